@@ -1,0 +1,98 @@
+//! The two ways in which work fails: bad input before a run, and a fault during one.
+
+use std::fmt::{self, Display};
+
+/// Bad input: what is wrong, where it stands, and what to do about it.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct InputError {
+    pub(crate) message: String,
+    pub(crate) help: Option<String>,
+    pub(crate) file: Option<String>,
+    pub(crate) line: Option<usize>,
+    /// The keys that lead to the bad value. The reader of the file turns them into a line.
+    pub(crate) keys: Vec<String>,
+}
+
+impl InputError {
+    pub(crate) fn new(message: impl Into<String>) -> Self {
+        Self {
+            message: message.into(),
+            help: None,
+            file: None,
+            line: None,
+            keys: Vec::new(),
+        }
+    }
+
+    /// Says what to do about it.
+    pub(crate) fn help(mut self, help: impl Into<String>) -> Self {
+        self.help = Some(help.into());
+        self
+    }
+
+    /// Names the file, unless the error already lies in another one.
+    pub(crate) fn in_file(mut self, file: impl Display) -> Self {
+        self.file.get_or_insert_with(|| file.to_string());
+        self
+    }
+
+    /// Names the line, counted from 1, unless the error already has one.
+    pub(crate) fn at_line(mut self, line: usize) -> Self {
+        self.line.get_or_insert(line);
+        self
+    }
+
+    /// Places the error under a key or list index. Call it from the inside out.
+    /// An error that already lies in another file stays where it is.
+    pub(crate) fn under(mut self, key: impl Display) -> Self {
+        if self.file.is_none() {
+            self.keys.insert(0, key.to_string());
+        }
+        self
+    }
+
+    fn key_path(&self) -> String {
+        let mut path = String::new();
+        for key in &self.keys {
+            if key.parse::<usize>().is_ok() {
+                path += &format!("[{key}]");
+            } else {
+                path += if path.is_empty() { "" } else { "." };
+                path += key;
+            }
+        }
+        path
+    }
+}
+
+impl Display for InputError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match (&self.file, self.line) {
+            (Some(file), Some(line)) => write!(f, "{file}, line {line}: ")?,
+            (Some(file), None) => write!(f, "{file}: ")?,
+            (None, Some(line)) => write!(f, "line {line}: ")?,
+            (None, None) => {}
+        }
+        if !self.keys.is_empty() {
+            write!(f, "{}: ", self.key_path())?;
+        }
+        f.write_str(&self.message)?;
+        match &self.help {
+            Some(help) => write!(f, "\n  help: {help}"),
+            None => Ok(()),
+        }
+    }
+}
+
+impl std::error::Error for InputError {}
+
+/// A failure that is not the player's: network, provider or engine. It is never scored.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
+pub struct Fault(pub String);
+
+impl Fault {
+    pub fn new(message: impl Into<String>) -> Self {
+        Self(message.into())
+    }
+}

@@ -1,0 +1,82 @@
+//! Reading and writing whole files.
+
+use std::fs::File;
+use std::io::{self, BufWriter, Read, Write};
+use std::path::{Path, PathBuf};
+
+use super::InputError;
+
+/// The size limit of a suite, model or template file, in bytes.
+pub const SMALL_FILE: u64 = 1 << 20;
+
+/// Reads a text file of at most `limit` bytes, as UTF-8 or as its byte-order mark says.
+pub fn read_text(path: &Path, limit: u64) -> Result<String, InputError> {
+    let file = File::open(path).map_err(|error| cannot_read(path, &error))?;
+    read_text_from(file, limit).map_err(|error| error.in_file(path.display()))
+}
+
+pub fn read_text_from(reader: impl Read, limit: u64) -> Result<String, InputError> {
+    let mut bytes = Vec::new();
+    reader
+        .take(limit + 1)
+        .read_to_end(&mut bytes)
+        .map_err(|error| InputError::new(format!("cannot be read: {error}")))?;
+    if bytes.len() as u64 > limit {
+        return Err(
+            InputError::new(format!("is larger than the limit of {} MB", limit >> 20))
+                .help("check that this is the file you meant"),
+        );
+    }
+    match encoding_rs::UTF_8.decode(&bytes) {
+        (text, _, false) => Ok(text.into_owned()),
+        _ => Err(InputError::new("is not UTF-8 text").help("save it again as UTF-8")),
+    }
+}
+
+pub fn cannot_read(path: &Path, error: &io::Error) -> InputError {
+    InputError::new(format!("cannot be read: {error}")).in_file(path.display())
+}
+
+pub fn cannot_write(path: &Path, error: &io::Error) -> InputError {
+    InputError::new(format!("cannot be written: {error}")).in_file(path.display())
+}
+
+/// The folder that holds `path`; `.` for a bare file name.
+pub fn folder_of(path: &Path) -> &Path {
+    match path.parent() {
+        Some(parent) if !parent.as_os_str().is_empty() => parent,
+        _ => Path::new("."),
+    }
+}
+
+/// Writes a file so that a reader, or a crash, sees the old content or the new and nothing between.
+/// Missing folders are made.
+pub fn write_whole(
+    path: &Path,
+    write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+) -> io::Result<()> {
+    if path.exists() && !path.is_file() {
+        // Such as /dev/stdout, which must be written to and never replaced.
+        return write(&mut File::create(path)?);
+    }
+    let folder = folder_of(path);
+    std::fs::create_dir_all(folder)?;
+    let draft = tempfile::Builder::new()
+        .prefix(".draft-")
+        .make_in(folder, |path| File::create_new(path))?;
+    let mut writer = BufWriter::with_capacity(1 << 16, draft.as_file());
+    write(&mut writer)?;
+    writer.flush()?;
+    drop(writer);
+    draft.as_file().sync_data()?;
+    draft.persist(path)?;
+    Ok(())
+}
+
+/// Where replies and engine analyses are cached: `EVALRUN_CACHE_DIR`, or the user's cache folder.
+pub fn cache_folder() -> Option<PathBuf> {
+    std::env::var_os("EVALRUN_CACHE_DIR")
+        .filter(|folder| !folder.is_empty())
+        .map(PathBuf::from)
+        .or_else(|| Some(dirs::cache_dir()?.join("evalrun")))
+}

@@ -1,0 +1,18 @@
+//! What every other layer stands on: errors, files, settings, seeds and child processes.
+
+mod compute;
+mod digest;
+mod error;
+pub mod files;
+pub mod names;
+pub mod process;
+mod seed;
+pub mod settings;
+pub mod text;
+mod workspace;
+
+pub use compute::{compute, cores};
+pub use digest::Digest;
+pub use error::{Fault, InputError};
+pub use seed::{Rng, Seed};
+pub use workspace::{Found, Workspace, built_in_files};

@@ -1,0 +1,164 @@
+//! An outside engine: a child process that talks in lines and dies with its owner.
+
+use std::io;
+use std::path::{Path, PathBuf};
+use std::process::Stdio;
+use std::time::Duration;
+
+use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
+use tokio::process::{Child, ChildStdin, ChildStdout, Command};
+
+use super::{Fault, InputError, Workspace};
+
+/// The rest of a longer line is dropped, so that an engine cannot fill the memory.
+const LONGEST_LINE: usize = 1 << 16;
+const WRITE_PATIENCE: Duration = Duration::from_secs(30);
+
+/// A program that was found, with its arguments.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub struct Program {
+    pub path: PathBuf,
+    pub arguments: Vec<String>,
+}
+
+impl Program {
+    /// Finds the program of a command line: by its path, or by its name on `PATH`.
+    /// The words are split as a shell would split them, but no shell runs.
+    pub fn find(command: &str, workspace: &Workspace) -> Result<Self, InputError> {
+        let locate = |word: &str| {
+            if Path::new(word).components().count() > 1 {
+                return which::which(std::path::absolute(workspace.path(word)).ok()?).ok();
+            }
+            // Debian installs engines in /usr/games, which root's PATH lacks.
+            let beside_suite = std::path::absolute(workspace.path(word)).ok()?;
+            [
+                PathBuf::from(word),
+                Path::new("/usr/games").join(word),
+                beside_suite,
+            ]
+            .into_iter()
+            .find_map(|candidate| which::which(candidate).ok())
+        };
+        if let Some(path) = locate(command) {
+            let arguments = Vec::new();
+            return Ok(Self { path, arguments });
+        }
+        let mut words = shlex::split(command).unwrap_or_default().into_iter();
+        let path = words.next().and_then(|word| locate(&word)).ok_or_else(|| {
+            InputError::new(format!("the engine `{command}` was not found"))
+                .help("install it, or give the path of a file that can be run")
+        })?;
+        // An argument that names a file beside the suite, such as a script, is a path in the suite.
+        let arguments = words
+            .map(|word| match workspace.path(&word) {
+                path if path.is_file() => path.display().to_string(),
+                _ => word,
+            })
+            .collect();
+        Ok(Self { path, arguments })
+    }
+}
+
+/// A running engine. Dropping it kills the process and all that the process started.
+#[derive(Debug)]
+pub struct LineProcess {
+    name: String,
+    child: Child,
+    input: ChildStdin,
+    output: BufReader<ChildStdout>,
+    line: Vec<u8>,
+}
+
+impl LineProcess {
+    /// Call it from async code: on Linux the child dies with the thread that started it.
+    pub fn start(program: &Program) -> Result<Self, Fault> {
+        let name = program.path.display().to_string();
+        let mut command = Command::new(&program.path);
+        command
+            .args(&program.arguments)
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::null())
+            .kill_on_drop(true);
+        #[cfg(unix)]
+        command.process_group(0);
+        #[cfg(target_os = "linux")]
+        // SAFETY: prctl is a bare system call, which is allowed between fork and exec.
+        unsafe {
+            command.pre_exec(|| {
+                libc::prctl(libc::PR_SET_PDEATHSIG, libc::SIGKILL);
+                Ok(())
+            });
+        }
+        let failed = |error| Fault(format!("the engine {name} did not start: {error}"));
+        let mut child = command.spawn().map_err(failed)?;
+        let (Some(input), Some(output)) = (child.stdin.take(), child.stdout.take()) else {
+            return Err(failed(io::ErrorKind::BrokenPipe.into()));
+        };
+        Ok(Self {
+            name,
+            child,
+            input,
+            output: BufReader::new(output),
+            line: Vec::new(),
+        })
+    }
+
+    /// Sends `text` as it is; the caller adds its protocol's line ends.
+    pub async fn send(&mut self, text: &str) -> Result<(), Fault> {
+        match tokio::time::timeout(WRITE_PATIENCE, self.input.write_all(text.as_bytes())).await {
+            Ok(Ok(())) => Ok(()),
+            Ok(Err(_)) => Err(self.fault("died")),
+            Err(_) => Err(self.fault("stopped reading")),
+        }
+    }
+
+    /// The next line that is not blank, trimmed. CR, LF and CRLF all end a line.
+    /// Give one deadline to a whole exchange, so that endless chatter cannot extend it.
+    pub async fn next_line(&mut self, deadline: tokio::time::Instant) -> Result<String, Fault> {
+        if tokio::time::Instant::now() >= deadline {
+            return Err(self.fault("did not answer in time"));
+        }
+        match tokio::time::timeout_at(deadline, self.read_line()).await {
+            Ok(Some(line)) => Ok(line),
+            Ok(None) => Err(self.fault("died")),
+            Err(_) => Err(self.fault("did not answer in time")),
+        }
+    }
+
+    /// A fault that names this engine: "the engine NAME `what`".
+    pub fn fault(&self, what: &str) -> Fault {
+        Fault(format!("the engine {} {what}", self.name))
+    }
+
+    async fn read_line(&mut self) -> Option<String> {
+        loop {
+            let bytes = self.output.fill_buf().await.ok()?;
+            if bytes.is_empty() {
+                return None;
+            }
+            let end = bytes.iter().position(|byte| matches!(byte, b'\n' | b'\r'));
+            let length = end.unwrap_or(bytes.len());
+            let kept = length.min(LONGEST_LINE - self.line.len());
+            self.line.extend_from_slice(&bytes[..kept]);
+            self.output.consume(length + usize::from(end.is_some()));
+            if end.is_some() {
+                let line = String::from_utf8_lossy(&self.line).trim().to_owned();
+                self.line.clear();
+                if !line.is_empty() {
+                    return Some(line);
+                }
+            }
+        }
+    }
+}
+
+impl Drop for LineProcess {
+    fn drop(&mut self) {
+        #[cfg(unix)]
+        if let Some(group) = self.child.id().and_then(|id| i32::try_from(id).ok()) {
+            // SAFETY: the child is not reaped yet, so the group's id is still its own.
+            unsafe { libc::killpg(group, libc::SIGKILL) };
+        }
+    }
+}

@@ -1,0 +1,65 @@
+//! Showing text that is not trusted.
+
+use std::borrow::Cow;
+
+/// Spells out everything that a terminal would act on. Line breaks and tabs stay.
+pub fn printable(text: &str) -> Cow<'_, str> {
+    spell_out(text, |c| is_active(c) && c != '\n' && c != '\t')
+}
+
+/// Like [`printable`], but for a table cell or a label: the text stays on one line.
+pub fn one_line(text: &str) -> Cow<'_, str> {
+    spell_out(text, is_active)
+}
+
+/// The first `most` characters, on one line.
+pub fn excerpt(text: &str, most: usize) -> String {
+    match text.char_indices().nth(most) {
+        Some((end, _)) => format!("{}...", one_line(&text[..end])),
+        None => one_line(text).into_owned(),
+    }
+}
+
+/// "1 case", "2 cases".
+pub fn counted(count: impl TryInto<u64>, noun: &str) -> String {
+    match (
+        count.try_into().unwrap_or(u64::MAX),
+        noun.strip_suffix("ly"),
+    ) {
+        (1, _) => format!("1 {noun}"),
+        (count, Some(stem)) => format!("{count} {stem}lies"),
+        (count, None) => format!("{count} {noun}s"),
+    }
+}
+
+/// Control characters, and those that break a line or turn the direction of writing.
+fn is_active(c: char) -> bool {
+    c.is_control() || matches!(c, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+fn spell_out(text: &str, is_spelled: impl Fn(char) -> bool) -> Cow<'_, str> {
+    if !text.contains(&is_spelled) {
+        return text.into();
+    }
+    let mut shown = String::with_capacity(text.len());
+    for c in text.chars() {
+        if is_spelled(c) {
+            shown.extend(c.escape_default());
+        } else {
+            shown.push(c);
+        }
+    }
+    shown.into()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn escape_sequences_become_text() {
+        assert_eq!(printable("a\x1b[2J\rb\nc"), "a\\u{1b}[2J\\rb\nc");
+        assert_eq!(one_line("a\nb\u{9b}"), "a\\nb\\u{9b}");
+        assert_eq!(excerpt("ééééé", 2), "éé...");
+    }
+}

@@ -1,0 +1,171 @@
+//! Finding prompts, models and position sets by name: on disk first, then in the binary.
+
+use std::collections::BTreeSet;
+use std::fmt;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError};
+
+use include_dir::{Dir, DirEntry, include_dir};
+
+use super::{InputError, files};
+
+static BUILT_IN: [(&str, Dir<'_>); 4] = [
+    ("suites", include_dir!("$CARGO_MANIFEST_DIR/suites")),
+    ("prompts", include_dir!("$CARGO_MANIFEST_DIR/prompts")),
+    ("models", include_dir!("$CARGO_MANIFEST_DIR/models")),
+    ("schemas", include_dir!("$CARGO_MANIFEST_DIR/schemas")),
+];
+
+/// Every file built into the binary, as its path (`prompts/chess/default.j2`) and its content.
+pub fn built_in_files() -> Vec<(String, &'static [u8])> {
+    fn collect(folder: &str, dir: &Dir<'static>, found: &mut Vec<(String, &'static [u8])>) {
+        for entry in dir.entries() {
+            match entry {
+                DirEntry::Dir(dir) => collect(folder, dir, found),
+                DirEntry::File(file) => found.push((
+                    format!("{folder}/{}", file.path().display()),
+                    file.contents(),
+                )),
+            }
+        }
+    }
+    let mut found = Vec::new();
+    for (folder, dir) in &BUILT_IN {
+        collect(folder, dir, &mut found);
+    }
+    found
+}
+
+/// A file on disk or in the binary. It displays as the name to use in messages.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Found {
+    File(PathBuf),
+    BuiltIn { path: String, bytes: &'static [u8] },
+}
+
+impl Found {
+    pub fn read(&self, limit: u64) -> Result<String, InputError> {
+        match self {
+            Self::File(path) => files::read_text(path, limit),
+            Self::BuiltIn { bytes, .. } => files::read_text_from(*bytes, limit),
+        }
+    }
+}
+
+impl fmt::Display for Found {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::File(path) => path.display().fmt(f),
+            Self::BuiltIn { path, .. } => write!(f, "{path} (built in)"),
+        }
+    }
+}
+
+/// The folders that hold `prompts/`, `models/` and `suites/positions/` for one suite.
+#[derive(Debug, Clone)]
+pub struct Workspace {
+    /// What paths are relative to.
+    base: PathBuf,
+    roots: Vec<PathBuf>,
+    consulted: Arc<Mutex<BTreeSet<PathBuf>>>,
+}
+
+impl Workspace {
+    /// The workspace of a suite in `folder`: that folder, its parent, then the current folder.
+    pub fn around(folder: &Path) -> Self {
+        let parent = match folder.file_name() {
+            Some(_) => folder.parent().unwrap_or(folder).to_owned(),
+            None => folder.join(".."),
+        };
+        Self {
+            base: folder.to_owned(),
+            roots: vec![folder.to_owned(), parent, PathBuf::new()],
+            consulted: Arc::default(),
+        }
+    }
+
+    /// The workspace of a command that has no suite file.
+    pub fn current() -> Self {
+        Self {
+            base: PathBuf::new(),
+            roots: vec![PathBuf::new()],
+            consulted: Arc::default(),
+        }
+    }
+
+    /// The same workspace, for paths that were given on the command line.
+    pub fn for_command_line(&self) -> Self {
+        Self {
+            base: PathBuf::new(),
+            ..self.clone()
+        }
+    }
+
+    /// The folders that are searched, in order. The current folder is the empty path.
+    pub fn roots(&self) -> &[PathBuf] {
+        &self.roots
+    }
+
+    /// A path as the suite wrote it, made relative to the current folder.
+    pub fn path(&self, written: impl AsRef<Path>) -> PathBuf {
+        self.consult(self.base.join(written))
+    }
+
+    /// Finds `FOLDER/NAME.EXTENSION`, with any of the extensions.
+    pub fn find(&self, folder: &str, name: &str, extensions: &[&str]) -> Option<Found> {
+        let paths = || {
+            extensions
+                .iter()
+                .map(|extension| format!("{folder}/{name}.{extension}"))
+        };
+        let on_disk = self
+            .roots
+            .iter()
+            .flat_map(|root| paths().map(|path| self.consult(root.join(path))))
+            .find(|path| path.is_file());
+        on_disk.map(Found::File).or_else(|| {
+            built_in_files()
+                .into_iter()
+                .find(|(built_in, _)| paths().any(|path| path == *built_in))
+                .map(|(path, bytes)| Found::BuiltIn { path, bytes })
+        })
+    }
+
+    /// The names that [`Self::find`] would find in `folder`, sorted.
+    pub fn names(&self, folder: &str, extensions: &[&str]) -> Vec<String> {
+        let on_disk = self
+            .roots
+            .iter()
+            .filter_map(|root| root.join(folder).read_dir().ok())
+            .flatten()
+            .filter_map(|entry| Some(entry.ok()?.path()));
+        let built_in = built_in_files()
+            .into_iter()
+            .map(|(path, _)| PathBuf::from(path))
+            .filter(|path| path.parent() == Some(Path::new(folder)));
+        let names: BTreeSet<String> = on_disk
+            .chain(built_in)
+            .filter(|path| {
+                path.extension()
+                    .is_some_and(|found| extensions.iter().any(|wanted| found == *wanted))
+            })
+            .filter_map(|path| Some(path.file_stem()?.to_str()?.to_owned()))
+            .collect();
+        names.into_iter().collect()
+    }
+
+    /// Every path that was looked at, found or not: saving one of them can change the suite.
+    pub fn consulted(&self) -> Vec<PathBuf> {
+        let consulted = self.consulted.lock();
+        let consulted = consulted.unwrap_or_else(PoisonError::into_inner);
+        consulted.iter().cloned().collect()
+    }
+
+    /// Notes a path for [`Self::consulted`].
+    pub fn consult(&self, path: PathBuf) -> PathBuf {
+        let consulted = self.consulted.lock();
+        let mut consulted = consulted.unwrap_or_else(PoisonError::into_inner);
+        consulted.insert(path.clone());
+        path
+    }
+}

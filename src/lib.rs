@@ -1,0 +1,7 @@
+//! evalrun tells whether a model or a prompt got better or worse, by making it play games that
+//! have an exact judge.
+
+mod base;
+mod games;
+mod play;
+pub mod results;

@@ -1,0 +1,182 @@
+//! The traits that make a game a plugin.
+//!
+//! A [`Plugin`] checks a task's settings and gives a [`Game`], which has the cases and may own
+//! engines. A game's [`Rules`] need nothing but the recorded settings, so a saved run can be
+//! played and scored again with no file and no engine.
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use schemars::{Schema, SchemaGenerator};
+use serde_json::{Map, Value};
+
+use super::{Case, State, Tally};
+use crate::base::{Digest, Fault, InputError, Seed, Workspace};
+use crate::results::{Episode, Metric, Metrics, ModelOpponent};
+
+/// The most episodes in one run, and so the most rounds or cases in one task.
+pub const MAX_EPISODES: u32 = 10_000_000;
+
+/// What a task gets from outside its own settings.
+#[derive(Debug, Clone, Copy)]
+pub struct Context<'a> {
+    /// The suite's seed, already narrowed to the game.
+    pub seed: Seed,
+    pub workspace: &'a Workspace,
+    /// `--rounds`, which replaces `rounds` where the task has rounds.
+    pub rounds: Option<u32>,
+    /// `--limit`: no case past this many is asked for, so costly ones need not be made.
+    pub limit: Option<usize>,
+}
+
+/// One line of the registry. It lives as long as one loaded suite, so it can hold what the
+/// suite's tasks share, such as engines.
+#[async_trait]
+pub trait Plugin: Send + Sync {
+    fn name(&self) -> &'static str;
+
+    /// Raise it whenever a change to rules, opponents, judge, sets or reply reading could move a score.
+    fn revision(&self) -> u32;
+
+    /// Every name that may stand in `controls` for this game.
+    fn controls(&self) -> &'static [&'static str] {
+        &["random", "engine"]
+    }
+
+    /// The schema of the game's own keys in a task: an object schema with `properties`.
+    fn schema(&self, generator: &mut SchemaGenerator) -> Schema;
+
+    /// Checks the game's own keys of a task, with their files and engines.
+    /// An error names its key with [`InputError::under`].
+    async fn open(
+        &self,
+        settings: &Value,
+        context: Context<'_>,
+    ) -> Result<Arc<dyn Game>, InputError>;
+
+    /// The rules for settings that [`Rules::settings`] recorded.
+    fn rules(&self, recorded: &Map<String, Value>) -> Result<Arc<dyn Rules>, InputError>;
+}
+
+/// The part of a game that is pure: playing and scoring.
+pub trait Rules: Send + Sync {
+    /// Every setting that could move a case's score, with defaults filled in and an engine by its
+    /// name. Rows are comparable only when these are equal, so it holds no path, and nothing that
+    /// only chooses cases.
+    fn settings(&self) -> Map<String, Value>;
+
+    /// Whether episodes are won, drawn and lost.
+    fn is_match(&self) -> bool;
+
+    /// The moves, of both sides and after the opening, at which a game is a draw.
+    fn max_moves(&self) -> Option<u32> {
+        None
+    }
+
+    /// The time that a model has for one move.
+    fn move_seconds(&self) -> Option<f64> {
+        None
+    }
+
+    /// The state before the case's opening. A case from an edited record may be nonsense.
+    fn start(&self, case: &Case) -> Result<Box<dyn State>, Fault>;
+
+    /// Sets the episode's `score`, its game's `metrics` and each turn's `judgement`, from its moves
+    /// and from what [`Game::analyze`] recorded. Judging a judged episode changes nothing, and
+    /// puts right whatever can be worked out again.
+    fn judge(&self, episode: &mut Episode) -> Result<(), Fault>;
+
+    /// `score`, then the game's own metrics. Those of all games and all matches are added to them.
+    fn metrics(&self) -> Vec<Metric>;
+
+    /// The game's metrics that only a row has, from the row's episodes in case and round order.
+    fn summarize(&self, _episodes: &[Tally]) -> Metrics {
+        Metrics::default()
+    }
+
+    /// Equal for episodes that were played alike. `None` means: by their start and moves.
+    fn play_hash(&self, _episode: &Episode) -> Option<Digest> {
+        None
+    }
+}
+
+/// Who moves for the other side.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Opposition {
+    /// The game itself, through [`Game::choose`], if there is another side at all.
+    BuiltIn,
+    Model(ModelOpponent),
+}
+
+/// Who is asked for a built-in move.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Seat<'a> {
+    /// A control other than `random`, which [`State::random_move`] plays.
+    Control(&'a str),
+    Opponent,
+}
+
+/// How many moves the player makes in one episode, for `evalrun check`.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct MoveEstimate {
+    pub likely: u32,
+    pub most: u32,
+}
+
+/// A task's checked settings.
+#[async_trait]
+pub trait Game: Send + Sync {
+    fn rules(&self) -> Arc<dyn Rules>;
+
+    /// The settings that [`Rules::settings`] leaves out: `rounds`, `sample`, an engine's path.
+    fn selection(&self) -> Map<String, Value>;
+
+    /// At least 1.
+    fn case_count(&self) -> usize;
+
+    /// Called for every episode, so it is cheap.
+    fn case(&self, index: usize) -> Case;
+
+    /// The categories of the task's cases; each is a metric `category.NAME`.
+    fn categories(&self) -> Vec<String> {
+        Vec::new()
+    }
+
+    /// Whether one of the plugin's controls can play this task.
+    fn admits(&self, _control: &str) -> bool {
+        true
+    }
+
+    fn opposition(&self) -> Opposition {
+        Opposition::BuiltIn
+    }
+
+    /// Whether an engine's clock takes part, so that the seed alone does not repeat a result.
+    fn is_timed(&self) -> bool {
+        false
+    }
+
+    fn move_estimate(&self, _case: &Case) -> MoveEstimate {
+        MoveEstimate { likely: 1, most: 1 }
+    }
+
+    /// The JSON schema that a request binds its reply to.
+    fn reply_schema(&self) -> Option<Value> {
+        None
+    }
+
+    /// A built-in player's move. It depends on the arguments alone, never on earlier calls, so
+    /// that a resumed game goes on as an unbroken one would. Search goes through `base::compute`.
+    async fn choose(
+        &self,
+        seat: Seat<'_>,
+        case: &Case,
+        state: &dyn State,
+        seed: Seed,
+    ) -> Result<String, Fault>;
+
+    /// Records in the turns' `judgement` what [`Rules::judge`] needs from an engine or an answer key.
+    async fn analyze(&self, _episode: &mut Episode) -> Result<(), Fault> {
+        Ok(())
+    }
+}

@@ -1,0 +1,16 @@
+//! What all games share: their traits, the referee, and the reading of replies.
+
+mod case;
+mod game;
+mod positions;
+mod referee;
+pub mod reply;
+mod scoring;
+mod state;
+
+pub use case::{Case, Round};
+pub use game::{Context, Game, MAX_EPISODES, MoveEstimate, Opposition, Plugin, Rules, Seat};
+pub use positions::{Positions, Sampler};
+pub use referee::{Limits, Referee, RowKey};
+pub use scoring::{Tally, declared_metrics, judge, match_score};
+pub use state::{End, Illegal, Notation, State};

@@ -1,0 +1,137 @@
+//! A task's `positions` key, and seeded sampling.
+
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::MAX_EPISODES;
+use crate::base::{InputError, Seed, settings};
+
+/// Which positions a task plays.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Positions {
+    /// The name of a position set.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub set: Option<String>,
+    /// The path of a position file, relative to the suite.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub file: Option<String>,
+    /// Only the positions with these ids.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub ids: Option<Vec<String>>,
+    /// Only the positions in any of these categories.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub categories: Option<Vec<String>>,
+    /// Only the puzzles rated from the first number to the second.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub rating: Option<[u32; 2]>,
+    /// A seeded sample of this many. A larger sample contains a smaller one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub sample: Option<usize>,
+}
+
+impl Positions {
+    /// Reads the value of `positions`; a bare string is a set's name. Errors are placed under that key.
+    pub fn read(value: &Value) -> Result<Self, InputError> {
+        let positions = match value {
+            Value::String(set) => Ok(Self {
+                set: Some(set.clone()),
+                ..Self::default()
+            }),
+            other => settings::read(other),
+        };
+        positions
+            .and_then(Self::checked)
+            .map_err(|error| error.under("positions"))
+    }
+
+    fn checked(self) -> Result<Self, InputError> {
+        if self.set.is_some() && self.file.is_some() {
+            return Err(InputError::new("`set` and `file` are both given").help("keep one of them"));
+        }
+        for (key, list) in [("ids", &self.ids), ("categories", &self.categories)] {
+            if list.as_ref().is_some_and(Vec::is_empty) {
+                return Err(InputError::new("an empty list selects no position")
+                    .help("name at least one, or remove the key")
+                    .under(key));
+            }
+        }
+        if let Some([min, max]) = self.rating.filter(|[min, max]| min > max) {
+            return Err(InputError::new("the range is empty")
+                .help(format!("write [{max}, {min}]"))
+                .under("rating"));
+        }
+        if let Some(sample) = self.sample {
+            settings::within("sample", sample, 1..=MAX_EPISODES as usize)?;
+        }
+        Ok(self)
+    }
+}
+
+/// Keeps a seeded sample of a stream, and no more than that in memory. Each id draws a lot and
+/// the lowest lots stay, so a larger sample contains a smaller one and the stream's order is
+/// of no account.
+#[derive(Debug)]
+pub struct Sampler<T> {
+    seed: Seed,
+    size: usize,
+    kept: BTreeMap<Seed, T>,
+}
+
+impl<T> Sampler<T> {
+    pub fn new(seed: Seed, size: usize) -> Self {
+        Self {
+            seed: seed.with("sample"),
+            size,
+            kept: BTreeMap::new(),
+        }
+    }
+
+    /// Offers the item `id`, which is made only if it is kept for now. Returns the item that had
+    /// the same id, if the sample held one.
+    pub fn offer(&mut self, id: &str, make: impl FnOnce() -> T) -> Option<T> {
+        let lot = self.seed.with(id);
+        let is_full = self.kept.len() >= self.size;
+        if is_full
+            && self
+                .kept
+                .last_key_value()
+                .is_none_or(|(last, _)| lot > *last)
+        {
+            return None;
+        }
+        let repeated = self.kept.insert(lot, make());
+        if self.kept.len() > self.size {
+            self.kept.pop_last();
+        }
+        repeated
+    }
+
+    /// The sample, in the order of its lots: a smaller sample is the start of a larger one.
+    pub fn finish(self) -> Vec<T> {
+        self.kept.into_values().collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn sample(size: usize, ids: impl Iterator<Item = u32>) -> Vec<u32> {
+        let mut sampler = Sampler::new(Seed::new(1), size);
+        for id in ids {
+            sampler.offer(&id.to_string(), || id);
+        }
+        sampler.finish()
+    }
+
+    #[test]
+    fn a_larger_sample_contains_a_smaller_in_any_order_of_the_stream() {
+        let small = sample(5, 0..100);
+        assert_eq!(small.len(), 5);
+        assert_eq!(small, sample(20, (0..100).rev())[..5]);
+    }
+}

@@ -1,0 +1,226 @@
+//! The one referee: it owns attempts, forfeits, the clock and the move cap, and keeps the turns.
+
+use serde_json::Map;
+
+use super::{Case, End, Illegal, Round, Rules, State, reply};
+use crate::base::Fault;
+use crate::results::{
+    Attempt, By, Color, Episode, Metrics, Outcome, Rejection, RejectionKind, Turn,
+};
+
+const FORFEIT: &str = "forfeit";
+const OPPONENT_FORFEIT: &str = "opponent_forfeit";
+
+/// The rules of play that are not the board's.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub struct Limits {
+    /// Replies for one move before a forfeit. People and arena agents have no such limit.
+    pub attempts: Option<u32>,
+    pub max_moves: Option<u32>,
+    pub move_seconds: Option<f64>,
+}
+
+impl Limits {
+    pub fn of(rules: &dyn Rules, attempts: Option<u32>) -> Self {
+        Self {
+            attempts,
+            max_moves: rules.max_moves(),
+            move_seconds: rules.move_seconds(),
+        }
+    }
+}
+
+/// Names a row.
+#[derive(Debug, Clone, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct RowKey {
+    pub task: String,
+    pub player: String,
+    pub prompt: Option<String>,
+}
+
+/// One round in progress, seen from the player's side.
+pub struct Referee {
+    case: Case,
+    round: Round,
+    limits: Limits,
+    is_match: bool,
+    state: Box<dyn State>,
+    turns: Vec<Turn>,
+    /// The rejected attempts of the move in hand.
+    rejected: Vec<Attempt>,
+    /// An end that the board does not show.
+    ruling: Option<End>,
+}
+
+impl Referee {
+    /// Sets up the case and plays its opening.
+    pub fn new(rules: &dyn Rules, case: Case, round: Round, limits: Limits) -> Result<Self, Fault> {
+        let state = rules.start(&case)?;
+        let opening = case.opening.clone();
+        let mut referee = Self {
+            case,
+            round,
+            limits,
+            is_match: rules.is_match(),
+            state,
+            turns: Vec::new(),
+            rejected: Vec::new(),
+            ruling: None,
+        };
+        for text in &opening {
+            let played = referee.state.apply(text).map_err(|illegal| {
+                Fault(format!("the opening move {text} is illegal: {illegal}"))
+            })?;
+            referee.close_turn(By::Opening, Some(played));
+        }
+        Ok(referee)
+    }
+
+    pub fn case(&self) -> &Case {
+        &self.case
+    }
+
+    pub fn round(&self) -> Round {
+        self.round
+    }
+
+    pub fn state(&self) -> &dyn State {
+        self.state.as_ref()
+    }
+
+    /// The turns so far.
+    pub fn turns(&self) -> &[Turn] {
+        &self.turns
+    }
+
+    /// The rejected attempts of the move in hand.
+    pub fn rejected(&self) -> &[Attempt] {
+        &self.rejected
+    }
+
+    /// Whose turn it is; `None` once the round has ended.
+    pub fn turn(&self) -> Option<By> {
+        match self.end() {
+            Some(_) => None,
+            None if self.state.to_move() == self.round.color => Some(By::Player),
+            None => Some(By::Opponent),
+        }
+    }
+
+    pub fn end(&self) -> Option<End> {
+        let moves = self.turns.len() - self.case.opening.len();
+        let is_capped = (self.limits.max_moves).is_some_and(|cap| moves >= cap as usize);
+        self.ruling.or_else(|| self.state.end()).or_else(|| {
+            is_capped.then_some(End {
+                winner: None,
+                ending: "move_cap",
+            })
+        })
+    }
+
+    /// Plays a built-in player's well-formed move.
+    pub fn play(&mut self, well_formed: &str) -> Result<(), Illegal> {
+        let by = self.turn().ok_or_else(game_over)?;
+        let played = self.state.apply(well_formed)?;
+        self.close_turn(by, Some(played));
+        Ok(())
+    }
+
+    /// Reads and rules on the reply of the side to move, and keeps the attempt. A reply that
+    /// overran the clock loses the game, and is not read.
+    pub fn submit(&mut self, mut attempt: Attempt) -> Result<(), Rejection> {
+        let by = self.turn().ok_or_else(|| illegal(game_over()))?;
+        attempt.rejection = None;
+        let ms = (self.rejected.iter()).fold(attempt.ms, |ms, other| ms.saturating_add(other.ms));
+        if (self.limits.move_seconds).is_some_and(|seconds| ms as f64 > seconds * 1000.0) {
+            self.rejected.push(attempt);
+            self.lose_turn(by, "clock");
+            return Ok(());
+        }
+        let played = reply::read(&attempt.reply, attempt.truncated, self.state.as_ref())
+            .and_then(|meant| self.state.apply(&meant).map_err(illegal));
+        attempt.rejection = played.as_ref().err().cloned();
+        self.rejected.push(attempt);
+        match played {
+            Ok(played) => {
+                self.close_turn(by, Some(played));
+                Ok(())
+            }
+            Err(rejection) => {
+                if (self.limits.attempts).is_some_and(|most| self.rejected.len() >= most as usize) {
+                    let is_player = by == By::Player;
+                    self.lose_turn(by, if is_player { FORFEIT } else { OPPONENT_FORFEIT });
+                }
+                Err(rejection)
+            }
+        }
+    }
+
+    /// Ends the round with a loss that no reply shows: `resigned`, or `clock` on a wall clock.
+    pub fn concede(&mut self, loser: Color, ending: &'static str) {
+        let Some(by) = self.turn() else { return };
+        if !self.rejected.is_empty() {
+            self.close_turn(by, None);
+        }
+        let winner = Some(loser.other());
+        self.ruling = Some(End { winner, ending });
+    }
+
+    /// The episode, not yet judged; `None` while the round goes on.
+    pub fn finish(self, row: RowKey, case_index: u32) -> Option<Episode> {
+        let end = self.end()?;
+        let outcome = match end.winner {
+            _ if end.ending == FORFEIT => Outcome::Forfeit,
+            _ if !self.is_match => Outcome::Answered,
+            None => Outcome::Draw,
+            winner if winner == self.round.color => Outcome::Win,
+            Some(_) => Outcome::Loss,
+        };
+        Some(Episode {
+            task: row.task,
+            player: row.player,
+            prompt: row.prompt,
+            case_index,
+            case_hash: self.case.hash(),
+            case: self.case.id,
+            categories: self.case.categories,
+            weight: self.case.weight,
+            round: self.round.number,
+            color: self.round.color,
+            start: self.case.start,
+            details: self.case.details,
+            final_position: self.state.position(),
+            outcome,
+            ending: end.ending.to_owned(),
+            score: 0.0,
+            metrics: Metrics::default(),
+            turns: self.turns,
+        })
+    }
+
+    fn lose_turn(&mut self, by: By, ending: &'static str) {
+        let winner = self.state.to_move().map(Color::other);
+        self.close_turn(by, None);
+        self.ruling = Some(End { winner, ending });
+    }
+
+    fn close_turn(&mut self, by: By, played: Option<String>) {
+        self.turns.push(Turn {
+            by,
+            played,
+            judgement: Map::new(),
+            attempts: std::mem::take(&mut self.rejected),
+        });
+    }
+}
+
+fn game_over() -> Illegal {
+    Illegal("the game is over".to_owned())
+}
+
+fn illegal(Illegal(message): Illegal) -> Rejection {
+    Rejection {
+        kind: RejectionKind::Illegal,
+        message,
+    }
+}

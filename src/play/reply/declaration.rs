@@ -1,0 +1,151 @@
+//! Finds a reply's last declared answer: a label, a tag, `\boxed{}` or a JSON object.
+
+use std::ops::Range;
+use std::sync::LazyLock;
+
+use regex::Regex;
+use serde_json::Value;
+
+use super::answer::{self, Unclear};
+use crate::play::Notation;
+
+/// A label opens a line or a sentence. "Final answer:" is plain enough to stand anywhere.
+static LABEL: LazyLock<Regex> = LazyLock::new(|| {
+    let opens = r"(?:^[ \t>#*_`\-\[(]*|[.!?][*_]* +[*_`]*)(?:my +)?(?:final +)?(?:move|answer)";
+    Regex::new(&format!(r"(?im-u)(?:{opens}|final +answer)[*_` ]*:")).expect("a valid pattern")
+});
+const TAGS: [(&str, &str); 2] = [("<answer>", "</answer>"), ("<move>", "</move>")];
+const BOXED: &str = "\\boxed{";
+
+/// What a declaration holds.
+enum Declared<'t> {
+    /// Text that the answer begins.
+    Text(&'t str),
+    Json(Value),
+}
+
+/// `None` when the reply declares nothing.
+pub fn last(text: &str, notation: &dyn Notation) -> Option<Result<String, Unclear>> {
+    let (objects, json) = json_objects(text, notation.json_key());
+    // What an object's strings say is that object's commentary.
+    let is_outside_json = |start: usize| {
+        let next = objects.partition_point(|object| object.end <= start);
+        objects.get(next).is_none_or(|object| start <= object.start)
+    };
+    let lower = text.to_ascii_lowercase();
+    let label = (LABEL.find_iter(text))
+        .filter(|label| is_outside_json(label.end() - 1))
+        .last()
+        .map(|label| (label.start(), Declared::Text(&text[label.end()..])));
+    let tags = TAGS.map(|(opens, closes)| {
+        let (end, _) = (lower.rmatch_indices(closes)).find(|(end, _)| is_outside_json(*end))?;
+        let start = lower[..end].rfind(opens)?;
+        Some((start, Declared::Text(&text[start + opens.len()..end])))
+    });
+    let boxed = (text.rmatch_indices(BOXED))
+        .find(|(start, _)| is_outside_json(*start))
+        .map(|(start, _)| (start, Declared::Text(&text[start + BOXED.len()..])));
+    let (start, declared) = [label, boxed, json]
+        .into_iter()
+        .chain(tags)
+        .flatten()
+        .max_by_key(|(start, _)| *start)?;
+    if is_offered_as_alternative(&lower[..start]) {
+        return Some(Err(Unclear::Choice));
+    }
+    Some(match declared {
+        Declared::Text(text) => first_line_move(text, notation),
+        Declared::Json(Value::String(text)) => {
+            first_line_move(&notation.join_lines(&text), notation)
+        }
+        Declared::Json(value) => notation.json_move(&value).ok_or(Unclear::NoMove),
+    })
+}
+
+/// As the second box is in `\boxed{e4} or \boxed{d4}`.
+fn is_offered_as_alternative(before: &str) -> bool {
+    let marks = [' ', '$', '*', '`', ',', '\\', '(', ')'];
+    (before.trim_end_matches(marks).strip_suffix("or"))
+        .is_some_and(|before| before.trim_end_matches(marks).ends_with(['}', '>']))
+}
+
+fn first_line_move(text: &str, notation: &dyn Notation) -> Result<String, Unclear> {
+    let line = text.lines().find(|line| !answer::is_filler(line));
+    let line = line.ok_or(Unclear::NoMove)?;
+    answer::leading(line, notation).or_else(|unclear| match unclear {
+        // "Answer: I play e4"
+        Unclear::NoMove => super::undeclared::announced(line, notation),
+        Unclear::Choice => Err(unclear),
+    })
+}
+
+/// Where the text's JSON objects stand, and the last one that declares `key`.
+fn json_objects<'t>(
+    text: &'t str,
+    key: &str,
+) -> (Vec<Range<usize>>, Option<(usize, Declared<'t>)>) {
+    let mut objects = Vec::new();
+    let mut last = None;
+    // Strict parsing never goes back over what a failed parse has read, so the work is linear.
+    let mut parsed_to = 0;
+    for (start, _) in text.match_indices('{') {
+        if objects
+            .last()
+            .is_some_and(|object: &Range<usize>| start < object.end)
+        {
+            continue;
+        }
+        let inside = text[start + 1..].trim_start();
+        if start >= parsed_to && inside.starts_with('"') {
+            let mut values = serde_json::Deserializer::from_str(&text[start..]).into_iter();
+            match values.next() {
+                Some(Ok(object)) => {
+                    objects.push(start..start + values.byte_offset());
+                    if let Some(value) = value_under(object, key) {
+                        last = Some((start, Declared::Json(value)));
+                    }
+                    continue;
+                }
+                Some(Err(error)) => parsed_to = start + offset_of(&error, &text[start..]),
+                None => {}
+            }
+        }
+        if let Some(value) = after_loose_key(inside, key) {
+            last = Some((start, Declared::Text(value)));
+        }
+    }
+    (objects, last)
+}
+
+/// The value of `key` in an object, or in the one object that it wraps. A list of objects is a
+/// list of candidates, and declares nothing.
+fn value_under(object: Value, key: &str) -> Option<Value> {
+    let Value::Object(entries) = object else {
+        return None;
+    };
+    let mut wrapped = Vec::new();
+    for (name, value) in entries {
+        if name.eq_ignore_ascii_case(key) {
+            return Some(value);
+        }
+        wrapped.extend(value_under(value, key));
+    }
+    wrapped.pop().filter(|_| wrapped.is_empty())
+}
+
+/// The text after `key:` in an object that is not quite JSON: `{'move': 'e4'}`.
+fn after_loose_key<'t>(inside: &'t str, key: &str) -> Option<&'t str> {
+    let (name, after) = (inside.trim_start_matches(['"', '\''])).split_at_checked(key.len())?;
+    let value = after
+        .trim_start_matches(['"', '\'', ' '])
+        .strip_prefix(':')?;
+    name.eq_ignore_ascii_case(key).then_some(value)
+}
+
+/// The byte of `text` at which parsing failed.
+fn offset_of(error: &serde_json::Error, text: &str) -> usize {
+    let earlier_lines = text
+        .split_inclusive('\n')
+        .take(error.line().saturating_sub(1));
+    earlier_lines.map(str::len).sum::<usize>() + error.column().saturating_sub(1)
+}

@@ -1,0 +1,123 @@
+//! The scoring that all games share, and what a row keeps of each episode.
+
+use super::Rules;
+use crate::base::{Digest, Fault};
+use crate::results::{By, Episode, Metric, Metrics, Outcome, RejectionKind, Rejections, Usage};
+
+/// A match game's score: 100 for a win, 50 for a draw, else 0.
+pub fn match_score(outcome: Outcome) -> f64 {
+    match outcome {
+        Outcome::Win => 100.0,
+        Outcome::Draw => 50.0,
+        _ => 0.0,
+    }
+}
+
+/// Every metric of a task: `score`, the game's own, and those that all games or matches have.
+pub fn declared_metrics(rules: &dyn Rules, categories: &[String]) -> Vec<Metric> {
+    let mut metrics = rules.metrics();
+    metrics.extend([
+        Metric::bounded("legal_rate", 1.0),
+        Metric::bounded("forfeit_rate", 1.0).lower_is_better(),
+        Metric::bounded("truncated_rate", 1.0).lower_is_better(),
+        Metric::of_row("distinct"),
+    ]);
+    if rules.is_match() {
+        metrics.extend(["wins", "draws", "losses", "survival"].map(Metric::of_row));
+    }
+    let of_category = |name| Metric::of_row(&format!("category.{name}"));
+    metrics.extend(categories.iter().map(of_category));
+    metrics
+}
+
+/// Has the game judge a finished episode, and adds the metrics that all games have.
+pub fn judge(rules: &dyn Rules, episode: &mut Episode) -> Result<(), Fault> {
+    episode.metrics = Metrics::default();
+    rules.judge(episode)?;
+    let share = |part: usize, whole: usize| part as f64 / whole as f64;
+    let turns = episode.turns_by(By::Player).count();
+    let rejected_at_first = (episode.turns_by(By::Player))
+        .filter(|turn| (turn.attempts.first()).is_some_and(|first| first.rejection.is_some()))
+        .count();
+    let replies = episode.attempts_by(By::Player).count();
+    let truncated = (episode.attempts_by(By::Player))
+        .filter_map(|attempt| attempt.rejection.as_ref())
+        .filter(|rejection| rejection.kind == RejectionKind::Truncated)
+        .count();
+    let forfeited = episode.outcome == Outcome::Forfeit;
+    let metrics = &mut episode.metrics;
+    metrics.set("legal_rate", share(turns - rejected_at_first, turns));
+    metrics.set("forfeit_rate", f64::from(forfeited));
+    metrics.set("truncated_rate", share(truncated, replies.max(1)));
+    Ok(())
+}
+
+/// An episode without its transcript: all that its row needs.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Tally {
+    pub case: String,
+    pub case_index: u32,
+    pub case_hash: Digest,
+    pub categories: Vec<String>,
+    pub weight: f64,
+    pub round: u32,
+    pub outcome: Outcome,
+    pub score: f64,
+    /// All of the episode's metrics, also those that the game keeps only for `Rules::summarize`.
+    pub metrics: Metrics,
+    /// The moves that the player made.
+    pub own_moves: u32,
+    pub play: Digest,
+    pub rejections: Rejections,
+    pub usage: Usage,
+    /// Boxed, since few episodes have a model opponent.
+    pub opponent_usage: Option<Box<Usage>>,
+    pub ms: u64,
+}
+
+impl Tally {
+    pub fn of(rules: &dyn Rules, episode: &Episode) -> Self {
+        let usage_of = |by| -> Usage { episode.attempts_by(by).map(|attempt| attempt.usage).sum() };
+        let mut rejections = Rejections::default();
+        let mut ms = 0u64;
+        for attempt in episode.attempts_by(By::Player) {
+            ms = ms.saturating_add(attempt.ms);
+            if let Some(rejection) = &attempt.rejection {
+                rejections.add(rejection.kind, 1);
+            }
+        }
+        let own_moves = episode
+            .turns_by(By::Player)
+            .filter(|turn| turn.played.is_some());
+        Self {
+            case: episode.case.clone(),
+            case_index: episode.case_index,
+            case_hash: episode.case_hash,
+            categories: episode.categories.clone(),
+            weight: episode.weight,
+            round: episode.round,
+            outcome: episode.outcome,
+            score: episode.score,
+            metrics: episode.metrics.clone(),
+            own_moves: own_moves.count() as u32,
+            play: (rules.play_hash(episode)).unwrap_or_else(|| play_hash(episode)),
+            rejections,
+            usage: usage_of(By::Player),
+            opponent_usage: (episode.attempts_by(By::Opponent).next())
+                .map(|_| Box::new(usage_of(By::Opponent))),
+            ms,
+        }
+    }
+}
+
+/// A turn with no move counts by its replies: forfeits that differ are independent samples.
+fn play_hash(episode: &Episode) -> Digest {
+    let mut parts = vec![episode.start.as_str()];
+    for turn in &episode.turns {
+        match &turn.played {
+            Some(played) => parts.push(played),
+            None => parts.extend(turn.attempts.iter().map(|attempt| attempt.reply.as_str())),
+        }
+    }
+    Digest::of(parts)
+}

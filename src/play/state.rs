@@ -1,0 +1,91 @@
+//! One play of a game.
+
+use std::any::Any;
+use std::borrow::Cow;
+
+use serde_json::{Map, Value};
+
+use crate::base::Rng;
+use crate::results::Color;
+
+/// Why and for whom a game ended.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct End {
+    /// Nobody wins a draw. Outside a match the winner is not read.
+    pub winner: Option<Color>,
+    /// The episode's `ending`.
+    pub ending: &'static str,
+}
+
+/// A well-formed move that the rules refuse. The message goes to the player, so it names the
+/// cause, and never another move.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
+pub struct Illegal(pub String);
+
+/// How a game's moves are written. It finds the move that was meant, and never asks whether that
+/// move is legal. Every method must take time in proportion to the text that it consumes.
+pub trait Notation {
+    /// The well-formed move at the very start of `text`, in a form that [`State::apply`] takes,
+    /// and the rest of the text. The caller skips decoration before the move, one mark at a time.
+    fn leading_move<'t>(&self, text: &'t str) -> Option<(String, &'t str)>;
+
+    /// The well-formed move in a JSON value that is not a string, such as `[9, 10]`.
+    fn json_move(&self, _value: &Value) -> Option<String> {
+        None
+    }
+
+    /// The key under which a JSON object declares its answer.
+    fn json_key(&self) -> &'static str {
+        "move"
+    }
+
+    /// Whether two well-formed moves are spellings of one move, as in `Nf3 (g1f3)`.
+    fn same_move(&self, first: &str, second: &str) -> bool {
+        first == second
+    }
+
+    /// Puts each move that is written over several lines on one line.
+    fn join_lines<'t>(&self, text: &'t str) -> Cow<'t, str> {
+        text.into()
+    }
+
+    /// What a move looks like, for the message of an `unreadable` rejection. It shows no playable
+    /// move: "one move in UCI or SAN".
+    fn form(&self) -> String;
+}
+
+/// A position and what led to it. It is pure and synchronous.
+pub trait State: Notation + Any + Send + Sync {
+    /// Who moves next; `None` in a game without colours.
+    fn to_move(&self) -> Option<Color>;
+
+    /// The end that the game's own rules have reached. The referee adds forfeits, caps and clocks.
+    fn end(&self) -> Option<End>;
+
+    /// The template's variables, for the side to move. Every state of a game gives the same names,
+    /// and none hints at the answer.
+    fn variables(&self) -> Map<String, Value>;
+
+    /// Plays a well-formed move and returns it as records write it. That form is well formed too.
+    /// A refused move changes nothing. Any text at all may arrive here from an edited record.
+    fn apply(&mut self, well_formed: &str) -> Result<String, Illegal>;
+
+    /// Any legal move, uniformly; `None` once the game has ended.
+    fn random_move(&self, rng: &mut Rng) -> Option<String>;
+
+    /// The position on one line, as an episode's `start` and `final`.
+    fn position(&self) -> String;
+
+    /// The board for a terminal, with the last move marked.
+    fn diagram(&self) -> String;
+}
+
+impl dyn State {
+    /// The state as its own game's type, for that game's built-in players.
+    pub fn downcast<S: State>(&self) -> Result<&S, crate::base::Fault> {
+        (self as &dyn Any)
+            .downcast_ref()
+            .ok_or_else(|| crate::base::Fault::new("internal error: a state of another game"))
+    }
+}

@@ -1,0 +1,230 @@
+//! One line of `episodes.jsonl`.
+
+use std::fmt;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use super::{Digest, Metrics, Usage, is_default};
+
+/// One player, with one prompt, playing one round to its end.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Episode {
+    /// The task's id.
+    pub task: String,
+    /// The player, as the suite calls it.
+    pub player: String,
+    /// The prompt; null for a control.
+    pub prompt: Option<String>,
+    /// The case's id.
+    pub case: String,
+    /// The case's place in its task, from 0.
+    pub case_index: u32,
+    /// A hash of the case's content.
+    pub case_hash: Digest,
+    /// The case's categories.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub categories: Vec<String>,
+    /// The case's weight in its row's score.
+    pub weight: f64,
+    /// The round, from 1.
+    pub round: u32,
+    /// The player's colour; null in a game that has none.
+    pub color: Option<Color>,
+    /// The position before the first turn.
+    pub start: String,
+    /// What else the game needs to play the case again, such as a puzzle's solution.
+    #[serde(default, skip_serializing_if = "Map::is_empty")]
+    pub details: Map<String, Value>,
+    /// The position after the last turn.
+    #[serde(rename = "final")]
+    pub final_position: String,
+    /// How it ended for the player.
+    pub outcome: Outcome,
+    /// Why it ended: `five`, `checkmate`, `move_cap`, `clock`, `opponent_forfeit`, ...
+    pub ending: String,
+    /// The score; higher is better.
+    pub score: f64,
+    /// The episode's other measures.
+    pub metrics: Metrics,
+    /// Every turn, the opening's included.
+    pub turns: Vec<Turn>,
+}
+
+impl Episode {
+    /// The turns of one party.
+    pub fn turns_by(&self, by: By) -> impl Iterator<Item = &Turn> {
+        self.turns.iter().filter(move |turn| turn.by == by)
+    }
+
+    /// The attempts of one party, over all its turns.
+    pub fn attempts_by(&self, by: By) -> impl Iterator<Item = &Attempt> {
+        self.turns_by(by).flat_map(|turn| &turn.attempts)
+    }
+}
+
+/// A side of a board game.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Color {
+    /// Moves first in gomoku.
+    Black,
+    /// Moves first in chess.
+    White,
+}
+
+impl Color {
+    /// The other side.
+    pub fn other(self) -> Self {
+        match self {
+            Self::Black => Self::White,
+            Self::White => Self::Black,
+        }
+    }
+}
+
+impl fmt::Display for Color {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
+/// How an episode ended for the player.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Outcome {
+    /// The player won a match game.
+    Win,
+    /// Nobody won a match game.
+    Draw,
+    /// The player lost a match game.
+    Loss,
+    /// The player answered a position or a trial, well or badly.
+    Answered,
+    /// The player used up its attempts on one move.
+    Forfeit,
+}
+
+impl fmt::Display for Outcome {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
+/// Whose turn it was.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum By {
+    /// The one who is scored.
+    Player,
+    /// The one whom the player faces.
+    Opponent,
+    /// Nobody: the move belongs to the case.
+    Opening,
+}
+
+/// One move, with the replies that it took.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Turn {
+    /// Whose turn it was.
+    pub by: By,
+    /// The move; null when the turn was forfeited or ran out of time.
+    #[serde(rename = "move")]
+    pub played: Option<String>,
+    /// What the game's judge found.
+    pub judgement: Map<String, Value>,
+    /// A model's replies, in order. Built-in players have none.
+    pub attempts: Vec<Attempt>,
+}
+
+/// One request and its reply.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Attempt {
+    /// The conversation that was sent.
+    pub messages: Vec<Message>,
+    /// The reply's text.
+    pub reply: String,
+    /// Reasoning that came apart from the text. It is never read for a move.
+    pub reasoning: Option<String>,
+    /// The provider's words when the model declined to answer.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub refusal: Option<String>,
+    /// The provider's word for why the reply ended.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub finish_reason: Option<String>,
+    /// Whether a token limit cut the reply off.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub truncated: bool,
+    /// Why the reply gave no playable move; null when it gave one.
+    pub rejection: Option<Rejection>,
+    /// What the reply took.
+    pub usage: Usage,
+    /// How long the answered request took, in milliseconds. Waits and failed requests do not count.
+    pub ms: u64,
+}
+
+/// One message of a conversation.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Message {
+    /// Who says it.
+    pub role: Role,
+    /// The text.
+    pub content: String,
+}
+
+/// Who says a message.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Role {
+    /// The prompt's `system` block.
+    System,
+    /// The prompt's `user` or `retry` block.
+    User,
+    /// A rejected reply.
+    Assistant,
+}
+
+impl fmt::Display for Role {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
+/// Why a reply gave no playable move.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Rejection {
+    /// The kind.
+    pub kind: RejectionKind,
+    /// The cause, as the model is told it.
+    pub message: String,
+}
+
+/// The kinds of rejection.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum RejectionKind {
+    /// No text is left once the reasoning is set aside.
+    Empty,
+    /// A token limit cut the reply off.
+    Truncated,
+    /// The reply names no single move.
+    Unreadable,
+    /// The move is well formed, and the rules refuse it.
+    Illegal,
+}
+
+impl fmt::Display for RejectionKind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}

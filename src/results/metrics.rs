@@ -1,0 +1,132 @@
+//! Metrics: what a game declares about them, and their values.
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+
+use schemars::{JsonSchema, Schema, SchemaGenerator};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+/// What a task says about one of its metrics. `score` is declared like any other.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Metric {
+    /// The name in `metrics`, `gate` and `expect`.
+    pub name: String,
+    /// Whether each case has a value, so that the metric can be gated.
+    pub per_case: bool,
+    /// Whether a fall is an improvement.
+    pub lower_is_better: bool,
+    /// Whether values spread over the range from 0 to `max`, as a rate's do.
+    pub bounded: bool,
+    /// The highest value possible, if there is one.
+    pub max: Option<f64>,
+}
+
+impl Metric {
+    /// A metric with a value from 0 to `max` for each case.
+    pub(crate) fn bounded(name: &str, max: f64) -> Self {
+        Self {
+            bounded: true,
+            ..Self::unbounded(name, Some(max))
+        }
+    }
+
+    /// A metric with a value from 0 up for each case. A `cap` only cuts off its tail.
+    pub(crate) fn unbounded(name: &str, cap: Option<f64>) -> Self {
+        Self {
+            name: name.to_owned(),
+            per_case: true,
+            lower_is_better: false,
+            bounded: false,
+            max: cap,
+        }
+    }
+
+    /// A metric that only a whole row has.
+    pub(crate) fn of_row(name: &str) -> Self {
+        Self {
+            per_case: false,
+            ..Self::unbounded(name, None)
+        }
+    }
+
+    pub(crate) fn lower_is_better(self) -> Self {
+        Self {
+            lower_is_better: true,
+            ..self
+        }
+    }
+}
+
+/// Values by metric name. A metric that has no value is absent.
+// A sorted list: a run holds one for every episode, and a map would take several times the memory.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Metrics(Vec<(Cow<'static, str>, f64)>);
+
+impl Metrics {
+    /// The value of the metric `name`.
+    pub fn get(&self, name: &str) -> Option<f64> {
+        self.place(name).ok().map(|index| self.0[index].1)
+    }
+
+    /// Every name with its value, in the order of the names.
+    pub fn iter(&self) -> impl Iterator<Item = (&str, f64)> {
+        self.0.iter().map(|(name, value)| (name.as_ref(), *value))
+    }
+
+    /// Sets a value. One that is not finite is no value, and is left out.
+    pub(crate) fn set(&mut self, name: impl Into<Cow<'static, str>>, value: f64) {
+        let name = name.into();
+        match self.place(&name) {
+            _ if !value.is_finite() => {}
+            Ok(index) => self.0[index].1 = value,
+            Err(index) => {
+                self.0.reserve_exact(1);
+                self.0.insert(index, (name, value));
+            }
+        }
+    }
+
+    /// Like [`Self::iter`], with names that are cheap to keep.
+    pub(crate) fn entries(&self) -> impl Iterator<Item = (Cow<'static, str>, f64)> {
+        self.0.iter().cloned()
+    }
+
+    fn place(&self, name: &str) -> Result<usize, usize> {
+        self.0
+            .binary_search_by(|(other, _)| other.as_ref().cmp(name))
+    }
+}
+
+impl<N: Into<Cow<'static, str>>> FromIterator<(N, f64)> for Metrics {
+    fn from_iter<I: IntoIterator<Item = (N, f64)>>(values: I) -> Self {
+        let mut metrics = Self::default();
+        for (name, value) in values {
+            metrics.set(name, value);
+        }
+        metrics
+    }
+}
+
+impl Serialize for Metrics {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_map(self.iter())
+    }
+}
+
+impl<'de> Deserialize<'de> for Metrics {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let values = BTreeMap::<Cow<'static, str>, f64>::deserialize(deserializer)?;
+        Ok(Self(values.into_iter().collect()))
+    }
+}
+
+impl JsonSchema for Metrics {
+    fn schema_name() -> Cow<'static, str> {
+        "Metrics".into()
+    }
+
+    fn json_schema(generator: &mut SchemaGenerator) -> Schema {
+        BTreeMap::<String, f64>::json_schema(generator)
+    }
+}

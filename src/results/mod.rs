@@ -1,0 +1,24 @@
+//! The records of a run, as plain data. `docs/results.md` describes them.
+
+mod episode;
+mod metrics;
+mod run;
+mod suite;
+mod usage;
+
+pub use episode::{
+    Attempt, By, Color, Episode, Message, Outcome, Rejection, RejectionKind, Role, Turn,
+};
+pub use metrics::{Metric, Metrics};
+pub use run::{CaseResult, FORMAT, FaultRecord, Rejections, Row, Run, Shard, Status};
+pub use suite::{
+    Bound, Budget, Gate, ModelOpponent, ModelRecord, Narrowing, Price, PromptRecord, SuiteRecord,
+    TaskRecord,
+};
+pub use usage::Usage;
+
+pub use crate::base::Digest;
+
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}

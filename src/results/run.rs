@@ -1,0 +1,213 @@
+//! `run.json`.
+
+use std::fmt;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{Digest, Metrics, RejectionKind, SuiteRecord, Usage, is_default};
+
+/// The format of the runs that this version writes.
+pub const FORMAT: u32 = 1;
+
+/// One run of a suite.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Run {
+    /// The version of this format.
+    pub format: u32,
+    /// How far the run got.
+    pub status: Status,
+    /// The version of evalrun that wrote it.
+    pub version: String,
+    /// The start time and a random tag.
+    pub id: String,
+    /// When the run began, in RFC 3339 form and UTC.
+    pub started: String,
+    /// How long it has run, over all its resumptions.
+    pub seconds: f64,
+    /// The share of the suite's episodes that this run holds, when it is not all of them.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub shard: Option<Shard>,
+    /// The resolved suite.
+    pub suite: SuiteRecord,
+    /// What all rows took, their opponents included.
+    pub usage: Usage,
+    /// Why episodes are unfinished.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub faults: Vec<FaultRecord>,
+    /// What a reader of the scores should know.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub warnings: Vec<String>,
+    /// One for each task, player and prompt.
+    pub rows: Vec<Row>,
+}
+
+/// How far a run got.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Status {
+    /// It is going, or it was killed.
+    #[default]
+    Running,
+    /// Every episode is finished, but for the faults that `max_fault_rate` allows.
+    Complete,
+    /// Faults, the budget or an interruption left episodes unfinished.
+    Incomplete,
+}
+
+impl fmt::Display for Status {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
+/// One of several even shares of a suite's episodes.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Shard {
+    /// Which share, from 1.
+    pub index: u32,
+    /// How many shares there are.
+    pub count: u32,
+}
+
+impl fmt::Display for Shard {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}/{}", self.index, self.count)
+    }
+}
+
+/// One cause of unfinished episodes.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct FaultRecord {
+    /// The player whose episodes met it; null when it stopped the whole run.
+    pub player: Option<String>,
+    /// What happened, and what to do.
+    pub message: String,
+    /// How many episodes met it.
+    pub episodes: u64,
+}
+
+/// All episodes of one task, player and prompt.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Row {
+    /// The task's id.
+    pub task: String,
+    /// The game's name.
+    pub game: String,
+    /// The player, as the suite calls it.
+    pub player: String,
+    /// Whether the player is built in.
+    pub control: bool,
+    /// The prompt; null for a control.
+    pub prompt: Option<String>,
+    /// The episodes that the row has when it is whole.
+    pub planned: u64,
+    /// Finished episodes.
+    pub episodes: u64,
+    /// Episodes that met a fault, and are unfinished.
+    pub faults: u64,
+    /// The mean over the cases; null with no finished episode.
+    pub score: Option<f64>,
+    /// The score's 95% interval.
+    pub interval: Option<[f64; 2]>,
+    /// Means over the cases, and the metrics that only a row has.
+    pub metrics: Metrics,
+    /// The player's rejected replies.
+    pub rejections: Rejections,
+    /// What the player's replies took.
+    pub usage: Usage,
+    /// What a model opponent's replies took.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub opponent_usage: Usage,
+    /// The part of `usage` that belongs to unfinished episodes.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub unfinished_usage: Usage,
+    /// The part of `opponent_usage` that belongs to unfinished episodes.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub unfinished_opponent_usage: Usage,
+    /// The time of the player's answered requests in finished episodes, in milliseconds.
+    pub ms: u64,
+    /// The cases that have a finished episode, in the task's order.
+    pub cases: Vec<CaseResult>,
+}
+
+impl Row {
+    /// The row's `score`, or another metric.
+    pub fn value(&self, metric: &str) -> Option<f64> {
+        match metric {
+            "score" => self.score,
+            other => self.metrics.get(other),
+        }
+    }
+}
+
+/// Rejected replies, by kind.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Rejections {
+    /// Replies with no text.
+    pub empty: u32,
+    /// Replies that a token limit cut off.
+    pub truncated: u32,
+    /// Replies that name no single move.
+    pub unreadable: u32,
+    /// Moves that the rules refuse.
+    pub illegal: u32,
+}
+
+impl Rejections {
+    /// The count of each kind.
+    pub fn by_kind(&self) -> impl Iterator<Item = (RejectionKind, u32)> {
+        [
+            (RejectionKind::Empty, self.empty),
+            (RejectionKind::Truncated, self.truncated),
+            (RejectionKind::Unreadable, self.unreadable),
+            (RejectionKind::Illegal, self.illegal),
+        ]
+        .into_iter()
+    }
+
+    pub(crate) fn add(&mut self, kind: RejectionKind, count: u32) {
+        *match kind {
+            RejectionKind::Empty => &mut self.empty,
+            RejectionKind::Truncated => &mut self.truncated,
+            RejectionKind::Unreadable => &mut self.unreadable,
+            RejectionKind::Illegal => &mut self.illegal,
+        } += count;
+    }
+}
+
+/// One case of a row: the mean over its rounds.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct CaseResult {
+    /// The case's id.
+    pub case: String,
+    /// A hash of the case's content.
+    pub hash: Digest,
+    /// A hash of how it was played. Cases that share one count once in an interval or a test.
+    pub play: Digest,
+    /// Its finished rounds.
+    pub rounds: u32,
+    /// Its weight in the row's score.
+    pub weight: f64,
+    /// The score.
+    pub score: f64,
+    /// The metrics that have a value for each case.
+    pub metrics: Metrics,
+}
+
+impl CaseResult {
+    /// The case's `score`, or another metric.
+    pub fn value(&self, metric: &str) -> Option<f64> {
+        match metric {
+            "score" => Some(self.score),
+            other => self.metrics.get(other),
+        }
+    }
+}

@@ -1,0 +1,211 @@
+//! A suite as it was resolved for a run: everything that its scores depend on.
+
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use super::{Digest, Metric, is_default};
+
+/// The resolved suite.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct SuiteRecord {
+    /// The suite's name.
+    pub name: String,
+    /// The suite file's absolute path; null when a command built the suite.
+    pub path: Option<String>,
+    /// The seed of all cases.
+    pub seed: u64,
+    /// Whether replies could come from the cache.
+    pub cache: bool,
+    /// The limits on spending.
+    pub budget: Budget,
+    /// The share of a row's episodes that may fault in a complete run.
+    pub max_fault_rate: f64,
+    /// The absolute path of the baseline that the suite or `--baseline` names.
+    pub baseline: Option<String>,
+    /// What the command line chose in place of the suite.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub narrowing: Narrowing,
+    /// Every model, opponents included.
+    pub models: Vec<ModelRecord>,
+    /// Every prompt, opponents' included.
+    pub prompts: Vec<PromptRecord>,
+    /// The tasks.
+    pub tasks: Vec<TaskRecord>,
+}
+
+impl SuiteRecord {
+    /// The task with this id.
+    pub fn task(&self, id: &str) -> Option<&TaskRecord> {
+        self.tasks.iter().find(|task| task.id == id)
+    }
+}
+
+/// The flags that left some of the suite's rows or cases out.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Narrowing {
+    /// Whether `--model` replaced the suite's models.
+    pub models: bool,
+    /// Whether `--task` chose among the tasks.
+    pub tasks: bool,
+    /// The games whose prompts `--prompt` replaced.
+    pub prompts_of: Vec<String>,
+    /// `--limit`.
+    pub limit: Option<usize>,
+}
+
+/// Limits on what a run spends. No new request starts once one is reached.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Budget {
+    /// US dollars.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub usd: Option<f64>,
+    /// Input and output tokens together.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tokens: Option<u64>,
+    /// Answered requests.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub requests: Option<u64>,
+}
+
+/// What is tested against the baseline.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Gate {
+    /// The metrics to test. Each needs a value for each case.
+    pub metrics: Vec<String>,
+    /// The change that does not matter, in percent of a bounded metric's range or of an
+    /// unbounded one's mean in the baseline.
+    pub margin: f64,
+    /// The accepted chance of a false alarm, for the whole gate.
+    pub alpha: f64,
+}
+
+impl Default for Gate {
+    fn default() -> Self {
+        Self {
+            metrics: vec!["score".to_owned()],
+            margin: 5.0,
+            alpha: 0.05,
+        }
+    }
+}
+
+/// Bounds that a model's row must keep.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Bound {
+    /// The lowest value that passes.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub min: Option<f64>,
+    /// The highest value that passes.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub max: Option<f64>,
+}
+
+/// One game with its settings.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct TaskRecord {
+    /// The task's id.
+    pub id: String,
+    /// The game's name.
+    pub game: String,
+    /// The game's revision, which rises with every change that could move a score.
+    pub revision: u32,
+    /// The settings that could move a case's score, with their defaults and the engine's name.
+    pub settings: Map<String, Value>,
+    /// The settings that only choose cases, or say where things are on one machine.
+    pub selection: Map<String, Value>,
+    /// Replies for one move before a forfeit.
+    pub attempts: u32,
+    /// The prompts; each is a row for each model.
+    pub prompts: Vec<String>,
+    /// What the templates get as `vars`.
+    pub vars: Map<String, Value>,
+    /// The opponent, when it is a model.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub opponent: Option<ModelOpponent>,
+    /// What is tested against the baseline.
+    pub gate: Gate,
+    /// Bounds by metric, for models' rows.
+    pub expect: BTreeMap<String, Bound>,
+    /// `score`, then the other metrics.
+    pub metrics: Vec<Metric>,
+    /// The number of cases.
+    pub cases: usize,
+    /// A hash of all the cases and their rounds.
+    pub cases_hash: Digest,
+    /// Whether a clock (`movetime`, `move_seconds`) takes part, so that the seed alone does not
+    /// repeat the result.
+    pub timed: bool,
+}
+
+impl TaskRecord {
+    /// What the task declares about `score` or another metric.
+    pub fn metric(&self, name: &str) -> Option<&Metric> {
+        self.metrics.iter().find(|metric| metric.name == name)
+    }
+}
+
+/// A model as the opponent.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct ModelOpponent {
+    /// A model's name, a path, or `PROVIDER:MODEL-ID`.
+    pub model: String,
+    /// The opponent's prompt. The default is `GAME/default`, whatever `--prompt` says.
+    #[serde(default)]
+    pub prompt: Option<String>,
+}
+
+/// A model, without its key and its pacing.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct ModelRecord {
+    /// What the results call it.
+    pub player: String,
+    /// The name for display.
+    pub name: String,
+    /// The provider's id for it.
+    pub model: String,
+    /// `chat` or `anthropic`.
+    pub api: String,
+    /// The address, without any credentials.
+    pub base_url: String,
+    /// What is merged into each request.
+    pub extra_body: Map<String, Value>,
+    /// The price that the model file gives.
+    pub price: Option<Price>,
+}
+
+/// US dollars for a million tokens.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[non_exhaustive]
+pub struct Price {
+    /// For input tokens.
+    pub input: f64,
+    /// For output tokens.
+    pub output: f64,
+}
+
+/// A prompt, with the templates that it extends or includes.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct PromptRecord {
+    /// What the results call it.
+    pub name: String,
+    /// The text of each template, by name.
+    pub templates: BTreeMap<String, String>,
+}
