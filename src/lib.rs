@@ -1,7 +1,9 @@
 //! evalrun tells whether a model or a prompt got better or worse, by making it play games that
 //! have an exact judge.
 
+mod analysis;
 mod base;
 mod games;
 mod play;
+mod report;
 pub mod results;

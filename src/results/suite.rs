@@ -155,6 +155,11 @@ impl TaskRecord {
     pub fn metric(&self, name: &str) -> Option<&Metric> {
         self.metrics.iter().find(|metric| metric.name == name)
     }
+
+    /// Whether its episodes are won, drawn and lost.
+    pub fn is_match(&self) -> bool {
+        self.metric("wins").is_some()
+    }
 }
 
 /// A model as the opponent.

@@ -1,0 +1,171 @@
+//! Two rows side by side, case by case.
+
+use std::collections::{HashMap, HashSet};
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::interval::{self, Spread, UPPER, Weighted};
+use super::sign_flip::{self, Tails};
+use crate::results::{CaseResult, Metric, TaskRecord};
+
+/// Smaller differences are the last digits of `exp` and `powf`, which differ among machines.
+const ROUNDING: f64 = 1e-9;
+const MOST_CHANGES: usize = 5;
+
+/// A case whose value changed.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Change {
+    /// The case's id.
+    pub case: String,
+    /// Its value before.
+    pub base: f64,
+    /// Its value now.
+    pub new: f64,
+}
+
+/// One case, before and after.
+pub type Pair<'a> = (&'a CaseResult, &'a CaseResult);
+
+/// The cases that two rows share, in the new row's order.
+pub fn shared<'a>(
+    task: &TaskRecord,
+    base: &'a [CaseResult],
+    new: &'a [CaseResult],
+) -> Vec<Pair<'a>> {
+    let by_id: HashMap<&str, &CaseResult> = base.iter().map(|case| (&*case.case, case)).collect();
+    (new.iter())
+        .filter_map(|new| Some((*by_id.get(&*new.case)?, new)))
+        // An opening that was played with one colour is another test than with both.
+        .filter(|(base, new)| base.rounds == new.rounds || !task.is_match())
+        .collect()
+}
+
+/// What the shared cases say about one metric.
+#[derive(Debug, Clone)]
+pub struct Paired {
+    pub base: f64,
+    pub new: f64,
+    pub difference: f64,
+    pub interval: Option<[f64; 2]>,
+    pub cases: usize,
+    /// Cases that were played alike, before and after, count once here and in `tails`.
+    pub independent: usize,
+    pub changed: usize,
+    /// The largest changes, those that go the way of the difference first.
+    pub changes: Vec<Change>,
+    pub tails: Tails,
+    pub spread: Spread,
+    /// The mean size of a change.
+    pub typical_change: f64,
+}
+
+impl Paired {
+    /// `None` when no case has the metric on both sides.
+    pub fn of(pairs: &[Pair<'_>], metric: &Metric) -> Option<Self> {
+        let cases: Vec<Valued<'_>> = (pairs.iter())
+            .filter_map(|pair| Valued::of(*pair, &metric.name))
+            .collect();
+        let mean = |value: fn(&Valued<'_>) -> f64| {
+            interval::mean(cases.iter().map(|case| case.weighted(value(case))))
+        };
+        let base = mean(|case| case.base)?;
+        let difference = mean(|case| case.difference)?;
+
+        let mut plays = HashSet::new();
+        let independent: Vec<Weighted> = (cases.iter())
+            .filter(|case| plays.insert((case.pair.0.play, case.pair.1.play)))
+            .map(|case| case.weighted(case.difference))
+            .collect();
+        let moved: Vec<f64> = (independent.iter())
+            .map(|each| each.value * each.weight)
+            .filter(|&moved| moved != 0.0)
+            .collect();
+
+        let mut changed: Vec<_> = cases.iter().filter(|case| case.difference != 0.0).collect();
+        let sizes = || changed.iter().map(|case| case.difference.abs());
+        let typical_change = sizes().sum::<f64>() / changed.len().max(1) as f64;
+        // Student's t is too sure of itself when few cases changed, or all by the same amount. So
+        // the spread allows for one more change: as large as any seen, or as any case could have.
+        let unseen = sizes().reduce(f64::max).unwrap_or(scale(metric, base));
+        let mut spread = Spread::of(&independent)?;
+        spread.squares += unseen * unseen;
+        let range = metric.max.unwrap_or(f64::INFINITY);
+        let reach = spread.reach(UPPER).or(metric.max.map(|max| 2.0 * max));
+
+        let along = |case: &Valued<'_>| case.difference * difference.signum();
+        changed.sort_by(|a, b| along(b).total_cmp(&along(a)));
+        Some(Self {
+            base,
+            new: mean(|case| case.new)?,
+            difference,
+            interval: reach.map(|reach| {
+                [
+                    (difference - reach).max(-range),
+                    (difference + reach).min(range),
+                ]
+            }),
+            cases: cases.len(),
+            independent: independent.len(),
+            changed: changed.len(),
+            changes: changed
+                .iter()
+                .take(MOST_CHANGES)
+                .map(|case| case.change())
+                .collect(),
+            tails: sign_flip::test(&moved),
+            spread,
+            typical_change,
+        })
+    }
+}
+
+/// What a margin is a percentage of: a bounded metric's range, or an unbounded one's mean before.
+pub fn scale(metric: &Metric, base: f64) -> f64 {
+    metric.max.filter(|_| metric.bounded).unwrap_or(base.abs())
+}
+
+/// Whether a case has the same score and metrics on both sides.
+pub fn is_unchanged(pair: Pair<'_>) -> bool {
+    let names = pair.0.metrics.iter().map(|(name, _)| name);
+    (names.chain(["score"]))
+        .all(|name| Valued::of(pair, name).is_some_and(|case| case.difference == 0.0))
+}
+
+struct Valued<'a> {
+    pair: Pair<'a>,
+    base: f64,
+    new: f64,
+    difference: f64,
+}
+
+impl<'a> Valued<'a> {
+    fn of(pair: Pair<'a>, metric: &str) -> Option<Self> {
+        let (base, new) = (pair.0.value(metric)?, pair.1.value(metric)?);
+        let difference = if (new - base).abs() > ROUNDING {
+            new - base
+        } else {
+            0.0
+        };
+        Some(Self {
+            pair,
+            base,
+            new,
+            difference,
+        })
+    }
+
+    fn weighted(&self, value: f64) -> Weighted {
+        let weight = self.pair.1.weight;
+        Weighted { value, weight }
+    }
+
+    fn change(&self) -> Change {
+        Change {
+            case: self.pair.1.case.clone(),
+            base: self.base,
+            new: self.new,
+        }
+    }
+}

@@ -1,0 +1,142 @@
+//! A row from its episodes.
+
+use std::collections::{BTreeMap, HashSet};
+
+use super::interval::{self, Weighted};
+use crate::base::Digest;
+use crate::base::text::{counted, one_line};
+use crate::play::{RowKey, Rules, Tally};
+use crate::results::{CaseResult, Metrics, Outcome, Row, Run, TaskRecord};
+
+/// One row from its finished episodes, which come sorted by case, then round. The caller fills in
+/// `planned`, `faults` and the usage of unfinished episodes.
+pub fn row(task: &TaskRecord, rules: &dyn Rules, key: &RowKey, tallies: &[Tally]) -> Row {
+    let mut row = Row {
+        task: key.task.clone(),
+        game: task.game.clone(),
+        player: key.player.clone(),
+        control: key.prompt.is_none(),
+        prompt: key.prompt.clone(),
+        episodes: tallies.len() as u64,
+        ..Row::default()
+    };
+    if tallies.is_empty() {
+        return row;
+    }
+    for tally in tallies {
+        row.usage += tally.usage;
+        row.opponent_usage += tally.opponent_usage.as_deref().copied().unwrap_or_default();
+        row.ms = row.ms.saturating_add(tally.ms);
+        for (kind, count) in tally.rejections.by_kind() {
+            row.rejections.add(kind, count);
+        }
+    }
+
+    let mut categories: BTreeMap<&str, Vec<Weighted>> = BTreeMap::new();
+    for rounds in tallies.chunk_by(|a, b| a.case_index == b.case_index) {
+        let case = case_result(task, rounds);
+        for category in &rounds[0].categories {
+            let scores = categories.entry(category).or_default();
+            scores.extend(weighted(&case, "score"));
+        }
+        row.cases.push(case);
+    }
+    for (category, scores) in categories {
+        if let Some(score) = interval::mean(scores) {
+            row.metrics.set(format!("category.{category}"), score);
+        }
+    }
+    let mean_of = |name| interval::mean(row.cases.iter().filter_map(|case| weighted(case, name)));
+    row.score = mean_of("score");
+    for metric in task.metrics.iter().filter(|metric| metric.name != "score") {
+        if let Some(mean) = mean_of(&metric.name) {
+            row.metrics.set(metric.name.clone(), mean);
+        }
+    }
+
+    let mut plays = HashSet::new();
+    let independent: Vec<Weighted> = (row.cases.iter())
+        .filter(|case| plays.insert(case.play))
+        .filter_map(|case| weighted(case, "score"))
+        .collect();
+    row.metrics.set("distinct", independent.len() as f64);
+    row.interval = (row.score.zip(task.metric("score")))
+        .and_then(|(score, metric)| interval::around(score, &independent, metric));
+    if rules.is_match() {
+        add_record(&mut row.metrics, tallies);
+    }
+    for (name, value) in rules.summarize(tallies).entries() {
+        row.metrics.set(name, value);
+    }
+    row
+}
+
+/// What a reader of the models' scores should know.
+pub fn warnings(run: &Run) -> Vec<String> {
+    let played_alike = |row: &Row| {
+        let distinct = row.metrics.get("distinct")? as usize;
+        (distinct < row.cases.len()).then(|| {
+            format!(
+                "{}: {} were played in only {}; cases that were played alike count once in the \
+                 interval and in any test",
+                label(&row.task, &row.player, row.prompt.as_deref()),
+                counted(row.cases.len(), "case"),
+                counted(distinct, "way"),
+            )
+        })
+    };
+    (run.rows.iter().filter(|row| !row.control))
+        .filter_map(played_alike)
+        .collect()
+}
+
+/// A row's name in a message.
+pub fn label(task: &str, player: &str, prompt: Option<&str>) -> String {
+    let name = match prompt {
+        Some(prompt) => format!("{task} / {player} / {prompt}"),
+        None => format!("{task} / {player}"),
+    };
+    one_line(&name).into_owned()
+}
+
+fn weighted(case: &CaseResult, metric: &str) -> Option<Weighted> {
+    let weight = case.weight;
+    case.value(metric).map(|value| Weighted { value, weight })
+}
+
+fn plain_mean(values: impl Iterator<Item = f64>) -> Option<f64> {
+    interval::mean(values.map(|value| Weighted { value, weight: 1.0 }))
+}
+
+fn case_result(task: &TaskRecord, rounds: &[Tally]) -> CaseResult {
+    let mut metrics = Metrics::default();
+    for (name, _) in rounds.iter().flat_map(|round| round.metrics.entries()) {
+        let is_per_case = || task.metric(&name).is_some_and(|metric| metric.per_case);
+        if metrics.get(&name).is_none() && is_per_case() {
+            let mean = plain_mean(rounds.iter().filter_map(|round| round.metrics.get(&name)));
+            metrics.set(name, mean.unwrap_or(f64::NAN));
+        }
+    }
+    CaseResult {
+        case: rounds[0].case.clone(),
+        hash: rounds[0].case_hash,
+        play: Digest::of(rounds.iter().map(|round| round.play.to_bytes())),
+        rounds: rounds.len() as u32,
+        weight: rounds[0].weight,
+        score: plain_mean(rounds.iter().map(|round| round.score)).unwrap_or_default(),
+        metrics,
+    }
+}
+
+/// Wins, draws, losses and survival. A forfeit is a loss.
+fn add_record(metrics: &mut Metrics, games: &[Tally]) {
+    let count = |outcome| games.iter().filter(|game| game.outcome == outcome).count() as f64;
+    metrics.set("wins", count(Outcome::Win));
+    metrics.set("draws", count(Outcome::Draw));
+    metrics.set("losses", count(Outcome::Loss) + count(Outcome::Forfeit));
+    let losses =
+        (games.iter()).filter(|game| matches!(game.outcome, Outcome::Loss | Outcome::Forfeit));
+    if let Some(survival) = plain_mean(losses.map(|game| f64::from(game.own_moves))) {
+        metrics.set("survival", survival);
+    }
+}

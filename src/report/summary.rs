@@ -1,0 +1,234 @@
+//! The tables that end a run.
+
+use super::figures::{self, number, range, signed};
+use super::table::{Kind, Table, paragraph};
+use crate::analysis::{self, Finding};
+use crate::base::text::{counted, one_line};
+use crate::results::{Row, Run, TaskRecord, Usage};
+
+/// What is told of one task.
+pub struct Section {
+    pub title: String,
+    pub tables: Vec<Table>,
+    pub notes: Vec<String>,
+}
+
+impl Section {
+    pub fn text(&self) -> String {
+        let tables: Vec<String> = self.tables.iter().map(Table::text).collect();
+        let notes: String = self.notes.iter().map(|note| paragraph(note)).collect();
+        format!("{}\n{}{notes}", one_line(&self.title), tables.join("\n"))
+    }
+}
+
+/// Every task's rows, as plain text for a terminal of 100 columns.
+pub fn summary(run: &Run) -> String {
+    let mut parts: Vec<String> = sections(run).iter().map(Section::text).collect();
+    parts.extend(total(run).map(|total| total + "\n"));
+    parts.join("\n")
+}
+
+pub fn sections(run: &Run) -> Vec<Section> {
+    let section = |task: &TaskRecord| {
+        let rows = run.rows.iter().filter(|row| row.task == task.id);
+        let (controls, models): (Vec<&Row>, Vec<&Row>) = rows.partition(|row| row.control);
+        let rows = [models.as_slice(), &controls].concat();
+        let mut title = format!(
+            "{}: {}, {}",
+            task.id,
+            task.game,
+            counted(task.cases, "case")
+        );
+        if let [prompt] = task.prompts.as_slice()
+            && !models.is_empty()
+        {
+            title += &format!(", prompt {prompt}");
+        }
+        if let Some(shard) = run.shard {
+            title += &format!(", shard {shard} only");
+        }
+        let mut tables = vec![scores(task, &rows)];
+        if !models.is_empty() {
+            tables.push(replies(task, &models));
+        }
+        let mut notes: Vec<String> = rows.iter().filter_map(|row| note(task, row)).collect();
+        if task.timed {
+            notes.push(
+                "A clock takes part in this task, so the seed alone does not repeat it.".to_owned(),
+            );
+        }
+        Section {
+            title,
+            tables,
+            notes,
+        }
+    };
+    run.suite.tasks.iter().map(section).collect()
+}
+
+/// What the whole run took; `None` when no model replied.
+pub fn total(run: &Run) -> Option<String> {
+    (reply_count(&run.usage) > 0).then(|| format!("In all: {}.", spending(&run.usage)))
+}
+
+fn reply_count(usage: &Usage) -> u64 {
+    usage.requests.saturating_add(usage.cached)
+}
+
+fn spending(usage: &Usage) -> String {
+    let mut parts = vec![counted(usage.requests, "request")];
+    if usage.cached > 0 {
+        parts.push(format!("{} from the cache", counted(usage.cached, "reply")));
+    }
+    parts.push(match usage.tokens() {
+        None => "tokens unknown".to_owned(),
+        known => format!("{} tokens", figures::tokens(known)),
+    });
+    parts.push(match usage.usd {
+        None => "cost unknown".to_owned(),
+        known => figures::cost(known),
+    });
+    parts.join(", ")
+}
+
+fn name(task: &TaskRecord, row: &Row) -> String {
+    match &row.prompt {
+        None => format!("{} (control)", row.player),
+        Some(prompt) if task.prompts.len() > 1 => format!("{} {prompt}", row.player),
+        Some(_) => row.player.clone(),
+    }
+}
+
+fn scores(task: &TaskRecord, rows: &[&Row]) -> Table {
+    let mut table = Table::default();
+    let mut column = |kind, heading: &str, cell: &dyn Fn(&Row) -> String| {
+        table.column(kind, heading, rows.iter().map(|row| cell(row)));
+    };
+    column(Kind::Name, "player", &|row| name(task, row));
+    column(Kind::Figure, "score", &|row| number(row.score, 1));
+    column(Kind::Figure, "95% interval", &|row| {
+        range(row.interval, 1, number)
+    });
+    if task.is_match() {
+        column(Kind::Figure, "W-D-L", &|row| figures::record(&row.metrics));
+    }
+    for metric in figures::main_metrics(task) {
+        if rows.iter().any(|row| row.value(&metric.name).is_some()) {
+            let decimals = figures::decimals(Some(metric));
+            column(Kind::Optional, &metric.name, &|row| {
+                number(row.value(&metric.name), decimals)
+            });
+        }
+    }
+    table
+}
+
+/// What the models' replies took, beside each row's paired difference from the first.
+fn replies(task: &TaskRecord, models: &[&Row]) -> Table {
+    let findings = analysis::against_first(task, models);
+    // A row's further metrics stand on lines of their own, which have no row.
+    let mut lines: Vec<(Option<&Row>, Option<&Finding>)> = Vec::new();
+    for (index, &row) in models.iter().enumerate() {
+        let mut findings = findings.get(index.wrapping_sub(1)).into_iter().flatten();
+        lines.push((Some(row), findings.next()));
+        lines.extend(findings.map(|finding| (None, Some(finding))));
+    }
+
+    let mut table = Table::default();
+    let is_paired = models.len() > 1;
+    let names = lines.iter().map(|line| match line {
+        (Some(row), _) => name(task, row),
+        (None, finding) => finding.map_or(String::new(), |finding| format!("  {}", finding.metric)),
+    });
+    table.column(
+        Kind::Name,
+        if is_paired {
+            "against the first"
+        } else {
+            "player"
+        },
+        names,
+    );
+    if is_paired {
+        let mut column = |kind, heading: &str, cell: &dyn Fn(&Finding, usize) -> String| {
+            let cell =
+                |finding: &Finding| cell(finding, figures::decimals(task.metric(&finding.metric)));
+            table.column(
+                kind,
+                heading,
+                lines
+                    .iter()
+                    .map(|line| line.1.map(cell).unwrap_or_default()),
+            );
+        };
+        column(Kind::Figure, "difference", &|finding, decimals| {
+            signed(finding.difference, decimals)
+        });
+        column(Kind::Figure, "95% interval", &|finding, decimals| {
+            range(finding.interval, decimals, signed)
+        });
+        column(Kind::Text, "verdict", &|finding, _| {
+            finding.verdict.to_string()
+        });
+    }
+    let mut column = |heading: &str, cell: &dyn Fn(&Row) -> String| {
+        let cells = lines
+            .iter()
+            .map(|line| line.0.map(cell).unwrap_or_default());
+        table.column(Kind::Figure, heading, cells);
+    };
+    if !is_paired {
+        column("replies", &|row| reply_count(&row.usage).to_string());
+    }
+    column("rejected", &rejection_rate);
+    column("tokens", &|row| figures::tokens(row.usage.tokens()));
+    column("cost", &|row| figures::cost(row.usage.usd));
+    table
+}
+
+fn rejection_rate(row: &Row) -> String {
+    let rejected: f64 = row
+        .rejections
+        .by_kind()
+        .map(|(_, count)| f64::from(count))
+        .sum();
+    match reply_count(&row.usage).saturating_sub(reply_count(&row.unfinished_usage)) {
+        0 => figures::NONE.to_owned(),
+        replies => format!("{:.1}%", 100.0 * rejected / replies as f64),
+    }
+}
+
+fn note(task: &TaskRecord, row: &Row) -> Option<String> {
+    let mut facts = Vec::new();
+    if row.episodes < row.planned {
+        facts.push(format!(
+            "{} of {} finished",
+            row.episodes,
+            counted(row.planned, "episode")
+        ));
+    }
+    if row.faults > 0 {
+        facts.push(format!("{}, not scored", counted(row.faults, "fault")));
+    }
+    let rejected: Vec<String> = (row.rejections.by_kind())
+        .filter(|(_, count)| *count > 0)
+        .map(|(kind, count)| format!("{count} {kind}"))
+        .collect();
+    if !rejected.is_empty() {
+        facts.push(format!("rejected {}", rejected.join(", ")));
+    }
+    if let Some(rate) = row.metrics.get("forfeit_rate").filter(|rate| *rate > 0.0) {
+        facts.push(format!("forfeit_rate {rate:.2}"));
+    }
+    if row.usage.cached > 0 {
+        let replies = counted(reply_count(&row.usage), "reply");
+        facts.push(format!("{} of {replies} from the cache", row.usage.cached));
+    }
+    if reply_count(&row.opponent_usage) > 0 {
+        facts.push(format!(
+            "its opponent took {}",
+            spending(&row.opponent_usage)
+        ));
+    }
+    (!facts.is_empty()).then(|| format!("{}: {}.", name(task, row), facts.join("; ")))
+}
