@@ -1,14 +1,18 @@
 //! The records of a run, as plain data. `docs/results.md` describes them.
 
 mod episode;
+mod folder;
 mod metrics;
 mod run;
+pub(crate) mod schema;
 mod suite;
 mod usage;
 
 pub use episode::{
     Attempt, By, Color, Episode, Message, Outcome, Rejection, RejectionKind, Role, Turn,
 };
+pub use folder::read_episodes;
+pub(crate) use folder::{EPISODES_FILE, Lines, RUN_FILE, run_file, run_folder};
 pub use metrics::{Metric, Metrics};
 pub use run::{CaseResult, FORMAT, FaultRecord, Rejections, Row, Run, Shard, Status};
 pub use suite::{
