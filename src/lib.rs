@@ -3,6 +3,8 @@
 
 mod analysis;
 mod base;
+#[doc(hidden)]
+pub mod cli;
 mod games;
 mod play;
 mod report;

@@ -38,7 +38,11 @@ pub fn raw(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), I
 /// Prints progress, to standard error.
 pub fn note(message: impl Display) {
     // With standard error gone there is nobody to tell.
-    let _ = writeln!(io::stderr().lock(), "{}", text::printable(&message.to_string()));
+    let _ = writeln!(
+        io::stderr().lock(),
+        "{}",
+        text::printable(&message.to_string())
+    );
 }
 
 pub fn warning(message: impl Display) {

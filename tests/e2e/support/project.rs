@@ -57,7 +57,10 @@ impl Project {
             .collect();
         episodes.sort_by_cached_key(|episode| {
             let names = ["task", "player", "prompt"].map(|key| episode[key].to_string());
-            (names, ["case_index", "round"].map(|key| episode[key].as_u64()))
+            (
+                names,
+                ["case_index", "round"].map(|key| episode[key].as_u64()),
+            )
         });
         episodes
     }
