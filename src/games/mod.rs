@@ -1,5 +1,7 @@
 //! The games, and the one registry that names them.
 
+pub mod gomoku;
+
 use std::sync::Arc;
 
 use crate::base::{InputError, names};
@@ -16,9 +18,7 @@ impl Registry {
         Self {
             plugins: vec![
                 // chess
-
-                // gomoku
-
+                Box::new(gomoku::Gomoku),
                 // life
             ],
         }

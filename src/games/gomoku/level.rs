@@ -1,0 +1,57 @@
+//! The built-in players.
+
+use super::board::Board;
+use super::classic;
+use super::point::Point;
+use crate::base::{InputError, Rng, names};
+use crate::results::Color;
+
+/// A built-in player.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Level {
+    Random,
+    Easy,
+    Standard,
+    Hard,
+}
+
+impl Level {
+    pub const ALL: [Self; 4] = [Self::Random, Self::Easy, Self::Standard, Self::Hard];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Random => "random",
+            Self::Easy => "easy",
+            Self::Standard => "standard",
+            Self::Hard => "hard",
+        }
+    }
+
+    pub fn named(name: &str) -> Result<Self, InputError> {
+        (Self::ALL.into_iter())
+            .find(|level| level.name().eq_ignore_ascii_case(name.trim()))
+            .ok_or_else(|| names::unknown("level", name, Self::ALL.map(Self::name)))
+    }
+
+    pub fn of_control(control: &str) -> Result<Self, InputError> {
+        match control {
+            "engine" => Ok(Self::Hard),
+            level => Self::named(level),
+        }
+    }
+
+    /// Whether a move takes less time than handing it to another thread would.
+    pub fn is_instant(self) -> bool {
+        matches!(self, Self::Random | Self::Easy | Self::Standard)
+    }
+
+    /// The move of `mover`; `None` when it has no legal one.
+    pub fn choose(self, board: &Board, mover: Color, rng: &mut Rng) -> Option<Point> {
+        match self {
+            Self::Random => (rng.pick(&board.legal_points(mover).collect::<Vec<_>>())).copied(),
+            Self::Easy => classic::choose(board, mover, classic::EASY, rng),
+            Self::Standard => classic::choose(board, mover, classic::STANDARD, rng),
+            Self::Hard => classic::choose(board, mover, classic::HARD, rng),
+        }
+    }
+}

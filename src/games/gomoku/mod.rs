@@ -1,0 +1,64 @@
+//! Gomoku and Renju. `docs/gomoku.md` describes the rules, the levels and the judge.
+
+mod board;
+mod classic;
+#[cfg(test)]
+mod conformance;
+mod level;
+mod notation;
+mod openings;
+mod point;
+mod renju;
+mod rules;
+mod settings;
+mod state;
+mod task;
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use schemars::{JsonSchema, Schema, SchemaGenerator};
+use serde_json::{Map, Value};
+
+use self::level::Level;
+use self::rules::GomokuRules;
+use self::settings::Settings;
+use self::task::Task;
+use crate::base::InputError;
+use crate::play::{Context, Game, Plugin, Rules};
+
+pub struct Gomoku;
+
+#[async_trait]
+impl Plugin for Gomoku {
+    fn name(&self) -> &'static str {
+        "gomoku"
+    }
+
+    fn revision(&self) -> u32 {
+        1
+    }
+
+    fn controls(&self) -> &'static [&'static str] {
+        &["random", "engine", "easy", "standard", "hard"]
+    }
+
+    fn schema(&self, generator: &mut SchemaGenerator) -> Schema {
+        Settings::json_schema(generator)
+    }
+
+    async fn open(
+        &self,
+        settings: &Value,
+        context: Context<'_>,
+    ) -> Result<Arc<dyn Game>, InputError> {
+        let settings = Settings::read(settings)?;
+        Ok(Arc::new(Task::open(&settings, context).await?))
+    }
+
+    fn rules(&self, recorded: &Map<String, Value>) -> Result<Arc<dyn Rules>, InputError> {
+        let settings = Settings::read(&Value::Object(recorded.clone()))?;
+        let opponent = (settings.opponent.clone()).unwrap_or(Level::Standard.name().into());
+        Ok(Arc::new(GomokuRules::new(&settings, Some(opponent))))
+    }
+}

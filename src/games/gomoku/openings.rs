@@ -1,0 +1,134 @@
+//! The openings of a match.
+
+use std::collections::HashSet;
+
+use serde_json::Value;
+
+use super::point::{MAX_SIZE, Point};
+use super::state::{GomokuState, Table};
+use crate::base::{InputError, Rng, Seed, names};
+use crate::play::{Notation, State};
+
+/// A random opening's stones, and how far from the centre they may lie. A long match moves on to
+/// the next of these when one has no new openings left.
+const SPREADS: [(usize, usize); 4] = [(4, 2), (4, 3), (6, 3), (8, 4)];
+/// Draws in a row without a new opening, after which a spread counts as used up.
+const PATIENCE: usize = 400;
+
+/// The value of `openings`.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Openings {
+    Random,
+    Empty,
+    Listed(Vec<Vec<Point>>),
+}
+
+impl Openings {
+    pub fn read(value: &Value, table: Table) -> Result<Self, InputError> {
+        match value {
+            Value::String(name) if name.eq_ignore_ascii_case("random") => Ok(Self::Random),
+            Value::String(name) if name.eq_ignore_ascii_case("empty") => Ok(Self::Empty),
+            Value::String(name) => Err(names::unknown("value", name, ["random", "empty"])),
+            Value::Array(lists) if !lists.is_empty() => (lists.iter().enumerate())
+                .map(|(index, moves)| listed(moves, table).map_err(|error| error.under(index)))
+                .collect::<Result<_, _>>()
+                .map(Self::Listed),
+            _ => Err(InputError::new("expected at least one opening")
+                .help("write `random`, `empty`, or a list of move lists")),
+        }
+    }
+
+    pub fn recorded(&self, table: Table) -> Value {
+        match self {
+            Self::Random => "random".into(),
+            Self::Empty => "empty".into(),
+            Self::Listed(lists) => (lists.iter())
+                .map(|moves| table.write_all(moves.clone()))
+                .collect(),
+        }
+    }
+}
+
+fn listed(moves: &Value, table: Table) -> Result<Vec<Point>, InputError> {
+    let example = table.write(table.board().center());
+    let shape = |message: &str| {
+        InputError::new(message).help(format!(
+            "give each opening a list of its own, and quote each move: [[\"{example}\"]]"
+        ))
+    };
+    let moves = (moves.as_array()).ok_or_else(|| shape("expected a list of moves"))?;
+    let mut state = GomokuState::new(table, None);
+    for (index, written) in moves.iter().enumerate() {
+        let text = (written.as_str().map(str::to_owned))
+            .or_else(|| table.notation.json_move(written))
+            .ok_or_else(|| shape("expected a move").under(index))?;
+        (state.play(&text)).map_err(|illegal| InputError::new(illegal.0).under(index))?;
+    }
+    match state.end() {
+        Some(_) => Err(InputError::new("this opening ends the game").help("drop its last move")),
+        None => Ok(state.moves().to_vec()),
+    }
+}
+
+/// The first `count` openings of `seed`, no two alike under symmetry and translation.
+pub fn random(seed: Seed, table: Table, count: usize) -> Result<Vec<Vec<Point>>, InputError> {
+    let mut rng = seed.with("openings").rng();
+    let mut openings = Vec::new();
+    let mut seen = HashSet::new();
+    for (stones, radius) in SPREADS {
+        let mut misses = 0;
+        while openings.len() < count && misses < PATIENCE {
+            misses += 1;
+            let opening = quiet_stones(table, stones, radius, &mut rng);
+            if let Some(opening) = opening.filter(|opening| seen.insert(layout(opening))) {
+                openings.push(opening);
+                misses = 0;
+            }
+        }
+    }
+    if openings.len() < count {
+        let most = 2 * openings.len();
+        return Err(InputError::new("the board has too few different openings")
+            .help(format!("use at most {most} rounds, or a larger `size`"))
+            .under("rounds"));
+    }
+    Ok(openings)
+}
+
+/// No two stones of one colour share a line, so neither side starts with a threat.
+fn quiet_stones(table: Table, stones: usize, radius: usize, rng: &mut Rng) -> Option<Vec<Point>> {
+    let width = (2 * radius + 1).min(table.size);
+    let corner = (table.size - width) / 2;
+    let mut moves: Vec<Point> = Vec::with_capacity(stones);
+    for _ in 0..8 * stones {
+        let point = Point::new(corner + rng.below(width), corner + rng.below(width));
+        let mut own = moves.iter().skip(moves.len() % 2).step_by(2);
+        if !moves.contains(&point) && !own.any(|stone| stone.shares_line(point)) {
+            moves.push(point);
+        }
+        if moves.len() == stones {
+            return Some(moves);
+        }
+    }
+    None
+}
+
+/// Equal for openings that leave the same stones, up to symmetry and translation.
+fn layout(moves: &[Point]) -> Option<Vec<(usize, Point)>> {
+    let by_color = |image: Vec<Point>| {
+        let mut stones: Vec<_> = [0, 1].into_iter().cycle().zip(image).collect();
+        stones.sort_unstable();
+        stones
+    };
+    images(moves).map(by_color).min()
+}
+
+/// The moves under each of the eight symmetries, pushed into the top left corner.
+pub fn images(moves: &[Point]) -> impl Iterator<Item = Vec<Point>> {
+    (0..8).map(|symmetry| {
+        let image = (moves.iter()).map(move |point| point.mirrored(symmetry, MAX_SIZE));
+        let left = image.clone().map(Point::x).min().unwrap_or(0);
+        let top = image.clone().map(Point::y).min().unwrap_or(0);
+        (image.map(|point| Point::new(point.x() - left, point.y() - top))).collect()
+    })
+}

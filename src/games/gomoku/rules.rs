@@ -1,0 +1,115 @@
+//! Playing and scoring, from a task's recorded settings alone.
+
+use serde_json::{Map, Value, json};
+
+use super::openings;
+use super::settings::Settings;
+use super::state::{GomokuState, Table};
+use crate::base::{Digest, Fault};
+use crate::play::{self, Case, Rules, State, Tally};
+use crate::results::{Episode, Metric, Metrics, Outcome};
+
+#[derive(Debug)]
+pub struct GomokuRules {
+    pub table: Table,
+    /// The opponent as it is recorded; `None` in a task of positions.
+    opponent: Option<Value>,
+    max_moves: Option<u32>,
+    move_seconds: Option<f64>,
+}
+
+impl GomokuRules {
+    pub fn new(settings: &Settings, opponent: Option<Value>) -> Self {
+        Self {
+            table: settings.table(),
+            opponent,
+            max_moves: settings.max_moves,
+            move_seconds: settings.move_seconds,
+        }
+    }
+
+    /// Every case starts here, and its opening leads to its position.
+    pub fn empty_board(&self) -> String {
+        vec![".".repeat(self.table.size); self.table.size].join("/")
+    }
+}
+
+impl Rules for GomokuRules {
+    fn settings(&self) -> Map<String, Value> {
+        let kind = match &self.opponent {
+            Some(opponent) => ("opponent", opponent.clone()),
+            None => ("positions", "tactics".into()),
+        };
+        [
+            kind,
+            ("rules", json!(self.table.rules)),
+            ("size", json!(self.table.size)),
+            ("notation", json!(self.table.notation)),
+            ("max_moves", json!(self.max_moves)),
+            ("move_seconds", json!(self.move_seconds)),
+        ]
+        .into_iter()
+        .map(|(key, value)| (key.to_owned(), value))
+        .collect()
+    }
+
+    fn is_match(&self) -> bool {
+        self.opponent.is_some()
+    }
+
+    fn max_moves(&self) -> Option<u32> {
+        self.max_moves
+    }
+
+    fn move_seconds(&self) -> Option<f64> {
+        self.move_seconds
+    }
+
+    /// A case may leave its `start` blank.
+    fn start(&self, case: &Case) -> Result<Box<dyn State>, Fault> {
+        if !case.start.is_empty() && case.start != self.empty_board() {
+            return Err(Fault::new("a gomoku case must start on the empty board"));
+        }
+        Ok(Box::new(GomokuState::new(self.table, None)))
+    }
+
+    fn judge(&self, episode: &mut Episode) -> Result<(), Fault> {
+        episode.score = play::match_score(episode.outcome);
+        Ok(())
+    }
+
+    fn metrics(&self) -> Vec<Metric> {
+        let mut metrics = vec![Metric::bounded("score", 100.0)];
+        metrics.extend((self.is_match()).then(|| Metric::of_row("gomokubench_score")));
+        metrics
+    }
+
+    fn summarize(&self, episodes: &[Tally]) -> Metrics {
+        let score = (self.is_match()).then(|| ("gomokubench_score", gomokubench_score(episodes)));
+        score.into_iter().collect()
+    }
+
+    /// A game that is another one shifted or mirrored is the same game.
+    fn play_hash(&self, episode: &Episode) -> Option<Digest> {
+        let Table { notation, size, .. } = self.table;
+        let moves: Vec<_> = (episode.turns.iter())
+            .map(|turn| notation.point(turn.played.as_ref()?, size).ok())
+            .collect::<Option<_>>()?;
+        let image = openings::images(&moves).min()?;
+        let bytes = (image.iter()).flat_map(|point| [point.x() as u8, point.y() as u8]);
+        Some(Digest::of([bytes.collect::<Vec<u8>>()]))
+    }
+}
+
+/// GomokuBench's score: the percentage of wins, less for slow wins and more for slow losses.
+fn gomokubench_score(episodes: &[Tally]) -> f64 {
+    let count_and_mean_moves = |outcomes: &[Outcome]| {
+        let games = (episodes.iter()).filter(|game| outcomes.contains(&game.outcome));
+        let moves: f64 = games.clone().map(|game| f64::from(game.own_moves)).sum();
+        let count = games.count() as f64;
+        (count, moves / count.max(1.0))
+    };
+    let (wins, moves_in_wins) = count_and_mean_moves(&[Outcome::Win]);
+    let (_, moves_in_losses) = count_and_mean_moves(&[Outcome::Loss, Outcome::Forfeit]);
+    100.0 * wins / episodes.len() as f64 - 0.5 * moves_in_wins + 0.2 * moves_in_losses
+}

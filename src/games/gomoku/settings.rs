@@ -1,0 +1,126 @@
+//! A gomoku task's keys.
+
+use std::path::Path;
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::board::RuleSet;
+use super::level::Level;
+use super::notation::Coordinates;
+use super::point::{MAX_SIZE, MIN_SIZE};
+use super::state::Table;
+use crate::base::{InputError, names, settings};
+use crate::results::ModelOpponent;
+
+/// The keys as they are written. Those that take several shapes are read later.
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+#[schemars(rename = "GomokuSettings")]
+pub struct Settings {
+    /// Who the player faces. The default is `standard`.
+    #[schemars(schema_with = "opponent_schema")]
+    pub opponent: Option<Value>,
+    /// What wins, and what is forbidden.
+    pub rules: RuleSet,
+    /// The side of the board: 19, and 15 in Renju.
+    #[schemars(range(min = MIN_SIZE, max = MAX_SIZE))]
+    pub size: Option<usize>,
+    /// How points are written.
+    pub notation: Coordinates,
+    /// `random` (the default), `empty`, or a list of move lists.
+    #[schemars(schema_with = "openings_schema")]
+    pub openings: Option<Value>,
+    /// The number of games: 10, or two for each listed opening.
+    #[schemars(range(min = 1))]
+    pub rounds: Option<u32>,
+    /// The moves, of both sides and after the opening, at which a game is a draw.
+    #[schemars(range(min = 1))]
+    pub max_moves: Option<u32>,
+    /// The time that a model has for one move, over all its attempts.
+    pub move_seconds: Option<f64>,
+}
+
+fn opponent_schema(generator: &mut schemars::SchemaGenerator) -> schemars::Schema {
+    schemars::json_schema!({"anyOf": [
+        {"enum": Level::ALL.map(Level::name)},
+        generator.subschema_for::<ModelOpponent>(),
+    ]})
+}
+
+fn openings_schema(_: &mut schemars::SchemaGenerator) -> schemars::Schema {
+    schemars::json_schema!({"anyOf": [
+        {"enum": ["random", "empty"]},
+        {"type": "array", "minItems": 1, "items": {"type": "array"}},
+    ]})
+}
+
+impl Settings {
+    pub fn read(value: &Value) -> Result<Self, InputError> {
+        let read: Self = settings::read(value)?;
+        settings::within("size", read.table().size, MIN_SIZE..=MAX_SIZE)?;
+        if let Some(moves) = read.max_moves {
+            settings::within("max_moves", moves, 1..=u32::MAX)?;
+        }
+        if let Some(seconds) = read.move_seconds {
+            settings::within("move_seconds", seconds, 0.001..=86_400.0)?;
+        }
+        Ok(read)
+    }
+
+    pub fn table(&self) -> Table {
+        Table {
+            rules: self.rules,
+            size: self.size.unwrap_or(self.rules.default_size()),
+            notation: self.notation,
+        }
+    }
+}
+
+/// Who moves for the other side.
+#[derive(Debug)]
+pub enum Opponent {
+    Level(Level),
+    Model(ModelOpponent),
+}
+
+impl Opponent {
+    pub fn open(value: Option<&Value>) -> Result<Self, InputError> {
+        match value {
+            None => Ok(Self::Level(Level::Standard)),
+            Some(Value::String(name)) => Level::named(name).map(Self::Level).map_err(|error| {
+                let levels = error.help.clone().unwrap_or_default();
+                error.help(format!("{levels}. A model is written {{model: NAME}}"))
+            }),
+            Some(value) if value.get("model").is_some() => settings::read(value).map(Self::Model),
+            Some(other) => Err(unknown_opponent(other)),
+        }
+    }
+
+    /// The opponent as a result names it: by no path.
+    pub fn recorded(&self) -> Value {
+        match self {
+            Self::Level(level) => level.name().into(),
+            Self::Model(ModelOpponent { model, prompt }) => json!({
+                "model": without_path(model),
+                "prompt": without_path(prompt.as_deref().unwrap_or("gomoku/default")),
+            }),
+        }
+    }
+}
+
+fn unknown_opponent(value: &Value) -> InputError {
+    let known = ["model", "prompt"];
+    let mut keys = value.as_object().into_iter().flat_map(|keys| keys.keys());
+    match keys.find(|key| !known.contains(&key.as_str())) {
+        Some(key) => names::unknown("key", key, known).under(key),
+        None => InputError::new("this names no opponent").help("write a level or {model: NAME}"),
+    }
+}
+
+fn without_path(name: &str) -> &str {
+    let is_file = [".toml", ".json", ".j2"].iter().any(|e| name.ends_with(e));
+    let stem = Path::new(name).file_stem().and_then(|stem| stem.to_str());
+    stem.filter(|_| is_file).unwrap_or(name)
+}

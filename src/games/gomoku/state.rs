@@ -1,0 +1,210 @@
+//! One play of gomoku.
+
+use std::fmt::Write;
+
+use serde_json::{Map, Value, json};
+
+use super::board::{Board, RuleSet};
+use super::notation::Coordinates;
+use super::point::Point;
+use crate::base::Rng;
+use crate::play::{End, Illegal, Notation, State};
+use crate::results::Color;
+
+/// What all games of a task are played on.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Table {
+    pub rules: RuleSet,
+    pub size: usize,
+    pub notation: Coordinates,
+}
+
+impl Table {
+    pub fn board(self) -> Board {
+        Board::new(self.size, self.rules)
+    }
+
+    pub fn write(self, point: Point) -> String {
+        self.notation.write(point, self.size)
+    }
+
+    pub fn write_all(self, points: impl IntoIterator<Item = Point>) -> Vec<String> {
+        points.into_iter().map(|point| self.write(point)).collect()
+    }
+}
+
+/// Who makes move number `ply`, counted from 0.
+pub fn mover_of(ply: usize) -> Color {
+    [Color::Black, Color::White][ply % 2]
+}
+
+#[derive(Debug, Clone)]
+pub struct GomokuState {
+    table: Table,
+    board: Board,
+    moves: Vec<Point>,
+    /// The number of stones at which a puzzle is over.
+    stone_limit: Option<usize>,
+    end: Option<End>,
+}
+
+impl GomokuState {
+    pub fn new(table: Table, stone_limit: Option<usize>) -> Self {
+        Self {
+            table,
+            board: table.board(),
+            moves: Vec::new(),
+            stone_limit,
+            end: None,
+        }
+    }
+
+    pub fn board(&self) -> &Board {
+        &self.board
+    }
+
+    pub fn moves(&self) -> &[Point] {
+        &self.moves
+    }
+
+    pub fn mover(&self) -> Color {
+        mover_of(self.moves.len())
+    }
+
+    /// Plays the move that `text` names, and returns its point.
+    pub fn play(&mut self, text: &str) -> Result<Point, Illegal> {
+        if self.end.is_some() {
+            return Err(Illegal("the game is over".to_owned()));
+        }
+        let point = self.table.notation.point(text, self.table.size)?;
+        let (mover, table) = (self.mover(), self.table);
+        let refusal = |why: String| Illegal(format!("{} {why}", table.write(point)));
+        if let Some(owner) = self.board.at(point) {
+            return Err(refusal(format!("is occupied by a {owner} stone")));
+        }
+        if let Some(foul) = self.board.foul(point, mover) {
+            return Err(refusal(format!("is forbidden to Black: {foul}")));
+        }
+        self.board.place(point, mover);
+        self.moves.push(point);
+        self.end = self.end_after(point, mover);
+        Ok(point)
+    }
+
+    fn end_after(&self, point: Point, mover: Color) -> Option<End> {
+        let (winner, ending) = if self.board.makes_five(point, mover) {
+            (Some(mover), "five")
+        } else if self.stone_limit == Some(self.moves.len()) {
+            (None, "answered")
+        } else if self.board.is_full() {
+            (None, "board_full")
+        } else if !self.board.can_move(mover.other()) {
+            (None, "no_legal_move")
+        } else {
+            return None;
+        };
+        Some(End { winner, ending })
+    }
+
+    fn symbol_at(&self, point: Point) -> char {
+        self.board.at(point).map_or('.', symbol)
+    }
+
+    /// The board with its column names and row numbers, and brackets around `marked`.
+    fn drawing(&self, marked: Option<Point>) -> String {
+        let Table { size, notation, .. } = self.table;
+        let mut text = "  ".to_owned();
+        for x in 0..size {
+            // Writing to a string cannot fail.
+            let _ = write!(text, "{:>3}", notation.column_name(x));
+        }
+        for y in 0..size {
+            let _ = write!(text, "\n{:>2} ", notation.row_number(y, size));
+            for point in (0..size).map(|x| Point::new(x, y)) {
+                let [left, right] = match marked == Some(point) {
+                    true => ['[', ']'],
+                    false => [' ', ' '],
+                };
+                text.extend([left, self.symbol_at(point), right]);
+            }
+            text.truncate(text.trim_end().len());
+        }
+        text
+    }
+}
+
+fn symbol(color: Color) -> char {
+    match color {
+        Color::Black => 'X',
+        Color::White => 'O',
+    }
+}
+
+impl Notation for GomokuState {
+    fn leading_move<'t>(&self, text: &'t str) -> Option<(String, &'t str)> {
+        self.table.notation.leading_move(text)
+    }
+
+    fn json_move(&self, value: &Value) -> Option<String> {
+        self.table.notation.json_move(value)
+    }
+
+    fn form(&self) -> String {
+        self.table.notation.form()
+    }
+}
+
+impl State for GomokuState {
+    fn to_move(&self) -> Option<Color> {
+        Some(self.mover())
+    }
+
+    fn end(&self) -> Option<End> {
+        self.end
+    }
+
+    fn variables(&self) -> Map<String, Value> {
+        let (table, board, mover) = (self.table, &self.board, self.mover());
+        let last_move = self.moves.last().map(|&point| table.write(point));
+        [
+            ("board", self.drawing(None).into()),
+            ("size", table.size.into()),
+            ("rules", json!(table.rules)),
+            ("notation", json!(table.notation)),
+            ("color", json!(mover)),
+            ("symbol", json!(symbol(mover))),
+            ("moves", table.write_all(self.moves.clone()).into()),
+            ("black", table.write_all(board.stones(Color::Black)).into()),
+            ("white", table.write_all(board.stones(Color::White)).into()),
+            ("last_move", last_move.into()),
+            (
+                "legal_moves",
+                table.write_all(board.legal_points(mover)).into(),
+            ),
+        ]
+        .into_iter()
+        .map(|(name, value)| (name.to_owned(), value))
+        .collect()
+    }
+
+    fn apply(&mut self, well_formed: &str) -> Result<String, Illegal> {
+        self.play(well_formed).map(|point| self.table.write(point))
+    }
+
+    fn random_move(&self, rng: &mut Rng) -> Option<String> {
+        let legal: Vec<Point> = self.board.legal_points(self.mover()).collect();
+        let point = rng.pick(&legal).filter(|_| self.end.is_none())?;
+        Some(self.table.write(*point))
+    }
+
+    fn position(&self) -> String {
+        let size = self.table.size;
+        let row = |y| (0..size).map(move |x| self.symbol_at(Point::new(x, y)));
+        let rows: Vec<String> = (0..size).map(|y| row(y).collect()).collect();
+        rows.join("/")
+    }
+
+    fn diagram(&self) -> String {
+        self.drawing(self.moves.last().copied())
+    }
+}

@@ -1,0 +1,165 @@
+//! A checked task: its cases and its built-in players.
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use serde_json::{Map, Value};
+
+use super::level::Level;
+use super::openings::{self, Openings};
+use super::point::Point;
+use super::rules::GomokuRules;
+use super::settings::{Opponent, Settings};
+use super::state::GomokuState;
+use crate::base::{Fault, InputError, Seed, compute, settings};
+use crate::play::{
+    Case, Context, Game, MAX_EPISODES, MoveEstimate, Opposition, Round, Rules, Seat, State,
+};
+use crate::results::Color;
+
+const DEFAULT_ROUNDS: u32 = 10;
+/// A model's moves in a usual game against a built-in level.
+const LIKELY_MOVES: u32 = 12;
+
+pub struct Task {
+    rules: Arc<GomokuRules>,
+    opponent: Opponent,
+    selection: Map<String, Value>,
+    cases: Cases,
+}
+
+enum Cases {
+    Match {
+        rounds: u32,
+        /// How many openings the rounds are shared among.
+        count: usize,
+        /// Their moves; none at all when every game starts on the empty board.
+        openings: Vec<Vec<Point>>,
+    },
+}
+
+impl Task {
+    pub async fn open(written: &Settings, context: Context<'_>) -> Result<Self, InputError> {
+        let table = written.table();
+        let openings = match &written.openings {
+            Some(value) => Openings::read(value, table).map_err(|e| e.under("openings"))?,
+            None => Openings::Random,
+        };
+        let rounds = (context.rounds.or(written.rounds)).unwrap_or(match &openings {
+            Openings::Listed(lists) => 2 * lists.len() as u32,
+            _ => DEFAULT_ROUNDS,
+        });
+        settings::within("rounds", rounds, 1..=MAX_EPISODES)?;
+        let selection = Map::from_iter([
+            ("rounds".to_owned(), rounds.into()),
+            ("openings".to_owned(), openings.recorded(table)),
+        ]);
+        let pairs = rounds.div_ceil(2) as usize;
+        let (count, openings) = match openings {
+            Openings::Empty => (pairs, Vec::new()),
+            Openings::Listed(lists) => (pairs.min(lists.len()), lists),
+            Openings::Random => {
+                let count = pairs.min(context.limit.unwrap_or(pairs)).max(1);
+                (pairs, openings::random(context.seed, table, count)?)
+            }
+        };
+        let opponent =
+            Opponent::open(written.opponent.as_ref()).map_err(|e| e.under("opponent"))?;
+        Ok(Self {
+            rules: Arc::new(GomokuRules::new(written, Some(opponent.recorded()))),
+            opponent,
+            selection,
+            cases: Cases::Match {
+                rounds,
+                count,
+                openings,
+            },
+        })
+    }
+}
+
+#[async_trait]
+impl Game for Task {
+    fn rules(&self) -> Arc<dyn Rules> {
+        self.rules.clone()
+    }
+
+    fn selection(&self) -> Map<String, Value> {
+        self.selection.clone()
+    }
+
+    fn case_count(&self) -> usize {
+        match &self.cases {
+            Cases::Match { count, .. } => *count,
+        }
+    }
+
+    fn case(&self, index: usize) -> Case {
+        let (table, start) = (self.rules.table, self.rules.empty_board());
+        match &self.cases {
+            Cases::Match {
+                rounds,
+                count,
+                openings,
+            } => {
+                // A list that is too short is played again, and a replay is no new case.
+                let pairs = (index..rounds.div_ceil(2) as usize).step_by(*count);
+                let rounds = pairs.flat_map(|pair| Round::paired(pair, *rounds, Color::Black));
+                let id = format!("opening-{:03}", index + 1);
+                Case {
+                    opening: table.write_all(openings.get(index).into_iter().flatten().copied()),
+                    ..Case::new(id, start, rounds.collect())
+                }
+            }
+        }
+    }
+
+    fn opposition(&self) -> Opposition {
+        match &self.opponent {
+            Opponent::Model(model) => Opposition::Model(model.clone()),
+            _ => Opposition::BuiltIn,
+        }
+    }
+
+    fn is_timed(&self) -> bool {
+        self.rules.move_seconds().is_some()
+    }
+
+    fn move_estimate(&self, case: &Case) -> MoveEstimate {
+        let empty = (self.rules.table.size.pow(2) - case.opening.len()) as u32;
+        let most = (self.rules.max_moves().unwrap_or(empty).min(empty)).div_ceil(2);
+        let likely = LIKELY_MOVES.min(most);
+        MoveEstimate { likely, most }
+    }
+
+    async fn choose(
+        &self,
+        seat: Seat<'_>,
+        _case: &Case,
+        state: &dyn State,
+        seed: Seed,
+    ) -> Result<String, Fault> {
+        let state = state.downcast::<GomokuState>()?;
+        let point = match (seat, &self.opponent) {
+            (Seat::Control(control), _) => {
+                let level = Level::of_control(control).map_err(|e| Fault(e.to_string()))?;
+                level_move(level, state, seed).await?
+            }
+            (Seat::Opponent, Opponent::Level(level)) => level_move(*level, state, seed).await?,
+            (Seat::Opponent, Opponent::Model(_)) => {
+                return Err(Fault::new("internal error: the opponent is a model"));
+            }
+        };
+        Ok(self.rules.table.write(point))
+    }
+}
+
+async fn level_move(level: Level, state: &GomokuState, seed: Seed) -> Result<Point, Fault> {
+    let (board, mover) = (state.board().clone(), state.mover());
+    let choose = move || level.choose(&board, mover, &mut seed.rng());
+    let point = match level.is_instant() {
+        true => choose(),
+        false => compute(choose).await?,
+    };
+    point.ok_or_else(|| Fault::new("internal error: no legal move is left"))
+}
