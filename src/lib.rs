@@ -6,6 +6,7 @@ mod base;
 #[doc(hidden)]
 pub mod cli;
 mod games;
+pub mod life;
 mod play;
 mod report;
 pub mod results;

@@ -1,6 +1,7 @@
 //! The games, and the one registry that names them.
 
 pub mod gomoku;
+pub mod life;
 
 use std::sync::Arc;
 
@@ -19,7 +20,7 @@ impl Registry {
             plugins: vec![
                 // chess
                 Box::new(gomoku::Gomoku),
-                // life
+                Box::new(life::Life),
             ],
         }
     }

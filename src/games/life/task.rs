@@ -1,0 +1,267 @@
+//! A Life task: its keys, its cases, and how its episodes are judged.
+
+use std::sync::{Arc, OnceLock};
+
+use async_trait::async_trait;
+use schemars::{JsonSchema, Schema, SchemaGenerator};
+use serde::Deserialize;
+use serde_json::{Map, Value, json};
+
+use super::settings::{MAX_SIDE, MAX_STEPS};
+use super::trial::Trial;
+use super::{Board, Rule, Scale, Search, Settings, Topology, evaluate_board, symmetry};
+use crate::base::settings::{read, within};
+use crate::base::{Digest, Fault, InputError, Seed, compute};
+use crate::play::{Case, Context, Game, MAX_EPISODES, Plugin, Round, Rules, Seat, State, Tally};
+use crate::results::{Episode, Metric, Metrics};
+
+/// The keys of a Life task.
+#[derive(Deserialize, JsonSchema)]
+#[serde(default)]
+struct Keys {
+    /// The number of trials. Each asks for one board.
+    #[schemars(range(min = 1, max = MAX_EPISODES))]
+    rounds: u32,
+    /// The board's height.
+    #[schemars(range(min = 1, max = MAX_SIDE))]
+    rows: usize,
+    /// The board's width.
+    #[schemars(range(min = 1, max = MAX_SIDE))]
+    cols: usize,
+    /// The neighbour counts for birth and for survival.
+    #[schemars(with = "String")]
+    rule: Rule,
+    /// What lies past the board's edges.
+    topology: Topology,
+    /// The highest score.
+    #[schemars(range(min = 1, max = MAX_STEPS))]
+    max_steps: u32,
+    /// The share of cells that may be alive at the start.
+    #[schemars(range(min = 0, max = 1))]
+    max_live_fraction: f64,
+    /// Whether each request binds the reply to the board's JSON schema.
+    structured_output: bool,
+}
+
+impl Default for Keys {
+    fn default() -> Self {
+        let settings = Settings::default();
+        Self {
+            rounds: 10,
+            rows: settings.rows,
+            cols: settings.cols,
+            rule: settings.rule,
+            topology: settings.topology,
+            max_steps: settings.max_steps,
+            max_live_fraction: settings.max_live_fraction,
+            structured_output: false,
+        }
+    }
+}
+
+pub struct Life;
+
+#[async_trait]
+impl Plugin for Life {
+    fn name(&self) -> &'static str {
+        "life"
+    }
+
+    fn revision(&self) -> u32 {
+        1
+    }
+
+    fn schema(&self, generator: &mut SchemaGenerator) -> Schema {
+        Keys::json_schema(generator)
+    }
+
+    async fn open(
+        &self,
+        settings: &Value,
+        context: Context<'_>,
+    ) -> Result<Arc<dyn Game>, InputError> {
+        let keys: Keys = read(settings)?;
+        within("rounds", keys.rounds, 1..=MAX_EPISODES)?;
+        let rules = Arc::new(LifeRules::new(&keys)?);
+        Ok(Arc::new(Trials {
+            rounds: context.rounds.unwrap_or(keys.rounds),
+            start: Trial::new(rules.settings).position(),
+            rules,
+        }))
+    }
+
+    fn rules(&self, recorded: &Map<String, Value>) -> Result<Arc<dyn Rules>, InputError> {
+        let keys = read(&Value::Object(recorded.clone()))?;
+        Ok(Arc::new(LifeRules::new(&keys)?))
+    }
+}
+
+struct LifeRules {
+    settings: Settings,
+    structured_output: bool,
+    scale: OnceLock<Option<Scale>>,
+}
+
+impl LifeRules {
+    fn new(keys: &Keys) -> Result<Self, InputError> {
+        let settings = Settings {
+            rows: keys.rows,
+            cols: keys.cols,
+            rule: keys.rule,
+            topology: keys.topology,
+            max_steps: keys.max_steps,
+            max_live_fraction: keys.max_live_fraction,
+        };
+        settings.check()?;
+        Ok(Self {
+            settings,
+            structured_output: keys.structured_output,
+            scale: OnceLock::new(),
+        })
+    }
+
+    fn scale(&self) -> Option<&Scale> {
+        (self.scale.get_or_init(|| Scale::of(&self.settings))).as_ref()
+    }
+}
+
+fn entries(object: Value) -> Map<String, Value> {
+    match object {
+        Value::Object(entries) => entries,
+        _ => Map::new(),
+    }
+}
+
+impl Rules for LifeRules {
+    fn settings(&self) -> Map<String, Value> {
+        let mut settings = entries(json!(self.settings));
+        let structured_output = self.structured_output.into();
+        settings.insert("structured_output".to_owned(), structured_output);
+        settings
+    }
+
+    fn is_match(&self) -> bool {
+        false
+    }
+
+    fn start(&self, _case: &Case) -> Result<Box<dyn State>, Fault> {
+        Ok(Box::new(Trial::new(self.settings)))
+    }
+
+    fn judge(&self, episode: &mut Episode) -> Result<(), Fault> {
+        let mut score = 0;
+        for turn in &mut episode.turns {
+            turn.judgement = Map::new();
+            let Some(played) = &turn.played else { continue };
+            let evaluation = (played.parse())
+                .and_then(|board| evaluate_board(&board, &self.settings))
+                .map_err(|error| Fault(error.message))?;
+            score = evaluation.score;
+            turn.judgement = entries(json!(evaluation));
+        }
+        episode.score = score.into();
+        if let Some(scale) = self.scale() {
+            episode.metrics.set("percentile", scale.percentile(score));
+        }
+        Ok(())
+    }
+
+    fn metrics(&self) -> Vec<Metric> {
+        let mut metrics = vec![
+            Metric::unbounded("score", Some(self.settings.max_steps.into())),
+            Metric::bounded("percentile", 100.0),
+        ];
+        metrics.extend(["best", "median", "worst", "chance_best"].map(Metric::of_row));
+        metrics
+    }
+
+    fn summarize(&self, episodes: &[Tally]) -> Metrics {
+        let mut scores: Vec<f64> = episodes.iter().map(|episode| episode.score).collect();
+        scores.sort_unstable_by(f64::total_cmp);
+        let Some(last) = scores.len().checked_sub(1) else {
+            return Metrics::default();
+        };
+        let mut metrics = Metrics::from_iter([
+            ("best", scores[last]),
+            (
+                "median",
+                scores[last / 2].midpoint(scores[last.div_ceil(2)]),
+            ),
+            ("worst", scores[0]),
+        ]);
+        if let Some(scale) = self.scale() {
+            metrics.set("chance_best", scale.chance_best(scores.len()));
+        }
+        metrics
+    }
+
+    fn play_hash(&self, episode: &Episode) -> Option<Digest> {
+        let board: Board = episode.turns.last()?.played.as_ref()?.parse().ok()?;
+        Some(symmetry::class_of(&board, self.settings.topology))
+    }
+}
+
+struct Trials {
+    rules: Arc<LifeRules>,
+    rounds: u32,
+    /// The empty board.
+    start: String,
+}
+
+#[async_trait]
+impl Game for Trials {
+    fn rules(&self) -> Arc<dyn Rules> {
+        self.rules.clone()
+    }
+
+    fn selection(&self) -> Map<String, Value> {
+        entries(json!({ "rounds": self.rounds }))
+    }
+
+    fn case_count(&self) -> usize {
+        self.rounds as usize
+    }
+
+    fn case(&self, index: usize) -> Case {
+        let number = index as u32 + 1;
+        let round = Round {
+            number,
+            color: None,
+        };
+        Case::new(format!("trial-{number}"), self.start.clone(), vec![round])
+    }
+
+    fn reply_schema(&self) -> Option<Value> {
+        let list = |items: Value, count: usize| json!({"type": "array", "items": items, "minItems": count, "maxItems": count});
+        let Settings { rows, cols, .. } = self.rules.settings;
+        self.rules.structured_output.then(|| {
+            let cell = json!({"type": "integer", "enum": [0, 1]});
+            json!({
+                "type": "object",
+                "properties": {"board": list(list(cell, cols), rows)},
+                "required": ["board"],
+                "additionalProperties": false,
+            })
+        })
+    }
+
+    async fn choose(
+        &self,
+        _seat: Seat<'_>,
+        _case: &Case,
+        _state: &dyn State,
+        seed: Seed,
+    ) -> Result<String, Fault> {
+        let settings = self.rules.settings;
+        compute(move || Search::briefly(&settings, seed).to_string()).await
+    }
+
+    /// Makes the scale here, so that the judge does not make it on an async thread.
+    async fn analyze(&self, _episode: &mut Episode) -> Result<(), Fault> {
+        if self.rules.scale.get().is_none() {
+            let rules = self.rules.clone();
+            compute(move || rules.scale().is_some()).await?;
+        }
+        Ok(())
+    }
+}
