@@ -72,6 +72,12 @@ pub struct Finding {
     pub changes: Vec<Change>,
 }
 
+impl Finding {
+    pub(super) fn untested(metric: &str, verdict: Verdict) -> Self {
+        Self { metric: metric.to_owned(), verdict, ..Self::default() }
+    }
+}
+
 /// One metric of one pair of rows, to be tested.
 pub struct Test<'a> {
     metric: &'a Metric,
@@ -99,12 +105,8 @@ impl<'a> Test<'a> {
     }
 
     fn finding(&self, adjusted: [Option<f64>; 2], family: usize) -> Finding {
-        let metric = self.metric.name.clone();
         let Some(paired) = &self.paired else {
-            return Finding {
-                metric,
-                ..Finding::default()
-            };
+            return Finding::untested(&self.metric.name, Verdict::Inconclusive);
         };
         let is_fall = paired.difference < 0.0;
         let is_worse = is_fall != self.metric.lower_is_better;
@@ -125,7 +127,7 @@ impl<'a> Test<'a> {
         };
         let level = self.gate.alpha / self.counted().map_or(1, |_| family) as f64;
         Finding {
-            metric,
+            metric: self.metric.name.clone(),
             verdict,
             base: Some(paired.base),
             new: Some(paired.new),

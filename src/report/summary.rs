@@ -1,25 +1,11 @@
 //! The tables that end a run.
 
 use super::figures::{self, number, range, signed};
-use super::table::{Kind, Table, paragraph};
+use super::section::Section;
+use super::table::{Kind, Table};
 use crate::analysis::{self, Finding};
-use crate::base::text::{counted, one_line};
+use crate::base::text::counted;
 use crate::results::{Row, Run, TaskRecord, Usage};
-
-/// What is told of one task.
-pub struct Section {
-    pub title: String,
-    pub tables: Vec<Table>,
-    pub notes: Vec<String>,
-}
-
-impl Section {
-    pub fn text(&self) -> String {
-        let tables: Vec<String> = self.tables.iter().map(Table::text).collect();
-        let notes: String = self.notes.iter().map(|note| paragraph(note)).collect();
-        format!("{}\n{}{notes}", one_line(&self.title), tables.join("\n"))
-    }
-}
 
 /// Every task's rows, as plain text for a terminal of 100 columns.
 pub fn summary(run: &Run) -> String {
@@ -92,11 +78,7 @@ fn spending(usage: &Usage) -> String {
 }
 
 fn name(task: &TaskRecord, row: &Row) -> String {
-    match &row.prompt {
-        None => format!("{} (control)", row.player),
-        Some(prompt) if task.prompts.len() > 1 => format!("{} {prompt}", row.player),
-        Some(_) => row.player.clone(),
-    }
+    figures::player(&row.player, row.prompt.as_deref(), task.prompts.len() > 1)
 }
 
 fn scores(task: &TaskRecord, rows: &[&Row]) -> Table {

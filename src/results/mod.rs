@@ -1,5 +1,6 @@
 //! The records of a run, as plain data. `docs/results.md` describes them.
 
+mod baseline;
 mod episode;
 mod folder;
 mod metrics;
@@ -8,6 +9,8 @@ pub(crate) mod schema;
 mod suite;
 mod usage;
 
+pub use baseline::Conditions;
+pub(crate) use baseline::{Baseline, BaselineRow};
 pub use episode::{
     Attempt, By, Color, Episode, Message, Outcome, Rejection, RejectionKind, Role, Turn,
 };

@@ -29,6 +29,9 @@ pub struct Run {
     /// The share of the suite's episodes that this run holds, when it is not all of them.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub shard: Option<Shard>,
+    /// The program whose result file this was read from, when evalrun did not play it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub imported_from: Option<String>,
     /// The resolved suite.
     pub suite: SuiteRecord,
     /// What all rows took, their opponents included.

@@ -156,6 +156,17 @@ impl TaskRecord {
         self.metrics.iter().find(|metric| metric.name == name)
     }
 
+    /// The metrics that the gate tests.
+    pub(crate) fn gated_metrics(&self) -> impl Iterator<Item = &Metric> {
+        (self.metrics.iter()).filter(|metric| self.gate.metrics.contains(&metric.name))
+    }
+
+    /// The prompt of the opponent, when that is a model.
+    pub(crate) fn opponent_prompt(&self) -> Option<String> {
+        let named = self.opponent.as_ref()?.prompt.clone();
+        Some(named.unwrap_or_else(|| format!("{}/default", self.game)))
+    }
+
     /// Whether its episodes are won, drawn and lost.
     pub fn is_match(&self) -> bool {
         self.metric("wins").is_some()

@@ -1,0 +1,197 @@
+//! A run against a baseline: the verdicts, and whether the gate passes.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::expect::{Expectation, expectations};
+use super::paired;
+use super::pairing::{Pairing, comparable};
+use super::verdict::{self, Finding, Test, Verdict};
+use crate::base::text::counted;
+use crate::results::{Baseline, BaselineRow, Conditions, Row, Run, Status, TaskRecord};
+
+/// Everything that the gate found.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Comparison {
+    /// Whether the runs are whole, and every row, bound and warning passes.
+    pub passed: bool,
+    /// Whether warnings and inconclusive rows fail.
+    pub strict: bool,
+    /// Why the runs are not whole, if they are not. The verdicts are then provisional.
+    pub incomplete: Option<String>,
+    /// One for each row and gated metric.
+    pub rows: Vec<RowVerdict>,
+    /// One for each model's row and `expect` bound.
+    pub expect: Vec<Expectation>,
+    /// What keeps the gate from doing its work.
+    pub warnings: Vec<String>,
+}
+
+/// The verdict on one metric of one row.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct RowVerdict {
+    /// The task's id.
+    pub task: String,
+    /// The player.
+    pub player: String,
+    /// The prompt; null for a control.
+    pub prompt: Option<String>,
+    /// The player of the row that it was compared with.
+    pub base_player: Option<String>,
+    /// The prompt of the row that it was compared with.
+    pub base_prompt: Option<String>,
+    /// The verdict and its evidence.
+    #[serde(flatten)]
+    pub finding: Finding,
+    /// Why the row is incomparable, or what is wrong with a control.
+    pub reason: Option<String>,
+    /// Whether the gate lets it pass.
+    pub passed: bool,
+}
+
+/// Compares two runs case by case, by the gates and bounds of the new run's suite. With `strict`,
+/// an inconclusive row fails too.
+pub fn compare(base: &Run, new: &Run, strict: bool) -> Comparison {
+    let mut comparison = Comparison::against(&Baseline::of(base), new, strict);
+    if let Some(shortfall) = shortfall(base) {
+        comparison.incomplete.get_or_insert(format!("the base run {shortfall}"));
+    }
+    comparison.settled()
+}
+
+/// Why a run does not stand for its whole suite, as the rest of a sentence about it.
+pub fn shortfall(run: &Run) -> Option<String> {
+    match (run.status, run.shard) {
+        (Status::Complete, None) => None,
+        (Status::Complete, Some(shard)) => Some(format!("is only shard {shard}")),
+        (Status::Running, _) => Some("is incomplete: it is still running, or was killed".to_owned()),
+        _ => Some("is incomplete".to_owned()),
+    }
+}
+
+impl Comparison {
+    /// The gate with no baseline: only the `expect` bounds.
+    pub(crate) fn alone(run: &Run, strict: bool) -> Self {
+        Self {
+            strict,
+            incomplete: shortfall(run).map(|shortfall| format!("the run {shortfall}")),
+            expect: expectations(run),
+            ..Self::default()
+        }
+        .settled()
+    }
+
+    pub(crate) fn against(baseline: &Baseline, run: &Run, strict: bool) -> Self {
+        Self::of(&Pairing::of(baseline, run), run, strict)
+    }
+
+    pub(crate) fn of(pairing: &Pairing<'_>, run: &Run, strict: bool) -> Self {
+        let mut comparison = Self::alone(run, strict);
+        comparison.add_rows(pairing, run);
+        let missing = pairing.missing.iter().map(|base| RowVerdict {
+            task: base.task.clone(),
+            player: base.player.clone(),
+            prompt: base.prompt.clone(),
+            finding: Finding {
+                base: base.score,
+                ..Finding::untested("score", Verdict::Missing)
+            },
+            ..RowVerdict::default()
+        });
+        comparison.rows.extend(missing);
+        if pairing.knows_no_model {
+            let warning = "the baseline holds none of the run's models, so no model was compared";
+            comparison.warnings.push(warning.to_owned());
+        }
+        comparison.settled()
+    }
+
+    pub(crate) fn with_warning(mut self, warning: String) -> Self {
+        self.warnings.push(warning);
+        self.settled()
+    }
+
+    pub(crate) fn with_verdict(&self, verdict: Verdict) -> impl Iterator<Item = &RowVerdict> {
+        (self.rows.iter()).filter(move |row| row.finding.verdict == verdict)
+    }
+
+    fn settled(mut self) -> Self {
+        self.passed = self.incomplete.is_none()
+            && self.rows.iter().all(|row| row.passed)
+            && self.expect.iter().all(|bound| bound.passed)
+            && (self.warnings.is_empty() || !self.strict);
+        self
+    }
+
+    fn add_rows(&mut self, pairing: &Pairing<'_>, run: &Run) {
+        let (mut tests, mut places) = (Vec::new(), Vec::new());
+        for &(row, task, base) in &pairing.rows {
+            let Some(base) = base else {
+                self.rows.push(RowVerdict {
+                    passed: true,
+                    ..RowVerdict::untested(row, None, Verdict::New)
+                });
+                continue;
+            };
+            let cases = row.cases.iter().map(|case| (&*case.case, case.hash));
+            if let Err(cause) = comparable(base, &Conditions::of(&run.suite, task), cases) {
+                self.rows.push(RowVerdict {
+                    reason: Some(cause),
+                    ..RowVerdict::untested(row, Some(base), Verdict::Incomparable)
+                });
+                continue;
+            }
+            let pairs = paired::shared(task, &base.cases, &row.cases);
+            let drift = drift(row, task, &pairs);
+            for metric in task.gated_metrics() {
+                tests.push(Test::new(&pairs, metric, &task.gate, row.control));
+                // A control on a clock is outside the correction, so it must not raise an alarm.
+                places.push((self.rows.len(), row.control && task.timed));
+                self.rows.push(RowVerdict {
+                    reason: drift.clone(),
+                    ..RowVerdict::untested(row, Some(base), Verdict::Inconclusive)
+                });
+            }
+        }
+        for ((place, is_for_scale), finding) in places.into_iter().zip(verdict::decide(&tests)) {
+            let row = &mut self.rows[place];
+            let is_doubtful = finding.verdict == Verdict::Inconclusive || row.reason.is_some();
+            let fails = finding.verdict == Verdict::Regressed || (self.strict && is_doubtful);
+            row.passed = is_for_scale || !fails;
+            row.finding = finding;
+        }
+    }
+}
+
+impl RowVerdict {
+    fn untested(row: &Row, base: Option<&BaselineRow>, verdict: Verdict) -> Self {
+        Self {
+            task: row.task.clone(),
+            player: row.player.clone(),
+            prompt: row.prompt.clone(),
+            base_player: base.map(|base| base.player.clone()),
+            base_prompt: base.and_then(|base| base.prompt.clone()),
+            finding: Finding {
+                new: row.score,
+                ..Finding::untested("score", verdict)
+            },
+            ..Self::default()
+        }
+    }
+}
+
+/// Without a clock a control repeats exactly, so any change is one in the harness or an engine.
+fn drift(row: &Row, task: &TaskRecord, pairs: &[paired::Pair<'_>]) -> Option<String> {
+    if !row.control || task.timed {
+        return None;
+    }
+    let changed = (pairs.iter())
+        .filter(|pair| pair.0.rounds == pair.1.rounds && !paired::is_unchanged(**pair))
+        .count();
+    (changed > 0).then(|| {
+        let cases = counted(changed, "case");
+        format!("a control should repeat exactly, but {cases} changed: evalrun or an engine is not the same")
+    })
+}

@@ -1,0 +1,138 @@
+//! Which row of a baseline each row of a run is compared with, and whether it can be.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+
+use serde_json::{Map, Value};
+
+use crate::base::Digest;
+use crate::base::text::{counted, excerpt};
+use crate::results::{Baseline, BaselineRow, Conditions, Row, Run, TaskRecord};
+
+/// A run's rows beside a baseline's. It needs no episode, so it can be known before the run.
+pub struct Pairing<'a> {
+    /// Each of the run's rows, with its task and its partner in the baseline.
+    pub rows: Vec<(&'a Row, &'a TaskRecord, Option<&'a BaselineRow>)>,
+    /// The baseline's rows that have no partner, but for those that the command line left out.
+    pub missing: Vec<&'a BaselineRow>,
+    /// Whether the run has models, and none of them has a partner.
+    pub knows_no_model: bool,
+}
+
+impl<'a> Pairing<'a> {
+    pub fn of(baseline: &'a Baseline, run: &'a Run) -> Self {
+        let base_models: BTreeSet<&str> = (baseline.rows.iter())
+            .filter(|row| row.prompt.is_some())
+            .map(|row| &*row.player)
+            .collect();
+        let models: BTreeSet<&str> = (run.rows.iter().filter(|row| !row.control))
+            .map(|row| &*row.player)
+            .collect();
+        let only_model = (base_models.first()).filter(|_| base_models.len() == 1 && models.len() == 1);
+        let mut by_player: HashMap<_, Vec<&BaselineRow>> = HashMap::new();
+        for row in &baseline.rows {
+            let player = (&*row.task, &*row.player, row.prompt.is_none());
+            by_player.entry(player).or_default().push(row);
+        }
+
+        let with_partner = |row: &'a Row| {
+            let task = run.suite.task(&row.task)?;
+            let player = only_model.filter(|_| !row.control).map_or(&*row.player, |model| model);
+            let partner = match by_player.get(&(&*row.task, player, row.control)).map(Vec::as_slice) {
+                Some(&[only]) if task.prompts.len() == 1 => Some(only),
+                rows => (rows.into_iter().flatten().copied()).find(|base| base.prompt == row.prompt),
+            };
+            Some((row, task, partner))
+        };
+        let rows: Vec<_> = run.rows.iter().filter_map(with_partner).collect();
+
+        let paired: HashSet<_> = rows.iter().filter_map(|row| Some(row.2?.key())).collect();
+        let is_left_out = |row: &BaselineRow| {
+            let narrowing = &run.suite.narrowing;
+            let Some(task) = run.suite.task(&row.task) else {
+                return narrowing.tasks || (narrowing.models && is_other_model(row, &models, only_model));
+            };
+            let is_other_prompt = (row.prompt.as_ref()).is_some_and(|name| !task.prompts.contains(name));
+            (narrowing.models && is_other_model(row, &models, only_model))
+                || (narrowing.prompts_of.contains(&task.game) && is_other_prompt)
+        };
+        Self {
+            missing: (baseline.rows.iter())
+                .filter(|row| !paired.contains(&row.key()) && !is_left_out(row))
+                .collect(),
+            knows_no_model: !models.is_empty() && only_model.is_none() && models.is_disjoint(&base_models),
+            rows,
+        }
+    }
+}
+
+fn is_other_model(row: &BaselineRow, models: &BTreeSet<&str>, only_model: Option<&&str>) -> bool {
+    row.prompt.is_some() && only_model.is_none() && !models.contains(&*row.player)
+}
+
+/// How many of `cases` the baseline's row shares, or why the two cannot be compared.
+pub fn comparable<'c>(
+    base: &BaselineRow,
+    now: &Conditions,
+    cases: impl Iterator<Item = (&'c str, Digest)>,
+) -> Result<usize, String> {
+    let causes = changed_conditions(&base.conditions, now);
+    if !causes.is_empty() {
+        return Err(causes.join("; "));
+    }
+    let hashes: HashMap<&str, Digest> = base.cases.iter().map(|case| (&*case.case, case.hash)).collect();
+    let (mut count, mut shared, mut changed) = (0, 0, Vec::new());
+    for (id, hash) in cases {
+        count += 1;
+        match hashes.get(id) {
+            Some(before) if *before == hash => shared += 1,
+            Some(_) => changed.push(id),
+            None => {}
+        }
+    }
+    match changed.first() {
+        Some(first) => Err(format!(
+            "the content of {} changed, such as `{}`",
+            counted(changed.len(), "case"),
+            excerpt(first, 60)
+        )),
+        None if shared == 0 && count > 0 && !hashes.is_empty() => {
+            Err("it shares no case with the baseline".to_owned())
+        }
+        None => Ok(shared),
+    }
+}
+
+fn changed_conditions(before: &Conditions, now: &Conditions) -> Vec<String> {
+    if before.game != now.game {
+        return vec![format!("the game was {} and is {}", before.game, now.game)];
+    }
+    let mut causes: Vec<String> = [
+        ("the game's revision", before.revision.into(), now.revision.into()),
+        ("`seed`", before.seed, now.seed),
+        ("`attempts`", before.attempts.into(), now.attempts.into()),
+    ]
+    .into_iter()
+    .filter(|(_, before, now)| before != now)
+    .map(|(what, before, now)| format!("{what} was {before} and is {now}"))
+    .collect();
+    changed_settings("", &before.settings, &now.settings, &mut causes);
+    changed_settings("opponent.", &before.opponent, &now.opponent, &mut causes);
+    causes
+}
+
+fn changed_settings(path: &str, before: &Map<String, Value>, now: &Map<String, Value>, causes: &mut Vec<String>) {
+    let shown = |value: Option<&Value>| match value {
+        None | Some(Value::Null) => "unset".to_owned(),
+        Some(Value::String(text)) => excerpt(text, 80),
+        Some(value) => excerpt(&value.to_string(), 80),
+    };
+    for key in before.keys().chain(now.keys()).collect::<BTreeSet<_>>() {
+        match (before.get(key), now.get(key)) {
+            (Some(Value::Object(before)), Some(Value::Object(now))) => {
+                changed_settings(&format!("{path}{key}."), before, now, causes);
+            }
+            (before, now) if before == now => {}
+            (before, now) => causes.push(format!("`{path}{key}` was {} and is {}", shown(before), shown(now))),
+        }
+    }
+}

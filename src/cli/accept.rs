@@ -1,0 +1,92 @@
+//! `evalrun accept`
+
+use std::path::{Path, PathBuf};
+
+use super::{Exit, gate, output};
+use crate::analysis::{Pairing, label};
+use crate::base::text::counted;
+use crate::base::{InputError, files};
+use crate::results::{Baseline, Run};
+
+/// Make a complete run its suite's baseline
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  evalrun accept results/tonight
+  evalrun accept results/tonight --replace --baseline baselines/nightly.json")]
+pub struct Args {
+    /// The run's folder or run.json
+    run: PathBuf,
+    /// The file to write [default: the suite's `baseline`, else results/baselines/SUITE.json]
+    #[arg(long, visible_alias = "out", value_name = "FILE")]
+    baseline: Option<PathBuf>,
+    /// Drop the baseline's rows that the run does not have
+    #[arg(long)]
+    replace: bool,
+}
+
+pub fn run(args: Args) -> Result<Exit, InputError> {
+    let run = gate::read_whole(&args.run)?;
+    let named = args.baseline.or(run.suite.baseline.as_ref().map(PathBuf::from));
+    let path = named.clone().unwrap_or_else(|| default_path(&run));
+    let accepted = Baseline::of(&run);
+    let baseline = match existing(&path, args.replace)? {
+        Some(mut baseline) => {
+            baseline.update(accepted);
+            baseline
+        }
+        None => accepted,
+    };
+    baseline.write(&path).map_err(|error| files::cannot_write(&path, &error))?;
+
+    let kept = match baseline.rows.len().saturating_sub(run.rows.len()) {
+        0 => String::new(),
+        kept => format!(", and kept {}", counted(kept, "other")),
+    };
+    output::say(format!("Accepted {} into {}{kept}.", counted(run.rows.len(), "row"), path.display()));
+    for row in Pairing::of(&baseline, &run).missing {
+        output::warning(format!(
+            "{} was kept, and a run like this one will fail it as missing; --replace drops it",
+            label(&row.task, &row.player, row.prompt.as_deref())
+        ));
+    }
+    if let Some(limit) = run.suite.narrowing.limit {
+        output::warning(format!("the run had --limit {limit}, so later runs are compared on those cases alone"));
+    }
+    if named.is_none() {
+        output::note(format!(
+            "The suite names no baseline. To gate on this one, give --baseline, or add to the suite:\n  baseline: {}",
+            seen_from_suite(&path, &run).display()
+        ));
+    }
+    Ok(Exit::Passed)
+}
+
+/// The baseline whose other rows are kept. `--replace` mends a damaged one, but never overwrites a run.
+fn existing(path: &Path, replace: bool) -> Result<Option<Baseline>, InputError> {
+    if !path.exists() {
+        return Ok(None);
+    }
+    match Baseline::read(path) {
+        Ok(None) => Err(InputError::new("is a run or a folder, and is never overwritten")
+            .help("name a baseline file with --baseline FILE")
+            .in_file(path.display())),
+        _ if replace => Ok(None),
+        baseline => baseline,
+    }
+}
+
+fn default_path(run: &Run) -> PathBuf {
+    let stem = (run.suite.name).replace(|c: char| !c.is_alphanumeric() && c != '_', "-");
+    Path::new("results/baselines").join(stem + ".json")
+}
+
+/// A path under the current folder, as the suite file must write it.
+fn seen_from_suite(path: &Path, run: &Run) -> PathBuf {
+    let here = std::env::current_dir().unwrap_or_default();
+    let folder = run.suite.path.as_deref().map(|suite| files::folder_of(Path::new(suite)));
+    match folder.and_then(|folder| folder.strip_prefix(&here).ok()) {
+        Some(below) => below.iter().map(|_| Path::new("..")).chain([path]).collect(),
+        None => here.join(path),
+    }
+}

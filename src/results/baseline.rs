@@ -1,0 +1,171 @@
+//! A baseline file: the rows that later runs are compared with.
+
+use std::collections::HashMap;
+use std::io;
+use std::path::Path;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize, Serializer, ser};
+use serde_json::{Map, Value};
+
+use super::{CaseResult, Digest, Run, SuiteRecord, TaskRecord};
+use crate::base::{InputError, files};
+
+const FORMAT: u32 = 1;
+
+/// The rows that later runs are compared with. It holds no time, path or cost, so it changes only
+/// when a result does.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Baseline {
+    /// The version of this format.
+    pub format: u32,
+    /// The suite's name.
+    pub suite: String,
+    /// One for each task, player and prompt.
+    pub rows: Vec<BaselineRow>,
+}
+
+/// One accepted row. Rows are accepted from different runs, so each has its own conditions.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct BaselineRow {
+    /// The task's id.
+    pub task: String,
+    /// The player, as the suite calls it.
+    pub player: String,
+    /// The prompt; null for a control.
+    pub prompt: Option<String>,
+    /// The row's score, for a reader. Comparisons use the cases.
+    pub score: Option<f64>,
+    /// What it was played under.
+    pub conditions: Conditions,
+    /// Its cases.
+    #[serde(serialize_with = "one_a_line")]
+    pub cases: Vec<CaseResult>,
+}
+
+/// All that a score depends on but the cases and the player. Only rows that agree in it are compared.
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Conditions {
+    /// The game's name.
+    pub game: String,
+    /// The game's revision.
+    pub revision: u32,
+    /// The suite's seed.
+    pub seed: u64,
+    /// Replies for one move before a forfeit.
+    pub attempts: u32,
+    /// The game's settings.
+    pub settings: Map<String, Value>,
+    /// When the opponent is a model: its id, its `extra_body` and a hash of its prompt.
+    #[serde(default, skip_serializing_if = "Map::is_empty")]
+    pub opponent: Map<String, Value>,
+}
+
+impl Conditions {
+    pub(crate) fn of(suite: &SuiteRecord, task: &TaskRecord) -> Self {
+        let mut opponent = Map::new();
+        if let Some(named) = &task.opponent {
+            // Not its address or price: the same model may be served from elsewhere tomorrow.
+            let model = (suite.models.iter()).find(|model| model.player == named.model);
+            let id = model.map_or(&named.model, |model| &model.model);
+            opponent.insert("model".into(), id.as_str().into());
+            if let Some(model) = model {
+                opponent.insert("extra_body".into(), model.extra_body.clone().into());
+            }
+            let name = task.opponent_prompt();
+            if let Some(prompt) = (suite.prompts.iter()).find(|prompt| Some(&prompt.name) == name.as_ref()) {
+                let texts = prompt.templates.values().flat_map(|text| text.lines());
+                opponent.insert("prompt".into(), Digest::of(texts).to_string().into());
+            }
+        }
+        Self {
+            game: task.game.clone(),
+            revision: task.revision,
+            seed: suite.seed,
+            attempts: task.attempts,
+            settings: task.settings.clone(),
+            opponent,
+        }
+    }
+}
+
+impl BaselineRow {
+    pub fn key(&self) -> (&str, &str, Option<&str>) {
+        (&self.task, &self.player, self.prompt.as_deref())
+    }
+}
+
+impl Baseline {
+    pub fn of(run: &Run) -> Self {
+        let rows = run.rows.iter().filter_map(|row| {
+            Some(BaselineRow {
+                task: row.task.clone(),
+                player: row.player.clone(),
+                prompt: row.prompt.clone(),
+                score: row.score,
+                conditions: Conditions::of(&run.suite, run.suite.task(&row.task)?),
+                cases: row.cases.clone(),
+            })
+        });
+        Self {
+            format: FORMAT,
+            suite: run.suite.name.clone(),
+            rows: rows.collect(),
+        }
+    }
+
+    /// Reads a baseline file; `None` when `path` holds a run.
+    pub fn read(path: &Path) -> Result<Option<Self>, InputError> {
+        #[derive(Deserialize)]
+        struct Head {
+            format: u32,
+            status: Option<String>,
+        }
+        if path.is_dir() {
+            return Ok(None);
+        }
+        let text = files::read_text(path, u64::from(u32::MAX))?;
+        let damaged = |error: serde_json::Error| {
+            InputError::new(format!("is neither a baseline nor a run, or is damaged: {error}"))
+                .help("`evalrun accept RUN --replace` writes a baseline anew")
+                .in_file(path.display())
+        };
+        match serde_json::from_str(&text).map_err(damaged)? {
+            Head { status: Some(_), .. } => Ok(None),
+            Head { format: FORMAT, .. } => serde_json::from_str(&text).map(Some).map_err(damaged),
+            Head { format, .. } => Err(InputError::new(format!(
+                "has format {format}, and this evalrun reads baselines of format {FORMAT}"
+            ))
+            .help("use a newer evalrun")
+            .in_file(path.display())),
+        }
+    }
+
+    pub fn write(&self, path: &Path) -> io::Result<()> {
+        files::write_whole(path, |file| {
+            serde_json::to_writer_pretty(&mut *file, self)?;
+            file.write_all(b"\n")
+        })
+    }
+
+    /// Takes in newer rows, each in the place of its namesake so that a diff stays small.
+    pub fn update(&mut self, newer: Self) {
+        let places: HashMap<_, usize> = self.rows.iter().map(BaselineRow::key).zip(0..).collect();
+        let places: Vec<_> = (newer.rows.iter()).map(|row| places.get(&row.key()).copied()).collect();
+        for (row, place) in newer.rows.into_iter().zip(places) {
+            match place {
+                Some(place) => self.rows[place] = row,
+                None => self.rows.push(row),
+            }
+        }
+        self.suite = newer.suite;
+    }
+}
+
+/// So that a diff shows one line for each case that changed.
+fn one_a_line<S: Serializer>(cases: &[CaseResult], serializer: S) -> Result<S::Ok, S::Error> {
+    let lines: Result<Vec<_>, _> = cases.iter().map(serde_json::value::to_raw_value).collect();
+    lines.map_err(ser::Error::custom)?.serialize(serializer)
+}
