@@ -56,7 +56,9 @@ pub struct RowVerdict {
 pub fn compare(base: &Run, new: &Run, strict: bool) -> Comparison {
     let mut comparison = Comparison::against(&Baseline::of(base), new, strict);
     if let Some(shortfall) = shortfall(base) {
-        comparison.incomplete.get_or_insert(format!("the base run {shortfall}"));
+        comparison
+            .incomplete
+            .get_or_insert(format!("the base run {shortfall}"));
     }
     comparison.settled()
 }
@@ -66,7 +68,9 @@ pub fn shortfall(run: &Run) -> Option<String> {
     match (run.status, run.shard) {
         (Status::Complete, None) => None,
         (Status::Complete, Some(shard)) => Some(format!("is only shard {shard}")),
-        (Status::Running, _) => Some("is incomplete: it is still running, or was killed".to_owned()),
+        (Status::Running, _) => {
+            Some("is incomplete: it is still running, or was killed".to_owned())
+        }
         _ => Some("is incomplete".to_owned()),
     }
 }

@@ -31,7 +31,11 @@ pub struct Expectation {
 pub fn expectations(run: &Run) -> Vec<Expectation> {
     let mut found = Vec::new();
     for row in run.rows.iter().filter(|row| !row.control) {
-        let bounds = run.suite.task(&row.task).into_iter().flat_map(|task| &task.expect);
+        let bounds = run
+            .suite
+            .task(&row.task)
+            .into_iter()
+            .flat_map(|task| &task.expect);
         for (metric, &bound) in bounds {
             let value = row.value(metric);
             if value.is_none() && has_nothing_to_measure(run, row, metric) {

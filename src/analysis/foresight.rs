@@ -30,7 +30,10 @@ pub fn shared_cases<'a>(
         });
         match shared {
             Ok(shared) => sized.push((row, task, shared)),
-            Err(cause) => causes.entry((&task.id, cause)).or_default().push(&row.player),
+            Err(cause) => causes
+                .entry((&task.id, cause))
+                .or_default()
+                .push(&row.player),
         }
     }
     if causes.is_empty() {
@@ -60,7 +63,11 @@ pub fn too_small(rows: &[Planned<'_>]) -> Vec<String> {
                 "{} is too small {}: it has {}, and a gate of {} needs {needed} that changed. \
                  Add cases, or bound the row with `expect`",
                 label(&row.task, &row.player, row.prompt.as_deref()),
-                if is_counted { "ever to fail the gate on its own" } else { "ever to fail the gate" },
+                if is_counted {
+                    "ever to fail the gate on its own"
+                } else {
+                    "ever to fail the gate"
+                },
                 counted(cases, "case"),
                 counted(tests, "test"),
             )

@@ -27,7 +27,8 @@ impl<'a> Pairing<'a> {
         let models: BTreeSet<&str> = (run.rows.iter().filter(|row| !row.control))
             .map(|row| &*row.player)
             .collect();
-        let only_model = (base_models.first()).filter(|_| base_models.len() == 1 && models.len() == 1);
+        let only_model =
+            (base_models.first()).filter(|_| base_models.len() == 1 && models.len() == 1);
         let mut by_player: HashMap<_, Vec<&BaselineRow>> = HashMap::new();
         for row in &baseline.rows {
             let player = (&*row.task, &*row.player, row.prompt.is_none());
@@ -36,10 +37,17 @@ impl<'a> Pairing<'a> {
 
         let with_partner = |row: &'a Row| {
             let task = run.suite.task(&row.task)?;
-            let player = only_model.filter(|_| !row.control).map_or(&*row.player, |model| model);
-            let partner = match by_player.get(&(&*row.task, player, row.control)).map(Vec::as_slice) {
+            let player = only_model
+                .filter(|_| !row.control)
+                .map_or(&*row.player, |model| model);
+            let partner = match by_player
+                .get(&(&*row.task, player, row.control))
+                .map(Vec::as_slice)
+            {
                 Some(&[only]) if task.prompts.len() == 1 => Some(only),
-                rows => (rows.into_iter().flatten().copied()).find(|base| base.prompt == row.prompt),
+                rows => {
+                    (rows.into_iter().flatten().copied()).find(|base| base.prompt == row.prompt)
+                }
             };
             Some((row, task, partner))
         };
@@ -49,9 +57,11 @@ impl<'a> Pairing<'a> {
         let is_left_out = |row: &BaselineRow| {
             let narrowing = &run.suite.narrowing;
             let Some(task) = run.suite.task(&row.task) else {
-                return narrowing.tasks || (narrowing.models && is_other_model(row, &models, only_model));
+                return narrowing.tasks
+                    || (narrowing.models && is_other_model(row, &models, only_model));
             };
-            let is_other_prompt = (row.prompt.as_ref()).is_some_and(|name| !task.prompts.contains(name));
+            let is_other_prompt =
+                (row.prompt.as_ref()).is_some_and(|name| !task.prompts.contains(name));
             (narrowing.models && is_other_model(row, &models, only_model))
                 || (narrowing.prompts_of.contains(&task.game) && is_other_prompt)
         };
@@ -59,7 +69,9 @@ impl<'a> Pairing<'a> {
             missing: (baseline.rows.iter())
                 .filter(|row| !paired.contains(&row.key()) && !is_left_out(row))
                 .collect(),
-            knows_no_model: !models.is_empty() && only_model.is_none() && models.is_disjoint(&base_models),
+            knows_no_model: !models.is_empty()
+                && only_model.is_none()
+                && models.is_disjoint(&base_models),
             rows,
         }
     }
@@ -79,7 +91,11 @@ pub fn comparable<'c>(
     if !causes.is_empty() {
         return Err(causes.join("; "));
     }
-    let hashes: HashMap<&str, Digest> = base.cases.iter().map(|case| (&*case.case, case.hash)).collect();
+    let hashes: HashMap<&str, Digest> = base
+        .cases
+        .iter()
+        .map(|case| (&*case.case, case.hash))
+        .collect();
     let (mut count, mut shared, mut changed) = (0, 0, Vec::new());
     for (id, hash) in cases {
         count += 1;
@@ -107,7 +123,11 @@ fn changed_conditions(before: &Conditions, now: &Conditions) -> Vec<String> {
         return vec![format!("the game was {} and is {}", before.game, now.game)];
     }
     let mut causes: Vec<String> = [
-        ("the game's revision", before.revision.into(), now.revision.into()),
+        (
+            "the game's revision",
+            before.revision.into(),
+            now.revision.into(),
+        ),
         ("`seed`", before.seed, now.seed),
         ("`attempts`", before.attempts.into(), now.attempts.into()),
     ]
@@ -120,7 +140,12 @@ fn changed_conditions(before: &Conditions, now: &Conditions) -> Vec<String> {
     causes
 }
 
-fn changed_settings(path: &str, before: &Map<String, Value>, now: &Map<String, Value>, causes: &mut Vec<String>) {
+fn changed_settings(
+    path: &str,
+    before: &Map<String, Value>,
+    now: &Map<String, Value>,
+    causes: &mut Vec<String>,
+) {
     let shown = |value: Option<&Value>| match value {
         None | Some(Value::Null) => "unset".to_owned(),
         Some(Value::String(text)) => excerpt(text, 80),
@@ -132,7 +157,11 @@ fn changed_settings(path: &str, before: &Map<String, Value>, now: &Map<String, V
                 changed_settings(&format!("{path}{key}."), before, now, causes);
             }
             (before, now) if before == now => {}
-            (before, now) => causes.push(format!("`{path}{key}` was {} and is {}", shown(before), shown(now))),
+            (before, now) => causes.push(format!(
+                "`{path}{key}` was {} and is {}",
+                shown(before),
+                shown(now)
+            )),
         }
     }
 }

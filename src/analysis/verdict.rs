@@ -74,7 +74,11 @@ pub struct Finding {
 
 impl Finding {
     pub(super) fn untested(metric: &str, verdict: Verdict) -> Self {
-        Self { metric: metric.to_owned(), verdict, ..Self::default() }
+        Self {
+            metric: metric.to_owned(),
+            verdict,
+            ..Self::default()
+        }
     }
 }
 

@@ -27,7 +27,9 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<Exit, InputError> {
     let run = gate::read_whole(&args.run)?;
-    let named = args.baseline.or(run.suite.baseline.as_ref().map(PathBuf::from));
+    let named = args
+        .baseline
+        .or(run.suite.baseline.as_ref().map(PathBuf::from));
     let path = named.clone().unwrap_or_else(|| default_path(&run));
     let accepted = Baseline::of(&run);
     let baseline = match existing(&path, args.replace)? {
@@ -37,13 +39,19 @@ pub fn run(args: Args) -> Result<Exit, InputError> {
         }
         None => accepted,
     };
-    baseline.write(&path).map_err(|error| files::cannot_write(&path, &error))?;
+    baseline
+        .write(&path)
+        .map_err(|error| files::cannot_write(&path, &error))?;
 
     let kept = match baseline.rows.len().saturating_sub(run.rows.len()) {
         0 => String::new(),
         kept => format!(", and kept {}", counted(kept, "other")),
     };
-    output::say(format!("Accepted {} into {}{kept}.", counted(run.rows.len(), "row"), path.display()));
+    output::say(format!(
+        "Accepted {} into {}{kept}.",
+        counted(run.rows.len(), "row"),
+        path.display()
+    ));
     for row in Pairing::of(&baseline, &run).missing {
         output::warning(format!(
             "{} was kept, and a run like this one will fail it as missing; --replace drops it",
@@ -51,7 +59,9 @@ pub fn run(args: Args) -> Result<Exit, InputError> {
         ));
     }
     if let Some(limit) = run.suite.narrowing.limit {
-        output::warning(format!("the run had --limit {limit}, so later runs are compared on those cases alone"));
+        output::warning(format!(
+            "the run had --limit {limit}, so later runs are compared on those cases alone"
+        ));
     }
     if named.is_none() {
         output::note(format!(
@@ -68,9 +78,11 @@ fn existing(path: &Path, replace: bool) -> Result<Option<Baseline>, InputError> 
         return Ok(None);
     }
     match Baseline::read(path) {
-        Ok(None) => Err(InputError::new("is a run or a folder, and is never overwritten")
-            .help("name a baseline file with --baseline FILE")
-            .in_file(path.display())),
+        Ok(None) => Err(
+            InputError::new("is a run or a folder, and is never overwritten")
+                .help("name a baseline file with --baseline FILE")
+                .in_file(path.display()),
+        ),
         _ if replace => Ok(None),
         baseline => baseline,
     }
@@ -84,9 +96,17 @@ fn default_path(run: &Run) -> PathBuf {
 /// A path under the current folder, as the suite file must write it.
 fn seen_from_suite(path: &Path, run: &Run) -> PathBuf {
     let here = std::env::current_dir().unwrap_or_default();
-    let folder = run.suite.path.as_deref().map(|suite| files::folder_of(Path::new(suite)));
+    let folder = run
+        .suite
+        .path
+        .as_deref()
+        .map(|suite| files::folder_of(Path::new(suite)));
     match folder.and_then(|folder| folder.strip_prefix(&here).ok()) {
-        Some(below) => below.iter().map(|_| Path::new("..")).chain([path]).collect(),
+        Some(below) => below
+            .iter()
+            .map(|_| Path::new(".."))
+            .chain([path])
+            .collect(),
         None => here.join(path),
     }
 }

@@ -47,7 +47,12 @@ pub fn run(args: Args) -> Result<Exit, InputError> {
         Some(baseline) => Comparison::against(&baseline, &new, args.strict),
         None => analysis::compare(&Run::read(&args.base)?, &new, args.strict),
     };
-    gate::write_reports(&comparison, &new, args.junit.as_deref(), args.markdown.as_deref())?;
+    gate::write_reports(
+        &comparison,
+        &new,
+        args.junit.as_deref(),
+        args.markdown.as_deref(),
+    )?;
     if args.json {
         output::json(&comparison)?;
     } else {
@@ -56,11 +61,19 @@ pub fn run(args: Args) -> Result<Exit, InputError> {
     if let Some(row) = comparison.with_verdict(Verdict::Incomparable).next() {
         let name = analysis::label(&row.task, &row.player, row.prompt.as_deref());
         let cause = row.reason.as_deref().unwrap_or_default();
-        return Err(InputError::new(format!("{name} is incomparable: {cause}")).help(gate::START_ANEW));
+        return Err(
+            InputError::new(format!("{name} is incomparable: {cause}")).help(gate::START_ANEW)
+        );
     }
     if let Some(why) = &comparison.incomplete {
-        output::error(format!("{why}; finish it with --resume, or join shards with `evalrun merge`"));
+        output::error(format!(
+            "{why}; finish it with --resume, or join shards with `evalrun merge`"
+        ));
         return Ok(Exit::Incomplete);
     }
-    Ok(if comparison.passed { Exit::Passed } else { Exit::Failed })
+    Ok(if comparison.passed {
+        Exit::Passed
+    } else {
+        Exit::Failed
+    })
 }

@@ -49,8 +49,11 @@ pub fn check(
         check_writable(path)?;
     }
     let Some(path) = baseline_path(planned, flags) else {
-        let note = "--strict has no baseline to be strict about: set `baseline:` or give --baseline";
-        return Ok(Vec::from_iter((flags.strict && !flags.no_baseline).then(|| note.to_owned())));
+        let note =
+            "--strict has no baseline to be strict about: set `baseline:` or give --baseline";
+        return Ok(Vec::from_iter(
+            (flags.strict && !flags.no_baseline).then(|| note.to_owned()),
+        ));
     };
     let Some(baseline) = read_baseline(path, flags)? else {
         return Ok([vec![not_yet(path, "RUN")], too_small(planned)].concat());
@@ -58,13 +61,18 @@ pub fn check(
     let pairing = pairing(&baseline, planned);
     let rows = analysis::shared_cases(&pairing, planned, cases).map_err(|causes| {
         let causes = causes.join("\n  ");
-        InputError::new(format!("the run would be incomparable with this baseline:\n  {causes}"))
-            .help(START_ANEW)
-            .in_file(path.display())
+        InputError::new(format!(
+            "the run would be incomparable with this baseline:\n  {causes}"
+        ))
+        .help(START_ANEW)
+        .in_file(path.display())
     })?;
     let mut notes = analysis::too_small(&rows);
     if pairing.knows_no_model {
-        notes.push(format!("the baseline holds none of the run's models; {}", how_to_accept("RUN")));
+        notes.push(format!(
+            "the baseline holds none of the run's models; {}",
+            how_to_accept("RUN")
+        ));
     }
     notes.extend(pairing.missing.iter().map(|row| {
         let name = analysis::label(&row.task, &row.player, row.prompt.as_deref());
@@ -76,7 +84,12 @@ pub fn check(
 /// The rows that would be too small to gate, even against a baseline with all their cases.
 pub fn too_small(planned: &Run) -> Vec<String> {
     let rows: Vec<Planned<'_>> = (planned.rows.iter())
-        .filter_map(|row| planned.suite.task(&row.task).map(|task| (row, task, task.cases)))
+        .filter_map(|row| {
+            planned
+                .suite
+                .task(&row.task)
+                .map(|task| (row, task, task.cases))
+        })
         .collect();
     analysis::too_small(&rows)
 }
@@ -86,19 +99,30 @@ pub fn judge(run: &Run, folder: &Path, flags: &GateFlags) -> Result<Judged, Inpu
     let comparison = match run.shard {
         Some(shard) if run.status == Status::Complete => Comparison {
             passed: true,
-            warnings: vec![format!("shard {shard} is not gated; `evalrun merge` gates the whole run")],
+            warnings: vec![format!(
+                "shard {shard} is not gated; `evalrun merge` gates the whole run"
+            )],
             ..Comparison::default()
         },
         _ => compare(run, folder, flags)?,
     };
-    write_reports(&comparison, run, flags.junit.as_deref(), flags.markdown.as_deref())?;
-    let has_gate = baseline_path(run, flags).is_some() || run.suite.tasks.iter().any(|task| !task.expect.is_empty());
+    write_reports(
+        &comparison,
+        run,
+        flags.junit.as_deref(),
+        flags.markdown.as_deref(),
+    )?;
+    let has_gate = baseline_path(run, flags).is_some()
+        || run.suite.tasks.iter().any(|task| !task.expect.is_empty());
     let text = match run.shard {
         _ if !has_gate => String::new(),
         Some(_) => "A shard is not gated; `evalrun merge` gates the whole run.\n".to_owned(),
         None => report::gate_text(&comparison, run),
     };
-    Ok(Judged { text, passed: comparison.passed })
+    Ok(Judged {
+        text,
+        passed: comparison.passed,
+    })
 }
 
 pub fn write_reports(
@@ -107,12 +131,17 @@ pub fn write_reports(
     junit: Option<&Path>,
     markdown: Option<&Path>,
 ) -> Result<(), InputError> {
-    let write = |path: Option<&Path>, write: &dyn Fn(&mut dyn Write) -> std::io::Result<()>| match path {
-        Some(path) => files::write_whole(path, write).map_err(|error| files::cannot_write(path, &error)),
-        None => Ok(()),
-    };
+    let write =
+        |path: Option<&Path>, write: &dyn Fn(&mut dyn Write) -> std::io::Result<()>| match path {
+            Some(path) => {
+                files::write_whole(path, write).map_err(|error| files::cannot_write(path, &error))
+            }
+            None => Ok(()),
+        };
     write(junit, &|out| report::junit(comparison, run, out))?;
-    write(markdown, &|out| out.write_all(report::gate_markdown(comparison, run).as_bytes()))
+    write(markdown, &|out| {
+        out.write_all(report::gate_markdown(comparison, run).as_bytes())
+    })
 }
 
 /// Reads a run that must stand for its whole suite.
@@ -171,7 +200,11 @@ fn read_baseline(path: &Path, flags: &GateFlags) -> Result<Option<Baseline>, Inp
 }
 
 fn not_yet(path: &Path, run: &str) -> String {
-    format!("the baseline {} does not exist yet; {}", path.display(), how_to_accept(run))
+    format!(
+        "the baseline {} does not exist yet; {}",
+        path.display(),
+        how_to_accept(run)
+    )
 }
 
 fn how_to_accept(run: &str) -> String {

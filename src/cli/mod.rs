@@ -1,6 +1,9 @@
 //! The command line: one file a command, and the only place that prints or exits.
 
+mod accept;
+mod compare;
 mod completions;
+mod gate;
 mod output;
 
 use std::process::ExitCode;
@@ -20,12 +23,16 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    Compare(compare::Args),
+    Accept(accept::Args),
     Completions(completions::Args),
 }
 
 impl Command {
     async fn run(self) -> Result<Exit, InputError> {
         match self {
+            Self::Compare(args) => compare::run(args),
+            Self::Accept(args) => accept::run(args),
             Self::Completions(args) => completions::run(args),
         }
     }

@@ -21,7 +21,11 @@ pub fn junit(comparison: &Comparison, run: &Run, out: &mut dyn Write) -> io::Res
     };
     let error = || TestCaseStatus::non_success(NonSuccessKind::Error);
     let check = |passed, otherwise: fn() -> TestCaseStatus| {
-        if passed { otherwise() } else { TestCaseStatus::non_success(NonSuccessKind::Failure) }
+        if passed {
+            otherwise()
+        } else {
+            TestCaseStatus::non_success(NonSuccessKind::Failure)
+        }
     };
 
     if let Some(why) = &comparison.incomplete {
@@ -38,17 +42,33 @@ pub fn junit(comparison: &Comparison, run: &Run, out: &mut dyn Write) -> io::Res
             _ => check(row.passed, TestCaseStatus::success),
         };
         let name = label(&row.task, &row.player, row.prompt.as_deref());
-        let message = [vec![explanation(row, run)], remarks(row, run)].concat().join("; ");
-        add(&row.task, &format!("{name}: {}", row.finding.metric), status, &message);
+        let message = [vec![explanation(row, run)], remarks(row, run)]
+            .concat()
+            .join("; ");
+        add(
+            &row.task,
+            &format!("{name}: {}", row.finding.metric),
+            status,
+            &message,
+        );
     }
     for bound in &comparison.expect {
         let name = label(&bound.task, &bound.player, bound.prompt.as_deref());
         let status = check(bound.passed, TestCaseStatus::success);
-        add(&bound.task, &format!("{name}: expect {}", bound.metric), status, &expectation(bound));
+        add(
+            &bound.task,
+            &format!("{name}: expect {}", bound.metric),
+            status,
+            &expectation(bound),
+        );
     }
     for row in run.rows.iter().filter(|_| comparison.rows.is_empty()) {
         let is_whole = row.episodes >= row.planned;
-        let status = if is_whole { TestCaseStatus::success() } else { TestCaseStatus::skipped() };
+        let status = if is_whole {
+            TestCaseStatus::success()
+        } else {
+            TestCaseStatus::skipped()
+        };
         let message = format!(
             "score {} ({}) from {} of {} episodes",
             number(row.score, 1),
@@ -56,7 +76,12 @@ pub fn junit(comparison: &Comparison, run: &Run, out: &mut dyn Write) -> io::Res
             row.episodes,
             row.planned
         );
-        add(&row.task, &label(&row.task, &row.player, row.prompt.as_deref()), status, &message);
+        add(
+            &row.task,
+            &label(&row.task, &row.player, row.prompt.as_deref()),
+            status,
+            &message,
+        );
     }
 
     let mut report = Report::new("evalrun");

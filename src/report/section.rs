@@ -17,13 +17,23 @@ impl Section {
     }
 
     pub fn markdown(&self) -> String {
-        let tables: String = self.tables.iter().map(|table| table.markdown() + "\n").collect();
-        format!("### {}\n\n{tables}{}", markdown(&self.title), Self::list(&self.notes))
+        let tables: String = self
+            .tables
+            .iter()
+            .map(|table| table.markdown() + "\n")
+            .collect();
+        format!(
+            "### {}\n\n{tables}{}",
+            markdown(&self.title),
+            Self::list(&self.notes)
+        )
     }
 
     /// A Markdown list and the empty line that ends it; nothing when there are no items.
     pub fn list(items: &[String]) -> String {
         let lines = items.iter().map(|item| format!("- {}\n", markdown(item)));
-        lines.chain(items.first().map(|_| "\n".to_owned())).collect()
+        lines
+            .chain(items.first().map(|_| "\n".to_owned()))
+            .collect()
     }
 }

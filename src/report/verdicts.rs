@@ -15,8 +15,14 @@ pub fn gate_text(comparison: &Comparison, run: &Run) -> String {
     if is_idle(comparison) {
         return String::new();
     }
-    let mut parts: Vec<String> = sections(comparison, run).iter().map(Section::text).collect();
-    let problems: String = problems(comparison, run).iter().map(|line| paragraph(line)).collect();
+    let mut parts: Vec<String> = sections(comparison, run)
+        .iter()
+        .map(Section::text)
+        .collect();
+    let problems: String = problems(comparison, run)
+        .iter()
+        .map(|line| paragraph(line))
+        .collect();
     parts.push(format!("{}\n{problems}", outcome(comparison)));
     parts.join("\n")
 }
@@ -28,7 +34,9 @@ pub fn gate_markdown(comparison: &Comparison, run: &Run) -> String {
         text += &format!("**{}**\n\n", markdown(&outcome(comparison)));
         text += &Section::list(&problems(comparison, run));
     }
-    let sections = sections(comparison, run).into_iter().chain(summary::sections(run));
+    let sections = sections(comparison, run)
+        .into_iter()
+        .chain(summary::sections(run));
     text.extend(sections.map(|section| section.markdown()));
     text += &Section::list(&run.warnings);
     text.extend(summary::total(run).map(|total| markdown(&total) + "\n"));
@@ -39,12 +47,18 @@ pub fn gate_markdown(comparison: &Comparison, run: &Run) -> String {
 pub fn changes(before: &Run, after: &Run) -> String {
     let mut comparison = analysis::compare(before, after, false);
     comparison.expect.clear();
-    comparison.rows.retain(|row| row.finding.verdict != Verdict::Same || row.finding.changed > 0);
+    comparison
+        .rows
+        .retain(|row| row.finding.verdict != Verdict::Same || row.finding.changed > 0);
     if comparison.rows.is_empty() {
         return "Since the last pass, no case changed.\n".to_owned();
     }
     let sections = by_task(&comparison, after, "since the last pass");
-    sections.iter().map(Section::text).collect::<Vec<_>>().join("\n")
+    sections
+        .iter()
+        .map(Section::text)
+        .collect::<Vec<_>>()
+        .join("\n")
 }
 
 fn is_idle(comparison: &Comparison) -> bool {
@@ -53,15 +67,31 @@ fn is_idle(comparison: &Comparison) -> bool {
 
 fn outcome(comparison: &Comparison) -> String {
     use Verdict::*;
-    let mut counts: Vec<String> = [Regressed, Missing, Incomparable, Inconclusive, Improved, Same, New]
-        .into_iter()
-        .map(|verdict| (comparison.with_verdict(verdict).count(), verdict))
-        .filter(|(count, _)| *count > 0)
-        .map(|(count, verdict)| format!("{count} {verdict}"))
-        .collect();
-    match comparison.expect.iter().filter(|bound| !bound.passed).count() {
+    let mut counts: Vec<String> = [
+        Regressed,
+        Missing,
+        Incomparable,
+        Inconclusive,
+        Improved,
+        Same,
+        New,
+    ]
+    .into_iter()
+    .map(|verdict| (comparison.with_verdict(verdict).count(), verdict))
+    .filter(|(count, _)| *count > 0)
+    .map(|(count, verdict)| format!("{count} {verdict}"))
+    .collect();
+    match comparison
+        .expect
+        .iter()
+        .filter(|bound| !bound.passed)
+        .count()
+    {
         _ if comparison.expect.is_empty() => {}
-        0 => counts.push(format!("{} kept", counted(comparison.expect.len(), "bound"))),
+        0 => counts.push(format!(
+            "{} kept",
+            counted(comparison.expect.len(), "bound")
+        )),
         broken => counts.push(format!("{} broken", counted(broken, "bound"))),
     }
     if counts.is_empty() {
@@ -77,7 +107,11 @@ fn outcome(comparison: &Comparison) -> String {
 
 /// Why the gate did not pass, a line for each cause.
 fn problems(comparison: &Comparison, run: &Run) -> Vec<String> {
-    let mut lines: Vec<String> = comparison.incomplete.iter().map(|why| format!("{why}, so any verdict is provisional.")).collect();
+    let mut lines: Vec<String> = comparison
+        .incomplete
+        .iter()
+        .map(|why| format!("{why}, so any verdict is provisional."))
+        .collect();
     for row in comparison.rows.iter().filter(|row| !row.passed) {
         let name = label(&row.task, &row.player, row.prompt.as_deref());
         lines.push(format!("{name}: {}.", explanation(row, run)));
@@ -86,8 +120,17 @@ fn problems(comparison: &Comparison, run: &Run) -> Vec<String> {
         let name = label(&bound.task, &bound.player, bound.prompt.as_deref());
         lines.push(format!("{name}: {}.", expectation(bound)));
     }
-    let kind = if comparison.strict { "under --strict" } else { "warning" };
-    lines.extend(comparison.warnings.iter().map(|warning| format!("{kind}: {warning}.")));
+    let kind = if comparison.strict {
+        "under --strict"
+    } else {
+        "warning"
+    };
+    lines.extend(
+        comparison
+            .warnings
+            .iter()
+            .map(|warning| format!("{kind}: {warning}.")),
+    );
     lines
 }
 
@@ -123,40 +166,73 @@ pub fn expectation(bound: &Expectation) -> String {
     let limits: Vec<String> = (limits.iter())
         .filter_map(|(words, limit)| Some(format!("{words} {}", (*limit)?)))
         .collect();
-    let value = bound.value.map_or("has no value".to_owned(), |value| format!("is {}", (value * 1e4).round() / 1e4));
-    format!("{} {value}, and `expect` asks for {}", bound.metric, limits.join(" and "))
+    let value = bound.value.map_or("has no value".to_owned(), |value| {
+        format!("is {}", (value * 1e4).round() / 1e4)
+    });
+    format!(
+        "{} {value}, and `expect` asks for {}",
+        bound.metric,
+        limits.join(" and ")
+    )
 }
 
 /// What else a reader should know of a verdict.
 pub fn remarks(row: &RowVerdict, run: &Run) -> Vec<String> {
     let (finding, decimals) = (&row.finding, decimals(row, run));
     let mut remarks = Vec::new();
-    if let Some(player) = &row.base_player && (*player != row.player || row.base_prompt != row.prompt) {
-        remarks.push(format!("compared with {player} {}", row.base_prompt.as_deref().unwrap_or_default()));
+    if let Some(player) = &row.base_player
+        && (*player != row.player || row.base_prompt != row.prompt)
+    {
+        remarks.push(format!(
+            "compared with {player} {}",
+            row.base_prompt.as_deref().unwrap_or_default()
+        ));
     }
     remarks.extend(row.reason.clone().filter(|_| row.passed));
     if finding.distinct < finding.cases && finding.changed > 0 {
-        remarks.push(format!("its {} cases count as {}, since some were played alike", finding.cases, finding.distinct));
+        remarks.push(format!(
+            "its {} cases count as {}, since some were played alike",
+            finding.cases, finding.distinct
+        ));
     }
     if finding.verdict == Verdict::Inconclusive {
         let cases = counted(finding.distinct, "case");
         remarks.push(match finding.detectable {
-            Some(drop) => format!("the smallest drop that {cases} could have shown is about {drop:.decimals$}"),
+            Some(drop) => format!(
+                "the smallest drop that {cases} could have shown is about {drop:.decimals$}"
+            ),
             None => format!("{cases} could not have shown a drop of any size"),
         });
     }
     if finding.changed > 0 {
         let changes: Vec<String> = (finding.changes.iter())
-            .map(|change| format!("{} ({:.decimals$} to {:.decimals$})", excerpt(&change.case, 40), change.base, change.new))
+            .map(|change| {
+                format!(
+                    "{} ({:.decimals$} to {:.decimals$})",
+                    excerpt(&change.case, 40),
+                    change.base,
+                    change.new
+                )
+            })
             .collect();
         let cases = counted(finding.cases, "case");
-        remarks.push(format!("{} of {cases} changed, most of all {}", finding.changed, changes.join(", ")));
+        remarks.push(format!(
+            "{} of {cases} changed, most of all {}",
+            finding.changed,
+            changes.join(", ")
+        ));
     }
     remarks
 }
 
 fn p_value(p: Option<f64>) -> String {
-    figures::or_none(p, |p| if p < 0.001 { format!("{p:.0e}") } else { format!("{p:.3}") })
+    figures::or_none(p, |p| {
+        if p < 0.001 {
+            format!("{p:.0e}")
+        } else {
+            format!("{p:.3}")
+        }
+    })
 }
 
 fn sections(comparison: &Comparison, run: &Run) -> Vec<Section> {
@@ -167,24 +243,53 @@ fn by_task(comparison: &Comparison, run: &Run, against: &str) -> Vec<Section> {
     let mut seen = HashSet::new();
     let tasks = (comparison.rows.iter().map(|row| &row.task)).filter(|task| seen.insert(*task));
     let section = |task: &String| {
-        let rows: Vec<&RowVerdict> = comparison.rows.iter().filter(|row| row.task == *task).collect();
+        let rows: Vec<&RowVerdict> = comparison
+            .rows
+            .iter()
+            .filter(|row| row.task == *task)
+            .collect();
         let prompts: HashSet<_> = rows.iter().filter_map(|row| row.prompt.as_ref()).collect();
-        let name = |row: &RowVerdict| figures::player(&row.player, row.prompt.as_deref(), prompts.len() > 1);
+        let name = |row: &RowVerdict| {
+            figures::player(&row.player, row.prompt.as_deref(), prompts.len() > 1)
+        };
         let mut table = Table::default();
         let mut column = |kind, heading: &str, cell: &dyn Fn(&RowVerdict, usize) -> String| {
-            table.column(kind, heading, rows.iter().map(|row| cell(row, decimals(row, run))));
+            table.column(
+                kind,
+                heading,
+                rows.iter().map(|row| cell(row, decimals(row, run))),
+            );
         };
         column(Kind::Name, "player", &|row, _| name(row));
         column(Kind::Text, "metric", &|row, _| row.finding.metric.clone());
-        column(Kind::Figure, "base", &|row, decimals| number(row.finding.base, decimals));
-        column(Kind::Figure, "new", &|row, decimals| number(row.finding.new, decimals));
-        column(Kind::Figure, "difference", &|row, decimals| signed(row.finding.difference, decimals));
-        column(Kind::Figure, "95% interval", &|row, decimals| range(row.finding.interval, decimals, signed));
-        column(Kind::Optional, "p", &|row, _| p_value(row.finding.p_adjusted));
-        column(Kind::Text, "verdict", &|row, _| row.finding.verdict.to_string());
+        column(Kind::Figure, "base", &|row, decimals| {
+            number(row.finding.base, decimals)
+        });
+        column(Kind::Figure, "new", &|row, decimals| {
+            number(row.finding.new, decimals)
+        });
+        column(Kind::Figure, "difference", &|row, decimals| {
+            signed(row.finding.difference, decimals)
+        });
+        column(Kind::Figure, "95% interval", &|row, decimals| {
+            range(row.finding.interval, decimals, signed)
+        });
+        column(Kind::Optional, "p", &|row, _| {
+            p_value(row.finding.p_adjusted)
+        });
+        column(Kind::Text, "verdict", &|row, _| {
+            row.finding.verdict.to_string()
+        });
         let note = |row: &&RowVerdict| {
             let remarks = remarks(row, run);
-            (!remarks.is_empty()).then(|| format!("{}, {}: {}.", name(row), row.finding.metric, remarks.join("; ")))
+            (!remarks.is_empty()).then(|| {
+                format!(
+                    "{}, {}: {}.",
+                    name(row),
+                    row.finding.metric,
+                    remarks.join("; ")
+                )
+            })
         };
         Section {
             title: format!("{} {against}", one_line(task)),

@@ -75,7 +75,9 @@ impl Conditions {
                 opponent.insert("extra_body".into(), model.extra_body.clone().into());
             }
             let name = task.opponent_prompt();
-            if let Some(prompt) = (suite.prompts.iter()).find(|prompt| Some(&prompt.name) == name.as_ref()) {
+            if let Some(prompt) =
+                (suite.prompts.iter()).find(|prompt| Some(&prompt.name) == name.as_ref())
+            {
                 let texts = prompt.templates.values().flat_map(|text| text.lines());
                 opponent.insert("prompt".into(), Digest::of(texts).to_string().into());
             }
@@ -128,12 +130,16 @@ impl Baseline {
         }
         let text = files::read_text(path, u64::from(u32::MAX))?;
         let damaged = |error: serde_json::Error| {
-            InputError::new(format!("is neither a baseline nor a run, or is damaged: {error}"))
-                .help("`evalrun accept RUN --replace` writes a baseline anew")
-                .in_file(path.display())
+            InputError::new(format!(
+                "is neither a baseline nor a run, or is damaged: {error}"
+            ))
+            .help("`evalrun accept RUN --replace` writes a baseline anew")
+            .in_file(path.display())
         };
         match serde_json::from_str(&text).map_err(damaged)? {
-            Head { status: Some(_), .. } => Ok(None),
+            Head {
+                status: Some(_), ..
+            } => Ok(None),
             Head { format: FORMAT, .. } => serde_json::from_str(&text).map(Some).map_err(damaged),
             Head { format, .. } => Err(InputError::new(format!(
                 "has format {format}, and this evalrun reads baselines of format {FORMAT}"
@@ -153,7 +159,9 @@ impl Baseline {
     /// Takes in newer rows, each in the place of its namesake so that a diff stays small.
     pub fn update(&mut self, newer: Self) {
         let places: HashMap<_, usize> = self.rows.iter().map(BaselineRow::key).zip(0..).collect();
-        let places: Vec<_> = (newer.rows.iter()).map(|row| places.get(&row.key()).copied()).collect();
+        let places: Vec<_> = (newer.rows.iter())
+            .map(|row| places.get(&row.key()).copied())
+            .collect();
         for (row, place) in newer.rows.into_iter().zip(places) {
             match place {
                 Some(place) => self.rows[place] = row,
