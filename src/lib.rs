@@ -7,6 +7,7 @@ mod base;
 pub mod cli;
 mod games;
 pub mod life;
+mod model;
 mod play;
 mod report;
 pub mod results;

@@ -12,7 +12,7 @@ pub mod text;
 mod workspace;
 
 pub use compute::{compute, cores};
-pub use digest::Digest;
+pub use digest::{Digest, sha256};
 pub use error::{Fault, InputError};
 pub use seed::{Rng, Seed};
 pub use workspace::{Found, Workspace, built_in_files};

@@ -1,5 +1,7 @@
 //! What the tests share.
 
+mod endpoint;
 mod project;
 
+pub use endpoint::{Endpoint, INPUT_TOKENS, OUTPUT_TOKENS, Received, Response};
 pub use project::{Project, Ran, reference_data, repository};

@@ -1,0 +1,108 @@
+//! The reply cache: one file for each reply, named by the hash of what was asked.
+//!
+//! A file appears under its name whole or not at all, so processes share the folder with no lock.
+
+use std::fs;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use crate::base::{InputError, files, sha256};
+use crate::results::{Attempt, Usage};
+
+const DRAFT: &str = ".draft-";
+
+/// A SHA-256, in hexadecimal.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub struct CacheKey(String);
+
+impl CacheKey {
+    pub(super) fn of(parts: [&[u8]; 4]) -> Self {
+        Self(hex::encode(sha256(parts)))
+    }
+}
+
+#[derive(Debug, Clone)]
+pub struct Cache {
+    folder: PathBuf,
+}
+
+impl Cache {
+    /// The cache's folder, which need not exist.
+    pub fn folder() -> Result<PathBuf, InputError> {
+        let root = files::cache_folder().ok_or_else(|| {
+            InputError::new("this user has no cache folder").help("set EVALRUN_CACHE_DIR")
+        })?;
+        Ok(root.join("replies"))
+    }
+
+    pub fn open() -> Result<Self, InputError> {
+        let folder = Self::folder()?;
+        fs::create_dir_all(&folder).map_err(|error| {
+            files::cannot_write(&folder, &error)
+                .help("set EVALRUN_CACHE_DIR to another folder, or use --no-cache")
+        })?;
+        Ok(Self { folder })
+    }
+
+    /// A stored reply, at no cost. A damaged file is a miss, and is replaced by the next `put`.
+    pub fn get(&self, key: &CacheKey) -> Option<Attempt> {
+        let mut attempt: Attempt = serde_json::from_slice(&fs::read(self.path(key)).ok()?).ok()?;
+        attempt.usage = Usage {
+            requests: 0,
+            cached: 1,
+            usd: Some(0.0),
+            ..attempt.usage
+        };
+        Some(attempt)
+    }
+
+    pub fn put(&self, key: &CacheKey, attempt: &Attempt) -> io::Result<()> {
+        // A refusal often comes from a filter that decides otherwise the next time.
+        if attempt.refusal.is_some() {
+            return Ok(());
+        }
+        let stored = Attempt {
+            messages: Vec::new(),
+            rejection: None,
+            ..attempt.clone()
+        };
+        let path = self.path(key);
+        let folder = files::folder_of(&path);
+        fs::create_dir_all(folder)?;
+        // Not synced: the journal is what keeps a paid reply through a crash.
+        let mut draft = tempfile::Builder::new()
+            .prefix(DRAFT)
+            .make_in(folder, |path| fs::File::create_new(path))?;
+        draft.write_all(&serde_json::to_vec(&stored)?)?;
+        draft.persist(&path)?;
+        Ok(())
+    }
+
+    /// Removes every stored reply from `folder`, and nothing else. Gives their number.
+    pub fn clear(folder: &Path) -> io::Result<u64> {
+        let mut removed = 0;
+        for part in (0..=u8::MAX)
+            .map(|byte| folder.join(hex::encode([byte])))
+            .filter(|part| part.is_dir())
+        {
+            for entry in part.read_dir()? {
+                let entry = entry?;
+                let name = entry.file_name().to_string_lossy().into_owned();
+                let is_reply = name
+                    .strip_suffix(".json")
+                    .is_some_and(|key| key.len() == 64 && hex::decode(key).is_ok());
+                if is_reply || name.starts_with(DRAFT) {
+                    match fs::remove_file(entry.path()) {
+                        Err(error) if error.kind() != io::ErrorKind::NotFound => return Err(error),
+                        _ => removed += u64::from(is_reply),
+                    }
+                }
+            }
+        }
+        Ok(removed)
+    }
+
+    fn path(&self, CacheKey(key): &CacheKey) -> PathBuf {
+        self.folder.join(&key[..2]).join(format!("{key}.json"))
+    }
+}

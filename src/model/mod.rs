@@ -1,0 +1,39 @@
+//! Talking to models: model files, the two APIs, retry, pacing, cost and the reply cache.
+//! `docs/models.md` describes them.
+
+mod address;
+mod anthropic;
+mod body;
+mod cache;
+mod chat;
+mod client;
+mod environment;
+mod exchange;
+mod json;
+mod json_file;
+mod pace;
+mod providers;
+mod reply;
+mod request;
+mod secrets;
+mod settings;
+mod spec;
+mod toml_file;
+mod trouble;
+mod wording;
+
+pub use cache::{Cache, CacheKey};
+pub use client::{Client, ClientOptions, Failure, Notice};
+pub use environment::Environment;
+pub use request::Request;
+pub use spec::ModelSpec;
+
+/// Settings for a property test that draws the same inputs on every run.
+#[cfg(test)]
+fn seeded() -> proptest::test_runner::Config {
+    proptest::test_runner::Config {
+        rng_seed: proptest::test_runner::RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..Default::default()
+    }
+}

@@ -1,0 +1,216 @@
+//! When a model's next request may start. All its episodes share one pace.
+//!
+//! A rate limit makes everyone wait, halves the number of requests at once, and spaces their
+//! starts. Each reply wins a little of that back.
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use tokio::sync::Notify;
+use tokio::time::{Instant, sleep_until};
+
+const FIRST_BACKOFF: Duration = Duration::from_millis(500);
+const LONGEST_BACKOFF: Duration = Duration::from_secs(8);
+const LONGEST_PAUSE: Duration = Duration::from_secs(60);
+const FIRST_GAP: Duration = Duration::from_millis(20);
+/// The resolution of the timer.
+const TICK: Duration = Duration::from_millis(1);
+
+pub struct Pace {
+    most_at_once: f64,
+    /// The time between starts that `rate_limit_rpm` asks for.
+    interval: Duration,
+    /// Whoever holds this starts next. It is handed on in order of arrival.
+    queue: tokio::sync::Mutex<()>,
+    freed: Notify,
+    state: Mutex<State>,
+}
+
+struct State {
+    in_flight: usize,
+    at_once: f64,
+    /// The time between starts that rate limits have taught.
+    gap: Duration,
+    next_start: Instant,
+    paused_until: Instant,
+    /// How many pauses there have been.
+    pauses: u64,
+    /// When the rate limits began, and the pauses since then, if no reply has come between them.
+    drought: Option<(Instant, u32)>,
+}
+
+/// Leave to have one request in flight.
+pub struct Permit<'a> {
+    pace: &'a Pace,
+    pauses_before: u64,
+}
+
+/// What a rate limit led to.
+pub struct Pause {
+    /// How long everyone waits; `None` if the request met a limit that is already known.
+    pub wait: Option<Duration>,
+    /// How long there has been nothing but rate limits, and how many pauses that made.
+    pub drought: (Duration, u32),
+}
+
+impl Pace {
+    pub fn new(concurrency: usize, per_minute: Option<f64>) -> Self {
+        let now = Instant::now();
+        let most_at_once = concurrency.max(1) as f64;
+        Self {
+            most_at_once,
+            interval: per_minute.map_or(Duration::ZERO, |rpm| {
+                Duration::from_secs_f64((60.0 / rpm).min(1e9))
+            }),
+            queue: tokio::sync::Mutex::new(()),
+            freed: Notify::new(),
+            state: Mutex::new(State {
+                in_flight: 0,
+                at_once: most_at_once,
+                gap: Duration::ZERO,
+                next_start: now,
+                paused_until: now,
+                pauses: 0,
+                drought: None,
+            }),
+        }
+    }
+
+    pub async fn start(&self) -> Permit<'_> {
+        let _first_in_line = self.queue.lock().await;
+        loop {
+            let not_before = {
+                let mut state = self.state();
+                let (now, due) = (Instant::now(), state.next_start.max(state.paused_until));
+                let has_room = state.in_flight < state.at_once as usize;
+                if has_room && due <= now {
+                    state.in_flight += 1;
+                    // A timer's lateness is made up for; an idle time is not.
+                    let from = if now - due <= 2 * TICK { due } else { now };
+                    state.next_start = from + self.interval.max(state.gap);
+                    return Permit {
+                        pace: self,
+                        pauses_before: state.pauses,
+                    };
+                }
+                has_room.then_some(due)
+            };
+            match not_before {
+                Some(due) => sleep_until(due).await,
+                None => self.freed.notified().await,
+            }
+        }
+    }
+
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl Permit<'_> {
+    pub fn answered(self) {
+        let mut state = self.pace.state();
+        state.drought = None;
+        state.at_once = (state.at_once + 0.25).min(self.pace.most_at_once);
+        state.gap = Some(state.gap.mul_f64(0.9))
+            .filter(|gap| *gap > TICK)
+            .unwrap_or_default();
+    }
+
+    pub fn rate_limited(self, asked: Option<Duration>) -> Pause {
+        let mut state = self.pace.state();
+        let now = Instant::now();
+        let (since, mut pauses) = state.drought.unwrap_or((now, 0));
+        // Requests that were in flight together met one limit, not one each.
+        let is_new = self.pauses_before == state.pauses;
+        let wait = is_new.then(|| {
+            // However short a wait the provider asks for, a limit that lasts is not hammered.
+            let wait = asked
+                .unwrap_or_else(|| backoff(pauses))
+                .max(((now - since) / 4).min(LONGEST_PAUSE));
+            pauses += 1;
+            state.pauses += 1;
+            state.drought = Some((since, pauses));
+            state.at_once = (state.at_once / 2.0).max(1.0);
+            state.gap = (state.gap * 2).max(FIRST_GAP).min(wait / 2);
+            wait
+        });
+        state.paused_until = state
+            .paused_until
+            .max(now + wait.or(asked).unwrap_or_default());
+        Pause {
+            wait,
+            drought: (now - since, pauses),
+        }
+    }
+}
+
+impl Drop for Permit<'_> {
+    fn drop(&mut self) {
+        self.pace.state().in_flight -= 1;
+        self.pace.freed.notify_one();
+    }
+}
+
+/// The wait after `failures` earlier ones: it doubles, less up to a quarter by chance, so that
+/// requests that failed together do not come back together.
+pub fn backoff(failures: u32) -> Duration {
+    let chance = f64::from(getrandom::u32().unwrap_or(0)) / f64::from(u32::MAX);
+    (FIRST_BACKOFF * (1 << failures.min(16)))
+        .min(LONGEST_BACKOFF)
+        .mul_f64(1.0 - chance / 4.0)
+}
+
+#[cfg(test)]
+mod tests {
+    use futures_util::FutureExt;
+
+    use super::*;
+
+    const SECOND: Duration = Duration::from_secs(1);
+
+    #[tokio::test(start_paused = true)]
+    async fn starts_are_spaced_and_idle_time_buys_no_burst() {
+        let pace = Pace::new(8, Some(30.0));
+        tokio::time::sleep(60 * SECOND).await;
+        let began = Instant::now();
+        for _ in 0..4 {
+            pace.start().await;
+        }
+        assert_eq!(began.elapsed(), 6 * SECOND);
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn a_rate_limit_holds_everyone_once_and_the_pace_recovers() {
+        let pace = Pace::new(4, None);
+        let mut permits = Vec::new();
+        for _ in 0..4 {
+            permits.push(pace.start().await);
+        }
+        assert!(pace.start().now_or_never().is_none());
+        let began = Instant::now();
+        let waits: Vec<_> = permits
+            .drain(..)
+            .map(|p| p.rate_limited(Some(SECOND)).wait)
+            .collect();
+        assert_eq!(waits, [Some(SECOND), None, None, None]);
+
+        permits.extend([pace.start().await, pace.start().await]);
+        assert_eq!(began.elapsed(), SECOND + FIRST_GAP);
+        assert!(tokio::time::timeout(SECOND, pace.start()).await.is_err());
+
+        permits.clear();
+        for _ in 0..40 {
+            pace.start().await.answered();
+        }
+        permits.extend((0..5).filter_map(|_| pace.start().now_or_never()));
+        assert_eq!(permits.len(), 4);
+    }
+
+    #[test]
+    fn backoff_doubles_up_to_its_cap() {
+        for (failures, most) in [(0, 0.5), (1, 1.0), (4, 8.0), (1000, 8.0)] {
+            assert!((most * 0.75..=most).contains(&backoff(failures).as_secs_f64()));
+        }
+    }
+}

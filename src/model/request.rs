@@ -1,0 +1,182 @@
+//! The body of a request.
+
+use std::borrow::Cow;
+
+use serde::Serialize;
+use serde_json::{Map, Value, json};
+
+use super::providers::Api;
+use crate::results::{Message, Role};
+
+/// Anthropic's API has no default.
+const ANTHROPIC_MAX_TOKENS: u32 = 16_000;
+/// Several providers refuse a conversation that holds an empty message.
+const EMPTY_REPLY: &str = "(no answer)";
+
+#[derive(Debug, Clone, Copy)]
+pub struct Request<'a> {
+    pub messages: &'a [Message],
+    /// A JSON schema that the reply must follow.
+    pub reply_schema: Option<&'a Value>,
+}
+
+/// What all of a model's requests have in common.
+pub struct Template {
+    api: Api,
+    fields: Map<String, Value>,
+}
+
+#[derive(Serialize)]
+struct Body<'a> {
+    #[serde(flatten)]
+    fields: &'a Map<String, Value>,
+    messages: Vec<Said<'a>>,
+}
+
+#[derive(Serialize)]
+struct Said<'a> {
+    role: Role,
+    content: &'a str,
+}
+
+impl Template {
+    pub fn new(api: Api, model: &str, extra_body: &Map<String, Value>) -> Self {
+        let mut fields = extra_body.clone();
+        fields.insert("model".to_owned(), model.into());
+        match api {
+            Api::Anthropic => {
+                fields
+                    .entry("max_tokens")
+                    .or_insert(ANTHROPIC_MAX_TOKENS.into());
+            }
+            Api::Chat if fields.get("stream") == Some(&Value::Bool(true)) => {
+                if let Value::Object(options) = fields.entry("stream_options").or_insert(json!({}))
+                {
+                    options.entry("include_usage").or_insert(true.into());
+                }
+            }
+            Api::Chat => {}
+        }
+        // Providers refuse a null where they accept no field at all.
+        fields.retain(|_, value| !value.is_null());
+        // The order of a file's keys must not change the cache key.
+        fields.sort_keys();
+        fields.values_mut().for_each(Value::sort_all_objects);
+        Self { api, fields }
+    }
+
+    /// The names of the fields that every request has, apart from its messages.
+    pub fn field_names(&self) -> impl Iterator<Item = &str> {
+        self.fields.keys().map(String::as_str)
+    }
+
+    pub fn body(&self, request: &Request<'_>) -> Vec<u8> {
+        let mut fields = Cow::Borrowed(&self.fields);
+        let mut messages = Vec::with_capacity(request.messages.len());
+        for Message { role, content } in request.messages {
+            match role {
+                Role::System if self.api == Api::Anthropic => {
+                    fields
+                        .to_mut()
+                        .insert("system".to_owned(), content.as_str().into());
+                }
+                Role::Assistant if content.trim().is_empty() => {
+                    messages.push(Said {
+                        role: *role,
+                        content: EMPTY_REPLY,
+                    });
+                }
+                _ => messages.push(Said {
+                    role: *role,
+                    content,
+                }),
+            }
+        }
+        if let Some(schema) = request.reply_schema {
+            self.ask_for(schema, fields.to_mut());
+        }
+        let body = Body {
+            fields: &fields,
+            messages,
+        };
+        serde_json::to_vec(&body).expect("JSON values and strings always serialize")
+    }
+
+    fn ask_for(&self, schema: &Value, fields: &mut Map<String, Value>) {
+        match self.api {
+            Api::Chat => {
+                let schema = json!({"name": "reply", "strict": true, "schema": schema});
+                let format = json!({"type": "json_schema", "json_schema": schema});
+                fields.insert("response_format".to_owned(), format);
+            }
+            Api::Anthropic => {
+                if let Value::Object(config) = fields.entry("output_config").or_insert(json!({})) {
+                    config.insert(
+                        "format".to_owned(),
+                        json!({"type": "json_schema", "schema": schema}),
+                    );
+                }
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn body(api: Api, extra: Value, reply_schema: Option<&Value>) -> Value {
+        let messages = [
+            (Role::System, "s"),
+            (Role::User, "u"),
+            (Role::Assistant, " "),
+        ]
+        .map(|(role, content)| Message {
+            role,
+            content: content.to_owned(),
+        });
+        let request = Request {
+            messages: &messages,
+            reply_schema,
+        };
+        let template = Template::new(api, "m", extra.as_object().unwrap());
+        serde_json::from_slice(&template.body(&request)).unwrap()
+    }
+
+    #[test]
+    fn nothing_is_sent_unasked() {
+        assert_eq!(
+            body(Api::Chat, json!({"max_tokens": null}), None),
+            json!({"model": "m", "messages": [
+                {"role": "system", "content": "s"},
+                {"role": "user", "content": "u"},
+                {"role": "assistant", "content": "(no answer)"}]})
+        );
+    }
+
+    #[test]
+    fn a_chat_stream_asks_for_its_usage_unless_told_not_to() {
+        let options = |extra| body(Api::Chat, extra, None)["stream_options"].take();
+        assert_eq!(
+            options(json!({"stream": true})),
+            json!({"include_usage": true})
+        );
+        assert_eq!(options(json!({"stream": false})), Value::Null);
+        let declined = json!({"include_usage": false});
+        assert_eq!(
+            options(json!({"stream": true, "stream_options": declined})),
+            declined
+        );
+    }
+
+    #[test]
+    fn anthropic_gets_its_own_form() {
+        let extra = json!({"stream": true, "output_config": {"effort": "low"}});
+        assert_eq!(
+            body(Api::Anthropic, extra, Some(&json!({"type": "object"}))),
+            json!({"model": "m", "max_tokens": 16000, "stream": true, "system": "s",
+                "output_config": {"effort": "low", "format": {"type": "json_schema", "schema": {"type": "object"}}},
+                "messages": [{"role": "user", "content": "u"}, {"role": "assistant", "content": "(no answer)"}]})
+        );
+    }
+}

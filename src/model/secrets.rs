@@ -1,0 +1,193 @@
+//! Keeps keys out of everything that is shown or stored.
+
+use std::fmt;
+
+use serde_json::{Map, Value};
+
+use crate::base::text;
+
+pub const REDACTED: &str = "[redacted]";
+
+/// A shorter key is a placeholder such as `ollama` or `none`. It could be part of an answer, and
+/// removing it would change a score.
+const SHORTEST_IN_REPLY: usize = 8;
+const SHORTEST_IN_MESSAGE: usize = 4;
+/// Providers also echo the start of a key. This many characters of it are enough to be removed.
+const TELLING_START: usize = 16;
+const LONGEST_QUOTE: usize = 400;
+
+/// The keys of one model, in each form in which they could come back.
+#[derive(Clone, Default)]
+pub struct Secrets(Vec<String>);
+
+impl fmt::Debug for Secrets {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(REDACTED)
+    }
+}
+
+impl Secrets {
+    pub fn add(&mut self, secret: &str) {
+        let secret = (["Bearer ", "Basic "].iter())
+            .find_map(|scheme| secret.strip_prefix(scheme))
+            .unwrap_or(secret);
+        let in_json = secret.replace('\\', "\\\\").replace('"', "\\\"");
+        let forms = [
+            secret.to_owned(),
+            in_json.replace('/', "\\/"),
+            in_json,
+            percent_encoded(secret),
+        ];
+        for form in forms {
+            if form.len() >= SHORTEST_IN_MESSAGE && !self.0.contains(&form) {
+                self.0.push(form);
+            }
+        }
+    }
+
+    /// Cleans what a model said, or anything else that is recorded.
+    pub fn clean(&self, text: String) -> String {
+        self.remove(text, SHORTEST_IN_REPLY)
+    }
+
+    /// Cleans a message or a log.
+    pub fn clean_message(&self, text: String) -> String {
+        self.remove(text, SHORTEST_IN_MESSAGE)
+    }
+
+    /// A provider's words, fit for a message: clean, short, printable and on one line.
+    pub fn quote(&self, said: &str) -> String {
+        let clean = self.clean_message(said.to_owned());
+        let words: Vec<&str> = clean.split_whitespace().take(LONGEST_QUOTE).collect();
+        text::excerpt(&words.join(" "), LONGEST_QUOTE)
+    }
+
+    /// Takes the keys out of `fields`, at any depth, and remembers them.
+    pub fn extract(&mut self, fields: &mut Map<String, Value>) {
+        for (name, value) in fields {
+            self.extract_from(names_a_secret(name), value);
+        }
+    }
+
+    fn extract_from(&mut self, is_secret: bool, value: &mut Value) {
+        match value {
+            Value::String(text) if is_secret => {
+                self.add(text);
+                REDACTED.clone_into(text);
+            }
+            Value::String(text) => *text = self.clean(std::mem::take(text)),
+            Value::Array(items) => (items.iter_mut()).for_each(|v| self.extract_from(is_secret, v)),
+            Value::Object(fields) => {
+                for (name, value) in fields {
+                    self.extract_from(is_secret || names_a_secret(name), value);
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn remove(&self, text: String, shortest: usize) -> String {
+        let mut spans = Vec::new();
+        for secret in self.0.iter().filter(|secret| secret.len() >= shortest) {
+            let start = &secret[..secret.floor_char_boundary(TELLING_START)];
+            for (at, _) in text.match_indices(start) {
+                let same = (text[at..].chars().zip(secret.chars())).take_while(|(a, b)| a == b);
+                spans.push((at, at + same.map(|(c, _)| c.len_utf8()).sum::<usize>()));
+            }
+        }
+        if spans.is_empty() {
+            return text;
+        }
+        spans.sort_unstable();
+        let (mut clean, mut done) = (String::new(), 0);
+        for (start, end) in spans {
+            if start >= done {
+                clean += &text[done..start];
+                clean += REDACTED;
+            }
+            done = done.max(end);
+        }
+        clean + &text[done..]
+    }
+}
+
+/// Whether a field of this name holds a key. `max_tokens` and `prompt_cache_key` do not.
+pub fn names_a_secret(name: &str) -> bool {
+    const WHOLE: [&str; 5] = ["key", "token", "auth", "sig", "signature"];
+    const ENDINGS: [&str; 14] = [
+        "apikey",
+        "apikeys",
+        "accesskey",
+        "secretkey",
+        "subscriptionkey",
+        "accesstoken",
+        "apitoken",
+        "authtoken",
+        "hftoken",
+        "sessiontoken",
+        "authorization",
+        "credentials",
+        "password",
+        "secret",
+    ];
+    let name = name.replace(['_', '-'], "").to_lowercase();
+    WHOLE.contains(&name.as_str()) || ENDINGS.iter().any(|ending| name.ends_with(ending))
+}
+
+fn percent_encoded(text: &str) -> String {
+    let encode = |byte: u8| match byte {
+        b'0'..=b'9' | b'a'..=b'z' | b'A'..=b'Z' | b'-' | b'_' | b'.' | b'~' => {
+            char::from(byte).to_string()
+        }
+        _ => format!("%{byte:02X}"),
+    };
+    text.bytes().map(encode).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    const KEY: &str = "sk/live+0123456789abcdefghij";
+
+    fn knowing(key: &str) -> Secrets {
+        let mut secrets = Secrets::default();
+        secrets.add(key);
+        secrets
+    }
+
+    #[test]
+    fn a_key_is_removed_in_every_form() {
+        let escaped = KEY.replace('/', "\\/");
+        for echo in [KEY, &KEY[..20], &escaped, &percent_encoded(KEY)] {
+            assert_eq!(knowing(KEY).clean(format!("<{echo}> é")), "<[redacted]> é");
+        }
+    }
+
+    #[test]
+    fn a_quote_is_not_cut_in_the_middle_of_a_key() {
+        let quote = knowing(KEY).quote(&format!("{}\x1b\n{KEY} and so on", "x".repeat(385)));
+        assert!(quote.ends_with("x\\u{1b} [redacted] an..."), "{quote}");
+    }
+
+    #[test]
+    fn a_placeholder_key_never_changes_a_reply() {
+        assert_eq!(knowing("e2e4").clean("Move: e2e4".into()), "Move: e2e4");
+        assert_eq!(knowing("e2e4").quote("bad key e2e4"), "bad key [redacted]");
+    }
+
+    #[test]
+    fn keys_are_taken_out_of_a_body() {
+        let mut secrets = knowing(KEY);
+        let mut body =
+            json!({"user": KEY, "eos_token": "</think>", "up": [{"X-Api-Key": "another-key"}]});
+        secrets.extract(body.as_object_mut().unwrap());
+        assert_eq!(
+            body,
+            json!({"user": REDACTED, "eos_token": "</think>", "up": [{"X-Api-Key": REDACTED}]})
+        );
+        assert_eq!(secrets.clean("another-key".into()), REDACTED);
+    }
+}

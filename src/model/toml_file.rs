@@ -1,0 +1,89 @@
+//! TOML model files.
+
+use serde_json::Value;
+use toml::de::DeTable;
+
+use super::settings::Settings;
+use crate::base::{InputError, settings, text};
+
+/// Fields of a request that people put at the top of a model file.
+const REQUEST_FIELDS: [&str; 7] = [
+    "temperature",
+    "max_tokens",
+    "max_completion_tokens",
+    "top_p",
+    "seed",
+    "stream",
+    "reasoning_effort",
+];
+
+pub fn read(text: &str) -> Result<Settings, InputError> {
+    let table: toml::Table = text.parse().map_err(|error: toml::de::Error| {
+        // Only the message: the line itself may hold a key.
+        let invalid = InputError::new(format!(
+            "not valid TOML: {}",
+            text::one_line(error.message())
+        ))
+        .help("write each line as key = value, once, with text in double quotes");
+        match error.span() {
+            Some(span) => invalid.at_line(line_at(text, span.start)),
+            None => invalid,
+        }
+    })?;
+    settings::read(&to_json(toml::Value::Table(table))?).map_err(|error| match &error.keys[..] {
+        [key] if REQUEST_FIELDS.contains(&key.as_str()) => {
+            error.help("a field of the request goes below a line [extra_body]")
+        }
+        [key] if key == "api_key" => error.help(
+            "put the key in the environment or in .env, and name its variable in `api_key_env`",
+        ),
+        _ => error,
+    })
+}
+
+/// Gives an error the line of its key.
+pub fn locate(error: InputError, text: &str) -> InputError {
+    let Ok(root) = DeTable::parse(text) else {
+        return error;
+    };
+    let (mut table, mut offset) = (Some(root.get_ref()), None);
+    for wanted in &error.keys {
+        let entry = table.and_then(|table| table.iter().find(|(key, _)| key.get_ref() == wanted));
+        let Some((key, value)) = entry else { break };
+        (table, offset) = (value.get_ref().as_table(), Some(key.span().start));
+    }
+    match offset {
+        Some(offset) => error.at_line(line_at(text, offset)),
+        None => error,
+    }
+}
+
+pub fn line_at(text: &str, offset: usize) -> usize {
+    1 + text
+        .bytes()
+        .take(offset)
+        .filter(|byte| *byte == b'\n')
+        .count()
+}
+
+fn to_json(value: toml::Value) -> Result<Value, InputError> {
+    Ok(match value {
+        toml::Value::String(text) => text.into(),
+        toml::Value::Integer(number) => number.into(),
+        toml::Value::Float(number) if number.is_finite() => number.into(),
+        toml::Value::Float(number) => {
+            return Err(InputError::new(format!(
+                "expected a number, found `{number}`"
+            )));
+        }
+        toml::Value::Boolean(value) => value.into(),
+        toml::Value::Datetime(time) => time.to_string().into(),
+        toml::Value::Array(items) => items.into_iter().map(to_json).collect::<Result<_, _>>()?,
+        toml::Value::Table(table) => (table.into_iter())
+            .map(|(key, value)| match to_json(value) {
+                Ok(value) => Ok((key, value)),
+                Err(error) => Err(error.under(key)),
+            })
+            .collect::<Result<_, _>>()?,
+    })
+}
