@@ -1,5 +1,6 @@
 //! The games, and the one registry that names them.
 
+pub mod chess;
 pub mod gomoku;
 pub mod life;
 
@@ -18,7 +19,7 @@ impl Registry {
     pub fn new() -> Self {
         Self {
             plugins: vec![
-                // chess
+                Box::new(chess::Chess::default()),
                 Box::new(gomoku::Gomoku),
                 Box::new(life::Life),
             ],

@@ -1,0 +1,113 @@
+//! What an engine, or an answer key, says of a position.
+
+use serde::{Deserialize, Serialize};
+use shakmaty::{Chess, Move};
+
+use super::board;
+use super::scoring::{MATE, MOST_CENTIPAWNS};
+
+/// The moves that are kept of a principal variation.
+const LONGEST_LINE: usize = 8;
+/// The lines that a judgement shows, unless `multipv` says otherwise.
+pub const SHOWN_LINES: usize = 4;
+
+/// A legal move with its score and the play that is expected after it.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Line {
+    pub first: Move,
+    pub score: i32,
+    pub rest: Vec<Move>,
+}
+
+impl Line {
+    /// Reads a variation in UCI as far as it is legal; `None` if its first move is not.
+    pub fn read<'t>(
+        position: &Chess,
+        score: i32,
+        variation: impl IntoIterator<Item = &'t str>,
+    ) -> Option<Self> {
+        let mut position = position.clone();
+        let mut moves = variation.into_iter().take(LONGEST_LINE).map_while(|uci| {
+            let played = board::legal(&position, uci)?;
+            position = board::after(&position, played);
+            Some(played)
+        });
+        let first = moves.next().filter(|_| (-MATE..=MATE).contains(&score))?;
+        let rest = moves.collect();
+        Some(Self { first, score, rest })
+    }
+
+    /// This line, as the answer to `played`, seen from the side that played it.
+    pub fn preceded_by(&self, played: Move) -> Self {
+        let mates_a_move_later = self.score < -MOST_CENTIPAWNS;
+        Self {
+            first: played,
+            score: -self.score - i32::from(mates_a_move_later),
+            rest: self.moves().take(LONGEST_LINE - 1).collect(),
+        }
+    }
+
+    pub fn moves(&self) -> impl Iterator<Item = Move> {
+        std::iter::once(self.first).chain(self.rest.iter().copied())
+    }
+
+    /// The moves in UCI, with spaces between them.
+    pub fn uci(&self) -> String {
+        self.moves().map(board::uci).collect::<Vec<_>>().join(" ")
+    }
+
+    pub fn san(&self, position: &Chess) -> Vec<String> {
+        let mut position = position.clone();
+        let write = |played| {
+            let san = board::san(&position, played);
+            position = board::after(&position, played);
+            san
+        };
+        self.moves().map(write).collect()
+    }
+}
+
+/// Lines of one position, best first. There is at least one.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Analysis(Vec<Line>);
+
+impl Analysis {
+    /// Sorts the lines by score; of equals, the first stays first.
+    pub fn new(mut lines: Vec<Line>) -> Option<Self> {
+        lines.sort_by_key(|line| -line.score);
+        (!lines.is_empty()).then_some(Self(lines))
+    }
+
+    pub fn best(&self) -> &Line {
+        &self.0[0]
+    }
+
+    pub fn lines(&self) -> &[Line] {
+        &self.0
+    }
+
+    pub fn top(&self, count: usize) -> Self {
+        Self(self.0.iter().take(count.max(1)).cloned().collect())
+    }
+
+    pub fn line_of(&self, played: Move) -> Option<&Line> {
+        self.0.iter().find(|line| line.first == played)
+    }
+
+    pub fn store(&self) -> StoredAnalysis {
+        StoredAnalysis(self.0.iter().map(|line| (line.score, line.uci())).collect())
+    }
+}
+
+/// An analysis as the disk cache holds it.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct StoredAnalysis(Vec<(i32, String)>);
+
+impl StoredAnalysis {
+    /// `None` if it is not an analysis of `position`.
+    pub fn restore(&self, position: &Chess) -> Option<Analysis> {
+        let lines =
+            (self.0.iter()).map(|(score, moves)| Line::read(position, *score, moves.split(' ')));
+        Analysis::new(lines.collect::<Option<_>>()?)
+    }
+}

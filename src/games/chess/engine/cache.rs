@@ -1,0 +1,66 @@
+//! Analyses that were already made: in this run, or on disk by an earlier one.
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use shakmaty::Chess;
+use tokio::sync::OnceCell;
+
+use crate::base::{Digest, Fault, files};
+use crate::games::chess::analysis::{Analysis, StoredAnalysis};
+
+#[derive(Debug)]
+pub struct Cache {
+    folder: Option<PathBuf>,
+    known: Mutex<HashMap<Digest, Arc<OnceCell<Arc<Analysis>>>>>,
+}
+
+impl Cache {
+    pub fn new(folder: Option<PathBuf>) -> Self {
+        let known = Mutex::default();
+        Self { folder, known }
+    }
+
+    /// The analysis under `key`. Of those who ask at once, one searches and the others wait.
+    pub async fn get(
+        &self,
+        key: Digest,
+        position: &Chess,
+        search: impl Future<Output = Result<Analysis, Fault>>,
+    ) -> Result<Arc<Analysis>, Fault> {
+        let cell = {
+            let mut known = self.known.lock().unwrap_or_else(PoisonError::into_inner);
+            Arc::clone(known.entry(key).or_default())
+        };
+        let load_or_search = || async {
+            if let Some(analysis) = self.load(key, position).await {
+                return Ok(Arc::new(analysis));
+            }
+            let analysis = search.await?;
+            self.save(key, &analysis).await;
+            Ok(Arc::new(analysis))
+        };
+        cell.get_or_try_init(load_or_search).await.cloned()
+    }
+
+    fn path(&self, key: Digest) -> Option<PathBuf> {
+        let name = format!("{key}.json");
+        Some(self.folder.as_ref()?.join(&name[..2]).join(name))
+    }
+
+    /// A damaged file is a miss.
+    async fn load(&self, key: Digest, position: &Chess) -> Option<Analysis> {
+        let bytes = tokio::fs::read(self.path(key)?).await.ok()?;
+        (serde_json::from_slice::<StoredAnalysis>(&bytes).ok()?).restore(position)
+    }
+
+    async fn save(&self, key: Digest, analysis: &Analysis) {
+        let Some(path) = self.path(key) else { return };
+        let stored = analysis.store();
+        let write =
+            move || files::write_whole(&path, |file| Ok(serde_json::to_writer(file, &stored)?));
+        // A cache that cannot be written costs only time.
+        let _ = tokio::task::spawn_blocking(write).await;
+    }
+}

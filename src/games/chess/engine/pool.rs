@@ -1,0 +1,141 @@
+//! The processes of one engine with one set of options.
+
+use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Duration;
+
+use shakmaty::Move;
+use tokio::sync::Semaphore;
+use tokio::time::Instant;
+
+use super::settings::{EngineSettings, Limits};
+use super::uci::{Report, Uci};
+use crate::base::process::Program;
+use crate::base::{Fault, InputError, cores};
+use crate::games::chess::analysis::Analysis;
+use crate::games::chess::board::History;
+
+/// After this many hangs in a row the engine is given up, or a run would wait for hours.
+const MOST_HANGS: u32 = 4;
+
+#[derive(Debug)]
+pub struct Pool {
+    pub name: String,
+    program: Program,
+    setup: String,
+    /// The most lines that one search can give, if the engine can give several.
+    most_lines: Option<usize>,
+    timeout: Option<Duration>,
+    idle: Mutex<Vec<Uci>>,
+    /// A permit for each core, shared by all pools.
+    cores: Arc<Semaphore>,
+    cores_per_search: u32,
+    hangs: AtomicU32,
+}
+
+impl Pool {
+    /// Starts the first process, and checks the settings against it.
+    pub async fn open(
+        program: Program,
+        settings: &EngineSettings,
+        shared_cores: Arc<Semaphore>,
+    ) -> Result<Self, InputError> {
+        let (mut process, greeting) = Uci::start(&program).await.map_err(|fault| {
+            InputError::new(format!("{fault} when it was greeted with `uci`"))
+                .help("give the command of a chess engine that speaks UCI, such as Stockfish")
+                .under("path")
+        })?;
+        let setup = settings.setup(&greeting)?;
+        process.configure(&setup).await.map_err(|fault| {
+            InputError::new(format!("{fault} when it was given its options"))
+                .help("check `hash`, `threads` and `options`")
+        })?;
+        let multipv = greeting.option("MultiPV");
+        let file_name = || {
+            program
+                .path
+                .file_name()
+                .unwrap_or_default()
+                .display()
+                .to_string()
+        };
+        Ok(Self {
+            most_lines: multipv
+                .map(|option| option.range.map_or(256, |(_, max)| max.max(1) as usize)),
+            name: greeting.name.unwrap_or_else(file_name),
+            program,
+            setup,
+            timeout: (settings.timeout_seconds).map(|seconds| Duration::from_secs(seconds.into())),
+            idle: Mutex::new(vec![process]),
+            cores: shared_cores,
+            cores_per_search: settings.threads.unwrap_or(1).min(cores() as u32),
+            hangs: AtomicU32::new(0),
+        })
+    }
+
+    pub async fn best_move(&self, history: &History, limits: Limits) -> Result<Move, Fault> {
+        (self.search(history, limits, 1, |report| Some(report.best))).await
+    }
+
+    /// A new search for up to `lines` moves.
+    pub async fn analyze(
+        &self,
+        history: &History,
+        limits: Limits,
+        lines: usize,
+    ) -> Result<Analysis, Fault> {
+        let read = |report: Report| report.analysis(history.position());
+        self.search(history, limits, lines, read).await
+    }
+
+    /// A process goes back to the pool only after a whole, sound answer. On a fault, or when the
+    /// caller goes away, it is dropped and so killed, and its output can reach no other job.
+    async fn search<T>(
+        &self,
+        history: &History,
+        limits: Limits,
+        lines: usize,
+        read: impl FnOnce(Report) -> Option<T>,
+    ) -> Result<T, Fault> {
+        let _cores = self.cores.acquire_many(self.cores_per_search).await;
+        if self.hangs.load(Ordering::Relaxed) >= MOST_HANGS {
+            let path = self.program.path.display();
+            return Err(Fault(format!(
+                "the engine {path} did not answer in time, {MOST_HANGS} times in a row; \
+                 if it is only slow, raise `timeout_seconds`"
+            )));
+        }
+        let mut process = self.take_process().await?;
+        let setup = self.most_lines.map_or(String::new(), |most| {
+            format!("setoption name MultiPV value {}\n", lines.min(most))
+        });
+        let go = format!("{}\n{}\n", history.uci_command(), limits.go());
+        let deadline = Instant::now() + self.timeout.unwrap_or(limits.patience());
+        let report = (process.search(history.position(), &setup, &go, deadline)).await;
+        if report.is_err() && Instant::now() >= deadline {
+            self.hangs.fetch_add(1, Ordering::Relaxed);
+        } else {
+            self.hangs.store(0, Ordering::Relaxed);
+        }
+        let answer = read(report?).ok_or_else(|| process.fault("gave its move no score"))?;
+        self.idle
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .push(process);
+        Ok(answer)
+    }
+
+    async fn take_process(&self) -> Result<Uci, Fault> {
+        let idle = self
+            .idle
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .pop();
+        if let Some(process) = idle {
+            return Ok(process);
+        }
+        let (mut process, _) = Uci::start(&self.program).await?;
+        process.configure(&self.setup).await?;
+        Ok(process)
+    }
+}

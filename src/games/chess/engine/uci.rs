@@ -1,0 +1,194 @@
+//! One engine process, and the UCI conversation with it.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use shakmaty::{Chess, Move};
+use tokio::time::Instant;
+
+use crate::base::process::{LineProcess, Program};
+use crate::base::{Fault, text};
+use crate::games::chess::analysis::{Analysis, Line};
+use crate::games::chess::board;
+use crate::games::chess::scoring::{MATE, MOST_CENTIPAWNS};
+
+const GREETING_PATIENCE: Duration = Duration::from_secs(10);
+/// Time to load a network or tablebases.
+const SETUP_PATIENCE: Duration = Duration::from_secs(60);
+/// More options, lines or moves than any engine has, so that chatter cannot fill the memory.
+const MOST_KEPT: usize = 1000;
+
+/// What an engine says of itself.
+#[derive(Debug, Default)]
+pub struct Greeting {
+    pub name: Option<String>,
+    pub options: Vec<DeclaredOption>,
+}
+
+#[derive(Debug)]
+pub struct DeclaredOption {
+    pub name: String,
+    pub kind: String,
+    pub range: Option<(i64, i64)>,
+    pub choices: Vec<String>,
+}
+
+impl Greeting {
+    pub fn option(&self, name: &str) -> Option<&DeclaredOption> {
+        (self.options.iter()).find(|option| option.name.eq_ignore_ascii_case(name))
+    }
+}
+
+impl DeclaredOption {
+    fn read(line: &str) -> Option<Self> {
+        let (name, rest) = line.strip_prefix("option name ")?.split_once(" type ")?;
+        let number = |key| words_after(rest, key).next()?.parse().ok();
+        Some(Self {
+            name: name.trim().to_owned(),
+            kind: rest.split_whitespace().next()?.to_owned(),
+            range: number("min").zip(number("max")),
+            choices: rest.split(" var ").skip(1).map(str::to_owned).collect(),
+        })
+    }
+}
+
+#[derive(Debug)]
+pub struct Uci(LineProcess);
+
+impl Uci {
+    pub async fn start(program: &Program) -> Result<(Self, Greeting), Fault> {
+        let mut process = LineProcess::start(program)?;
+        process.send("uci\n").await?;
+        let deadline = Instant::now() + GREETING_PATIENCE;
+        let mut greeting = Greeting::default();
+        loop {
+            let line = process.next_line(deadline).await?;
+            if line == "uciok" {
+                return Ok((Self(process), greeting));
+            } else if let Some(name) = line.strip_prefix("id name ") {
+                greeting.name = Some(text::excerpt(name.trim(), 100));
+            } else if greeting.options.len() < MOST_KEPT {
+                greeting.options.extend(DeclaredOption::read(&line));
+            }
+        }
+    }
+
+    /// Sends `setoption` lines, and waits until the engine has taken them in.
+    pub async fn configure(&mut self, commands: &str) -> Result<(), Fault> {
+        (self.send_and_wait(commands, Instant::now() + SETUP_PATIENCE)).await
+    }
+
+    /// Clears the hash, sends `setup`, then `go`, and listens until `bestmove`.
+    pub async fn search(
+        &mut self,
+        position: &Chess,
+        setup: &str,
+        go: &str,
+        deadline: Instant,
+    ) -> Result<Report, Fault> {
+        (self.send_and_wait(&format!("{setup}ucinewgame\n"), deadline)).await?;
+        self.0.send(go).await?;
+        let mut info = Info::default();
+        loop {
+            let line = self.0.next_line(deadline).await?;
+            let mut words = line.split_ascii_whitespace();
+            match words.next() {
+                Some("info") if words.next() != Some("string") => info.note(line),
+                Some("bestmove") => {
+                    let best = words.next().and_then(|uci| board::legal(position, uci));
+                    return best.map(|best| Report { best, info }).ok_or_else(|| {
+                        let line = text::excerpt(&line, 60);
+                        self.fault(&format!("gave no legal move, but `{line}`"))
+                    });
+                }
+                _ => {}
+            }
+        }
+    }
+
+    pub fn fault(&self, what: &str) -> Fault {
+        self.0.fault(what)
+    }
+
+    async fn send_and_wait(&mut self, commands: &str, deadline: Instant) -> Result<(), Fault> {
+        self.0.send(&format!("{commands}isready\n")).await?;
+        while self.0.next_line(deadline).await? != "readyok" {}
+        Ok(())
+    }
+}
+
+/// What one search said.
+#[derive(Debug)]
+pub struct Report {
+    pub best: Move,
+    info: Info,
+}
+
+impl Report {
+    /// The engine's last lines, with its `bestmove` first and no line scored above it: a search
+    /// that stops midway leaves some lines from the depth before. `None` if that move has no score.
+    pub fn analysis(&self, position: &Chess) -> Option<Analysis> {
+        let read = |info: &String| Line::read(position, score(info)?, words_after(info, "pv"));
+        let mut latest = self.info.latest.values().filter_map(read);
+        let best = latest.find(|line| line.first == self.best).or_else(|| {
+            let score = score(self.info.without_moves.as_ref()?)?;
+            Line::read(position, score, [board::uci(self.best).as_str()])
+        })?;
+        let top_score = best.score;
+        let mut lines = vec![best];
+        for uci in self.info.ranked.values() {
+            if let Some(mut line) = self.info.latest.get(uci).and_then(read)
+                && lines.iter().all(|other| other.first != line.first)
+            {
+                line.score = line.score.min(top_score);
+                lines.push(line);
+            }
+        }
+        Analysis::new(lines)
+    }
+}
+
+/// The `info` lines that still count.
+#[derive(Debug, Default)]
+struct Info {
+    /// By first move: its last line, where an exact score goes before a later bound.
+    latest: BTreeMap<String, String>,
+    /// The first move of each `multipv` place.
+    ranked: BTreeMap<u8, String>,
+    /// The last score of an engine that prints no variation.
+    without_moves: Option<String>,
+}
+
+impl Info {
+    fn note(&mut self, line: String) {
+        if score(&line).is_none() || self.latest.len() >= MOST_KEPT {
+            return;
+        }
+        let Some(first) = words_after(&line, "pv").next().map(str::to_owned) else {
+            self.without_moves = Some(line);
+            return;
+        };
+        let place = words_after(&line, "multipv").next();
+        let place = place.and_then(|place| place.parse().ok()).unwrap_or(1);
+        self.ranked.insert(place, first.clone());
+        let is_bound = |line: &String| line.contains("bound");
+        if !is_bound(&line) || self.latest.get(&first).is_none_or(is_bound) {
+            self.latest.insert(first, line);
+        }
+    }
+}
+
+fn score(info: &str) -> Option<i32> {
+    let mut words = words_after(info, "score");
+    match (words.next()?, words.next()?.parse::<i32>().ok()?) {
+        ("cp", centipawns) => Some(centipawns.clamp(-MOST_CENTIPAWNS, MOST_CENTIPAWNS)),
+        ("mate", moves @ (-999..=-1 | 1..=999)) => Some(moves.signum() * MATE - moves),
+        _ => None,
+    }
+}
+
+fn words_after<'t>(line: &'t str, key: &'t str) -> impl Iterator<Item = &'t str> {
+    (line.split_ascii_whitespace())
+        .skip_while(move |word| *word != key)
+        .skip(1)
+}

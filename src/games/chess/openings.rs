@@ -1,0 +1,171 @@
+//! The openings of a match.
+
+use std::collections::HashSet;
+
+use serde_json::Value;
+use shakmaty::{Chess, Move, Position, Role};
+
+use super::board::{self, History};
+use super::notation;
+use crate::base::{Digest, InputError, Rng, Seed, names, settings};
+
+/// Main lines that end in a quiet, level position.
+const BOOK: [&str; 32] = [
+    "e4 e5 Nf3 Nc6 Bb5 a6 Ba4 Nf6 d3 d6",
+    "e4 e5 Nf3 Nc6 Bc4 Bc5",
+    "e4 e5 Nf3 Nc6 Nc3 Nf6",
+    "e4 e5 Nf3 Nc6 d4 exd4 Nxd4 Nf6 Nc3 Bb4",
+    "e4 e5 Nf3 Nf6 Nxe5 d6 Nf3 Nxe4",
+    "e4 e5 Nc3 Nf6 Bc4 Nc6",
+    "e4 c5 Nf3 d6 d4 cxd4 Nxd4 Nf6 Nc3 a6",
+    "e4 c5 Nf3 Nc6 Bb5 g6",
+    "e4 c5 Nf3 e6 d4 cxd4 Nxd4 Nc6",
+    "e4 c5 c3 Nf6 e5 Nd5",
+    "e4 c5 Nc3 Nc6 g3 g6",
+    "e4 e6 d4 d5 e5 c5 c3 Nc6",
+    "e4 e6 d4 d5 Nc3 Nf6",
+    "e4 c6 d4 d5 e5 Bf5",
+    "e4 c6 d4 d5 exd5 cxd5",
+    "e4 d5 exd5 Qxd5 Nc3 Qa5",
+    "e4 d6 d4 Nf6 Nc3 g6",
+    "d4 d5 c4 e6 Nc3 Nf6",
+    "d4 d5 c4 c6 Nf3 Nf6",
+    "d4 d5 c4 dxc4 Nf3 Nf6 e3 e6 Bxc4 c5",
+    "d4 d5 Bf4 Nf6 e3 e6",
+    "d4 Nf6 c4 e6 Nc3 Bb4",
+    "d4 Nf6 c4 e6 Nf3 b6",
+    "d4 Nf6 c4 e6 g3 d5",
+    "d4 Nf6 c4 g6 Nc3 Bg7 e4 d6",
+    "d4 Nf6 c4 g6 Nc3 d5",
+    "d4 f5 g3 Nf6 Bg2 e6",
+    "c4 e5 Nc3 Nf6 Nf3 Nc6",
+    "c4 c5 Nf3 Nf6 Nc3 Nc6",
+    "Nf3 d5 g3 Nf6 Bg2 c6",
+    "Nf3 Nf6 c4 b6 g3 Bb7",
+    "b3 e5 Bb2 Nc6 e3 Nf6",
+];
+
+#[derive(Debug, Clone)]
+pub struct Opening {
+    pub id: String,
+    pub start: String,
+    /// In UCI.
+    pub moves: Vec<String>,
+}
+
+impl Opening {
+    fn of(id: String, history: &History) -> Self {
+        let steps = history.steps();
+        Self {
+            id,
+            start: board::fen(steps.first().map_or(history.position(), |(start, _)| start)),
+            moves: steps
+                .iter()
+                .map(|(_, played)| board::uci(*played))
+                .collect(),
+        }
+    }
+}
+
+/// Reads the value of `openings`, and makes `count` of them where they are random.
+pub fn read(value: &Value, seed: Seed, count: usize) -> Result<Vec<Opening>, InputError> {
+    match value {
+        Value::String(name) if name.eq_ignore_ascii_case("random") => random(seed, count),
+        Value::String(name) if name.eq_ignore_ascii_case("empty") => {
+            Ok(vec![Opening::of("empty".to_owned(), &History::default())])
+        }
+        Value::String(name) => Err(names::unknown("openings", name, ["random", "empty"])),
+        _ => listed(&settings::read::<Vec<Value>>(value)?),
+    }
+}
+
+fn listed(written: &[Value]) -> Result<Vec<Opening>, InputError> {
+    if written.is_empty() {
+        return Err(InputError::new("the list is empty").help("list an opening, or remove the key"));
+    }
+    let mut seen = HashSet::new();
+    let mut read = |value| {
+        let history = play(&settings::read::<Vec<String>>(value)?.join(" "))?;
+        if let Some(ending) = history.ending() {
+            return Err(InputError::new(format!(
+                "the game is already over: {ending}"
+            )));
+        }
+        if !seen.insert(history.position().clone()) {
+            return Err(
+                InputError::new("an earlier opening leads to the same position")
+                    .help("remove one of the two"),
+            );
+        }
+        Ok(history)
+    };
+    let opening = |(index, value)| match read(value) {
+        Ok(history) => Ok(Opening::of(format!("opening-{}", index + 1), &history)),
+        Err(error) => Err(error.under(index)),
+    };
+    written.iter().enumerate().map(opening).collect()
+}
+
+/// A FEN, or moves with or without their numbers.
+fn play(text: &str) -> Result<History, InputError> {
+    if text.contains('/') {
+        return board::parse_fen(text).map(History::starting_at);
+    }
+    let mut history = History::default();
+    for word in text.split([' ', ',', '\n', '\t']) {
+        let after_number = word
+            .trim_start_matches(|c: char| c.is_ascii_digit())
+            .strip_prefix('.');
+        let word = after_number.map_or(word, |rest| rest.trim_start_matches('.'));
+        if !word.is_empty() {
+            let played = notation::resolve(history.position(), word);
+            history.push(played.map_err(|illegal| InputError::new(illegal.0))?);
+        }
+    }
+    Ok(history)
+}
+
+/// The book in a seeded order. Once it is used up, its lines go on with quiet moves until they
+/// reach a new position.
+fn random(seed: Seed, count: usize) -> Result<Vec<Opening>, InputError> {
+    let mut rng = seed.with("openings").rng();
+    let mut book = BOOK;
+    rng.shuffle(&mut book);
+    let book: Vec<History> = book
+        .into_iter()
+        .take(count)
+        .map(play)
+        .collect::<Result<_, _>>()?;
+    let mut seen = HashSet::new();
+    let mut openings = Vec::new();
+    for (index, line) in book.iter().cycle().take(count).enumerate() {
+        let mut history = line.clone();
+        while !seen.insert(Digest::of([board::epd(history.position())])) {
+            match quiet_move(history.position(), &mut rng) {
+                Some(played) => history.push(played),
+                None => history = line.clone(),
+            }
+        }
+        openings.push(Opening::of(format!("opening-{}", index + 1), &history));
+    }
+    Ok(openings)
+}
+
+/// A move of a pawn or a minor piece that takes nothing, gives no check and leaves nothing hanging.
+fn quiet_move(position: &Chess, rng: &mut Rng) -> Option<Move> {
+    let worth = |role: Role| [1, 3, 3, 5, 9, 100][role as usize - 1];
+    let wins_material = |position: &Chess, capture: Move| {
+        let answers = board::after(position, capture).capture_moves();
+        let is_answered = answers.iter().any(|answer| answer.to() == capture.to());
+        !is_answered || capture.capture().map_or(0, worth) > worth(capture.role())
+    };
+    let mut moves = board::sorted_moves(position);
+    rng.shuffle(&mut moves);
+    moves.into_iter().find(|played| {
+        let next = board::after(position, *played);
+        worth(played.role()) <= 3
+            && !played.is_capture()
+            && !next.is_check()
+            && !(next.capture_moves().into_iter()).any(|capture| wins_material(&next, capture))
+    })
+}

@@ -1,0 +1,187 @@
+//! Narrows a stream of positions to those that a task plays, and keeps no others in memory.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+
+use super::Entry;
+use crate::base::{InputError, Seed, names, text};
+use crate::play::{MAX_EPISODES, Positions, Sampler};
+
+/// The most ids, and the most categories, that are remembered to suggest in an error.
+const MOST_NAMES: usize = 10_000;
+
+pub struct Selection<'a> {
+    wanted: &'a Positions,
+    /// Each wanted id, without leading zeros, and whether it was met.
+    ids: Option<HashMap<&'a str, bool>>,
+    limit: usize,
+    sampler: Option<Sampler<(usize, Entry)>>,
+    /// Each with its line.
+    kept: Vec<(usize, Entry)>,
+    places: HashMap<String, usize>,
+    /// Those of the positions past the limit.
+    later_categories: BTreeSet<String>,
+    met_ids: Vec<String>,
+    met_categories: HashSet<String>,
+    met_rating: bool,
+}
+
+/// What is known of a position before its entry is made.
+pub struct Offer<'t, C> {
+    pub line: usize,
+    pub id: &'t str,
+    pub categories: C,
+    pub rating: Option<u32>,
+}
+
+/// YAML reads the id `00008` as the number 8.
+fn unpadded(id: &str) -> &str {
+    match id.bytes().all(|byte| byte.is_ascii_digit()) {
+        true => id.trim_start_matches('0'),
+        false => id,
+    }
+}
+
+impl<'a> Selection<'a> {
+    pub fn new(wanted: &'a Positions, seed: Seed, limit: Option<usize>) -> Self {
+        let unmet = |id: &'a String| (unpadded(id), false);
+        Self {
+            wanted,
+            ids: (wanted.ids.as_ref()).map(|ids| ids.iter().map(unmet).collect()),
+            limit: limit.unwrap_or(usize::MAX).max(1),
+            sampler: wanted.sample.map(|size| Sampler::new(seed, size)),
+            kept: Vec::new(),
+            places: HashMap::new(),
+            later_categories: BTreeSet::new(),
+            met_ids: Vec::new(),
+            met_categories: HashSet::new(),
+            met_rating: false,
+        }
+    }
+
+    pub fn offer_entry(&mut self, line: usize, entry: Entry) -> Result<(), InputError> {
+        let offer = Offer {
+            line,
+            id: &entry.id,
+            categories: entry.categories.iter().map(String::as_str),
+            rating: entry.rating(),
+        };
+        self.offer(offer, || entry.clone())
+    }
+
+    pub fn offer<'t>(
+        &mut self,
+        offer: Offer<'t, impl Iterator<Item = &'t str> + Clone>,
+        make: impl Fn() -> Entry,
+    ) -> Result<(), InputError> {
+        if !self.admits(&offer) {
+            return Ok(());
+        }
+        let line = offer.line;
+        if let Some(sampler) = &mut self.sampler {
+            let earlier = sampler.offer(offer.id, || (line, make()));
+            return earlier.map_or(Ok(()), |earlier| check_repeat(&earlier, line, &make()));
+        }
+        if let Some(place) = self.places.get(offer.id) {
+            return check_repeat(&self.kept[*place], line, &make());
+        }
+        if self.kept.len() >= self.limit {
+            self.later_categories
+                .extend(offer.categories.map(str::to_owned));
+        } else if self.kept.len() >= MAX_EPISODES as usize {
+            let message = format!("there are more than {MAX_EPISODES} positions");
+            return Err(InputError::new(message).help("take a `sample` of them"));
+        } else {
+            self.places.insert(offer.id.to_owned(), self.kept.len());
+            self.kept.push((line, make()));
+        }
+        Ok(())
+    }
+
+    fn admits<'t>(&mut self, offer: &Offer<'t, impl Iterator<Item = &'t str> + Clone>) -> bool {
+        if self.met_ids.len() < MOST_NAMES {
+            self.met_ids.push(offer.id.to_owned());
+        }
+        self.met_rating |= offer.rating.is_some();
+        let has_id = (self.ids.as_mut()).is_none_or(|ids| {
+            ids.get_mut(unpadded(offer.id))
+                .map(|met| *met = true)
+                .is_some()
+        });
+        let has_category = self.wanted.categories.as_ref().is_none_or(|wanted| {
+            let mut is_any_wanted = false;
+            for category in offer.categories.clone() {
+                let is_wanted = wanted
+                    .iter()
+                    .any(|name| name.eq_ignore_ascii_case(category));
+                let has_room = is_wanted || self.met_categories.len() < MOST_NAMES;
+                if has_room && !self.met_categories.contains(category) {
+                    self.met_categories.insert(category.to_owned());
+                }
+                is_any_wanted |= is_wanted;
+            }
+            is_any_wanted
+        });
+        let has_rating = (self.wanted.rating).is_none_or(|[min, max]| {
+            offer
+                .rating
+                .is_some_and(|rating| (min..=max).contains(&rating))
+        });
+        has_id && has_category && has_rating
+    }
+
+    pub fn is_unused(&self) -> bool {
+        self.met_ids.is_empty()
+    }
+
+    /// The positions and their categories. Errors are placed under the key that is at fault.
+    pub fn finish(self) -> Result<(Vec<Entry>, Vec<String>), InputError> {
+        for (index, id) in self.wanted.ids.iter().flatten().enumerate() {
+            if self.ids.as_ref().and_then(|ids| ids.get(unpadded(id))) == Some(&false) {
+                let error = names::unknown("position id", id, &self.met_ids);
+                return Err(error.under(index).under("ids"));
+            }
+        }
+        let met: BTreeSet<&String> = self.met_categories.iter().collect();
+        for (index, name) in self.wanted.categories.iter().flatten().enumerate() {
+            if !met.iter().any(|other| other.eq_ignore_ascii_case(name)) {
+                let error = names::unknown("category", name, &met);
+                return Err(error.under(index).under("categories"));
+            }
+        }
+        if self.wanted.rating.is_some() && !self.met_rating {
+            return Err(InputError::new("these positions have no ratings")
+                .help("remove `rating`: only Lichess puzzles have one")
+                .under("rating"));
+        }
+        let kept = self.sampler.map_or(self.kept, Sampler::finish);
+        if kept.is_empty() {
+            return Err(InputError::new("the selection holds no position")
+                .help("widen `ids`, `categories` or `rating`"));
+        }
+        let entries: Vec<Entry> = kept.into_iter().map(|(_, entry)| entry).collect();
+        let mut categories = self.later_categories;
+        categories.extend(
+            entries
+                .iter()
+                .flat_map(|entry| entry.categories.iter().cloned()),
+        );
+        Ok((entries, categories.into_iter().collect()))
+    }
+}
+
+/// A position that is written twice counts once, but one id cannot name two.
+fn check_repeat(
+    (first_line, first): &(usize, Entry),
+    line: usize,
+    again: &Entry,
+) -> Result<(), InputError> {
+    if first == again {
+        return Ok(());
+    }
+    let id = text::excerpt(&first.id, 60);
+    Err(InputError::new(format!(
+        "the id `{id}` is already that of line {first_line}"
+    ))
+    .help("give each position an id of its own, or remove one of the two")
+    .at_line(line))
+}

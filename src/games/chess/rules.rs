@@ -1,0 +1,278 @@
+//! Playing and scoring chess from the records alone.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value, json};
+use shakmaty::{Chess, Move, Position};
+
+use super::board::{self, History};
+use super::judgement::{Findings, Grade, shown_moves};
+use super::scoring::{self, LOSS_CAP};
+use super::state::{ChessState, Goal, SOLVED};
+use crate::base::{Digest, Fault, text};
+use crate::play::{Case, Rules, State, Tally, match_score};
+use crate::results::{By, Episode, Metric, Metrics, Outcome};
+
+/// An episode keeps its puzzle's rating under this name, for the row's `puzzle_rating`.
+const DIFFICULTY: &str = "puzzle_difficulty";
+
+/// A task's recorded settings.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct ChessRules {
+    /// The engine that grades moves, live or through the key that it wrote.
+    pub engine: Option<Map<String, Value>>,
+    /// Whether the positions are rated puzzles.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub puzzles: bool,
+    /// A match has one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub opponent: Option<Value>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub max_moves: Option<u32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub move_seconds: Option<f64>,
+}
+
+/// A case's `details`: its answer, or the hash of it. Moves are in UCI.
+#[derive(Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Details {
+    /// A puzzle's line after the opponent's first move.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub solution: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub rating: Option<u32>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub bm: Vec<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub am: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub key: Option<Digest>,
+}
+
+impl Details {
+    fn read(details: &Map<String, Value>) -> Result<Self, Fault> {
+        Self::deserialize(details).map_err(|error| Fault(format!("the case's details: {error}")))
+    }
+}
+
+pub fn to_map(value: impl Serialize) -> Map<String, Value> {
+    match json!(value) {
+        Value::Object(map) => map,
+        _ => Map::new(),
+    }
+}
+
+pub fn start_position(fen: &str) -> Result<Chess, Fault> {
+    board::parse_fen(fen).map_err(|error| Fault(error.message))
+}
+
+/// The move that a record names.
+pub fn recorded_move(position: &Chess, uci: &str) -> Result<Move, Fault> {
+    board::legal(position, uci).ok_or_else(|| {
+        let (uci, fen) = (text::excerpt(uci, 20), board::fen(position));
+        Fault(format!("the move {uci} is not legal at {fen}"))
+    })
+}
+
+/// Whether an EPD's best moves and moves to avoid allow `played`. A mate is always right.
+pub fn meets_answer(position: &Chess, best: &[Move], avoid: &[Move], played: Move) -> bool {
+    let is_listed = (best.is_empty() || best.contains(&played)) && !avoid.contains(&played);
+    is_listed || board::after(position, played).is_checkmate()
+}
+
+impl ChessRules {
+    fn state(&self, case: &Case) -> Result<ChessState, Fault> {
+        let start = start_position(&case.start)?;
+        let solution = Details::read(&case.details)?.solution;
+        let goal = if self.is_match() {
+            Goal::Game
+        } else if solution.is_empty() {
+            Goal::OneMove
+        } else {
+            let mut line = History::starting_at(start.clone());
+            for uci in case.opening.iter().chain(&solution) {
+                line.push(recorded_move(line.position(), uci)?);
+            }
+            Goal::Line(line.steps().iter().map(|(_, played)| *played).collect())
+        };
+        Ok(ChessState::new(History::starting_at(start), goal))
+    }
+
+    /// Judges the player's move by a puzzle's line or an EPD's moves, if the case has either.
+    fn judge_by_answer(
+        state: &ChessState,
+        details: &Details,
+        played: Option<Move>,
+        judgement: &mut Map<String, Value>,
+    ) -> Result<Option<bool>, Fault> {
+        let position = state.history().position();
+        let moves = |listed: &[String]| -> Result<Vec<Move>, Fault> {
+            listed
+                .iter()
+                .map(|uci| recorded_move(position, uci))
+                .collect()
+        };
+        let (mut best, avoid) = (moves(&details.bm)?, moves(&details.am)?);
+        best.extend(state.next_in_line());
+        if best.is_empty() && avoid.is_empty() {
+            return Ok(None);
+        }
+        let is_correct = played.is_some_and(|played| meets_answer(position, &best, &avoid, played));
+        judgement.insert("correct".to_owned(), json!(is_correct));
+        judgement.insert("expected".to_owned(), shown_moves(position, &best));
+        if !avoid.is_empty() {
+            judgement.insert("avoid".to_owned(), shown_moves(position, &avoid));
+        }
+        Ok(Some(is_correct))
+    }
+}
+
+impl Rules for ChessRules {
+    fn settings(&self) -> Map<String, Value> {
+        to_map(self)
+    }
+
+    fn is_match(&self) -> bool {
+        self.opponent.is_some()
+    }
+
+    fn max_moves(&self) -> Option<u32> {
+        self.max_moves
+    }
+
+    fn move_seconds(&self) -> Option<f64> {
+        self.move_seconds
+    }
+
+    fn start(&self, case: &Case) -> Result<Box<dyn State>, Fault> {
+        Ok(Box::new(self.state(case)?))
+    }
+
+    fn judge(&self, episode: &mut Episode) -> Result<(), Fault> {
+        let details = Details::read(&episode.details)?;
+        let mut state = self.state(&Case::of(episode))?;
+        let mut grades = Vec::new();
+        let mut is_correct = None;
+        for turn in &mut episode.turns {
+            let position = state.history().position().clone();
+            let played = turn
+                .played
+                .as_deref()
+                .map(|uci| recorded_move(&position, uci))
+                .transpose()?;
+            let mut judgement = Map::new();
+            if let Some(played) = played {
+                judgement.insert("san".to_owned(), json!(board::san(&position, played)));
+            }
+            if turn.by == By::Player {
+                is_correct = Self::judge_by_answer(&state, &details, played, &mut judgement)?;
+                if self.engine.is_some()
+                    && (is_correct.is_none() || turn.judgement.contains_key("lines"))
+                {
+                    let findings = Findings::read(&turn.judgement, &position, played)?;
+                    findings.write(&position, &mut judgement);
+                    grades.push(findings.grade(&position));
+                }
+            } else if state
+                .next_in_line()
+                .is_some_and(|next| Some(next) != played)
+            {
+                return Err(Fault::new("the opponent left the puzzle's line"));
+            }
+            turn.judgement = judgement;
+            if let Some(uci) = &turn.played {
+                state.apply(uci).map_err(|illegal| Fault(illegal.0))?;
+            }
+        }
+        let is_solved =
+            details.solution.is_empty() || state.end().is_some_and(|end| end.ending == SOLVED);
+        episode.score = match (is_correct, grades.first()) {
+            _ if self.is_match() => match_score(episode.outcome),
+            (Some(is_correct), _) => 100.0 * f64::from(is_correct && is_solved),
+            (None, Some(grade)) => scoring::quality(grade.loss),
+            (None, None) => return Err(Fault::new("the position has no answer and no judgement")),
+        };
+        let mean_of = |value: fn(&Grade) -> f64| mean(grades.iter().map(value));
+        let metrics = &mut episode.metrics;
+        metrics.set(
+            "centipawn_loss",
+            mean_of(|grade| grade.loss.min(LOSS_CAP).into()),
+        );
+        metrics.set("accuracy", mean_of(|grade| grade.accuracy));
+        metrics.set("top_move_rate", mean_of(|grade| (grade.loss == 0).into()));
+        if let Some(rating) = details.rating {
+            metrics.set(DIFFICULTY, rating.into());
+        }
+        Ok(())
+    }
+
+    fn metrics(&self) -> Vec<Metric> {
+        let mut metrics = vec![Metric::bounded("score", 100.0)];
+        if self.engine.is_some() {
+            metrics.extend([
+                Metric::bounded("centipawn_loss", LOSS_CAP.into()).lower_is_better(),
+                Metric::bounded("accuracy", 100.0),
+                Metric::bounded("top_move_rate", 1.0),
+            ]);
+        }
+        if self.puzzles {
+            let names = ["puzzle_rating", "puzzle_rating_low", "puzzle_rating_high"];
+            metrics.extend(names.map(Metric::of_row));
+        } else if self.engine.is_some() && !self.is_match() {
+            metrics.push(Metric::of_row("cbi"));
+        }
+        metrics
+    }
+
+    fn summarize(&self, episodes: &[Tally]) -> Metrics {
+        let mut metrics = Metrics::default();
+        if self.puzzles {
+            let cases = episodes.chunk_by(|a, b| a.case_index == b.case_index);
+            let puzzles = cases.filter_map(|rounds| {
+                let solved = mean(rounds.iter().map(|round| round.score / 100.0));
+                Some((rounds[0].metrics.get(DIFFICULTY)? as u32, solved))
+            });
+            if let Some(rating) = scoring::puzzle_rating(puzzles) {
+                metrics.set("puzzle_rating", rating.median.into());
+                metrics.set("puzzle_rating_low", rating.low.into());
+                metrics.set("puzzle_rating_high", rating.high.into());
+            }
+        } else if self.engine.is_some() && !self.is_match() {
+            metrics.set("cbi", row_cbi(episodes));
+        }
+        metrics
+    }
+}
+
+/// Positions without a category count as one category.
+fn row_cbi(episodes: &[Tally]) -> f64 {
+    let mut sums = BTreeMap::<&str, (f64, f64)>::new();
+    for episode in episodes {
+        let unnamed = episode.categories.is_empty().then_some("");
+        for category in episode.categories.iter().map(String::as_str).chain(unnamed) {
+            let (scores, weights) = sums.entry(category).or_default();
+            *scores += episode.weight * episode.score;
+            *weights += episode.weight;
+        }
+    }
+    let scores: Vec<f64> = sums
+        .values()
+        .map(|(scores, weights)| scores / weights)
+        .collect();
+    let legal = episodes
+        .iter()
+        .map(|episode| (episode.outcome != Outcome::Forfeit).into());
+    let top = episodes
+        .iter()
+        .filter_map(|episode| episode.metrics.get("top_move_rate"));
+    scoring::cbi(&scores, mean(legal), mean(top))
+}
+
+/// Not a number when there are no values, and so no metric.
+fn mean(values: impl Iterator<Item = f64>) -> f64 {
+    let (sum, count) = values.fold((0.0, 0.0), |(sum, count), value| (sum + value, count + 1.0));
+    sum / count
+}

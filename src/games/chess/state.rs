@@ -1,0 +1,160 @@
+//! One play of a position, a puzzle or a whole game.
+
+use serde_json::{Map, Value, json};
+use shakmaty::san::San;
+use shakmaty::uci::UciMove;
+use shakmaty::{Move, Position, Role};
+
+use super::board::{self, History};
+use super::notation;
+use crate::base::Rng;
+use crate::play::{End, Illegal, Notation, State};
+use crate::results::Color;
+
+/// The ending of a puzzle whose line was played out, or cut short by another mate.
+pub const SOLVED: &str = "solved";
+
+/// What ends the play.
+#[derive(Debug, Clone)]
+pub enum Goal {
+    /// The rules of chess.
+    Game,
+    /// The first move.
+    OneMove,
+    /// The end of this line, which holds every move from the start, or a move that leaves it.
+    Line(Vec<Move>),
+}
+
+#[derive(Debug, Clone)]
+pub struct ChessState {
+    history: History,
+    goal: Goal,
+}
+
+impl ChessState {
+    pub fn new(history: History, goal: Goal) -> Self {
+        Self { history, goal }
+    }
+
+    pub fn history(&self) -> &History {
+        &self.history
+    }
+
+    /// The next move of a puzzle's line.
+    pub fn next_in_line(&self) -> Option<Move> {
+        match &self.goal {
+            Goal::Line(line) => line.get(self.history.steps().len()).copied(),
+            _ => None,
+        }
+    }
+
+    fn pieces(&self, color: shakmaty::Color) -> Vec<String> {
+        let board = self.history.position().board();
+        let of_role = |role: Role| {
+            let squares = board.by_piece(role.of(color)).into_iter();
+            squares.map(move |square| format!("{} on {square}", notation::name(role)))
+        };
+        Role::ALL.into_iter().rev().flat_map(of_role).collect()
+    }
+}
+
+impl Notation for ChessState {
+    fn leading_move<'t>(&self, text: &'t str) -> Option<(String, &'t str)> {
+        let (_, rest) = notation::leading(text)?;
+        Some((text[..text.len() - rest.len()].to_owned(), rest))
+    }
+
+    /// `{"from": "e2", "to": "e4"}` and `["e2", "e4"]`.
+    fn json_move(&self, value: &Value) -> Option<String> {
+        let (from, to) = match value.as_array().map(Vec::as_slice) {
+            Some([from, to]) => (from, to),
+            _ => (&value["from"], &value["to"]),
+        };
+        let promotion = value["promotion"].as_str().unwrap_or_default();
+        let text = format!("{}-{}{promotion}", from.as_str()?, to.as_str()?);
+        let (meant, rest) = self.leading_move(&text)?;
+        rest.is_empty().then_some(meant)
+    }
+
+    fn same_move(&self, first: &str, second: &str) -> bool {
+        notation::agree(self.history.position(), first, second)
+    }
+
+    fn form(&self) -> String {
+        "one move in UCI or SAN".to_owned()
+    }
+}
+
+impl State for ChessState {
+    fn to_move(&self) -> Option<Color> {
+        Some(board::side_to_move(self.history.position()))
+    }
+
+    fn end(&self) -> Option<End> {
+        let position = self.history.position();
+        let played = self.history.steps().len();
+        let ending = match &self.goal {
+            Goal::Game => self.history.ending()?,
+            _ if played == 0 => return None,
+            Goal::OneMove => "answered",
+            Goal::Line(_) if position.is_checkmate() => SOLVED,
+            Goal::Line(line) if line.get(played - 1) != self.history.last_move().as_ref() => {
+                "wrong_move"
+            }
+            Goal::Line(line) if played == line.len() => SOLVED,
+            Goal::Line(_) => return None,
+        };
+        let winner = (position.is_checkmate()).then(|| board::side_to_move(position).other());
+        Some(End { winner, ending })
+    }
+
+    fn variables(&self) -> Map<String, Value> {
+        let position = self.history.position();
+        let moves = board::sorted_moves(position);
+        let legal = position.legal_moves();
+        let unmarked_san = |played: &Move| San::disambiguate(*played, &legal).to_string();
+        let steps = self.history.steps().iter();
+        let history = steps.map(|(before, played)| board::san(before, *played));
+        [
+            ("fen", json!(board::fen(position))),
+            ("board", json!(board::diagram(position, None))),
+            ("side", json!(board::side_to_move(position))),
+            ("history", history.collect()),
+            ("movetext", json!(self.history.numbered_moves().join(" "))),
+            ("legal_uci", moves.iter().copied().map(board::uci).collect()),
+            ("legal_san", moves.iter().map(unmarked_san).collect()),
+            ("white", json!(self.pieces(shakmaty::Color::White))),
+            ("black", json!(self.pieces(shakmaty::Color::Black))),
+        ]
+        .into_iter()
+        .map(|(name, value)| (name.to_owned(), value))
+        .collect()
+    }
+
+    fn apply(&mut self, well_formed: &str) -> Result<String, Illegal> {
+        if self.end().is_some() {
+            return Err(Illegal("the game is over".to_owned()));
+        }
+        let played = notation::resolve(self.history.position(), well_formed)?;
+        self.history.push(played);
+        Ok(board::uci(played))
+    }
+
+    fn random_move(&self, rng: &mut Rng) -> Option<String> {
+        if self.end().is_some() {
+            return None;
+        }
+        let moves = board::sorted_moves(self.history.position());
+        rng.pick(&moves).copied().map(board::uci)
+    }
+
+    fn position(&self) -> String {
+        board::fen(self.history.position())
+    }
+
+    fn diagram(&self) -> String {
+        let last = self.history.last_move();
+        let marked = last.and_then(|played| UciMove::from_standard(played).to());
+        board::diagram(self.history.position(), marked)
+    }
+}
