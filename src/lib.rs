@@ -6,6 +6,7 @@ mod base;
 #[doc(hidden)]
 pub mod cli;
 mod games;
+mod import;
 pub mod life;
 mod model;
 mod play;

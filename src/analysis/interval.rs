@@ -6,7 +6,7 @@ use crate::results::Metric;
 
 /// The share of a distribution that lies below the upper end of a 95% interval.
 pub const UPPER: f64 = 0.975;
-const Z: f64 = 1.959_963_984_540_054;
+pub const Z: f64 = 1.959_963_984_540_054;
 /// From here on Student's t is the normal distribution to four digits, and is hard to invert.
 const MANY: f64 = 20_000.0;
 

@@ -128,15 +128,22 @@ fn case_result(task: &TaskRecord, rounds: &[Tally]) -> CaseResult {
     }
 }
 
-/// Wins, draws, losses and survival. A forfeit is a loss.
+/// Wins, draws and losses, and how many moves they took. A forfeit is a loss.
 fn add_record(metrics: &mut Metrics, games: &[Tally]) {
-    let count = |outcome| games.iter().filter(|game| game.outcome == outcome).count() as f64;
-    metrics.set("wins", count(Outcome::Win));
-    metrics.set("draws", count(Outcome::Draw));
-    metrics.set("losses", count(Outcome::Loss) + count(Outcome::Forfeit));
-    let losses =
-        (games.iter()).filter(|game| matches!(game.outcome, Outcome::Loss | Outcome::Forfeit));
-    if let Some(survival) = plain_mean(losses.map(|game| f64::from(game.own_moves))) {
-        metrics.set("survival", survival);
+    for (count, length, outcomes) in [
+        ("wins", Some("moves_to_win"), &[Outcome::Win][..]),
+        ("draws", None, &[Outcome::Draw]),
+        (
+            "losses",
+            Some("survival"),
+            &[Outcome::Loss, Outcome::Forfeit],
+        ),
+    ] {
+        let games = games.iter().filter(|game| outcomes.contains(&game.outcome));
+        metrics.set(count, games.clone().count() as f64);
+        let moves = plain_mean(games.map(|game| f64::from(game.own_moves)));
+        if let Some((length, moves)) = length.zip(moves) {
+            metrics.set(length, moves);
+        }
     }
 }

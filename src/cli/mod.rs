@@ -3,8 +3,10 @@
 mod accept;
 mod compare;
 mod completions;
+mod game_report;
 mod gate;
 mod output;
+mod report;
 
 use std::process::ExitCode;
 
@@ -25,6 +27,7 @@ struct Cli {
 enum Command {
     Compare(compare::Args),
     Accept(accept::Args),
+    Report(report::Args),
     Completions(completions::Args),
 }
 
@@ -33,6 +36,7 @@ impl Command {
         match self {
             Self::Compare(args) => compare::run(args),
             Self::Accept(args) => accept::run(args),
+            Self::Report(args) => report::run(args),
             Self::Completions(args) => completions::run(args),
         }
     }

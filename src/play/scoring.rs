@@ -23,7 +23,7 @@ pub fn declared_metrics(rules: &dyn Rules, categories: &[String]) -> Vec<Metric>
         Metric::of_row("distinct"),
     ]);
     if rules.is_match() {
-        metrics.extend(["wins", "draws", "losses", "survival"].map(Metric::of_row));
+        metrics.extend(["wins", "draws", "losses", "survival", "moves_to_win"].map(Metric::of_row));
     }
     let of_category = |name| Metric::of_row(&format!("category.{name}"));
     metrics.extend(categories.iter().map(of_category));

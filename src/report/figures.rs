@@ -1,6 +1,6 @@
 //! How numbers are written in tables.
 
-use crate::results::{Metric, Metrics, TaskRecord};
+use crate::results::{Metric, Metrics};
 
 /// Stands for a figure that is unknown or does not exist.
 pub const NONE: &str = "-";
@@ -69,15 +69,18 @@ pub fn record(metrics: &Metrics) -> String {
 
 /// The metrics that are worth a column, the game's own first. Wins, draws and losses share one
 /// column of their own, and the failures are told as rejections.
-pub fn main_metrics(task: &TaskRecord) -> impl Iterator<Item = &Metric> {
-    const APART: [&str; 7] = [
+pub fn main_metrics(metrics: &[Metric]) -> impl Iterator<Item = &Metric> {
+    const APART: [&str; 8] = [
         "score",
         "wins",
         "draws",
         "losses",
+        "moves_to_win",
         "distinct",
         "forfeit_rate",
         "truncated_rate",
     ];
-    (task.metrics.iter()).filter(|metric| !APART.contains(&&*metric.name))
+    metrics
+        .iter()
+        .filter(|metric| !APART.contains(&&*metric.name))
 }

@@ -1,12 +1,18 @@
 //! Findings as text, for terminals, Markdown, spreadsheets and CI.
 
-mod figures;
+pub mod figures;
 mod junit;
+mod leaderboard;
 mod section;
+mod spreadsheet;
 mod summary;
 mod table;
 mod verdicts;
 
 pub use junit::junit;
+pub use leaderboard::{Columns, leaderboard};
+pub use section::Section;
+pub use spreadsheet::csv;
 pub use summary::summary;
+pub use table::{Kind, Table};
 pub use verdicts::{changes, gate_markdown, gate_text};

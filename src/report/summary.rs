@@ -94,7 +94,7 @@ fn scores(task: &TaskRecord, rows: &[&Row]) -> Table {
     if task.is_match() {
         column(Kind::Figure, "W-D-L", &|row| figures::record(&row.metrics));
     }
-    for metric in figures::main_metrics(task) {
+    for metric in figures::main_metrics(&task.metrics) {
         if rows.iter().any(|row| row.value(&metric.name).is_some()) {
             let decimals = figures::decimals(Some(metric));
             column(Kind::Optional, &metric.name, &|row| {

@@ -1,0 +1,133 @@
+//! Ratings from matches of model against model.
+
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+use super::bradley_terry::{self, Meeting};
+use super::leaderboard::Entry;
+use crate::results::Conditions;
+
+/// Bradley-Terry ratings of models that are linked by matches under the same rules.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Ratings {
+    /// The game's name.
+    pub game: String,
+    /// The game's settings, without the opponent.
+    pub settings: Map<String, Value>,
+    /// The program that played the matches, when evalrun did not.
+    pub imported_from: Option<String>,
+    /// Best first.
+    pub rows: Vec<Rating>,
+}
+
+/// One model, with one prompt.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Rating {
+    /// The model, as the suite calls it.
+    pub player: String,
+    /// Its prompt.
+    pub prompt: String,
+    /// On the Elo scale, with a mean of 1500 in its group.
+    pub rating: f64,
+    /// The rating's 95% interval.
+    pub interval: [f64; 2],
+    /// The cases that it played, on either side; those played alike count once.
+    pub cases: usize,
+}
+
+/// A model and its prompt.
+type Side = (String, String);
+/// For each side, its cases and points against each other side.
+type Results = BTreeMap<Side, BTreeMap<Side, (f64, f64)>>;
+
+pub(super) fn of<'a>(entries: impl Iterator<Item = &'a Entry<'a>>) -> Vec<Ratings> {
+    let mut pools: Vec<((Conditions, &Option<String>), Results)> = Vec::new();
+    let mut seen = HashSet::new();
+    for &Entry { run, task, row, .. } in entries {
+        let player = (row.prompt.clone()).map(|prompt| (row.player.clone(), prompt));
+        let opponent = (task.opponent.as_ref()).map(|opponent| opponent.model.clone());
+        let sides = player.zip(opponent.zip(task.opponent_prompt()));
+        let Some((player, opponent)) = sides.filter(|(player, opponent)| player != opponent) else {
+            continue;
+        };
+        // Other openings are more evidence of the same strength; other rules are not.
+        let mut conditions = Conditions::of(&run.suite, task);
+        conditions.settings.shift_remove("opponent");
+        conditions.opponent.clear();
+        conditions.seed = 0;
+        let key = (conditions, &run.imported_from);
+        let pool = (pools.iter().position(|pool| pool.0 == key)).unwrap_or_else(|| {
+            pools.push((key, Results::new()));
+            pools.len() - 1
+        });
+        let mut add = |side: &Side, other: &Side, points: f64| {
+            let against = pools[pool].1.entry(side.clone()).or_default();
+            let result = against.entry(other.clone()).or_default();
+            *result = (result.0 + 1.0, result.1 + points);
+        };
+        for case in &row.cases {
+            if seen.insert((pool, player.clone(), opponent.clone(), case.play)) {
+                add(&player, &opponent, case.score / 100.0);
+                add(&opponent, &player, 1.0 - case.score / 100.0);
+            }
+        }
+    }
+
+    let mut ratings = Vec::new();
+    for ((conditions, imported_from), mut results) in pools {
+        while let Some(group) = take_linked(&mut results) {
+            ratings.push(Ratings {
+                game: conditions.game.clone(),
+                settings: conditions.settings.clone(),
+                imported_from: imported_from.clone(),
+                rows: rate(&group),
+            });
+        }
+    }
+    ratings
+}
+
+/// One side with all that its matches lead to. Nothing relates its ratings to the others'.
+fn take_linked(results: &mut Results) -> Option<Results> {
+    let mut waiting = BTreeSet::from([results.keys().next()?.clone()]);
+    let mut group = Results::new();
+    while let Some(side) = waiting.pop_first() {
+        if let Some(against) = results.remove(&side) {
+            waiting.extend(against.keys().cloned());
+            group.insert(side, against);
+        }
+    }
+    Some(group)
+}
+
+fn rate(group: &Results) -> Vec<Rating> {
+    let places: BTreeMap<&Side, usize> = group.keys().zip(0..).collect();
+    let mut meetings = Vec::new();
+    for (side, against) in group {
+        for (other, &(games, points)) in against.iter().filter(|(other, _)| *other > side) {
+            let players = [places[side], places[other]];
+            meetings.push(Meeting {
+                players,
+                games,
+                points,
+            });
+        }
+    }
+    let fitted = bradley_terry::fit(group.len(), &meetings);
+    let mut rows: Vec<Rating> = (group.iter().zip(fitted))
+        .map(|(((player, prompt), against), (rating, reach))| Rating {
+            player: player.clone(),
+            prompt: prompt.clone(),
+            rating,
+            interval: [rating - reach, rating + reach],
+            cases: against.values().map(|(cases, _)| *cases as usize).sum(),
+        })
+        .collect();
+    rows.sort_by(|a, b| b.rating.total_cmp(&a.rating));
+    rows
+}

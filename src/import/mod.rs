@@ -1,0 +1,75 @@
+//! Saved results on disk: evalrun's own runs, and the result files of GomokuBench, LLMCheesBench
+//! and game-of-life-bench, which become runs in memory.
+
+mod builder;
+mod find;
+mod gomokubench;
+mod life_bench;
+
+use std::path::{Path, PathBuf};
+
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+pub use find::find;
+
+use crate::base::{InputError, files};
+use crate::results::{self, Episode, Run, run_folder};
+
+const LARGEST_FILE: u64 = 256 << 20;
+
+/// A run, and where it is kept.
+#[derive(Debug, Clone)]
+pub struct Saved {
+    /// Its `run.json`, or the predecessor's file.
+    pub path: PathBuf,
+    pub run: Run,
+    /// The episodes of an imported run. evalrun's own stay on disk.
+    imported: Option<Vec<Episode>>,
+}
+
+type Episodes<'a> = Box<dyn Iterator<Item = Result<Episode, InputError>> + 'a>;
+
+impl Saved {
+    /// Reads a run's `run.json` or a predecessor's result file; `None` when the file is JSON of
+    /// another kind.
+    pub fn read(path: &Path) -> Result<Option<Self>, InputError> {
+        let saved = |run, imported| {
+            let path = path.to_owned();
+            Some(Self {
+                path,
+                run,
+                imported,
+            })
+        };
+        if path.ends_with(results::RUN_FILE) {
+            return Ok(saved(Run::read(path)?, None));
+        }
+        let text = files::read_text(path, LARGEST_FILE)?;
+        let file: Value = parse(&text, "JSON").map_err(|error| error.in_file(path.display()))?;
+        let has = |keys: &[&str]| keys.iter().all(|key| file.get(key).is_some());
+        let imported = if has(&["format", "status", "rows"]) {
+            return Ok(saved(Run::read(path)?, None));
+        } else if has(&["games", "summary"]) {
+            gomokubench::import(&text)
+        } else if has(&["models", "grid_rows"]) {
+            life_bench::import(&text)
+        } else {
+            return Ok(None);
+        };
+        let (run, episodes) = imported.map_err(|error| error.in_file(path.display()))?;
+        Ok(saved(run, Some(episodes)))
+    }
+
+    pub fn episodes(&self) -> Result<Episodes<'_>, InputError> {
+        Ok(match &self.imported {
+            Some(episodes) => Box::new(episodes.iter().cloned().map(Ok)),
+            None => Box::new(results::read_episodes(run_folder(&self.path))?),
+        })
+    }
+}
+
+fn parse<T: DeserializeOwned>(text: &str, kind: &str) -> Result<T, InputError> {
+    serde_json::from_str(text)
+        .map_err(|error| InputError::new(format!("is not {kind}, or is damaged: {error}")))
+}

@@ -1,0 +1,93 @@
+//! A leaderboard as CSV.
+
+use std::collections::BTreeSet;
+use std::io::{self, Write};
+
+use crate::analysis::Leaderboard;
+use crate::base::text::one_line;
+
+const FIXED: [&str; 18] = [
+    "table",
+    "game",
+    "imported_from",
+    "rank",
+    "task",
+    "player",
+    "prompt",
+    "control",
+    "score",
+    "interval_low",
+    "interval_high",
+    "episodes",
+    "faults",
+    "input_tokens",
+    "output_tokens",
+    "usd",
+    "run",
+    "started",
+];
+const RATING: [&str; 3] = ["rating", "rating_low", "rating_high"];
+
+/// One line for each row and each rating. Lines with the same `table` can be compared.
+pub fn csv(board: &Leaderboard, out: &mut dyn Write) -> io::Result<()> {
+    let rows = board.tables.iter().flat_map(|table| &table.rows);
+    let metrics: BTreeSet<&str> = rows
+        .flat_map(|row| row.metrics.iter().map(|(name, _)| name))
+        .collect();
+    let mut headings: Vec<&str> = FIXED.into_iter().chain(metrics).collect();
+    headings.extend(RATING.iter().filter(|_| !board.ratings.is_empty()));
+
+    let mut writer = csv::Writer::from_writer(out);
+    writer.write_record(headings.iter().map(|heading| text(heading)))?;
+    for (table, number) in board.tables.iter().zip(1..) {
+        for row in &table.rows {
+            writer.write_record(headings.iter().map(|&heading| match heading {
+                "table" => figure(Some(number)),
+                "game" => text(&table.conditions.game),
+                "imported_from" => text(table.imported_from.as_deref().unwrap_or_default()),
+                "rank" => figure(row.rank),
+                "task" => text(&row.task),
+                "player" => text(&row.player),
+                "prompt" => text(row.prompt.as_deref().unwrap_or_default()),
+                "control" => figure(Some(row.control)),
+                "interval_low" => figure(row.interval.map(|ends| ends[0])),
+                "interval_high" => figure(row.interval.map(|ends| ends[1])),
+                "episodes" => figure(Some(row.episodes)),
+                "faults" => figure(Some(row.faults)),
+                "input_tokens" => figure(row.usage.input_tokens),
+                "output_tokens" => figure(row.usage.output_tokens),
+                "usd" => figure(row.usage.usd),
+                "run" => text(&row.run),
+                "started" => text(&row.started),
+                metric => figure(row.value(metric)),
+            }))?;
+        }
+    }
+    for (group, number) in board.ratings.iter().zip(board.tables.len() + 1..) {
+        for row in &group.rows {
+            writer.write_record(headings.iter().map(|&heading| match heading {
+                "table" => figure(Some(number)),
+                "game" => text(&group.game),
+                "imported_from" => text(group.imported_from.as_deref().unwrap_or_default()),
+                "player" => text(&row.player),
+                "prompt" => text(&row.prompt),
+                "rating" => figure(Some(row.rating)),
+                "rating_low" => figure(Some(row.interval[0])),
+                "rating_high" => figure(Some(row.interval[1])),
+                _ => String::new(),
+            }))?;
+        }
+    }
+    writer.flush()
+}
+
+fn figure(value: Option<impl ToString>) -> String {
+    value.map(|value| value.to_string()).unwrap_or_default()
+}
+
+/// A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first.
+fn text(text: &str) -> String {
+    let text = one_line(text);
+    let is_formula = text.trim_start().starts_with(['=', '+', '-', '@']);
+    format!("{}{text}", if is_formula { "'" } else { "" })
+}
