@@ -1,6 +1,7 @@
 //! The command line: one file a command, and the only place that prints or exits.
 
 mod accept;
+mod cache;
 mod compare;
 mod completions;
 mod game_report;
@@ -28,6 +29,7 @@ enum Command {
     Compare(compare::Args),
     Accept(accept::Args),
     Report(report::Args),
+    Cache(cache::Args),
     Completions(completions::Args),
 }
 
@@ -37,6 +39,7 @@ impl Command {
             Self::Compare(args) => compare::run(args),
             Self::Accept(args) => accept::run(args),
             Self::Report(args) => report::run(args),
+            Self::Cache(args) => cache::run(args),
             Self::Completions(args) => completions::run(args),
         }
     }

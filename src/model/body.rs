@@ -213,3 +213,6 @@ impl Decoder {
         }
     }
 }
+
+#[cfg(test)]
+mod tests;

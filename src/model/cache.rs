@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 use crate::base::{InputError, files, sha256};
 use crate::results::{Attempt, Usage};
 
+const REPLIES: &str = "replies";
 const DRAFT: &str = ".draft-";
 
 /// A SHA-256, in hexadecimal.
@@ -27,16 +28,15 @@ pub struct Cache {
 }
 
 impl Cache {
-    /// The cache's folder, which need not exist.
-    pub fn folder() -> Result<PathBuf, InputError> {
-        let root = files::cache_folder().ok_or_else(|| {
+    /// evalrun's cache folder, which need not exist. Replies have a folder inside it.
+    pub fn root() -> Result<PathBuf, InputError> {
+        files::cache_folder().ok_or_else(|| {
             InputError::new("this user has no cache folder").help("set EVALRUN_CACHE_DIR")
-        })?;
-        Ok(root.join("replies"))
+        })
     }
 
     pub fn open() -> Result<Self, InputError> {
-        let folder = Self::folder()?;
+        let folder = Self::root()?.join(REPLIES);
         fs::create_dir_all(&folder).map_err(|error| {
             files::cannot_write(&folder, &error)
                 .help("set EVALRUN_CACHE_DIR to another folder, or use --no-cache")
@@ -78,11 +78,11 @@ impl Cache {
         Ok(())
     }
 
-    /// Removes every stored reply from `folder`, and nothing else. Gives their number.
-    pub fn clear(folder: &Path) -> io::Result<u64> {
+    /// Removes every stored reply under `root`, and nothing else. Gives their number.
+    pub fn clear(root: &Path) -> io::Result<u64> {
         let mut removed = 0;
         for part in (0..=u8::MAX)
-            .map(|byte| folder.join(hex::encode([byte])))
+            .map(|byte| root.join(REPLIES).join(hex::encode([byte])))
             .filter(|part| part.is_dir())
         {
             for entry in part.read_dir()? {

@@ -15,16 +15,17 @@ pub fn add(reply: &mut Reply, piece: &Value) {
         .filter(|choice| choice.get("delta").is_none());
     if let Some(choice) = choices.iter().find(is_first).or(whole) {
         reply.note_error(choice);
-        match &choice["delta"] {
-            delta @ Value::Object(_) if reply.size() > 0 || !choice["message"].is_object() => {
-                add_message(reply, delta)
-            }
-            _ if choice["message"].is_object() => {
-                // A stream may end with the whole message once more.
+        let (delta, message) = (&choice["delta"], &choice["message"]);
+        if delta.is_object() && (reply.size() > 0 || !message.is_object()) {
+            add_message(reply, delta);
+        } else if message.is_object() {
+            // A stream may end with the whole message once more.
+            if json::text(&message["content"]).is_some_and(|text| text.starts_with(&reply.text)) {
                 reply.text.clear();
-                add_message(reply, &choice["message"]);
             }
-            _ => add_text(&mut reply.text, &choice["text"]),
+            add_message(reply, message);
+        } else {
+            add_text(&mut reply.text, &choice["text"]);
         }
         if let Some(reason) = json::text(&choice["finish_reason"]) {
             reply.finish_reason = Some(reason.to_owned());

@@ -10,8 +10,6 @@ use crate::results::{Message, Role};
 
 /// Anthropic's API has no default.
 const ANTHROPIC_MAX_TOKENS: u32 = 16_000;
-/// Several providers refuse a conversation that holds an empty message.
-const EMPTY_REPLY: &str = "(no answer)";
 
 #[derive(Debug, Clone, Copy)]
 pub struct Request<'a> {
@@ -30,13 +28,7 @@ pub struct Template {
 struct Body<'a> {
     #[serde(flatten)]
     fields: &'a Map<String, Value>,
-    messages: Vec<Said<'a>>,
-}
-
-#[derive(Serialize)]
-struct Said<'a> {
-    role: Role,
-    content: &'a str,
+    messages: &'a [Message],
 }
 
 impl Template {
@@ -72,25 +64,15 @@ impl Template {
 
     pub fn body(&self, request: &Request<'_>) -> Vec<u8> {
         let mut fields = Cow::Borrowed(&self.fields);
-        let mut messages = Vec::with_capacity(request.messages.len());
-        for Message { role, content } in request.messages {
-            match role {
-                Role::System if self.api == Api::Anthropic => {
-                    fields
-                        .to_mut()
-                        .insert("system".to_owned(), content.as_str().into());
-                }
-                Role::Assistant if content.trim().is_empty() => {
-                    messages.push(Said {
-                        role: *role,
-                        content: EMPTY_REPLY,
-                    });
-                }
-                _ => messages.push(Said {
-                    role: *role,
-                    content,
-                }),
-            }
+        let mut messages = request.messages;
+        if self.api == Api::Anthropic
+            && let [first, rest @ ..] = messages
+            && first.role == Role::System
+        {
+            fields
+                .to_mut()
+                .insert("system".to_owned(), first.content.as_str().into());
+            messages = rest;
         }
         if let Some(schema) = request.reply_schema {
             self.ask_for(schema, fields.to_mut());
@@ -129,7 +111,7 @@ mod tests {
         let messages = [
             (Role::System, "s"),
             (Role::User, "u"),
-            (Role::Assistant, " "),
+            (Role::Assistant, "a"),
         ]
         .map(|(role, content)| Message {
             role,
@@ -150,7 +132,7 @@ mod tests {
             json!({"model": "m", "messages": [
                 {"role": "system", "content": "s"},
                 {"role": "user", "content": "u"},
-                {"role": "assistant", "content": "(no answer)"}]})
+                {"role": "assistant", "content": "a"}]})
         );
     }
 
@@ -176,7 +158,7 @@ mod tests {
             body(Api::Anthropic, extra, Some(&json!({"type": "object"}))),
             json!({"model": "m", "max_tokens": 16000, "stream": true, "system": "s",
                 "output_config": {"effort": "low", "format": {"type": "json_schema", "schema": {"type": "object"}}},
-                "messages": [{"role": "user", "content": "u"}, {"role": "assistant", "content": "(no answer)"}]})
+                "messages": [{"role": "user", "content": "u"}, {"role": "assistant", "content": "a"}]})
         );
     }
 }

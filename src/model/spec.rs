@@ -189,3 +189,6 @@ fn has_extension(path: &Path, extension: &str) -> bool {
     path.extension()
         .is_some_and(|found| found.eq_ignore_ascii_case(extension))
 }
+
+#[cfg(test)]
+mod tests;

@@ -45,7 +45,7 @@ pub struct Sent<'a> {
     pub schema: bool,
 }
 
-const NO_CREDIT: [&str; 10] = [
+const NO_CREDIT: &[&str] = &[
     "insufficient_quota",
     "credit_balance_exhausted",
     "spend_limit",
@@ -57,8 +57,8 @@ const NO_CREDIT: [&str; 10] = [
     "insufficient credits",
     "api usage limits",
 ];
-const DAILY: [&str; 5] = ["perday", "per-day", "per day", "per_day", "daily"];
-const BAD_KEY: [&str; 7] = [
+const DAILY: &[&str] = &["perday", "per-day", "per day", "per_day", "daily"];
+const BAD_KEY: &[&str] = &[
     "api_key_invalid",
     "invalid_api_key",
     "authentication_error",
@@ -67,7 +67,7 @@ const BAD_KEY: [&str; 7] = [
     "invalid api key",
     "incorrect api key",
 ];
-const FORBIDDEN: [&str; 7] = [
+const FORBIDDEN: &[&str] = &[
     "permission",
     "key",
     "authoriz",
@@ -76,23 +76,25 @@ const FORBIDDEN: [&str; 7] = [
     "country",
     "credit",
 ];
-const TOO_LONG: [&str; 14] = [
+const TOO_LONG: &[&str] = &[
     "context_length",
     "context length",
     "context_size",
     "context size",
     "context window",
     "context limit",
-    "prompt is too long",
-    "input is too long",
-    "prompt too long",
+    "too long",
+    "too many tokens",
+    "prompt length",
+    "input length",
+    "reduce the length",
     "request too large",
     "request_too_large",
     "input token count",
     "maximum model length",
     "`inputs` tokens",
 ];
-const FILTERED: [&str; 9] = [
+const FILTERED: &[&str] = &[
     "content_filter",
     "content filter",
     "content_policy",
@@ -103,14 +105,14 @@ const FILTERED: [&str; 9] = [
     "prohibited_content",
     "content exists risk",
 ];
-const SCHEMA: [&str; 5] = [
+const SCHEMA: &[&str] = &[
     "response_format",
     "schema",
     "output_config.format",
     "structured output",
     "grammar",
 ];
-const PARAMETER: [&str; 12] = [
+const PARAMETER: &[&str] = &[
     "unsupported_parameter",
     "unsupported_value",
     "unknown_parameter",
@@ -208,26 +210,26 @@ fn kind_of(status: u16, error: &Value, said: &str, asks_to_wait: bool, sent: &Se
         401 | 407 => Kind::BadKey,
         402 if asks_to_wait => Kind::RateLimited,
         402 => Kind::NoCredit,
-        _ if has(&NO_CREDIT) => Kind::NoCredit,
+        _ if has(NO_CREDIT) => Kind::NoCredit,
         429 if has(&["request too large"]) => Kind::TooLong,
         // Gemini may list a quota for the minute beside the one for the day.
-        429 if has(&DAILY) && (has(&["perday"]) || !has(&["per min", "per-min"])) => {
+        429 if has(DAILY) && (has(&["perday"]) || !has(&["per min", "per-min"])) => {
             Kind::DailyQuota
         }
         429 => Kind::RateLimited,
         408 | 409 | 425 | 499.. => Kind::Passing,
-        _ if has(&BAD_KEY) => Kind::BadKey,
+        // A web page may hold any words.
+        300..=399 | 404 if error.is_string() => Kind::WrongAddress,
+        _ if has(BAD_KEY) => Kind::BadKey,
         413 => Kind::TooLong,
-        _ if has(&TOO_LONG) => Kind::TooLong,
-        _ if has(&FILTERED) || error["metadata"].get("flagged_input").is_some() => Kind::Filtered,
-        _ if sent.schema && (has(&SCHEMA) || error["param"] == "response_format") => {
-            Kind::BadSchema
-        }
+        _ if has(TOO_LONG) => Kind::TooLong,
+        _ if has(FILTERED) || error["metadata"].get("flagged_input").is_some() => Kind::Filtered,
+        _ if sent.schema && (has(SCHEMA) || error["param"] == "response_format") => Kind::BadSchema,
         300..=399 | 404 | 405 | 410 => Kind::WrongAddress,
-        403 if has(&FORBIDDEN) => Kind::BadKey,
+        403 if has(FORBIDDEN) => Kind::BadKey,
         403 => Kind::Refused,
         422 => Kind::BadParameter,
-        _ if has(&PARAMETER) => Kind::BadParameter,
+        _ if has(PARAMETER) => Kind::BadParameter,
         200..300 => Kind::Passing,
         _ if names_a_field() => Kind::BadParameter,
         _ => Kind::Refused,
@@ -299,3 +301,6 @@ fn asked_wait(
         .or_else(|| until(retry_after?))
         .or_else(in_body)
 }
+
+#[cfg(test)]
+mod tests;

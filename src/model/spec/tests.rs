@@ -1,0 +1,220 @@
+use proptest::prelude::*;
+use serde_json::json;
+
+use super::*;
+
+const KEY: &str = "sk-0123456789abcdefghijklmnopqrstuv";
+const LOCAL: &str = "model = \"m\"\nbase_url = \"http://127.0.0.1:1/v1\"\n";
+
+fn environment() -> Environment {
+    let mut environment = Environment::default();
+    environment.set("OPENROUTER_API_KEY", KEY);
+    environment.set("OPENROUTER_BASE_URL", "http://127.0.0.1:2/v1/");
+    environment
+}
+
+fn named(name: &str) -> Result<ModelSpec, InputError> {
+    ModelSpec::load(name, &Workspace::current(), &environment())
+}
+
+fn in_file(name: &str, text: &str) -> Result<ModelSpec, InputError> {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join(name), text).unwrap();
+    ModelSpec::load(name, &Workspace::around(folder.path()), &environment())
+}
+
+#[test]
+fn a_provider_and_an_id_need_no_file() {
+    let spec = named("OpenRouter:openai/gpt-oss-120b:free").unwrap();
+    assert_eq!(spec.record.player, "OpenRouter:openai/gpt-oss-120b:free");
+    assert_eq!(spec.record.model, "openai/gpt-oss-120b:free");
+    assert_eq!(spec.record.base_url, "http://127.0.0.1:2/v1");
+    assert!(spec.knows_cost() && spec.require_key().is_ok());
+    assert!(!format!("{spec:?}").contains(KEY));
+
+    let missing = named("anthropic:x").unwrap().require_key().unwrap_err();
+    assert!(
+        missing
+            .to_string()
+            .starts_with("anthropic:x needs an API key, and ANTHROPIC_API_KEY")
+    );
+    for (name, fix) in [
+        ("olama:x", "did you mean `ollama`?"),
+        ("gpt-55", "did you mean `gpt-5.5`?"),
+        ("openai/gpt-5.5", "PROVIDER:MODEL-ID"),
+        ("openai:", "names no model"),
+        ("nowhere.toml", "there is no model file"),
+    ] {
+        let error = named(name).unwrap_err();
+        assert!(
+            error.file.is_none() && error.to_string().contains(fix),
+            "{error}"
+        );
+    }
+}
+
+#[test]
+fn every_shipped_model_loads() {
+    let names = Workspace::current().names("models", &EXTENSIONS);
+    assert!(names.len() >= 6);
+    for name in names {
+        assert_eq!(named(&name).unwrap().record.player, name);
+    }
+}
+
+#[test]
+fn a_file_is_read_as_people_save_it() {
+    let clean =
+        "model = \"m\"\nprovider = \"openrouter\"\ntimeout_seconds = 5\n[extra_body]\nseed = 1\n";
+    let saved = format!(
+        "\u{feff}{}",
+        clean
+            .replace('\n', "\r\n")
+            .replace("openrouter", "OpenRouter ")
+    );
+    let (clean, saved) = (
+        in_file("a.toml", clean).unwrap(),
+        in_file("a.TOML", &saved).unwrap(),
+    );
+    assert_eq!(
+        (&clean.record, clean.timeout),
+        (&saved.record, Duration::from_secs(5))
+    );
+    assert_eq!(clean.record.player, "a");
+}
+
+#[test]
+fn a_mistake_is_named_with_its_line_and_no_key() {
+    for (more, line, fix) in [
+        ("retires = 2".to_owned(), 3, "did you mean `retries`?"),
+        ("temperature = 0".to_owned(), 3, "below a line [extra_body]"),
+        (
+            "[extra_body]\nseed = 1\nretries = 2".to_owned(),
+            5,
+            "above the line [extra_body]",
+        ),
+        (
+            "[extra_body]\nstream = \"yes\"".to_owned(),
+            4,
+            "`true` or `false`",
+        ),
+        (
+            "[price]\ninput = 1\nouptut = 2".to_owned(),
+            5,
+            "did you mean `output`?",
+        ),
+        (
+            "price = { input = -1, output = 2 }".to_owned(),
+            3,
+            "out of range",
+        ),
+        ("\nrate_limit_rpm = 0".to_owned(), 4, "out of range"),
+        ("timeout_seconds = nan".to_owned(), 3, "expected a number"),
+        ("concurrency = 0".to_owned(), 3, "out of range"),
+        (
+            "api = \"antropic\"".to_owned(),
+            3,
+            "did you mean `anthropic`?",
+        ),
+        (
+            "provider = \"open-ai\"".to_owned(),
+            3,
+            "did you mean `openai`?",
+        ),
+        ("model = \"again\"".to_owned(), 3, "duplicate key"),
+        ("api_key_env = \"UNSET\"".to_owned(), 3, "UNSET=... to .env"),
+        (format!("api_key = \"{KEY}\""), 3, "`api_key_env`"),
+        (
+            format!("api_key_env = \"{KEY}\""),
+            3,
+            "not the name of a variable",
+        ),
+        (format!("api_key_env = {KEY}"), 3, "not valid TOML"),
+    ] {
+        let loaded = in_file("a.toml", &format!("{LOCAL}{more}\n"));
+        let error = loaded
+            .and_then(|spec| spec.require_key())
+            .unwrap_err()
+            .to_string();
+        assert!(error.contains(&format!("a.toml, line {line}: ")), "{error}");
+        assert!(error.contains(fix) && !error.contains(KEY), "{error}");
+    }
+}
+
+fn json_file(options: Value, models: Value) -> String {
+    json!({"$schema": "s", "provider": {"openrouter": {"npm": "n", "options": options, "models": models}}}).to_string()
+}
+
+#[test]
+fn a_json_file_has_its_own_defaults() {
+    let models =
+        json!({"a": {"tools": true}, "b": {"model": "x/b", "timeout": "7", "rate_limit_rpm": 20}});
+    let text = json_file(json!({"baseURL": "http://127.0.0.1:1/v1"}), models);
+    let summary = |name| {
+        let spec = in_file(name, &text).unwrap();
+        assert_eq!(
+            (spec.key, &*spec.record.base_url),
+            (Ok(None), "http://127.0.0.1:1/v1")
+        );
+        (
+            spec.record.model,
+            spec.rate_limit_rpm,
+            spec.timeout.as_secs(),
+        )
+    };
+    assert_eq!(summary("a.json"), ("a".to_owned(), Some(50.0), 120));
+    assert_eq!(summary("b.json"), ("x/b".to_owned(), Some(20.0), 7));
+    assert!(
+        in_file("c.json", &text)
+            .unwrap_err()
+            .to_string()
+            .contains("a, b")
+    );
+}
+
+#[test]
+fn a_json_files_variable_wins_over_its_literal_key() {
+    for (variable, key) in [("OPENROUTER_API_KEY", KEY), ("UNSET", "literal")] {
+        let options =
+            json!({"baseURL": "http://127.0.0.1:1", "apiKeyEnv": variable, "api_key": "literal"});
+        let spec = in_file("a.json", &json_file(options, json!({"only": {}}))).unwrap();
+        assert_eq!(spec.key, Ok(Some(key.to_owned())));
+    }
+}
+
+#[test]
+#[ignore = "needs the reference data"]
+fn the_predecessors_files_load_unchanged() {
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../shared/data/predecessors");
+    for (name, model, rpm, extra_fields) in [
+        ("gemma4-local", "gemma4:latest", 50.0, 0),
+        ("gpt-5.5", "openai/gpt-5.5", 50.0, 1),
+        ("gpt-oss-120b", "openai/gpt-oss-120b:free", 50.0, 0),
+        (
+            "mistral-medium-3.5-128b-nvidia-api-fast",
+            "mistralai/mistral-medium-3.5-128b",
+            20.0,
+            5,
+        ),
+    ] {
+        let spec = ModelSpec::load(name, &Workspace::around(&folder), &environment()).unwrap();
+        assert_eq!(
+            (&*spec.record.model, spec.rate_limit_rpm),
+            (model, Some(rpm))
+        );
+        assert_eq!(spec.record.extra_body.len(), extra_fields);
+        assert_eq!(spec.record.base_url, "http://127.0.0.1:8080/v1");
+    }
+}
+
+proptest! {
+    #![proptest_config(crate::model::seeded())]
+    #[test]
+    fn no_model_file_panics(
+        text in r#"(model|base_url|price|retries|timeout_seconds|provider|"http://é:%@h/\?key=%"|1e99|[=\[\]{}":,\n1-]){0,16}"#,
+    ) {
+        for (name, text) in [("a.toml", format!("model = 'm'\n{text}")), ("a.json", text)] {
+            prop_assert!(in_file(name, &text).err().is_none_or(|error| error.file.is_some()));
+        }
+    }
+}
