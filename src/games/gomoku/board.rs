@@ -138,15 +138,19 @@ impl Board {
         PointSet::from_rows(std::array::from_fn(|y| self.empty[y]))
     }
 
-    /// The empty points that touch a stone.
-    pub fn nearby_points(&self) -> PointSet {
-        let mut widened = [0; MAX_SIZE + 2];
-        for (y, wide) in widened[1..=MAX_SIZE].iter_mut().enumerate() {
-            let row = self.stones[0][y] | self.stones[1][y];
-            *wide = row | row << 1 | row >> 1;
+    /// The empty points within `distance` king's steps of a stone.
+    #[inline]
+    pub fn nearby_points(&self, distance: usize) -> PointSet {
+        let mut near: [u32; MAX_SIZE] =
+            std::array::from_fn(|y| self.stones[0][y] | self.stones[1][y]);
+        for _ in 0..distance {
+            let mut wide = [0; MAX_SIZE + 2];
+            for (wide, row) in wide[1..].iter_mut().zip(near) {
+                *wide = row | row << 1 | row >> 1;
+            }
+            near = std::array::from_fn(|y| wide[y] | wide[y + 1] | wide[y + 2]);
         }
-        let near = |y: usize| (widened[y] | widened[y + 1] | widened[y + 2]) & self.empty[y];
-        PointSet::from_rows(std::array::from_fn(near))
+        PointSet::from_rows(std::array::from_fn(|y| near[y] & self.empty[y]))
     }
 
     /// Why `color` may not play on an empty point.

@@ -2,6 +2,7 @@
 
 use super::board::Board;
 use super::classic;
+use super::engine::{self, MASTER_NODES};
 use super::point::Point;
 use crate::base::{InputError, Rng, names};
 use crate::results::Color;
@@ -13,10 +14,17 @@ pub enum Level {
     Easy,
     Standard,
     Hard,
+    Master,
 }
 
 impl Level {
-    pub const ALL: [Self; 4] = [Self::Random, Self::Easy, Self::Standard, Self::Hard];
+    pub const ALL: [Self; 5] = [
+        Self::Random,
+        Self::Easy,
+        Self::Standard,
+        Self::Hard,
+        Self::Master,
+    ];
 
     pub fn name(self) -> &'static str {
         match self {
@@ -24,6 +32,7 @@ impl Level {
             Self::Easy => "easy",
             Self::Standard => "standard",
             Self::Hard => "hard",
+            Self::Master => "master",
         }
     }
 
@@ -35,7 +44,7 @@ impl Level {
 
     pub fn of_control(control: &str) -> Result<Self, InputError> {
         match control {
-            "engine" => Ok(Self::Hard),
+            "engine" => Ok(Self::Master),
             level => Self::named(level),
         }
     }
@@ -52,6 +61,7 @@ impl Level {
             Self::Easy => classic::choose(board, mover, classic::EASY, rng),
             Self::Standard => classic::choose(board, mover, classic::STANDARD, rng),
             Self::Hard => classic::choose(board, mover, classic::HARD, rng),
+            Self::Master => engine::choose(board, mover, MASTER_NODES),
         }
     }
 }

@@ -4,14 +4,18 @@ mod board;
 mod classic;
 #[cfg(test)]
 mod conformance;
+mod engine;
+mod judge;
 mod level;
 mod notation;
 mod openings;
+mod piskvork;
 mod point;
 mod renju;
 mod rules;
 mod settings;
 mod state;
+mod tactics;
 mod task;
 
 use std::sync::Arc;
@@ -20,7 +24,8 @@ use async_trait::async_trait;
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde_json::{Map, Value};
 
-use self::level::Level;
+pub use self::level::Level;
+pub use self::piskvork::Brain;
 use self::rules::GomokuRules;
 use self::settings::Settings;
 use self::task::Task;
@@ -40,7 +45,7 @@ impl Plugin for Gomoku {
     }
 
     fn controls(&self) -> &'static [&'static str] {
-        &["random", "engine", "easy", "standard", "hard"]
+        &["random", "engine", "easy", "standard", "hard", "master"]
     }
 
     fn schema(&self, generator: &mut SchemaGenerator) -> Schema {
@@ -59,6 +64,7 @@ impl Plugin for Gomoku {
     fn rules(&self, recorded: &Map<String, Value>) -> Result<Arc<dyn Rules>, InputError> {
         let settings = Settings::read(&Value::Object(recorded.clone()))?;
         let opponent = (settings.opponent.clone()).unwrap_or(Level::Standard.name().into());
-        Ok(Arc::new(GomokuRules::new(&settings, Some(opponent))))
+        let opponent = settings.positions.is_none().then_some(opponent);
+        Ok(Arc::new(GomokuRules::new(&settings, opponent)))
     }
 }

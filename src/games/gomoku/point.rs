@@ -98,6 +98,17 @@ impl Point {
     }
 }
 
+/// The `most` points with the highest ratings, from the best. Ties stay in reading order.
+pub fn best_first(mut rated: Vec<(i32, Point)>, most: usize) -> Vec<Point> {
+    let order = |(rating, point): &(i32, Point)| point.0 as i64 - ((*rating as i64) << 16);
+    if most < rated.len() {
+        rated.select_nth_unstable_by_key(most, order);
+        rated.truncate(most);
+    }
+    rated.sort_unstable_by_key(order);
+    rated.into_iter().map(|(_, point)| point).collect()
+}
+
 /// The places of a number's set bits, from the lowest.
 pub struct Bits(pub u32);
 

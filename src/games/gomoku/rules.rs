@@ -2,12 +2,21 @@
 
 use serde_json::{Map, Value, json};
 
+use super::judge::{self, Answer, Judgement, Mark};
 use super::openings;
 use super::settings::Settings;
 use super::state::{GomokuState, Table};
+use super::tactics::{self, Goal};
 use crate::base::{Digest, Fault};
 use crate::play::{self, Case, Rules, State, Tally};
-use crate::results::{Episode, Metric, Metrics, Outcome};
+use crate::results::{By, Episode, Metric, Metrics, Outcome};
+
+/// The metrics that count the player's moves with one mark.
+const BLUNDERS: [(&str, Mark); 3] = [
+    ("missed_fives", Mark::MissedFive),
+    ("missed_blocks", Mark::MissedBlock),
+    ("allowed_wins", Mark::AllowedWin),
+];
 
 #[derive(Debug)]
 pub struct GomokuRules {
@@ -32,13 +41,26 @@ impl GomokuRules {
     pub fn empty_board(&self) -> String {
         vec![".".repeat(self.table.size); self.table.size].join("/")
     }
+
+    /// One for each turn.
+    fn judgements(&self, episode: &Episode) -> Result<Vec<Judgement>, Fault> {
+        let mut state = GomokuState::new(self.table, None);
+        for text in episode.turns.iter().map_while(|turn| turn.played.as_ref()) {
+            (state.play(text))
+                .map_err(|why| Fault(format!("a recorded move is illegal: {why}")))?;
+        }
+        let opening = episode.turns_by(By::Opening).count();
+        let mut judgements = judge::judge(self.table, state.moves(), opening);
+        judgements.resize(episode.turns.len(), Judgement::forfeit());
+        Ok(judgements)
+    }
 }
 
 impl Rules for GomokuRules {
     fn settings(&self) -> Map<String, Value> {
         let kind = match &self.opponent {
             Some(opponent) => ("opponent", opponent.clone()),
-            None => ("positions", "tactics".into()),
+            None => ("positions", tactics::SET.into()),
         };
         [
             kind,
@@ -70,16 +92,40 @@ impl Rules for GomokuRules {
         if !case.start.is_empty() && case.start != self.empty_board() {
             return Err(Fault::new("a gomoku case must start on the empty board"));
         }
-        Ok(Box::new(GomokuState::new(self.table, None)))
+        let stone_limit = match self.is_match() {
+            true => None,
+            false => Some(case.opening.len() + 2 * Goal::read(&case.details)?.moves() - 1),
+        };
+        Ok(Box::new(GomokuState::new(self.table, stone_limit)))
     }
 
     fn judge(&self, episode: &mut Episode) -> Result<(), Fault> {
-        episode.score = play::match_score(episode.outcome);
+        let mut own = Vec::new();
+        let judgements = self.judgements(episode)?;
+        for (turn, judgement) in episode.turns.iter_mut().zip(judgements) {
+            turn.judgement = judgement.recorded(self.table);
+            own.extend((turn.by == By::Player).then_some(judgement));
+        }
+        for (name, mark) in BLUNDERS {
+            let marked = own.iter().filter(|turn| turn.marks.contains_key(&mark));
+            episode.metrics.set(name, marked.count() as f64);
+        }
+        let answers: Vec<Answer> = own.iter().filter_map(|turn| turn.critical).collect();
+        if !answers.is_empty() {
+            let right = answers.iter().filter(|&&answer| answer == Answer::Right);
+            let accuracy = 100.0 * right.count() as f64 / answers.len() as f64;
+            episode.metrics.set("accuracy", accuracy);
+        }
+        episode.score = match self.is_match() {
+            true => play::match_score(episode.outcome),
+            false => 100.0 * f64::from(Goal::read(&episode.details)?.is_met(episode)),
+        };
         Ok(())
     }
 
     fn metrics(&self) -> Vec<Metric> {
-        let mut metrics = vec![Metric::bounded("score", 100.0)];
+        let mut metrics = Vec::from(["score", "accuracy"].map(|name| Metric::bounded(name, 100.0)));
+        metrics.extend(BLUNDERS.map(|(name, _)| Metric::unbounded(name, None).lower_is_better()));
         metrics.extend((self.is_match()).then(|| Metric::of_row("gomokubench_score")));
         metrics
     }

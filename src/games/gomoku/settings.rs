@@ -9,9 +9,11 @@ use serde_json::{Value, json};
 use super::board::RuleSet;
 use super::level::Level;
 use super::notation::Coordinates;
+use super::piskvork::{Engine, EngineSettings};
 use super::point::{MAX_SIZE, MIN_SIZE};
 use super::state::Table;
-use crate::base::{InputError, names, settings};
+use crate::base::{InputError, Workspace, names, settings};
+use crate::play::Positions;
 use crate::results::ModelOpponent;
 
 /// The keys as they are written. Those that take several shapes are read later.
@@ -22,6 +24,12 @@ pub struct Settings {
     /// Who the player faces. The default is `standard`.
     #[schemars(schema_with = "opponent_schema")]
     pub opponent: Option<Value>,
+    /// Puzzles in place of a match: the set `tactics`, which is made from the seed.
+    #[schemars(schema_with = "positions_schema")]
+    pub positions: Option<Value>,
+    /// How often each position is played. The default is 1.
+    #[schemars(range(min = 1))]
+    pub repeats: Option<u32>,
     /// What wins, and what is forbidden.
     pub rules: RuleSet,
     /// The side of the board: 19, and 15 in Renju.
@@ -45,7 +53,15 @@ pub struct Settings {
 fn opponent_schema(generator: &mut schemars::SchemaGenerator) -> schemars::Schema {
     schemars::json_schema!({"anyOf": [
         {"enum": Level::ALL.map(Level::name)},
+        generator.subschema_for::<EngineSettings>(),
         generator.subschema_for::<ModelOpponent>(),
+    ]})
+}
+
+fn positions_schema(generator: &mut schemars::SchemaGenerator) -> schemars::Schema {
+    schemars::json_schema!({"anyOf": [
+        {"enum": [super::tactics::SET]},
+        generator.subschema_for::<Positions>(),
     ]})
 }
 
@@ -66,7 +82,28 @@ impl Settings {
         if let Some(seconds) = read.move_seconds {
             settings::within("move_seconds", seconds, 0.001..=86_400.0)?;
         }
+        read.refuse_stray_keys()?;
         Ok(read)
+    }
+
+    /// A key of the other kind of task would have no effect.
+    fn refuse_stray_keys(&self) -> Result<(), InputError> {
+        let of_match = [
+            ("opponent", self.opponent.is_some()),
+            ("openings", self.openings.is_some()),
+            ("rounds", self.rounds.is_some()),
+            ("max_moves", self.max_moves.is_some()),
+        ];
+        let given = of_match.iter().find(|(_, is_given)| *is_given);
+        match (&self.positions, given, self.repeats) {
+            (Some(_), Some((key, _)), _) => Err(InputError::new("this key is for a match")
+                .help("remove it or `positions`; `positions.sample` sets the number of puzzles")
+                .under(key)),
+            (None, _, Some(_)) => Err(InputError::new("this key is for `positions`")
+                .help("`rounds` sets the number of games in a match")
+                .under("repeats")),
+            _ => Ok(()),
+        }
     }
 
     pub fn table(&self) -> Table {
@@ -82,18 +119,22 @@ impl Settings {
 #[derive(Debug)]
 pub enum Opponent {
     Level(Level),
+    Engine(Engine),
     Model(ModelOpponent),
 }
 
 impl Opponent {
-    pub fn open(value: Option<&Value>) -> Result<Self, InputError> {
-        match value {
+    pub async fn open(written: &Settings, workspace: &Workspace) -> Result<Self, InputError> {
+        match &written.opponent {
             None => Ok(Self::Level(Level::Standard)),
             Some(Value::String(name)) => Level::named(name).map(Self::Level).map_err(|error| {
                 let levels = error.help.clone().unwrap_or_default();
                 error.help(format!("{levels}. A model is written {{model: NAME}}"))
             }),
             Some(value) if value.get("model").is_some() => settings::read(value).map(Self::Model),
+            Some(value) if value.get("piskvork").is_some() => {
+                (Engine::open(value, written.table(), workspace).await).map(Self::Engine)
+            }
             Some(other) => Err(unknown_opponent(other)),
         }
     }
@@ -102,6 +143,7 @@ impl Opponent {
     pub fn recorded(&self) -> Value {
         match self {
             Self::Level(level) => level.name().into(),
+            Self::Engine(engine) => engine.recorded(),
             Self::Model(ModelOpponent { model, prompt }) => json!({
                 "model": without_path(model),
                 "prompt": without_path(prompt.as_deref().unwrap_or("gomoku/default")),
@@ -111,11 +153,12 @@ impl Opponent {
 }
 
 fn unknown_opponent(value: &Value) -> InputError {
-    let known = ["model", "prompt"];
+    let known = ["model", "prompt", "piskvork", "nodes", "movetime"];
     let mut keys = value.as_object().into_iter().flat_map(|keys| keys.keys());
     match keys.find(|key| !known.contains(&key.as_str())) {
         Some(key) => names::unknown("key", key, known).under(key),
-        None => InputError::new("this names no opponent").help("write a level or {model: NAME}"),
+        None => InputError::new("this names no opponent")
+            .help("write a level, {piskvork: COMMAND} or {model: NAME}"),
     }
 }
 

@@ -3,17 +3,19 @@
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 
 use super::level::Level;
 use super::openings::{self, Openings};
 use super::point::Point;
 use super::rules::GomokuRules;
 use super::settings::{Opponent, Settings};
-use super::state::GomokuState;
+use super::state::{GomokuState, mover_of};
+use super::tactics::{self, Category, Goal, Puzzle, PuzzleId};
 use crate::base::{Fault, InputError, Seed, compute, settings};
 use crate::play::{
-    Case, Context, Game, MAX_EPISODES, MoveEstimate, Opposition, Round, Rules, Seat, State,
+    Case, Context, Game, MAX_EPISODES, MoveEstimate, Opposition, Positions, Round, Rules, Seat,
+    State,
 };
 use crate::results::Color;
 
@@ -36,10 +38,53 @@ enum Cases {
         /// Their moves; none at all when every game starts on the empty board.
         openings: Vec<Vec<Point>>,
     },
+    Puzzles {
+        repeats: u32,
+        ids: Vec<PuzzleId>,
+        puzzles: Vec<Puzzle>,
+    },
 }
 
 impl Task {
     pub async fn open(written: &Settings, context: Context<'_>) -> Result<Self, InputError> {
+        match &written.positions {
+            Some(positions) => {
+                Self::of_puzzles(written, Positions::read(positions)?, context).await
+            }
+            None => Self::of_match(written, context).await,
+        }
+    }
+
+    async fn of_puzzles(
+        written: &Settings,
+        positions: Positions,
+        context: Context<'_>,
+    ) -> Result<Self, InputError> {
+        let ids = tactics::select(&positions).map_err(|error| error.under("positions"))?;
+        let most_repeats = MAX_EPISODES / ids.len() as u32;
+        let repeats = settings::within("repeats", written.repeats.unwrap_or(1), 1..=most_repeats)?;
+        let puzzles = tactics::make(&ids, written.table(), context).await?;
+        let positions = Positions {
+            set: Some(tactics::SET.to_owned()),
+            sample: Some(ids.len()),
+            ..positions
+        };
+        Ok(Self {
+            rules: Arc::new(GomokuRules::new(written, None)),
+            opponent: Opponent::Level(Level::Master),
+            selection: Map::from_iter([
+                ("positions".to_owned(), json!(positions)),
+                ("repeats".to_owned(), repeats.into()),
+            ]),
+            cases: Cases::Puzzles {
+                repeats,
+                ids,
+                puzzles,
+            },
+        })
+    }
+
+    async fn of_match(written: &Settings, context: Context<'_>) -> Result<Self, InputError> {
         let table = written.table();
         let openings = match &written.openings {
             Some(value) => Openings::read(value, table).map_err(|e| e.under("openings"))?,
@@ -50,7 +95,7 @@ impl Task {
             _ => DEFAULT_ROUNDS,
         });
         settings::within("rounds", rounds, 1..=MAX_EPISODES)?;
-        let selection = Map::from_iter([
+        let mut selection = Map::from_iter([
             ("rounds".to_owned(), rounds.into()),
             ("openings".to_owned(), openings.recorded(table)),
         ]);
@@ -63,8 +108,11 @@ impl Task {
                 (pairs, openings::random(context.seed, table, count)?)
             }
         };
-        let opponent =
-            Opponent::open(written.opponent.as_ref()).map_err(|e| e.under("opponent"))?;
+        let opponent = Opponent::open(written, context.workspace).await;
+        let opponent = opponent.map_err(|error| error.under("opponent"))?;
+        if let Opponent::Engine(engine) = &opponent {
+            selection.insert("piskvork".to_owned(), json!(engine.settings.piskvork));
+        }
         Ok(Self {
             rules: Arc::new(GomokuRules::new(written, Some(opponent.recorded()))),
             opponent,
@@ -91,6 +139,7 @@ impl Game for Task {
     fn case_count(&self) -> usize {
         match &self.cases {
             Cases::Match { count, .. } => *count,
+            Cases::Puzzles { ids, .. } => ids.len(),
         }
     }
 
@@ -111,7 +160,31 @@ impl Game for Task {
                     ..Case::new(id, start, rounds.collect())
                 }
             }
+            Cases::Puzzles {
+                repeats,
+                ids,
+                puzzles,
+            } => {
+                let puzzle = &puzzles[index];
+                let rounds = Round::repeated(*repeats, mover_of(puzzle.moves.len()));
+                Case {
+                    opening: table.write_all(puzzle.moves.clone()),
+                    details: Goal::of(puzzle, table).details(),
+                    categories: vec![puzzle.category.name()],
+                    ..Case::new(ids[index].name(), start, rounds)
+                }
+            }
         }
+    }
+
+    fn categories(&self) -> Vec<String> {
+        let Cases::Puzzles { ids, .. } = &self.cases else {
+            return Vec::new();
+        };
+        (Category::ALL.into_iter())
+            .filter(|category| ids.iter().any(|id| id.category == *category))
+            .map(Category::name)
+            .collect()
     }
 
     fn opposition(&self) -> Opposition {
@@ -123,9 +196,14 @@ impl Game for Task {
 
     fn is_timed(&self) -> bool {
         self.rules.move_seconds().is_some()
+            || matches!(&self.opponent, Opponent::Engine(engine) if engine.is_timed())
     }
 
     fn move_estimate(&self, case: &Case) -> MoveEstimate {
+        if let Ok(goal) = Goal::read(&case.details) {
+            let most = goal.moves() as u32;
+            return MoveEstimate { likely: most, most };
+        }
         let empty = (self.rules.table.size.pow(2) - case.opening.len()) as u32;
         let most = (self.rules.max_moves().unwrap_or(empty).min(empty)).div_ceil(2);
         let likely = LIKELY_MOVES.min(most);
@@ -146,6 +224,7 @@ impl Game for Task {
                 level_move(level, state, seed).await?
             }
             (Seat::Opponent, Opponent::Level(level)) => level_move(*level, state, seed).await?,
+            (Seat::Opponent, Opponent::Engine(engine)) => engine.choose(state).await?,
             (Seat::Opponent, Opponent::Model(_)) => {
                 return Err(Fault::new("internal error: the opponent is a model"));
             }

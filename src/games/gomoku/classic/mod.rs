@@ -3,12 +3,10 @@
 mod value;
 mod valued;
 
-use std::cmp::Reverse;
-
 pub use valued::ValuedBoard;
 
 use super::board::Board;
-use super::point::{POINTS, Point};
+use super::point::{POINTS, Point, best_first};
 use crate::base::Rng;
 use crate::results::Color;
 
@@ -73,17 +71,12 @@ fn early_move(board: &Board, rng: &mut Rng) -> Point {
 pub fn best_rated(valued: &ValuedBoard, mover: Color, most: usize) -> Vec<Point> {
     let board = valued.board();
     let mut rated = Vec::with_capacity(128);
-    for point in board.nearby_points() {
+    for point in board.nearby_points(1) {
         if board.foul(point, mover).is_none() {
-            rated.push((Reverse(valued.gain(point, mover)), point));
+            rated.push((valued.gain(point, mover), point));
         }
     }
-    if most < rated.len() {
-        rated.select_nth_unstable(most);
-        rated.truncate(most);
-    }
-    rated.sort_unstable();
-    rated.into_iter().map(|(_, point)| point).collect()
+    best_first(rated, most)
 }
 
 /// Alpha-beta from the mover's side. The order of moves changes its speed and never its choice.
@@ -135,7 +128,7 @@ impl Search {
     }
 
     fn position_value(&mut self, mover: Color, ply: usize, alpha: i32, beta: i32) -> i32 {
-        let nearby = self.valued.board().nearby_points();
+        let nearby = self.valued.board().nearby_points(1);
         let first = self.refutations[ply].filter(|&point| nearby.contains(point));
         let mut best = FLOOR;
         let mut cuts_off = |search: &mut Self, point: Point| {

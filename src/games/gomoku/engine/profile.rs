@@ -1,0 +1,134 @@
+//! What a stone would make on its four lines together, and what that is worth.
+
+use std::sync::LazyLock;
+
+use super::shape::Shape;
+
+const SHAPES: usize = Shape::ALL.len();
+
+/// How hard a stone would press, from least to most.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Threat {
+    #[default]
+    None,
+    ClosedThree,
+    /// A closed three, with an open two or more on another line.
+    Pair,
+    Three,
+    DoubleThree,
+    Four,
+    FourThree,
+    /// An open four or two fours.
+    OpenFour,
+    Five,
+}
+
+impl Threat {
+    /// From most to least, without `None`.
+    pub const ALL: [Self; 8] = [
+        Self::Five,
+        Self::OpenFour,
+        Self::FourThree,
+        Self::Four,
+        Self::DoubleThree,
+        Self::Three,
+        Self::Pair,
+        Self::ClosedThree,
+    ];
+}
+
+/// An empty point, for one colour.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct Profile {
+    pub threat: Threat,
+    /// What the point adds to the position's value when its colour is on move, and when it waits.
+    pub on_move: i16,
+    pub waiting: i16,
+    /// How early a search tries the point.
+    pub urge: i16,
+}
+
+/// A point is worth each of its shapes `alone`, plus the product of `together` for each two.
+struct Weights {
+    alone: [i16; SHAPES],
+    together: [i16; SHAPES],
+}
+
+const ON_MOVE: Weights = Weights {
+    alone: [0, 0, 1, 2, 5, 7, 8, 18, 24, 24, 200, 0],
+    together: [0, 0, 0, 1, 2, 3, 4, 8, 9, 10, 0, 0],
+};
+const WAITING: Weights = Weights {
+    alone: [0, 0, 1, 2, 4, 6, 6, 12, 16, 16, 30, 0],
+    together: [0, 0, 0, 1, 2, 2, 3, 5, 6, 6, 0, 0],
+};
+const URGE: Weights = Weights {
+    alone: [0, 1, 2, 4, 10, 14, 14, 34, 44, 24, 400, 2000],
+    together: [0, 0, 0, 1, 3, 4, 4, 9, 10, 11, 0, 0],
+};
+
+impl Weights {
+    fn of(&self, shapes: [Shape; 4]) -> i16 {
+        let (mut worth, mut earlier) = (0, 0);
+        for shape in shapes {
+            worth += self.alone[shape as usize] + earlier * self.together[shape as usize];
+            earlier += self.together[shape as usize];
+        }
+        worth
+    }
+}
+
+/// The profile for every four shapes.
+pub struct Profiles(Vec<Profile>);
+
+static FREE: LazyLock<Profiles> = LazyLock::new(|| Profiles::build(false));
+static WITH_FOULS: LazyLock<Profiles> = LazyLock::new(|| Profiles::build(true));
+
+impl Profiles {
+    pub fn of(has_fouls: bool) -> &'static Self {
+        match has_fouls {
+            true => &WITH_FOULS,
+            false => &FREE,
+        }
+    }
+
+    #[inline(always)]
+    pub fn at(&self, [a, b, c, d]: [Shape; 4]) -> Profile {
+        self.0[((a as usize * SHAPES + b as usize) * SHAPES + c as usize) * SHAPES + d as usize]
+    }
+
+    fn build(has_fouls: bool) -> Self {
+        let shapes = |number: usize| {
+            [3, 2, 1, 0].map(|place| Shape::ALL[number / SHAPES.pow(place) % SHAPES])
+        };
+        let profiles = (0..SHAPES.pow(4)).map(|number| profile(shapes(number), has_fouls));
+        Self(profiles.collect())
+    }
+}
+
+/// A likely foul is worth nothing, but keeps its threat: only the board can say that it is one.
+fn profile(mut shapes: [Shape; 4], has_fouls: bool) -> Profile {
+    shapes.sort_unstable();
+    let [_, third, second, first] = shapes;
+    let threat = match (first, second) {
+        (Shape::Five, _) => Threat::Five,
+        (Shape::OpenFour, _) | (_, Shape::Four) => Threat::OpenFour,
+        (Shape::Four, Shape::OpenThree | Shape::WideThree) => Threat::FourThree,
+        (Shape::Four, _) => Threat::Four,
+        (_, Shape::OpenThree | Shape::WideThree) => Threat::DoubleThree,
+        (Shape::OpenThree | Shape::WideThree, _) => Threat::Three,
+        (Shape::Three, _) if second >= Shape::OpenTwo => Threat::Pair,
+        (Shape::Three, _) => Threat::ClosedThree,
+        _ => Threat::None,
+    };
+    let is_double = second >= Shape::Four || threat == Threat::DoubleThree || third.is_open_three();
+    if has_fouls && is_double && threat != Threat::Five {
+        shapes = Default::default();
+    }
+    Profile {
+        threat,
+        on_move: ON_MOVE.of(shapes),
+        waiting: WAITING.of(shapes),
+        urge: URGE.of(shapes),
+    }
+}

@@ -1,0 +1,186 @@
+//! The position set `tactics`, which is made from the seed.
+
+mod puzzle;
+
+use futures_util::future::join_all;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value, json};
+
+pub use self::puzzle::{Category, Puzzle};
+use super::state::Table;
+use crate::base::{Fault, InputError, compute, names, settings};
+use crate::play::{Context, Positions};
+use crate::results::{By, Episode};
+
+pub const SET: &str = "tactics";
+const DEFAULT_SAMPLE: usize = 60;
+const MOST_PUZZLES: usize = 100_000;
+/// A smaller board has too few positions for fresh ones, and a guess is right too often.
+const SMALLEST_BOARD: usize = 9;
+const PUZZLES_PER_JOB: usize = 12;
+
+/// A puzzle's place in the set. The puzzle depends on this, the seed, the rules and the size alone.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct PuzzleId {
+    pub category: Category,
+    number: usize,
+}
+
+impl PuzzleId {
+    pub fn name(self) -> String {
+        format!("{}-{:03}", self.category.name(), self.number)
+    }
+
+    fn named(name: &str) -> Result<Self, InputError> {
+        let parsed = name.rsplit_once('-').and_then(|(category, number)| {
+            Some(Self {
+                category: category_named(category).ok()?,
+                number: number.parse().ok().filter(|&number| number > 0)?,
+            })
+        });
+        let first = |category| Self {
+            category,
+            number: 1,
+        };
+        let firsts = Category::ALL.map(|category| first(category).name());
+        parsed.ok_or_else(|| names::unknown("position", name, firsts))
+    }
+}
+
+fn category_named(name: &str) -> Result<Category, InputError> {
+    (Category::ALL.into_iter())
+        .find(|category| category.name().eq_ignore_ascii_case(name.trim()))
+        .ok_or_else(|| names::unknown("category", name, Category::ALL.map(Category::name)))
+}
+
+/// The puzzles that `positions` names. The categories take turns, so every sample is even.
+pub fn select(positions: &Positions) -> Result<Vec<PuzzleId>, InputError> {
+    if let Some(set) = (positions.set.as_ref()).filter(|set| !set.eq_ignore_ascii_case(SET)) {
+        return Err(names::unknown("position set", set, [SET]).under("set"));
+    }
+    let unused = [
+        ("file", positions.file.is_some()),
+        ("rating", positions.rating.is_some()),
+    ];
+    if let Some((key, _)) = unused.iter().find(|(_, is_given)| *is_given) {
+        return Err(InputError::new("gomoku's puzzles are made from the seed")
+            .help(format!(
+                "remove `{key}`, and choose with `categories` and `sample`"
+            ))
+            .under(key));
+    }
+    let mut categories = Category::ALL.to_vec();
+    if let Some(names) = &positions.categories {
+        let wanted = each_named("categories", names, category_named)?;
+        categories.retain(|category| wanted.contains(category));
+    }
+    let Some(names) = &positions.ids else {
+        let sample = positions.sample.unwrap_or(DEFAULT_SAMPLE);
+        let id = |index: usize| PuzzleId {
+            category: categories[index % categories.len()],
+            number: index / categories.len() + 1,
+        };
+        return Ok((0..settings::within("sample", sample, 1..=MOST_PUZZLES)?)
+            .map(id)
+            .collect());
+    };
+    let mut ids = each_named("ids", names, PuzzleId::named)?;
+    let mut seen = std::collections::HashSet::new();
+    ids.retain(|id| categories.contains(&id.category) && seen.insert(id.name()));
+    ids.truncate(positions.sample.unwrap_or(MOST_PUZZLES));
+    match ids.is_empty() {
+        true => Err(InputError::new("none of these is in the `categories`").under("ids")),
+        false => Ok(ids),
+    }
+}
+
+fn each_named<T>(
+    key: &str,
+    names: &[String],
+    named: impl Fn(&str) -> Result<T, InputError>,
+) -> Result<Vec<T>, InputError> {
+    (names.iter().enumerate())
+        .map(|(index, name)| named(name).map_err(|error| error.under(index).under(key)))
+        .collect()
+}
+
+/// Makes as many of the puzzles as will be asked for.
+pub async fn make(
+    ids: &[PuzzleId],
+    table: Table,
+    context: Context<'_>,
+) -> Result<Vec<Puzzle>, InputError> {
+    let too_small = || {
+        InputError::new("the board is too small for these puzzles")
+            .help(format!(
+                "use {} or more",
+                SMALLEST_BOARD.max(table.size + 1)
+            ))
+            .under("size")
+    };
+    if table.size < SMALLEST_BOARD {
+        return Err(too_small());
+    }
+    let seed = context.seed.with(SET);
+    let wanted = context.limit.unwrap_or(ids.len()).clamp(1, ids.len());
+    let jobs = ids[..wanted].chunks(PUZZLES_PER_JOB).map(|ids| {
+        let ids = ids.to_vec();
+        let make = move |id: PuzzleId| Puzzle::make(table, id.category, seed.with(&id.name()));
+        compute(move || ids.into_iter().map(make).collect::<Option<Vec<_>>>())
+    });
+    let mut puzzles = Vec::with_capacity(wanted);
+    for job in join_all(jobs).await {
+        let made = job.map_err(|Fault(message)| InputError::new(message))?;
+        puzzles.extend(made.ok_or_else(too_small)?);
+    }
+    Ok(puzzles)
+}
+
+/// What solves a puzzle, as its case's `details` record it.
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(untagged)]
+pub enum Goal {
+    /// Any five within that many moves. `line` is one way.
+    Five { within: u8, line: Vec<String> },
+    /// One of these moves.
+    Answer { answers: Vec<String> },
+}
+
+impl Goal {
+    pub fn of(puzzle: &Puzzle, table: Table) -> Self {
+        let solution = table.write_all(puzzle.solution.clone());
+        match puzzle.category {
+            Category::Win(moves) => Self::Five {
+                within: moves as u8,
+                line: solution,
+            },
+            Category::Block | Category::Defend => Self::Answer { answers: solution },
+        }
+    }
+
+    pub fn read(details: &Map<String, Value>) -> Result<Self, Fault> {
+        Self::deserialize(details).map_err(|_| Fault::new("the puzzle's `details` state no goal"))
+    }
+
+    pub fn details(&self) -> Map<String, Value> {
+        json!(self).as_object().cloned().unwrap_or_default()
+    }
+
+    /// The most moves that the player makes.
+    pub fn moves(&self) -> usize {
+        match self {
+            Self::Five { within, .. } => usize::from(*within).max(1),
+            Self::Answer { .. } => 1,
+        }
+    }
+
+    pub fn is_met(&self, episode: &Episode) -> bool {
+        let Some(last) = (episode.turns.last()).filter(|turn| turn.by == By::Player) else {
+            return false;
+        };
+        match self {
+            Self::Five { .. } => episode.ending == "five",
+            Self::Answer { answers } => last.played.as_ref().is_some_and(|m| answers.contains(m)),
+        }
+    }
+}

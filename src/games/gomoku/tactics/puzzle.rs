@@ -1,0 +1,155 @@
+//! Making one puzzle: quick games are played until a position is proved to be of the wanted kind.
+
+use crate::base::{Rng, Seed};
+use crate::games::gomoku::engine::{Proof, Prover, Scope, Threat};
+use crate::games::gomoku::point::Point;
+use crate::games::gomoku::state::{Table, mover_of};
+use crate::results::Color;
+
+/// For all the proofs about one position. It is well below what `master` has for the same proofs.
+const NODES: u64 = 2500;
+const MOST_GAMES: usize = 20_000;
+/// With this many stones, two seeds do not meet the same position by chance.
+const FEWEST_STONES: usize = 14;
+const MOST_STONES: usize = 70;
+/// More right answers would make a guess too likely to be one.
+const MOST_DEFENCES: usize = 4;
+
+/// What a puzzle asks for.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Category {
+    /// Five within that many moves.
+    Win(u32),
+    /// Stop a five.
+    Block,
+    /// Stop a win by fours.
+    Defend,
+}
+
+impl Category {
+    pub const ALL: [Self; 6] = [
+        Self::Win(1),
+        Self::Win(2),
+        Self::Win(3),
+        Self::Win(5),
+        Self::Block,
+        Self::Defend,
+    ];
+
+    pub fn name(self) -> String {
+        match self {
+            Self::Win(moves) => format!("win-{moves}"),
+            Self::Block => "block".to_owned(),
+            Self::Defend => "defend".to_owned(),
+        }
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Puzzle {
+    pub category: Category,
+    /// The game that led to the position.
+    pub moves: Vec<Point>,
+    /// The player's moves in one winning line, or every move that defends.
+    pub solution: Vec<Point>,
+}
+
+impl Puzzle {
+    /// `None` when the board has no room for such a puzzle.
+    pub fn make(table: Table, category: Category, seed: Seed) -> Option<Self> {
+        let mut rng = seed.rng();
+        let mut prover = Prover::new(&table.board(), 0);
+        for _ in 0..MOST_GAMES {
+            let fewest = FEWEST_STONES + rng.below(table.size);
+            let mut moves = Vec::new();
+            while let Some(point) = casual_move(&mut prover, moves.len(), &mut rng) {
+                prover.position.place(point, mover_of(moves.len()));
+                moves.push(point);
+                prover.nodes = NODES;
+                if moves.len() >= fewest
+                    && let Ok(Some(solution)) = solve(&mut prover, category, mover_of(moves.len()))
+                {
+                    return Some(Self {
+                        category,
+                        moves,
+                        solution,
+                    });
+                }
+            }
+            for (ply, &point) in moves.iter().enumerate().rev() {
+                prover.position.take_back(point, mover_of(ply));
+            }
+        }
+        None
+    }
+}
+
+/// The move of a player who sees fours and open threes, and otherwise picks one of the better
+/// looking points. `None` ends the game, just before a five.
+fn casual_move(prover: &mut Prover, ply: usize, rng: &mut Rng) -> Option<Point> {
+    let mover = mover_of(ply);
+    prover.nodes = NODES;
+    let replies = prover.replies(mover, Scope::FOURS.within(2)).ok()?;
+    let position = &prover.position;
+    let center = position.board().center();
+    if ply == 0 {
+        let mut near = |at: usize| at - 2 + rng.below(5);
+        return Some(Point::new(near(center.x()), near(center.y())));
+    }
+    if ply == MOST_STONES || position.five(mover).is_some() {
+        return None;
+    }
+    let choices = if replies.is_some() { 2 } else { 12 };
+    let points = replies.unwrap_or_else(|| position.board().nearby_points(2));
+    let mut best = position.ranked(points, mover, choices);
+    best.retain(|&point| position.allows(point, mover));
+    let rank = rng.below(best.len()).min(rng.below(best.len()));
+    best.get(rank).copied()
+}
+
+/// The solution, if the position is a puzzle of that category.
+fn solve(prover: &mut Prover, category: Category, mover: Color) -> Proof<Option<Vec<Point>>> {
+    let position = &prover.position;
+    let five = position.five(mover);
+    let threat = position.five(mover.other());
+    match (category, five, threat) {
+        (Category::Win(1), Some(five), _) => Ok(Some(vec![five])),
+        (Category::Win(moves @ 2..), None, None) => win_in_exactly(prover, mover, moves),
+        (Category::Block, None, Some(_)) => {
+            Ok(prover.escape(mover, Scope::FOURS)?.map(|block| vec![block]))
+        }
+        (Category::Defend, None, None) => defences(prover, mover),
+        _ => Ok(None),
+    }
+}
+
+fn win_in_exactly(prover: &mut Prover, mover: Color, moves: u32) -> Proof<Option<Vec<Point>>> {
+    let win = prover.shortest_win(mover)?;
+    let Some(win) = win.filter(|win| win.moves.len() == moves as usize) else {
+        return Ok(None);
+    };
+    let sooner = Scope {
+        threes: moves,
+        ..Scope::FOURS.within(moves - 1)
+    };
+    Ok((prover.winning_move(mover, sooner)?.is_none()).then_some(win.moves))
+}
+
+/// One move must settle the matter. So the player has no four with which to put it off, and no
+/// move that stops the fours loses to one or two threes.
+fn defences(prover: &mut Prover, mover: Color) -> Proof<Option<Vec<Point>>> {
+    let fours = [Threat::Four, Threat::FourThree, Threat::OpenFour];
+    if (fours.iter()).any(|&four| prover.position.count(mover, four) > 0) {
+        return Ok(None);
+    }
+    let mut defences = Vec::new();
+    for point in prover.replies(mover, Scope::FOURS)?.unwrap_or_default() {
+        if prover.position.allows(point, mover) && !prover.loses(point, mover, Scope::FOURS)? {
+            if defences.len() == MOST_DEFENCES || prover.loses(point, mover, Scope::narrow(2))? {
+                return Ok(None);
+            }
+            defences.push(point);
+        }
+    }
+    Ok((!defences.is_empty()).then_some(defences))
+}
