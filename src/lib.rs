@@ -1,7 +1,7 @@
 //! evalrun tells whether a model or a prompt got better or worse, by making it play games that
 //! have an exact judge.
 
-mod analysis;
+pub mod analysis;
 mod base;
 #[doc(hidden)]
 pub mod cli;

@@ -74,7 +74,8 @@ pub fn around(mean: f64, independent: &[Weighted], metric: &Metric) -> Option<[f
     let max = metric.max.unwrap_or(f64::INFINITY);
     let [low, high] = match (metric.max, spread.reach(UPPER)) {
         (Some(_), _) if metric.bounded => wilson(mean / max, spread.size).map(|end| end * max),
-        (_, Some(reach)) if reach > 0.0 => [mean - reach, mean + reach],
+        // A small sample mostly lacks the rare long runs, so the upper end is taken on a log scale.
+        (_, Some(reach)) if reach > 0.0 => [mean - reach, mean * (reach / mean).exp()],
         // Equal values would give Student's t no width, and the next one may still differ.
         (Some(_), _) => wilson(mean / max, spread.size).map(|end| end * max),
         (None, _) => return None,
@@ -116,7 +117,7 @@ mod tests {
     fn an_unbounded_score_gets_students_interval_and_never_a_point() {
         let score = Metric::unbounded("score", Some(1000.0));
         let steps = [10.0, 20.0, 30.0, 40.0, 50.0];
-        assert_eq!(interval(&steps, &score), [10.37, 49.63]);
+        assert_eq!(interval(&steps, &score), [10.37, 57.72]);
         assert_eq!(interval(&[0.0; 10], &score), [0.0, 277.53]);
         assert!(interval(&[40.0], &score)[1] > 500.0);
     }

@@ -156,7 +156,7 @@ impl Builder {
     }
 
     /// Judges an episode, and adds it to the last row.
-    pub fn add(&mut self, mut episode: Episode) -> Result<(), String> {
+    pub fn add(&mut self, mut episode: Episode) -> Result<&mut Episode, String> {
         play::judge(self.rules.as_ref(), &mut episode).map_err(|fault| fault.0)?;
         let recorded = episode
             .metrics
@@ -164,8 +164,7 @@ impl Builder {
             .filter(|(name, _)| !UNRECORDED.contains(&&**name));
         episode.metrics = recorded.collect();
         let (_, episodes) = self.rows.last_mut().ok_or("it belongs to no model")?;
-        episodes.push(episode);
-        Ok(())
+        Ok(episodes.push_mut(episode))
     }
 
     /// `cases` stands for the task's cases: files that agree in it share a table.

@@ -129,5 +129,5 @@ fn add_game(builder: &mut Builder, number: u32, game: &Game) -> Result<(), Strin
     if winner != game.winner {
         return Err("its moves do not lead to the winner that it records".to_owned());
     }
-    builder.add(episode)
+    builder.add(episode).map(drop)
 }

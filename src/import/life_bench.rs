@@ -70,7 +70,7 @@ pub fn import(text: &str) -> Imported {
                 }],
             );
             (builder.replay(case, vec![trial.answer()]))
-                .and_then(|episode| builder.add(episode))
+                .and_then(|episode| builder.add(episode).map(drop))
                 .map_err(|why| {
                     InputError::new(format!("{}, trial {number}: {why}", model.model))
                 })?;

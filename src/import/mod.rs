@@ -5,6 +5,7 @@ mod builder;
 mod find;
 mod gomokubench;
 mod life_bench;
+mod llmcheesbench;
 
 use std::path::{Path, PathBuf};
 
@@ -50,6 +51,11 @@ impl Saved {
         let has = |keys: &[&str]| keys.iter().all(|key| file.get(key).is_some());
         let imported = if has(&["format", "status", "rows"]) {
             return Ok(saved(Run::read(path)?, None));
+        } else if llmcheesbench::NAMES
+            .iter()
+            .any(|name| file["benchmark"] == *name)
+        {
+            llmcheesbench::import(&text)
         } else if has(&["games", "summary"]) {
             gomokubench::import(&text)
         } else if has(&["models", "grid_rows"]) {

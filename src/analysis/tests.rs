@@ -1,0 +1,238 @@
+use super::fixtures::run_of;
+use super::*;
+use crate::base::Digest;
+use crate::results::{Metric, ModelOpponent, Run, Shard, Status};
+
+fn scored(tasks: &[Vec<f64>]) -> Run {
+    run_of(&Metric::bounded("score", 100.0), tasks)
+}
+
+/// `right` cases of `cases` score 100.
+fn passes(right: usize, cases: usize) -> Vec<f64> {
+    (0..cases)
+        .map(|case| 100.0 * f64::from(case < right))
+        .collect()
+}
+
+fn verdicts(base: &Run, new: &Run) -> Vec<Verdict> {
+    let rows = compare(base, new, false).rows;
+    rows.iter().map(|row| row.finding.verdict).collect()
+}
+
+fn finding(base: &Run, new: &Run) -> Finding {
+    compare(base, new, false).rows.remove(0).finding
+}
+
+fn as_control(mut run: Run) -> Run {
+    (run.rows[0].control, run.rows[0].prompt) = (true, None);
+    run
+}
+
+#[test]
+fn a_verdict_needs_significance_and_size() {
+    for (before, after, cases, verdict) in [
+        (20, 15, 20, Verdict::Regressed),
+        (15, 20, 20, Verdict::Improved),
+        (20, 16, 20, Verdict::Inconclusive),
+        (3, 3, 4, Verdict::Same),
+        (900, 890, 1000, Verdict::Same),
+        (100, 95, 100, Verdict::Inconclusive),
+    ] {
+        let [base, new] = [before, after].map(|right| scored(&[passes(right, cases)]));
+        assert_eq!(
+            verdicts(&base, &new),
+            [verdict],
+            "{before} to {after} of {cases}"
+        );
+    }
+}
+
+#[test]
+fn an_inconclusive_row_says_what_it_could_have_shown_and_fails_only_when_strict() {
+    let [base, new] = [20, 19].map(|right| scored(&[passes(right, 20)]));
+    assert_eq!(finding(&base, &new).detectable, Some(25.0));
+    assert!(compare(&base, &new, false).passed && !compare(&base, &new, true).passed);
+    let [base, new] = [4, 0].map(|right| scored(&[passes(right, 4)]));
+    assert_eq!(finding(&base, &new).detectable, None);
+}
+
+#[test]
+fn a_rise_is_a_regression_where_lower_is_better() {
+    let metric = Metric::bounded("score", 100.0).lower_is_better();
+    let [base, new] = [0, 10].map(|right| run_of(&metric, &[passes(right, 20)]));
+    let found = finding(&base, &new);
+    assert_eq!(
+        (found.verdict, found.difference),
+        (Verdict::Regressed, Some(50.0))
+    );
+    assert_eq!(found.p, Some(1.0 / 1024.0));
+}
+
+#[test]
+fn the_margin_of_an_unbounded_metric_is_a_share_of_its_mean() {
+    let metric = Metric::unbounded("score", Some(1000.0));
+    let [base, new] = [40.0, 37.0].map(|score| run_of(&metric, &[vec![score; 30]]));
+    let found = finding(&base, &new);
+    assert_eq!(
+        (found.verdict, found.margin),
+        (Verdict::Regressed, Some(2.0))
+    );
+}
+
+#[test]
+fn other_rows_share_alpha_unless_they_are_controls_or_too_small() {
+    let with = |other: Vec<f64>| [20, 15].map(|right| scored(&[other.clone(), passes(right, 20)]));
+    let [base, new] = with(passes(9, 20));
+    assert_eq!(verdicts(&base, &new)[1], Verdict::Inconclusive);
+    assert_eq!(
+        verdicts(&as_control(base), &as_control(new))[1],
+        Verdict::Regressed
+    );
+    let [base, new] = with(passes(2, 4));
+    assert_eq!(verdicts(&base, &new)[1], Verdict::Regressed);
+}
+
+#[test]
+fn cases_played_alike_on_both_sides_count_once() {
+    let alike = |mut run: Run| {
+        run.rows[0]
+            .cases
+            .iter_mut()
+            .for_each(|case| case.play = Digest::default());
+        run
+    };
+    let [base, new] = [10, 0].map(|right| scored(&[passes(right, 10)]));
+    let new = alike(new);
+    assert_eq!(verdicts(&base, &new), [Verdict::Regressed]);
+    let found = finding(&alike(base), &new);
+    assert_eq!(
+        (found.verdict, found.distinct, found.p),
+        (Verdict::Inconclusive, 1, Some(0.5))
+    );
+}
+
+#[test]
+fn a_difference_is_weighted_and_uses_only_shared_cases() {
+    let base = scored(&[vec![100.0, 100.0, 0.0]]);
+    let mut new = scored(&[vec![0.0, 100.0]]);
+    new.rows[0].cases[0].weight = 3.0;
+    let found = finding(&base, &new);
+    assert_eq!(
+        (found.cases, found.base, found.difference),
+        (2, Some(100.0), Some(-75.0))
+    );
+}
+
+#[test]
+fn an_opening_played_with_one_colour_is_not_paired_with_both() {
+    let mut base = scored(&[passes(3, 3)]);
+    base.suite.tasks[0].metrics.push(Metric::of_row("wins"));
+    let mut new = base.clone();
+    (new.rows[0].cases[2].rounds, new.rows[0].cases[2].score) = (2, 50.0);
+    assert_eq!(
+        (finding(&base, &new).cases, verdicts(&base, &new)[0]),
+        (2, Verdict::Same)
+    );
+}
+
+#[test]
+fn changed_conditions_are_named() {
+    let base = scored(&[passes(5, 10)]);
+    let cause = |change: fn(&mut Run)| {
+        let mut new = base.clone();
+        change(&mut new);
+        let comparison = compare(&base, &new, false);
+        assert_eq!(comparison.rows[0].finding.verdict, Verdict::Incomparable);
+        assert!(!comparison.passed);
+        comparison.rows[0].reason.clone().unwrap()
+    };
+    assert_eq!(cause(|run| run.suite.seed = 7), "`seed` was 0 and is 7");
+    assert!(cause(|run| run.suite.tasks[0].revision = 2).contains("revision was 0 and is 2"));
+    assert!(cause(|run| run.suite.tasks[0].attempts = 2).contains("`attempts`"));
+    assert!(cause(|run| run.rows[0].cases[3].hash = Digest::of(["x"])).contains("such as `3`"));
+    assert!(
+        cause(|run| run.rows[0]
+            .cases
+            .iter_mut()
+            .for_each(|case| case.case += "x"))
+        .contains("shares no case")
+    );
+}
+
+#[test]
+fn a_control_that_changed_at_all_fails_a_strict_gate_unless_it_is_on_a_clock() {
+    let [base, mut new] = [1000, 999].map(|right| as_control(scored(&[passes(right, 1000)])));
+    assert_eq!(verdicts(&base, &new), [Verdict::Same]);
+    assert!(compare(&base, &new, false).passed && !compare(&base, &new, true).passed);
+    new.suite.tasks[0].timed = true;
+    assert!(compare(&base, &new, true).passed);
+}
+
+#[test]
+fn a_part_of_a_run_never_passes_and_is_never_ranked() {
+    let whole = scored(&[passes(5, 10)]);
+    let (mut shard, mut incomplete) = (whole.clone(), whole.clone());
+    shard.shard = Some(Shard { index: 1, count: 2 });
+    incomplete.status = Status::Incomplete;
+    for part in [shard, incomplete] {
+        assert!(!compare(&whole, &part, false).passed && !compare(&part, &whole, false).passed);
+        let board = leaderboard([&part]);
+        assert_eq!((board.tables.len(), board.warnings.len()), (0, 1));
+    }
+}
+
+fn played(player: &str, right: usize, started: &str) -> Run {
+    let mut run = scored(&[passes(right, 10)]);
+    run.rows[0].player = player.to_owned();
+    (run.started, run.id) = (started.to_owned(), format!("{right}"));
+    run
+}
+
+#[test]
+fn a_leaderboard_takes_the_latest_run_and_equal_scores_share_a_rank() {
+    let runs = [
+        played("a", 2, "2026-01-01T10:00:00.5Z"),
+        played("a", 9, "2026-01-01T10:00:00Z"),
+        played("b", 5, "2025-01-01T10:00:00Z"),
+        played("c", 5, "2025-01-01T10:00:00Z"),
+    ];
+    let board = leaderboard(&runs);
+    let rows: Vec<_> = (board.tables[0].rows.iter())
+        .map(|row| {
+            (
+                &*row.player,
+                row.rank.unwrap(),
+                row.score.unwrap(),
+                row.runs,
+            )
+        })
+        .collect();
+    assert_eq!(
+        rows,
+        [("b", 1, 50.0, 1), ("c", 1, 50.0, 1), ("a", 3, 20.0, 2)]
+    );
+}
+
+#[test]
+fn only_models_that_matches_link_are_rated_together() {
+    let runs = [("a", "b", 9), ("b", "c", 9), ("x", "y", 5), ("z", "z", 5)].map(
+        |(player, opponent, wins)| {
+            let mut run = played(player, wins, "");
+            run.suite.tasks[0].opponent = Some(ModelOpponent {
+                model: opponent.to_owned(),
+                prompt: Some("p".to_owned()),
+            });
+            run
+        },
+    );
+    let groups: Vec<String> = (leaderboard(&runs).ratings.iter())
+        .map(|group| {
+            group
+                .rows
+                .iter()
+                .map(|row| format!("{}{} ", row.player, row.cases))
+                .collect()
+        })
+        .collect();
+    assert_eq!(groups, ["a10 b20 c10 ", "x10 y10 "]);
+}
