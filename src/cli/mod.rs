@@ -2,6 +2,7 @@
 
 mod accept;
 mod cache;
+mod chess;
 mod compare;
 mod completions;
 mod game_report;
@@ -30,6 +31,7 @@ enum Command {
     Accept(accept::Args),
     Report(report::Args),
     Cache(cache::Args),
+    Chess(chess::Args),
     Completions(completions::Args),
 }
 
@@ -40,6 +42,7 @@ impl Command {
             Self::Accept(args) => accept::run(args),
             Self::Report(args) => report::run(args),
             Self::Cache(args) => cache::run(args),
+            Self::Chess(args) => chess::run(args).await,
             Self::Completions(args) => completions::run(args),
         }
     }

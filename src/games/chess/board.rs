@@ -52,6 +52,15 @@ pub fn san(position: &Chess, played: Move) -> String {
     SanPlus::from_move(position.clone(), played).to_string()
 }
 
+/// `12.` before White's move, `12...` before Black's.
+pub fn move_number(position: &Chess) -> String {
+    format!(
+        "{}{}",
+        position.fullmoves(),
+        position.turn().fold_wb(".", "...")
+    )
+}
+
 /// The legal move that `uci` names.
 pub fn legal(position: &Chess, uci: &str) -> Option<Move> {
     let uci = UciMove::from_ascii(uci.as_bytes()).ok()?;
@@ -153,8 +162,7 @@ impl History {
         let mut words = Vec::new();
         for (before, played) in &self.steps {
             if before.turn().is_white() || words.is_empty() {
-                let dots = before.turn().fold_wb(".", "...");
-                words.push(format!("{}{dots}", before.fullmoves()));
+                words.push(move_number(before));
             }
             words.push(san(before, *played));
         }

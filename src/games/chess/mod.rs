@@ -9,12 +9,15 @@ mod match_task;
 mod notation;
 mod openings;
 mod opponent;
+pub mod pgn;
 mod position_task;
 pub mod positions;
 mod rules;
 pub mod scoring;
 mod settings;
 mod state;
+#[cfg(test)]
+mod tests;
 
 use std::sync::Arc;
 

@@ -108,6 +108,10 @@ impl Engine {
         record
     }
 
+    pub fn gives_several_lines(&self) -> bool {
+        self.pool.most_lines.is_some_and(|lines| lines > 1)
+    }
+
     /// How many lines a judgement shows.
     pub fn shown_lines(&self) -> usize {
         (self.settings.multipv).map_or(SHOWN_LINES, |lines| lines as usize)

@@ -24,7 +24,7 @@ pub struct Pool {
     program: Program,
     setup: String,
     /// The most lines that one search can give, if the engine can give several.
-    most_lines: Option<usize>,
+    pub most_lines: Option<usize>,
     timeout: Option<Duration>,
     idle: Mutex<Vec<Uci>>,
     /// A permit for each core, shared by all pools.

@@ -27,22 +27,21 @@ const CONFIRM_NODES: u64 = 100_000;
 const LONGEST_GAME: usize = 160;
 const MOST_GAMES: u64 = 1000;
 
-/// Mines `count` positions with their keys, and calls `on_found` for each in order.
+/// Mines `count` positions with their keys, and calls `on_found` for each.
 pub async fn generate(
     engine: &Engine,
     seed: u64,
     count: usize,
     workers: usize,
-    mut on_found: impl FnMut(&Entry),
+    mut on_found: impl FnMut(),
 ) -> Result<Vec<Entry>, Fault> {
     let seed = Seed::new(seed).with("chess generate");
     let mine = |index| Place::new(engine, seed, index).mine(0);
     let mut found = stream::iter(0..count).map(mine).buffered(workers.max(1));
     let mut mined = Vec::new();
     while let Some(result) = found.next().await {
-        let (entry, game) = result?;
-        on_found(&entry);
-        mined.push((entry, game));
+        mined.push(result?);
+        on_found();
     }
     let mut seen = HashSet::new();
     let mut entries = Vec::new();

@@ -1,0 +1,51 @@
+//! `evalrun chess`: the game's tools, and LLMCheesBench's commands.
+
+mod analyze;
+mod engine_best;
+mod flags;
+mod generate;
+mod list_positions;
+mod pgn;
+
+use indicatif::{ProgressBar, ProgressStyle};
+
+use super::{Exit, output};
+use crate::base::{Fault, InputError};
+
+/// Chess tools: position sets, answer keys, PGN, and LLMCheesBench's commands
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(clap::Subcommand)]
+enum Command {
+    EngineBest(engine_best::Args),
+    ListPositions(list_positions::Args),
+    Generate(generate::Args),
+    Analyze(analyze::Args),
+    Pgn(pgn::Args),
+}
+
+pub async fn run(args: Args) -> Result<Exit, InputError> {
+    match args.command {
+        Command::EngineBest(args) => engine_best::run(args).await,
+        Command::ListPositions(args) => list_positions::run(args),
+        Command::Generate(args) => generate::run(args).await,
+        Command::Analyze(args) => analyze::run(args).await,
+        Command::Pgn(args) => pgn::run(args),
+    }
+}
+
+/// An engine that fails in the middle of a command leaves it incomplete.
+fn incomplete(fault: Fault) -> Result<Exit, InputError> {
+    output::error(fault);
+    Ok(Exit::Incomplete)
+}
+
+fn progress(positions: usize) -> ProgressBar {
+    let style = ProgressStyle::with_template("{wide_bar} {pos}/{len} positions, {eta} left");
+    let bar = ProgressBar::new(positions as u64).with_finish(indicatif::ProgressFinish::AndClear);
+    bar.with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()))
+}

@@ -1,0 +1,214 @@
+use proptest::prelude::*;
+use serde_json::{Value, json};
+
+use crate::base::{Seed, Workspace};
+use crate::games::chess::positions::{self, Entry, set};
+use crate::play::Positions;
+
+const FEN: &str = "6k1/5ppp/8/8/8/8/8/R3K3 w - - 0 1";
+const HEADER: &str = "PuzzleId,FEN,Moves,Rating,RatingDeviation,Popularity,NbPlays,Themes\n";
+const ROWS: &str = "\
+00017,6k1/5ppp/8/8/8/8/8/R3K3 b - - 0 1,g8h8 a1a8,1203,80,90,10,mate short
+x9ZQa,6k1/5ppp/8/8/8/8/8/R3K3 b - - 0 1,h7h6 a1a8 g8h7 a8a7,900,80,90,10,long
+";
+
+fn load_with(content: impl AsRef<[u8]>, mut wanted: Value) -> Result<Vec<Entry>, String> {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("mine"), content).unwrap();
+    wanted["file"] = json!("mine");
+    let workspace = Workspace::around(folder.path());
+    let loaded = positions::load(
+        &Positions::read(&wanted).unwrap(),
+        &workspace,
+        Seed::new(0),
+        None,
+    );
+    loaded
+        .map(|loaded| loaded.entries)
+        .map_err(|error| error.to_string())
+}
+
+fn load(content: impl AsRef<[u8]>) -> Result<Vec<Entry>, String> {
+    load_with(content, json!({}))
+}
+
+fn built_in(name: &str) -> positions::Loaded {
+    let wanted = Positions::read(&json!(name)).unwrap();
+    positions::load(&wanted, &Workspace::current(), Seed::new(0), None).unwrap()
+}
+
+/// The file as other programs save it.
+fn saved_again(text: &str) -> Vec<Vec<u8>> {
+    let utf16 = format!("\u{feff}{text}")
+        .encode_utf16()
+        .flat_map(u16::to_le_bytes)
+        .collect();
+    let skippable_frame = [0x50, 0x2a, 0x4d, 0x18, 1, 0, 0, 0, 0];
+    let packed = zstd::encode_all(text.as_bytes(), 1).unwrap();
+    let texts = [
+        format!("\u{feff}{text}"),
+        text.replace('\n', "\r\n"),
+        text.replace('\n', "\r"),
+        format!("\n{}", text.replace('\n', " \n\n")),
+        text.trim_end().to_owned(),
+    ];
+    let bytes = [utf16, [&skippable_frame[..], &packed].concat(), packed];
+    texts
+        .map(String::into_bytes)
+        .into_iter()
+        .chain(bytes)
+        .collect()
+}
+
+#[test]
+fn every_format_reads_the_same_however_it_was_saved() {
+    let set = format!("{{\"positions\": [\n{{\"fen\": \"{FEN}\"}}\n]}}\n");
+    let epd = "6k1/5ppp/8/8/8/8/8/R3K3 w - - bm Ra8#; id \"a; # b\";\n";
+    for text in [
+        &format!("{FEN}\n"),
+        epd,
+        ROWS,
+        &format!("{HEADER}{ROWS}"),
+        &set,
+    ] {
+        let expected = load(text).unwrap();
+        for variant in saved_again(text) {
+            assert_eq!(load(&variant).as_ref(), Ok(&expected), "{text}");
+        }
+    }
+}
+
+#[test]
+fn comments_counters_and_quotes_change_nothing() {
+    let expected = load(FEN).unwrap();
+    for text in [
+        format!("# mine\n// too\n{FEN} # easy\n{FEN}\n"),
+        format!("\"{FEN}\"\n,,\n"),
+        format!("FEN\n{FEN}"),
+        FEN.replace(" 0 1", ""),
+        FEN.replace(" - - 0 1", ""),
+        FEN.replace(' ', "\t"),
+        FEN.replace("w -", "w Kkq"),
+    ] {
+        assert_eq!(load(&text).as_ref(), Ok(&expected), "{text}");
+    }
+}
+
+#[test]
+fn a_table_survives_a_spreadsheet() {
+    let table = format!("{HEADER}{ROWS}");
+    let expected = load(&table).unwrap();
+    let each_line =
+        |change: fn(&str) -> String| table.lines().map(change).collect::<Vec<_>>().join("\n");
+    for text in [
+        ROWS.to_owned(),
+        table.replace(',', ";"),
+        table.replace(',', "\t"),
+        table.replace(',', " , "),
+        table
+            .replace("00017", "17")
+            .replace("1203", "\"1,203\"")
+            .replace("900", "900.0"),
+        format!("sep=,\nMy puzzles,,,\n,,,\n{table},,,\n{table}"),
+        table.replace("PuzzleId", "puzzle id"),
+        each_line(|line| format!("\"{}\"", line.replace(',', "\",\""))),
+        each_line(|line| line.rsplit(',').collect::<Vec<_>>().join(",")),
+    ] {
+        assert_eq!(load(&text).as_ref(), Ok(&expected), "{text}");
+    }
+}
+
+#[test]
+fn a_bad_line_is_named_with_its_cause() {
+    let keyed =
+        format!("{{\"positions\": [\n\n{{\"fen\": \"{FEN}\", \"key\": {{\"a1a8\": 5}}}}]}}");
+    for (text, expected) in [
+        (
+            format!("{FEN}\r\n\r\nnonsense"),
+            "line 3: `nonsense` is not a usable FEN",
+        ),
+        (
+            format!("nonsense\n{FEN}"),
+            "line 1: `nonsense` is not a usable FEN",
+        ),
+        (FEN.replace(" w - - 0 1", ""), "does not say who moves"),
+        (
+            format!("{FEN} bm Ra9;"),
+            "line 1: bm: `Ra9` is not a chess move",
+        ),
+        (
+            format!("{FEN} id a;\n{FEN} id a; am Ra2;"),
+            "line 2: the id `a` is already that of line 1",
+        ),
+        (
+            "R5k1/5ppp/8/8/8/8/8/4K3 b - - 0 1".to_owned(),
+            "no legal move",
+        ),
+        (
+            ROWS.replace("a8a7", "a8b7"),
+            "line 2: Moves: a8b7 is not a legal move",
+        ),
+        (ROWS.replace(" a8a7", ""), "line 2: `Moves` holds 3 moves"),
+        (ROWS.replace("1203", "12.3"), "line 1: the rating `12.3`"),
+        (keyed, "line 3: the key does not fit the position"),
+        ("x".repeat(70_000), "limit of 64 KB"),
+        (HEADER.to_owned(), "holds no position"),
+    ] {
+        let error = load(&text).unwrap_err();
+        assert!(error.contains(expected), "{error}");
+    }
+}
+
+#[test]
+fn a_selection_narrows_or_says_why_it_cannot() {
+    let ids = |wanted| {
+        let entries = load_with(ROWS, wanted);
+        entries.map_or_else(
+            |error| error,
+            |entries| entries.iter().map(|e| e.id.clone()).collect(),
+        )
+    };
+    assert_eq!(ids(json!({"ids": [17]})), "00017");
+    assert_eq!(ids(json!({"categories": ["Long"]})), "x9ZQa");
+    assert_eq!(ids(json!({"rating": [1203, 1500]})), "00017");
+    assert_eq!(ids(json!({"sample": 1})).len(), 5);
+    assert!(ids(json!({"ids": ["x9ZQb"]})).contains("did you mean `x9ZQa`?"));
+    assert!(ids(json!({"categories": ["mates"]})).contains("did you mean `mate`?"));
+    assert!(ids(json!({"rating": [1, 2]})).contains("holds no position"));
+}
+
+#[test]
+fn a_set_survives_being_written() {
+    let classic = built_in("classic");
+    let mut written = Vec::new();
+    set::write(&mut written, &classic.header, &classic.entries).unwrap();
+    assert_eq!(load(written).unwrap(), classic.entries);
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig {
+        rng_seed: proptest::test_runner::RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..ProptestConfig::with_cases(500)
+    })]
+
+    #[test]
+    fn a_damaged_file_loads_or_is_named_in_the_error(
+        format in 0..3usize,
+        place in any::<prop::sample::Index>(),
+        removed in 0..4usize,
+        inserted in "[\",;#/ \n0-9a-hKé\u{a0}-]{0,4}",
+    ) {
+        let mut text = [
+            format!("{HEADER}{ROWS}"),
+            format!("{FEN} bm Ra8#; id \"a\"; c0 \"b\";"),
+            format!("{{\"positions\": [{{\"fen\": \"{FEN}\", \"weight\": 2, \"bm\": [\"Ra8\"]}}]}}"),
+        ][format].clone();
+        let start = place.index(text.len());
+        text.replace_range(start..text.len().min(start + removed), &inserted);
+        match load(text) {
+            Ok(entries) => prop_assert!(entries.iter().all(|entry| !entry.case(1).rounds.is_empty())),
+            Err(error) => prop_assert!(error.contains("mine"), "{}", error),
+        }
+    }
+}
