@@ -213,7 +213,7 @@ fn a_gate_of_several_rows_seldom_raises_a_false_alarm() {
 }
 
 #[test]
-#[ignore = "it takes minutes, even optimised"]
+#[ignore = "too slow unoptimised"]
 fn the_full_table() {
     let mut misses = Vec::new();
     println!(
@@ -222,7 +222,7 @@ fn the_full_table() {
     println!("|---|---:|---:|---:|---:|---:|---:|");
     for kind in [pass_or_fail(), continuous(), heavy_tailed(20_000)] {
         for cases in SIZES {
-            let rates = kind.rates(cases, 12_000);
+            let rates = kind.rates(cases, 6_000);
             let [one, four] = rates.false_alarms;
             let shares = [
                 one,

@@ -29,51 +29,38 @@ pub struct Args {
     report: report::Args,
 }
 
-pub fn gomoku(Args { report: args }: Args) -> Result<Exit, InputError> {
-    let (_, mut board) = of_game(&args, "gomoku")?;
-    for table in board
-        .tables
-        .iter_mut()
-        .filter(|table| has(table, "gomokubench_score"))
-    {
-        table.rank_by(&["gomokubench_score"]);
-        table
-            .notes
-            .push("Score is GomokuBench's formula, `gomokubench_score`.".to_owned());
-    }
-    let format = args.format().unwrap_or(Format::Markdown);
-    emit(args.out.as_deref(), |out| {
-        report::write(&board, format, &gomoku_columns, out)
-    })
+pub fn gomoku(args: Args) -> Result<Exit, InputError> {
+    in_markdown(&args.report, "gomoku")
 }
 
-pub fn chess(Args { report: args }: Args) -> Result<Exit, InputError> {
-    let (_, mut board) = of_game(&args, "chess")?;
-    for table in board.tables.iter_mut().filter(|table| has(table, "cbi")) {
-        table.rank_by(&["cbi", "score"]);
-    }
-    let format = args.format().unwrap_or(Format::Markdown);
-    emit(args.out.as_deref(), |out| {
-        report::write(&board, format, &chess_columns, out)
-    })
+pub fn chess(args: Args) -> Result<Exit, InputError> {
+    in_markdown(&args.report, "chess")
 }
 
 /// As in game-of-life-bench, `--out` takes a snapshot in JSON, and the report is still printed.
 pub fn life(Args { report: args }: Args) -> Result<Exit, InputError> {
     let (runs, mut board) = of_game(&args, "life")?;
-    for table in &mut board.tables {
-        table.rank_by(&["best", "score"]);
-    }
     let boards = best_boards(&runs, &board)?;
+    for table in &mut board.tables {
+        let best = |row: &Standing| {
+            Some(format!(
+                "Best board of {}: {}",
+                row.name,
+                boards.get(&place(row))?.2
+            ))
+        };
+        table.notes.extend(
+            table
+                .rows
+                .iter()
+                .filter(|row| !row.control)
+                .filter_map(best),
+        );
+    }
     let emit_as = |file, format| {
         emit(file, |out| match format {
             Format::Json => report::write_json(&life_json(&board, &boards), out),
-            _ => report::write(
-                &board,
-                format,
-                &|table| Some(life_columns(table, &boards)),
-                out,
-            ),
+            _ => report::write(&board, format, &columns, out),
         })
     };
     if let Some(file) = args.out.as_deref() {
@@ -89,13 +76,43 @@ pub fn life(Args { report: args }: Args) -> Result<Exit, InputError> {
     )
 }
 
+/// Ranks a table as its game's predecessor would.
+pub fn rerank(table: &mut Ranking) {
+    if has(table, "gomokubench_score") {
+        table.rank_by(&["gomokubench_score"]);
+        table
+            .notes
+            .push("Ranked by GomokuBench's score, `gomokubench_score`.".to_owned());
+    } else if has(table, "cbi") {
+        table.rank_by(&["cbi", "score"]);
+    } else if has(table, "best") {
+        table.rank_by(&["best", "score"]);
+    }
+}
+
+/// The predecessor's columns; `None` for a kind of task that no predecessor had.
+pub fn columns(table: &Ranking) -> Option<Table> {
+    gomoku_columns(table)
+        .or_else(|| chess_columns(table))
+        .or_else(|| life_columns(table))
+}
+
+fn in_markdown(args: &report::Args, game: &str) -> Result<Exit, InputError> {
+    let (_, board) = of_game(args, game)?;
+    let format = args.format().unwrap_or(Format::Markdown);
+    emit(args.out.as_deref(), |out| {
+        report::write(&board, format, &columns, out)
+    })
+}
+
 fn of_game(args: &report::Args, game: &str) -> Result<(Vec<Saved>, Leaderboard), InputError> {
     let mut runs = args.find(&USUAL)?;
     for saved in &mut runs {
         saved.run.rows.retain(|row| row.game == game);
     }
     runs.retain(|saved| !saved.run.rows.is_empty());
-    let board = report::rank(&runs);
+    let mut board = report::rank(&runs);
+    board.tables.iter_mut().for_each(rerank);
     if board.tables.is_empty() {
         return Err(args.nothing_found(&format!("{game} result"), &USUAL));
     }
@@ -128,7 +145,10 @@ fn gomoku_columns(table: &Ranking) -> Option<Table> {
         ("Score", "gomokubench_score"),
     ];
     add_metrics(&mut columns, 2, &means);
-    for metric in ["accuracy", "missed_fives", "missed_blocks", "allowed_wins"] {
+    columns.add(Kind::Figure, "accuracy", |row| {
+        number(row.value("accuracy"), 1)
+    });
+    for metric in ["missed_fives", "missed_blocks", "allowed_wins"] {
         columns.metric(metric);
     }
     Some(columns.table)
@@ -201,8 +221,8 @@ fn best_boards(runs: &[Saved], board: &Leaderboard) -> Result<BestBoards, InputE
     Ok(boards)
 }
 
-fn life_columns(table: &Ranking, boards: &BestBoards) -> Table {
-    let mut columns = Columns::of(table);
+fn life_columns(table: &Ranking) -> Option<Table> {
+    let mut columns = has(table, "best").then(|| Columns::of(table))?;
     columns.rank("rank");
     columns.name("model", |row| &row.name);
     add_metrics(&mut columns, 0, &[("best", "best")]);
@@ -216,10 +236,7 @@ fn life_columns(table: &Ranking, boards: &BestBoards) -> Table {
     });
     columns.metric("chance_best");
     columns.interval(Kind::Optional);
-    columns.add(Kind::Optional, "best board", |row| {
-        figures::or_none(boards.get(&place(row)), |best| best.2.clone())
-    });
-    columns.table
+    Some(columns.table)
 }
 
 /// The leaderboard, with the models also listed under game-of-life-bench's names.

@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use super::{Exit, output};
+use super::{Exit, game_report, output};
 use crate::analysis::{self, Leaderboard, Ranking};
 use crate::base::{InputError, files};
 use crate::import::{self, Saved};
@@ -44,13 +44,17 @@ pub enum Format {
 
 pub fn run(args: Args) -> Result<Exit, InputError> {
     let runs = args.find(&["results"])?;
-    let board = rank(&runs);
+    let mut board = rank(&runs);
     if board.tables.is_empty() {
         return Err(args.nothing_found("run", &["results"]));
     }
+    // A predecessor's results keep the order and the figures that it gave them.
+    let is_imported = |table: &Ranking| table.imported_from.is_some();
+    (board.tables.iter_mut().filter(|table| is_imported(table))).for_each(game_report::rerank);
+    let layout = |table: &Ranking| game_report::columns(table).filter(|_| is_imported(table));
     let format = args.format().unwrap_or(Format::Table);
     emit(args.out.as_deref(), |out| {
-        write(&board, format, &|_| None, out)
+        write(&board, format, &layout, out)
     })
 }
 

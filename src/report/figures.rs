@@ -9,10 +9,11 @@ pub fn or_none<T>(value: Option<T>, write: impl FnOnce(T) -> String) -> String {
     value.map_or_else(|| NONE.to_owned(), write)
 }
 
-/// The decimals that a metric's values need: rates run only to 1.
+/// The decimals that a metric's values need: rates run only to 1, and mistakes in a game are few.
 pub fn decimals(metric: Option<&Metric>) -> usize {
     match metric {
         Some(metric) if metric.max.is_some_and(|max| max <= 1.0) => 2,
+        Some(metric) if metric.per_case && metric.max.is_none() => 2,
         _ => 1,
     }
 }
