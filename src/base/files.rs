@@ -2,7 +2,7 @@
 
 use std::fs::File;
 use std::io::{self, BufWriter, Read, Write};
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 use super::InputError;
 
@@ -47,6 +47,24 @@ pub fn folder_of(path: &Path) -> &Path {
         Some(parent) if !parent.as_os_str().is_empty() => parent,
         _ => Path::new("."),
     }
+}
+
+/// `path` from the root, with no `..` in it. It need not exist.
+pub fn absolute(path: &Path) -> PathBuf {
+    let mut absolute = PathBuf::new();
+    for component in std::path::absolute(path)
+        .unwrap_or(path.to_owned())
+        .components()
+    {
+        if component == Component::ParentDir {
+            // The parent of a link is the parent of its target.
+            absolute = absolute.canonicalize().unwrap_or(absolute);
+            absolute.pop();
+        } else {
+            absolute.push(component);
+        }
+    }
+    absolute
 }
 
 /// Writes a file so that a reader, or a crash, sees the old content or the new and nothing between.

@@ -16,3 +16,10 @@ pub use digest::{Digest, sha256};
 pub use error::{Fault, InputError};
 pub use seed::{Rng, Seed};
 pub use workspace::{Found, Workspace, built_in_files};
+
+/// Locks a mutex. Our critical sections leave their data whole, so a panic elsewhere spoils nothing.
+pub fn locked<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
+    mutex
+        .lock()
+        .unwrap_or_else(std::sync::PoisonError::into_inner)
+}

@@ -3,11 +3,11 @@
 use std::collections::BTreeSet;
 use std::fmt;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use include_dir::{Dir, DirEntry, include_dir};
 
-use super::{InputError, files};
+use super::{InputError, files, locked};
 
 static BUILT_IN: [(&str, Dir<'_>); 4] = [
     ("suites", include_dir!("$CARGO_MANIFEST_DIR/suites")),
@@ -156,16 +156,12 @@ impl Workspace {
 
     /// Every path that was looked at, found or not: saving one of them can change the suite.
     pub fn consulted(&self) -> Vec<PathBuf> {
-        let consulted = self.consulted.lock();
-        let consulted = consulted.unwrap_or_else(PoisonError::into_inner);
-        consulted.iter().cloned().collect()
+        locked(&self.consulted).iter().cloned().collect()
     }
 
     /// Notes a path for [`Self::consulted`].
     pub fn consult(&self, path: PathBuf) -> PathBuf {
-        let consulted = self.consulted.lock();
-        let mut consulted = consulted.unwrap_or_else(PoisonError::into_inner);
-        consulted.insert(path.clone());
+        locked(&self.consulted).insert(path.clone());
         path
     }
 }

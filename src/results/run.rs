@@ -92,6 +92,20 @@ pub struct FaultRecord {
     pub message: String,
     /// How many episodes met it.
     pub episodes: u64,
+    /// Whether it stopped a model or the whole run, which `max_fault_rate` never excuses.
+    pub stopped: bool,
+}
+
+impl FaultRecord {
+    /// A cause that stopped the whole run.
+    pub(crate) fn stop(message: String) -> Self {
+        Self {
+            player: None,
+            message,
+            episodes: 0,
+            stopped: true,
+        }
+    }
 }
 
 /// All episodes of one task, player and prompt.

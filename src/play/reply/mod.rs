@@ -30,14 +30,22 @@ pub fn read(reply: &str, truncated: bool, notation: &dyn Notation) -> Result<Str
         Some(declared) => declared,
         None => undeclared::find(&text, notation),
     };
-    found.map_err(|unclear| {
-        let cause = match unclear {
-            answer::Unclear::NoMove => "no answer could be read",
-            answer::Unclear::Choice => "the reply gives more than one answer",
-        };
-        let message = format!("{cause}; expected {}", notation.form());
-        reject(RejectionKind::Unreadable, message)
+    found.map_err(|unclear| match unclear {
+        answer::Unclear::NoMove => no_move(notation),
+        answer::Unclear::Choice => unreadable("the reply gives more than one answer", notation),
     })
+}
+
+/// The rejection of a reply that names no move.
+pub fn no_move(notation: &dyn Notation) -> Rejection {
+    unreadable("no answer could be read", notation)
+}
+
+fn unreadable(cause: &str, notation: &dyn Notation) -> Rejection {
+    Rejection {
+        kind: RejectionKind::Unreadable,
+        message: format!("{cause}; expected {}", notation.form()),
+    }
 }
 
 /// What follows the last `</think>`, up to a `<think>` that is never closed.

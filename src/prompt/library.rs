@@ -1,0 +1,168 @@
+//! The template files of one prompt, found by name or by path.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, MutexGuard};
+
+use super::outline::Outline;
+use crate::base::files::{SMALL_FILE, folder_of};
+use crate::base::{Found, InputError, Workspace, locked, names};
+
+const EXTENSION: &str = ".j2";
+/// More files than this in one prompt can only be a chain of names that never ends.
+const MOST_TEMPLATES: usize = 100;
+
+/// The game folder that a prompt's name or path gives: `chess` for `chess/blind`.
+pub fn game_of(prompt: &str) -> Option<&str> {
+    Path::new(prompt).parent()?.file_name()?.to_str()
+}
+
+pub struct Template {
+    pub found: Found,
+    pub text: String,
+    pub outline: Outline,
+}
+
+#[derive(Default)]
+struct Shelves {
+    /// The files of the templates that are named by a path.
+    paths: BTreeMap<String, PathBuf>,
+    templates: BTreeMap<String, Arc<Template>>,
+}
+
+pub struct Library {
+    game: String,
+    workspace: Workspace,
+    shelves: Mutex<Shelves>,
+}
+
+impl Library {
+    pub fn new(game: &str, workspace: &Workspace) -> Self {
+        Self {
+            game: game.to_owned(),
+            workspace: workspace.clone(),
+            shelves: Mutex::default(),
+        }
+    }
+
+    /// Reads a prompt and every template that it names, and returns the prompt's full name.
+    pub fn open(&self, written: &str) -> Result<String, InputError> {
+        let name = if written.ends_with(EXTENSION) {
+            let path = self.workspace.path(written);
+            if !path.is_file() {
+                return Err(
+                    InputError::new(format!("there is no file {}", path.display()))
+                        .help("a prompt that ends in .j2 is a path; leave that off to use a name"),
+                );
+            }
+            self.shelves().paths.insert(written.to_owned(), path);
+            written.to_owned()
+        } else {
+            self.full_name(written)
+        };
+        let main = self.get(&name)?.ok_or_else(|| self.unknown(&name))?;
+        let mut unread = vec![(name.clone(), main)];
+        while let Some((parent, template)) = unread.pop() {
+            for reference in &template.outline.references {
+                let name = self.resolve(&reference.name, &parent);
+                if self.shelves().templates.contains_key(&name) {
+                    continue;
+                }
+                match self.get(&name)? {
+                    Some(referenced) => unread.push((name, referenced)),
+                    None if reference.is_optional => {}
+                    None => {
+                        let error = self.unknown(&name).in_file(&template.found);
+                        return Err(error.at_line(reference.line));
+                    }
+                }
+            }
+        }
+        Ok(name)
+    }
+
+    /// The full name of what the template `parent` calls `written`: a file beside it, or a prompt.
+    pub fn resolve(&self, written: &str, parent: &str) -> String {
+        let Some(stem) = written.strip_suffix(EXTENSION) else {
+            return self.full_name(written);
+        };
+        let Some(holder) = self.shelves().templates.get(parent).cloned() else {
+            return written.to_owned();
+        };
+        if let Found::File(file) = &holder.found {
+            let path = self.workspace.consult(folder_of(file).join(written));
+            if path.is_file() {
+                let name = Path::new(parent)
+                    .with_file_name(written)
+                    .display()
+                    .to_string();
+                self.shelves().paths.insert(name.clone(), path);
+                return name;
+            }
+        }
+        self.full_name(stem.trim_start_matches("./"))
+    }
+
+    /// The template with this full name, read now if it has not been.
+    pub fn get(&self, name: &str) -> Result<Option<Arc<Template>>, InputError> {
+        let mut shelves = self.shelves();
+        if let Some(template) = shelves.templates.get(name) {
+            return Ok(Some(Arc::clone(template)));
+        }
+        let by_path = shelves.paths.get(name).cloned().map(Found::File);
+        let Some(found) = by_path.or_else(|| self.find(name)) else {
+            return Ok(None);
+        };
+        if shelves.templates.len() >= MOST_TEMPLATES {
+            let message = format!("one prompt uses more than {MOST_TEMPLATES} templates");
+            return Err(InputError::new(message).in_file(found));
+        }
+        // The editor's line ends must not change what the model is sent.
+        let text = found.read(SMALL_FILE)?.replace("\r\n", "\n");
+        let outline = Outline::of(&text);
+        let template = Arc::new(Template {
+            found,
+            text,
+            outline,
+        });
+        shelves
+            .templates
+            .insert(name.to_owned(), Arc::clone(&template));
+        Ok(Some(template))
+    }
+
+    /// Every template that has been read, by its full name.
+    pub fn templates(&self) -> BTreeMap<String, Arc<Template>> {
+        self.shelves().templates.clone()
+    }
+
+    /// What messages call the template's file.
+    pub fn file_of(&self, name: &str) -> String {
+        (self.shelves().templates.get(name)).map_or(name.to_owned(), |it| it.found.to_string())
+    }
+
+    /// `blind` is short for `chess/blind`, unless `prompts/` itself holds that name.
+    fn full_name(&self, name: &str) -> String {
+        if name.contains('/') || self.find(name).is_some() {
+            name.to_owned()
+        } else {
+            format!("{}/{name}", self.game)
+        }
+    }
+
+    fn find(&self, name: &str) -> Option<Found> {
+        self.workspace.find("prompts", name, &["j2"])
+    }
+
+    fn unknown(&self, name: &str) -> InputError {
+        let known = self
+            .workspace
+            .names(&format!("prompts/{}", self.game), &["j2"]);
+        let known = known.iter().map(|known| format!("{}/{known}", self.game));
+        names::unknown("prompt", name, known)
+    }
+
+    fn shelves(&self) -> MutexGuard<'_, Shelves> {
+        locked(&self.shelves)
+    }
+}

@@ -1,0 +1,236 @@
+//! Prompts: minijinja templates with the blocks `system`, `user` and `retry`.
+
+mod check;
+mod library;
+mod outline;
+
+use std::io;
+use std::sync::Arc;
+
+use minijinja::value::Serde;
+use minijinja::{AutoEscape, Environment, UndefinedBehavior, syntax::SyntaxConfig};
+use serde_json::{Map, Value, json};
+
+use self::library::Library;
+pub use self::library::game_of;
+use crate::base::{InputError, Workspace};
+use crate::results::{Message, PromptRecord, Rejection, Role};
+
+const BLOCKS: [&str; 3] = ["system", "user", "retry"];
+/// Template instructions for one message; the shipped prompts take a few thousand at most.
+const FUEL: u64 = 2_000_000;
+const LONGEST_MESSAGE: usize = 16 << 20;
+
+/// What a template is given for one request.
+#[derive(Debug, Clone)]
+pub struct Scene<'a> {
+    /// The game's variables.
+    pub game: Map<String, Value>,
+    pub vars: &'a Map<String, Value>,
+    pub round: u32,
+    pub attempt: u32,
+}
+
+impl Scene<'_> {
+    fn into_context(self, rejection: Option<&Rejection>) -> minijinja::Value {
+        let mut variables = self.game;
+        variables.insert("vars".into(), self.vars.clone().into());
+        variables.insert("round".into(), self.round.into());
+        variables.insert("attempt".into(), self.attempt.into());
+        if let Some(rejection) = rejection {
+            variables.insert("rejection".into(), json!(rejection));
+        }
+        Serde(variables).into()
+    }
+}
+
+/// A compiled prompt.
+pub struct Prompt {
+    name: String,
+    /// The template that the prompt's name leads to.
+    main: String,
+    /// The blocks that it has; none when the whole file is the user message.
+    blocks: Vec<&'static str>,
+    environment: Environment<'static>,
+    library: Arc<Library>,
+}
+
+impl Prompt {
+    /// Loads a prompt of `game`, by its name or its path, with all that it extends and includes.
+    pub fn load(name: &str, game: &str, workspace: &Workspace) -> Result<Self, InputError> {
+        let library = Arc::new(Library::new(game, workspace));
+        let main = library.open(name)?;
+        let mut prompt = Self {
+            name: main.clone(),
+            main,
+            blocks: Vec::new(),
+            environment: environment(&library),
+            library,
+        };
+        prompt.compile()?;
+        Ok(prompt)
+    }
+
+    /// What the results call it.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    pub fn record(&self) -> PromptRecord {
+        PromptRecord {
+            name: self.name.clone(),
+            templates: (self.library.templates().into_iter())
+                .map(|(name, template)| (name, template.text.clone()))
+                .collect(),
+        }
+    }
+
+    /// The messages that ask for a move.
+    pub fn ask(&self, scene: Scene<'_>) -> Result<Vec<Message>, InputError> {
+        let context = scene.into_context(None);
+        let mut messages = Vec::new();
+        if self.blocks.contains(&"system") {
+            let content = self.render(&only("system"), &context)?;
+            messages.extend((!content.is_empty()).then_some(Message {
+                role: Role::System,
+                content,
+            }));
+        }
+        let content = match self.blocks.is_empty() {
+            true => self.render(&self.main, &context)?,
+            false => self.render(&only("user"), &context)?,
+        };
+        messages.push(self.user_message("user", content)?);
+        Ok(messages)
+    }
+
+    /// The message that follows a rejected reply.
+    pub fn retry(&self, scene: Scene<'_>, rejection: &Rejection) -> Result<Message, InputError> {
+        let content = match self.blocks.contains(&"retry") {
+            true => self.render(&only("retry"), &scene.into_context(Some(rejection)))?,
+            false => format!(
+                "That was not accepted: {}. Answer again.",
+                rejection.message
+            ),
+        };
+        self.user_message("retry", content)
+    }
+
+    fn user_message(&self, block: &str, content: String) -> Result<Message, InputError> {
+        if content.is_empty() {
+            return Err(InputError::new(format!("the `{block}` message is empty"))
+                .help("write what the model is to be asked")
+                .in_file(self.library.file_of(&self.main)));
+        }
+        let role = Role::User;
+        Ok(Message { role, content })
+    }
+
+    fn compile(&mut self) -> Result<(), InputError> {
+        for name in self.library.templates().keys() {
+            (self.environment.get_template(name)).map_err(|error| self.explain(&error))?;
+        }
+        self.blocks = check::blocks(&self.library, &self.main)?;
+        // One block is rendered as a child that blanks the others, so that `extends`, `super()`
+        // and what a file sets outside its blocks all work as they do in Jinja.
+        for block in self.blocks.clone() {
+            let mut child = format!("{{% extends {} %}}", Value::from(self.main.as_str()));
+            for other in BLOCKS.iter().filter(|other| **other != block) {
+                child += &format!("{{% block {other} %}}{{% endblock %}}");
+            }
+            let added = self.environment.add_template_owned(only(block), child);
+            added.map_err(|error| self.explain(&error))?;
+        }
+        Ok(())
+    }
+
+    fn render(&self, template: &str, context: &minijinja::Value) -> Result<String, InputError> {
+        let mut text = Bounded(Vec::new());
+        (self.environment.get_template(template))
+            .and_then(|template| {
+                template
+                    .render_captured_to(context.clone(), &mut text)
+                    .map(drop)
+            })
+            .map_err(|error| self.explain(&error))?;
+        Ok(String::from_utf8_lossy(&text.0).trim().to_owned())
+    }
+
+    /// The innermost error is the one that names the user's file and line.
+    fn explain(&self, mut error: &minijinja::Error) -> InputError {
+        use minijinja::ErrorKind::{OutOfFuel, UndefinedError, WriteFailure};
+        while let Some(cause) = std::error::Error::source(error) {
+            if let Some(unreadable) = cause.downcast_ref::<InputError>() {
+                return unreadable.clone();
+            }
+            let Some(inner) = cause.downcast_ref() else {
+                break;
+            };
+            error = inner;
+        }
+        let message = match error.detail() {
+            Some(detail) => format!("{}: {detail}", error.kind()),
+            None => error.kind().to_string(),
+        };
+        let explained = match error.kind() {
+            OutOfFuel => InputError::new(format!("the template takes more than {FUEL} steps"))
+                .help("look for a loop or a recursion that is too long"),
+            WriteFailure => InputError::new("the message is larger than the limit of 16 MB"),
+            UndefinedError => InputError::new(message).help(
+                "correct the name or give it a `default`; only the `retry` block has `rejection`",
+            ),
+            _ => InputError::new(message),
+        };
+        match (
+            error.name().filter(|name| !name.starts_with('<')),
+            error.line(),
+        ) {
+            (Some(name), Some(line)) => explained.in_file(self.library.file_of(name)).at_line(line),
+            _ => explained.in_file(self.library.file_of(&self.main)),
+        }
+    }
+}
+
+/// The name of the made-up template that renders one block.
+fn only(block: &str) -> String {
+    format!("<{block}>")
+}
+
+fn environment(library: &Arc<Library>) -> Environment<'static> {
+    let mut environment = Environment::new();
+    environment.set_undefined_behavior(UndefinedBehavior::Strict);
+    environment.set_auto_escape_callback(|_| AutoEscape::None);
+    environment.set_fuel(Some(FUEL));
+    environment.set_debug(true);
+    let syntax = SyntaxConfig::builder()
+        .trim_blocks(true)
+        .lstrip_blocks(true)
+        .build();
+    environment.set_syntax(syntax.expect("the default delimiters are valid"));
+    let names = Arc::clone(library);
+    environment.set_path_join_callback(move |name, parent| names.resolve(name, parent).into());
+    let texts = Arc::clone(library);
+    environment.set_loader(move |name| {
+        let template = texts.get(name).map_err(|error| {
+            minijinja::Error::from(minijinja::ErrorKind::BadInclude).with_source(error)
+        })?;
+        Ok(template.map(|template| template.text.clone()))
+    });
+    environment
+}
+
+/// A buffer that a runaway template cannot grow without end.
+struct Bounded(Vec<u8>);
+
+impl io::Write for Bounded {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        if self.0.len() + bytes.len() > LONGEST_MESSAGE {
+            return Err(io::ErrorKind::FileTooLarge.into());
+        }
+        self.0.write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
