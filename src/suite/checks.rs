@@ -1,0 +1,113 @@
+//! A task's `gate` and `expect`, checked against the metrics that its game declares.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::file::GateFile;
+use crate::base::{InputError, names, settings};
+use crate::results::{Bound, Gate, Metric};
+
+/// Checks what needs no task. Errors are placed under `gate`.
+pub fn check_gate(gate: &GateFile) -> Result<(), InputError> {
+    let check = || {
+        if gate.metrics.as_ref().is_some_and(Vec::is_empty) {
+            return Err(InputError::new("an empty list tests nothing")
+                .help("name at least one metric, or remove the key")
+                .under("metrics"));
+        }
+        (gate
+            .margin
+            .map(|margin| settings::within("margin", margin, 0.0..=100.0)))
+        .transpose()?;
+        (gate
+            .alpha
+            .map(|alpha| settings::within("alpha", alpha, 0.000_001..=0.5)))
+        .transpose()
+    };
+    check().map(drop).map_err(|error| error.under("gate"))
+}
+
+/// A task's gate. Of the suite's metrics it takes those that it has.
+pub fn gate(own: &GateFile, suite: &GateFile, metrics: &[Metric]) -> Result<Gate, InputError> {
+    check_gate(own)?;
+    let default = Gate::default();
+    let mut gated = Vec::new();
+    if let Some(own) = &own.metrics {
+        for (index, name) in own.iter().enumerate() {
+            let place = |error: InputError| error.under(index).under("metrics").under("gate");
+            gated.push(gated_metric(name, metrics).map_err(place)?);
+        }
+    } else {
+        let inherited = suite.metrics.as_ref().unwrap_or(&default.metrics);
+        gated.extend(
+            inherited
+                .iter()
+                .filter_map(|name| gated_metric(name, metrics).ok()),
+        );
+        if let Some(first) = inherited.first().filter(|_| gated.is_empty()) {
+            let error = gated_metric(first, metrics).err();
+            let mut error = error.unwrap_or_else(|| InputError::new("no metric is gated"));
+            error.message = format!("the suite's gate does not fit this task: {}", error.message);
+            return Err(error);
+        }
+    }
+    let mut seen = BTreeSet::new();
+    gated.retain(|name| seen.insert(name.clone()));
+    Ok(Gate {
+        metrics: gated,
+        margin: own.margin.or(suite.margin).unwrap_or(default.margin),
+        alpha: own.alpha.or(suite.alpha).unwrap_or(default.alpha),
+    })
+}
+
+/// The declared name of a metric that can be gated.
+pub fn gated_metric(name: &str, metrics: &[Metric]) -> Result<String, InputError> {
+    match find(name, metrics) {
+        Some(metric) if metric.per_case => Ok(metric.name.clone()),
+        Some(_) => Err(
+            InputError::new(format!("`{name}` has no value for each case"))
+                .help("bound it with `expect` instead"),
+        ),
+        None => {
+            let per_case = metrics.iter().filter(|metric| metric.per_case);
+            Err(names::unknown(
+                "metric",
+                name,
+                per_case.map(|metric| &metric.name),
+            ))
+        }
+    }
+}
+
+/// A task's bounds, under the metrics' declared names. Errors are placed under `expect`.
+pub fn expect(
+    bounds: BTreeMap<String, Bound>,
+    metrics: &[Metric],
+) -> Result<BTreeMap<String, Bound>, InputError> {
+    let checked = |(name, bound): (String, Bound)| {
+        let declared = || metrics.iter().map(|metric| &metric.name);
+        (find(&name, metrics).ok_or_else(|| names::unknown("metric", &name, declared())))
+            .and_then(|metric| check_bound(bound, metric).map(|()| (metric.name.clone(), bound)))
+            .map_err(|error| error.under(&name).under("expect"))
+    };
+    bounds.into_iter().map(checked).collect()
+}
+
+fn check_bound(bound: Bound, metric: &Metric) -> Result<(), InputError> {
+    // 10 for a rate of 10% would be a bound that cannot fail, or cannot pass.
+    if metric.bounded && metric.max == Some(1.0) {
+        for (key, limit) in [("min", bound.min), ("max", bound.max)] {
+            (limit.map(|limit| settings::within(key, limit, 0.0..=1.0))).transpose()?;
+        }
+    }
+    match (bound.min, bound.max) {
+        (None, None) => {
+            Err(InputError::new("this bounds nothing").help("give `min`, `max` or both"))
+        }
+        (Some(min), Some(max)) if min > max => Err(InputError::new("`min` is above `max`")),
+        _ => Ok(()),
+    }
+}
+
+fn find<'m>(name: &str, metrics: &'m [Metric]) -> Option<&'m Metric> {
+    (metrics.iter()).find(|metric| metric.name.eq_ignore_ascii_case(name))
+}

@@ -1,0 +1,81 @@
+//! A suite's keys, as they are written. The comments here are what an editor shows.
+
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::{Map, Value};
+
+use crate::results::{Bound, Budget};
+
+/// A suite of evalrun: players and tasks.
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+#[schemars(title = "Suite")]
+pub struct SuiteFile {
+    /// The suite's name, and so the folder of its results. The default is the file's stem.
+    pub name: Option<String>,
+    /// The seed of all cases, samples and built-in moves. The default is 0.
+    pub seed: Option<u64>,
+    /// The models to score: names in `models/`, paths, or `PROVIDER:MODEL-ID`. Without any, only
+    /// the controls play.
+    pub models: Option<Vec<String>>,
+    /// The built-in players that give the scale. The default is `[random, engine]`; `[]` for none.
+    pub controls: Option<Vec<String>>,
+    /// Episodes at once, for each model. The default is 16.
+    #[schemars(range(min = 1, max = 10_000))]
+    pub concurrency: Option<usize>,
+    /// Replies for one move before a forfeit. The default is 3.
+    #[schemars(range(min = 1, max = 100))]
+    pub attempts: Option<u32>,
+    /// Whether a request that was answered before is answered from the cache. The default is false.
+    pub cache: Option<bool>,
+    /// Limits on spending. A run that reaches one stops, and can be resumed.
+    pub budget: Option<Budget>,
+    /// The share of a row's episodes that may fault in a complete run. The default is 0.
+    #[schemars(range(min = 0, max = 1))]
+    pub max_fault_rate: Option<f64>,
+    /// The path of the baseline that judges each run. `evalrun accept` writes it.
+    pub baseline: Option<String>,
+    /// What is tested against the baseline.
+    pub gate: Option<GateFile>,
+    /// The games to play, each with its settings.
+    pub tasks: Option<Vec<Map<String, Value>>>,
+}
+
+/// The keys that a task has whatever its game.
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct TaskFile {
+    /// The task's name in results. It must be unique. The default is the game's name.
+    pub id: Option<String>,
+    /// The game.
+    pub game: Option<String>,
+    /// The prompts: names in `prompts/`, or paths. Each is a row. The default is `GAME/default`.
+    pub prompts: Option<Vec<String>>,
+    /// Values that the templates get as `vars`.
+    pub vars: Option<Map<String, Value>>,
+    /// Replies for one move before a forfeit. The default is the suite's.
+    #[schemars(range(min = 1, max = 100))]
+    pub attempts: Option<u32>,
+    /// What is tested against the baseline. Each key's default is the suite's.
+    pub gate: Option<GateFile>,
+    /// Bounds on `score` or any other metric, which every model's row must keep.
+    pub expect: Option<BTreeMap<String, Bound>>,
+}
+
+/// What is tested against the baseline.
+#[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+#[schemars(rename = "Gate")]
+pub struct GateFile {
+    /// The metrics to test; each needs a value for each case. The default is `[score]`.
+    pub metrics: Option<Vec<String>>,
+    /// The change that does not matter, in percent of a bounded metric's range or of an unbounded
+    /// one's mean in the baseline. The default is 5.
+    #[schemars(range(min = 0, max = 100))]
+    pub margin: Option<f64>,
+    /// The accepted chance of a false alarm, for the whole gate. The default is 0.05.
+    #[schemars(range(min = 0.000_001, max = 0.5))]
+    pub alpha: Option<f64>,
+}

@@ -1,0 +1,386 @@
+//! Checks a whole suite, and lays out its rows.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::file::{GateFile, SuiteFile};
+use super::plan::{ModelSeat, Plan, PlannedRow, Task};
+use super::roster::{DEFAULT_CONCURRENCY, Roster};
+use super::task::{Inherited, Written, count_episodes, too_many_episodes};
+use super::{Document, MOST_ATTEMPTS, MOST_CONCURRENCY, Overrides, checks, rehearsal};
+use crate::base::{InputError, Workspace, files, names, settings};
+use crate::games::Registry;
+use crate::play::{MAX_EPISODES, Plugin, RowKey};
+use crate::prompt;
+use crate::results::{Budget, Narrowing, PromptRecord, SuiteRecord, TaskRecord};
+
+const DEFAULT_ATTEMPTS: u32 = 3;
+const DEFAULT_CONTROLS: [&str; 2] = ["random", "engine"];
+
+/// Why a suite is loaded.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Purpose {
+    /// To run it, or to know that it would run.
+    Running,
+    /// To look at its prompts, which needs no API key and no player.
+    Reading,
+}
+
+pub async fn load(
+    document: &Document,
+    overrides: &Overrides,
+    purpose: Purpose,
+) -> Result<Plan, InputError> {
+    let plan = build(document, overrides, purpose).await;
+    plan.map_err(|error| document.locate(error))
+}
+
+async fn build(
+    document: &Document,
+    overrides: &Overrides,
+    purpose: Purpose,
+) -> Result<Plan, InputError> {
+    if document.value.is_null() {
+        return Err(no_tasks());
+    }
+    let file: SuiteFile = settings::read(&document.value)?;
+    check_overrides(overrides)?;
+    let mut record = empty_record(document, &file, overrides)?;
+    let concurrency = overrides.concurrency.or(file.concurrency);
+    let registry = Registry::new();
+    let controls = controls(&file, &registry)?;
+    let written = chosen_tasks(&file, &registry, overrides)?;
+    let is_whole = overrides.tasks.is_empty();
+    let mut roster = Roster::new(concurrency, record.budget, purpose == Purpose::Running);
+    let players = players(&file, overrides, &document.workspace, &mut roster)?;
+    let gate = file.gate.clone().unwrap_or_default();
+
+    let (mut tasks, mut rows, mut notes) = (Vec::new(), Vec::new(), Vec::new());
+    let mut episodes = 0;
+    let mut used_prompts = BTreeSet::new();
+    for (index, written) in written {
+        let place = |error: InputError| error.under(index).under("tasks");
+        let plugin = written.plugin;
+        let inherited = Inherited {
+            seed: record.seed,
+            attempts: file.attempts.unwrap_or(DEFAULT_ATTEMPTS),
+            gate: &gate,
+            workspace: &document.workspace,
+            overrides,
+            prompts: (overrides.prompts.iter())
+                .filter(|prompt| applies_to(prompt, plugin, &registry))
+                .collect(),
+        };
+        if !inherited.prompts.is_empty() {
+            used_prompts.extend(inherited.prompts.iter().copied());
+            record.narrowing.prompts_of.push(plugin.name().to_owned());
+        }
+        let (mut task_record, mut task) =
+            written.open(&inherited, &mut roster).await.map_err(place)?;
+        let controls = controls
+            .iter()
+            .filter(|name| plugin.controls().contains(name));
+        let new_rows = rows_of(
+            tasks.len(),
+            &task_record,
+            &task,
+            &players,
+            controls,
+            &roster,
+        );
+        if new_rows.is_empty() {
+            notes.push(format!(
+                "nobody plays the task {}: it needs a model",
+                task_record.id
+            ));
+        }
+        // The estimate is at most one round a row too high, and saves walking too many cases.
+        let row_count = new_rows.len() as u64;
+        let at_least = episodes + task.episodes.saturating_sub(1) * row_count.max(1);
+        if at_least > MAX_EPISODES.into() {
+            return Err(place(too_many_episodes(at_least + row_count)));
+        }
+        count_episodes(&mut task_record, &mut task);
+        episodes += task.episodes * row_count;
+        rehearsal::check_prompts(&task_record, &task).map_err(place)?;
+        rows.extend(new_rows);
+        record.tasks.push(task_record);
+        tasks.push(task);
+    }
+    if episodes > MAX_EPISODES.into() {
+        return Err(too_many_episodes(episodes));
+    }
+    if let Some(unused) = overrides
+        .prompts
+        .iter()
+        .find(|it| !used_prompts.contains(it))
+    {
+        return Err(
+            InputError::new(format!("`{unused}` is for a game that no task here plays"))
+                .in_file("--prompt"),
+        );
+    }
+    if is_whole {
+        check_suite_gate(&gate, &record.tasks)?;
+    }
+    if rows.is_empty() && purpose == Purpose::Running {
+        return Err(InputError::new("nobody plays")
+            .help("name a model in `models` or with --model")
+            .under("controls"));
+    }
+    record.narrowing.prompts_of.sort();
+    record.narrowing.prompts_of.dedup();
+    record.models = roster
+        .models
+        .iter()
+        .map(|it| it.spec.record.clone())
+        .collect();
+    record.prompts = prompt_records(&tasks)?;
+    Ok(Plan {
+        record,
+        concurrency: concurrency.unwrap_or(DEFAULT_CONCURRENCY),
+        tasks,
+        models: roster.models,
+        rows,
+        notes,
+    })
+}
+
+fn no_tasks() -> InputError {
+    InputError::new("the suite has no tasks")
+        .help("add `tasks:` with an item such as `- game: NAME`")
+}
+
+/// The command line checks its flags itself; the library's callers meet these errors.
+fn check_overrides(overrides: &Overrides) -> Result<(), InputError> {
+    let counts = [
+        (
+            "rounds",
+            overrides.rounds.map(|it| it as usize),
+            MAX_EPISODES as usize,
+        ),
+        ("limit", overrides.limit, usize::MAX),
+        ("concurrency", overrides.concurrency, MOST_CONCURRENCY),
+    ];
+    for (key, count, most) in counts {
+        let checked = count.map(|count| settings::within(key, count, 1..=most));
+        checked
+            .transpose()
+            .map_err(|error| error.in_file("the overrides"))?;
+    }
+    Ok(())
+}
+
+/// The record with the suite's own keys, before its models and tasks.
+fn empty_record(
+    document: &Document,
+    file: &SuiteFile,
+    overrides: &Overrides,
+) -> Result<SuiteRecord, InputError> {
+    (file
+        .concurrency
+        .map(|it| settings::within("concurrency", it, 1..=MOST_CONCURRENCY)))
+    .transpose()?;
+    (file
+        .attempts
+        .map(|it| settings::within("attempts", it, 1..=MOST_ATTEMPTS)))
+    .transpose()?;
+    file.gate.as_ref().map(checks::check_gate).transpose()?;
+    let name = file.name.clone().unwrap_or_else(|| document.stem.clone());
+    if name.trim().is_empty() {
+        return Err(InputError::new("the name is empty").under("name"));
+    }
+    let written_baseline = || file.baseline.as_ref().map(|it| document.workspace.path(it));
+    let baseline = overrides.baseline.clone().unwrap_or_else(written_baseline);
+    let max_fault_rate = file.max_fault_rate.unwrap_or(0.0);
+    Ok(SuiteRecord {
+        name,
+        path: document
+            .path
+            .as_ref()
+            .map(|path| path.display().to_string()),
+        seed: overrides.seed.or(file.seed).unwrap_or(0),
+        cache: overrides.cache.or(file.cache).unwrap_or(false),
+        budget: checked_budget(file.budget.unwrap_or_default())?,
+        max_fault_rate: settings::within("max_fault_rate", max_fault_rate, 0.0..=1.0)?,
+        baseline: baseline.map(|path| files::absolute(&path).display().to_string()),
+        narrowing: Narrowing {
+            models: !overrides.models.is_empty(),
+            tasks: !overrides.tasks.is_empty(),
+            prompts_of: Vec::new(),
+            limit: overrides.limit,
+        },
+        ..SuiteRecord::default()
+    })
+}
+
+fn checked_budget(budget: Budget) -> Result<Budget, InputError> {
+    match budget.usd {
+        Some(usd) if usd < 0.0 => Err(InputError::new("a budget cannot be negative")
+            .under("usd")
+            .under("budget")),
+        _ => Ok(budget),
+    }
+}
+
+fn controls(file: &SuiteFile, registry: &Registry) -> Result<Vec<&'static str>, InputError> {
+    let Some(written) = &file.controls else {
+        return Ok(DEFAULT_CONTROLS.to_vec());
+    };
+    let known: BTreeSet<&str> = registry
+        .plugins()
+        .flat_map(|it| it.controls())
+        .copied()
+        .collect();
+    let mut controls = Vec::new();
+    for (index, name) in written.iter().enumerate() {
+        let error = match known.iter().find(|known| known.eq_ignore_ascii_case(name)) {
+            None => names::unknown("control", name, &known),
+            Some(control) if controls.contains(control) => {
+                InputError::new(format!("the control `{control}` is listed twice"))
+            }
+            Some(control) => {
+                controls.push(*control);
+                continue;
+            }
+        };
+        return Err(error.under(index).under("controls"));
+    }
+    Ok(controls)
+}
+
+/// The tasks that `--task` leaves, each with its place in the suite. The keys of all are checked.
+fn chosen_tasks<'r>(
+    file: &SuiteFile,
+    registry: &'r Registry,
+    overrides: &Overrides,
+) -> Result<Vec<(usize, Written<'r>)>, InputError> {
+    let listed = file.tasks.as_deref().unwrap_or_default();
+    if listed.is_empty() {
+        return Err(if file.tasks.is_some() {
+            no_tasks().under("tasks")
+        } else {
+            no_tasks()
+        });
+    }
+    let mut ids = BTreeSet::new();
+    let mut tasks = Vec::new();
+    for (index, keys) in listed.iter().enumerate() {
+        let place = |error: InputError| error.under(index).under("tasks");
+        let task = Written::read(keys, registry).map_err(place)?;
+        if !ids.insert(task.id.clone()) {
+            let error = InputError::new(format!("another task has the id `{}`", task.id));
+            return Err(place(
+                error.help("give each task an `id` of its own").under("id"),
+            ));
+        }
+        tasks.push((index, task));
+    }
+    if let Some(id) = overrides.tasks.iter().find(|id| !ids.contains(*id)) {
+        return Err(names::unknown("task", id, &ids).in_file("--task"));
+    }
+    tasks.retain(|(_, task)| overrides.tasks.is_empty() || overrides.tasks.contains(&task.id));
+    Ok(tasks)
+}
+
+/// The places in the roster of the models that are scored.
+fn players(
+    file: &SuiteFile,
+    overrides: &Overrides,
+    workspace: &Workspace,
+    roster: &mut Roster,
+) -> Result<Vec<usize>, InputError> {
+    let mut players = Vec::new();
+    let mut add = |name: &str, workspace: &Workspace| {
+        let place = roster.add(name, workspace)?;
+        if players.contains(&place) {
+            return Err(InputError::new(format!(
+                "the model `{name}` is listed twice"
+            )));
+        }
+        players.push(place);
+        Ok(())
+    };
+    for name in &overrides.models {
+        add(name, &workspace.for_command_line()).map_err(|error| error.in_file("--model"))?;
+    }
+    if overrides.models.is_empty() {
+        for (index, name) in file.models.iter().flatten().enumerate() {
+            add(name, workspace).map_err(|error| error.under(index).under("models"))?;
+        }
+    }
+    Ok(players)
+}
+
+/// A prompt in a game's folder is for that game's tasks, and any other is for all.
+fn applies_to(prompt: &str, plugin: &dyn Plugin, registry: &Registry) -> bool {
+    let game = prompt::game_of(prompt).and_then(|game| registry.plugin(game).ok());
+    game.is_none_or(|game| game.name() == plugin.name())
+}
+
+fn rows_of<'c>(
+    place: usize,
+    record: &TaskRecord,
+    task: &Task,
+    players: &[usize],
+    controls: impl Iterator<Item = &'c &'static str>,
+    roster: &Roster,
+) -> Vec<PlannedRow> {
+    let row = |name: &str, player: Option<ModelSeat>| PlannedRow {
+        key: RowKey {
+            task: record.id.clone(),
+            player: name.to_owned(),
+            prompt: player.as_ref().map(|seat| seat.prompt.name().to_owned()),
+        },
+        task: place,
+        player,
+    };
+    let mut rows = Vec::new();
+    for &model in players {
+        for prompt in task.prompts.iter().cloned() {
+            let name = &roster.models[model].spec.record.player;
+            rows.push(row(name, Some(ModelSeat { model, prompt })));
+        }
+    }
+    // A control's games against a model would cost money.
+    let controls = controls.filter(|name| task.opponent.is_none() && task.game.admits(name));
+    rows.extend(controls.map(|name| row(name, None)));
+    rows
+}
+
+/// A task skips the suite's metrics that its game lacks, so a mistyped one would pass unseen.
+fn check_suite_gate(gate: &GateFile, tasks: &[TaskRecord]) -> Result<(), InputError> {
+    let mut metrics: Vec<_> = tasks.iter().flat_map(|task| task.metrics.clone()).collect();
+    metrics.sort_by_key(|metric| (metric.name.clone(), !metric.per_case));
+    metrics.dedup_by_key(|metric| metric.name.clone());
+    for (index, name) in gate.metrics.iter().flatten().enumerate() {
+        checks::gated_metric(name, &metrics)
+            .map_err(|error| error.under(index).under("metrics").under("gate"))?;
+    }
+    Ok(())
+}
+
+fn prompt_records(tasks: &[Task]) -> Result<Vec<PromptRecord>, InputError> {
+    let mut records = BTreeMap::<String, PromptRecord>::new();
+    for task in tasks {
+        let opponent = task.opponent.iter().map(|seat| &seat.prompt);
+        for new in task
+            .prompts
+            .iter()
+            .chain(opponent)
+            .map(|prompt| prompt.record())
+        {
+            let record = records
+                .entry(new.name.clone())
+                .or_insert_with(|| new.clone());
+            if record.templates.get(&new.name) != new.templates.get(&new.name) {
+                return Err(InputError::new(format!(
+                    "two different prompts are called `{}`",
+                    new.name
+                ))
+                .help("rename one of the files"));
+            }
+            record.templates.extend(new.templates);
+        }
+    }
+    Ok(records.into_values().collect())
+}

@@ -1,0 +1,48 @@
+//! From a YAML suite to a checked plan. Whatever can be wrong is found here, before any request.
+
+mod checks;
+#[cfg(test)]
+mod committed_schemas;
+mod document;
+mod file;
+mod load;
+mod plan;
+mod rehearsal;
+mod roster;
+mod schema;
+mod task;
+mod yaml;
+
+use std::path::PathBuf;
+
+pub use document::Document;
+pub use load::{Purpose, load};
+pub use plan::{ModelSeat, Plan, PlannedModel, PlannedRow, Task, with_case};
+pub use rehearsal::scene;
+
+const MOST_ATTEMPTS: u32 = 100;
+pub const MOST_CONCURRENCY: usize = 10_000;
+
+/// Values that replace a suite's own, as the command line's flags do.
+#[derive(Debug, Clone, Default)]
+#[non_exhaustive]
+pub struct Overrides {
+    /// The models to score. Empty keeps the suite's.
+    pub models: Vec<String>,
+    /// Prompts, each for the tasks of the game that it names. Empty keeps the suite's.
+    pub prompts: Vec<String>,
+    /// The ids of the tasks to run. Empty runs all.
+    pub tasks: Vec<String>,
+    /// `rounds`, for the tasks that have rounds.
+    pub rounds: Option<u32>,
+    /// The seed.
+    pub seed: Option<u64>,
+    /// Episodes at once, for each model.
+    pub concurrency: Option<usize>,
+    /// Only the first so many cases of each task.
+    pub limit: Option<usize>,
+    /// Whether replies may come from the cache.
+    pub cache: Option<bool>,
+    /// The baseline's path, or `Some(None)` for no baseline.
+    pub baseline: Option<Option<PathBuf>>,
+}

@@ -1,0 +1,122 @@
+//! A checked suite: everything that a run needs, with nothing left to look up.
+
+use std::sync::Arc;
+
+use crate::base::{Digest, Fault, Seed};
+use crate::model::ModelSpec;
+use crate::play::{Case, Game, Referee, RowKey, Rules, Seat};
+use crate::prompt::Prompt;
+use crate::results::SuiteRecord;
+
+const RANDOM: &str = "random";
+
+pub struct Plan {
+    pub record: SuiteRecord,
+    /// Episodes at once for the controls, and for a model that sets nothing else.
+    pub concurrency: usize,
+    /// In the order of `record.tasks`.
+    pub tasks: Vec<Task>,
+    /// In the order of `record.models`.
+    pub models: Vec<PlannedModel>,
+    pub rows: Vec<PlannedRow>,
+    /// What the user should know before the run, though it is no error.
+    pub notes: Vec<String>,
+}
+
+impl Plan {
+    /// Whether any row scores a model.
+    pub fn scores_a_model(&self) -> bool {
+        self.rows.iter().any(|row| row.key.prompt.is_some())
+    }
+
+    /// The id and hash of each case of a task.
+    pub fn case_hashes(&self, task: &str) -> Vec<(String, Digest)> {
+        let index = self.record.tasks.iter().position(|other| other.id == task);
+        (index.into_iter())
+            .flat_map(|index| self.tasks[index].cases())
+            .map(|case| (case.id.clone(), case.hash()))
+            .collect()
+    }
+}
+
+pub struct Task {
+    pub game: Arc<dyn Game>,
+    pub rules: Arc<dyn Rules>,
+    /// The suite's seed, narrowed to the game.
+    pub seed: Seed,
+    /// How many of the game's cases are played.
+    pub case_count: usize,
+    /// The episodes of each of its rows.
+    pub episodes: u64,
+    pub prompts: Vec<Arc<Prompt>>,
+    pub opponent: Option<ModelSeat>,
+}
+
+impl Task {
+    pub fn cases(&self) -> impl Iterator<Item = Case> {
+        (0..self.case_count).map(|index| self.game.case(index))
+    }
+
+    /// The next move of the control with this name or, without one, of the built-in opponent.
+    pub async fn built_in_move(
+        &self,
+        referee: &Referee,
+        control: Option<&str>,
+    ) -> Result<String, Fault> {
+        let seat = match control {
+            Some(RANDOM) => return self.random_move(referee),
+            Some(control) => Seat::Control(control),
+            None => Seat::Opponent,
+        };
+        let seed = self.move_seed(referee);
+        self.game
+            .choose(seat, referee.case(), referee.state(), seed)
+            .await
+    }
+
+    pub fn random_move(&self, referee: &Referee) -> Result<String, Fault> {
+        let chosen = referee
+            .state()
+            .random_move(&mut self.move_seed(referee).rng());
+        chosen.ok_or_else(|| Fault::new("internal error: no legal move in a game that goes on"))
+    }
+
+    /// Each move has a seed of its own, so nothing depends on the player or on what ran before.
+    fn move_seed(&self, referee: &Referee) -> Seed {
+        (self.seed.with(&referee.case().id))
+            .numbered(referee.round().number.into())
+            .numbered(referee.turns().len() as u64)
+    }
+}
+
+pub struct PlannedModel {
+    pub spec: ModelSpec,
+    /// Its episodes at once.
+    pub concurrency: usize,
+}
+
+/// A model with its prompt, on either side of the board.
+#[derive(Clone)]
+pub struct ModelSeat {
+    /// Its place in `Plan::models`.
+    pub model: usize,
+    pub prompt: Arc<Prompt>,
+}
+
+pub struct PlannedRow {
+    pub key: RowKey,
+    /// Its place in `Plan::tasks`.
+    pub task: usize,
+    /// `None` for a control, which `key.player` names.
+    pub player: Option<ModelSeat>,
+}
+
+/// Extends the hash of a task's cases by one case, which has this many rounds.
+pub fn with_case(cases: Digest, id: &str, hash: Digest, rounds: u32) -> Digest {
+    Digest::of([
+        &cases.to_bytes()[..],
+        id.as_bytes(),
+        &hash.to_bytes(),
+        &rounds.to_le_bytes(),
+    ])
+}

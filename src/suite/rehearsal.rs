@@ -1,0 +1,102 @@
+//! Renders a task's prompts with no model: to check them, to show them and to price them.
+
+use super::{Plan, Task};
+use crate::base::InputError;
+use crate::play::{Case, Limits, Referee, Round, reply};
+use crate::prompt::{Prompt, Scene};
+use crate::results::{By, Message, TaskRecord};
+
+/// A template may branch on the colour, the last move or the length of the game.
+const CHECKED_CASES: usize = 2;
+const CHECKED_MOVES: usize = 4;
+
+/// The player's first request in one round, and what would follow a reply that gives no move.
+pub struct Rehearsal {
+    pub messages: Vec<Message>,
+    pub retry: Message,
+}
+
+impl Plan {
+    /// `None` when the round ends before the player's first turn.
+    pub async fn rehearse(
+        &self,
+        task: usize,
+        prompt: &Prompt,
+        case: Case,
+        round: Round,
+    ) -> Result<Option<Rehearsal>, InputError> {
+        let (record, task) = (&self.record.tasks[task], &self.tasks[task]);
+        let mut referee = referee(task, case, round)?;
+        while referee.turn() == Some(By::Opponent) {
+            // What a model opponent would play is not known, so a random move stands in.
+            let chosen = match task.opponent {
+                Some(_) => task.random_move(&referee),
+                None => task.built_in_move(&referee, None).await,
+            };
+            let chosen = chosen.map_err(|fault| InputError::new(fault.0))?;
+            referee
+                .play(&chosen)
+                .map_err(|illegal| InputError::new(illegal.0))?;
+        }
+        (referee.turn().map(|_| render(prompt, record, &referee))).transpose()
+    }
+}
+
+/// Checks the variables of every prompt of a task, and renders each in a few positions.
+pub fn check_prompts(record: &TaskRecord, task: &Task) -> Result<(), InputError> {
+    let opponent = task.opponent.iter().map(|seat| &seat.prompt);
+    let prompts: Vec<_> = task.prompts.iter().chain(opponent).collect();
+    let mut variables_are_checked = false;
+    for case in task.cases().take(CHECKED_CASES) {
+        let Some(&round) = case.rounds.first() else {
+            continue;
+        };
+        let mut referee = referee(task, case, round)?;
+        for _ in 0..CHECKED_MOVES {
+            if referee.turn().is_none() {
+                break;
+            }
+            for prompt in &prompts {
+                if !variables_are_checked {
+                    prompt.check_variables(&scene(record, &referee))?;
+                }
+                render(prompt, record, &referee)?;
+            }
+            variables_are_checked = true;
+            if !task
+                .random_move(&referee)
+                .is_ok_and(|it| referee.play(&it).is_ok())
+            {
+                break;
+            }
+        }
+    }
+    Ok(())
+}
+
+/// What a template is given for the referee's next attempt.
+pub fn scene<'t>(task: &'t TaskRecord, referee: &Referee) -> Scene<'t> {
+    Scene {
+        game: referee.state().variables(),
+        vars: &task.vars,
+        round: referee.round().number,
+        attempt: referee.rejected().len() as u32 + 1,
+    }
+}
+
+fn referee(task: &Task, case: Case, round: Round) -> Result<Referee, InputError> {
+    let rules = task.rules.as_ref();
+    Referee::new(rules, case, round, Limits::of(rules, None)).map_err(|it| InputError::new(it.0))
+}
+
+fn render(prompt: &Prompt, task: &TaskRecord, referee: &Referee) -> Result<Rehearsal, InputError> {
+    let first = scene(task, referee);
+    let second = Scene {
+        attempt: 2,
+        ..first.clone()
+    };
+    Ok(Rehearsal {
+        messages: prompt.ask(first)?,
+        retry: prompt.retry(second, &reply::no_move(referee.state()))?,
+    })
+}

@@ -1,0 +1,198 @@
+//! Checks one task, and opens its game.
+
+use std::sync::Arc;
+
+use serde_json::{Map, Value};
+
+use super::file::{GateFile, TaskFile};
+use super::plan::{ModelSeat, Task, with_case};
+use super::roster::Roster;
+use super::{MOST_ATTEMPTS, Overrides, checks, schema};
+use crate::base::{Digest, InputError, Seed, Workspace, names, settings};
+use crate::games::Registry;
+use crate::play::{self, Context, Game, MAX_EPISODES, Opposition, Plugin};
+use crate::prompt::Prompt;
+use crate::results::{ModelOpponent, TaskRecord};
+
+/// A task whose keys are known to be its game's.
+pub struct Written<'r> {
+    pub id: String,
+    pub plugin: &'r dyn Plugin,
+    common: TaskFile,
+    of_game: Value,
+}
+
+/// What a task takes from its suite.
+pub struct Inherited<'a> {
+    pub seed: u64,
+    pub attempts: u32,
+    pub gate: &'a GateFile,
+    pub workspace: &'a Workspace,
+    pub overrides: &'a Overrides,
+    /// The task's prompts from `--prompt`, which replace its own.
+    pub prompts: Vec<&'a String>,
+}
+
+impl<'r> Written<'r> {
+    pub fn read(keys: &Map<String, Value>, registry: &'r Registry) -> Result<Self, InputError> {
+        let task_keys = schema::task_keys();
+        let (common, of_game): (Map<_, _>, Map<_, _>) =
+            (keys.clone().into_iter()).partition(|(key, _)| task_keys.contains(key));
+        let common: TaskFile = settings::read(&common.into())?;
+        let Some(game) = &common.game else {
+            let games: Vec<&str> = registry.plugins().map(Plugin::name).collect();
+            let written: Vec<&String> = of_game.keys().collect();
+            return Err(match names::nearest("game", &written) {
+                Some(mistyped) => names::unknown("key", mistyped, ["game"]).under(mistyped),
+                None => InputError::new("the key `game` is missing")
+                    .help(format!("add it, with one of: {}", games.join(", "))),
+            });
+        };
+        let plugin = registry.plugin(game).map_err(|error| error.under("game"))?;
+        let game_keys = schema::game_keys(plugin);
+        if let Some(key) = of_game.keys().find(|key| !game_keys.contains(key)) {
+            return Err(names::unknown("key", key, game_keys.iter().chain(&task_keys)).under(key));
+        }
+        let id = common
+            .id
+            .clone()
+            .unwrap_or_else(|| plugin.name().to_owned());
+        if id.trim().is_empty() {
+            return Err(InputError::new("the id is empty").under("id"));
+        }
+        Ok(Self {
+            id,
+            plugin,
+            common,
+            of_game: of_game.into(),
+        })
+    }
+
+    pub async fn open(
+        self,
+        inherited: &Inherited<'_>,
+        roster: &mut Roster,
+    ) -> Result<(TaskRecord, Task), InputError> {
+        let seed = Seed::new(inherited.seed).with(self.plugin.name());
+        let context = Context {
+            seed,
+            workspace: inherited.workspace,
+            rounds: inherited.overrides.rounds,
+            limit: inherited.overrides.limit,
+        };
+        let attempts = self.common.attempts.unwrap_or(inherited.attempts);
+        settings::within("attempts", attempts, 1..=MOST_ATTEMPTS)?;
+        let prompts = self.prompts(inherited)?;
+        let game = self.plugin.open(&self.of_game, context).await?;
+        let rules = game.rules();
+        let opponent = (self.opponent(game.as_ref(), inherited.workspace, roster))
+            .map_err(|error| error.under("opponent"))?;
+        let metrics = play::declared_metrics(rules.as_ref(), &game.categories());
+        let mut task = Task {
+            case_count: game.case_count().min(context.limit.unwrap_or(usize::MAX)),
+            game,
+            rules,
+            seed,
+            episodes: 0,
+            prompts,
+            opponent,
+        };
+        let own_gate = self.common.gate.unwrap_or_default();
+        let record = TaskRecord {
+            id: self.id,
+            game: self.plugin.name().to_owned(),
+            revision: self.plugin.revision(),
+            settings: task.rules.settings(),
+            selection: task.game.selection(),
+            attempts,
+            prompts: task.prompts.iter().map(|it| it.name().to_owned()).collect(),
+            vars: self.common.vars.unwrap_or_default(),
+            opponent: task.opponent.as_ref().map(|seat| ModelOpponent {
+                model: roster.models[seat.model].spec.record.player.clone(),
+                prompt: Some(seat.prompt.name().to_owned()),
+            }),
+            gate: checks::gate(&own_gate, inherited.gate, &metrics)?,
+            expect: checks::expect(self.common.expect.unwrap_or_default(), &metrics)?,
+            metrics,
+            cases: task.case_count,
+            cases_hash: Digest::default(),
+            timed: task.game.is_timed() || task.rules.move_seconds().is_some(),
+        };
+        // The last case may have fewer rounds; `count_episodes` settles that.
+        task.episodes = (task.case_count * task.game.case(0).rounds.len()) as u64;
+        Ok((record, task))
+    }
+
+    fn prompts(&self, inherited: &Inherited<'_>) -> Result<Vec<Arc<Prompt>>, InputError> {
+        let game = self.plugin.name();
+        let mut prompts: Vec<Arc<Prompt>> = Vec::new();
+        let mut add = |name: &str, workspace: &Workspace| {
+            let prompt = Prompt::load(name, game, workspace)?;
+            if prompts.iter().any(|other| other.name() == prompt.name()) {
+                return Err(InputError::new(format!(
+                    "the prompt `{name}` is listed twice"
+                )));
+            }
+            prompts.push(Arc::new(prompt));
+            Ok(())
+        };
+        for name in &inherited.prompts {
+            add(name, &inherited.workspace.for_command_line())
+                .map_err(|error| error.in_file("--prompt"))?;
+        }
+        match &self.common.prompts {
+            _ if !inherited.prompts.is_empty() => {}
+            None => add(&format!("{game}/default"), inherited.workspace)?,
+            Some(names) if names.is_empty() => {
+                return Err(InputError::new("an empty list selects no prompt")
+                    .help("name at least one, or remove the key")
+                    .under("prompts"));
+            }
+            Some(names) => {
+                for (index, name) in names.iter().enumerate() {
+                    add(name, inherited.workspace)
+                        .map_err(|error| error.under(index).under("prompts"))?;
+                }
+            }
+        }
+        Ok(prompts)
+    }
+
+    fn opponent(
+        &self,
+        game: &dyn Game,
+        workspace: &Workspace,
+        roster: &mut Roster,
+    ) -> Result<Option<ModelSeat>, InputError> {
+        let Opposition::Model(opponent) = game.opposition() else {
+            return Ok(None);
+        };
+        let game = self.plugin.name();
+        let prompt = opponent.prompt.unwrap_or_else(|| format!("{game}/default"));
+        let prompt =
+            Prompt::load(&prompt, game, workspace).map_err(|error| error.under("prompt"))?;
+        Ok(Some(ModelSeat {
+            model: (roster.add(&opponent.model, workspace))
+                .map_err(|error| error.under("model"))?,
+            prompt: Arc::new(prompt),
+        }))
+    }
+}
+
+/// Walks a task's cases once, to count its episodes and hash them.
+pub fn count_episodes(record: &mut TaskRecord, task: &mut Task) {
+    let mut episodes = 0;
+    for case in task.cases() {
+        let rounds = case.rounds.len() as u32;
+        episodes += u64::from(rounds);
+        record.cases_hash = with_case(record.cases_hash, &case.id, case.hash(), rounds);
+    }
+    task.episodes = episodes;
+}
+
+pub fn too_many_episodes(episodes: u64) -> InputError {
+    InputError::new(format!(
+        "{episodes} episodes are more than the limit of {MAX_EPISODES}"
+    ))
+    .help("lower `rounds`, `repeats` or `sample`, or split the suite")
+}

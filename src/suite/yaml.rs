@@ -1,0 +1,122 @@
+//! The only module that knows YAML: text to plain values, with the line of each.
+
+use std::fmt;
+
+use serde::de::{self, Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
+use serde_json::{Map, Value};
+use serde_saphyr::Spanned;
+
+use crate::base::InputError;
+
+/// Where the keys and items of a document stand.
+#[derive(Debug, Clone, Default)]
+pub struct Lines(Vec<(String, usize, Lines)>);
+
+impl Lines {
+    /// The line of the value at `keys`, or of the nearest one around it that was written.
+    pub fn of(&self, keys: &[String]) -> Option<usize> {
+        let (first, rest) = keys.split_first()?;
+        let (_, line, inner) = self.0.iter().find(|(key, ..)| key == first)?;
+        inner.of(rest).or(Some(*line)).filter(|line| *line > 0)
+    }
+}
+
+pub fn parse(text: &str) -> Result<(Value, Lines), InputError> {
+    let options = serde_saphyr::options! { strict_booleans: true, with_snippet: false };
+    match serde_saphyr::from_str_with_options::<Node>(text, options) {
+        Ok(Node(value, lines)) => Ok((value, lines)),
+        Err(error) => Err(explain(&error, text)),
+    }
+}
+
+pub fn to_text(value: &Value) -> Result<String, InputError> {
+    serde_saphyr::to_string(value).map_err(|error| InputError::new(error.to_string()))
+}
+
+fn explain(error: &serde_saphyr::Error, text: &str) -> InputError {
+    let message = error.render_with_formatter(&serde_saphyr::UserMessageFormatter);
+    let message = (message.rsplit_once(" at line ")).map_or(message.as_str(), |(cause, _)| cause);
+    let line = (error.location()).map(|location| location.line() as usize);
+    let has_tab = (line.and_then(|line| text.lines().nth(line.checked_sub(1)?)))
+        .is_some_and(|line| line.trim_start_matches(' ').starts_with('\t'));
+    let explained = match error.original_error() {
+        serde_saphyr::Error::DuplicateMappingKey { .. } => {
+            InputError::new(message).help("keep one of the two")
+        }
+        _ if has_tab => InputError::new(message).help("indent with spaces; YAML takes no tabs"),
+        _ => InputError::new(format!("this is not valid YAML: {message}")),
+    };
+    match line {
+        Some(line) if line > 0 => explained.at_line(line),
+        _ => explained,
+    }
+}
+
+struct Node(Value, Lines);
+
+impl<'de> Deserialize<'de> for Node {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_any(NodeVisitor)
+    }
+}
+
+struct NodeVisitor;
+
+fn leaf<E>(value: impl Into<Value>) -> Result<Node, E> {
+    Ok(Node(value.into(), Lines::default()))
+}
+
+impl<'de> Visitor<'de> for NodeVisitor {
+    type Value = Node;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("text, a number, a list, or keys with values")
+    }
+
+    fn visit_unit<E: de::Error>(self) -> Result<Node, E> {
+        leaf(Value::Null)
+    }
+
+    fn visit_none<E: de::Error>(self) -> Result<Node, E> {
+        leaf(Value::Null)
+    }
+
+    fn visit_bool<E: de::Error>(self, value: bool) -> Result<Node, E> {
+        leaf(value)
+    }
+
+    fn visit_i64<E: de::Error>(self, value: i64) -> Result<Node, E> {
+        leaf(value)
+    }
+
+    fn visit_u64<E: de::Error>(self, value: u64) -> Result<Node, E> {
+        leaf(value)
+    }
+
+    fn visit_f64<E: de::Error>(self, value: f64) -> Result<Node, E> {
+        leaf(value)
+    }
+
+    fn visit_str<E: de::Error>(self, value: &str) -> Result<Node, E> {
+        leaf(value)
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut access: A) -> Result<Node, A::Error> {
+        let (mut items, mut lines) = (Vec::new(), Vec::new());
+        while let Some(item) = access.next_element::<Spanned<Node>>()? {
+            let Node(value, inner) = item.value;
+            lines.push((items.len().to_string(), item.defined.line() as usize, inner));
+            items.push(value);
+        }
+        Ok(Node(items.into(), Lines(lines)))
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut access: A) -> Result<Node, A::Error> {
+        let (mut entries, mut lines) = (Map::new(), Vec::new());
+        while let Some((key, Node(value, inner))) = access.next_entry::<Spanned<String>, Node>()? {
+            lines.push((key.value.clone(), key.defined.line() as usize, inner));
+            entries.insert(key.value, value);
+        }
+        Ok(Node(entries.into(), Lines(lines)))
+    }
+}

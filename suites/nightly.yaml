@@ -1,0 +1,22 @@
+# yaml-language-server: $schema=../schemas/suite.schema.json
+#
+# All three games, each with enough cases that its gate can fail.
+name: nightly
+seed: 1
+tasks:
+  - id: gomoku
+    game: gomoku
+    opponent: standard
+    rounds: 20
+    # Most models lose every game, so the score cannot fall. The share of critical moves can.
+    gate: { metrics: [accuracy] }
+
+  - id: chess
+    game: chess
+    positions: classic
+
+  - id: life
+    game: life
+    rounds: 20
+
+# It names no model, so it runs with no key. To score one: evalrun suites/nightly.yaml --model gpt-5.5
