@@ -10,5 +10,8 @@ mod import;
 pub mod life;
 mod model;
 mod play;
+mod prompt;
 mod report;
 pub mod results;
+mod run;
+mod suite;

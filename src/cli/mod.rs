@@ -1,25 +1,43 @@
 //! The command line: one file a command, and the only place that prints or exits.
 
 mod accept;
+mod benchmark;
 mod cache;
+mod check;
 mod chess;
 mod compare;
 mod completions;
 mod game_report;
 mod gate;
+mod init;
+mod merge;
 mod output;
+mod prompt;
 mod report;
+mod run;
+mod signals;
+mod verify;
 
+use std::ffi::OsString;
+use std::path::Path;
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
-use crate::base::InputError;
+use crate::base::{InputError, Workspace, names};
 
 /// Tells whether a model or a prompt got better or worse, by making it play games that have an
 /// exact judge.
 #[derive(Parser)]
 #[command(name = "evalrun", version, max_term_width = 100)]
+#[command(override_usage = "evalrun <SUITE> [OPTIONS]\n       evalrun <COMMAND>")]
+#[command(after_help = "\
+Examples:
+  evalrun suites/nightly.yaml                          all three games; needs no key
+  evalrun suites/nightly.yaml --model gpt-5.5          score a model
+  evalrun run --help                                   the flags of a run
+
+Exit codes: 0 passed, 1 a check failed, 2 bad input, 3 incomplete, 130 interrupted.")]
 struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -27,8 +45,14 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    Run(run::Args),
+    Check(check::Args),
+    Prompt(prompt::Args),
     Compare(compare::Args),
     Accept(accept::Args),
+    Verify(verify::Args),
+    Merge(merge::Args),
+    Init(init::Args),
     Report(report::Args),
     Cache(cache::Args),
     Chess(chess::Args),
@@ -38,8 +62,14 @@ enum Command {
 impl Command {
     async fn run(self) -> Result<Exit, InputError> {
         match self {
+            Self::Run(args) => run::run(args).await,
+            Self::Check(args) => check::run(args).await,
+            Self::Prompt(args) => prompt::run(args).await,
             Self::Compare(args) => compare::run(args),
             Self::Accept(args) => accept::run(args),
+            Self::Verify(args) => verify::run(args),
+            Self::Merge(args) => merge::run(args),
+            Self::Init(args) => init::run(args),
             Self::Report(args) => report::run(args),
             Self::Cache(args) => cache::run(args),
             Self::Chess(args) => chess::run(args).await,
@@ -64,7 +94,8 @@ enum Exit {
 
 /// Runs the command in the process's arguments.
 pub fn main() -> ExitCode {
-    let cli = Cli::parse();
+    signals::survive_file_size_limit();
+    let cli = Cli::parse_from(with_default_command(std::env::args_os().collect()));
     let runtime = match tokio::runtime::Runtime::new() {
         Ok(runtime) => runtime,
         Err(error) => {
@@ -79,4 +110,27 @@ pub fn main() -> ExitCode {
     // Tasks are dropped, which kills their engines; a search in progress is not waited for.
     runtime.shutdown_timeout(std::time::Duration::from_millis(200));
     ExitCode::from(exit as u8)
+}
+
+/// `evalrun SUITE` is `evalrun run SUITE`. A mistyped command is left for clap to correct.
+fn with_default_command(mut words: Vec<OsString>) -> Vec<OsString> {
+    let Some(first) = words.get(1).map(|word| word.to_string_lossy()) else {
+        return words;
+    };
+    if Command::has_subcommand(&first)
+        || ["help", "-h", "--help", "-V", "--version"].contains(&&*first)
+    {
+        return words;
+    }
+    let is_word = first.chars().all(char::is_alphabetic) && !Path::new(&*first).is_file();
+    let is_mistyped = is_word && {
+        let cli = Cli::command();
+        let commands: Vec<&str> = cli.get_subcommands().map(clap::Command::get_name).collect();
+        let suites = Workspace::current().names("suites", &["yaml", "yml"]);
+        names::nearest(&first, &commands).is_some() && !suites.iter().any(|suite| *suite == first)
+    };
+    if !is_mistyped {
+        words.insert(1, "run".into());
+    }
+    words
 }

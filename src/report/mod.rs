@@ -6,7 +6,7 @@ mod leaderboard;
 mod section;
 mod spreadsheet;
 mod summary;
-mod table;
+pub mod table;
 mod verdicts;
 
 pub use junit::junit;

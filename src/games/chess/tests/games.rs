@@ -1,4 +1,3 @@
-
 use std::collections::HashSet;
 
 use serde_json::json;

@@ -1,0 +1,50 @@
+//! What the games' `benchmark` commands share: each builds a one-task suite for the one runner.
+
+use serde_json::{Value, json};
+
+use super::run::{RunFlags, run_document};
+use super::{Exit, output};
+use crate::base::InputError;
+use crate::suite::{self, Document, Purpose};
+
+#[derive(clap::Args, Clone, Default)]
+pub struct BenchmarkFlags {
+    /// Print the suite that this command builds, and run nothing
+    #[arg(long)]
+    pub print_suite: bool,
+    #[command(flatten)]
+    pub run: RunFlags,
+}
+
+/// Runs or prints `suite`, which has the keys of a suite file and exactly one task.
+pub async fn run(mut suite: Value, flags: &BenchmarkFlags) -> Result<Exit, InputError> {
+    let overrides = flags.run.overrides();
+    if !flags.print_suite {
+        let read = || Ok(Document::built(suite.clone()));
+        return run_document(read, &overrides, &flags.run).await;
+    }
+    suite::load(
+        &Document::built(suite.clone()),
+        &overrides,
+        Purpose::Reading,
+    )
+    .await?;
+    let mut tasks = suite
+        .as_object_mut()
+        .and_then(|keys| keys.shift_remove("tasks"));
+    let flagged = [
+        ("seed", json!(overrides.seed)),
+        ("concurrency", json!(overrides.concurrency)),
+        ("cache", json!(overrides.cache)),
+        ("baseline", json!(overrides.baseline)),
+    ];
+    for (key, value) in flagged.into_iter().filter(|(_, value)| !value.is_null()) {
+        suite[key] = value;
+    }
+    if let Some(task) = tasks.as_mut().filter(|_| !overrides.prompts.is_empty()) {
+        task[0]["prompts"] = json!(overrides.prompts);
+    }
+    suite["tasks"] = json!(tasks);
+    output::say(Document::built(suite).to_yaml()?);
+    Ok(Exit::Passed)
+}

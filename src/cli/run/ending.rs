@@ -1,0 +1,119 @@
+//! What is printed when a run or a merge ends, and its exit code.
+
+use std::path::Path;
+
+use crate::base::text::counted;
+use crate::cli::gate::{self, GateFlags};
+use crate::cli::{Exit, output};
+use crate::report;
+use crate::results::{Run, Status};
+use crate::run::Finished;
+
+pub fn conclude(finished: &Finished, json: bool, flags: &GateFlags, was_interrupted: bool) -> Exit {
+    let Finished { run, folder } = finished;
+    // With --json, standard output holds run.json alone.
+    let tell = |text: &str| {
+        if json {
+            output::note(text)
+        } else {
+            output::say(text)
+        }
+    };
+    run.warnings.iter().for_each(output::warning);
+    // From here on requests have been paid for, so no failure is "bad input".
+    let mut passed = true;
+    let mut fail = |error| {
+        output::error(error);
+        passed = false;
+    };
+    match json {
+        true => output::raw(|out| run.write_json(out)).unwrap_or_else(&mut fail),
+        false => output::say(report::summary(run)),
+    }
+    match gate::judge(run, folder, flags) {
+        Ok(judged) => {
+            if !judged.text.is_empty() {
+                tell(&format!("\n{}", judged.text));
+            }
+            passed &= judged.passed;
+        }
+        Err(error) => fail(error),
+    }
+    tell(&format!("\nResults: {}", folder.display()));
+    if run.status != Status::Complete {
+        explain_unfinished(run, folder, was_interrupted);
+        return if was_interrupted {
+            Exit::Interrupted
+        } else {
+            Exit::Incomplete
+        };
+    }
+    for cause in causes(run) {
+        output::warning(format!(
+            "left out of the scores, within max_fault_rate: {cause}"
+        ));
+    }
+    if run.rows.iter().all(|row| row.control) {
+        tell(
+            "Only the controls played. To score a model, add --model NAME or --model PROVIDER:MODEL-ID.",
+        );
+    }
+    if passed { Exit::Passed } else { Exit::Failed }
+}
+
+fn causes(run: &Run) -> impl Iterator<Item = String> {
+    run.faults.iter().map(|fault| match &fault.player {
+        Some(player) => format!(
+            "{player}, {}: {}",
+            counted(fault.episodes, "episode"),
+            fault.message
+        ),
+        None => fault.message.clone(),
+    })
+}
+
+fn explain_unfinished(run: &Run, folder: &Path, was_interrupted: bool) {
+    let planned: u64 = run.rows.iter().map(|row| row.planned).sum();
+    let finished: u64 = run.rows.iter().map(|row| row.episodes).sum();
+    let state = if was_interrupted {
+        "was interrupted"
+    } else {
+        "is incomplete"
+    };
+    let mut message = format!(
+        "the run {state}, with {finished} of {} finished",
+        counted(planned, "episode")
+    );
+    for cause in causes(run) {
+        message += &format!("\n  {cause}");
+    }
+    message += &format!(
+        "\n  help: every reply is kept. To go on: {}",
+        resume_command(folder)
+    );
+    if run.faults.iter().any(|fault| !fault.stopped) {
+        message += "\n  If a fault will recur, `max_fault_rate` in the suite lets the run end without its episodes.";
+    }
+    output::error(message);
+}
+
+/// The command that was typed, aimed at the run's folder.
+fn resume_command(folder: &Path) -> String {
+    let mut words = Vec::new();
+    let mut typed = std::env::args_os().map(|word| word.to_string_lossy().into_owned());
+    while let Some(word) = typed.next() {
+        match word.as_str() {
+            "--out" => drop(typed.next()),
+            "--resume" => {}
+            "--watch" => words.push("--cache".to_owned()),
+            _ if word.starts_with("--out=") => {}
+            _ => words.push(word),
+        }
+    }
+    words.extend([
+        "--out".into(),
+        folder.display().to_string(),
+        "--resume".into(),
+    ]);
+    shlex::try_join(words.iter().map(String::as_str)).unwrap_or_else(|_| words.join(" "))
+}

@@ -1,0 +1,140 @@
+//! The flags of a run, which `check`, `prompt` and the `benchmark` commands share in part.
+
+use std::path::PathBuf;
+
+use clap::builder::RangedU64ValueParser;
+
+use crate::cli::gate::GateFlags;
+use crate::play::MAX_EPISODES;
+use crate::results::Shard;
+use crate::suite::{MOST_CONCURRENCY, Overrides};
+
+/// A suite file, with the flags that choose its players and tasks.
+#[derive(clap::Args, Clone)]
+pub struct SuiteChoice {
+    /// The suite's YAML file. `suites/nightly.yaml` and `suites/prompt-lab.yaml` are built in
+    pub suite: PathBuf,
+    /// Score this model in place of the suite's: a name, a file or PROVIDER:MODEL-ID. Can be repeated
+    #[arg(
+        long = "model",
+        value_name = "MODEL",
+        help_heading = "In place of the suite's values"
+    )]
+    pub models: Vec<String>,
+    /// Only this task. Can be repeated
+    #[arg(
+        long = "task",
+        value_name = "ID",
+        help_heading = "In place of the suite's values"
+    )]
+    pub tasks: Vec<String>,
+    /// Games in each match, and trials in Life
+    #[arg(
+        long,
+        value_name = "N",
+        help_heading = "In place of the suite's values"
+    )]
+    #[arg(value_parser = clap::value_parser!(u32).range(1..=i64::from(MAX_EPISODES)))]
+    pub rounds: Option<u32>,
+}
+
+impl SuiteChoice {
+    pub fn overrides(&self, others: Overrides) -> Overrides {
+        Overrides {
+            models: self.models.clone(),
+            tasks: self.tasks.clone(),
+            rounds: self.rounds,
+            ..others
+        }
+    }
+}
+
+/// The flags that choose prompts and cases.
+#[derive(clap::Args, Clone, Default)]
+#[command(next_help_heading = "In place of the suite's values")]
+pub struct CaseFlags {
+    /// A prompt for the tasks of its game, such as chess/blind or a .j2 file. Can be repeated
+    #[arg(long = "prompt", value_name = "PROMPT")]
+    pub prompts: Vec<String>,
+    /// The seed of all cases
+    #[arg(long, value_name = "N")]
+    pub seed: Option<u64>,
+    /// Only the first N cases of each task, for a cheap trial
+    #[arg(long, value_name = "N", value_parser = count(MAX_EPISODES as usize))]
+    pub limit: Option<usize>,
+}
+
+impl CaseFlags {
+    pub fn overrides(&self) -> Overrides {
+        Overrides {
+            prompts: self.prompts.clone(),
+            seed: self.seed,
+            limit: self.limit,
+            ..Overrides::default()
+        }
+    }
+}
+
+#[derive(clap::Args, Clone, Default)]
+#[command(next_help_heading = "Running")]
+pub struct RunFlags {
+    /// Episodes at once, for each model
+    #[arg(long, value_name = "N", value_parser = count(MOST_CONCURRENCY))]
+    pub concurrency: Option<usize>,
+    /// The run's folder [default: results/SUITE/TIME-ID]
+    #[arg(long, value_name = "DIR")]
+    pub out: Option<PathBuf>,
+    /// Go on with the run in --out, or with the suite's newest unfinished run
+    #[arg(long)]
+    pub resume: bool,
+    /// Play only share I of N; `evalrun merge` joins the shares
+    #[arg(long, value_name = "I/N")]
+    pub shard: Option<Shard>,
+    /// Answer a request that was answered before from the cache
+    #[arg(long, overrides_with = "no_cache")]
+    pub cache: bool,
+    /// Send every request, whatever the suite says
+    #[arg(long)]
+    pub no_cache: bool,
+    /// Run again, through the cache, whenever the suite, a template or a model file is saved
+    #[arg(long, conflicts_with_all = ["out", "resume", "shard"])]
+    pub watch: bool,
+    /// Print run.json in place of the table
+    #[arg(long)]
+    pub json: bool,
+    /// Show every board, move and rejection
+    #[arg(short, long)]
+    pub verbose: bool,
+    /// Show every HTTP request and reply, without keys
+    #[arg(long)]
+    pub debug_http: bool,
+    #[command(flatten)]
+    pub cases: CaseFlags,
+    #[command(flatten)]
+    pub gate: GateFlags,
+}
+
+impl RunFlags {
+    pub fn overrides(&self) -> Overrides {
+        let is_cached = (self.cache || self.watch).then_some(true);
+        let baseline = self.gate.baseline.clone().map(Some);
+        Overrides {
+            concurrency: self.concurrency,
+            cache: if self.no_cache {
+                Some(false)
+            } else {
+                is_cached
+            },
+            baseline: if self.gate.no_baseline {
+                Some(None)
+            } else {
+                baseline
+            },
+            ..self.cases.overrides()
+        }
+    }
+}
+
+fn count(most: usize) -> RangedU64ValueParser<usize> {
+    RangedU64ValueParser::new().range(1..=most as u64)
+}

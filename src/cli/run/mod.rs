@@ -1,0 +1,77 @@
+//! `evalrun SUITE`
+
+mod ending;
+mod flags;
+mod progress;
+mod watch;
+
+use std::sync::Arc;
+
+pub use self::ending::conclude;
+pub use self::flags::{CaseFlags, RunFlags, SuiteChoice};
+use self::progress::Progress;
+use super::signals::Interrupts;
+use super::{Exit, gate, output};
+use crate::base::InputError;
+use crate::run::{Finished, Listeners, Options, Runner, planned_run};
+use crate::suite::{self, Document, Overrides, Plan, Purpose};
+
+/// Run a suite. The word `run` can be left out
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  evalrun suites/nightly.yaml                                   the controls alone; needs no key
+  evalrun suites/nightly.yaml --model gpt-5.5 --limit 2         a cheap trial of a model
+  evalrun suites/nightly.yaml --model ollama:gemma4 --out runs/a --resume
+  evalrun suites/prompt-lab.yaml --model gpt-5.5 --watch")]
+pub struct Args {
+    #[command(flatten)]
+    choice: SuiteChoice,
+    #[command(flatten)]
+    flags: RunFlags,
+}
+
+pub async fn run(Args { choice, flags }: Args) -> Result<Exit, InputError> {
+    let overrides = choice.overrides(flags.overrides());
+    run_document(|| Document::read(&choice.suite), &overrides, &flags).await
+}
+
+/// Runs the suite that `read` gives: once, or under `--watch` again and again.
+pub async fn run_document(
+    read: impl Fn() -> Result<Document, InputError>,
+    overrides: &Overrides,
+    flags: &RunFlags,
+) -> Result<Exit, InputError> {
+    if flags.watch {
+        return watch::watch(read, overrides, flags).await;
+    }
+    let plan = suite::load(&read()?, overrides, Purpose::Running).await?;
+    let interrupts = Interrupts::listen();
+    let finished = play(plan, flags, &interrupts).await?;
+    Ok(conclude(
+        &finished,
+        flags.json,
+        &flags.gate,
+        interrupts.happened(),
+    ))
+}
+
+async fn play(
+    plan: Plan,
+    flags: &RunFlags,
+    interrupts: &Interrupts,
+) -> Result<Finished, InputError> {
+    let cases = |task: &str| plan.case_hashes(task);
+    let notes = gate::check(&planned_run(&plan, None), &flags.gate, &cases)?;
+    plan.notes.iter().chain(&notes).for_each(output::warning);
+    let options = Options {
+        out: flags.out.clone(),
+        resume: flags.resume,
+        shard: flags.shard,
+        debug_http: flags.debug_http,
+        listeners: Listeners(vec![Arc::new(Progress::new(flags.verbose))]),
+        interrupt: interrupts.interrupt.clone(),
+        abandon: interrupts.abandon.clone(),
+    };
+    Ok(Runner::open(Arc::new(plan), options)?.run().await)
+}

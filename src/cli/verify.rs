@@ -1,0 +1,51 @@
+//! `evalrun verify`
+
+use std::path::PathBuf;
+
+use super::{Exit, output};
+use crate::base::InputError;
+use crate::base::text::{counted, one_line};
+use crate::run;
+
+/// Check a run's schemas, then referee and score every transcript again, with no model or engine
+#[derive(clap::Args)]
+#[command(after_help = "\
+Example:
+  evalrun verify results/nightly/20261225T020000Z-3fa9c1")]
+pub struct Args {
+    /// The run's folder, or its run.json
+    run: PathBuf,
+    /// Print the findings as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(args: Args) -> Result<Exit, InputError> {
+    let verified = run::verify(&args.run)?;
+    let checked = format!(
+        "{} and {}",
+        counted(verified.episodes, "episode"),
+        counted(verified.rows, "row")
+    );
+    if args.json {
+        output::json(&verified)?;
+    } else if verified.problem_count == 0 {
+        output::say(format!(
+            "Verified {checked}: every move, score and total follows from the transcripts."
+        ));
+    } else {
+        verified
+            .problems
+            .iter()
+            .for_each(|problem| output::say(one_line(problem)));
+        output::say(format!(
+            "Not verified: {} in {checked}.",
+            counted(verified.problem_count, "problem")
+        ));
+    }
+    Ok(if verified.problem_count == 0 {
+        Exit::Passed
+    } else {
+        Exit::Failed
+    })
+}

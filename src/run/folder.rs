@@ -1,0 +1,72 @@
+//! Chooses a run's folder and takes it for one process.
+
+use std::path::{Path, PathBuf};
+
+use super::log::Log;
+use crate::base::{InputError, files};
+use crate::results::{EPISODES_FILE, RUN_FILE, Run, Status};
+
+/// `results/SUITE`, whatever the suite's name holds.
+fn suite_folder(suite: &str) -> PathBuf {
+    let is_safe = |c: char| c.is_alphanumeric() || " -_.+".contains(c);
+    let name: String = suite
+        .chars()
+        .take(60)
+        .map(|c| if is_safe(c) { c } else { '-' })
+        .collect();
+    let name = name.trim_matches(['.', ' ']);
+    Path::new("results").join(if name.is_empty() { "suite" } else { name })
+}
+
+/// The folder for a new run when none is given.
+pub fn fresh(run: &Run) -> PathBuf {
+    suite_folder(&run.suite.name).join(&run.id)
+}
+
+/// The newest unfinished run of the same suite and shard.
+pub fn newest_unfinished(like: &Run) -> Result<PathBuf, InputError> {
+    let parent = suite_folder(&like.suite.name);
+    let folders = parent.read_dir().into_iter().flatten().flatten();
+    let unfinished = folders.filter_map(|entry| {
+        let run = Run::read(entry.path()).ok()?;
+        (run.status != Status::Complete && run.shard == like.shard)
+            .then(|| (run.started, entry.path()))
+    });
+    unfinished.max().map(|(_, folder)| folder).ok_or_else(|| {
+        InputError::new(format!(
+            "{} holds no unfinished run to resume",
+            parent.display()
+        ))
+        .help("leave out --resume to start a new run, or name the folder with --out")
+    })
+}
+
+/// Makes the folder if need be, and returns its file of episodes, whose lock is the folder's.
+pub fn claim(folder: &Path) -> Result<Log, InputError> {
+    std::fs::create_dir_all(folder).map_err(|error| files::cannot_write(folder, &error))?;
+    let episodes = Log::open(&folder.join(EPISODES_FILE))?;
+    if !episodes.claim() {
+        return Err(InputError::new("another evalrun is using this folder")
+            .help("wait for it to end, or choose another --out")
+            .in_file(folder.display()));
+    }
+    Ok(episodes)
+}
+
+/// Whether anything of a run is there, even if its `run.json` is not.
+pub fn holds_a_run(folder: &Path, episodes: &Log) -> bool {
+    let journal = folder.join(super::journal::JOURNAL_FILE).metadata();
+    folder.join(RUN_FILE).exists() || !episodes.is_empty() || journal.is_ok_and(|it| it.len() > 0)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_suite_name_cannot_leave_the_results_folder() {
+        assert_eq!(suite_folder("../../etc"), Path::new("results/-..-etc"));
+        assert_eq!(suite_folder(".."), Path::new("results/suite"));
+        assert_eq!(suite_folder("été 2"), Path::new("results/été 2"));
+    }
+}

@@ -1,0 +1,103 @@
+//! A file that grows by whole lines.
+
+use std::fs::File;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
+
+use serde::Serialize;
+
+use crate::base::{InputError, files, locked};
+
+pub struct Log {
+    path: PathBuf,
+    file: Arc<File>,
+    /// The end of the last whole line.
+    length: Mutex<u64>,
+    /// How much is known to be on disk. Whoever holds it syncs for all who wait.
+    synced: tokio::sync::Mutex<u64>,
+}
+
+impl Log {
+    /// Opens or makes the file, and changes nothing in it.
+    pub fn open(path: &Path) -> Result<Self, InputError> {
+        let file = File::options()
+            .read(true)
+            .append(true)
+            .create(true)
+            .open(path);
+        let file = file.map_err(|error| files::cannot_write(path, &error))?;
+        let length = file.metadata().map_or(0, |metadata| metadata.len());
+        Ok(Self {
+            path: path.to_owned(),
+            file: Arc::new(file),
+            length: Mutex::new(length),
+            synced: tokio::sync::Mutex::new(0),
+        })
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    pub fn is_empty(&self) -> bool {
+        *locked(&self.length) == 0
+    }
+
+    /// Takes the file for this process, until the log is dropped or the process dies.
+    /// False if another process has it.
+    pub fn claim(&self) -> bool {
+        // A file system without locks gives another error, and must not prevent a run.
+        !matches!(self.file.try_lock(), Err(std::fs::TryLockError::WouldBlock))
+    }
+
+    /// Drops a torn last line: all that follows the first `length` bytes, which are whole records.
+    pub fn keep(&self, length: u64, ends_line: bool) -> Result<(), InputError> {
+        let mut kept = locked(&self.length);
+        let cut = if *kept == length {
+            Ok(())
+        } else {
+            self.file.set_len(length)
+        };
+        *kept = length;
+        drop(kept);
+        let ended = cut.and_then(|()| match ends_line {
+            true => Ok(()),
+            false => self.append_line(b"\n").map(drop),
+        });
+        ended.map_err(|error| files::cannot_write(&self.path, &error))
+    }
+
+    /// Adds a record, or nothing at all. Returns the length to pass to [`Self::sync_to`].
+    pub fn append(&self, record: &impl Serialize) -> io::Result<u64> {
+        let mut line = Vec::with_capacity(4096);
+        serde_json::to_writer(&mut line, record)?;
+        line.push(b'\n');
+        self.append_line(&line)
+    }
+
+    pub fn append_line(&self, line: &[u8]) -> io::Result<u64> {
+        let mut length = locked(&self.length);
+        if let Err(error) = self.file.as_ref().write_all(line) {
+            self.file.set_len(*length)?;
+            return Err(error);
+        }
+        *length += line.len() as u64;
+        Ok(*length)
+    }
+
+    /// Waits until the first `length` bytes are on disk. One sync serves all who wait for it.
+    pub async fn sync_to(&self, length: u64) -> io::Result<()> {
+        let mut synced = self.synced.lock().await;
+        if *synced < length {
+            let (file, written) = (Arc::clone(&self.file), *locked(&self.length));
+            tokio::task::spawn_blocking(move || file.sync_data()).await??;
+            *synced = written;
+        }
+        Ok(())
+    }
+
+    pub fn sync(&self) -> io::Result<()> {
+        self.file.sync_data()
+    }
+}

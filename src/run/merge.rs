@@ -1,0 +1,191 @@
+//! Joins the shards of a suite into the run that one process would have made.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::path::{Path, PathBuf};
+
+use super::journal::EpisodeId;
+use super::log::Log;
+use super::totals::{Totals, final_status, key_of, key_of_episode};
+use super::{Finished, changes, folder};
+use crate::base::text::counted;
+use crate::base::{InputError, files};
+use crate::results::{EPISODES_FILE, Episode, Lines, Row, Run, Shard, Status, run_folder};
+
+pub enum Merged {
+    Whole(Box<Finished>),
+    /// Nothing was written, since these shards have to be resumed first.
+    Unfinished(Vec<(Shard, PathBuf)>),
+}
+
+struct Part {
+    shard: Shard,
+    folder: PathBuf,
+    run: Run,
+}
+
+/// `baseline` replaces the one that the shards' suite names.
+pub fn merge(
+    paths: &[PathBuf],
+    out: &Path,
+    baseline: Option<Option<String>>,
+) -> Result<Merged, InputError> {
+    let parts = read_parts(paths)?;
+    let mut run = joined(&parts);
+    run.suite.baseline = baseline.unwrap_or(run.suite.baseline);
+    let is_going = parts.iter().any(|part| part.run.status == Status::Running);
+    if is_going || final_status(&run) != Status::Complete {
+        let is_whole = |part: &Part| part.run.rows.iter().all(|row| row.episodes == row.planned);
+        let unfinished = (parts.into_iter())
+            .filter(|part| part.run.status == Status::Running || !is_whole(part))
+            .map(|part| (part.shard, part.folder));
+        return Ok(Merged::Unfinished(unfinished.collect()));
+    }
+    let mut totals = Totals::new(&run).map_err(|error| error.in_file(parts[0].folder.display()))?;
+    let episodes = folder::claim(out)?;
+    if folder::holds_a_run(out, &episodes) {
+        return Err(InputError::new("this folder already holds a run")
+            .help("choose another --out")
+            .in_file(out.display()));
+    }
+    let mut seen = HashSet::new();
+    let written = (parts.iter())
+        .try_for_each(|part| copy_episodes(part, &episodes, &mut totals, &mut seen))
+        .and_then(|()| {
+            totals.fill(&mut run);
+            run.status = Status::Complete;
+            let written = episodes.sync().and_then(|()| run.write(out));
+            written.map_err(|error| files::cannot_write(out, &error))
+        });
+    if let Err(error) = written {
+        // Half a merge must not block the next one. The shards still hold everything.
+        let _ = std::fs::remove_file(episodes.path());
+        return Err(error);
+    }
+    let folder = out.to_owned();
+    Ok(Merged::Whole(Box::new(Finished { run, folder })))
+}
+
+/// All the shards of one suite, in order, and at least one.
+fn read_parts(paths: &[PathBuf]) -> Result<Vec<Part>, InputError> {
+    let mut parts = BTreeMap::<u32, Part>::new();
+    for path in paths {
+        let folder = run_folder(path).to_owned();
+        let refuse = |message: String| InputError::new(message).in_file(folder.display());
+        let mut run = Run::read(path)?;
+        run.rows.iter_mut().for_each(|row| row.cases = Vec::new());
+        let Some(shard) = run.shard.filter(|it| (1..=it.count).contains(&it.index)) else {
+            return Err(
+                refuse("this run is no shard".into()).help("shards are made with --shard I/N")
+            );
+        };
+        if let Some(first) = parts.values().next() {
+            let mut changes = changes::between(&first.run, &run);
+            if first.run.suite.name != run.suite.name {
+                changes.insert(0, format!("its suite is {}", run.suite.name));
+            }
+            if first.shard.count != shard.count {
+                changes.push(format!(
+                    "it is one of {} shards, not {}",
+                    shard.count, first.shard.count
+                ));
+            }
+            if !changes.is_empty() {
+                return Err(refuse(format!(
+                    "shard {shard} is foreign to shard {} in {}: {}",
+                    first.shard,
+                    first.folder.display(),
+                    changes.join("; ")
+                )));
+            }
+        }
+        if let Some(other) = parts.get(&shard.index) {
+            let other = other.folder.display();
+            return Err(refuse(format!(
+                "shard {shard} is repeated: {other} is that shard too"
+            )));
+        }
+        parts.insert(shard.index, Part { shard, folder, run });
+    }
+    let count = parts.values().next().map_or(1, |part| part.shard.count);
+    let missing: Vec<String> = (1..=count)
+        .filter(|index| !parts.contains_key(index))
+        .take(20)
+        .map(|index| Shard { index, count }.to_string())
+        .collect();
+    if !missing.is_empty() {
+        let absent = counted(count as usize - parts.len(), "shard");
+        return Err(
+            InputError::new(format!("missing {absent}: {}", missing.join(", ")))
+                .help("give every shard's folder, or run the missing ones with --shard"),
+        );
+    }
+    Ok(parts.into_values().collect())
+}
+
+/// The merged run, with the counts of its rows but no scores yet.
+fn joined(parts: &[Part]) -> Run {
+    let runs = || parts.iter().map(|part| &part.run);
+    let first = &parts[0].run;
+    let mut sums = HashMap::<_, Row>::new();
+    for row in runs().flat_map(|run| &run.rows) {
+        let sum = sums.entry(key_of(row)).or_default();
+        sum.planned += row.planned;
+        sum.episodes += row.episodes;
+        sum.faults += row.faults;
+        sum.unfinished_usage += row.unfinished_usage;
+        sum.unfinished_opponent_usage += row.unfinished_opponent_usage;
+    }
+    let named = |row: &Row| Row {
+        task: row.task.clone(),
+        player: row.player.clone(),
+        prompt: row.prompt.clone(),
+        ..sums.remove(&key_of(row)).unwrap_or_default()
+    };
+    Run {
+        started: runs()
+            .map(|run| run.started.clone())
+            .min()
+            .unwrap_or_default(),
+        seconds: runs().map(|run| run.seconds).fold(0.0, f64::max),
+        suite: first.suite.clone(),
+        faults: runs().flat_map(|run| run.faults.clone()).collect(),
+        rows: first.rows.iter().map(named).collect(),
+        ..Run::starting_now()
+    }
+}
+
+fn copy_episodes(
+    part: &Part,
+    merged: &Log,
+    totals: &mut Totals,
+    seen: &mut HashSet<EpisodeId>,
+) -> Result<(), InputError> {
+    let path = part.folder.join(EPISODES_FILE);
+    let mut lines = Lines::<Episode>::open(&path)?;
+    let before = seen.len();
+    while let Some(episode) = lines.next() {
+        let episode = episode?;
+        let row = key_of_episode(&episode);
+        let added = match seen.insert(EpisodeId::of(&episode)) {
+            true => totals.add(&row, &episode),
+            false => Err(InputError::new("this episode is repeated among the shards")),
+        };
+        added.map_err(|error| error.in_file(path.display()).at_line(lines.line_number()))?;
+        let line = [lines.line().trim_ascii(), b"\n"].concat();
+        merged
+            .append_line(&line)
+            .map_err(|error| files::cannot_write(merged.path(), &error))?;
+    }
+    let found = (seen.len() - before) as u64;
+    let expected: u64 = part.run.rows.iter().map(|row| row.episodes).sum();
+    if found != expected {
+        let message = format!(
+            "holds {found} episodes, and shard {} has {expected}",
+            part.shard
+        );
+        return Err(InputError::new(message)
+            .help("copy the whole folder")
+            .in_file(path.display()));
+    }
+    Ok(())
+}

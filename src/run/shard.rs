@@ -1,0 +1,58 @@
+//! A shard's share of the episodes: they are dealt out like cards, row after row.
+
+use std::str::FromStr;
+
+use crate::results::Shard;
+use crate::suite::Plan;
+
+impl FromStr for Shard {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let numbers = text.split_once('/').and_then(|(index, count)| {
+            Some((index.trim().parse().ok()?, count.trim().parse().ok()?))
+        });
+        match numbers {
+            Some((index, count)) if (1..=count).contains(&index) => Ok(Self { index, count }),
+            _ => Err("expected I/N with I from 1 to N, as in 2/4".to_owned()),
+        }
+    }
+}
+
+/// The episodes that one process plays.
+pub struct Share {
+    /// Counted from 0.
+    index: u64,
+    count: u64,
+    /// For each row of the plan, the numbers of its episodes among all the suite's.
+    rows: Vec<std::ops::Range<u64>>,
+}
+
+impl Share {
+    pub fn new(plan: &Plan, shard: Option<Shard>) -> Self {
+        // By name, so that the order of models and tasks does not move an episode to another shard.
+        let mut by_name: Vec<usize> = (0..plan.rows.len()).collect();
+        by_name.sort_by_key(|row| &plan.rows[*row].key);
+        let mut rows = vec![0..0; plan.rows.len()];
+        let mut next = 0;
+        for row in by_name {
+            rows[row] = next..next + plan.tasks[plan.rows[row].task].episodes;
+            next = rows[row].end;
+        }
+        Self {
+            index: shard.map_or(0, |shard| u64::from(shard.index) - 1),
+            count: shard.map_or(1, |shard| u64::from(shard.count)),
+            rows,
+        }
+    }
+
+    /// Whether it has the episode at `place` in a row.
+    pub fn holds(&self, row: usize, place: u64) -> bool {
+        (self.rows[row].start + place) % self.count == self.index
+    }
+
+    pub fn episodes_of(&self, row: usize) -> u64 {
+        let before = |number: u64| (number + self.count - 1 - self.index) / self.count;
+        before(self.rows[row].end) - before(self.rows[row].start)
+    }
+}

@@ -1,0 +1,189 @@
+//! From finished episodes to a run's rows, status and warnings.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use crate::analysis;
+use crate::base::InputError;
+use crate::base::text::counted;
+use crate::games::Registry;
+use crate::play::{RowKey, Rules, Tally};
+use crate::results::{Attempt, By, Episode, Row, Run, Status};
+
+/// The share of a row's replies that may be cut off before it is worth a warning.
+const MANY_TRUNCATED: f64 = 0.1;
+/// No tokenizer packs this many characters of a prompt into a token, white space aside.
+const MOST_CHARACTERS_PER_TOKEN: u64 = 7;
+
+pub fn key_of(row: &Row) -> RowKey {
+    RowKey {
+        task: row.task.clone(),
+        player: row.player.clone(),
+        prompt: row.prompt.clone(),
+    }
+}
+
+pub fn key_of_episode(episode: &Episode) -> RowKey {
+    RowKey {
+        task: episode.task.clone(),
+        player: episode.player.clone(),
+        prompt: episode.prompt.clone(),
+    }
+}
+
+struct RowTotal {
+    rules: Arc<dyn Rules>,
+    tallies: Vec<Tally>,
+    /// Requests whose reported tokens are too few for their prompt.
+    cut_prompts: u64,
+}
+
+/// The finished episodes of a run, without their transcripts.
+pub struct Totals(HashMap<RowKey, RowTotal>);
+
+impl Totals {
+    /// Empty totals for the rows of `run`.
+    pub fn new(run: &Run) -> Result<Self, InputError> {
+        let registry = Registry::new();
+        let mut by_task = HashMap::new();
+        for task in &run.suite.tasks {
+            by_task.insert(task.id.clone(), registry.rules(task)?);
+        }
+        Self::with_rules(run, &by_task)
+    }
+
+    /// Like [`Self::new`], with rules that are already open, by task id.
+    pub fn with_rules(
+        run: &Run,
+        by_task: &HashMap<String, Arc<dyn Rules>>,
+    ) -> Result<Self, InputError> {
+        let total = |row: &Row| {
+            let rules = by_task.get(&row.task).cloned().ok_or_else(|| {
+                InputError::new(format!("a row belongs to the unknown task `{}`", row.task))
+            })?;
+            let total = RowTotal {
+                rules,
+                tallies: Vec::new(),
+                cut_prompts: 0,
+            };
+            Ok((key_of(row), total))
+        };
+        run.rows
+            .iter()
+            .map(total)
+            .collect::<Result<_, _>>()
+            .map(Self)
+    }
+
+    pub fn rules(&self, row: &RowKey) -> Option<Arc<dyn Rules>> {
+        self.0.get(row).map(|total| Arc::clone(&total.rules))
+    }
+
+    pub fn add(&mut self, row: &RowKey, episode: &Episode) -> Result<(), InputError> {
+        let total = self
+            .0
+            .get_mut(row)
+            .ok_or_else(|| InputError::new(format!("the run has no row for {}", row_label(row))))?;
+        total.tallies.push(Tally::of(total.rules.as_ref(), episode));
+        let cut = episode
+            .attempts_by(By::Player)
+            .filter(|it| prompt_seems_cut(it));
+        total.cut_prompts += cut.count() as u64;
+        Ok(())
+    }
+
+    /// Works out the rows of `run`, its usage and its warnings. Each row keeps what episodes cannot
+    /// tell: `planned`, `faults` and the unfinished usage.
+    pub fn fill(&mut self, run: &mut Run) {
+        let mut warnings = Vec::new();
+        for row in &mut run.rows {
+            let key = key_of(row);
+            let (Some(total), Some(task)) = (self.0.get_mut(&key), run.suite.task(&row.task))
+            else {
+                continue;
+            };
+            total
+                .tallies
+                .sort_unstable_by_key(|tally| (tally.case_index, tally.round));
+            row.cases = Vec::new();
+            let finished = analysis::row(task, total.rules.as_ref(), &key, &total.tallies);
+            *row = Row {
+                planned: row.planned,
+                faults: row.faults,
+                usage: finished.usage + row.unfinished_usage,
+                opponent_usage: finished.opponent_usage + row.unfinished_opponent_usage,
+                unfinished_usage: row.unfinished_usage,
+                unfinished_opponent_usage: row.unfinished_opponent_usage,
+                ..finished
+            };
+            warnings.extend(row_warnings(row, total.cut_prompts));
+        }
+        run.usage = run
+            .rows
+            .iter()
+            .map(|row| row.usage + row.opponent_usage)
+            .sum();
+        warnings.extend(analysis::warnings(run));
+        run.warnings = warnings;
+    }
+}
+
+/// The status of a run that is no longer going.
+pub fn final_status(run: &Run) -> Status {
+    let is_whole = |row: &Row| row.episodes >= row.planned;
+    let is_excused = |row: &Row| {
+        row.episodes + row.faults >= row.planned
+            && row.faults as f64 <= run.suite.max_fault_rate * row.planned as f64 + 1e-9
+    };
+    let was_stopped = run.faults.iter().any(|fault| fault.stopped);
+    if run
+        .rows
+        .iter()
+        .all(|row| is_whole(row) || (is_excused(row) && !was_stopped))
+    {
+        Status::Complete
+    } else {
+        Status::Incomplete
+    }
+}
+
+pub fn row_label(row: &RowKey) -> String {
+    analysis::label(&row.task, &row.player, row.prompt.as_deref())
+}
+
+fn row_warnings(row: &Row, cut_prompts: u64) -> Vec<String> {
+    let label = row_label(&key_of(row));
+    let replies = row.usage.requests + row.usage.cached;
+    let truncated = row.rejections.truncated;
+    let mut warnings = Vec::new();
+    if truncated > 0 && f64::from(truncated) >= MANY_TRUNCATED * replies as f64 {
+        warnings.push(format!(
+            "{label}: {truncated} of {} were truncated, and count against it; raise the token cap \
+             (`max_tokens` in `extra_body`) or the server's context window",
+            counted(replies, "reply"),
+        ));
+    }
+    if cut_prompts > 0 {
+        warnings.push(format!(
+            "{label}: the server reported far too few prompt tokens for {}, so it may have cut the \
+             prompt; raise its context window",
+            counted(cut_prompts, "request"),
+        ));
+    }
+    warnings
+}
+
+fn prompt_seems_cut(attempt: &Attempt) -> bool {
+    // A server that does not count reports 0.
+    let Some(tokens) = attempt.usage.input_tokens.filter(|tokens| *tokens > 0) else {
+        return false;
+    };
+    let bytes = attempt
+        .messages
+        .iter()
+        .flat_map(|message| message.content.bytes());
+    let characters = bytes
+        .filter(|byte| byte.is_ascii_graphic() || *byte >= 0xc0)
+        .count();
+    tokens.saturating_mul(MOST_CHARACTERS_PER_TOKEN) < characters as u64
+}

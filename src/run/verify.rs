@@ -1,0 +1,256 @@
+//! Checks a saved run against itself: every reply is read, every move played, and every episode
+//! and row scored again, with no model and no engine.
+
+use std::collections::HashSet;
+use std::path::Path;
+
+use serde::Serialize;
+use serde_json::Value;
+
+use super::journal::EpisodeId;
+use super::totals::{Totals, final_status, key_of, key_of_episode, row_label};
+use crate::base::text::excerpt;
+use crate::base::{Digest, InputError, files};
+use crate::games::Registry;
+use crate::play::{self, Case, Limits, Referee, Rules};
+use crate::results::{
+    By, CaseResult, EPISODES_FILE, Episode, FORMAT, Lines, RUN_FILE, Row, Run, Status, TaskRecord,
+    Turn, run_file, run_folder, schema,
+};
+use crate::suite::with_case;
+
+/// Figures may differ in their last bits between machines, whose `powf` and `exp` differ.
+const TOLERANCE: f64 = 1e-9;
+const MOST_PROBLEMS: usize = 100;
+
+#[derive(Debug, Default, Serialize)]
+pub struct Verified {
+    pub episodes: u64,
+    pub rows: usize,
+    /// How many problems were found; only the first are listed.
+    pub problem_count: u64,
+    pub problems: Vec<String>,
+}
+
+impl Verified {
+    fn add(&mut self, problem: String) {
+        self.problem_count += 1;
+        if self.problems.len() < MOST_PROBLEMS {
+            self.problems.push(problem);
+        }
+    }
+}
+
+/// An error means that the run could not be checked at all.
+pub fn verify(path: &Path) -> Result<Verified, InputError> {
+    let mut verified = Verified::default();
+    let run = match Run::read(path) {
+        Ok(run) => run,
+        Err(error) => {
+            verified.add(format!(
+                "{RUN_FILE}: {}",
+                schema_problem(path).ok_or(error)?
+            ));
+            return Ok(verified);
+        }
+    };
+    check_revisions(&run).map_err(|error| error.in_file(path.display()))?;
+    let mut totals = match Totals::new(&run) {
+        Ok(totals) => totals,
+        Err(error) => {
+            verified.add(format!("{RUN_FILE}: {error}"));
+            return Ok(verified);
+        }
+    };
+    let mut seen = HashSet::new();
+    let mut lines = Lines::<Value>::open(&run_folder(path).join(EPISODES_FILE))?;
+    while let Some(line) = lines.next() {
+        verified.episodes += 1;
+        let line = line.map_err(|error| error.message);
+        if let Err(problem) = line.and_then(|line| check_line(line, &run, &mut totals, &mut seen)) {
+            verified.add(format!(
+                "{EPISODES_FILE}, line {}: {problem}",
+                lines.line_number()
+            ));
+        }
+    }
+    // A run that is going, or was killed, has not summed its episodes up yet.
+    if run.status != Status::Running {
+        verified.rows = run.rows.len();
+        check_totals(run, totals, &mut verified);
+    }
+    Ok(verified)
+}
+
+/// Why a file that is meant to be a run of this format does not fit the schema.
+fn schema_problem(path: &Path) -> Option<String> {
+    let text = files::read_text(&run_file(path), u64::from(u32::MAX)).ok()?;
+    let run: Value = serde_json::from_str(&text).ok()?;
+    (run["format"] == FORMAT).then(|| schema::RUN.check(&run).err())?
+}
+
+fn check_revisions(run: &Run) -> Result<(), InputError> {
+    let registry = Registry::new();
+    for task in &run.suite.tasks {
+        let revision = registry.plugin(&task.game)?.revision();
+        if revision != task.revision {
+            return Err(InputError::new(format!(
+                "the task {} was played by revision {} of {}, and this evalrun has revision {revision}",
+                task.id, task.revision, task.game
+            ))
+            .help(format!("verify it with evalrun {}", run.version)));
+        }
+    }
+    Ok(())
+}
+
+fn check_line(
+    line: Value,
+    run: &Run,
+    totals: &mut Totals,
+    seen: &mut HashSet<EpisodeId>,
+) -> Result<(), String> {
+    schema::EPISODE.check(&line)?;
+    let episode: Episode = serde_json::from_value(line).map_err(|error| error.to_string())?;
+    let row = key_of_episode(&episode);
+    let named = |problem: String| {
+        let (case, round) = (&episode.case, episode.round);
+        format!("{}, case {case}, round {round}: {problem}", row_label(&row))
+    };
+    if !seen.insert(EpisodeId::of(&episode)) {
+        return Err(named("the episode stands in the file twice".to_owned()));
+    }
+    totals.add(&row, &episode).map_err(|error| error.message)?;
+    let (task, rules) = (run.suite.task(&episode.task).zip(totals.rules(&row)))
+        .ok_or_else(|| named("the run has no such task".to_owned()))?;
+    let replayed = replay(task, rules.as_ref(), &episode).map_err(named)?;
+    match replayed == episode {
+        true => Ok(()),
+        false => first_difference(&episode, &replayed).map_or(Ok(()), |it| Err(named(it))),
+    }
+}
+
+/// The episode as the referee and the judge make it from the recorded replies and moves.
+fn replay(task: &TaskRecord, rules: &dyn Rules, episode: &Episode) -> Result<Episode, String> {
+    let case = Case::of(episode);
+    let (round, opening) = (case.rounds[0], case.opening.len());
+    let limits = Limits::of(rules, Some(task.attempts));
+    let mut referee = Referee::new(rules, case, round, limits).map_err(|fault| fault.0)?;
+    for (index, turn) in episode.turns.iter().enumerate().skip(opening) {
+        let is_model = match turn.by {
+            By::Player => episode.prompt.is_some(),
+            _ => task.opponent.is_some(),
+        };
+        replay_turn(&mut referee, turn, is_model)
+            .map_err(|problem| format!("turn {}: {problem}", index + 1))?;
+    }
+    let replayed = referee.finish(key_of_episode(episode), episode.case_index);
+    let mut replayed = replayed.ok_or("the game is not over after its last turn")?;
+    // What an engine found cannot be found again here, so the judge starts from the record.
+    for (turn, recorded) in replayed.turns.iter_mut().zip(&episode.turns) {
+        turn.judgement = recorded.judgement.clone();
+    }
+    play::judge(rules, &mut replayed).map_err(|fault| fault.0)?;
+    Ok(replayed)
+}
+
+fn replay_turn(referee: &mut Referee, turn: &Turn, is_model: bool) -> Result<(), String> {
+    let number = referee.turns().len();
+    if referee.turn().is_none() {
+        return Err("it follows the end of the game".to_owned());
+    }
+    if !is_model {
+        let played = turn.played.as_deref().ok_or("it has no move")?;
+        let refused = |illegal| format!("the move {} is illegal: {illegal}", excerpt(played, 80));
+        return referee.play(played).map_err(refused);
+    }
+    for attempt in &turn.attempts {
+        if referee.turns().len() > number {
+            return Err("it has more replies than the referee would ask for".to_owned());
+        }
+        // A rejection is kept with its attempt, and compared there.
+        let _ = referee.submit(attempt.clone());
+    }
+    let show = |played: &Option<String>| excerpt(played.as_deref().unwrap_or("no move"), 300);
+    match referee.turns().get(number) {
+        Some(replayed) if replayed.played == turn.played => Ok(()),
+        None if turn.played.is_none() => Ok(()),
+        replayed => Err(format!(
+            "the move is recorded as {}, but the replies give {}",
+            show(&turn.played),
+            show(&replayed.and_then(|turn| turn.played.clone())),
+        )),
+    }
+}
+
+fn check_totals(recorded: Run, mut totals: Totals, verified: &mut Verified) {
+    let mut run = recorded.clone();
+    totals.fill(&mut run);
+    for (recorded_row, row) in recorded.rows.iter().zip(&run.rows) {
+        let problem = (recorded_row != row)
+            .then(|| first_difference(recorded_row, row))
+            .flatten();
+        if let Some(problem) = problem.or_else(|| missing_cases(&run, row)) {
+            verified.add(format!(
+                "{RUN_FILE}, the row of {}: {problem}",
+                row_label(&key_of(row))
+            ));
+        }
+    }
+    if let Some(problem) = first_difference(&recorded.usage, &run.usage) {
+        verified.add(format!("{RUN_FILE}, the run's usage: {problem}"));
+    }
+    if run.status == Status::Complete && final_status(&run) != Status::Complete {
+        verified.add(format!(
+            "{RUN_FILE}: the status is complete, but episodes are unfinished"
+        ));
+    }
+}
+
+/// A whole row has exactly its task's cases, so none can be dropped or swapped unseen.
+fn missing_cases(run: &Run, row: &Row) -> Option<String> {
+    let task = run.suite.task(&row.task)?;
+    let is_whole = run.shard.is_none() && row.episodes >= row.planned;
+    let add = |hash, case: &CaseResult| with_case(hash, &case.case, case.hash, case.rounds);
+    (is_whole && row.cases.iter().fold(Digest::default(), add) != task.cases_hash)
+        .then(|| "its cases are not those of its task".to_owned())
+}
+
+fn first_difference<T: Serialize>(recorded: &T, worked_out: &T) -> Option<String> {
+    let [recorded, worked_out] = [recorded, worked_out].map(serde_json::to_value);
+    let (path, recorded, worked_out) = difference(&recorded.ok()?, &worked_out.ok()?)?;
+    let path = path.trim_start_matches('.');
+    Some(format!(
+        "`{path}` is recorded as {recorded}, but works out as {worked_out}"
+    ))
+}
+
+/// The path at which two values first differ, and what each has there.
+fn difference(left: &Value, right: &Value) -> Option<(String, String, String)> {
+    let under = |step: String, (path, left, right): (String, String, String)| {
+        (format!("{step}{path}"), left, right)
+    };
+    match (left, right) {
+        (Value::Object(left), Value::Object(right)) => {
+            left.keys().chain(right.keys()).find_map(|key| {
+                let [left, right] = [left, right].map(|side| side.get(key).unwrap_or(&Value::Null));
+                difference(left, right).map(|found| under(format!(".{key}"), found))
+            })
+        }
+        (Value::Array(left), Value::Array(right)) if left.len() == right.len() => {
+            (left.iter().zip(right).enumerate()).find_map(|(index, (left, right))| {
+                difference(left, right).map(|found| under(format!("[{index}]"), found))
+            })
+        }
+        (Value::Array(left), Value::Array(right)) => {
+            let [left, right] = [left, right].map(|items| format!("{} items", items.len()));
+            Some((String::new(), left, right))
+        }
+        _ => {
+            let is_near = |(a, b): (f64, f64)| (a - b).abs() <= TOLERANCE * a.abs().max(1.0);
+            let is_same = left == right || left.as_f64().zip(right.as_f64()).is_some_and(is_near);
+            let show = |value: &Value| excerpt(&value.to_string(), 100);
+            (!is_same).then(|| (String::new(), show(left), show(right)))
+        }
+    }
+}
