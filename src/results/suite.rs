@@ -185,6 +185,24 @@ pub struct ModelOpponent {
     pub prompt: Option<String>,
 }
 
+impl ModelOpponent {
+    /// As a task's `settings` hold it: with its default prompt, and a file by its stem alone.
+    pub(crate) fn recorded(&self, game: &str) -> Value {
+        let without_path = |name: &str| {
+            let is_file = [".toml", ".json", ".j2"].iter().any(|e| name.ends_with(e));
+            let stem = std::path::Path::new(name)
+                .file_stem()
+                .and_then(|stem| stem.to_str());
+            stem.filter(|_| is_file).unwrap_or(name).to_owned()
+        };
+        let default_prompt = || format!("{game}/default");
+        serde_json::json!({
+            "model": without_path(&self.model),
+            "prompt": self.prompt.as_deref().map_or_else(default_prompt, without_path),
+        })
+    }
+}
+
 /// A model, without its key and its pacing.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]

@@ -1,6 +1,7 @@
 //! `evalrun chess`: the game's tools, and LLMCheesBench's commands.
 
 mod analyze;
+mod benchmark;
 mod engine_best;
 mod flags;
 mod generate;
@@ -21,6 +22,7 @@ pub struct Args {
 
 #[derive(clap::Subcommand)]
 enum Command {
+    Benchmark(Box<benchmark::Args>),
     EngineBest(engine_best::Args),
     ListPositions(list_positions::Args),
     Generate(generate::Args),
@@ -30,6 +32,7 @@ enum Command {
 
 pub async fn run(args: Args) -> Result<Exit, InputError> {
     match args.command {
+        Command::Benchmark(args) => benchmark::run(*args).await,
         Command::EngineBest(args) => engine_best::run(args).await,
         Command::ListPositions(args) => list_positions::run(args),
         Command::Generate(args) => generate::run(args).await,

@@ -72,7 +72,7 @@ impl Opponent {
         match self {
             Self::Random => json!("random"),
             Self::Uci(engine) => json!(engine.record()),
-            Self::Model(opponent) => json!(opponent),
+            Self::Model(opponent) => opponent.recorded("chess"),
         }
     }
 }
