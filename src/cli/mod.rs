@@ -11,6 +11,7 @@ mod game_report;
 mod gate;
 mod init;
 mod merge;
+mod life;
 mod output;
 mod prompt;
 mod report;
@@ -56,6 +57,7 @@ enum Command {
     Report(report::Args),
     Cache(cache::Args),
     Chess(chess::Args),
+    Life(life::Args),
     Completions(completions::Args),
 }
 
@@ -73,6 +75,7 @@ impl Command {
             Self::Report(args) => report::run(args),
             Self::Cache(args) => cache::run(args),
             Self::Chess(args) => chess::run(args).await,
+            Self::Life(args) => life::run(args).await,
             Self::Completions(args) => completions::run(args),
         }
     }

@@ -3,4 +3,5 @@
 mod chess;
 mod chess_stockfish;
 mod command_line;
+mod life_tools;
 mod support;

@@ -4,6 +4,7 @@ mod board;
 mod evaluate;
 mod fast;
 mod notation;
+mod pattern;
 mod random;
 mod rule;
 mod scale;
@@ -15,6 +16,7 @@ mod trial;
 
 pub use board::Board;
 pub use evaluate::{Evaluation, evaluate_board, evaluate_boards, simulate};
+pub use pattern::Pattern;
 pub use rule::Rule;
 pub use scale::Scale;
 pub use search::Search;

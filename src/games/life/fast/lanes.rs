@@ -18,17 +18,18 @@ type Lanes = [u64; LANES];
 /// The boards that have not settled. Each list is padded to whole groups of lanes.
 struct Running {
     count: usize,
-    index: Vec<u64>,
+    index: Vec<u32>,
     state: Vec<u64>,
     previous: Vec<u64>,
     mark: Vec<u64>,
-    /// How many of the last stride's states differed from the one two steps earlier.
-    changes: Vec<u64>,
-    /// The step of the last stride at which the mark first returned, counted back from its end.
-    returned: Vec<u64>,
+    found: Vec<Found>,
 }
 
-/// A board whose period is known and above 2.
+/// What a stride found: a period, or 0 for none. For a period of 1 or 2, the high half is the
+/// step at which it begins.
+type Found = u64;
+
+/// A board whose period is above 2, so that its beginning is still to be found.
 struct Cycling {
     period: u32,
     index: u32,
@@ -41,31 +42,14 @@ pub fn first_repeats(
     max_steps: u32,
     repeats: &mut [Option<Repeat>],
 ) {
-    let mut running = Running::new(stepper, boards);
     let mut cycling = Vec::new();
-    let mut settled = vec![0; boards.len()];
-    let last_mark = max_steps.next_multiple_of(STRIDE);
-    // `running.state` is one step ahead of this count, so that there is a previous state.
-    let (mut steps, mut marked_at, mut next_mark) = (0, 0, FIRST_MARK);
-    while running.count > 0 && steps < last_mark + max_steps {
-        running.stride(stepper);
-        let count = running.list_settled(&mut settled);
-        for &lane in &settled[..count] {
-            let (index, changes) = (running.index[lane], running.changes[lane] as u32);
-            if changes < STRIDE {
-                let period = 1 + u32::from(running.state[lane] != running.previous[lane]);
-                repeats[index as usize] = Repeat::within(steps + changes, period, max_steps);
-            } else {
-                let period = steps + STRIDE + 1 - running.returned[lane] as u32 - marked_at;
-                let index = index as u32;
-                cycling.push(Cycling { period, index });
-            }
-        }
-        running.remove(&settled[..count]);
-        steps += STRIDE;
-        if steps == next_mark {
-            running.mark.copy_from_slice(&running.state);
-            (marked_at, next_mark) = (steps, (2 * steps).min(last_mark));
+    for (index, found) in periods(stepper, boards, max_steps).into_iter().enumerate() {
+        let (from, period) = ((found >> 32) as u32, found as u32);
+        if period > 2 {
+            let index = index as u32;
+            cycling.push(Cycling { period, index });
+        } else if period > 0 {
+            repeats[index] = Repeat::within(from, period, max_steps);
         }
     }
     cycling.sort_unstable_by_key(|board| board.period);
@@ -74,6 +58,25 @@ pub fn first_repeats(
             repeats[board.index as usize] = Repeat::within(from as u32, board.period, max_steps);
         }
     }
+}
+
+#[inline(always)]
+fn periods(stepper: &impl WordStep, boards: &[u64], max_steps: u32) -> Vec<Found> {
+    let mut running = Running::new(stepper, boards);
+    let mut found = vec![0; boards.len()];
+    let last_mark = max_steps.next_multiple_of(STRIDE);
+    // `running.state` is one step ahead of this count, so that there is a previous state.
+    let (mut steps, mut marked_at, mut next_mark) = (0, 0, FIRST_MARK);
+    while running.count > 0 && steps < last_mark + max_steps {
+        running.stride(stepper, steps.into(), (steps - marked_at).into());
+        running.drop_settled(&mut found);
+        steps += STRIDE;
+        if steps == next_mark {
+            running.mark[..running.count].copy_from_slice(&running.state[..running.count]);
+            (marked_at, next_mark) = (steps, (2 * steps).min(last_mark));
+        }
+    }
+    found
 }
 
 impl Running {
@@ -88,61 +91,59 @@ impl Running {
         }
         Self {
             count: boards.len(),
-            index: (0..padded as u64).collect(),
+            index: (0..padded as u32).collect(),
             mark: state.clone(),
             state,
             previous,
-            changes: vec![0; padded],
-            returned: vec![0; padded],
+            found: vec![0; padded],
         }
     }
 
     #[inline(always)]
-    fn stride(&mut self, stepper: &impl WordStep) {
+    fn stride(&mut self, stepper: &impl WordStep, steps: u64, since_mark: u64) {
+        let stride = u64::from(STRIDE);
         for group in 0..self.count.div_ceil(LANES) {
             let mut state: Lanes = self.state.as_chunks().0[group];
             let mut previous: Lanes = self.previous.as_chunks().0[group];
             let mark: Lanes = self.mark.as_chunks().0[group];
-            let (mut changes, mut returned) = ([0; LANES], [0; LANES]);
-            for steps_left in (1..u64::from(STRIDE) + 1).rev() {
+            // The states that differ from the one two steps earlier, and the mark's first return.
+            let (mut changes, mut returned) = ([0; LANES], [u64::MAX; LANES]);
+            for step in since_mark + 1..since_mark + 1 + stride {
                 for lane in 0..LANES {
                     let next = stepper.step(state[lane]);
                     changes[lane] += u64::from(next != previous[lane]);
-                    let now = if next == mark[lane] { steps_left } else { 0 };
-                    returned[lane] = now.max(returned[lane]);
+                    let now = if next == mark[lane] { step } else { u64::MAX };
+                    returned[lane] = now.min(returned[lane]);
                     (previous[lane], state[lane]) = (state[lane], next);
                 }
             }
+            let found: &mut Lanes = &mut self.found.as_chunks_mut().0[group];
+            for lane in 0..LANES {
+                let period = 1 + u64::from(state[lane] != previous[lane]);
+                let short = (steps + changes[lane]) << 32 | period;
+                let long = returned[lane] * u64::from(returned[lane] < u64::MAX);
+                found[lane] = if changes[lane] < stride { short } else { long };
+            }
             self.state.as_chunks_mut().0[group] = state;
             self.previous.as_chunks_mut().0[group] = previous;
-            self.changes.as_chunks_mut().0[group] = changes;
-            self.returned.as_chunks_mut().0[group] = returned;
         }
     }
 
-    /// Writes the lanes that settled in the last stride, in order, and returns how many did.
+    /// It copies every board, since a branch on which to keep could not be predicted.
     #[inline(always)]
-    fn list_settled(&self, settled: &mut [usize]) -> usize {
-        let mut count = 0;
-        for lane in 0..self.count {
-            // No branch: it could not be predicted.
-            settled[count] = lane;
-            let is_short = self.changes[lane] < u64::from(STRIDE);
-            count += usize::from(is_short | (self.returned[lane] > 0));
+    fn drop_settled(&mut self, found_by_index: &mut [Found]) {
+        let count = self.count;
+        let (index, found) = (&mut self.index[..count], &self.found[..count]);
+        let (state, previous) = (&mut self.state[..count], &mut self.previous[..count]);
+        let mark = &mut self.mark[..count];
+        let mut kept = 0;
+        for lane in 0..count {
+            found_by_index[index[lane] as usize] = found[lane];
+            (index[kept], state[kept]) = (index[lane], state[lane]);
+            (previous[kept], mark[kept]) = (previous[lane], mark[lane]);
+            kept += usize::from(found[lane] == 0);
         }
-        count
-    }
-
-    /// Fills the given lanes with the last boards.
-    #[inline(always)]
-    fn remove(&mut self, lanes: &[usize]) {
-        for &lane in lanes.iter().rev() {
-            self.count -= 1;
-            self.index[lane] = self.index[self.count];
-            self.state[lane] = self.state[self.count];
-            self.previous[lane] = self.previous[self.count];
-            self.mark[lane] = self.mark[self.count];
-        }
+        self.count = kept;
     }
 }
 
