@@ -3,5 +3,6 @@
 mod chess;
 mod chess_stockfish;
 mod command_line;
+mod life;
 mod life_tools;
 mod support;

@@ -1,5 +1,6 @@
 //! `evalrun life`
 
+mod benchmark;
 mod score;
 mod search;
 
@@ -19,12 +20,14 @@ pub struct Args {
 
 #[derive(clap::Subcommand)]
 enum Command {
+    Benchmark(Box<benchmark::Args>),
     Score(score::Args),
     Search(search::Args),
 }
 
 pub async fn run(args: Args) -> Result<Exit, InputError> {
     match args.command {
+        Command::Benchmark(args) => benchmark::run(*args).await,
         Command::Score(args) => score::run(&args),
         Command::Search(args) => search::run(args).await,
     }

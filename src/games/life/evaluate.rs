@@ -123,10 +123,14 @@ mod tests {
     use super::*;
 
     #[test]
-    fn the_best_board_of_game_of_life_bench_scores_394() {
-        let board = "00100001/10100011/11000011/01011001/10001011/11100010/00100110/01011100";
-        let evaluation = evaluate_board(&board.parse().unwrap(), &Settings::default());
-        assert_eq!(evaluation.unwrap().score, 394);
+    fn the_best_known_boards_score_as_stated() {
+        let score = |board: &str| {
+            let evaluation = evaluate_board(&board.parse().unwrap(), &Settings::default());
+            evaluation.unwrap().score
+        };
+        let earlier = "00100001/10100011/11000011/01011001/10001011/11100010/00100110/01011100";
+        let best = "00011101/11011010/01001010/11001001/01100000/00100110/11111101/01000000";
+        assert_eq!([score(earlier), score(best)], [394, 407]);
     }
 
     #[test]
