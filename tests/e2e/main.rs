@@ -1,8 +1,15 @@
 //! Tests that use the binary as a person would. They are one target, so that they link once.
 
+mod cache;
 mod chess;
 mod chess_stockfish;
 mod command_line;
+mod cost;
+mod keys;
 mod life;
 mod life_tools;
+mod llama_cpp;
+mod pacing;
+mod providers;
+mod resume;
 mod support;

@@ -2,6 +2,7 @@
 
 mod endpoint;
 mod project;
+pub mod scripts;
 
 pub use endpoint::{Endpoint, INPUT_TOKENS, OUTPUT_TOKENS, Received, Response};
 pub use project::{Project, Ran, reference_data, repository};

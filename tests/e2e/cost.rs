@@ -1,0 +1,92 @@
+//! Tokens, cost and the budget.
+
+use serde_json::json;
+
+use crate::support::scripts::{board, life_suite};
+use crate::support::{Endpoint, INPUT_TOKENS, OUTPUT_TOKENS, Project, Response};
+
+const RUN: &str = "suite.yaml --out out --resume";
+/// An ordinary reply then costs $0.003.
+const PRICE: &str = "price = { input = 2, output = 50 }";
+
+#[test]
+fn cost_comes_from_the_price_or_is_unknown() {
+    let endpoint = Endpoint::replying(|_| board(0));
+    for (settings, usd) in [(PRICE, json!(0.012)), ("", json!(null))] {
+        let project = Project::playing(&life_suite(4, ""), &endpoint, settings);
+        project.run(RUN).exits(0);
+        let usage = json!({"requests": 4, "cached": 0, "input_tokens": 4 * INPUT_TOKENS, "output_tokens": 4 * OUTPUT_TOKENS, "usd": usd});
+        assert_eq!(project.rows("out")[0]["usage"], usage);
+        assert_eq!(project.json("out/run.json")["usage"], usage);
+    }
+}
+
+#[test]
+fn openrouters_own_figure_keeps_a_budget() {
+    let choice = json!({"message": {"content": board(0)}, "finish_reason": "stop"});
+    let body = json!({"choices": [choice], "usage": {"prompt_tokens": 400, "completion_tokens": 1, "cost": 0.5}});
+    let endpoint = Endpoint::scripted(move |_| Response::json(200, body.clone()));
+    let project = Project::playing(
+        &life_suite(5, "concurrency: 1\nbudget: {usd: 1}"),
+        &endpoint,
+        "",
+    );
+    project.write(
+        ".env",
+        format!(
+            "OPENROUTER_BASE_URL={}\nOPENROUTER_API_KEY=sk-or-1234",
+            endpoint.url()
+        ),
+    );
+    project
+        .run(&format!("{RUN} --model openrouter:a/b"))
+        .exits(3)
+        .says("budget");
+    assert_eq!(project.rows("out")[0]["usage"]["usd"], 1.0);
+}
+
+#[test]
+fn a_budget_stops_new_requests_until_it_is_raised() {
+    for limits in [
+        "budget: {requests: 3}",
+        "concurrency: 1\nbudget: {tokens: 3000}",
+        "concurrency: 1\nbudget: {usd: 0.009}",
+    ] {
+        let endpoint = Endpoint::replying(|_| board(0));
+        let project = Project::playing(&life_suite(8, limits), &endpoint, PRICE);
+        for _ in 0..2 {
+            project.run(RUN).exits(3).says("budget").says("--resume");
+            assert_eq!(
+                (endpoint.requests().len(), project.episodes("out").len()),
+                (3, 3)
+            );
+        }
+        project
+            .write("suite.yaml", life_suite(8, "budget: {requests: 8}"))
+            .run(RUN)
+            .exits(0);
+        assert_eq!(endpoint.requests().len(), 8);
+    }
+}
+
+#[test]
+fn a_dollar_budget_needs_a_price() {
+    let endpoint = Endpoint::replying(|_| board(0));
+    Project::playing(&life_suite(1, "budget: {usd: 1}"), &endpoint, "")
+        .run(RUN)
+        .exits(2)
+        .says("price");
+    assert!(endpoint.requests().is_empty());
+}
+
+#[test]
+fn check_counts_requests_and_cost_and_sends_nothing() {
+    let endpoint = Endpoint::replying(|_| board(0));
+    let project = Project::playing(&life_suite(37, ""), &endpoint, PRICE);
+    project
+        .run("check suite.yaml")
+        .exits(0)
+        .says("37 requests")
+        .says("$0.0");
+    assert!(endpoint.requests().is_empty());
+}

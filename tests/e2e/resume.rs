@@ -1,0 +1,296 @@
+//! Runs that are killed, interrupted or starved of disk, and resumed.
+
+use std::collections::{HashMap, HashSet};
+use std::os::unix::process::CommandExt;
+use std::process::Child;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+use std::time::Duration;
+
+use crate::support::scripts::{gomoku_suite, point, scrambled, start, wait_until};
+use crate::support::{Endpoint, Project, Ran, Response};
+
+const RUN: &str = "suite.yaml --out out --resume";
+
+/// Asserts that the run in `out` equals one that nothing disturbed, and gives that one's requests.
+#[track_caller]
+fn assert_as_if_unbroken(project: &Project, suite: &str) -> usize {
+    let endpoint = Endpoint::replying(point);
+    let unbroken = Project::playing(suite, &endpoint, "");
+    unbroken.run(RUN).exits(0);
+    assert_eq!(project.transcripts("out"), unbroken.transcripts("out"));
+    for field in ["score", "usage", "cases"] {
+        assert_eq!(
+            project.rows("out")[0][field],
+            unbroken.rows("out")[0][field]
+        );
+    }
+    endpoint.requests().len()
+}
+
+/// An endpoint whose replies, from the request `first` on, wait until the flag is set.
+fn holding_from(first: usize) -> (Endpoint, Arc<AtomicBool>) {
+    let released = Arc::new(AtomicBool::new(false));
+    let is_released = released.clone();
+    let endpoint = Endpoint::replying(move |request| {
+        wait_until(|| request.index < first || is_released.load(SeqCst));
+        point(request)
+    });
+    (endpoint, released)
+}
+
+fn send(child: &Child, signal: libc::c_int) {
+    // SAFETY: the child has not been waited for, so the id is still its own.
+    assert_eq!(unsafe { libc::kill(child.id() as libc::pid_t, signal) }, 0);
+}
+
+fn survives_kills(kills: u64) {
+    const AT_ONCE: usize = 3;
+    let suite = gomoku_suite(kills as usize, 40, &format!("concurrency: {AT_ONCE}"));
+    let endpoint = Endpoint::scripted(|request| {
+        Response::reply(&point(request))
+            .delay(Duration::from_micros(scrambled(request.index) % 4000))
+    });
+    // The key tells the endpoint which sitting a request comes from.
+    let project = Project::playing(&suite, &endpoint, "api_key_env = \"SITTING\"");
+    let sitting = |number: u64| {
+        let mut command = project.command(RUN);
+        command.env("SITTING", format!("sitting-{number}"));
+        start(&mut command)
+    };
+    for kill in 0..kills {
+        // With no further request to wait for, the kill comes while the run starts up.
+        let due = endpoint.requests().len() + scrambled(kill) as usize % 12;
+        let mut child = sitting(kill);
+        wait_until(|| endpoint.requests().len() >= due);
+        std::thread::sleep(Duration::from_micros(scrambled((kill, 1)) % 8000));
+        child.kill().unwrap();
+        assert_eq!(
+            child.wait().unwrap().code(),
+            None,
+            "the run ended before the kill"
+        );
+    }
+    Ran::from(sitting(kills).wait_with_output().unwrap()).exits(0);
+    let needed = assert_as_if_unbroken(&project, &suite);
+
+    let mut later = HashSet::new();
+    let mut lost = HashMap::<String, usize>::new();
+    for request in endpoint.requests().iter().rev() {
+        if !later.insert(request.prompt()) {
+            *lost
+                .entry(request.headers["authorization"].clone())
+                .or_default() += 1;
+        }
+    }
+    assert_eq!(later.len(), needed);
+    assert!(lost.values().all(|count| *count <= AT_ONCE), "{lost:?}");
+    println!(
+        "{kills} kills: {needed} replies, {} requests sent again",
+        lost.values().sum::<usize>()
+    );
+}
+
+#[test]
+fn kills_lose_only_the_requests_in_flight() {
+    survives_kills(6);
+}
+
+#[test]
+#[ignore = "too slow unoptimised"]
+fn fifty_kills_lose_only_the_requests_in_flight() {
+    survives_kills(50);
+}
+
+#[test]
+fn a_signal_keeps_the_replies_in_flight() {
+    for signal in [libc::SIGINT, libc::SIGTERM] {
+        let suite = gomoku_suite(2, 16, "");
+        let (endpoint, released) = holding_from(3);
+        let project = Project::playing(&suite, &endpoint, "");
+        let child = start(&mut project.command(RUN));
+        wait_until(|| endpoint.requests().len() == 5);
+        send(&child, signal);
+        std::thread::sleep(Duration::from_millis(200));
+        released.store(true, SeqCst);
+        Ran::from(child.wait_with_output().unwrap())
+            .exits(130)
+            .says("--resume");
+        assert_eq!(project.json("out/run.json")["status"], "incomplete");
+
+        project.run(RUN).exits(0);
+        assert_eq!(
+            assert_as_if_unbroken(&project, &suite),
+            endpoint.requests().len()
+        );
+    }
+}
+
+#[test]
+fn a_signal_ends_a_wait_for_a_retry() {
+    let endpoint = Endpoint::scripted(|_| Response::error(503, "busy").header("retry-after", 250));
+    let project = Project::playing(&gomoku_suite(1, 16, ""), &endpoint, "");
+    let mut child = start(&mut project.command(RUN));
+    wait_until(|| !endpoint.requests().is_empty());
+    send(&child, libc::SIGINT);
+    wait_until(|| child.try_wait().unwrap().is_some());
+    assert_eq!(
+        (child.wait().unwrap().code(), endpoint.requests().len()),
+        (Some(130), 1)
+    );
+}
+
+#[test]
+fn two_processes_cannot_share_a_folder() {
+    let (endpoint, released) = holding_from(0);
+    let project = Project::playing(&gomoku_suite(1, 10, ""), &endpoint, "");
+    let first = start(&mut project.command(RUN));
+    wait_until(|| !endpoint.requests().is_empty());
+    project.run(RUN).exits(2).says("another evalrun");
+    assert_eq!(endpoint.requests().len(), 1);
+    released.store(true, SeqCst);
+    Ran::from(first.wait_with_output().unwrap()).exits(0);
+}
+
+#[test]
+fn torn_last_lines_are_fine() {
+    let endpoint = Endpoint::replying(point);
+    let project = Project::playing(
+        &gomoku_suite(3, 16, "concurrency: 1\nbudget: {requests: 9}"),
+        &endpoint,
+        "",
+    );
+    project.run(RUN).exits(3);
+    for file in ["out/episodes.jsonl", "out/journal.jsonl"] {
+        let text = project.read(file);
+        project.write(file, &text[..text.len() - 9]);
+    }
+    let suite = gomoku_suite(3, 16, "");
+    project.write("suite.yaml", &suite).run(RUN).exits(0);
+    assert!(endpoint.requests().len() <= assert_as_if_unbroken(&project, &suite) + 1);
+}
+
+#[test]
+fn a_change_that_matters_is_refused_by_name() {
+    let endpoint = Endpoint::replying(point);
+    let suite = gomoku_suite(2, 16, "budget: {requests: 3}");
+    let project = Project::playing(&suite, &endpoint, "");
+    project.run(RUN).exits(3);
+    let model = project.read("models/m.toml");
+    let prompt =
+        std::fs::read_to_string(crate::support::repository("prompts/gomoku/default.j2")).unwrap();
+    for (file, before, after, named) in [
+        ("suite.yaml", &suite, format!("seed: 7\n{suite}"), "seed"),
+        (
+            "suite.yaml",
+            &suite,
+            suite.replace("random", "easy"),
+            "opponent",
+        ),
+        (
+            "models/m.toml",
+            &model,
+            format!("{model}[extra_body]\ntemperature = 1"),
+            "temperature",
+        ),
+        (
+            "prompts/gomoku/default.j2",
+            &prompt,
+            prompt.replace("your move", "your turn"),
+            "gomoku/default",
+        ),
+    ] {
+        project.write(file, after).run(RUN).exits(2).says(named);
+        project.write(file, before);
+    }
+    assert_eq!(endpoint.requests().len(), 3);
+
+    let suite = gomoku_suite(2, 16, "concurrency: 2\nmax_fault_rate: 0.5");
+    project.model(
+        "m",
+        &endpoint.url(),
+        "timeout_seconds = 9\nretries = 1\nrate_limit_rpm = 60000",
+    );
+    project.write("suite.yaml", &suite).run(RUN).exits(0);
+    assert_eq!(
+        assert_as_if_unbroken(&project, &suite),
+        endpoint.requests().len()
+    );
+}
+
+#[test]
+fn resume_without_a_folder_finds_the_unfinished_run() {
+    let endpoint = Endpoint::replying(point);
+    let project = Project::playing(&gomoku_suite(2, 16, "budget: {requests: 3}"), &endpoint, "");
+    project.run("suite.yaml").exits(3);
+    project.write("suite.yaml", gomoku_suite(2, 16, ""));
+    let run = project.run("suite.yaml --resume --json").exits(0).json();
+    assert_eq!(run["usage"]["requests"], endpoint.requests().len());
+    assert_eq!(project.path("results/suite").read_dir().unwrap().count(), 1);
+}
+
+#[test]
+fn a_full_disk_stops_the_run_and_loses_no_reply() {
+    let suite = gomoku_suite(6, 16, "concurrency: 2");
+    let endpoint = Endpoint::replying(point);
+    let project = Project::playing(&suite, &endpoint, "");
+    let mut command = project.command(RUN);
+    // A limit on the size of a file fails a write half-way, as a full disk does.
+    // SAFETY: both calls are safe between fork and exec.
+    unsafe {
+        command.pre_exec(|| {
+            libc::signal(libc::SIGXFSZ, libc::SIG_IGN);
+            let limit = libc::rlimit {
+                rlim_cur: 30_000,
+                rlim_max: 30_000,
+            };
+            libc::setrlimit(libc::RLIMIT_FSIZE, &limit);
+            Ok(())
+        });
+    }
+    Ran::from(command.output().unwrap())
+        .exits(3)
+        .says("disk is full")
+        .says("--resume");
+    project.run(RUN).exits(0);
+    assert_eq!(
+        assert_as_if_unbroken(&project, &suite),
+        endpoint.requests().len()
+    );
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_signal_leaves_no_engine_behind() {
+    let engine = "while read line; do case $line in\n\
+        uci) echo 'id name Stuck'; echo uciok;;\n\
+        isready) echo readyok;;\n\
+        go*) echo $$ >> \"$1\"; exec sleep 600;;\n\
+        esac; done\n";
+    for signal in [libc::SIGINT, libc::SIGTERM] {
+        let project = Project::new();
+        let (script, ids) = (project.path("engine.sh"), project.path("ids"));
+        let opponent = format!(
+            "{{uci: \"sh {} {}\", nodes: 1}}",
+            script.display(),
+            ids.display()
+        );
+        let suite = format!(
+            "controls: [random]\ntasks: [{{game: chess, rounds: 1, opponent: {opponent}}}]"
+        );
+        project
+            .write("engine.sh", engine)
+            .write("ids", "")
+            .write("suite.yaml", suite);
+        let child = start(&mut project.command(RUN));
+        wait_until(|| project.read("ids").ends_with('\n'));
+        send(&child, signal);
+        Ran::from(child.wait_with_output().unwrap()).exits(130);
+        for id in project.read("ids").lines() {
+            // A dead process that nobody has waited for has no command line.
+            let is_alive =
+                || std::fs::read(format!("/proc/{id}/cmdline")).is_ok_and(|it| !it.is_empty());
+            wait_until(|| !is_alive());
+        }
+    }
+}
