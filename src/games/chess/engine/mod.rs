@@ -14,7 +14,7 @@ use shakmaty::{Move, Position};
 use tokio::sync::{Mutex, Semaphore};
 
 pub use self::settings::{EngineSettings, Limits};
-use self::{cache::Cache, pool::Pool};
+use self::{cache::Cache, pool::Pool, uci::Report};
 use super::analysis::{Analysis, Line, SHOWN_LINES};
 use super::board::History;
 use super::scoring::MATE;
@@ -119,17 +119,22 @@ impl Engine {
 
     /// An opponent's move, from a new search.
     pub async fn play(&self, history: &History) -> Result<Move, Fault> {
-        self.pool.best_move(history, self.settings.limits()).await
+        let limits = self.settings.limits();
+        (self
+            .pool
+            .search(history, limits, 1, |report| Some(report.best)))
+        .await
     }
 
-    /// A new search with other limits, which is not kept.
+    /// A quick look with other limits, which scores nobody and is not kept.
     pub async fn glance(
         &self,
         history: &History,
         limits: Limits,
         lines: usize,
     ) -> Result<Analysis, Fault> {
-        self.pool.analyze(history, limits, lines).await
+        let read = |report: Report| report.rough_analysis(history.position());
+        self.pool.search(history, limits, lines, read).await
     }
 
     /// The one analysis of this position.
@@ -181,7 +186,8 @@ impl Engine {
             limits.go(),
             history.uci_command(),
         ]);
-        let search = self.pool.analyze(history, limits, lines);
+        let read = |report: Report| report.analysis(history.position());
+        let search = self.pool.search(history, limits, lines, read);
         self.cache.get(key, history.position(), search).await
     }
 }

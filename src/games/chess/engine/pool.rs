@@ -4,7 +4,6 @@ use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
-use shakmaty::Move;
 use tokio::sync::Semaphore;
 use tokio::time::Instant;
 
@@ -12,7 +11,6 @@ use super::settings::{EngineSettings, Limits};
 use super::uci::{Report, Uci};
 use crate::base::process::Program;
 use crate::base::{Fault, InputError, cores};
-use crate::games::chess::analysis::Analysis;
 use crate::games::chess::board::History;
 
 /// After this many hangs in a row the engine is given up, or a run would wait for hours.
@@ -73,24 +71,11 @@ impl Pool {
         })
     }
 
-    pub async fn best_move(&self, history: &History, limits: Limits) -> Result<Move, Fault> {
-        (self.search(history, limits, 1, |report| Some(report.best))).await
-    }
-
-    /// A new search for up to `lines` moves.
-    pub async fn analyze(
-        &self,
-        history: &History,
-        limits: Limits,
-        lines: usize,
-    ) -> Result<Analysis, Fault> {
-        let read = |report: Report| report.analysis(history.position());
-        self.search(history, limits, lines, read).await
-    }
-
+    /// Searches for up to `lines` moves, and has `read` take the answer from the report.
+    ///
     /// A process goes back to the pool only after a whole, sound answer. On a fault, or when the
     /// caller goes away, it is dropped and so killed, and its output can reach no other job.
-    async fn search<T>(
+    pub async fn search<T>(
         &self,
         history: &History,
         limits: Limits,

@@ -127,13 +127,32 @@ pub struct Report {
 impl Report {
     /// The engine's last lines, with its `bestmove` first and no line scored above it: a search
     /// that stops midway leaves some lines from the depth before. `None` if that move has no score.
+    pub fn rough_analysis(&self, position: &Chess) -> Option<Analysis> {
+        self.lines(position, None)
+    }
+
+    /// The same, fit for scoring. When the search stopped just as its move overtook the leader,
+    /// that move's last exact score is far too low, and every move above it would tie with it.
     pub fn analysis(&self, position: &Chess) -> Option<Analysis> {
+        let challenger = self.info.challenger.as_ref();
+        let read = |info: &String| Line::read(position, score(info)?, words_after(info, "pv"));
+        self.lines(
+            position,
+            challenger
+                .and_then(read)
+                .filter(|line| line.first == self.best),
+        )
+    }
+
+    fn lines(&self, position: &Chess, best: Option<Line>) -> Option<Analysis> {
         let read = |info: &String| Line::read(position, score(info)?, words_after(info, "pv"));
         let mut latest = self.info.latest.values().filter_map(read);
-        let best = latest.find(|line| line.first == self.best).or_else(|| {
-            let score = score(self.info.without_moves.as_ref()?)?;
-            Line::read(position, score, [board::uci(self.best).as_str()])
-        })?;
+        let best = best
+            .or_else(|| latest.find(|line| line.first == self.best))
+            .or_else(|| {
+                let score = score(self.info.without_moves.as_ref()?)?;
+                Line::read(position, score, [board::uci(self.best).as_str()])
+            })?;
         let top_score = best.score;
         let mut lines = vec![best];
         for uci in self.info.ranked.values() {
@@ -155,6 +174,10 @@ struct Info {
     latest: BTreeMap<String, String>,
     /// The first move of each `multipv` place.
     ranked: BTreeMap<u8, String>,
+    /// The last move that led with an exact score.
+    leader: Option<String>,
+    /// The lower bound with which another move has led since.
+    challenger: Option<String>,
     /// The last score of an engine that prints no variation.
     without_moves: Option<String>,
 }
@@ -172,6 +195,12 @@ impl Info {
         let place = place.and_then(|place| place.parse().ok()).unwrap_or(1);
         self.ranked.insert(place, first.clone());
         let is_bound = |line: &String| line.contains("bound");
+        if place == 1 && !is_bound(&line) {
+            (self.leader, self.challenger) = (Some(first.clone()), None);
+        } else if place == 1 && line.contains("lowerbound") && self.leader.as_ref() != Some(&first)
+        {
+            self.challenger = Some(line.clone());
+        }
         if !is_bound(&line) || self.latest.get(&first).is_none_or(is_bound) {
             self.latest.insert(first, line);
         }
@@ -191,4 +220,83 @@ fn words_after<'t>(line: &'t str, key: &'t str) -> impl Iterator<Item = &'t str>
     (line.split_ascii_whitespace())
         .skip_while(move |word| *word != key)
         .skip(1)
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    /// The moves and scores that a search from the start gives.
+    fn analysis(infos: &[&str], best: &str) -> Option<Vec<(String, i32)>> {
+        let start = Chess::default();
+        let mut info = Info::default();
+        infos
+            .iter()
+            .for_each(|line| info.note(format!("info {line}")));
+        let best = board::legal(&start, best)?;
+        let analysis = Report { best, info }.analysis(&start)?;
+        Some(
+            analysis
+                .lines()
+                .iter()
+                .map(|line| (board::uci(line.first), line.score))
+                .collect(),
+        )
+    }
+
+    #[test]
+    fn a_search_that_stops_midway_is_read_fairly() {
+        let finished = [
+            "multipv 1 score cp 80 pv e2e4",
+            "multipv 2 score cp 20 pv d2d4",
+            "multipv 3 score cp -300 pv g2g4",
+        ];
+        let second = "multipv 2 score cp 80 pv e2e4";
+        let third = "multipv 3 score cp 20 pv d2d4";
+        for (last, expected) in [
+            (
+                &["multipv 1 score cp 95 lowerbound pv e2e4"][..],
+                [("e2e4", 80), ("d2d4", 20), ("g2g4", -300)],
+            ),
+            (
+                &["multipv 1 score cp 10 pv e2e4"],
+                [("e2e4", 10), ("d2d4", 10), ("g2g4", -300)],
+            ),
+            (
+                &["multipv 1 score cp 150 lowerbound pv g2g4", second, third],
+                [("g2g4", 150), ("e2e4", 80), ("d2d4", 20)],
+            ),
+            (
+                &["multipv 3 score mate -2 pv g2g4"],
+                [("e2e4", 80), ("d2d4", 20), ("g2g4", 2 - MATE)],
+            ),
+        ] {
+            let read = analysis(&[&finished, last].concat(), expected[0].0).unwrap();
+            assert_eq!(read, expected.map(|(uci, score)| (uci.to_owned(), score)));
+        }
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig {
+            rng_seed: proptest::test_runner::RngSeed::Fixed(1),
+            failure_persistence: None,
+            ..ProptestConfig::default()
+        })]
+
+        #[test]
+        fn whatever_an_engine_says_its_own_move_comes_first(
+            infos in prop::collection::vec(
+                "(multipv [0-3] )?score (cp|mate|x) -?[0-9]{0,11} (lowerbound |upperbound )?(pv (e2e4|d2d4|e2e5|é) ?){0,2}",
+                0..6,
+            )
+        ) {
+            let infos: Vec<&str> = infos.iter().map(String::as_str).collect();
+            if let Some(lines) = analysis(&infos, "e2e4") {
+                prop_assert_eq!(lines[0].0.as_str(), "e2e4");
+                prop_assert!(lines.iter().all(|(_, score)| score.abs() < MATE));
+            }
+        }
+    }
 }

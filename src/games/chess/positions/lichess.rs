@@ -66,6 +66,13 @@ impl Table {
         })
     }
 
+    pub fn is_one_cell(self, line: &str) -> bool {
+        split(line, self.separator)
+            .filter(|cell| !unquoted(cell).is_empty())
+            .count()
+            == 1
+    }
+
     /// Checks a whole row, and makes its entry only if the selection keeps it.
     pub fn read(
         self,
@@ -92,6 +99,11 @@ impl Table {
         if fen.eq_ignore_ascii_case("fen") {
             return Ok(());
         }
+        if fen.is_empty() {
+            return Err(
+                InputError::new("the row has no FEN").help("remove the row, or open it with `#`")
+            );
+        }
         let is_number = !id.is_empty() && id.bytes().all(|byte| byte.is_ascii_digit());
         let id = match is_number && self.moves.is_some() {
             true => format!("{id:0>ID_LENGTH$}"),
@@ -101,7 +113,9 @@ impl Table {
         if self.moves.is_some() {
             entry.answer = Some(puzzle(&entry, moves, read_rating(rating)?)?);
         }
-        let categories = themes.split([' ', ',']).filter(|theme| !theme.is_empty());
+        let categories = themes
+            .split(|c: char| c.is_whitespace() || c == ',')
+            .filter(|theme| !theme.is_empty());
         let offer = Offer {
             line: number,
             id: &entry.id,
@@ -147,6 +161,10 @@ fn read_rating(cell: &str) -> Result<Option<u32>, InputError> {
         return Ok(None);
     }
     let respelled = || {
+        if cell.contains("E+") {
+            let number: f64 = cell.replace(',', ".").parse().ok()?;
+            return (number >= 0.0 && number.fract() == 0.0).then_some(number as u32);
+        }
         let whole = match cell.rsplit_once(['.', ',']) {
             Some((whole, "0" | "00")) => whole,
             _ => cell,

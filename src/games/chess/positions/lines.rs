@@ -37,9 +37,7 @@ impl<R: Read> Lines<R> {
             })?;
             let content =
                 line.trim_start_matches(|c: char| c.is_whitespace() || ",;\"".contains(c));
-            let is_comment = ["# ", "%", "//"].iter().any(|mark| content.starts_with(mark))
-                // "#NAME?" is what a spreadsheet leaves of a cell that it took for a formula.
-                || (content.starts_with('#') && !content.starts_with("#NAME?"));
+            let is_comment = content.starts_with(['#', '%']) || content.starts_with("//");
             if !content.is_empty() && !is_comment {
                 read(self.number, line).map_err(|error| error.at_line(self.number))?;
             }

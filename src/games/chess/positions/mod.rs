@@ -113,8 +113,13 @@ const FORMATS: &str = "give one FEN or EPD a line, a Lichess puzzle CSV, or a po
 
 fn read_lines(text: impl Read, selection: &mut Selection<'_>) -> Result<(), InputError> {
     let mut table: Option<Table> = None;
-    // Why each line before the first position is none. Only a table may have such lines.
-    let mut titles: Vec<InputError> = Vec::new();
+    // The lines before the first position, with their numbers. Only a table may have such titles.
+    let mut titles: Vec<(usize, String)> = Vec::new();
+    let refuse = |(number, title): &(usize, String)| {
+        epd::read(title)
+            .map(drop)
+            .map_err(|error| error.help(FORMATS).at_line(*number))
+    };
     Lines::new(text).for_each(|number, line| {
         if table.is_none() && selection.is_unused() {
             table = Table::with_header(line);
@@ -122,26 +127,24 @@ fn read_lines(text: impl Read, selection: &mut Selection<'_>) -> Result<(), Inpu
                 return Ok(());
             }
             table = Table::with_row(line);
-            // With no header, only a line that could not be a damaged row passes as a title.
-            let is_title = table.is_none() && line.matches('/').count() < 3;
-            if is_title && titles.len() < MOST_TITLES {
-                titles.extend(
-                    epd::read(line)
-                        .err()
-                        .map(|error| error.help(FORMATS).at_line(number)),
-                );
+            if table.is_none() && !lichess::looks_like_fen(line) && titles.len() < MOST_TITLES {
+                titles.push((number, line.to_owned()));
                 return Ok(());
             }
+            // With no header, a line of several cells is a damaged row.
+            let is_title = |title: &str| table.is_some_and(|table| table.is_one_cell(title));
+            titles
+                .iter()
+                .filter(|(_, title)| !is_title(title))
+                .try_for_each(refuse)?;
         }
-        match (table, titles.first()) {
-            (Some(table), _) => table.read(number, line, selection),
-            (None, Some(error)) => Err(error.clone()),
-            (None, None) => selection.offer_entry(number, epd::read(line)?),
+        match table {
+            Some(table) => table.read(number, line, selection),
+            None => selection.offer_entry(number, epd::read(line)?),
         }
     })?;
     titles
-        .into_iter()
-        .next()
+        .first()
         .filter(|_| table.is_none())
-        .map_or(Ok(()), Err)
+        .map_or(Ok(()), refuse)
 }

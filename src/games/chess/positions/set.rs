@@ -94,8 +94,9 @@ fn read_key(
     let mut lines = Vec::new();
     for (uci, score) in scores {
         let variation = (variations.iter()).find(|moves| moves.split(' ').next() == Some(uci));
-        let line = (score.as_i64().and_then(|score| i32::try_from(score).ok()))
-            .and_then(|score| Line::read(position, score, variation.unwrap_or(uci).split(' ')));
+        let line = (score.as_f64().filter(|score| score.fract() == 0.0)).and_then(|score| {
+            Line::read(position, score as i32, variation.unwrap_or(uci).split(' '))
+        });
         lines.push(
             line.ok_or_else(|| refuse(format!("{} is no legal move with a score", json!(uci))))?,
         );

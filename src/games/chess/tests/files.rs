@@ -111,6 +111,10 @@ fn a_table_survives_a_spreadsheet() {
             .replace("900", "900.0"),
         format!("sep=,\nMy puzzles,,,\n,,,\n{table},,,\n{table}"),
         table.replace("PuzzleId", "puzzle id"),
+        table
+            .replace("1203", "1.203E+03")
+            .replace("mate ", "mate\u{a0}"),
+        format!("My puzzles,,,\n{ROWS}"),
         each_line(|line| format!("\"{}\"", line.replace(',', "\",\""))),
         each_line(|line| line.rsplit(',').collect::<Vec<_>>().join(",")),
     ] {
@@ -152,6 +156,8 @@ fn a_bad_line_is_named_with_its_cause() {
         (ROWS.replace("1203", "12.3"), "line 1: the rating `12.3`"),
         (keyed, "line 3: the key does not fit the position"),
         ("x".repeat(70_000), "limit of 64 KB"),
+        (format!("abcde,lost,e2e4 e7e5,1500\n{ROWS}"), "line 1: "),
+        (format!("{ROWS}Total,,,2103"), "line 3: the row has no FEN"),
         (HEADER.to_owned(), "holds no position"),
     ] {
         let error = load(&text).unwrap_err();
