@@ -9,6 +9,7 @@ mod compare;
 mod completions;
 mod game_report;
 mod gate;
+mod gomoku;
 mod init;
 mod life;
 mod merge;
@@ -56,6 +57,7 @@ enum Command {
     Init(init::Args),
     Report(report::Args),
     Cache(cache::Args),
+    Gomoku(gomoku::Args),
     Chess(chess::Args),
     Life(life::Args),
     Completions(completions::Args),
@@ -74,6 +76,7 @@ impl Command {
             Self::Init(args) => init::run(args),
             Self::Report(args) => report::run(args),
             Self::Cache(args) => cache::run(args),
+            Self::Gomoku(args) => gomoku::run(args).await,
             Self::Chess(args) => chess::run(args).await,
             Self::Life(args) => life::run(args).await,
             Self::Completions(args) => completions::run(args),

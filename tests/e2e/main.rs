@@ -5,6 +5,8 @@ mod chess;
 mod chess_stockfish;
 mod command_line;
 mod cost;
+mod gomoku;
+mod gomoku_tools;
 mod keys;
 mod life;
 mod life_tools;

@@ -32,7 +32,7 @@ fn texts(list: &Value) -> impl Iterator<Item = &str> {
 }
 
 fn move_of(level: Level, state: &GomokuState) -> String {
-    let point = level.choose(state.board(), state.mover(), &mut Seed::new(0).rng());
+    let point = level.choose(state.board(), state.mover(), 0, &mut Seed::new(0).rng());
     GOMOKUBENCH.write(point.unwrap())
 }
 

@@ -196,3 +196,79 @@ impl Turn<'_> {
         })
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::games::gomoku::board::RuleSet;
+    use crate::games::gomoku::samples::{game, table};
+
+    const CLOSED_FOUR: &str = "H8 G8 I8 A1 J8 A3 K8";
+    const OPEN_THREE: &str = "H8 A1 I8 A3 J8";
+
+    fn last_under(rules: RuleSet, moves: &str) -> Value {
+        let table = table(rules, 15);
+        let judged = judge(table, game(table, moves).moves(), 0);
+        judged.last().unwrap().recorded(table).into()
+    }
+
+    fn last(position: &str, then: &str) -> Value {
+        last_under(RuleSet::Freestyle, &format!("{position} {then}"))
+    }
+
+    #[test]
+    fn threes_fours_and_fives_carry_their_points() {
+        assert_eq!(last("H8", "A1"), json!({}));
+        assert_eq!(
+            last(OPEN_THREE, ""),
+            json!({"marks": {"three": ["G8", "K8"]}})
+        );
+        assert_eq!(last(CLOSED_FOUR, ""), json!({"marks": {"four": ["L8"]}}));
+        assert_eq!(
+            last(CLOSED_FOUR, "A5 L8"),
+            json!({"marks": {"five": ["H8", "I8", "J8", "K8", "L8"]}, "critical": "right"})
+        );
+    }
+
+    #[test]
+    fn a_four_must_be_blocked_and_a_five_made() {
+        let blocked = json!({"marks": {"block": ["L8"]}, "critical": "right"});
+        assert_eq!(last(CLOSED_FOUR, "L8"), blocked);
+        let missed =
+            |mark: &str| json!({"marks": {mark: ["L8"]}, "critical": "wrong", "better": "L8"});
+        assert_eq!(last(CLOSED_FOUR, "O1"), missed("missed_block"));
+        assert_eq!(last(CLOSED_FOUR, "O1 O15"), missed("missed_five"));
+    }
+
+    #[test]
+    fn an_open_three_must_be_answered() {
+        let ignored = last(OPEN_THREE, "O1");
+        assert_eq!(ignored["marks"]["allowed_win"].as_array().unwrap().len(), 2);
+        assert_eq!(ignored["critical"], "wrong");
+        let answered = last(OPEN_THREE, ignored["better"].as_str().unwrap());
+        assert!(answered["marks"]["defence"].is_array());
+        assert_eq!(answered["critical"], "right");
+    }
+
+    #[test]
+    fn a_lost_position_blames_no_move() {
+        let open_four = last(OPEN_THREE, "O1 K8 O3");
+        assert_eq!(open_four, json!({"marks": {"lost": ["G8", "L8"]}}));
+        // Against two threes, White's spare four at A4 or A5 would only put the loss off.
+        for answer in ["O15", "A4"] {
+            let judged = last("H8 A1 I8 A2 J9 A3 J10 O1 J8", answer);
+            assert!(judged["marks"]["lost"].is_array(), "{judged}");
+            assert!(judged["critical"].is_null());
+        }
+    }
+
+    #[test]
+    fn a_forbidden_block_cannot_be_missed() {
+        let moves = "H6 D4 H7 E5 F8 F6 G8 A15 C3 G7 O1";
+        assert_eq!(
+            last_under(RuleSet::Renju, moves),
+            json!({"marks": {"lost": ["H8"]}})
+        );
+        assert_eq!(last_under(RuleSet::Freestyle, moves)["better"], "H8");
+    }
+}

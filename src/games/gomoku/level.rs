@@ -2,7 +2,7 @@
 
 use super::board::Board;
 use super::classic;
-use super::engine::{self, MASTER_NODES};
+use super::engine;
 use super::point::Point;
 use crate::base::{InputError, Rng, names};
 use crate::results::Color;
@@ -54,14 +54,14 @@ impl Level {
         matches!(self, Self::Random | Self::Easy | Self::Standard)
     }
 
-    /// The move of `mover`; `None` when it has no legal one.
-    pub fn choose(self, board: &Board, mover: Color, rng: &mut Rng) -> Option<Point> {
+    /// The move of `mover`; `None` when it has no legal one. Only `master` reads `nodes`.
+    pub fn choose(self, board: &Board, mover: Color, nodes: u64, rng: &mut Rng) -> Option<Point> {
         match self {
             Self::Random => (rng.pick(&board.legal_points(mover).collect::<Vec<_>>())).copied(),
             Self::Easy => classic::choose(board, mover, classic::EASY, rng),
             Self::Standard => classic::choose(board, mover, classic::STANDARD, rng),
             Self::Hard => classic::choose(board, mover, classic::HARD, rng),
-            Self::Master => engine::choose(board, mover, MASTER_NODES),
+            Self::Master => engine::choose(board, mover, nodes),
         }
     }
 }

@@ -13,6 +13,8 @@ mod piskvork;
 mod point;
 mod renju;
 mod rules;
+#[cfg(test)]
+mod samples;
 mod settings;
 mod state;
 mod tactics;
@@ -26,6 +28,7 @@ use serde_json::{Map, Value};
 
 pub use self::level::Level;
 pub use self::piskvork::Brain;
+pub use self::point::{MAX_SIZE, MIN_SIZE};
 use self::rules::GomokuRules;
 use self::settings::Settings;
 use self::task::Task;

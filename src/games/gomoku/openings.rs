@@ -132,3 +132,50 @@ pub fn images(moves: &[Point]) -> impl Iterator<Item = Vec<Point>> {
         (image.map(|point| Point::new(point.x() - left, point.y() - top))).collect()
     })
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::games::gomoku::board::RuleSet::Renju;
+    use crate::games::gomoku::samples::{game, table};
+
+    #[test]
+    fn a_seed_gives_the_same_openings_however_many_are_asked_for() {
+        let table = table(Renju, 15);
+        let many = random(Seed::new(1), table, 1500).unwrap();
+        assert_eq!(many[..5], random(Seed::new(1), table, 5).unwrap());
+        assert_eq!(table.write_all(many[0].clone()), ["H10", "J9", "I7", "I6"]);
+        assert_eq!(
+            many.iter().map(|o| layout(o)).collect::<HashSet<_>>().len(),
+            1500
+        );
+    }
+
+    #[test]
+    fn a_layout_ignores_order_place_and_symmetry_but_not_colour() {
+        let layout = |moves| layout(game(table(Renju, 15), moves).moves());
+        assert_eq!(layout("A1 B1 C2 A3"), layout("I10 J8 H8 H9"));
+        assert_ne!(layout("A1 B1 C2 A3"), layout("B1 A1 A3 C2"));
+    }
+
+    #[test]
+    fn a_small_board_runs_out_of_openings() {
+        let error = random(Seed::new(1), table(Renju, 5), 1_000_000);
+        assert!(error.unwrap_err().to_string().contains("use at most"));
+    }
+
+    #[test]
+    fn a_bad_opening_is_refused_at_its_place() {
+        let error = |value| {
+            Openings::read(&value, table(Renju, 15))
+                .unwrap_err()
+                .to_string()
+        };
+        assert!(error(json!([["H8"], ["H8", "h8"]])).starts_with("[1][1]: H8 is occupied"));
+        assert!(error(json!(["H8", "H9"])).contains("a list of its own"));
+        let five = ["A1", "B1", "A2", "B2", "A3", "B3", "A4", "B4", "A5"];
+        assert!(error(json!([five])).contains("ends the game"));
+    }
+}

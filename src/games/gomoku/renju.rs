@@ -112,3 +112,68 @@ impl BlackLine {
         self.ends_where(Self::is_straight_four)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::games::gomoku::board::RuleSet;
+    use crate::games::gomoku::notation::Coordinates;
+    use crate::games::gomoku::samples::{RULE_SETS, crowded};
+    use crate::games::gomoku::state::mover_of;
+    use crate::results::Color::White;
+
+    fn foul_at_h8(black: &str, white: &str) -> Option<Foul> {
+        let point = |text| Coordinates::Letters.point(text, 15).unwrap();
+        let mut board = Board::new(15, RuleSet::Renju);
+        for (stones, color) in [(black, Black), (white, White)] {
+            (stones.split_whitespace()).for_each(|text| board.place(point(text), color));
+        }
+        foul(&board, point("H8"))
+    }
+
+    #[test]
+    fn fouls_are_named_in_order_and_a_five_beats_them() {
+        assert_eq!(foul_at_h8("H6 H7 F8 G8", ""), Some(Foul::DoubleThree));
+        assert_eq!(foul_at_h8("E8 G8 I8 K8", ""), Some(Foul::DoubleFour));
+        assert_eq!(
+            foul_at_h8("E8 F8 G8 I8 J8 H5 H6 H7", ""),
+            Some(Foul::Overline)
+        );
+        assert_eq!(foul_at_h8("E8 F8 G8 I8 J8 H4 H5 H6 H7", ""), None);
+        assert_eq!(foul_at_h8("H5 H6 H7 F8 G8", ""), None);
+    }
+
+    #[test]
+    fn a_three_that_cannot_become_a_straight_four_is_none() {
+        assert_eq!(foul_at_h8("H6 H7 F8 G8", "D8 J8"), None);
+        assert_eq!(foul_at_h8("H6 H7 F8 G8", "D8"), Some(Foul::DoubleThree));
+        // I8, its only way, would now be an overline.
+        assert_eq!(foul_at_h8("H6 H7 F8 G8 I5 I6 I7 I9 I10", "D8 G9 G7"), None);
+    }
+
+    #[test]
+    fn fouls_and_wins_are_the_same_under_every_symmetry() {
+        let (mut fouls, mut wins) = (0, 0);
+        for seed in 0..63 {
+            let (rules, size) = (RULE_SETS[seed / 21], 5 + seed % 21);
+            let (board, moves) = crowded(rules, size, size * size * 2 / 3, seed as u64);
+            let verdict = |board: &Board, point| {
+                let wins = [Black, White].map(|color| board.makes_five(point, color));
+                (board.foul(point, Black), wins)
+            };
+            for symmetry in 1..8 {
+                let mut image = Board::new(size, rules);
+                for (ply, point) in moves.iter().enumerate() {
+                    image.place(point.mirrored(symmetry, size), mover_of(ply));
+                }
+                for point in board.empty_points() {
+                    let found = verdict(&image, point.mirrored(symmetry, size));
+                    assert_eq!(found, verdict(&board, point), "seed {seed}");
+                    fouls += usize::from(found.0.is_some());
+                    wins += usize::from(found.1.contains(&true));
+                }
+            }
+        }
+        assert!(fouls > 100 && wins > 100, "{fouls} fouls, {wins} wins");
+    }
+}

@@ -2,6 +2,7 @@
 
 use serde_json::{Map, Value, json};
 
+use super::engine::MASTER_NODES;
 use super::judge::{self, Answer, Judgement, Mark};
 use super::openings;
 use super::settings::Settings;
@@ -25,6 +26,7 @@ pub struct GomokuRules {
     opponent: Option<Value>,
     max_moves: Option<u32>,
     move_seconds: Option<f64>,
+    pub master_nodes: u64,
 }
 
 impl GomokuRules {
@@ -34,6 +36,7 @@ impl GomokuRules {
             opponent,
             max_moves: settings.max_moves,
             move_seconds: settings.move_seconds,
+            master_nodes: settings.master_nodes.unwrap_or(MASTER_NODES),
         }
     }
 
@@ -69,6 +72,7 @@ impl Rules for GomokuRules {
             ("notation", json!(self.table.notation)),
             ("max_moves", json!(self.max_moves)),
             ("move_seconds", json!(self.move_seconds)),
+            ("master_nodes", json!(self.master_nodes)),
         ]
         .into_iter()
         .map(|(key, value)| (key.to_owned(), value))

@@ -16,6 +16,9 @@ use crate::base::{InputError, Workspace, names, settings};
 use crate::play::Positions;
 use crate::results::ModelOpponent;
 
+/// About a minute of search.
+const MOST_NODES: u64 = 100_000_000;
+
 /// The keys as they are written. Those that take several shapes are read later.
 #[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
@@ -48,6 +51,9 @@ pub struct Settings {
     pub max_moves: Option<u32>,
     /// The time that a model has for one move, over all its attempts.
     pub move_seconds: Option<f64>,
+    /// The nodes that `master` has for one move, as a control and as the opponent.
+    #[schemars(range(min = 1, max = MOST_NODES))]
+    pub master_nodes: Option<u64>,
 }
 
 fn opponent_schema(generator: &mut schemars::SchemaGenerator) -> schemars::Schema {
@@ -81,6 +87,9 @@ impl Settings {
         }
         if let Some(seconds) = read.move_seconds {
             settings::within("move_seconds", seconds, 0.001..=86_400.0)?;
+        }
+        if let Some(nodes) = read.master_nodes {
+            settings::within("master_nodes", nodes, 1..=MOST_NODES)?;
         }
         read.refuse_stray_keys()?;
         Ok(read)

@@ -208,3 +208,43 @@ impl State for GomokuState {
         self.drawing(self.moves.last().copied())
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::games::gomoku::samples::{game, table};
+
+    #[test]
+    fn an_overline_wins_only_where_the_rules_say() {
+        let six_for_black = "A1 A9 B1 C9 C1 E9 E1 G9 F1 I9";
+        let six_for_white = "A9 A1 C9 B1 E9 C1 G9 E1 I9 F1 A7";
+        let after_d1 = |rules, moves| {
+            let mut state = game(table(rules, 9), moves);
+            state
+                .play("D1")
+                .map(|_| state.end().and_then(|end| end.winner))
+        };
+        assert_eq!(
+            after_d1(RuleSet::Freestyle, six_for_black),
+            Ok(Some(Color::Black))
+        );
+        assert_eq!(after_d1(RuleSet::Exact, six_for_black), Ok(None));
+        assert_eq!(after_d1(RuleSet::Exact, six_for_white), Ok(None));
+        assert_eq!(
+            after_d1(RuleSet::Renju, six_for_white),
+            Ok(Some(Color::White))
+        );
+        let foul = Illegal("D1 is forbidden to Black: overline".to_owned());
+        assert_eq!(after_d1(RuleSet::Renju, six_for_black), Err(foul));
+    }
+
+    #[test]
+    fn only_the_diagram_marks_the_last_move() {
+        let state = game(table(RuleSet::Freestyle, 5), "A1 E4");
+        assert_eq!(state.position(), "...../....O/...../...../X....");
+        assert!(state.diagram().starts_with("    A  B  C  D  E\n 5  .  ."));
+        assert!(state.diagram().contains("\n 4  .  .  .  . [O]\n"));
+        let board = state.variables()["board"].clone();
+        assert!(board.as_str().unwrap().contains("\n 4  .  .  .  .  O\n"));
+    }
+}

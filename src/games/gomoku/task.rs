@@ -124,6 +124,22 @@ impl Task {
             },
         })
     }
+
+    async fn level_move(
+        &self,
+        level: Level,
+        state: &GomokuState,
+        seed: Seed,
+    ) -> Result<Point, Fault> {
+        let (board, mover) = (state.board().clone(), state.mover());
+        let nodes = self.rules.master_nodes;
+        let choose = move || level.choose(&board, mover, nodes, &mut seed.rng());
+        let point = match level.is_instant() {
+            true => choose(),
+            false => compute(choose).await?,
+        };
+        point.ok_or_else(|| Fault::new("internal error: no legal move is left"))
+    }
 }
 
 #[async_trait]
@@ -221,9 +237,11 @@ impl Game for Task {
         let point = match (seat, &self.opponent) {
             (Seat::Control(control), _) => {
                 let level = Level::of_control(control).map_err(|e| Fault(e.to_string()))?;
-                level_move(level, state, seed).await?
+                self.level_move(level, state, seed).await?
             }
-            (Seat::Opponent, Opponent::Level(level)) => level_move(*level, state, seed).await?,
+            (Seat::Opponent, Opponent::Level(level)) => {
+                self.level_move(*level, state, seed).await?
+            }
             (Seat::Opponent, Opponent::Engine(engine)) => engine.choose(state).await?,
             (Seat::Opponent, Opponent::Model(_)) => {
                 return Err(Fault::new("internal error: the opponent is a model"));
@@ -231,14 +249,4 @@ impl Game for Task {
         };
         Ok(self.rules.table.write(point))
     }
-}
-
-async fn level_move(level: Level, state: &GomokuState, seed: Seed) -> Result<Point, Fault> {
-    let (board, mover) = (state.board().clone(), state.mover());
-    let choose = move || level.choose(&board, mover, &mut seed.rng());
-    let point = match level.is_instant() {
-        true => choose(),
-        false => compute(choose).await?,
-    };
-    point.ok_or_else(|| Fault::new("internal error: no legal move is left"))
 }

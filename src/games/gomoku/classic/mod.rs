@@ -155,3 +155,73 @@ impl Search {
         best
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::base::Seed;
+    use crate::games::gomoku::board::RuleSet;
+    use crate::games::gomoku::notation::Coordinates;
+    use crate::games::gomoku::samples::{RULE_SETS, crowded, game};
+    use crate::games::gomoku::state::{Table, mover_of};
+
+    fn standard_after(moves: &str) -> String {
+        let table = Table {
+            rules: RuleSet::Freestyle,
+            size: 19,
+            notation: Coordinates::Xy,
+        };
+        let state = game(table, moves);
+        let point = choose(
+            state.board(),
+            state.mover(),
+            STANDARD,
+            &mut Seed::new(0).rng(),
+        );
+        table.write(point.unwrap())
+    }
+
+    #[test]
+    fn the_second_stone_leans_to_the_centre() {
+        assert_eq!(
+            ["10,10", "11,9", "19,1"].map(standard_after),
+            ["11,11", "10,10", "18,2"]
+        );
+    }
+
+    #[test]
+    fn standard_passes_up_a_five_to_break_a_false_one() {
+        let moves = "10,9 11,10 12,10 11,9 11,8 12,7 10,7 13,7 9,6 12,9 10,8 14,7 10,10 10,11 10,5";
+        assert_eq!(standard_after(moves), "10,6");
+    }
+
+    /// The searched value of a move, with no pruning and nothing kept.
+    fn plain_value(board: &Board, point: Point, mover: Color, plies: usize) -> i32 {
+        let mut board = board.clone();
+        board.place(point, mover);
+        if plies == 1 || board.makes_five(point, mover) || board.is_full() {
+            return ValuedBoard::new(&board).value_after(mover);
+        }
+        -(board.nearby_points(1).into_iter())
+            .filter(|&reply| board.foul(reply, mover.other()).is_none())
+            .map(|reply| plain_value(&board, reply, mover.other(), plies - 1))
+            .fold(FLOOR, i32::max)
+    }
+
+    #[test]
+    fn pruning_never_changes_the_choice() {
+        for seed in 0..24 {
+            let (board, moves) = crowded(RULE_SETS[seed % 3], 6, 30 + 2 * seed, seed as u64);
+            let mover = mover_of(moves.len());
+            for reach in [STANDARD, HARD] {
+                let rated = best_rated(&ValuedBoard::new(&board), mover, reach.candidates);
+                let value = |point: &Point| plain_value(&board, *point, mover, reach.plies);
+                let first_best = (rated.into_iter()).min_by_key(|point| -value(point).max(FLOOR));
+                assert_eq!(
+                    choose(&board, mover, reach, &mut Seed::new(0).rng()),
+                    first_best
+                );
+            }
+        }
+    }
+}

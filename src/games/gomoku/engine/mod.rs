@@ -94,3 +94,6 @@ fn searched(mut search: Search, mut moves: Vec<Point>, mover: Color, nodes: u64)
     }
     moves[0]
 }
+
+#[cfg(test)]
+mod tests;

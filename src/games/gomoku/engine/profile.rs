@@ -54,13 +54,14 @@ struct Weights {
     together: [i16; SHAPES],
 }
 
+// These two were fitted to the outcomes of 5,000 games of the engine against itself.
 const ON_MOVE: Weights = Weights {
-    alone: [0, 0, 1, 2, 5, 7, 8, 18, 24, 24, 200, 0],
-    together: [0, 0, 0, 1, 2, 3, 4, 8, 9, 10, 0, 0],
+    alone: [0, -2, 0, 6, 14, -10, 28, 127, 190, 170, 800, 0],
+    together: [0, 0, 0, 0, 5, 12, 4, 26, 44, 42, 0, 0],
 };
 const WAITING: Weights = Weights {
-    alone: [0, 0, 1, 2, 4, 6, 6, 12, 16, 16, 30, 0],
-    together: [0, 0, 0, 1, 2, 2, 3, 5, 6, 6, 0, 0],
+    alone: [0, -2, 0, 7, 8, -16, 23, 121, 140, 148, 300, 0],
+    together: [0, 0, 0, 1, 4, 10, 5, 11, 16, 44, 0, 0],
 };
 const URGE: Weights = Weights {
     alone: [0, 1, 2, 4, 10, 14, 14, 34, 44, 24, 400, 2000],

@@ -14,7 +14,7 @@ const EXTRA_PLIES: i32 = 2;
 /// The longest series of fours that is looked for inside the search.
 const FOURS_IN_SIGHT: u32 = 8;
 /// At the last plies, a value this far above the window for each ply left is taken on trust.
-const MARGIN: i32 = 150;
+const MARGIN: i32 = 900;
 const LARGEST_TABLE: u64 = 1 << 22;
 
 #[derive(Clone, Copy, Default)]

@@ -3,7 +3,7 @@
 use super::{RULE_CODES, command, numbers, write_point};
 use crate::base::{Rng, Seed, text};
 use crate::games::gomoku::board::{Board, RuleSet};
-use crate::games::gomoku::engine::{self, MASTER_NODES};
+use crate::games::gomoku::engine::MASTER_NODES;
 use crate::games::gomoku::level::Level;
 use crate::games::gomoku::point::{MAX_SIZE, MIN_SIZE, POINTS, Point};
 use crate::games::gomoku::state::mover_of;
@@ -205,16 +205,12 @@ impl Brain {
             false => Color::White,
         };
         let board = self.board(&stones, own)?;
-        let point = match self.level {
-            Level::Master => engine::choose(&board, own, self.nodes()),
-            // A manager may start a process for each move, and each must toss a coin of its own.
-            Level::Random | Level::Easy => {
-                let seed = self.seed.numbered(self.rng.next_u64());
-                let listed: String = stones.iter().map(|s| write_point(s.point) + " ").collect();
-                (self.level).choose(&board, own, &mut seed.with(&listed).rng())
-            }
-            level => level.choose(&board, own, &mut self.rng),
-        };
+        // A manager may start a process for each move, so the tosses follow the position too.
+        let layout = (stones.iter()).fold(self.rng.next_u64(), |layout, stone| {
+            layout.wrapping_mul(POINTS as u64 + 1) ^ stone.point.index() as u64
+        });
+        let mut rng = self.seed.numbered(layout).rng();
+        let point = self.level.choose(&board, own, self.nodes(), &mut rng);
         let point = point.ok_or("no legal move is left")?;
         stones.push(Stone {
             point,
@@ -244,5 +240,65 @@ impl Brain {
             .map(|point| format!("{:02}{:02}", point.x(), point.y()))
             .collect();
         Ok(format!("FORBID {points}."))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    /// The replies to `lines`, which have `;` between them.
+    fn replies(level: Level, lines: &str) -> Vec<String> {
+        let mut brain = Brain::new(level, Seed::new(0));
+        (lines.split(';').filter_map(|line| brain.answer(line))).collect()
+    }
+
+    #[test]
+    fn it_keeps_the_game_from_turn_to_turn() {
+        let lines = "START 19;TURN 9,9;TURN 10,10;TAKEBACK 10,10;TAKEBACK 9,9;turn 10, 8;RESTART";
+        assert_eq!(
+            replies(Level::Standard, lines),
+            [
+                "OK",
+                "10,10",
+                "ERROR 10,10 is occupied",
+                "OK",
+                "OK",
+                "9,9",
+                "OK"
+            ]
+        );
+    }
+
+    #[test]
+    fn it_shows_fouls_only_in_renju_with_black_to_move() {
+        let stones = "7,9,1;0,0,2;7,8,1;0,2,2;5,7,1;0,4,2;6,7,1";
+        let forbidden = |rule, more| {
+            let lines =
+                format!("START 15;INFO rule {rule};YXBOARD;{stones};{more};DONE;YXSHOWFORBID");
+            replies(Level::Master, &lines).remove(1)
+        };
+        assert_eq!(forbidden(4, "0,6,2"), "FORBID 0707.");
+        assert_eq!(forbidden(4, ""), "FORBID .");
+        assert_eq!(forbidden(0, "0,6,2"), "FORBID .");
+        assert_eq!(forbidden(8, "0,6,2"), "ERROR rule 8 is not supported");
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig {
+            rng_seed: proptest::test_runner::RngSeed::Fixed(1),
+            ..ProptestConfig::default()
+        })]
+
+        #[test]
+        fn after_any_lines_it_can_start_again(
+            lines in "((START [4-6]|BEGIN|(TURN|TAKEBACK) -?[0-6],[0-6]|(YX)?BOARD|[0-5],[0-5],[1-3]|DONE|YXSHOWFORBID|INFO rule [0-8]|\\PC{0,4});){0,40}",
+            level in 0..Level::ALL.len(),
+        ) {
+            let lines = format!("INFO max_node 50;START 5;{lines}DONE;START 5");
+            prop_assert_eq!(replies(Level::ALL[level], &lines).pop(), Some("OK".to_owned()));
+        }
     }
 }

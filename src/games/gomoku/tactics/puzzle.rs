@@ -153,3 +153,73 @@ fn defences(prover: &mut Prover, mover: Color) -> Proof<Option<Vec<Point>>> {
     }
     Ok((!defences.is_empty()).then_some(defences))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::games::gomoku::board::{Board, RuleSet};
+    use crate::games::gomoku::samples::{RULE_SETS, game, table, wins_by_brute_force};
+
+    /// Puzzles under every rule set, each with its board, reached by legal moves.
+    fn puzzles(category: Category, size: usize, count: u64) -> Vec<(Puzzle, Board)> {
+        let make = |seed: u64| {
+            let table = table(RULE_SETS[seed as usize % 3], size);
+            let puzzle = Puzzle::make(table, category, Seed::new(seed)).unwrap();
+            let state = game(table, &table.write_all(puzzle.moves.clone()).join(" "));
+            (puzzle, state.board().clone())
+        };
+        (0..count).map(make).collect()
+    }
+
+    fn confirm_wins(moves: u32, size: usize, count: u64) {
+        for (puzzle, mut board) in puzzles(Category::Win(moves), size, count) {
+            assert!(wins_by_brute_force(&mut board, moves), "{puzzle:?}");
+            assert!(moves == 1 || !wins_by_brute_force(&mut board, moves - 1));
+        }
+    }
+
+    /// The legal moves after which the other side has no five within `moves`.
+    fn safe_moves(board: &Board, moves: u32) -> Vec<Point> {
+        let mover = mover_of(board.stone_count());
+        let is_safe = |&point: &Point| {
+            let mut board = board.clone();
+            board.place(point, mover);
+            !wins_by_brute_force(&mut board, moves)
+        };
+        board.legal_points(mover).filter(is_safe).collect()
+    }
+
+    #[test]
+    fn brute_force_confirms_the_shortest_puzzles() {
+        confirm_wins(1, 11, 9);
+        confirm_wins(2, 11, 9);
+        for (puzzle, mut board) in puzzles(Category::Block, 11, 9) {
+            assert!(!wins_by_brute_force(&mut board, 1));
+            assert_eq!(safe_moves(&board, 1), puzzle.solution);
+        }
+    }
+
+    #[test]
+    #[ignore = "too slow unoptimised"]
+    fn brute_force_confirms_wins_in_three_and_defences() {
+        confirm_wins(3, 15, 30);
+        for (_, mut board) in puzzles(Category::Win(5), 11, 9) {
+            assert!(!wins_by_brute_force(&mut board, 3));
+        }
+        let mut settled = 0;
+        for (puzzle, board) in puzzles(Category::Defend, 11, 30) {
+            let safe = safe_moves(&board, 2);
+            assert!(puzzle.solution.iter().all(|point| safe.contains(point)));
+            settled += usize::from(safe == puzzle.solution);
+        }
+        // The others threaten a longer win than brute force can see.
+        assert!(settled >= 5, "{settled}");
+    }
+
+    #[test]
+    fn a_seed_always_makes_the_same_puzzle() {
+        let table = table(RuleSet::Freestyle, 15);
+        let puzzle = Puzzle::make(table, Category::Win(3), Seed::new(1)).unwrap();
+        assert_eq!(table.write_all(puzzle.solution), ["H7", "H8", "H10"]);
+    }
+}
