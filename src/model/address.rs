@@ -12,6 +12,8 @@ pub struct Address {
     pub url: Url,
     /// The base address, without credentials.
     pub shown: String,
+    /// Where requests go, without credentials.
+    pub shown_whole: String,
 }
 
 impl Address {
@@ -42,25 +44,29 @@ impl Address {
         if let Some(password) = url.password() {
             secrets.add(&decoded(password));
         }
-        let mut shown = format!("{}{base}", url.origin().ascii_serialization());
+        let mut query = String::new();
         for (index, pair) in url
             .query()
             .into_iter()
             .flat_map(|query| query.split('&'))
             .enumerate()
         {
-            shown.push(if index == 0 { '?' } else { '&' });
+            query.push(if index == 0 { '?' } else { '&' });
             match pair.split_once('=') {
                 Some((name, value)) if names_a_secret(name) || name == "code" => {
                     secrets.add(value);
                     secrets.add(&decoded(value));
-                    shown += &format!("{name}={REDACTED}");
+                    query += &format!("{name}={REDACTED}");
                 }
-                _ => shown += pair,
+                _ => query += pair,
             }
         }
-        let shown = secrets.clean(shown);
-        Ok(Self { url, shown })
+        let origin = url.origin().ascii_serialization();
+        Ok(Self {
+            shown: secrets.clean(format!("{origin}{base}{query}")),
+            shown_whole: secrets.clean(format!("{origin}{base}{ending}{query}")),
+            url,
+        })
     }
 
     pub fn is_loopback(&self) -> bool {

@@ -19,7 +19,7 @@ use crate::results::Attempt;
 
 /// A provider that asks for a longer wait is out for now, and the run is better resumed later.
 const LONGEST_WAIT: Duration = Duration::from_secs(300);
-/// A rate limit is a smaller matter than a fault: this many of them use up one retry.
+/// A rate limit is a smaller matter than a fault, so a request may meet this many for each retry.
 const RATE_LIMITS_PER_RETRY: u32 = 8;
 /// The model stops when all requests in flight, and then this many more, fail with no reply between.
 const FURTHER_FAILURES: usize = 8;
@@ -204,6 +204,7 @@ impl Client {
             | Kind::DailyQuota
             | Kind::BadParameter
             | Kind::BadSchema
+            | Kind::BadTls
             | Kind::WrongAddress => Err(self.stop_model(trouble, "")),
             _ if trouble.wait.is_some_and(|wait| wait > LONGEST_WAIT) => {
                 let minutes = trouble.wait.unwrap_or_default().as_secs().div_ceil(60);
@@ -241,10 +242,9 @@ impl Client {
     ) -> Result<(), Failure> {
         let retries = self.spec.retries;
         let pause = permit.rate_limited(trouble.wait);
-        let (lasted, pauses) = pause.drought;
         // With the default of 6 retries this outlasts a limit that is counted by the minute.
         let patience = Duration::from_secs(1 << retries.min(12));
-        if pauses > retries && lasted >= patience {
+        if (pause.drought).is_some_and(|(lasted, pauses)| pauses > retries && lasted >= patience) {
             return Err(self.stop_model(trouble, "The limit did not lift"));
         }
         effort.rate_limits += 1;

@@ -209,7 +209,7 @@ fn broken(error: reqwest::Error) -> Trouble {
     let said = root_cause(error);
     let (kind, cause) = match is_connect {
         true if said.contains("certificate") || said.contains("corrupt message") => {
-            (Kind::WrongAddress, "cannot set up TLS")
+            (Kind::BadTls, "cannot set up TLS")
         }
         true => (Kind::Unreachable, "cannot connect"),
         false => (Kind::Passing, "the connection broke"),

@@ -13,6 +13,7 @@ const FIRST_BACKOFF: Duration = Duration::from_millis(500);
 const LONGEST_BACKOFF: Duration = Duration::from_secs(8);
 const LONGEST_PAUSE: Duration = Duration::from_secs(60);
 const FIRST_GAP: Duration = Duration::from_millis(20);
+const WIDEST_GAP: Duration = Duration::from_secs(2);
 /// The resolution of the timer.
 const TICK: Duration = Duration::from_millis(1);
 
@@ -49,8 +50,9 @@ pub struct Permit<'a> {
 pub struct Pause {
     /// How long everyone waits; `None` if the request met a limit that is already known.
     pub wait: Option<Duration>,
-    /// How long there has been nothing but rate limits, and how many pauses that made.
-    pub drought: (Duration, u32),
+    /// How long there has been nothing but rate limits, and how many pauses that made. `None`
+    /// while another request is in flight: a slow model may be at work on it.
+    pub drought: Option<(Duration, u32)>,
 }
 
 impl Pace {
@@ -132,7 +134,7 @@ impl Permit<'_> {
             state.pauses += 1;
             state.drought = Some((since, pauses));
             state.at_once = (state.at_once / 2.0).max(1.0);
-            state.gap = (state.gap * 2).max(FIRST_GAP).min(wait / 2);
+            state.gap = (state.gap * 2).clamp(FIRST_GAP, WIDEST_GAP).min(wait / 2);
             wait
         });
         state.paused_until = state
@@ -140,7 +142,7 @@ impl Permit<'_> {
             .max(now + wait.or(asked).unwrap_or_default());
         Pause {
             wait,
-            drought: (now - since, pauses),
+            drought: (state.in_flight == 1).then_some((now - since, pauses)),
         }
     }
 }
@@ -205,6 +207,16 @@ mod tests {
         }
         permits.extend((0..5).filter_map(|_| pace.start().now_or_never()));
         assert_eq!(permits.len(), 4);
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn rate_limits_are_no_drought_while_a_slow_request_is_in_flight() {
+        let pace = Pace::new(8, None);
+        let slow = pace.start().await;
+        assert_eq!(pace.start().await.rate_limited(Some(SECOND)).drought, None);
+        drop(slow);
+        let pause = pace.start().await.rate_limited(Some(SECOND));
+        assert_eq!(pause.drought, Some((SECOND, 2)));
     }
 
     #[test]

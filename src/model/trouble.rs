@@ -27,6 +27,7 @@ pub enum Kind {
     BadParameter,
     BadSchema,
     WrongAddress,
+    BadTls,
 }
 
 /// The cause is in our words. What the provider said is raw, and must be cleaned to be shown.

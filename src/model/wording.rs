@@ -49,6 +49,7 @@ fn advice(spec: &ModelSpec, kind: Kind) -> String {
         Kind::DailyQuota => "The quota for the day is used up: resume when it is renewed".into(),
         Kind::BadParameter => "Check `model` and `extra_body` in the model file".into(),
         Kind::BadSchema => "This model does not take a schema for its reply: set `structured_output: false` in the task".into(),
+        Kind::BadTls => format!("Check that {address} speaks HTTPS. To trust a private certificate, name its file in SSL_CERT_FILE"),
         Kind::WrongAddress => format!("Check the address, {address} (most end in /v1), and the model's id, {model}"),
     }
 }
@@ -65,7 +66,7 @@ pub fn exchange(spec: &ModelSpec, request: &[u8], exchange: &Exchange, ms: u64) 
         body
     };
     let mut lines = vec![
-        format!("> POST {} ({} API)", spec.record.base_url, spec.record.api),
+        format!("> POST {}", spec.address.shown_whole),
         format!("> {}", shown(String::from_utf8_lossy(request).into_owned())),
     ];
     if let Some((status, headers)) = &exchange.head {

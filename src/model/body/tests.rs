@@ -244,7 +244,7 @@ fn a_stream_is_whole_with_a_finish_reason_or_done() {
             Err(Kind::Passing),
         ),
         (
-            stream(&[error.clone()]) + "data: [DONE]\n\n",
+            stream(std::slice::from_ref(&error)) + "data: [DONE]\n\n",
             Err(Kind::Refused),
         ),
         (format!("{error}\n"), Err(Kind::Refused)),
