@@ -27,9 +27,10 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<Exit, InputError> {
     let run = gate::read_whole(&args.run)?;
-    let named = args
-        .baseline
-        .or(run.suite.baseline.as_ref().map(PathBuf::from));
+    // `--baseline` may have named a run, which is no place for a baseline.
+    let recorded = (run.suite.baseline.as_ref().map(PathBuf::from))
+        .filter(|path| !matches!(Baseline::read(path), Ok(None)));
+    let named = args.baseline.or(recorded);
     let path = named.clone().unwrap_or_else(|| default_path(&run));
     let accepted = Baseline::of(&run);
     let baseline = match existing(&path, args.replace)? {

@@ -23,15 +23,15 @@ struct Part {
     run: Run,
 }
 
-/// `baseline` replaces the one that the shards' suite names.
+/// `baseline` is recorded when the shards' suite names none.
 pub fn merge(
     paths: &[PathBuf],
     out: &Path,
-    baseline: Option<Option<String>>,
+    baseline: Option<String>,
 ) -> Result<Merged, InputError> {
     let parts = read_parts(paths)?;
     let mut run = joined(&parts);
-    run.suite.baseline = baseline.unwrap_or(run.suite.baseline);
+    run.suite.baseline = run.suite.baseline.or(baseline);
     let is_going = parts.iter().any(|part| part.run.status == Status::Running);
     if is_going || final_status(&run) != Status::Complete {
         let is_whole = |part: &Part| part.run.rows.iter().all(|row| row.episodes == row.planned);

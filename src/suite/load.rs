@@ -189,8 +189,8 @@ fn empty_record(
     if name.trim().is_empty() {
         return Err(InputError::new("the name is empty").under("name"));
     }
-    let written_baseline = || file.baseline.as_ref().map(|it| document.workspace.path(it));
-    let baseline = overrides.baseline.clone().unwrap_or_else(written_baseline);
+    let written_baseline = file.baseline.as_ref().map(|it| document.workspace.path(it));
+    let baseline = written_baseline.or(overrides.baseline.clone());
     let max_fault_rate = file.max_fault_rate.unwrap_or(0.0);
     Ok(SuiteRecord {
         name,

@@ -43,6 +43,6 @@ pub struct Overrides {
     pub limit: Option<usize>,
     /// Whether replies may come from the cache.
     pub cache: Option<bool>,
-    /// The baseline's path, or `Some(None)` for no baseline.
-    pub baseline: Option<Option<PathBuf>>,
+    /// The baseline to record when the suite names none. `evalrun accept` writes the recorded one.
+    pub baseline: Option<PathBuf>,
 }

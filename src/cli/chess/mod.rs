@@ -10,7 +10,7 @@ mod pgn;
 
 use indicatif::{ProgressBar, ProgressStyle};
 
-use super::{Exit, output};
+use super::{Exit, game_report, output};
 use crate::base::{Fault, InputError};
 
 /// Chess tools: position sets, answer keys, PGN, and LLMCheesBench's commands
@@ -25,6 +25,7 @@ enum Command {
     Benchmark(Box<benchmark::Args>),
     EngineBest(engine_best::Args),
     ListPositions(list_positions::Args),
+    Report(game_report::Args),
     Generate(generate::Args),
     Analyze(analyze::Args),
     Pgn(pgn::Args),
@@ -35,6 +36,7 @@ pub async fn run(args: Args) -> Result<Exit, InputError> {
         Command::Benchmark(args) => benchmark::run(*args).await,
         Command::EngineBest(args) => engine_best::run(args).await,
         Command::ListPositions(args) => list_positions::run(args),
+        Command::Report(args) => game_report::chess(args),
         Command::Generate(args) => generate::run(args).await,
         Command::Analyze(args) => analyze::run(args).await,
         Command::Pgn(args) => pgn::run(args),

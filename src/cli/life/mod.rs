@@ -6,7 +6,7 @@ mod search;
 
 use std::fmt;
 
-use super::Exit;
+use super::{Exit, game_report};
 use crate::base::InputError;
 use crate::base::text::counted;
 use crate::games::life::{Board, Evaluation, Rule, Settings, Topology, evaluate_board};
@@ -21,6 +21,7 @@ pub struct Args {
 #[derive(clap::Subcommand)]
 enum Command {
     Benchmark(Box<benchmark::Args>),
+    Leaderboard(game_report::Args),
     Score(score::Args),
     Search(search::Args),
 }
@@ -28,6 +29,7 @@ enum Command {
 pub async fn run(args: Args) -> Result<Exit, InputError> {
     match args.command {
         Command::Benchmark(args) => benchmark::run(*args).await,
+        Command::Leaderboard(args) => game_report::life(args),
         Command::Score(args) => score::run(&args),
         Command::Search(args) => search::run(args).await,
     }

@@ -117,7 +117,6 @@ pub struct RunFlags {
 impl RunFlags {
     pub fn overrides(&self) -> Overrides {
         let is_cached = (self.cache || self.watch).then_some(true);
-        let baseline = self.gate.baseline.clone().map(Some);
         Overrides {
             concurrency: self.concurrency,
             cache: if self.no_cache {
@@ -125,11 +124,7 @@ impl RunFlags {
             } else {
                 is_cached
             },
-            baseline: if self.gate.no_baseline {
-                Some(None)
-            } else {
-                baseline
-            },
+            baseline: self.gate.baseline.clone(),
             ..self.cases.overrides()
         }
     }

@@ -1,0 +1,306 @@
+//! Baselines, verdicts and bounds.
+
+use serde_json::{Value, json};
+
+use crate::gate_lab::{DOWN, HOSTILE, Lab, squeezed};
+
+fn verdicts(comparison: &Value) -> Vec<String> {
+    let rows = comparison["rows"].as_array().unwrap().iter();
+    rows.map(|row| format!("{} {}", row["player"], row["verdict"]).replace('"', ""))
+        .collect()
+}
+
+#[test]
+fn unchanged_skill_passes_and_a_drop_fails_naming_its_row() {
+    let lab = Lab::accepted("", "");
+    lab.skill(9, 3);
+    lab.run("lab.yaml --out luck")
+        .exits(0)
+        .says("The gate passed")
+        .says("smallest drop");
+    lab.run("compare base luck --strict")
+        .exits(1)
+        .says("inconclusive");
+
+    lab.skill(5, 0);
+    let ran = lab
+        .run("lab.yaml --out drop --junit out/gate.xml --markdown out/gate.md")
+        .exits(1);
+    let named = "tactics / m / chess/plain: regressed: score went from 90.0 to 50.0 on 60 cases";
+    ran.says(named).says("p5 (100.0 to 0.0)");
+    let junit = lab.project.read("out/gate.xml");
+    assert!(
+        junit.contains("failures=\"1\"")
+            && junit.contains("name=\"tactics / m / chess/plain: score\""),
+        "{junit}"
+    );
+    assert!(
+        lab.project
+            .read("out/gate.md")
+            .contains("| m | score | 90.0 | 50.0 | -40.0 |")
+    );
+
+    let comparison = lab
+        .run("compare base.json drop/run.json --json")
+        .exits(1)
+        .json();
+    let row = &comparison["rows"][0];
+    let fields = [
+        "task",
+        "player",
+        "prompt",
+        "metric",
+        "difference",
+        "verdict",
+        "p",
+    ]
+    .map(|key| &row[key]);
+    assert_eq!(
+        json!(fields),
+        json!([
+            "tactics",
+            "m",
+            "chess/plain",
+            "score",
+            -40.0,
+            "regressed",
+            0.5f64.powi(24)
+        ])
+    );
+    assert!(row["interval"][0].as_f64() < Some(-50.0) && row["interval"][1].as_f64() < Some(-20.0));
+    lab.run("compare drop base").exits(0).says("improved");
+}
+
+#[test]
+fn a_baseline_that_does_not_exist_yet_warns_unless_strict_or_named_by_the_flag() {
+    let lab = Lab::new("baseline: base.json", "");
+    lab.run("lab.yaml --limit 6 --out first")
+        .exits(0)
+        .says("evalrun accept first");
+    lab.run("lab.yaml --limit 6 --strict").exits(1);
+    let sent = lab.endpoint.requests().len();
+    lab.run("lab.yaml --baseline typo.json")
+        .exits(2)
+        .says("typo.json");
+    lab.run("lab.yaml --junit prompts")
+        .exits(2)
+        .says("it is a folder");
+    lab.project.write("base.json", "<<<<<<< HEAD");
+    lab.run("lab.yaml").exits(2).says("base.json");
+    assert_eq!(lab.endpoint.requests().len(), sent);
+    lab.run("accept first").exits(2);
+    lab.run("accept first --replace").exits(0).says("--limit 6");
+    lab.run("lab.yaml --strict").exits(0).says("1 same");
+}
+
+#[test]
+fn a_changed_condition_or_case_is_refused_before_any_request() {
+    let lab = Lab::accepted("", "");
+    lab.run("lab.yaml --seed 4")
+        .exits(2)
+        .says("`seed` was 0 and is 4")
+        .says("--no-baseline");
+    lab.suite("baseline: base.json", "attempts: 1");
+    lab.run("check lab.yaml")
+        .exits(2)
+        .says("`attempts` was 3 and is 1");
+    lab.suite("baseline: base.json", "");
+    lab.project.write(
+        "set.epd",
+        lab.project.read("set.epd").replacen("bm a4", "bm a3", 1),
+    );
+    lab.run("lab.yaml")
+        .exits(2)
+        .says("incomparable")
+        .says("`p0`");
+    assert_eq!(lab.endpoint.requests().len(), 60);
+
+    lab.run("lab.yaml --no-baseline --out new").exits(0);
+    assert_eq!(
+        verdicts(&lab.run("compare base new --json").exits(2).json()),
+        ["m incomparable"]
+    );
+    lab.run("accept new").exits(0);
+    lab.run("check lab.yaml").exits(0);
+}
+
+#[test]
+fn a_single_model_or_prompt_pairs_under_another_name() {
+    let lab = Lab::accepted("", "");
+    let ran = lab
+        .run("lab.yaml --model n --prompt chess/careless")
+        .exits(1);
+    ran.says("tactics / n / chess/careless: regressed")
+        .says("compared with m chess/plain");
+}
+
+#[test]
+fn a_row_is_missing_only_when_the_suite_dropped_it() {
+    let lab = Lab::accepted("models: [m, n]", "");
+    lab.run("lab.yaml --limit 8 --model n --strict")
+        .exits(0)
+        .says("1 same");
+    lab.suite("baseline: base.json\nmodels: [m, o]", "");
+    lab.run("lab.yaml --limit 8 --out new")
+        .exits(1)
+        .says("tactics / n / chess/plain: missing");
+    assert_eq!(
+        verdicts(&lab.run("compare base new --json").exits(1).json()),
+        ["m same", "o new", "n missing"]
+    );
+
+    lab.suite("baseline: base.json\nmodels: [o]", "");
+    lab.run("lab.yaml --limit 8")
+        .exits(0)
+        .says("none of the run's models")
+        .says("evalrun accept");
+    lab.run("lab.yaml --limit 8 --strict").exits(1);
+}
+
+#[test]
+fn accept_replaces_only_its_own_rows_and_writes_a_case_a_line() {
+    let lab = Lab::accepted("models: [m, n]", "");
+    let before = lab.project.read("base.json");
+    lab.skill(8, 0);
+    lab.run("lab.yaml --model m --no-baseline --out new")
+        .exits(0);
+    lab.run("accept new").exits(0).says("kept 1 other");
+    let after = lab.project.read("base.json");
+    assert_eq!(before.lines().count(), after.lines().count());
+    // Six cases and the row's score.
+    assert_eq!(
+        before
+            .lines()
+            .zip(after.lines())
+            .filter(|(a, b)| a != b)
+            .count(),
+        7
+    );
+    lab.run("accept new --replace").exits(0);
+    assert_eq!(
+        lab.project.json("base.json")["rows"]
+            .as_array()
+            .unwrap()
+            .len(),
+        1
+    );
+    lab.run("accept new --replace --out base/run.json")
+        .exits(2)
+        .says("never overwritten");
+    lab.run("compare new base.json").exits(2).says("only BASE");
+}
+
+#[test]
+fn accept_finds_a_place_when_the_suite_names_none() {
+    let lab = Lab::new("", "");
+    lab.run("lab.yaml --limit 6 --out first").exits(0);
+    lab.run("accept first")
+        .exits(0)
+        .says("baseline: results/baselines/lab.json");
+    lab.run("lab.yaml --limit 6 --baseline results/baselines/lab.json")
+        .exits(0)
+        .says("1 same");
+    lab.run("lab.yaml --limit 6 --baseline first")
+        .exits(0)
+        .says("1 same");
+}
+
+#[test]
+fn an_incomplete_run_or_a_shard_is_never_accepted_and_never_passes() {
+    let lab = Lab::accepted("", "");
+    lab.skill(0, 0);
+    lab.run("lab.yaml --shard 1/2 --out one")
+        .exits(0)
+        .says("not gated");
+    lab.run("lab.yaml --shard 2/2 --out two").exits(0);
+    lab.run("accept one").exits(2).says("evalrun merge");
+    lab.run("compare base one").exits(3);
+    lab.run("merge one two --out both")
+        .exits(1)
+        .says("regressed");
+
+    lab.skill(DOWN, 0);
+    lab.run("lab.yaml --out down --junit gate.xml").exits(3);
+    assert!(lab.project.read("gate.xml").contains("errors=\"1\""));
+    lab.run("accept down").exits(2).says("incomplete");
+    lab.run("compare base down").exits(3);
+    lab.run("compare down base").exits(3);
+    lab.run("lab.yaml --baseline down").exits(2);
+}
+
+#[test]
+fn a_bound_holds_for_models_only() {
+    let lab = Lab::new(
+        "controls: [random]",
+        "expect: { score: { min: 90 }, forfeit_rate: { max: 0 } }",
+    );
+    lab.run("lab.yaml --limit 10")
+        .exits(0)
+        .says("2 bounds kept");
+    lab.skill(8, 0);
+    lab.run("lab.yaml --limit 10")
+        .exits(1)
+        .says("score is 80, and `expect` asks for at least 90");
+}
+
+#[test]
+fn a_task_chooses_its_metrics_and_margin() {
+    let lab = Lab::accepted("", "gate: { metrics: [legal_rate] }");
+    lab.skill(5, 0);
+    lab.run("lab.yaml --strict").exits(0).says("legal_rate");
+    lab.suite("baseline: base.json\ngate: { margin: 45 }", "");
+    lab.run("lab.yaml").exits(0).says("inconclusive");
+}
+
+#[test]
+fn check_names_the_rows_that_are_too_small() {
+    let lab = Lab::new("", "");
+    lab.run("check lab.yaml --limit 4")
+        .exits(0)
+        .says("tactics / m / chess/plain is too small");
+    assert!(
+        !lab.run("check lab.yaml --limit 5")
+            .exits(0)
+            .all()
+            .contains("too small")
+    );
+    lab.run("check lab.yaml --limit 5 --model m --model n")
+        .exits(0)
+        .says("a gate of 2 tests needs 6");
+}
+
+#[test]
+fn a_summary_sets_each_prompt_against_the_first_within_100_columns() {
+    let lab = Lab::new(
+        "controls: [random]",
+        "prompts: [chess/plain, chess/careless]",
+    );
+    let summary = lab.run("lab.yaml").exits(0).stdout;
+    let line = "m chess/careless -60.0 -73.2 to -46.8 regressed 0.0% 61k $0.0720";
+    assert!(squeezed(&summary).contains(line), "{summary}");
+    assert!(
+        summary.lines().all(|line| line.chars().count() <= 100),
+        "{summary}"
+    );
+}
+
+#[test]
+fn a_hostile_name_stays_text_in_the_verdicts() {
+    let lab = Lab::accepted("", "");
+    lab.skill(5, 0);
+    lab.run("lab.yaml --out new").exits(1);
+    lab.edit("new", |run| run["rows"][0]["player"] = HOSTILE.into());
+    let ran = lab
+        .run("compare base new --junit gate.xml --markdown gate.md")
+        .exits(1);
+    let (junit, markdown) = (lab.project.read("gate.xml"), lab.project.read("gate.md"));
+    assert!(ran.stdout.contains(r"=cmd()|<b>\n\u{1b}[2J"));
+    assert!(junit.contains(r"=cmd()|&lt;b&gt;\n\u{1b}[2J"), "{junit}");
+    assert!(
+        markdown.contains(r"| =cmd()\|&lt;b&gt;\\n\\u{1b}\[2J | score |"),
+        "{markdown}"
+    );
+    assert!(
+        !(ran.all() + &junit + &markdown).contains('\x1b') && !(junit + &markdown).contains("<b>")
+    );
+}
