@@ -135,6 +135,7 @@ pub fn is_unchanged(pair: Pair<'_>) -> bool {
 
 struct Valued<'a> {
     pair: Pair<'a>,
+    weight: f64,
     base: f64,
     new: f64,
     difference: f64,
@@ -150,6 +151,7 @@ impl<'a> Valued<'a> {
         };
         Some(Self {
             pair,
+            weight: pair.1.weight_in(metric),
             base,
             new,
             difference,
@@ -157,7 +159,7 @@ impl<'a> Valued<'a> {
     }
 
     fn weighted(&self, value: f64) -> Weighted {
-        let weight = self.pair.1.weight;
+        let weight = self.weight;
         Weighted { value, weight }
     }
 

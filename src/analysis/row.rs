@@ -100,7 +100,7 @@ pub fn label(task: &str, player: &str, prompt: Option<&str>) -> String {
 }
 
 fn weighted(case: &CaseResult, metric: &str) -> Option<Weighted> {
-    let weight = case.weight;
+    let weight = case.weight_in(metric);
     case.value(metric).map(|value| Weighted { value, weight })
 }
 

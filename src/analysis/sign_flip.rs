@@ -43,9 +43,12 @@ pub fn test(differences: &[f64]) -> Tails {
     let squares: f64 = sizes.iter().map(|size| size * size).sum();
     tails(&|limit| {
         let as_low = sums.iter().filter(|&&drawn| drawn <= limit).count();
+        let drawn = (as_low + 1) as f64 / (DRAWS + 1) as f64;
+        // Two standard errors more, so that the luck of the draws makes no verdict.
+        let cautious = drawn + 2.0 * (drawn * (1.0 - drawn) / DRAWS as f64).sqrt();
         // Hoeffding's bound holds for certain, and goes below what the draws can resolve.
         let bound = (-limit.min(0.0).powi(2) / (2.0 * squares)).exp();
-        bound.min((as_low + 1) as f64 / (DRAWS + 1) as f64)
+        bound.min(cautious)
     })
 }
 
@@ -82,7 +85,12 @@ fn signed_sums(sizes: &[f64]) -> Vec<f64> {
 
 /// Sums under random signs. One random byte signs eight differences at once.
 fn drawn_sums(sizes: &[f64]) -> Vec<f64> {
-    let mut rng = Seed::new(0).with("sign flips").rng();
+    // With one seed for all, every row of a gate would err in the same direction.
+    let seed = (sizes.iter()).fold(0u64, |seed, size| {
+        seed.rotate_left(7)
+            .wrapping_add((*size as f32).to_bits().into())
+    });
+    let mut rng = Seed::new(seed).rng();
     let mut sums = vec![0.0; DRAWS];
     for eight in sizes.chunks(8) {
         let table = signed_sums(eight);
@@ -124,15 +132,20 @@ mod tests {
     }
 
     #[test]
-    fn drawing_agrees_with_the_exact_answer() {
+    fn drawing_is_a_little_more_cautious_than_the_exact_answer() {
         let mut differences = [vec![-1.0; 20], vec![1.0; 10]].concat();
         let exact = test(&differences);
         assert!((exact.fall - 0.049_368_57).abs() < 1e-7, "{exact:?}");
         differences[0] -= 1e-12;
         let drawn = test(&differences);
-        assert_ne!(drawn, exact);
-        assert!((drawn.fall - exact.fall).abs() < 0.007, "{drawn:?}");
-        assert!((drawn.rise - exact.rise).abs() < 0.007, "{drawn:?}");
+        assert!(
+            (0.0..0.01).contains(&(drawn.fall - exact.fall)),
+            "{drawn:?}"
+        );
+        assert!(
+            (0.0..0.01).contains(&(drawn.rise - exact.rise)),
+            "{drawn:?}"
+        );
     }
 
     #[test]

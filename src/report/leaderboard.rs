@@ -200,7 +200,7 @@ fn settings(settings: &Map<String, Value>) -> String {
         match value {
             Value::Null => None,
             Value::String(text) => Some(excerpt(text, 60)),
-            Value::Object(inner) if inner.is_empty() => None,
+            Value::Object(inner) if inner.values().all(Value::is_null) => None,
             Value::Object(inner) => Some(format!("({})", self::settings(inner))),
             other => Some(excerpt(&other.to_string(), 60)),
         }

@@ -227,4 +227,9 @@ impl CaseResult {
             other => self.metrics.get(other),
         }
     }
+
+    /// Weights belong to the score. One forfeit in ten cases is a rate of 0.1, whichever it is.
+    pub(crate) fn weight_in(&self, metric: &str) -> f64 {
+        if metric == "score" { self.weight } else { 1.0 }
+    }
 }
