@@ -1,8 +1,12 @@
 //! The games, and the one registry that names them.
 
 pub mod chess;
+#[cfg(test)]
+mod exam;
 pub mod gomoku;
 pub mod life;
+#[cfg(test)]
+mod replies;
 
 use std::sync::Arc;
 

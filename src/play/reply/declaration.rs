@@ -9,9 +9,10 @@ use serde_json::Value;
 use super::answer::{self, Unclear};
 use crate::play::Notation;
 
-/// A label opens a line or a sentence. "Final answer:" is plain enough to stand anywhere.
+/// A label opens a line, a sentence or a tag. "Final answer:" is plain enough to stand anywhere.
 static LABEL: LazyLock<Regex> = LazyLock::new(|| {
-    let opens = r"(?:^[ \t>#*_`\-\[(]*|[.!?][*_]* +[*_`]*)(?:my +)?(?:final +)?(?:move|answer)";
+    let opens =
+        r"(?:^[ \t>#*_`\-\[(]*|[.!?][*_]* +[*_`]*|[a-z]> *)(?:my +)?(?:final +)?(?:move|answer)";
     Regex::new(&format!(r"(?im-u)(?:{opens}|final +answer)[*_` ]*:")).expect("a valid pattern")
 });
 const TAGS: [(&str, &str); 2] = [("<answer>", "</answer>"), ("<move>", "</move>")];
@@ -110,7 +111,11 @@ fn json_objects<'t>(
                 None => {}
             }
         }
-        if let Some(value) = after_loose_key(inside, key) {
+        let end = (inside.find(['{', '}'])).unwrap_or(inside.len());
+        let members = inside[..end].match_indices(',').map(|(comma, _)| comma + 1);
+        let mut members = [0].into_iter().chain(members);
+        if let Some(value) = members.find_map(|at| after_loose_key(inside[at..].trim_start(), key))
+        {
             last = Some((start, Declared::Text(value)));
         }
     }

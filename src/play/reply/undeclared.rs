@@ -7,6 +7,8 @@ use regex::Regex;
 use super::answer::{self, Unclear};
 use crate::play::Notation;
 
+const LONGEST_ANNOUNCEMENT: usize = 64;
+
 static ANNOUNCEMENT: LazyLock<Regex> = LazyLock::new(|| {
     let verbs = "play|choose|pick|select|move|go with|go for|place";
     let i_play = format!(r"I(?: will|'ll| shall| am going to|'m going to)? (?:{verbs})");
@@ -28,13 +30,34 @@ static SUPPOSITION: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 pub fn find(text: &str, notation: &dyn Notation) -> Result<String, Unclear> {
-    let mut lines = text.lines().filter(|line| !answer::is_filler(line));
-    let first = lines.next().ok_or(Unclear::NoMove)?;
-    let last = lines.next_back().unwrap_or(first);
-    match answer::bare(last, notation).or_else(|| answer::bare(first, notation)) {
+    let lines = || text.lines().filter(|line| !answer::is_filler(line));
+    let last = lines().next_back().ok_or(Unclear::NoMove)?;
+    match bare_first(lines().rev(), notation).or_else(|| bare_first(lines(), notation)) {
         Some(meant) => Ok(meant),
         None => announced(last, notation),
     }
+}
+
+/// The move that the first of `lines` holds alone. An item of a list is a candidate, not a choice.
+fn bare_first<'t>(
+    mut lines: impl Iterator<Item = &'t str>,
+    notation: &dyn Notation,
+) -> Option<String> {
+    let is_item = |line: &str| {
+        let line = line.trim_start();
+        let after_number = line.trim_start_matches(|c: char| c.is_ascii_digit());
+        let is_numbered = after_number.len() < line.len() && after_number.starts_with(". ");
+        is_numbered
+            || ["- ", "* ", "• "]
+                .iter()
+                .any(|bullet| line.starts_with(bullet))
+    };
+    let line = lines.next()?;
+    let is_listed = is_item(line)
+        && lines
+            .next()
+            .is_some_and(|next| is_item(next) && answer::leading(next, notation).is_ok());
+    answer::bare(line, notation).filter(|_| !is_listed)
 }
 
 /// The one move that the last sentence of `line` announces.
@@ -66,12 +89,14 @@ fn last_sentence(line: &str) -> &str {
         else {
             return false;
         };
-        // The dots of "12. Nf3" and "1... c5" end no sentence.
+        // The dots of "I play 12. Nf3" and "I play 1... c5" end no sentence.
         let number = words.trim_end_matches('.');
         let before_number = number.trim_end_matches(|c: char| c.is_ascii_digit());
+        let lead = before_number.trim_end_matches([' ', '*', '_', '`', ':']);
+        let tail =
+            &lead[lead.floor_char_boundary(lead.len().saturating_sub(LONGEST_ANNOUNCEMENT))..];
         let is_move_number = before_number.len() < number.len()
-            && before_number.ends_with([' ', '*', '`'])
-            && !before_number.trim_end().ends_with(',');
+            && (ANNOUNCEMENT.find_iter(tail).last()).is_some_and(|found| found.end() == tail.len());
         !is_move_number && line[*end..].contains(char::is_alphanumeric)
     };
     let start = line.rmatch_indices(' ').find(ends_sentence);
