@@ -1,5 +1,12 @@
 //! evalrun tells whether a model or a prompt got better or worse, by making it play games that
 //! have an exact judge.
+//!
+//! - [`Suite`] loads a suite and runs it.
+//! - [`results`] has the records of a run, and reads saved ones.
+//! - [`analysis`] compares two runs and builds leaderboards.
+//! - [`life`] scores and simulates a Life board.
+
+#![warn(missing_docs)]
 
 pub mod analysis;
 mod base;
@@ -7,6 +14,7 @@ mod base;
 pub mod cli;
 mod games;
 mod import;
+mod library;
 pub mod life;
 mod model;
 mod play;
@@ -15,3 +23,8 @@ mod report;
 pub mod results;
 mod run;
 mod suite;
+
+pub use base::InputError;
+pub use library::Suite;
+pub use run::Finished;
+pub use suite::Overrides;

@@ -38,8 +38,12 @@ pub struct Options {
 }
 
 /// A run after a sitting, complete or not.
+#[derive(Debug)]
+#[non_exhaustive]
 pub struct Finished {
+    /// What `run.json` holds. Its `status` tells whether the run is complete.
     pub run: Run,
+    /// The run's folder.
     pub folder: PathBuf,
 }
 
