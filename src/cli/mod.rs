@@ -12,6 +12,7 @@ mod gate;
 mod gomoku;
 mod init;
 mod life;
+mod limits;
 mod merge;
 mod output;
 mod prompt;
@@ -100,7 +101,7 @@ enum Exit {
 
 /// Runs the command in the process's arguments.
 pub fn main() -> ExitCode {
-    signals::survive_file_size_limit();
+    limits::adapt();
     let cli = Cli::parse_from(with_default_command(std::env::args_os().collect()));
     let runtime = match tokio::runtime::Runtime::new() {
         Ok(runtime) => runtime,

@@ -100,12 +100,3 @@ impl Signals {
         Signal::CtrlC
     }
 }
-
-/// Makes a write past `ulimit -f` an error, as on a full disk, where it would kill the process.
-pub fn survive_file_size_limit() {
-    #[cfg(unix)]
-    // SAFETY: ignoring a signal installs no handler.
-    unsafe {
-        libc::signal(libc::SIGXFSZ, libc::SIG_IGN);
-    }
-}

@@ -37,13 +37,20 @@ fn explain(error: &serde_saphyr::Error, text: &str) -> InputError {
     let message = error.render_with_formatter(&serde_saphyr::UserMessageFormatter);
     let message = (message.rsplit_once(" at line ")).map_or(message.as_str(), |(cause, _)| cause);
     let line = (error.location()).map(|location| location.line() as usize);
-    let has_tab = (line.and_then(|line| text.lines().nth(line.checked_sub(1)?)))
-        .is_some_and(|line| line.trim_start_matches(' ').starts_with('\t'));
-    let explained = match error.original_error() {
-        serde_saphyr::Error::DuplicateMappingKey { .. } => {
+    // The parser reports a tab where the value before it began.
+    let mut later_lines = (1..)
+        .zip(text.lines())
+        .skip(line.unwrap_or(1).saturating_sub(1));
+    let tabbed = later_lines.find(|(_, text)| text.trim_start_matches(' ').starts_with('\t'));
+    let explained = match (error.original_error(), tabbed) {
+        (serde_saphyr::Error::DuplicateMappingKey { .. }, _) => {
             InputError::new(message).help("keep one of the two")
         }
-        _ if has_tab => InputError::new(message).help("indent with spaces; YAML takes no tabs"),
+        (_, Some((line, _))) if message.contains("tab") => {
+            InputError::new("this line is indented with a tab")
+                .help("YAML takes only spaces there")
+                .at_line(line)
+        }
         _ => InputError::new(format!("this is not valid YAML: {message}")),
     };
     match line {

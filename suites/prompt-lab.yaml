@@ -1,0 +1,19 @@
+# yaml-language-server: $schema=../schemas/suite.schema.json
+#
+# Does a prompt help? Each prompt is a row on the same cases, and the summary gives its paired
+# difference from the first. Every case takes one request, or a few.
+name: prompt-lab
+seed: 1
+cache: true # so that editing one prompt pays only for that prompt's row
+tasks:
+  - id: chess
+    game: chess
+    positions: { set: core, sample: 40 }
+    prompts: [chess/default, chess/blind]
+
+  - id: gomoku
+    game: gomoku
+    positions: { set: tactics, categories: [win-1, win-2, block, defend], sample: 40 }
+    prompts: [gomoku/default, gomoku/stones, gomoku/checklist]
+
+# To try it: evalrun suites/prompt-lab.yaml --model gpt-5.5 --watch

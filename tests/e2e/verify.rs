@@ -1,0 +1,133 @@
+//! `evalrun verify` finds and names every edit.
+
+use serde_json::{Value, json};
+
+use crate::running::{THREE_GAMES, steady_model};
+use crate::support::Project;
+
+fn played() -> Project {
+    let endpoint = steady_model();
+    let project = Project::new();
+    project
+        .write("s.yaml", THREE_GAMES)
+        .model("m", &endpoint.url(), "");
+    project.run("s.yaml --model m --limit 2 --out run").exits(0);
+    project
+}
+
+fn write_episodes(project: &Project, episodes: &[Value]) {
+    let lines: Vec<String> = episodes
+        .iter()
+        .map(|episode| format!("{episode}\n"))
+        .collect();
+    project.write("run/episodes.jsonl", lines.concat());
+}
+
+#[test]
+fn an_edited_episode_is_named() {
+    let project = played();
+    let episodes = project.episodes("run");
+    project
+        .run("verify run/run.json")
+        .exits(0)
+        .says(&format!("{} episodes", episodes.len()));
+    let edits = [
+        (
+            "life",
+            "m",
+            "/score",
+            json!(999),
+            "`score` is recorded as 999",
+        ),
+        (
+            "life",
+            "m",
+            "/turns/0/attempts/0/reply",
+            json!("no board"),
+            "the replies give no move",
+        ),
+        (
+            "life",
+            "m",
+            "/turns/0/move",
+            json!("1"),
+            "the move is recorded as 1",
+        ),
+        (
+            "life",
+            "m",
+            "/turns/0/attempts/0/usage/output_tokens",
+            json!(1),
+            "usage.output_tokens",
+        ),
+        (
+            "life",
+            "m",
+            "/outcome",
+            json!("triumph"),
+            "breaks the schema",
+        ),
+        ("chess", "random", "/turns/0/move", json!("a1a8"), "illegal"),
+        (
+            "chess",
+            "random",
+            "/metrics/centipawn_loss",
+            json!(12345),
+            "centipawn_loss",
+        ),
+        ("chess", "random", "/weight", json!(50), "case_hash"),
+        ("gomoku", "random", "/outcome", json!("win"), "`outcome`"),
+        (
+            "gomoku",
+            "standard",
+            "/turns/5/move",
+            json!("1,1"),
+            "gomoku / standard",
+        ),
+    ];
+    for (task, player, pointer, value, finding) in edits {
+        let mut edited = episodes.clone();
+        let place = edited
+            .iter()
+            .position(|it| it["task"] == task && it["player"] == player)
+            .unwrap();
+        *edited[place].pointer_mut(pointer).unwrap() = value;
+        write_episodes(&project, &edited);
+        project.run("verify run").exits(1).says(finding);
+    }
+    write_episodes(&project, &episodes[1..]);
+    project
+        .run("verify run")
+        .exits(1)
+        .says("`episodes` is recorded as 4");
+    write_episodes(&project, &[&episodes[..], &episodes[..1]].concat());
+    project.run("verify run").exits(1).says("twice");
+}
+
+#[test]
+fn an_edited_total_is_named() {
+    let project = played();
+    let run = project.json("run/run.json");
+    let edits = [
+        (
+            "/rows/0/score",
+            json!(77),
+            "gomoku / m / gomoku/default: `score` is recorded as 77",
+        ),
+        ("/rows/0/interval/1", json!(99), "`interval[1]`"),
+        ("/rows/1/cases/0/score", json!(1), "`cases[0].score`"),
+        ("/rows/0/planned", json!(9), "unfinished"),
+        ("/usage/requests", json!(0), "the run's usage"),
+        ("/rows/0/score", json!("high"), "breaks the schema"),
+    ];
+    for (pointer, value, finding) in edits {
+        let mut edited = run.clone();
+        *edited.pointer_mut(pointer).unwrap() = value;
+        project.write("run/run.json", edited.to_string());
+        project.run("verify run").exits(1).says(finding);
+    }
+    project
+        .run("verify nowhere")
+        .exits(2)
+        .says("no run is there");
+}
