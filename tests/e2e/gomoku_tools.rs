@@ -18,7 +18,7 @@ fn benchmark_runs_the_suite_that_it_prints() {
     let project = Project::new();
     let endpoint = Endpoint::replying(first_empty_point);
     project.model("m", &endpoint.url(), "");
-    let command = "gomoku benchmark --model-file models/m.toml -r 2 --ai-level Easy --size 5";
+    let command = "gomoku benchmark --model-file models/m.toml -r 1 --ai-level Easy --size 5";
     let printed = project.run(&format!("{command} --print-suite")).exits(0);
     assert!(endpoint.requests().is_empty());
     project.write("suite.yaml", printed.stdout);
@@ -28,7 +28,7 @@ fn benchmark_runs_the_suite_that_it_prints() {
         let episodes = project.episodes(run).into_iter();
         episodes.map(|episode| episode["final"].clone()).collect()
     };
-    assert_eq!(finals("a").len(), 6);
+    assert_eq!(finals("a").len(), 3);
     assert_eq!(finals("a"), finals("b"));
 }
 

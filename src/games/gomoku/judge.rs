@@ -138,9 +138,9 @@ impl Turn<'_> {
         let (point, mover, prover) = (self.point, self.mover, &mut *self.prover);
         let win = |prover: &mut Prover| {
             let win = prover.spending(NODES / 4, |prover| prover.shortest_win(mover.other()));
-            Ok(win.ok().flatten().map(|win| win.moves))
+            win.ok().flatten().map(|win| win.moves)
         };
-        let threat = win(prover)?;
+        let threat = win(prover);
         if !prover.loses(point, mover, Scope::FOURS)? {
             if let Some(threat) = threat {
                 self.found.critical = Some(Answer::Right);
@@ -152,7 +152,8 @@ impl Turn<'_> {
         }
         match prover.escape(mover, Scope::FOURS)? {
             Some(better) => {
-                let line = prover.after(point, mover, win).ok().flatten().or(threat);
+                let allowed = prover.after(point, mover, |next| Ok(win(next)));
+                let line = allowed.ok().flatten().or(threat);
                 (self.found).blame(Mark::AllowedWin, line.unwrap_or_default(), better);
             }
             None => self.found.mark(Mark::Lost, threat.unwrap_or_default()),

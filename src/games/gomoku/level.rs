@@ -49,9 +49,9 @@ impl Level {
         }
     }
 
-    /// Whether a move takes less time than handing it to another thread would.
+    /// Whether a move takes about as little time as handing it to another thread would.
     pub fn is_instant(self) -> bool {
-        matches!(self, Self::Random | Self::Easy | Self::Standard)
+        self != Self::Master
     }
 
     /// The move of `mover`; `None` when it has no legal one. Only `master` reads `nodes`.

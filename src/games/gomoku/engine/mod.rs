@@ -15,10 +15,13 @@ use super::board::Board;
 use super::point::Point;
 use crate::results::Color;
 
-/// The stones that `master` may place and take back for one move.
-pub const MASTER_NODES: u64 = 30_000;
+/// The stones that `master` may place and take back for one move. Most of them are a reserve for
+/// finding a defence, so a usual move takes far fewer.
+pub const MASTER_NODES: u64 = 100_000;
 const ROOT_MOVES: usize = 20;
-const MOST_THREES: u32 = 6;
+const MOST_THREES: u32 = 8;
+/// In a lost position, losses of more moves than this are all alike.
+const LONGEST_RESISTANCE: u32 = 12;
 const MOST_PLIES: i32 = 30;
 /// From this depth on, the best move is likely enough to be worth a threat search of its own.
 const TRUSTED_PLIES: i32 = 3;
@@ -35,30 +38,44 @@ pub fn choose(board: &Board, mover: Color, nodes: u64) -> Option<Point> {
     if let Some(point) = position.five(mover).or(block) {
         return Some(point);
     }
-    if let Ok(Some(win)) = prover.spending(nodes / 4, |prover| prover.shortest_win(mover)) {
+    if let Ok(Some(win)) = prover.spending(nodes / 10, |prover| prover.shortest_win(mover)) {
         return win.moves.first().copied();
     }
-    let moves = prover.spending(nodes / 4, |prover| candidates(prover, mover));
+    let moves = prover.spending(nodes / 10, |prover| candidates(prover, mover));
     if moves.len() <= 1 {
         return (moves.first().copied()).or_else(|| board.legal_points(mover).next());
     }
-    let win = prover.spending(nodes / 5, |prover| {
+    let win = prover.spending(nodes / 12, |prover| {
         deepening(|scope| prover.winning_move(mover, scope))
     });
-    Some(win.unwrap_or_else(|| searched(Search::new(prover), moves, mover, nodes)))
+    win.or_else(|| searched(prover, moves, mover, nodes))
 }
 
-/// The most promising legal moves, without those that lose to fours, unless all do.
+/// The moves that do not lose to fours. If all do, those that hold out longest.
 fn candidates(prover: &mut Prover, mover: Color) -> Vec<Point> {
-    let replies = prover.replies(mover, Scope::FOURS).ok().flatten();
+    let mut moves = holding(prover, mover, Scope::FOURS);
+    if moves.is_empty() {
+        for length in 1..=LONGEST_RESISTANCE {
+            let longer = holding(prover, mover, Scope::FOURS.within(length));
+            if longer.is_empty() || (prover.nodes == 0 && length > 1) {
+                break;
+            }
+            moves = longer;
+        }
+    }
+    moves
+}
+
+/// The most promising legal moves that are not proved to lose.
+fn holding(prover: &mut Prover, mover: Color, scope: Scope) -> Vec<Point> {
+    let replies = prover.replies(mover, scope).ok().flatten();
     let position = &prover.position;
     let points = replies.unwrap_or_else(|| position.board().nearby_points(2));
-    let mut legal = position.ranked(points, mover, usize::MAX);
-    legal.retain(|&point| position.allows(point, mover));
-    let is_open = |&point: &Point| prover.loses(point, mover, Scope::FOURS) != Ok(true);
-    let open: Vec<Point> = (legal.iter().copied().filter(is_open).take(ROOT_MOVES)).collect();
-    legal.truncate(ROOT_MOVES);
-    if open.is_empty() { legal } else { open }
+    let ranked = position.ranked(points, mover, usize::MAX);
+    let holds = |&point: &Point| {
+        prover.position.allows(point, mover) && prover.loses(point, mover, scope) != Ok(true)
+    };
+    ranked.into_iter().filter(holds).take(ROOT_MOVES).collect()
 }
 
 /// What `search` finds with the fewest threes.
@@ -68,31 +85,39 @@ fn deepening<T>(mut search: impl FnMut(Scope) -> Proof<Option<T>>) -> Option<T> 
         .find_map(|found| found)
 }
 
-/// Iterative deepening over at least two `moves`. A best move that loses to threes is dropped.
-fn searched(mut search: Search, mut moves: Vec<Point>, mover: Color, nodes: u64) -> Point {
-    let mut tested = Vec::new();
+/// Iterative deepening. A best move that loses to threes is dropped; if all do, the one that
+/// takes the most threes is played.
+fn searched(prover: Prover, mut moves: Vec<Point>, mover: Color, nodes: u64) -> Option<Point> {
+    let mut search = Search::new(prover, nodes / 4);
+    let (mut tested, mut dropped) = (Vec::new(), Vec::new());
     let mut depth = 1;
-    while depth <= MOST_PLIES && moves.len() > 1 {
-        let Ok(value) = search.order(&mut moves, mover, depth) else {
-            break;
-        };
-        if value.abs() > DECIDED {
+    while !moves.is_empty() {
+        let value = search.order(&mut moves, mover, depth);
+        let best = moves[0];
+        if value.is_ok_and(|value| value > DECIDED) {
             break;
         }
-        let best = moves[0];
-        if depth >= TRUSTED_PLIES && !tested.contains(&best) {
+        let is_last =
+            moves.len() == 1 || depth == MOST_PLIES || !value.is_ok_and(|value| value >= -DECIDED);
+        if (depth >= TRUSTED_PLIES || is_last) && !tested.contains(&best) {
             tested.push(best);
-            let loss = search.prover.spending(nodes / 12, |prover| {
-                deepening(|scope| Ok(prover.loses(best, mover, scope)?.then_some(())))
+            let loss = search.prover.spending(nodes / 8, |prover| {
+                deepening(|scope| Ok(prover.loses(best, mover, scope)?.then_some(scope.threes)))
             });
-            if loss.is_some() {
-                moves.remove(0);
+            if let Some(threes) = loss {
+                dropped.push((threes, moves.remove(0)));
+                search.nodes += nodes / 100;
+                depth = depth.min(TRUSTED_PLIES);
                 continue;
             }
         }
+        if is_last {
+            break;
+        }
         depth += 1;
     }
-    moves[0]
+    let slowest_loss = dropped.iter().rev().max_by_key(|(threes, _)| threes);
+    (moves.first().or(slowest_loss.map(|(_, point)| point))).copied()
 }
 
 #[cfg(test)]

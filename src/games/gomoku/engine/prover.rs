@@ -10,6 +10,9 @@ use crate::games::gomoku::point::{Point, PointSet};
 use crate::results::Color;
 
 const MEMORY: usize = 1 << 12;
+/// Wins this short are looked for first, since a search with no limit can lose its way.
+const SHORT_WIN: u32 = 5;
+const NARROW_ATTACKS: usize = 6;
 
 /// A search that ran out of nodes has proved nothing.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -19,9 +22,9 @@ pub type Proof<T> = Result<T, OutOfNodes>;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Breadth {
-    /// Every four is tried.
+    /// Every three and every four is tried.
     Full,
-    /// Only those fours that follow on from the one before. It is much quicker.
+    /// Only the best threes, and the fours that follow on from the one before. It is much quicker.
     Narrow,
 }
 
@@ -134,14 +137,25 @@ impl Prover {
         self.fours(attacker, Scope { threes: 0, ..scope }, None)
     }
 
-    /// The shortest win by fours, or the shortest found before the nodes ran out.
+    /// The shortest win by fours, if one takes at most `moves`.
+    pub fn shortest_win_within(&mut self, attacker: Color, moves: u32) -> Proof<Option<Win>> {
+        (1..=moves)
+            .find_map(|moves| {
+                self.win_by_fours(attacker, Scope::FOURS.within(moves))
+                    .transpose()
+            })
+            .transpose()
+    }
+
+    /// The shortest win by fours, or any that was found before the nodes ran out.
     pub fn shortest_win(&mut self, attacker: Color) -> Proof<Option<Win>> {
-        let Some(any) = self.win_by_fours(attacker, Scope::FOURS)? else {
-            return Ok(None);
-        };
-        let mut shorter = (2..any.moves.len() as u32)
-            .map_while(|moves| self.win_by_fours(attacker, Scope::FOURS.within(moves)).ok());
-        Ok(Some(shorter.find_map(|win| win).unwrap_or(any)))
+        if let Some(win) = self.shortest_win_within(attacker, SHORT_WIN)? {
+            return Ok(Some(win));
+        }
+        Ok(self.win_by_fours(attacker, Scope::FOURS)?.map(|any| {
+            let shorter = self.shortest_win_within(attacker, any.moves.len() as u32 - 1);
+            shorter.ok().flatten().unwrap_or(any)
+        }))
     }
 
     /// The first move of a win for `attacker`, who is to move.
@@ -157,12 +171,12 @@ impl Prover {
             threes: scope.threes - 1,
             ..scope.after_move()
         };
-        let weakest = match scope.breadth {
-            Breadth::Full => Threat::ClosedThree,
-            Breadth::Narrow => Threat::Pair,
+        let (weakest, most) = match scope.breadth {
+            Breadth::Full => (Threat::ClosedThree, usize::MAX),
+            Breadth::Narrow => (Threat::Pair, NARROW_ATTACKS),
         };
         let attacks = self.attacks(attacker, weakest);
-        for point in self.position.ranked(attacks, attacker, usize::MAX) {
+        for point in self.position.ranked(attacks, attacker, most) {
             if self.position.allows(point, attacker)
                 && self.after(point, attacker, |next| next.is_lost(attacker.other(), rest))?
             {

@@ -14,7 +14,7 @@ const EXTRA_PLIES: i32 = 2;
 /// The longest series of fours that is looked for inside the search.
 const FOURS_IN_SIGHT: u32 = 8;
 /// At the last plies, a value this far above the window for each ply left is taken on trust.
-const MARGIN: i32 = 900;
+const MARGIN: i32 = 400;
 const LARGEST_TABLE: u64 = 1 << 22;
 
 #[derive(Clone, Copy, Default)]
@@ -28,21 +28,34 @@ struct Entry {
 
 pub struct Search {
     pub prover: Prover,
+    /// The part of the prover's nodes that this search may still use.
+    pub nodes: u64,
     table: Vec<Entry>,
 }
 
 impl Search {
-    pub fn new(prover: Prover) -> Self {
-        let entries = (prover.nodes / 4)
-            .clamp(1, LARGEST_TABLE)
-            .next_power_of_two();
+    pub fn new(prover: Prover, nodes: u64) -> Self {
+        let entries = (nodes / 2).clamp(1, LARGEST_TABLE).next_power_of_two();
         let table = vec![Entry::default(); entries as usize];
-        Self { prover, table }
+        Self {
+            prover,
+            nodes,
+            table,
+        }
     }
 
     /// Searches `moves` in order, and brings each that is the best so far to the front, so that a
     /// search that runs out of nodes is still of use. Returns the best value.
     pub fn order(&mut self, moves: &mut [Point], mover: Color, depth: i32) -> Proof<i32> {
+        let kept = self.prover.nodes.saturating_sub(self.nodes);
+        self.prover.nodes -= kept;
+        let value = self.best_to_front(moves, mover, depth);
+        self.nodes = self.prover.nodes;
+        self.prover.nodes += kept;
+        value
+    }
+
+    fn best_to_front(&mut self, moves: &mut [Point], mover: Color, depth: i32) -> Proof<i32> {
         let mut best = -WIN;
         for rank in 0..moves.len() {
             let value = self.move_value(moves[rank], rank, mover, depth, [best, WIN])?;

@@ -121,3 +121,28 @@ fn master_misses_no_five_and_no_block_with_any_budget() {
     }
     assert!(fives > 10 && blocks > 10, "{fives} fives, {blocks} blocks");
 }
+
+#[test]
+fn in_a_lost_position_master_holds_out_as_long_as_it_can() {
+    let mut lost = 0;
+    for (board, mover) in boards(150, 10, 50) {
+        let mut prover = Prover::new(&board, u64::MAX);
+        if prover.is_lost(mover, Scope::FOURS) == Ok(true) {
+            let length = |point| {
+                (1..).find(|&moves| {
+                    prover
+                        .loses(point, mover, Scope::FOURS.within(moves))
+                        .unwrap()
+                })
+            };
+            let chosen = choose(&board, mover, MASTER_NODES).into_iter();
+            let lengths: Vec<_> = chosen
+                .chain(board.legal_points(mover))
+                .map(length)
+                .collect();
+            assert_eq!(lengths.first(), lengths.iter().max());
+            lost += usize::from(lengths[0] > Some(1));
+        }
+    }
+    assert!(lost > 5, "{lost}");
+}

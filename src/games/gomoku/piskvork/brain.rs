@@ -200,9 +200,9 @@ impl Brain {
     /// Moves in the position `stones`, which then becomes the game.
     fn play(&mut self, mut stones: Vec<Stone>) -> Reply {
         let own_count = stones.iter().filter(|stone| stone.is_own).count();
-        let own = match 2 * own_count >= stones.len() {
-            true => Color::Black,
-            false => Color::White,
+        let own = match stones.len().checked_sub(2 * own_count) {
+            Some(lead @ (0 | 1)) => mover_of(lead),
+            _ => own_color_by_first(&stones),
         };
         let board = self.board(&stones, own)?;
         // A manager may start a process for each move, so the tosses follow the position too.
@@ -227,19 +227,29 @@ impl Brain {
             .fold(self.max_node.unwrap_or(MASTER_NODES), u64::min)
     }
 
-    /// The first stone is Black's, and the list is empty unless Black is to move.
+    /// The list is empty when Black has just moved.
     fn forbidden(&self) -> Result<String, String> {
-        let own = match self.stones.first().is_none_or(|stone| stone.is_own) {
-            true => Color::Black,
-            false => Color::White,
+        let board = self.board(&self.stones, own_color_by_first(&self.stones))?;
+        let last = self.stones.last().and_then(|stone| board.at(stone.point));
+        let black_leads =
+            2 * board.stones(Color::Black).into_iter().count() == self.stones.len() + 1;
+        let mover = match black_leads && last == Some(Color::Black) {
+            true => Color::White,
+            false => Color::Black,
         };
-        let board = self.board(&self.stones, own)?;
-        let mover = mover_of(self.stones.len());
         let points: String = (board.empty_points().into_iter())
             .filter(|&point| board.foul(point, mover).is_some())
             .map(|point| format!("{:02}{:02}", point.x(), point.y()))
             .collect();
         Ok(format!("FORBID {points}."))
+    }
+}
+
+/// The first stone is Black's.
+fn own_color_by_first(stones: &[Stone]) -> Color {
+    match stones.first().is_none_or(|stone| stone.is_own) {
+        true => Color::Black,
+        false => Color::White,
     }
 }
 

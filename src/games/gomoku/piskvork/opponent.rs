@@ -20,7 +20,9 @@ const DEFAULT_MOVETIME: u64 = 1000;
 const MS_BESIDE_NODES: u64 = 20_000;
 const SLOWEST_NODES_PER_MS: u64 = 20;
 const START_PATIENCE: Duration = Duration::from_secs(20);
-/// How long a move may be overdue, and how long the optional `ABOUT` is waited for.
+/// An engine need not answer `ABOUT`.
+const ABOUT_PATIENCE: Duration = Duration::from_secs(2);
+/// How long a move may be overdue.
 const GRACE: Duration = Duration::from_secs(5);
 
 /// More engines than cores would take each other's time.
@@ -151,7 +153,7 @@ async fn start(program: &Program, size: usize) -> Result<LineProcess, Fault> {
 /// The engine's name and version, if it tells them.
 async fn about(process: &mut LineProcess) -> Option<String> {
     process.send("ABOUT\r\n").await.ok()?;
-    let about = expect(process, Instant::now() + GRACE, |line| {
+    let about = expect(process, Instant::now() + ABOUT_PATIENCE, |line| {
         Some(line.to_owned())
     });
     let about = about.await.ok()?;

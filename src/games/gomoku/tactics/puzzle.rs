@@ -124,7 +124,7 @@ fn solve(prover: &mut Prover, category: Category, mover: Color) -> Proof<Option<
 }
 
 fn win_in_exactly(prover: &mut Prover, mover: Color, moves: u32) -> Proof<Option<Vec<Point>>> {
-    let win = prover.shortest_win(mover)?;
+    let win = prover.shortest_win_within(mover, moves)?;
     let Some(win) = win.filter(|win| win.moves.len() == moves as usize) else {
         return Ok(None);
     };
