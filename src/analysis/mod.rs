@@ -18,7 +18,7 @@ mod bradley_terry;
 mod comparison;
 mod expect;
 #[cfg(test)]
-mod fixtures;
+pub(crate) mod fixtures;
 mod foresight;
 mod interval;
 mod leaderboard;

@@ -147,3 +147,83 @@ fn add_record(metrics: &mut Metrics, games: &[Tally]) {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Map, json};
+
+    use super::*;
+    use crate::games::Registry;
+    use crate::play::{declared_metrics, match_score};
+
+    fn game(case: u32, outcome: Outcome, own_moves: u32) -> Tally {
+        Tally {
+            case: case.to_string(),
+            case_index: case,
+            case_hash: Digest::default(),
+            categories: vec![if case == 0 { "first" } else { "rest" }.to_owned()],
+            weight: f64::from(case + 1),
+            round: 1,
+            outcome,
+            score: match_score(outcome),
+            metrics: Metrics::from_iter([
+                ("forfeit_rate", f64::from(outcome == Outcome::Forfeit)),
+                ("private", 1.0),
+            ]),
+            own_moves,
+            play: Digest::of([own_moves.to_le_bytes()]),
+            rejections: Default::default(),
+            usage: Default::default(),
+            opponent_usage: None,
+            ms: 1,
+        }
+    }
+
+    #[test]
+    fn rounds_make_cases_and_only_scores_are_weighted() {
+        let rules = Registry::new()
+            .plugin("gomoku")
+            .unwrap()
+            .rules(&Map::new())
+            .unwrap();
+        let task = TaskRecord {
+            metrics: declared_metrics(rules.as_ref(), &[]),
+            ..TaskRecord::default()
+        };
+        let key = RowKey {
+            task: "t".to_owned(),
+            player: "m".to_owned(),
+            prompt: Some("p".to_owned()),
+        };
+        let games = [
+            game(0, Outcome::Win, 9),
+            game(0, Outcome::Loss, 6),
+            game(1, Outcome::Forfeit, 3),
+            game(2, Outcome::Draw, 50),
+            game(3, Outcome::Draw, 50),
+        ];
+        let row = row(&task, rules.as_ref(), &key, &games);
+        assert_eq!(
+            (row.score, row.episodes, row.cases.len()),
+            (Some(40.0), 5, 4)
+        );
+        let names = [
+            "forfeit_rate",
+            "category.first",
+            "distinct",
+            "losses",
+            "survival",
+            "moves_to_win",
+            "private",
+        ];
+        assert_eq!(
+            json!(names.map(|name| row.value(name))),
+            json!([0.25, 50.0, 3.0, 2.0, 4.5, 9.0, null])
+        );
+        let run = Run {
+            rows: vec![row],
+            ..Run::default()
+        };
+        assert!(warnings(&run)[0].starts_with("t / m / p: 4 cases were played in only 3 ways"));
+    }
+}

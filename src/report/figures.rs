@@ -1,5 +1,6 @@
 //! How numbers are written in tables.
 
+use crate::analysis::Finding;
 use crate::results::{Metric, Metrics};
 
 /// Stands for a figure that is unknown or does not exist.
@@ -35,6 +36,13 @@ pub fn range(
     or_none(ends, |ends| {
         ends.map(|end| write(Some(end), decimals)).join(" to ")
     })
+}
+
+pub fn difference_interval(finding: &Finding, decimals: usize) -> String {
+    match finding.interval {
+        Some(_) if finding.changed == 0 => "no case changed".to_owned(),
+        ends => range(ends, decimals, signed),
+    }
 }
 
 pub fn tokens(count: Option<u64>) -> String {

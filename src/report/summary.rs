@@ -147,7 +147,7 @@ fn replies(task: &TaskRecord, models: &[&Row]) -> Table {
             signed(finding.difference, decimals)
         });
         column(Kind::Figure, "95% interval", &|finding, decimals| {
-            range(finding.interval, decimals, signed)
+            figures::difference_interval(finding, decimals)
         });
         column(Kind::Text, "verdict", &|finding, _| {
             finding.verdict.to_string()

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::figures::{self, number, range, signed};
+use super::figures::{self, number, signed};
 use super::section::Section;
 use super::summary;
 use super::table::{Kind, Table, markdown, paragraph};
@@ -94,11 +94,13 @@ fn outcome(comparison: &Comparison) -> String {
         )),
         broken => counts.push(format!("{} broken", counted(broken, "bound"))),
     }
-    if counts.is_empty() {
+    let is_empty = counts.is_empty();
+    if is_empty {
         counts.push("nothing was compared".to_owned());
     }
     let word = match (&comparison.incomplete, comparison.passed) {
         (Some(_), _) => "cannot pass",
+        (None, true) if is_empty => "has no verdict",
         (None, true) => "passed",
         (None, false) => "FAILED",
     };
@@ -272,7 +274,7 @@ fn by_task(comparison: &Comparison, run: &Run, against: &str) -> Vec<Section> {
             signed(row.finding.difference, decimals)
         });
         column(Kind::Figure, "95% interval", &|row, decimals| {
-            range(row.finding.interval, decimals, signed)
+            figures::difference_interval(&row.finding, decimals)
         });
         column(Kind::Optional, "p", &|row, _| {
             p_value(row.finding.p_adjusted)
@@ -298,4 +300,34 @@ fn by_task(comparison: &Comparison, run: &Run, against: &str) -> Vec<Section> {
         }
     };
     tasks.map(section).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::analysis::fixtures::run_of;
+    use crate::results::Metric;
+
+    #[test]
+    fn changes_tell_only_of_the_rows_that_changed() {
+        let pass = |last| {
+            run_of(
+                &Metric::bounded("score", 100.0),
+                &[vec![50.0; 2], vec![50.0, last]],
+            )
+        };
+        assert_eq!(
+            changes(&pass(0.0), &pass(0.0)),
+            "Since the last pass, no case changed.\n"
+        );
+        let text = changes(&pass(0.0), &pass(80.0));
+        assert!(
+            text.starts_with("task-1 since the last pass") && !text.contains("task-0"),
+            "{text}"
+        );
+        assert!(
+            text.contains("+40.0") && text.contains("(0.0 to 80.0)"),
+            "{text}"
+        );
+    }
 }
