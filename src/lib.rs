@@ -28,3 +28,4 @@ pub use base::InputError;
 pub use library::Suite;
 pub use run::Finished;
 pub use suite::Overrides;
+mod web;

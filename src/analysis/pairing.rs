@@ -19,6 +19,15 @@ pub struct Pairing<'a> {
 }
 
 impl<'a> Pairing<'a> {
+    /// Other models' rows are no loss to a suite whose own models have no baseline yet.
+    pub fn at_gate(baseline: &'a Baseline, run: &'a Run) -> Self {
+        let mut pairing = Self::of(baseline, run);
+        if pairing.knows_no_model {
+            pairing.missing.retain(|row| row.prompt.is_none());
+        }
+        pairing
+    }
+
     pub fn of(baseline: &'a Baseline, run: &'a Run) -> Self {
         let base_models: BTreeSet<&str> = (baseline.rows.iter())
             .filter(|row| row.prompt.is_some())

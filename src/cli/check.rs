@@ -29,9 +29,9 @@ pub struct Args {
 }
 
 pub async fn run(Args { choice, flags }: Args) -> Result<Exit, InputError> {
-    if flags.watch || flags.resume || flags.shard.is_some() {
+    if flags.watch || flags.resume || flags.shard.is_some() || flags.show_web {
         return Err(InputError::new("`check` counts a whole new run")
-            .help("leave out --watch, --resume and --shard"));
+            .help("leave out --watch, --resume, --shard and --show-web"));
     }
     let document = Document::read(&choice.suite)?;
     let plan = suite::load(

@@ -60,7 +60,7 @@ pub fn life(Args { report: args }: Args) -> Result<Exit, InputError> {
     let emit_as = |file, format| {
         emit(file, |out| match format {
             Format::Json => report::write_json(&life_json(&board, &boards), out),
-            _ => report::write(&board, format, &columns, out),
+            _ => report::write(&runs, &board, format, &columns, out),
         })
     };
     if let Some(file) = args.out.as_deref() {
@@ -98,10 +98,10 @@ pub fn columns(table: &Ranking) -> Option<Table> {
 }
 
 fn in_markdown(args: &report::Args, game: &str) -> Result<Exit, InputError> {
-    let (_, board) = of_game(args, game)?;
+    let (runs, board) = of_game(args, game)?;
     let format = args.format().unwrap_or(Format::Markdown);
     emit(args.out.as_deref(), |out| {
-        report::write(&board, format, &columns, out)
+        report::write(&runs, &board, format, &columns, out)
     })
 }
 

@@ -58,7 +58,7 @@ pub fn check(
     let Some(baseline) = read_baseline(path, flags)? else {
         return Ok([vec![not_yet(path, "RUN")], too_small(planned)].concat());
     };
-    let pairing = pairing(&baseline, planned);
+    let pairing = Pairing::at_gate(&baseline, planned);
     let rows = analysis::shared_cases(&pairing, planned, cases).map_err(|causes| {
         let causes = causes.join("\n  ");
         InputError::new(format!(
@@ -167,20 +167,11 @@ fn compare(run: &Run, folder: &Path, flags: &GateFlags) -> Result<Comparison, In
     let Some(baseline) = read_baseline(path, flags)? else {
         return Ok(Comparison::alone(run, flags.strict).with_warning(not_yet(path, &folder)));
     };
-    let mut comparison = Comparison::of(&pairing(&baseline, run), run, flags.strict);
+    let mut comparison = Comparison::of(&Pairing::at_gate(&baseline, run), run, flags.strict);
     for warning in &mut comparison.warnings {
         *warning += &format!("; {}", how_to_accept(&folder));
     }
     Ok(comparison)
-}
-
-/// Other models' rows are no loss to a suite whose own models have no baseline yet.
-fn pairing<'a>(baseline: &'a Baseline, run: &'a Run) -> Pairing<'a> {
-    let mut pairing = Pairing::of(baseline, run);
-    if pairing.knows_no_model {
-        pairing.missing.retain(|row| row.prompt.is_none());
-    }
-    pairing
 }
 
 fn baseline_path<'a>(run: &'a Run, flags: &'a GateFlags) -> Option<&'a Path> {

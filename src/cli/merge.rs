@@ -35,7 +35,7 @@ pub fn run(args: Args) -> Result<Exit, InputError> {
     // A mistyped path must not cost the user the folder that --out names.
     baseline.map(Baseline::read).transpose()?;
     let baseline = baseline.map(|path| files::absolute(path).display().to_string());
-    match run::merge(&args.shards, &args.out, baseline)? {
+    match run::merge(&args.shards, &args.out, baseline, args.gate.strict)? {
         Merged::Whole(finished) => Ok(conclude(&finished, args.json, &args.gate, false)),
         Merged::Unfinished(shards) => {
             for (shard, folder) in shards {

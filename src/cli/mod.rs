@@ -18,6 +18,7 @@ mod output;
 mod prompt;
 mod report;
 mod run;
+mod serve;
 mod signals;
 mod verify;
 
@@ -57,6 +58,7 @@ enum Command {
     Merge(merge::Args),
     Init(init::Args),
     Report(report::Args),
+    Serve(serve::Args),
     Cache(cache::Args),
     Gomoku(gomoku::Args),
     Chess(chess::Args),
@@ -76,6 +78,7 @@ impl Command {
             Self::Merge(args) => merge::run(args),
             Self::Init(args) => init::run(args),
             Self::Report(args) => report::run(args),
+            Self::Serve(args) => serve::run(args).await,
             Self::Cache(args) => cache::run(args),
             Self::Gomoku(args) => gomoku::run(args).await,
             Self::Chess(args) => chess::run(args).await,

@@ -7,7 +7,7 @@ use super::{Exit, game_report, output};
 use crate::analysis::{self, Leaderboard, Ranking};
 use crate::base::{InputError, files};
 use crate::import::{self, Saved};
-use crate::report::{self, Section, Table};
+use crate::report::{self, Section, Table, page};
 
 /// Rank the players of saved runs
 #[derive(clap::Args)]
@@ -40,6 +40,7 @@ pub enum Format {
     Markdown,
     Json,
     Csv,
+    Html,
 }
 
 pub fn run(args: Args) -> Result<Exit, InputError> {
@@ -54,7 +55,7 @@ pub fn run(args: Args) -> Result<Exit, InputError> {
     let layout = |table: &Ranking| game_report::columns(table).filter(|_| is_imported(table));
     let format = args.format().unwrap_or(Format::Table);
     emit(args.out.as_deref(), |out| {
-        write(&board, format, &layout, out)
+        write(&runs, &board, format, &layout, out)
     })
 }
 
@@ -120,6 +121,7 @@ pub fn rank(runs: &[Saved]) -> Leaderboard {
 
 /// `layout` may choose the columns of a table in a terminal or in Markdown.
 pub fn write(
+    runs: &[Saved],
     board: &Leaderboard,
     format: Format,
     layout: &dyn Fn(&Ranking) -> Option<Table>,
@@ -136,7 +138,23 @@ pub fn write(
         Format::Markdown => writeln!(out, "{}", sections(Section::markdown).concat().trim_end()),
         Format::Json => write_json(board, out),
         Format::Csv => report::csv(board, out),
+        Format::Html => {
+            let readable = runs.iter().filter_map(|saved| {
+                let left_out = |error| output::warning(format!("left out: {error}"));
+                shown(saved).map_err(left_out).ok()
+            });
+            page::write_site(&mut readable.collect::<Vec<_>>(), out)
+        }
     }
+}
+
+/// A saved run, ready for the viewer.
+pub fn shown(saved: &Saved) -> Result<page::Shown<'_>, InputError> {
+    Ok(page::Shown {
+        run: &saved.run,
+        archive: saved.archive()?,
+        verdicts: page::verdicts(&saved.run, false),
+    })
 }
 
 pub fn write_json(value: &impl serde::Serialize, out: &mut dyn Write) -> io::Result<()> {

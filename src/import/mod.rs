@@ -15,6 +15,7 @@ use serde_json::Value;
 pub use find::find;
 
 use crate::base::{InputError, files};
+use crate::report::page::{Archive, RulesByTask};
 use crate::results::{self, Episode, Run, run_folder};
 
 const LARGEST_FILE: u64 = 256 << 20;
@@ -65,6 +66,19 @@ impl Saved {
         };
         let (run, episodes) = imported.map_err(|error| error.in_file(path.display()))?;
         Ok(saved(run, Some(episodes)))
+    }
+
+    /// The episodes of a predecessor's file; `None` for a run of evalrun.
+    pub fn imported(&self) -> Option<&[Episode]> {
+        self.imported.as_deref()
+    }
+
+    /// The episodes, ready for the viewer.
+    pub fn archive(&self) -> Result<Archive, InputError> {
+        match self.imported() {
+            Some(episodes) => Archive::holding(&self.run, episodes),
+            None => Archive::open(&self.run, run_folder(&self.path), RulesByTask::new()),
+        }
     }
 
     pub fn episodes(&self) -> Result<Episodes<'_>, InputError> {

@@ -10,9 +10,9 @@ use async_trait::async_trait;
 use schemars::{Schema, SchemaGenerator};
 use serde_json::{Map, Value};
 
-use super::{Case, State, Tally};
+use super::{Case, Drawing, Replay, State, Tally};
 use crate::base::{Digest, Fault, InputError, Seed, Workspace};
-use crate::results::{Episode, Metric, Metrics, ModelOpponent};
+use crate::results::{Episode, Metric, Metrics, ModelOpponent, Turn};
 
 /// The most episodes in one run, and so the most rounds or cases in one task.
 pub const MAX_EPISODES: u32 = 10_000_000;
@@ -56,6 +56,9 @@ pub trait Plugin: Send + Sync {
 
     /// The rules for settings that [`Rules::settings`] recorded.
     fn rules(&self, recorded: &Map<String, Value>) -> Result<Arc<dyn Rules>, InputError>;
+
+    /// The viewer's code for the frames of [`Rules::replay`].
+    fn drawing(&self) -> Drawing;
 }
 
 /// The part of a game that is pure: playing and scoring.
@@ -92,6 +95,15 @@ pub trait Rules: Send + Sync {
     /// The game's metrics that only a row has, from the row's episodes in case and round order.
     fn summarize(&self, _episodes: &[Tally]) -> Metrics {
         Metrics::default()
+    }
+
+    /// The turns of a round for the viewer. They are not judged yet while the round goes on, and
+    /// may be nonsense in an edited record. Its size is bounded, however long the game runs.
+    fn replay(&self, case: &Case, turns: &[Turn]) -> Result<Replay, Fault>;
+
+    /// What the drawings of all the task's rounds share, such as the board's size.
+    fn backdrop(&self) -> Value {
+        Value::Null
     }
 
     /// Equal for episodes that were played alike. `None` means: by their start and moves.

@@ -1,8 +1,9 @@
-//! Findings as text, for terminals, Markdown, spreadsheets and CI.
+//! Findings as text, for terminals, Markdown, spreadsheets, CI and browsers.
 
 pub mod figures;
 mod junit;
 mod leaderboard;
+pub mod page;
 mod section;
 mod spreadsheet;
 mod summary;

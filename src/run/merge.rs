@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::journal::EpisodeId;
 use super::log::Log;
+use super::runner::write_report;
 use super::totals::{Totals, final_status, key_of, key_of_episode};
 use super::{Finished, changes, folder};
 use crate::base::text::counted;
@@ -28,6 +29,7 @@ pub fn merge(
     paths: &[PathBuf],
     out: &Path,
     baseline: Option<String>,
+    strict: bool,
 ) -> Result<Merged, InputError> {
     let parts = read_parts(paths)?;
     let mut run = joined(&parts);
@@ -61,6 +63,8 @@ pub fn merge(
         let _ = std::fs::remove_file(episodes.path());
         return Err(error);
     }
+    drop((totals, seen));
+    write_report(&mut run, out, HashMap::new(), strict);
     let folder = out.to_owned();
     Ok(Merged::Whole(Box::new(Finished { run, folder })))
 }

@@ -20,6 +20,7 @@ use super::shard::Share;
 use super::totals::{Totals, final_status, key_of_episode};
 use super::{changes, folder};
 use crate::base::{InputError, files, locked};
+use crate::report::page::{self, RulesByTask};
 use crate::results::{Episode, FORMAT, FaultRecord, Lines, RUN_FILE, Row, Run, Shard, Status};
 use crate::suite::Plan;
 
@@ -30,6 +31,8 @@ pub struct Options {
     pub resume: bool,
     pub shard: Option<Shard>,
     pub debug_http: bool,
+    /// Whether the verdicts in `report.html` are those of `--strict`.
+    pub strict: bool,
     pub listeners: Listeners,
     /// Once it is cancelled, nothing new starts, and the requests in flight are waited for.
     pub interrupt: CancellationToken,
@@ -123,9 +126,7 @@ impl Runner {
             }
             (run.id, run.started, run.seconds) = (earlier.id, earlier.started, earlier.seconds);
         }
-        let ids = plan.record.tasks.iter().map(|task| task.id.clone());
-        let rules = ids.zip(plan.tasks.iter().map(|task| Arc::clone(&task.rules)));
-        let mut totals = Totals::with_rules(&run, &rules.collect())?;
+        let mut totals = Totals::with_rules(&run, &rules_by_task(&plan))?;
         let finished = read_finished(&episodes, &mut totals, &models.ledger)?;
         let journal = Journal::open(&folder, |episode| finished.contains(episode))?;
         journal.for_each_earlier_reply(|attempt| models.ledger.carry_over(attempt));
@@ -179,9 +180,27 @@ impl Runner {
             play(&shared, &options.abandon).await;
             run.seconds = ((run.seconds + began.elapsed().as_secs_f64()) * 1000.0).round() / 1000.0;
             close(&shared, &mut run, &folder);
+            let rules = rules_by_task(&shared.plan);
+            // The totals are no longer needed, and the report can use their memory.
+            drop(shared);
+            write_report(&mut run, &folder, rules, options.strict);
         }
         options.listeners.emit(&Event::Ended(&run));
         Finished { run, folder }
+    }
+}
+
+fn rules_by_task(plan: &Plan) -> RulesByTask {
+    let ids = plan.record.tasks.iter().map(|task| task.id.clone());
+    ids.zip(plan.tasks.iter().map(|task| Arc::clone(&task.rules)))
+        .collect()
+}
+
+/// The run is on disk by now, so a failure here is only a warning.
+pub(super) fn write_report(run: &mut Run, folder: &Path, rules: RulesByTask, strict: bool) {
+    if let Err(error) = page::write_report(run, folder, rules, strict) {
+        let warning = format!("{error}; `evalrun serve` can still show the run");
+        run.warnings.push(warning);
     }
 }
 

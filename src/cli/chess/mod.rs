@@ -7,6 +7,7 @@ mod flags;
 mod generate;
 mod list_positions;
 mod pgn;
+mod show_web;
 
 use indicatif::{ProgressBar, ProgressStyle};
 
@@ -29,6 +30,7 @@ enum Command {
     Generate(generate::Args),
     Analyze(analyze::Args),
     Pgn(pgn::Args),
+    ShowWeb(show_web::Args),
 }
 
 pub async fn run(args: Args) -> Result<Exit, InputError> {
@@ -39,6 +41,7 @@ pub async fn run(args: Args) -> Result<Exit, InputError> {
         Command::Report(args) => game_report::chess(args),
         Command::Generate(args) => generate::run(args).await,
         Command::Analyze(args) => analyze::run(args).await,
+        Command::ShowWeb(args) => show_web::run(args).await,
         Command::Pgn(args) => pgn::run(args),
     }
 }

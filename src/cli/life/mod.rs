@@ -3,6 +3,7 @@
 mod benchmark;
 mod score;
 mod search;
+mod serve;
 
 use std::fmt;
 
@@ -24,6 +25,7 @@ enum Command {
     Leaderboard(game_report::Args),
     Score(score::Args),
     Search(search::Args),
+    Serve(serve::Args),
 }
 
 pub async fn run(args: Args) -> Result<Exit, InputError> {
@@ -31,6 +33,7 @@ pub async fn run(args: Args) -> Result<Exit, InputError> {
         Command::Benchmark(args) => benchmark::run(*args).await,
         Command::Leaderboard(args) => game_report::life(args),
         Command::Score(args) => score::run(&args),
+        Command::Serve(args) => serve::run(args).await,
         Command::Search(args) => search::run(args).await,
     }
 }

@@ -40,6 +40,10 @@ pub fn conclude(finished: &Finished, json: bool, flags: &GateFlags, was_interrup
         Err(error) => fail(error),
     }
     tell(&format!("\nResults: {}", folder.display()));
+    let page = folder.join(report::page::REPORT_FILE);
+    if page.is_file() {
+        tell(&format!("Report:  {}", page.display()));
+    }
     if run.status != Status::Complete {
         explain_unfinished(run, folder, was_interrupted);
         return if was_interrupted {

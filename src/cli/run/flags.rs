@@ -99,6 +99,12 @@ pub struct RunFlags {
     /// Run again, through the cache, whenever the suite, a template or a model file is saved
     #[arg(long, conflicts_with_all = ["out", "resume", "shard"])]
     pub watch: bool,
+    /// Show the run in a browser while it goes
+    #[arg(long)]
+    pub show_web: bool,
+    /// The port for --show-web; 0 takes any free one [default: 8765, or a free one if that is taken]
+    #[arg(long, value_name = "N", requires = "show_web")]
+    pub web_port: Option<u16>,
     /// Print run.json in place of the table
     #[arg(long)]
     pub json: bool,

@@ -2,6 +2,7 @@
 
 mod ending;
 mod flags;
+mod live;
 mod progress;
 mod watch;
 
@@ -9,6 +10,8 @@ use std::sync::Arc;
 
 pub use self::ending::conclude;
 pub use self::flags::{CaseFlags, RunFlags, SuiteChoice};
+use self::live::LivePage;
+pub use self::live::USUAL_WEB_PORT;
 use self::progress::Progress;
 use super::signals::Interrupts;
 use super::{Exit, gate, output};
@@ -47,29 +50,36 @@ pub async fn run_document(
     }
     let plan = suite::load(&read()?, overrides, Purpose::Running).await?;
     let interrupts = Interrupts::listen();
-    let finished = play(plan, flags, &interrupts).await?;
-    Ok(conclude(
-        &finished,
-        flags.json,
-        &flags.gate,
-        interrupts.happened(),
-    ))
+    let page = LivePage::start(flags).await?;
+    let finished = play(plan, flags, &interrupts, page.as_ref()).await?;
+    let exit = conclude(&finished, flags.json, &flags.gate, interrupts.happened());
+    if let Some(page) = page {
+        page.linger(&interrupts).await;
+    }
+    Ok(exit)
 }
 
 async fn play(
     plan: Plan,
     flags: &RunFlags,
     interrupts: &Interrupts,
+    page: Option<&LivePage>,
 ) -> Result<Finished, InputError> {
     let cases = |task: &str| plan.case_hashes(task);
     let notes = gate::check(&planned_run(&plan, None), &flags.gate, &cases)?;
     plan.notes.iter().chain(&notes).for_each(output::warning);
+    let mut listeners = Listeners(vec![Arc::new(Progress::new(flags.verbose))]);
+    if let Some(LivePage { live, .. }) = page {
+        live.expect(&plan);
+        listeners.0.push(live.clone());
+    }
     let options = Options {
         out: flags.out.clone(),
         resume: flags.resume,
         shard: flags.shard,
         debug_http: flags.debug_http,
-        listeners: Listeners(vec![Arc::new(Progress::new(flags.verbose))]),
+        strict: flags.gate.strict,
+        listeners,
         interrupt: interrupts.interrupt.clone(),
         abandon: interrupts.abandon.clone(),
     };

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::time::{Duration, SystemTime};
 
-use super::{RunFlags, conclude, play};
+use super::{LivePage, RunFlags, conclude, play};
 use crate::base::InputError;
 use crate::cli::signals::Interrupts;
 use crate::cli::{Exit, output};
@@ -56,6 +56,7 @@ pub async fn watch(
     flags: &RunFlags,
 ) -> Result<Exit, InputError> {
     let interrupts = Interrupts::listen();
+    let page = LivePage::start(flags).await?;
     let mut stamps = Stamps::default();
     let mut previous: Option<Run> = None;
     loop {
@@ -66,6 +67,7 @@ pub async fn watch(
             &interrupts,
             &mut stamps,
             previous.as_ref(),
+            page.as_ref(),
         )
         .await
         {
@@ -98,13 +100,14 @@ async fn pass(
     interrupts: &Interrupts,
     stamps: &mut Stamps,
     previous: Option<&Run>,
+    page: Option<&LivePage>,
 ) -> Result<Run, InputError> {
     let document =
         document.inspect_err(|error| stamps.add(error.file.iter().map(PathBuf::from)))?;
     stamps.add(document.path.clone());
     let plan = suite::load(&document, overrides, Purpose::Running).await;
     stamps.add(document.workspace.consulted());
-    let finished = play(plan?, flags, interrupts).await?;
+    let finished = play(plan?, flags, interrupts, page).await?;
     conclude(&finished, flags.json, &flags.gate, interrupts.happened());
     if let Some(previous) = previous.filter(|_| !interrupts.happened()) {
         let changes = format!("\n{}", report::changes(previous, &finished.run));

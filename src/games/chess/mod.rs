@@ -12,6 +12,7 @@ mod opponent;
 pub mod pgn;
 mod position_task;
 pub mod positions;
+mod replay;
 mod rules;
 pub mod scoring;
 mod settings;
@@ -32,7 +33,7 @@ use self::rules::ChessRules;
 use self::settings::Settings;
 use crate::base::InputError;
 use crate::base::settings::{read, within};
-use crate::play::{Context, Game, MAX_EPISODES, Plugin, Positions, Rules};
+use crate::play::{Context, Drawing, Game, MAX_EPISODES, Plugin, Positions, Rules};
 
 const REVISION: u32 = 1;
 
@@ -49,6 +50,10 @@ impl Plugin for Chess {
 
     fn revision(&self) -> u32 {
         REVISION
+    }
+
+    fn drawing(&self) -> Drawing {
+        replay::DRAWING
     }
 
     fn schema(&self, generator: &mut SchemaGenerator) -> Schema {

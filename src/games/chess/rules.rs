@@ -8,11 +8,12 @@ use shakmaty::{Chess, Move, Position};
 
 use super::board::{self, History};
 use super::judgement::{Findings, Grade, shown_moves};
+use super::replay;
 use super::scoring::{self, LOSS_CAP};
 use super::state::{ChessState, Goal, SOLVED};
 use crate::base::{Digest, Fault, text};
-use crate::play::{Case, Rules, State, Tally, match_score};
-use crate::results::{By, Episode, Metric, Metrics, Outcome};
+use crate::play::{Case, Replay, Rules, State, Tally, match_score};
+use crate::results::{By, Episode, Metric, Metrics, Outcome, Turn};
 
 /// An episode keeps its puzzle's rating under this name, for the row's `puzzle_rating`.
 const DIFFICULTY: &str = "puzzle_difficulty";
@@ -207,6 +208,10 @@ impl Rules for ChessRules {
             metrics.set(DIFFICULTY, rating.into());
         }
         Ok(())
+    }
+
+    fn replay(&self, case: &Case, turns: &[Turn]) -> Result<Replay, Fault> {
+        replay::replay(&case.start, turns)
     }
 
     fn metrics(&self) -> Vec<Metric> {

@@ -12,6 +12,7 @@ mod openings;
 mod piskvork;
 mod point;
 mod renju;
+mod replay;
 mod rules;
 #[cfg(test)]
 mod samples;
@@ -33,7 +34,7 @@ use self::rules::GomokuRules;
 use self::settings::Settings;
 use self::task::Task;
 use crate::base::InputError;
-use crate::play::{Context, Game, Plugin, Rules};
+use crate::play::{Context, Drawing, Game, Plugin, Rules};
 
 pub struct Gomoku;
 
@@ -49,6 +50,10 @@ impl Plugin for Gomoku {
 
     fn controls(&self) -> &'static [&'static str] {
         &["random", "engine", "easy", "standard", "hard", "master"]
+    }
+
+    fn drawing(&self) -> Drawing {
+        replay::DRAWING
     }
 
     fn schema(&self, generator: &mut SchemaGenerator) -> Schema {

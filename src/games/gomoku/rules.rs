@@ -4,13 +4,13 @@ use serde_json::{Map, Value, json};
 
 use super::engine::MASTER_NODES;
 use super::judge::{self, Answer, Judgement, Mark};
-use super::openings;
 use super::settings::Settings;
 use super::state::{GomokuState, Table};
 use super::tactics::{self, Goal};
+use super::{openings, replay};
 use crate::base::{Digest, Fault};
-use crate::play::{self, Case, Rules, State, Tally};
-use crate::results::{By, Episode, Metric, Metrics, Outcome};
+use crate::play::{self, Case, Replay, Rules, State, Tally};
+use crate::results::{By, Episode, Metric, Metrics, Outcome, Turn};
 
 /// The metrics that count the player's moves with one mark.
 const BLUNDERS: [(&str, Mark); 3] = [
@@ -125,6 +125,14 @@ impl Rules for GomokuRules {
             false => 100.0 * f64::from(Goal::read(&episode.details)?.is_met(episode)),
         };
         Ok(())
+    }
+
+    fn replay(&self, case: &Case, turns: &[Turn]) -> Result<Replay, Fault> {
+        replay::replay(self.table, case, turns)
+    }
+
+    fn backdrop(&self) -> Value {
+        replay::backdrop(self.table)
     }
 
     fn metrics(&self) -> Vec<Metric> {

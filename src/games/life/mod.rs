@@ -6,6 +6,7 @@ mod fast;
 mod notation;
 mod pattern;
 mod random;
+mod replay;
 mod rule;
 mod scale;
 mod search;

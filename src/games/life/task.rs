@@ -9,11 +9,13 @@ use serde_json::{Map, Value, json};
 
 use super::settings::{MAX_SIDE, MAX_STEPS};
 use super::trial::Trial;
-use super::{Board, Rule, Scale, Search, Settings, Topology, evaluate_board, symmetry};
+use super::{Board, Rule, Scale, Search, Settings, Topology, evaluate_board, replay, symmetry};
 use crate::base::settings::{read, within};
 use crate::base::{Digest, Fault, InputError, Seed, compute};
-use crate::play::{Case, Context, Game, MAX_EPISODES, Plugin, Round, Rules, Seat, State, Tally};
-use crate::results::{Episode, Metric, Metrics};
+use crate::play::{
+    Case, Context, Drawing, Game, MAX_EPISODES, Plugin, Replay, Round, Rules, Seat, State, Tally,
+};
+use crate::results::{Episode, Metric, Metrics, Turn};
 
 /// The keys of a Life task.
 #[derive(Deserialize, JsonSchema)]
@@ -69,6 +71,10 @@ impl Plugin for Life {
 
     fn revision(&self) -> u32 {
         1
+    }
+
+    fn drawing(&self) -> Drawing {
+        replay::DRAWING
     }
 
     fn schema(&self, generator: &mut SchemaGenerator) -> Schema {
@@ -164,6 +170,14 @@ impl Rules for LifeRules {
             episode.metrics.set("percentile", scale.percentile(score));
         }
         Ok(())
+    }
+
+    fn replay(&self, _case: &Case, turns: &[Turn]) -> Result<Replay, Fault> {
+        replay::replay(&self.settings, self.scale(), turns)
+    }
+
+    fn backdrop(&self) -> Value {
+        replay::backdrop(&self.settings, self.scale())
     }
 
     fn metrics(&self) -> Vec<Metric> {

@@ -1,0 +1,50 @@
+//! `--show-web`: the page of the run that is going.
+
+use std::io::{IsTerminal, stderr, stdin};
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::RunFlags;
+use crate::base::InputError;
+use crate::cli::output;
+use crate::cli::signals::Interrupts;
+use crate::web::{Live, Socket, Viewer};
+
+pub const USUAL_WEB_PORT: u16 = 8765;
+/// How long an open page gets to fetch the end of an unattended run.
+const LAST_LOOK: Duration = Duration::from_secs(3);
+
+pub struct LivePage {
+    pub live: Arc<Live>,
+    url: String,
+}
+
+impl LivePage {
+    /// Starts the server, if the flags ask for one.
+    pub async fn start(flags: &RunFlags) -> Result<Option<Self>, InputError> {
+        if !flags.show_web {
+            return Ok(None);
+        }
+        let socket = Socket::bind_or("127.0.0.1", flags.web_port, USUAL_WEB_PORT).await?;
+        let (live, url) = (Arc::<Live>::default(), socket.url());
+        Viewer::of_live(Arc::clone(&live)).spawn(socket, Vec::new());
+        output::note(format!("Watch the run at {url}"));
+        Ok(Some(Self { live, url }))
+    }
+
+    /// At a terminal the page stays until Ctrl-C. A script must not be kept waiting.
+    pub async fn linger(&self, interrupts: &Interrupts) {
+        if stdin().is_terminal() && stderr().is_terminal() && !interrupts.happened() {
+            output::note(format!("The page stays at {} until Ctrl-C.", self.url));
+            return interrupts.interrupt.cancelled().await;
+        }
+        // A page that has been closed never asks again.
+        if tokio::time::timeout(LAST_LOOK, self.live.shown_to_the_end())
+            .await
+            .is_ok()
+        {
+            // The answer still has to be sent.
+            tokio::time::sleep(Duration::from_millis(50)).await;
+        }
+    }
+}

@@ -1,0 +1,92 @@
+//! `evalrun serve`, and the commands that are that server with another first page.
+
+use std::path::PathBuf;
+
+use super::signals::Interrupts;
+use super::{Exit, output};
+use crate::base::text::counted;
+use crate::base::{InputError, files};
+use crate::games::life::Settings;
+use crate::import;
+use crate::web::{Lab, Library, Socket, Viewer};
+
+const USUAL_PORT: u16 = 8000;
+const USUAL_PATHS: [&str; 2] = ["results", "benchmarks"];
+
+/// Show saved runs in a browser: the leaderboard, every episode, and a lab for Life boards
+#[derive(clap::Args)]
+#[group(id = "Serve")]
+#[command(after_help = "\
+Examples:
+  evalrun serve
+  evalrun serve results/nightly --port 9000")]
+pub struct Args {
+    /// Runs, folders of runs, or result files of GomokuBench, LLMCheesBench and game-of-life-bench [default: results and benchmarks]
+    #[arg(value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    /// The address to listen on. Anyone who can reach it can read the runs
+    #[arg(long, default_value = "127.0.0.1")]
+    host: String,
+    /// The port; 0 takes any free one [default: 8000, or a free one if that is taken]
+    #[arg(long, value_name = "N")]
+    port: Option<u16>,
+    /// Also answer requests for this host name. Can be repeated
+    #[arg(long = "allow-host", value_name = "NAME")]
+    allowed_hosts: Vec<String>,
+    /// Let the lab call models, at your cost, though others can reach the server
+    #[arg(long)]
+    allow_model_calls: bool,
+}
+
+pub async fn run(args: Args) -> Result<Exit, InputError> {
+    serve(args, Settings::default(), "leaderboard").await
+}
+
+/// Serves until Ctrl-C. `home` is the view that `/` opens on.
+pub async fn serve(args: Args, lab: Settings, home: &str) -> Result<Exit, InputError> {
+    for path in &args.paths {
+        path.metadata()
+            .map_err(|error| files::cannot_read(path, &error))?;
+    }
+    let mut library = Library::new(match args.paths.is_empty() {
+        true => USUAL_PATHS.map(PathBuf::from).into(),
+        false => args.paths,
+    });
+    let (runs, notices) = library.scan();
+    let runs = counted(runs.into_iter().len(), "run");
+    notices.iter().for_each(output::warning);
+    let socket = Socket::bind_or(&args.host, args.port, USUAL_PORT).await?;
+    // Another name for a loopback server means a proxy, which lets others in as well.
+    let is_private = socket.address.ip().is_loopback() && args.allowed_hosts.is_empty();
+    let lab = Lab::new(lab, is_private || args.allow_model_calls)?;
+    let names = [args.allowed_hosts, vec![args.host]].concat();
+    until_interrupted(
+        Viewer::of_library(library, Some(lab), home),
+        socket,
+        names,
+        &runs,
+    )
+    .await
+}
+
+/// Serves one run or result file on loopback until Ctrl-C.
+pub async fn serve_one(saved: &import::Saved, port: Option<u16>) -> Result<Exit, InputError> {
+    let socket = Socket::bind_or("127.0.0.1", port, super::run::USUAL_WEB_PORT).await?;
+    let viewer = Viewer::of_library(Library::new(vec![saved.path.clone()]), None, "run");
+    let name = saved.path.display().to_string();
+    until_interrupted(viewer, socket, Vec::new(), &name).await
+}
+
+async fn until_interrupted(
+    viewer: Viewer,
+    socket: Socket,
+    names: Vec<String>,
+    what: &str,
+) -> Result<Exit, InputError> {
+    let interrupts = Interrupts::listen();
+    output::say(format!("Serving {what} at {}", socket.url()));
+    output::note("Ctrl-C stops the server.");
+    viewer.spawn(socket, names);
+    interrupts.interrupt.cancelled().await;
+    Ok(Exit::Passed)
+}

@@ -1,0 +1,121 @@
+//! A position, puzzle or game for the viewer: each board, the arrows, and the engine's lines.
+
+use serde::Deserialize;
+use serde_json::{Map, Value, json};
+use shakmaty::{Chess, Position};
+
+use super::board;
+use super::judgement::ShownLine;
+use super::rules::{recorded_move, start_position};
+use super::scoring::{self, LOSS_CAP};
+use crate::base::Fault;
+use crate::play::{Drawing, Replay, Step, Tone};
+use crate::results::Turn;
+
+pub const DRAWING: Drawing = Drawing {
+    scripts: &[include_str!("pieces.js"), include_str!("board.js")],
+    style: include_str!("board.css"),
+};
+
+/// The centipawn loss from which a move is shown as a mistake.
+const MISTAKE: i64 = 100;
+
+pub fn replay(start: &str, turns: &[Turn]) -> Result<Replay, Fault> {
+    let mut position = start_position(start)?;
+    let start = frame(&position);
+    let step = |turn: &Turn| {
+        let played = (turn.played.as_deref())
+            .map(|uci| recorded_move(&position, uci))
+            .transpose()?;
+        let number = board::move_number(&position);
+        let label = played.map(|played| format!("{number} {}", board::san(&position, played)));
+        if let Some(played) = played {
+            position.play_unchecked(played);
+        }
+        let mut frame = frame(&position);
+        frame["move"] = json!(played.map(board::uci));
+        findings(&turn.judgement, &mut frame);
+        let (story, tone) = story(&turn.judgement, &position);
+        Ok(Step {
+            label,
+            story: played.map(|_| story).unwrap_or_default(),
+            tone,
+            frame,
+        })
+    };
+    let steps = turns.iter().map(step).collect::<Result<_, Fault>>()?;
+    Ok(Replay { start, steps })
+}
+
+fn frame(position: &Chess) -> Value {
+    let king = position.board().king_of(position.turn());
+    let checked = king.filter(|_| position.is_check());
+    json!({"fen": board::fen(position), "check": checked.map(|square| square.to_string())})
+}
+
+/// Adds the moves that would have been right, and the engine's lines with their scores as text.
+fn findings(judgement: &Map<String, Value>, frame: &mut Value) {
+    let shown = |line: &Value| {
+        let line = ShownLine::deserialize(line).ok()?;
+        let moves = match line.pv_san.is_empty() {
+            true => line.pv,
+            false => line.pv_san,
+        };
+        Some(json!({"move": line.first, "score": scoring::display(line.score), "moves": moves}))
+    };
+    if let Some(lines) = judgement.get("lines").and_then(Value::as_array) {
+        let unlisted = (judgement.get("played"))
+            .filter(|played| lines.iter().all(|line| line["move"] != played["move"]));
+        frame["lines"] = lines.iter().chain(unlisted).filter_map(shown).collect();
+    }
+    let best = right_moves(judgement);
+    if !best.is_empty() {
+        frame["best"] = json!(best);
+    }
+    if let Some(loss) = judgement.get("loss").and_then(Value::as_i64) {
+        frame["loss"] = json!(loss_in_words(loss));
+    }
+}
+
+/// The case's answer, or else the engine's move; each with its `move` and its `san`.
+fn right_moves(judgement: &Map<String, Value>) -> Vec<&Value> {
+    match judgement.get("expected").and_then(Value::as_array) {
+        Some(expected) => expected.iter().collect(),
+        None => Vec::from_iter(judgement.get("best")),
+    }
+}
+
+/// A lost or missed mate is recorded as a loss of about 100,000, which means nothing to a reader.
+fn loss_in_words(loss: i64) -> String {
+    match loss >= LOSS_CAP.into() {
+        true => format!("{LOSS_CAP} centipawns or more"),
+        false => crate::base::text::counted(loss, "centipawn"),
+    }
+}
+
+fn story(judgement: &Map<String, Value>, after: &Chess) -> (String, Tone) {
+    let right = right_moves(judgement).into_iter();
+    let right: Vec<&str> = right.filter_map(|it| it["san"].as_str()).collect();
+    let right = right.join(" or ");
+    let is_correct = judgement.get("correct").and_then(Value::as_bool);
+    let loss = judgement.get("loss").and_then(Value::as_i64);
+    let is_judged = is_correct.is_some() || loss.is_some();
+    let (story, tone) = match (is_correct, loss) {
+        _ if after.is_checkmate() && is_judged => ("is checkmate".to_owned(), Tone::Good),
+        _ if after.is_checkmate() => ("is checkmate".to_owned(), Tone::Plain),
+        (Some(true), _) => ("is right".to_owned(), Tone::Good),
+        (Some(false), _) if right.is_empty() => ("is a move to avoid".to_owned(), Tone::Bad),
+        (Some(false), _) => (format!("is wrong; {right} was right"), Tone::Bad),
+        (None, Some(0)) => ("is as good as the engine's move".to_owned(), Tone::Good),
+        (None, Some(loss)) => (
+            format!("loses {}; the engine plays {right}", loss_in_words(loss)),
+            if loss < MISTAKE {
+                Tone::Plain
+            } else {
+                Tone::Bad
+            },
+        ),
+        (None, None) => (String::new(), Tone::Plain),
+    };
+    (story, tone)
+}

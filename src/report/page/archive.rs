@@ -1,0 +1,268 @@
+//! A run's episodes as the page needs them: a small entry for each, and the rest on demand.
+
+use std::borrow::Cow;
+use std::collections::HashMap;
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Cursor, Read, Seek, SeekFrom};
+use std::path::Path;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize, Serializer};
+
+use crate::base::text::counted;
+use crate::base::{InputError, files};
+use crate::games::Registry;
+use crate::play::Rules;
+use crate::results::{By, EPISODES_FILE, Episode, Outcome, RejectionKind, Run};
+
+pub type RulesByTask = HashMap<String, Arc<dyn Rules>>;
+
+trait Store: Read + Seek + Send {}
+
+impl<T: Read + Seek + Send> Store for T {}
+
+/// Lines of episodes, in a file that may be growing or in memory.
+pub struct Archive {
+    store: Box<dyn Store>,
+    /// How much of the store has its entries.
+    length: u64,
+    /// Lines that are no episode.
+    damaged: u64,
+    /// The task, player and prompt of each of the run's rows.
+    rows: Vec<(String, String, Option<String>)>,
+    /// A task is absent when this version cannot read its settings.
+    rules: RulesByTask,
+    pub(super) words: Words,
+    pub(super) entries: Vec<Entry>,
+}
+
+/// Texts that many episodes share, each kept once and named by its place.
+#[derive(Default)]
+pub struct Words {
+    places: HashMap<Arc<str>, u32>,
+    list: Vec<Arc<str>>,
+}
+
+impl Words {
+    pub fn place(&mut self, word: &str) -> u32 {
+        if let Some(place) = self.places.get(word) {
+            return *place;
+        }
+        let place = self.list.len() as u32;
+        let word = Arc::clone(self.list.push_mut(word.into()));
+        self.places.insert(word, place);
+        place
+    }
+}
+
+impl Serialize for Words {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.list.serialize(serializer)
+    }
+}
+
+/// What lists and grids show of an episode, and where its line is.
+#[derive(Clone, Copy)]
+pub struct Entry {
+    pub row: u32,
+    /// A place in the archive's words, as `ending` is.
+    case: u32,
+    pub case_index: u32,
+    pub round: u32,
+    pub score: f64,
+    outcome: Outcome,
+    ending: u32,
+    /// A bit for each kind of rejection that the player met.
+    rejections: u8,
+    offset: u64,
+    pub bytes: usize,
+}
+
+impl Serialize for Entry {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let score = (self.score * 100.0).round() / 100.0;
+        let place = (self.row, self.case, self.case_index, self.round);
+        let (row, case, case_index, round) = place;
+        (
+            row,
+            case,
+            case_index,
+            round,
+            score,
+            self.outcome,
+            self.ending,
+            self.rejections,
+        )
+            .serialize(serializer)
+    }
+}
+
+/// An episode's line without its texts, which are skipped and never copied.
+#[derive(Deserialize)]
+struct Skimmed<'a> {
+    #[serde(borrow)]
+    task: Cow<'a, str>,
+    #[serde(borrow)]
+    player: Cow<'a, str>,
+    prompt: Option<String>,
+    #[serde(borrow)]
+    case: Cow<'a, str>,
+    case_index: u32,
+    round: u32,
+    outcome: Outcome,
+    #[serde(borrow)]
+    ending: Cow<'a, str>,
+    score: f64,
+    turns: Vec<SkimmedTurn>,
+}
+
+#[derive(Deserialize)]
+struct SkimmedTurn {
+    by: By,
+    attempts: Vec<SkimmedAttempt>,
+}
+
+#[derive(Deserialize)]
+struct SkimmedAttempt {
+    rejection: Option<SkimmedRejection>,
+}
+
+#[derive(Deserialize)]
+struct SkimmedRejection {
+    kind: RejectionKind,
+}
+
+impl Archive {
+    /// The episodes in a run's folder. The tasks that `rules` lacks get theirs from the registry.
+    pub fn open(run: &Run, folder: &Path, rules: RulesByTask) -> Result<Self, InputError> {
+        let path = folder.join(EPISODES_FILE);
+        File::open(&path)
+            .and_then(|file| Self::new(run, Box::new(file), rules))
+            .map_err(|error| files::cannot_read(&path, &error))
+    }
+
+    pub fn holding(run: &Run, episodes: &[Episode]) -> Result<Self, InputError> {
+        let hold = || {
+            let mut lines = Vec::new();
+            for episode in episodes {
+                serde_json::to_writer(&mut lines, episode)?;
+                lines.push(b'\n');
+            }
+            Self::new(run, Box::new(Cursor::new(lines)), RulesByTask::new())
+        };
+        hold().map_err(|error: io::Error| InputError::new(format!("internal error: {error}")))
+    }
+
+    fn new(run: &Run, store: Box<dyn Store>, mut rules: RulesByTask) -> io::Result<Self> {
+        let registry = Registry::new();
+        for task in &run.suite.tasks {
+            if !rules.contains_key(&task.id) {
+                rules.extend(registry.rules(task).map(|found| (task.id.clone(), found)));
+            }
+        }
+        let rows = run.rows.iter();
+        let mut archive = Self {
+            store,
+            length: 0,
+            damaged: 0,
+            rows: (rows.map(|row| (row.task.clone(), row.player.clone(), row.prompt.clone())))
+                .collect(),
+            rules,
+            words: Words::default(),
+            entries: Vec::new(),
+        };
+        archive.catch_up()?;
+        Ok(archive)
+    }
+
+    /// Makes entries for the lines that were added since the last call.
+    pub fn catch_up(&mut self) -> io::Result<()> {
+        self.store.seek(SeekFrom::Start(self.length))?;
+        let mut reader = BufReader::with_capacity(1 << 16, &mut self.store);
+        let rows: HashMap<_, u32> = (self.rows.iter())
+            .map(|(task, player, prompt)| (&**task, &**player, prompt.as_deref()))
+            .zip(0..)
+            .collect();
+        let mut line = Vec::new();
+        while reader.read_until(b'\n', &mut line)? > 0 {
+            let entry = serde_json::from_slice::<Skimmed<'_>>(&line).map(|it| {
+                Some(Entry {
+                    row: *rows.get(&(&*it.task, &*it.player, it.prompt.as_deref()))?,
+                    case: self.words.place(&it.case),
+                    case_index: it.case_index,
+                    round: it.round,
+                    score: it.score,
+                    outcome: it.outcome,
+                    ending: self.words.place(&it.ending),
+                    rejections: it.rejections(),
+                    offset: self.length,
+                    bytes: line.len(),
+                })
+            });
+            match entry {
+                // A report on one game leaves the other games' rows out.
+                Ok(entry) => self.entries.extend(entry),
+                // It is still being written, or a crash cut it short.
+                Err(_) if !line.ends_with(b"\n") => break,
+                Err(_) => self.damaged += u64::from(!line.trim_ascii().is_empty()),
+            }
+            self.length += line.len() as u64;
+            line.clear();
+        }
+        Ok(())
+    }
+
+    pub fn count(&self) -> usize {
+        self.entries.len()
+    }
+
+    pub fn rules(&self) -> &RulesByTask {
+        &self.rules
+    }
+
+    pub fn row_of(&self, task: &str, player: &str, prompt: Option<&str>) -> Option<usize> {
+        (self.rows.iter())
+            .position(|row| (&*row.0, &*row.1, row.2.as_deref()) == (task, player, prompt))
+    }
+
+    /// The place of an episode among the entries.
+    pub fn find(&self, row: usize, case: &str, round: u32) -> Option<usize> {
+        let wanted = (row, *self.words.places.get(case)?, round);
+        (self.entries.iter())
+            .position(|entry| (entry.row as usize, entry.case, entry.round) == wanted)
+    }
+
+    /// The row, the case's place and the round of every finished episode.
+    pub fn finished(&self) -> impl Iterator<Item = (usize, u32, u32)> {
+        (self.entries.iter()).map(|entry| (entry.row as usize, entry.case_index, entry.round))
+    }
+
+    pub fn episode(&mut self, place: usize) -> io::Result<Episode> {
+        let entry = self.entries[place];
+        let mut line = vec![0; entry.bytes];
+        self.store.seek(SeekFrom::Start(entry.offset))?;
+        self.store.read_exact(&mut line)?;
+        Ok(serde_json::from_slice(&line)?)
+    }
+
+    pub(super) fn notice(&self) -> Option<String> {
+        let lines = counted(self.damaged, "damaged line");
+        (self.damaged > 0).then(|| format!("Left out: {lines} of {EPISODES_FILE}."))
+    }
+}
+
+impl Skimmed<'_> {
+    fn rejections(&self) -> u8 {
+        let own = self.turns.iter().filter(|turn| turn.by == By::Player);
+        own.flat_map(|turn| &turn.attempts)
+            .filter_map(|attempt| attempt.rejection.as_ref())
+            .fold(0, |bits, rejection| {
+                bits | match rejection.kind {
+                    RejectionKind::Empty => 1,
+                    RejectionKind::Truncated => 2,
+                    RejectionKind::Unreadable => 4,
+                    RejectionKind::Illegal => 8,
+                }
+            })
+    }
+}

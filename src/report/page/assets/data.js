@@ -1,0 +1,214 @@
+// What Rust recorded, from inside the file or from the server. No other module knows which.
+
+import { link } from "./route.js";
+
+/** @typedef {{requests: number, cached: number, input_tokens: ?number, output_tokens: ?number, usd: ?number}} Usage */
+/** @typedef {{name: string, per_case: boolean, lower_is_better: boolean, bounded: boolean, max: ?number}} Metric */
+/** @typedef {{id: string, game: string, settings: Record<string, unknown>, cases: number, metrics: Metric[], backdrop: any}} Task */
+
+/**
+ * What a run's row and a leaderboard's row have in common.
+ * @typedef {{task: string, player: string, name: string, control: boolean, prompt: ?string, score: ?number,
+ *   interval: ?number[], metrics: Record<string, number>, episodes: number, faults: number, usage: Usage}} Scored
+ */
+/** @typedef {Scored & {planned: number, rejections: Record<string, number>, ms: number}} Row */
+
+/**
+ * @typedef {{task: string, player: string, prompt: ?string, metric: string, passed: boolean}} Check
+ * @typedef {Check & {verdict: string, base: ?number, new: ?number, difference: ?number, interval: ?number[],
+ *   p_adjusted: ?number, reason: ?string, changes: {case: string, base: number, new: number}[]}} Verdict
+ * @typedef {Check & {value: ?number, bound: {min?: number, max?: number}}} Expectation
+ * @typedef {{passed: boolean, strict: boolean, incomplete: ?string, rows: Verdict[], expect: Expectation[], warnings: string[]}} Gate
+ */
+
+/**
+ * @typedef {{key: string, id: string, suite: string, status: string, started: string, seconds: number, version: string,
+ *   seed: string, shard: ?string, imported_from: ?string, models: string[], usage: Usage, episodes: number, planned: number}} Heading
+ * @typedef {Heading & {notices: string[], tasks: Task[], rows: Row[], verdicts: ?Gate}} Summary
+ */
+
+/**
+ * An episode in a list. `state` is its outcome, `playing` or `waiting`.
+ * @typedef {{row: number, case: string, place: number, round: number, score: ?number, state: string, ending: string, rejections: number}} Entry
+ * @typedef {Summary & {entries: Entry[], held: ?Map<string, Packed>, texts: string[]}} Run `held` is a file's transcripts.
+ */
+
+/**
+ * @typedef {{role: string, content: string}} Message
+ * @typedef {{messages: Message[], reply: string, reasoning: ?string, refusal?: string, finish_reason?: string,
+ *   rejection: ?{kind: string, message: string}, usage: Usage, ms: number}} Attempt
+ * @typedef {{by: string, move: ?string, attempts: Attempt[]}} Turn
+ * @typedef {{label: ?string, story: string, tone: string, frame: any}} Step
+ * @typedef {{start: any, steps: Step[]}} Replay
+ * @typedef {{row: number, case: string, round: number, color: ?string, categories: string[], turns: Turn[], replay: ?Replay,
+ *   problem: ?string, result: ?{outcome: string, ending: string, score: number, metrics: Record<string, number>}}} Transcript
+ * @typedef {Transcript & {sent: [string, number][][]}} Packed
+ * @typedef {{texts: string[], transcripts: Packed[]}} Bundle
+ */
+
+/**
+ * @typedef {Scored & {rank: ?number, run: string, started: string}} Standing
+ * @typedef {{tasks: string[], game: string, seed: number, settings: Record<string, unknown>, cases: number,
+ *   imported_from: ?string, metrics: Metric[], rows: Standing[], notes: string[]}} Ranking
+ * @typedef {{game: string, rows: {player: string, prompt: string, rating: number, interval: number[], cases: number}[]}} Ratings
+ * @typedef {{run: string, started: string, score: number, interval: ?number[]}} Point
+ * @typedef {{runs: Heading[], notices: string[], history: Point[][][],
+ *   leaderboard: {tables: Ranking[], ratings: Ratings[], warnings: string[]}}} Site
+ */
+
+/**
+ * @typedef {Summary & {words: string[], entries: [number, number, number, number, number, string, number, number][],
+ *   pending?: [number, string, number, number, string][]}} RunView
+ * @typedef {{mode: "server", home: string} | {mode: "file", home: string, site: ?Site, runs: {view: RunView, bundle: Bundle}[]}} Start
+ */
+
+/** The kinds of rejection, in the order of an entry's bits. */
+export const REJECTIONS = ["empty", "truncated", "unreadable", "illegal"];
+
+/** @type {Start} */
+export const START = JSON.parse(document.getElementById("data")?.textContent ?? "");
+
+/** @type {Map<string, Run>} */
+const knownRuns = new Map();
+
+/**
+ * @param {string} path
+ * @param {object} [body] With one, the request is a POST.
+ */
+export async function request(path, body) {
+  const post = { method: "POST", headers: { "content-type": "application/json" }, body: JSON.stringify(body) };
+  const response = await fetch(`api/${path}`, body ? post : {});
+  if (!response.ok) throw new Error((await response.text()) || response.statusText);
+  return response.json();
+}
+
+/** @returns {Promise<{site: boolean, lab: boolean}>} */
+export async function loadFeatures() {
+  return START.mode === "server" ? request("features") : { site: Boolean(START.site), lab: false };
+}
+
+/** @returns {Promise<Site>} */
+export async function loadSite() {
+  if (START.mode === "server") return request("site");
+  if (!START.site) throw new Error("This file holds one run, and no leaderboard.");
+  return START.site;
+}
+
+/**
+ * @param {string | undefined} key The only run needs none.
+ * @returns {Promise<?Run>} Null while the live run has not begun.
+ */
+export async function loadRun(key) {
+  key ??= START.mode === "file" ? START.runs[0]?.view.key : (await loadSite()).runs[0]?.key;
+  const known = knownRuns.get(key);
+  if (known && (START.mode === "file" || (known.status === "complete" && key !== "live"))) return known;
+  const found = await findRun(key);
+  if (found) knownRuns.set(key, found);
+  return found;
+}
+
+/** @param {string} key */
+async function findRun(key) {
+  if (START.mode === "file") {
+    const held = START.runs.find(({ view }) => view.key === key);
+    if (!held) throw new Error("This file does not hold that run.");
+    return unpackRun(held.view, held.bundle);
+  }
+  try {
+    const view = await request(`run?${new URLSearchParams({ run: key })}`);
+    return view && unpackRun(view, null);
+  } catch (error) {
+    // The server ends with its run, and what it last said is still worth showing.
+    const last = knownRuns.get(key);
+    if (error instanceof TypeError && last && last.status !== "running") return last;
+    throw error;
+  }
+}
+
+/**
+ * @param {RunView} view
+ * @param {?Bundle} bundle
+ * @returns {Run}
+ */
+function unpackRun({ words, entries: finished, pending = [], ...summary }, bundle) {
+  /** @type {Entry[]} */
+  const entries = finished.map(([row, name, place, round, score, state, ending, rejections]) => {
+    return { row, case: words[name], place, round, score, state, ending: words[ending], rejections };
+  });
+  for (const [row, name, place, round, state] of pending) {
+    entries.push({ row, case: name, place, round, score: null, state, ending: "", rejections: 0 });
+  }
+  entries.sort((a, b) => a.row - b.row || a.place - b.place || a.round - b.round);
+  const held = bundle && new Map(bundle.transcripts.map((packed) => [nameOf(packed), packed]));
+  return { ...summary, entries, held, texts: bundle?.texts ?? [] };
+}
+
+/** @param {{row: number, case: string, round: number}} episode */
+function nameOf(episode) {
+  return `${episode.row}/${episode.round}/${episode.case}`;
+}
+
+/**
+ * @param {Run} run
+ * @param {Entry} entry
+ */
+export function hasTranscript(run, entry) {
+  return run.held?.has(nameOf(entry)) ?? true;
+}
+
+/**
+ * @param {Run} run
+ * @param {Entry} entry
+ * @returns {Promise<?Transcript>} Null when a file has only the episode's score.
+ */
+export async function loadTranscript(run, entry) {
+  if (run.held) {
+    const packed = run.held.get(nameOf(entry));
+    return packed ? unpackTranscript(packed, run.texts) : null;
+  }
+  /** @type {Bundle} */
+  const bundle = await request(episodeLink(run, entry).slice(1));
+  return unpackTranscript(bundle.transcripts[0], bundle.texts);
+}
+
+/**
+ * @param {Packed} packed
+ * @param {string[]} texts
+ */
+function unpackTranscript(packed, texts) {
+  for (const [index, attempt] of packed.turns.flatMap((turn) => turn.attempts).entries()) {
+    attempt.messages = packed.sent[index].map(([role, text]) => ({ role, content: texts[text] }));
+  }
+  return packed;
+}
+
+/**
+ * @param {Run} run
+ * @param {Entry} entry
+ */
+export function episodeLink(run, entry) {
+  return link("episode", { run: run.key, row: entry.row, case: entry.case, round: entry.round });
+}
+
+/**
+ * The places of a task's rows: the models, then the controls.
+ * @param {Run} run
+ * @param {Task} task
+ */
+export function rowsOf(run, task) {
+  const places = [...run.rows.keys()].filter((place) => run.rows[place].task === task.id);
+  return places.sort((a, b) => Number(run.rows[a].control) - Number(run.rows[b].control));
+}
+
+/**
+ * @param {Run} run
+ * @param {number} row
+ */
+export function taskOf(run, row) {
+  return run.tasks.find((task) => task.id === run.rows[row].task);
+}
+
+/** @param {{metrics: Metric[]}} task */
+export function isMatch(task) {
+  return task.metrics.some((metric) => metric.name === "wins");
+}

@@ -1,0 +1,161 @@
+// Across runs: the leaderboard, score against cost, each row's history, and the list of runs.
+
+import { metricsTable, plot, scoreChart, scoreTicks, ticksTo } from "./charts.js";
+import { html, svg } from "./dom.js";
+import { counted, dollars, fixed, moment, range, settingsLine, whole } from "./format.js";
+import { link } from "./route.js";
+import { badge, card, emptyState, folded, notice, paged, rowName, table, who } from "./widgets.js";
+
+/** @import { Point, Ranking, Ratings, Site, Standing } from "./data.js" */
+/** @import { View } from "./main.js" */
+/** @import { Route } from "./route.js" */
+
+/** @param {Ranking} ranking */
+function costPlot({ rows, metrics }) {
+  const priced = rows.filter((row) => !row.control && row.usage.usd);
+  if (priced.length === 0) return null;
+  const costs = ticksTo(1.05 * Math.max(...priced.map((row) => row.usage.usd ?? 0)), 4);
+  const across = { ticks: costs, label: "Cost of all cases; numbers are ranks", write: (/** @type {number} */ usd) => `$${usd}` };
+  return plot("Score against cost", across, { ticks: scoreTicks(metrics, rows) }, (x, y) => {
+    const end = x(costs[costs.length - 1]);
+    const yardsticks = rows.filter((row) => row.control).flatMap(({ score, player }) => {
+      const level = y(score ?? 0);
+      return [svg("line.yardstick", { x1: x(0), x2: end, y1: level, y2: level }), svg("text.tick.ends", { x: end, y: level - 4 }, player)];
+    });
+    const points = priced.map((row) => {
+      const [cx, cy] = [x(row.usage.usd ?? 0), y(row.score ?? 0)];
+      return svg(
+        "g",
+        {},
+        svg("title", {}, `${rowName(row)}: ${fixed(row.score)} for ${dollars(row.usage.usd)}`),
+        row.interval && svg("line.whisker", { x1: cx, x2: cx, y1: y(row.interval[0]), y2: y(row.interval[1]) }),
+        svg("circle.point", { cx, cy, r: 9 }),
+        svg("text.inside", { x: cx, y: cy + 4 }, row.rank),
+      );
+    });
+    return [yardsticks, points];
+  });
+}
+
+/**
+ * One row's scores, oldest first, each a link to its run.
+ * @param {Point[]} points
+ * @param {number} highest
+ */
+function historyLine(points, highest) {
+  /** @type {(place: number, score: number) => number[]} */
+  const at = (place, score) => [6 + (188 * place) / (points.length - 1), 42 - (38 * score) / highest];
+  /** @param {number} end */
+  const edge = (end) => points.map((point, place) => at(place, point.interval?.[end] ?? point.score));
+  const dots = points.map((point, place) => {
+    const [cx, cy] = at(place, point.score);
+    const label = `${moment(point.started)}: ${fixed(point.score)}`;
+    return svg("a", { href: link("run", { run: point.run }), "aria-label": label }, svg("title", {}, label), svg("circle.point", { cx, cy, r: 3.5 }));
+  });
+  return svg(
+    "svg.chart.history",
+    { viewBox: "0 0 200 46" },
+    svg("polygon.band", { points: [...edge(1), ...edge(0).reverse()].join(" ") }),
+    svg("polyline.curve", { points: points.map((point, place) => at(place, point.score)).join(" ") }),
+    dots,
+  );
+}
+
+/**
+ * @param {Ranking} ranking
+ * @param {Point[][]} histories
+ */
+function historyFigure({ rows, metrics }, histories) {
+  const lines = rows.map((row, place) => ({ row, points: histories[place] })).filter((it) => !it.row.control && it.points.length > 1);
+  if (lines.length === 0) return null;
+  const highest = Math.max(...scoreTicks(metrics, lines.flatMap((line) => line.points)));
+  const list = table(lines, [
+    { heading: "Model", cell: ({ row }) => who(row) },
+    { heading: "Runs, oldest first", cell: ({ points }) => historyLine(points, highest) },
+    { heading: "First → last", kind: "figure", cell: ({ row, points }) => `${fixed(points[0].score)} → ${fixed(row.score)}` },
+  ]);
+  return html("figure", {}, html("figcaption", {}, "History"), list);
+}
+
+/**
+ * @param {Ranking} ranking
+ * @param {Point[][]} histories
+ */
+function rankingCard(ranking, histories) {
+  const { rows, metrics, tasks, game, imported_from: program } = ranking;
+  /** @param {Standing} row */
+  const name = (row) => html("span.ranked", {}, html("span.rank", {}, row.rank), who(row, link("run", { run: row.run })));
+  const figures = [costPlot(ranking), historyFigure(ranking, histories)].filter(Boolean);
+  return card(
+    [program ?? tasks.join(", "), !tasks.includes(game) && badge(game), html("span.aside.muted", {}, counted(ranking.cases, "case"))],
+    settingsLine({ ...ranking.settings, seed: program ? null : ranking.seed }),
+    scoreChart(rows, metrics, name, [{ heading: "Cost", kind: "figure.extra", cell: (row) => !row.control && dollars(row.usage.usd) }]),
+    figures.length > 0 && html("div.figures", {}, figures),
+    folded("All metrics", metricsTable(rows, metrics)),
+    ranking.notes.map((note) => html("p.muted", {}, note)),
+  );
+}
+
+/** @param {Ratings} ratings */
+function ratingsCard({ game, rows }) {
+  return card(
+    ["Ratings", badge(game)],
+    "From matches of model against model, on the Elo scale.",
+    table(rows, [
+      { heading: "Model", cell: (row) => who(row) },
+      { heading: "Rating", kind: "figure", cell: (row) => html("strong", {}, fixed(row.rating, 0)) },
+      { heading: "95% interval", kind: "figure", cell: (row) => range(row.interval, (end) => fixed(end, 0)) },
+      { heading: "Cases", kind: "figure", cell: (row) => whole(row.cases) },
+    ]),
+  );
+}
+
+function noRuns() {
+  return emptyState("There is no complete run yet. ", html("code", {}, "evalrun suites/nightly.yaml"), " makes one, and needs no key.");
+}
+
+/**
+ * @param {string} title
+ * @param {string} subtitle
+ */
+export function pageHeading(title, subtitle) {
+  return html("header.masthead", {}, html("h1", {}, title), html("p.muted", {}, subtitle));
+}
+
+/**
+ * @param {Site} site
+ * @returns {View}
+ */
+export function leaderboard({ leaderboard: { tables, ratings, warnings }, history: histories, notices }) {
+  const draw = () => [
+    pageHeading("Leaderboard", "Only rows that met the same cases under the same settings share a table. Of several runs, the latest counts."),
+    ...notices.map((text) => notice(text)),
+    warnings.length > 0 && folded(`${counted(warnings.length, "unfinished run")} left out`, warnings.map((text) => notice(text))),
+    ...tables.map((ranking, place) => rankingCard(ranking, histories[place])),
+    ...ratings.map(ratingsCard),
+    tables.length === 0 && noRuns(),
+  ];
+  return { title: "Leaderboard", state: "", draw };
+}
+
+/**
+ * @param {Site} site
+ * @param {Route} route
+ * @returns {View}
+ */
+export function runList({ runs, notices }, route) {
+  const [shown, pager] = paged(route, runs.toSorted((a, b) => b.started.localeCompare(a.started)));
+  const list = table(shown, [
+    { heading: "Suite", cell: (run) => html("span.who", {}, html("a", { href: link("run", { run: run.key }) }, run.suite), html("small", {}, moment(run.started))) },
+    { heading: "Status", cell: (run) => [badge(run.status), run.shard && badge("shard", `Shard ${run.shard}`)] },
+    { heading: "Models", cell: (run) => run.models.join(", ") || html("span.muted", {}, "controls only") },
+    { heading: "Episodes", kind: "figure", cell: (run) => whole(run.episodes) },
+    { heading: "Cost", kind: "figure", cell: (run) => dollars(run.usage.usd) },
+  ]);
+  const draw = () => [
+    pageHeading("Runs", `${counted(runs.length, "saved run")}, newest first.`),
+    ...notices.map((text) => notice(text)),
+    runs.length ? html("section.card", {}, list, pager) : noRuns(),
+  ];
+  return { title: "Runs", state: "", draw };
+}

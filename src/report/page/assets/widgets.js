@@ -1,0 +1,182 @@
+// The small parts that all views are made of.
+
+import { html, icon } from "./dom.js";
+import { whole, worded } from "./format.js";
+import { varied } from "./route.js";
+
+/** @import { Attributes, Content, IconName } from "./dom.js" */
+/** @import { Route } from "./route.js" */
+
+const PAGE_SIZE = 50;
+
+/**
+ * Each state has a shape as well as a colour.
+ * @type {Map<string, [string, IconName]>}
+ */
+const STATES = new Map([
+  ["complete", ["good", "check"]],
+  ["passed", ["good", "check"]],
+  ["win", ["good", "check"]],
+  ["improved", ["good", "up"]],
+  ["failed", ["bad", "cross"]],
+  ["loss", ["bad", "cross"]],
+  ["missing", ["bad", "cross"]],
+  ["regressed", ["bad", "down"]],
+  ["forfeit", ["warn", "alert"]],
+  ["incomplete", ["warn", "alert"]],
+  ["incomparable", ["bad", "alert"]],
+  ["inconclusive", ["warn", "alert"]],
+  ["draw", ["plain", "equal"]],
+  ["same", ["plain", "equal"]],
+  ["running", ["busy", "play"]],
+  ["playing", ["busy", "play"]],
+  ["waiting", ["plain", "clock"]],
+]);
+
+/** @param {string} state */
+export function badge(state, text = worded(state)) {
+  const [tone, shape] = STATES.get(state) ?? ["plain"];
+  return html(`span.badge.${tone}`, {}, shape && icon(shape), text);
+}
+
+/** @param {...Content} content */
+export function notice(...content) {
+  return html("p.notice", { role: "note" }, icon("alert"), html("span", {}, ...content));
+}
+
+/** @param {...Content} content */
+export function emptyState(...content) {
+  return html("p.empty", {}, ...content);
+}
+
+/**
+ * @param {Content} title
+ * @param {Content} subtitle
+ * @param {...Content} content
+ */
+export function card(title, subtitle, ...content) {
+  const heading = html("header", {}, html("h2", {}, title), subtitle && html("p.muted", {}, subtitle));
+  return html("section.card", {}, heading, ...content);
+}
+
+/**
+ * @param {string} label
+ * @param {Content} value
+ * @param {Content} [remark]
+ */
+export function tile(label, value, remark) {
+  return html("div.tile", {}, html("dt", {}, label), html("dd", {}, value, remark && html("small", {}, remark)));
+}
+
+/**
+ * @param {Content} summary
+ * @param {Content} content
+ */
+export function folded(summary, content, open = false) {
+  return html("details", { open }, html("summary", {}, summary), content);
+}
+
+/** @param {{player: string, prompt: ?string}} row */
+export function rowName(row) {
+  return row.prompt ? `${row.player} · ${row.prompt}` : `${row.player} (control)`;
+}
+
+/**
+ * A player above its prompt.
+ * @param {{player: string, prompt: ?string, name?: string}} row
+ * @param {string} [href]
+ */
+export function who(row, href) {
+  const name = html(href ? "a" : "span", { href, title: row.name }, row.player);
+  return html("span.who", {}, name, html("small", {}, row.prompt ?? "control"));
+}
+
+/**
+ * @template T
+ * @typedef {{heading: Content, cell: (item: T) => Content, kind?: string, attributes?: Attributes}} Column
+ */
+
+/**
+ * @template T
+ * @param {T[]} items
+ * @param {(Column<T> | false)[]} columns `kind` is a class, such as `figure`. The first names the item.
+ */
+export function table(items, columns, kind = "") {
+  const shown = columns.filter((column) => column !== false);
+  const head = shown.map((it) => html(`th.${it.kind ?? ""}`, { scope: "col", ...it.attributes }, it.heading));
+  const body = items.map((item) => {
+    const cells = shown.map((it, place) => {
+      return html(`${place ? "td" : "th"}.${it.kind ?? ""}`, { scope: !place && "row" }, it.cell(item));
+    });
+    return html("tr", {}, cells);
+  });
+  const element = html(`table.${kind}`, {}, html("thead", {}, html("tr", {}, head)), html("tbody", {}, body));
+  return html("div.scrolls", {}, element);
+}
+
+/**
+ * A menu that sets one parameter of the address.
+ * @param {Route} route
+ * @param {string} name
+ * @param {string} label
+ * @param {[string | number, string][]} options Each value with its text.
+ * @param {{chosen?: string | number, resets?: string[]}} [more] `resets` are parameters that depend on this one.
+ */
+export function menu(route, name, label, options, { chosen = route.query[name] ?? "", resets = [] } = {}) {
+  /** @param {{target: HTMLSelectElement}} event */
+  const change = ({ target }) => {
+    location.hash = varied(route, { ...Object.fromEntries(resets.map((it) => [it, null])), [name]: target.value });
+  };
+  const items = options.map(([value, text]) => html("option", { value, selected: `${value}` === `${chosen}` }, text));
+  const id = `menu-${name}`;
+  return html("div.field", {}, html("label", { for: id }, label), html("select", { id, change }, items));
+}
+
+/**
+ * The items on the address's page, and the links to other pages.
+ * @template T
+ * @param {Route} route
+ * @param {T[]} items
+ * @returns {[T[], HTMLElement | false]}
+ */
+export function paged(route, items) {
+  const pages = Math.ceil(items.length / PAGE_SIZE);
+  const page = Math.max(1, Math.min(pages, Math.floor(Number(route.query.page)) || 1));
+  const [from, to] = [(page - 1) * PAGE_SIZE, Math.min(page * PAGE_SIZE, items.length)];
+  /** @type {(shape: IconName, target: number) => HTMLElement} */
+  const turn = (shape, target) => {
+    const href = target >= 1 && target <= pages && target !== page && varied(route, { page: target });
+    return iconLink(shape, `${worded(shape)} page`, href);
+  };
+  const count = html("span", {}, `${whole(from + 1)}–${whole(to)} of ${whole(items.length)}`);
+  const links = [turn("first", 1), turn("previous", page - 1), count, turn("next", page + 1), turn("last", pages)];
+  return [items.slice(from, to), pages > 1 && html("nav.pager", { "aria-label": "Pages" }, links)];
+}
+
+/**
+ * @param {IconName} shape
+ * @param {string} label
+ * @param {string | false | undefined} href Without one it is disabled.
+ */
+export function iconLink(shape, label, href) {
+  const attributes = { href, role: "link", title: label, "aria-label": label, "aria-disabled": !href };
+  return html("a.button.square", { id: label.replaceAll(" ", "-"), ...attributes }, icon(shape));
+}
+
+/**
+ * Buttons of which one is pressed.
+ * @param {string} label
+ * @param {[string, string][]} options Each value with its text.
+ * @param {string} chosen
+ * @param {(value: string) => void} choose
+ */
+export function switches(label, options, chosen, choose) {
+  const buttons = options.map(([value, text], place) => {
+    const click = () => {
+      buttons.forEach((button, other) => button.setAttribute("aria-pressed", String(other === place)));
+      choose(value);
+    };
+    return html("button", { type: "button", "aria-pressed": String(value === chosen), click }, text);
+  });
+  return html("div.switches", { role: "group", "aria-label": label }, buttons);
+}

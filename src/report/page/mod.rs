@@ -1,0 +1,144 @@
+//! The viewer: one HTML page, which holds its data in a file and asks for it on a server.
+
+mod archive;
+mod document;
+mod selection;
+mod site;
+mod transcript;
+mod view;
+
+use std::io::{self, Write};
+use std::path::Path;
+
+use serde::Serialize;
+
+pub use self::archive::{Archive, RulesByTask};
+use self::selection::Allowance;
+pub use self::site::Site;
+pub use self::transcript::{Bundle, Unfinished};
+pub use self::view::{RunView, verdicts};
+use crate::analysis::Comparison;
+use crate::base::{InputError, files};
+use crate::results::{Episode, Run};
+
+pub const REPORT_FILE: &str = "report.html";
+
+/// A run to put into a file.
+pub struct Shown<'a> {
+    pub run: &'a Run,
+    pub archive: Archive,
+    pub verdicts: Option<Comparison>,
+}
+
+/// What the page starts from. `assets/data.js` has its type.
+#[derive(Serialize)]
+#[serde(tag = "mode", rename_all = "lowercase")]
+enum Data<'a> {
+    File {
+        /// The view to open on when the address names none.
+        home: &'a str,
+        site: Option<Site>,
+        runs: Vec<Embedded<'a>>,
+    },
+    Server {
+        home: &'a str,
+    },
+}
+
+#[derive(Serialize)]
+struct Embedded<'a> {
+    view: RunView<'a>,
+    bundle: Bundle,
+}
+
+/// Writes a run's `report.html`. `rules` are those that played it, where they are still at hand.
+pub fn write_report(
+    run: &Run,
+    folder: &Path,
+    rules: RulesByTask,
+    strict: bool,
+) -> Result<(), InputError> {
+    let mut shown = Shown {
+        run,
+        archive: Archive::open(run, folder, rules)?,
+        verdicts: verdicts(run, strict),
+    };
+    let path = folder.join(REPORT_FILE);
+    files::write_whole(&path, |out| write_run(&mut shown, None, out))
+        .map_err(|error| files::cannot_write(&path, &error))
+}
+
+/// The page of a run that is in memory. It opens on the replay of `opening`, if that is given.
+pub fn of_episodes(
+    run: &Run,
+    episodes: &[Episode],
+    opening: Option<&Episode>,
+) -> io::Result<Vec<u8>> {
+    let mut shown = Shown {
+        run,
+        archive: Archive::holding(run, episodes).map_err(io::Error::other)?,
+        verdicts: None,
+    };
+    let mut page = Vec::new();
+    write_run(&mut shown, opening, &mut page)?;
+    Ok(page)
+}
+
+/// The page of one run.
+pub fn write_run(
+    shown: &mut Shown<'_>,
+    opening: Option<&Episode>,
+    out: &mut dyn Write,
+) -> io::Result<()> {
+    let run = shown.run;
+    let home = opening.and_then(|episode| {
+        let row =
+            shown
+                .archive
+                .row_of(&episode.task, &episode.player, episode.prompt.as_deref())?;
+        let case = hex::encode(&episode.case);
+        let case: String = (case.as_bytes().chunks(2))
+            .flat_map(|pair| ['%', pair[0].into(), pair[1].into()])
+            .collect();
+        Some(format!(
+            "episode?row={row}&case={case}&round={}",
+            episode.round
+        ))
+    });
+    let data = Data::File {
+        home: home.as_deref().unwrap_or("run"),
+        site: None,
+        runs: vec![embed(&run.id, shown, Allowance::share_of(1))],
+    };
+    document::write(&data, &run.suite.name, out)
+}
+
+/// The page of many runs, which opens on their leaderboard.
+pub fn write_site(shown: &mut [Shown<'_>], out: &mut dyn Write) -> io::Result<()> {
+    let runs: Vec<&Run> = shown.iter().map(|shown| shown.run).collect();
+    let keys = Site::keys(&runs);
+    let allowance = Allowance::share_of(runs.len());
+    let data = Data::File {
+        home: "leaderboard",
+        site: Some(Site::of(&runs, Vec::new())),
+        runs: (keys.iter().zip(shown))
+            .map(|(key, shown)| embed(key, shown, allowance))
+            .collect(),
+    };
+    document::write(&data, "Leaderboard", out)
+}
+
+/// The page that a server sends. It opens on the view `home`.
+pub fn for_server(home: &str) -> io::Result<Vec<u8>> {
+    let mut page = Vec::new();
+    document::write(&Data::Server { home }, "Viewer", &mut page)?;
+    Ok(page)
+}
+
+fn embed<'a>(key: &'a str, shown: &'a mut Shown<'_>, allowance: Allowance) -> Embedded<'a> {
+    let bundle = selection::bundle(shown.run, &mut shown.archive, allowance);
+    Embedded {
+        view: RunView::of(key, shown.run, &shown.archive, shown.verdicts.as_ref()),
+        bundle,
+    }
+}

@@ -1,0 +1,123 @@
+//! A run as the page shows it: its rows, its verdicts, and an entry for each episode.
+
+use std::path::Path;
+
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use super::archive::{Archive, Entry, Words};
+use crate::analysis::{self, Comparison};
+use crate::results::{Baseline, Row, Run, TaskRecord};
+
+#[derive(Serialize)]
+pub struct RunView<'a> {
+    #[serde(flatten)]
+    heading: Value,
+    notices: Vec<String>,
+    tasks: Vec<Value>,
+    rows: Vec<Value>,
+    verdicts: Option<&'a Comparison>,
+    words: &'a Words,
+    entries: &'a [Entry],
+}
+
+impl<'a> RunView<'a> {
+    pub fn of(
+        key: &str,
+        run: &Run,
+        archive: &'a Archive,
+        verdicts: Option<&'a Comparison>,
+    ) -> Self {
+        let faults = run.faults.iter().map(|fault| match &fault.player {
+            Some(player) => format!("{player}: {}", fault.message),
+            None => fault.message.clone(),
+        });
+        let warnings = run.warnings.iter().cloned();
+        Self {
+            heading: heading(key, run),
+            notices: faults.chain(warnings).chain(archive.notice()).collect(),
+            tasks: (run.suite.tasks.iter().map(|it| task(it, archive))).collect(),
+            rows: run.rows.iter().map(|it| row(it, run)).collect(),
+            verdicts,
+            words: &archive.words,
+            entries: &archive.entries,
+        }
+    }
+}
+
+/// What a list of runs shows of each.
+pub fn heading(key: &str, run: &Run) -> Value {
+    let models = run.suite.models.iter();
+    json!({
+        "key": key,
+        "id": run.id,
+        "suite": run.suite.name,
+        "status": run.status,
+        "started": run.started,
+        "seconds": run.seconds,
+        "version": run.version,
+        "seed": run.suite.seed.to_string(),
+        "shard": run.shard.map(|shard| shard.to_string()),
+        "imported_from": run.imported_from,
+        "models": models.map(|model| &model.player).collect::<Vec<_>>(),
+        "usage": run.usage,
+        "episodes": run.rows.iter().fold(0, |sum, row| row.episodes.saturating_add(sum)),
+        "planned": run.rows.iter().fold(0, |sum, row| row.planned.saturating_add(sum)),
+    })
+}
+
+fn task(task: &TaskRecord, archive: &Archive) -> Value {
+    json!({
+        "id": task.id,
+        "game": task.game,
+        "settings": task.settings,
+        "cases": task.cases,
+        "metrics": task.metrics,
+        "backdrop": archive.rules().get(&task.id).map(|rules| rules.backdrop()),
+    })
+}
+
+fn row(row: &Row, run: &Run) -> Value {
+    let model = (run.suite.models.iter()).find(|model| !row.control && model.player == row.player);
+    json!({
+        "task": row.task,
+        "player": row.player,
+        "name": model.map_or(&row.player, |model| &model.name),
+        "control": row.control,
+        "prompt": row.prompt,
+        "planned": row.planned,
+        "episodes": row.episodes,
+        "faults": row.faults,
+        "score": row.score,
+        "interval": row.interval,
+        "metrics": row.metrics,
+        "rejections": row.rejections,
+        "usage": row.usage,
+        "ms": row.ms,
+    })
+}
+
+/// The gate's findings against the baseline that the run names, as that file is now. `None` when
+/// there is nothing to check, and for a shard, which is not gated.
+pub fn verdicts(run: &Run, strict: bool) -> Option<Comparison> {
+    let has_bounds = run.suite.tasks.iter().any(|task| !task.expect.is_empty());
+    if run.shard.is_some() || (run.suite.baseline.is_none() && !has_bounds) {
+        return None;
+    }
+    let Some(path) = run.suite.baseline.as_deref().map(Path::new) else {
+        return Some(Comparison::alone(run, strict));
+    };
+    Some(match read_baseline(path) {
+        Some(baseline) => Comparison::of(&analysis::Pairing::at_gate(&baseline, run), run, strict),
+        // The cause could quote a file that is not the page's to show.
+        None => Comparison::alone(run, strict)
+            .with_warning("the baseline does not exist yet, or cannot be read".to_owned()),
+    })
+}
+
+fn read_baseline(path: &Path) -> Option<Baseline> {
+    if !path.is_file() && !path.is_dir() {
+        return None;
+    }
+    (Baseline::read(path).ok()?).or_else(|| Some(Baseline::of(&Run::read(path).ok()?)))
+}

@@ -1,0 +1,149 @@
+//! The saved runs under a server's paths. A request names a run by its key and never by a path.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+
+use super::opened::Opened;
+use crate::base::InputError;
+use crate::import::{self, Saved};
+use crate::report::page::Site;
+use crate::results::{EPISODES_FILE, Run, run_folder};
+
+/// Runs whose entries stay in memory.
+const MOST_OPENED: usize = 8;
+
+#[derive(Default)]
+pub struct Library {
+    /// They need not exist yet.
+    roots: Vec<PathBuf>,
+    paths: HashMap<String, PathBuf>,
+    /// The one that was used last comes last.
+    opened: Vec<(String, Opened)>,
+}
+
+impl Library {
+    pub fn new(roots: Vec<PathBuf>) -> Self {
+        Self {
+            roots,
+            ..Self::default()
+        }
+    }
+
+    pub fn add_root(&mut self, root: PathBuf) {
+        self.roots.push(root);
+    }
+
+    /// Looks for runs afresh, and gives those that may be shown, with notices of the rest.
+    pub fn scan(&mut self) -> (Vec<Saved>, Vec<String>) {
+        let (mut runs, mut notices) = (Vec::<Saved>::new(), Vec::new());
+        let roots: Vec<PathBuf> = self
+            .roots
+            .iter()
+            .filter(|root| root.exists())
+            .cloned()
+            .collect();
+        let (sound, broken): (Vec<_>, Vec<_>) = (roots.into_iter())
+            .map(|root| (self.check_root(&root), root))
+            .partition(|(checked, _)| checked.is_ok());
+        let mut damaged: Vec<InputError> =
+            broken.into_iter().filter_map(|(it, _)| it.err()).collect();
+        match import::find(&sound.into_iter().map(|(_, root)| root).collect::<Vec<_>>()) {
+            Ok(found) => {
+                runs = found.runs;
+                damaged.extend(found.damaged);
+            }
+            Err(error) => damaged.push(error),
+        }
+        for error in damaged {
+            // The cause may quote the file.
+            let outside = error
+                .file
+                .as_deref()
+                .map(Path::new)
+                .filter(|path| !self.holds(path));
+            notices.push(format!(
+                "Skipped: {}",
+                outside.map_or(error.clone(), leads_outside)
+            ));
+        }
+        runs.retain(|saved| {
+            let refusal = self.check(saved).err();
+            notices.extend(refusal.iter().map(|error| format!("Skipped: {error}")));
+            refusal.is_none()
+        });
+        let keys = Site::keys(&runs.iter().map(|saved| &saved.run).collect::<Vec<_>>());
+        self.paths = (keys
+            .into_iter()
+            .zip(runs.iter().map(|saved| saved.path.clone())))
+        .collect();
+        (runs, notices)
+    }
+
+    pub fn site(&mut self) -> Site {
+        let (runs, notices) = self.scan();
+        let runs: Vec<&Run> = runs.iter().map(|saved| &saved.run).collect();
+        Site::of(&runs, notices)
+    }
+
+    /// The run with this key, up to date; `None` when there is none.
+    pub fn open(&mut self, key: &str) -> Result<Option<&mut Opened>, InputError> {
+        if !self.paths.contains_key(key) {
+            self.scan();
+        }
+        let Some(path) = self.paths.get(key) else {
+            return Ok(None);
+        };
+        let place = self.opened.iter().position(|(other, _)| other == key);
+        let kept = place.map(|place| self.opened.remove(place).1);
+        let mut opened = match kept.filter(|opened| opened.is_of(path)) {
+            Some(opened) => opened,
+            None if !self.holds(path) => return Err(leads_outside(path)),
+            None => Opened::read(path, |saved| self.check(saved))?,
+        };
+        opened.catch_up()?;
+        if self.opened.len() == MOST_OPENED {
+            self.opened.remove(0);
+        }
+        Ok(Some(&mut self.opened.push_mut((key.to_owned(), opened)).1))
+    }
+
+    /// A root that is itself a damaged run would otherwise hide all the others.
+    fn check_root(&self, root: &Path) -> Result<(), InputError> {
+        match root.is_file() || root.join(crate::results::RUN_FILE).exists() {
+            true if self.roots.len() > 1 => import::find(&[root.to_owned()]).map(drop),
+            _ => Ok(()),
+        }
+    }
+
+    fn check(&self, saved: &Saved) -> Result<(), InputError> {
+        let episodes = run_folder(&saved.path).join(EPISODES_FILE);
+        let episodes = saved.imported().is_none().then_some(&episodes);
+        for path in episodes.into_iter().chain([&saved.path]) {
+            if !path.is_file() {
+                return Err(InputError::new("is missing").in_file(path.display()));
+            } else if !self.holds(path) {
+                return Err(leads_outside(path));
+            }
+        }
+        Ok(())
+    }
+
+    /// Whether a file really lies under a root, or in the folder of a root that is a run's file.
+    fn holds(&self, path: &Path) -> bool {
+        let Ok(real) = path.canonicalize() else {
+            return false;
+        };
+        self.roots.iter().any(|root| {
+            let beside = root
+                .is_file()
+                .then(|| run_folder(root).canonicalize().ok())
+                .flatten();
+            root.canonicalize().is_ok_and(|root| real.starts_with(root))
+                || beside.is_some_and(|folder| real == folder.join(EPISODES_FILE))
+        })
+    }
+}
+
+fn leads_outside(path: &Path) -> InputError {
+    InputError::new("is a link that leads out of the served folders").in_file(path.display())
+}

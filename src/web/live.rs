@@ -1,0 +1,167 @@
+//! What only the running process knows: the rounds that are waiting, and those being played.
+//! Finished episodes reach the page from the run's folder, like those of any other run.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::path::PathBuf;
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use serde_json::{Map, Value, json};
+use tokio::sync::Notify;
+
+use crate::base::locked;
+use crate::play::{Case, RowKey};
+use crate::report::page::{Archive, Unfinished};
+use crate::results::{RUN_FILE, Turn};
+use crate::run::{Event, Listener, Playing, key_of_episode};
+use crate::suite::Plan;
+
+/// A task's later cases are counted as waiting, and not listed.
+const MOST_LISTED_CASES: usize = 1000;
+
+/// A row, a case's place in its task, and a round.
+type Place = (usize, u32, u32);
+
+#[derive(Default)]
+pub struct Live {
+    sitting: Mutex<Sitting>,
+    /// Whether a page has ever asked for the run.
+    is_watched: AtomicBool,
+    saw_the_end: Notify,
+}
+
+#[derive(Default)]
+struct Sitting {
+    /// The run's `run.json`, once it has begun.
+    file: Option<PathBuf>,
+    rows: HashMap<RowKey, usize>,
+    /// Each row's task, as a place in `cases`.
+    tasks: Vec<usize>,
+    cases: Vec<Vec<Case>>,
+    playing: BTreeMap<Place, Unfinished>,
+}
+
+impl Live {
+    /// Forgets the last run, and gets ready for this one.
+    pub fn expect(&self, plan: &Plan) {
+        let cases = |task: &crate::suite::Task| task.cases().take(MOST_LISTED_CASES).collect();
+        *locked(&self.sitting) = Sitting {
+            file: None,
+            rows: plan
+                .rows
+                .iter()
+                .map(|row| row.key.clone())
+                .zip(0..)
+                .collect(),
+            tasks: plan.rows.iter().map(|row| row.task).collect(),
+            cases: plan.tasks.iter().map(cases).collect(),
+            playing: BTreeMap::new(),
+        };
+    }
+
+    /// Returns once a page has been given the ended run; at once if none has been watching.
+    pub async fn shown_to_the_end(&self) {
+        if self.is_watched.load(Ordering::Relaxed) {
+            self.saw_the_end.notified().await;
+        }
+    }
+
+    pub(super) fn note_request(&self, has_ended: bool) {
+        self.is_watched.store(true, Ordering::Relaxed);
+        if has_ended {
+            self.saw_the_end.notify_one();
+        }
+    }
+
+    pub(super) fn file(&self) -> Option<PathBuf> {
+        locked(&self.sitting).file.clone()
+    }
+
+    /// `[row, case, case's place, round, state]` for each round that the archive does not have.
+    pub(super) fn pending(&self, archive: &Archive, lists_waiting: bool) -> Vec<Value> {
+        let finished: HashSet<Place> = archive.finished().collect();
+        let sitting = locked(&self.sitting);
+        let entry = |(row, index, round): Place, case: &Case, state: &str| {
+            (!finished.contains(&(row, index, round)))
+                .then(|| json!([row, case.id, index, round, state]))
+        };
+        let playing = sitting.playing.iter();
+        let mut pending: Vec<Value> =
+            (playing.filter_map(|(place, it)| entry(*place, &it.case, "playing"))).collect();
+        for (row, task) in sitting.tasks.iter().enumerate().filter(|_| lists_waiting) {
+            for (index, case) in (0..).zip(&sitting.cases[*task]) {
+                let places = case.rounds.iter().map(|round| (row, index, round.number));
+                let waiting = places.filter(|place| !sitting.playing.contains_key(place));
+                pending.extend(waiting.filter_map(|place| entry(place, case, "waiting")));
+            }
+        }
+        pending
+    }
+
+    pub(super) fn unfinished(&self, row: usize, case: &str, round: u32) -> Option<Unfinished> {
+        let sitting = locked(&self.sitting);
+        let is_it =
+            |it: &&Unfinished| (it.row, &*it.case.id, it.round.number) == (row, case, round);
+        sitting.playing.values().find(is_it).cloned().or_else(|| {
+            let case = (sitting.cases[*sitting.tasks.get(row)?].iter()).find(|it| it.id == case)?;
+            let round = case.rounds.iter().find(|it| it.number == round)?;
+            Some(Unfinished::waiting(row, case.clone(), *round))
+        })
+    }
+}
+
+impl Sitting {
+    /// Copies only the turns that are new, since a long game is announced after every move.
+    fn advance(
+        &mut self,
+        Playing {
+            row,
+            case_index,
+            referee,
+        }: Playing<'_>,
+    ) {
+        let Some(&row) = self.rows.get(row) else {
+            return;
+        };
+        let round = referee.round();
+        let known = (self.playing.entry((row, case_index, round.number)))
+            .or_insert_with(|| Unfinished::waiting(row, referee.case().clone(), round));
+        known.turns.pop_if(|turn| turn.played.is_none());
+        let new = referee.turns().iter().skip(known.turns.len());
+        known.turns.extend(new.cloned());
+        if let Some(by) = referee.turn().filter(|_| !referee.rejected().is_empty()) {
+            known.turns.push(Turn {
+                by,
+                played: None,
+                judgement: Map::new(),
+                attempts: referee.rejected().to_vec(),
+            });
+        }
+    }
+}
+
+impl Listener for Live {
+    fn hear(&self, event: &Event<'_>) {
+        let mut sitting = locked(&self.sitting);
+        match event {
+            Event::Began { folder, .. } => sitting.file = Some(folder.join(RUN_FILE)),
+            Event::Advanced(playing) => sitting.advance(*playing),
+            Event::Finished(episode) => {
+                if let Some(&row) = sitting.rows.get(&key_of_episode(episode)) {
+                    sitting
+                        .playing
+                        .remove(&(row, episode.case_index, episode.round));
+                }
+            }
+            Event::Faulted {
+                row, case, round, ..
+            } => {
+                let faulted = (sitting.rows.get(row).copied(), *case, *round);
+                (sitting.playing)
+                    .retain(|_, it| (Some(it.row), &*it.case.id, it.round.number) != faulted);
+            }
+            Event::Ended(_) => sitting.playing.clear(),
+            Event::Replied { .. } | Event::Noticed { .. } => {}
+        }
+    }
+}

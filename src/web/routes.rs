@@ -1,0 +1,250 @@
+//! The page, and the JSON that it asks for.
+
+use std::sync::{Arc, Mutex};
+
+use axum::extract::{Query, State};
+use axum::http::{StatusCode, header};
+use axum::response::{Html, IntoResponse, Response};
+use axum::routing::{get, post};
+use axum::{Json, Router};
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::opened::Opened;
+use super::{Guard, Lab, Library, Live, Socket};
+use crate::base::{InputError, locked};
+use crate::report::page::{self, Bundle, RunView};
+use crate::results::Status;
+
+/// The key of the run that this process is playing.
+const LIVE: &str = "live";
+
+/// What a server shows.
+pub struct Viewer {
+    /// The view that `/` opens on.
+    home: String,
+    library: Mutex<Library>,
+    lab: Option<Lab>,
+    live: Option<(Arc<Live>, Mutex<Option<Opened>>)>,
+}
+
+type Shared = State<Arc<Viewer>>;
+type Answer = Result<Response, Refusal>;
+
+/// A failed request. The page shows its text.
+struct Refusal(StatusCode, String);
+
+impl IntoResponse for Refusal {
+    fn into_response(self) -> Response {
+        (self.0, self.1).into_response()
+    }
+}
+
+impl From<InputError> for Refusal {
+    fn from(error: InputError) -> Self {
+        Self(StatusCode::UNPROCESSABLE_ENTITY, error.to_string())
+    }
+}
+
+impl Refusal {
+    fn missing(what: &str) -> Self {
+        Self(StatusCode::NOT_FOUND, format!("There is no such {what}."))
+    }
+
+    fn internal(error: impl ToString) -> Self {
+        Self(StatusCode::INTERNAL_SERVER_ERROR, error.to_string())
+    }
+}
+
+impl Viewer {
+    /// Saved runs, with the lab. `home` is a view of the page, such as `leaderboard`.
+    pub fn of_library(mut library: Library, lab: Option<Lab>, home: &str) -> Self {
+        if lab.is_some() {
+            library.add_root(Lab::folder());
+        }
+        Self {
+            home: home.to_owned(),
+            library: Mutex::new(library),
+            lab,
+            live: None,
+        }
+    }
+
+    /// The run that `live` listens to, and nothing else.
+    pub fn of_live(live: Arc<Live>) -> Self {
+        Self {
+            live: Some((live, Mutex::default())),
+            ..Self::of_library(Library::default(), None, &format!("run?run={LIVE}"))
+        }
+    }
+
+    /// Answers on the socket until the process ends. `names` are more hosts to answer to.
+    pub fn spawn(self, socket: Socket, names: Vec<String>) {
+        let router = Router::new()
+            .route(
+                "/",
+                get(async |State(viewer): Shared| page_on(&viewer.home)),
+            )
+            .route("/benchmark", get(async || page_on("leaderboard")))
+            .route("/api/features", get(features))
+            .route("/api/site", get(site))
+            .route("/api/run", get(run))
+            .route("/api/episode", get(episode))
+            .route("/api/lab", get(lab))
+            .route("/api/lab/score", post(score))
+            .route("/api/lab/ask", post(ask))
+            .with_state(Arc::new(self));
+        let router = Guard::new(socket.address, names).protect(router);
+        tokio::spawn(axum::serve(socket.listener, router).into_future());
+    }
+
+    fn lab(&self) -> Result<&Lab, Refusal> {
+        self.lab.as_ref().ok_or_else(|| Refusal::missing("page"))
+    }
+
+    /// Calls `answer` with the run as it is now, and for the live run with its listener.
+    fn with_run(
+        &self,
+        key: &str,
+        answer: impl FnOnce(&mut Opened, Option<&Live>) -> Answer,
+    ) -> Answer {
+        let Some((live, kept)) = self.live.as_ref().filter(|_| key == LIVE) else {
+            let mut library = locked(&self.library);
+            return answer(
+                library.open(key)?.ok_or_else(|| Refusal::missing("run"))?,
+                None,
+            );
+        };
+        let Some(file) = live.file() else {
+            // No error: the run is about to begin, and the page asks again.
+            return json_of(&Value::Null);
+        };
+        let mut kept = locked(kept);
+        let opened = match kept.take().filter(|opened| opened.is_of(&file)) {
+            Some(opened) => kept.insert(opened),
+            None => kept.insert(Opened::read(&file, |_| Ok(()))?),
+        };
+        opened.catch_up()?;
+        answer(opened, Some(live))
+    }
+}
+
+fn page_on(home: &str) -> Answer {
+    Ok(Html(page::for_server(home).map_err(Refusal::internal)?).into_response())
+}
+
+fn json_of(value: &impl Serialize) -> Answer {
+    let body = serde_json::to_vec(value).map_err(Refusal::internal)?;
+    Ok(([(header::CONTENT_TYPE, "application/json")], body).into_response())
+}
+
+/// Reading runs and stepping boards take too long for an async thread.
+async fn blocking(work: impl FnOnce() -> Answer + Send + 'static) -> Answer {
+    (tokio::task::spawn_blocking(work).await).map_err(Refusal::internal)?
+}
+
+async fn features(State(viewer): Shared) -> Json<Value> {
+    Json(json!({"site": viewer.live.is_none(), "lab": viewer.lab.is_some()}))
+}
+
+async fn site(State(viewer): Shared) -> Answer {
+    blocking(move || json_of(&locked(&viewer.library).site())).await
+}
+
+#[derive(Deserialize)]
+struct RunQuery {
+    run: String,
+}
+
+async fn run(State(viewer): Shared, Query(RunQuery { run: key }): Query<RunQuery>) -> Answer {
+    #[derive(Serialize)]
+    struct WithPending<'a> {
+        #[serde(flatten)]
+        view: RunView<'a>,
+        pending: Vec<Value>,
+    }
+    blocking(move || {
+        viewer.with_run(&key, |opened, live| {
+            let Opened {
+                run,
+                archive,
+                verdicts,
+                ..
+            } = opened;
+            let is_running = run.status == Status::Running;
+            live.inspect(|live| live.note_request(!is_running));
+            // A shard plays only some of the cases, so the others are not waiting.
+            let pending = (live.filter(|_| is_running))
+                .map(|live| live.pending(archive, run.shard.is_none()));
+            json_of(&WithPending {
+                view: RunView::of(&key, run, archive, verdicts.as_ref()),
+                pending: pending.unwrap_or_default(),
+            })
+        })
+    })
+    .await
+}
+
+#[derive(Deserialize)]
+struct EpisodeQuery {
+    run: String,
+    row: usize,
+    case: String,
+    round: u32,
+}
+
+async fn episode(State(viewer): Shared, Query(query): Query<EpisodeQuery>) -> Answer {
+    let EpisodeQuery {
+        run,
+        row,
+        case,
+        round,
+    } = query;
+    blocking(move || {
+        viewer.with_run(&run, |opened, live| {
+            // Asked first: a round that ends in between is then found in the archive.
+            let unfinished = live.and_then(|live| live.unfinished(row, &case, round));
+            opened.catch_up()?;
+            let mut bundle = Bundle::default();
+            let added = match (opened.archive.find(row, &case, round), unfinished) {
+                (Some(place), _) => bundle.add(&mut opened.archive, place),
+                (None, Some(round)) => bundle.add_unfinished(&opened.run, &opened.archive, round),
+                (None, None) => return Err(Refusal::missing("episode")),
+            };
+            added.map_err(|error| InputError::new(format!("The episode is damaged: {error}")))?;
+            json_of(&bundle)
+        })
+    })
+    .await
+}
+
+async fn lab(State(viewer): Shared) -> Answer {
+    blocking(move || json_of(&viewer.lab()?.describe())).await
+}
+
+#[derive(Deserialize)]
+struct Drawn {
+    board: String,
+}
+
+async fn score(State(viewer): Shared, Json(drawn): Json<Drawn>) -> Answer {
+    let scored = crate::base::compute(move || json_of(&viewer.lab()?.score(&drawn.board)?));
+    scored.await.map_err(Refusal::internal)?
+}
+
+#[derive(Deserialize)]
+struct Asked {
+    model: String,
+}
+
+async fn ask(State(viewer): Shared, Json(asked): Json<Asked>) -> Answer {
+    if !viewer.lab()?.may_call_models() {
+        let why = "Off loopback the lab calls no model, unless the server has --allow-model-calls.";
+        return Err(Refusal(StatusCode::FORBIDDEN, why.to_owned()));
+    }
+    // In a task of its own, so that the paid reply is saved even if the page is closed.
+    let asking =
+        tokio::spawn(async move { Ok::<_, Refusal>(viewer.lab()?.ask(&asked.model).await?) });
+    let finished = asking.await.map_err(Refusal::internal)??;
+    json_of(&json!({"run": finished.run.id}))
+}
