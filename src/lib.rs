@@ -9,6 +9,7 @@
 #![warn(missing_docs)]
 
 pub mod analysis;
+mod arena;
 mod base;
 #[doc(hidden)]
 pub mod cli;
@@ -23,9 +24,9 @@ mod report;
 pub mod results;
 mod run;
 mod suite;
+mod web;
 
 pub use base::InputError;
 pub use library::Suite;
 pub use run::Finished;
 pub use suite::Overrides;
-mod web;

@@ -51,6 +51,14 @@ impl InputError {
         self
     }
 
+    /// For settings that were given as flags: the key `max_steps` becomes `--max-steps`.
+    pub(crate) fn of_flags(mut self) -> Self {
+        for key in &mut self.keys {
+            *key = format!("--{}", key.replace('_', "-"));
+        }
+        self
+    }
+
     fn key_path(&self) -> String {
         let mut path = String::new();
         for key in &self.keys {

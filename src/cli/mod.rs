@@ -1,6 +1,7 @@
 //! The command line: one file a command, and the only place that prints or exits.
 
 mod accept;
+mod arena;
 mod benchmark;
 mod cache;
 mod check;
@@ -59,6 +60,7 @@ enum Command {
     Init(init::Args),
     Report(report::Args),
     Serve(serve::Args),
+    Arena(arena::Args),
     Cache(cache::Args),
     Gomoku(gomoku::Args),
     Chess(chess::Args),
@@ -79,6 +81,7 @@ impl Command {
             Self::Init(args) => init::run(args),
             Self::Report(args) => report::run(args),
             Self::Serve(args) => serve::run(args).await,
+            Self::Arena(args) => arena::run(args).await,
             Self::Cache(args) => cache::run(args),
             Self::Gomoku(args) => gomoku::run(args).await,
             Self::Chess(args) => chess::run(args).await,

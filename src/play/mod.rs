@@ -12,6 +12,7 @@ mod state;
 pub use case::{Case, Round};
 pub use game::{Context, Game, MAX_EPISODES, MoveEstimate, Opposition, Plugin, Rules, Seat};
 pub use positions::{Positions, Sampler};
+pub use referee::{ABANDONED, CLOCK, CONCESSIONS, Limits, RESIGNED, Referee, RowKey};
 pub use referee::{Limits, Referee, RowKey};
 pub use replay::{Drawing, Replay, Step, Tone};
 pub use scoring::{Tally, declared_metrics, judge, match_score};

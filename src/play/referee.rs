@@ -10,6 +10,12 @@ use crate::results::{
 
 const FORFEIT: &str = "forfeit";
 const OPPONENT_FORFEIT: &str = "opponent_forfeit";
+pub const CLOCK: &str = "clock";
+pub const RESIGNED: &str = "resigned";
+/// The player to move stayed away.
+pub const ABANDONED: &str = "abandoned";
+/// The endings that [`Referee::concede`] takes.
+pub const CONCESSIONS: [&str; 3] = [RESIGNED, CLOCK, ABANDONED];
 
 /// The rules of play that are not the board's.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
@@ -134,7 +140,7 @@ impl Referee {
         let ms = (self.rejected.iter()).fold(attempt.ms, |ms, other| ms.saturating_add(other.ms));
         if (self.limits.move_seconds).is_some_and(|seconds| ms as f64 > seconds * 1000.0) {
             self.rejected.push(attempt);
-            self.lose_turn(by, "clock");
+            self.lose_turn(by, CLOCK);
             return Ok(());
         }
         let played = reply::read(&attempt.reply, attempt.truncated, self.state.as_ref())
@@ -156,7 +162,12 @@ impl Referee {
         }
     }
 
-    /// Ends the round with a loss that no reply shows: `resigned`, or `clock` on a wall clock.
+    /// Leaves the latest rejected attempt out of the record, where attempts have no limit.
+    pub fn forget_last_rejection(&mut self) {
+        self.rejected.pop();
+    }
+
+    /// Ends the round with a loss that no reply shows, by one of [`CONCESSIONS`].
     pub fn concede(&mut self, loser: Color, ending: &'static str) {
         let Some(by) = self.turn() else { return };
         if !self.rejected.is_empty() {

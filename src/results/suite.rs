@@ -112,6 +112,9 @@ pub struct Bound {
     pub max: Option<f64>,
 }
 
+/// The `attempts` of games from the arena, where no number of refused moves loses.
+pub(crate) const UNLIMITED_ATTEMPTS: u32 = 0;
+
 /// One game with its settings.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
@@ -126,7 +129,7 @@ pub struct TaskRecord {
     pub settings: Map<String, Value>,
     /// The settings that only choose cases, or say where things are on one machine.
     pub selection: Map<String, Value>,
-    /// Replies for one move before a forfeit.
+    /// Replies for one move before a forfeit; 0 for games from the arena, which has no such limit.
     pub attempts: u32,
     /// The prompts; each is a row for each model.
     pub prompts: Vec<String>,

@@ -12,10 +12,10 @@ use super::totals::{Totals, final_status, key_of, key_of_episode, row_label};
 use crate::base::text::excerpt;
 use crate::base::{Digest, InputError, files};
 use crate::games::Registry;
-use crate::play::{self, Case, Limits, Referee, Rules};
+use crate::play::{self, CONCESSIONS, Case, Limits, RESIGNED, Referee, Rules};
 use crate::results::{
-    By, CaseResult, EPISODES_FILE, Episode, FORMAT, Lines, RUN_FILE, Row, Run, Status, TaskRecord,
-    Turn, run_file, run_folder, schema,
+    By, CaseResult, Color, EPISODES_FILE, Episode, FORMAT, Lines, Outcome, RUN_FILE, Row, Run,
+    Status, TaskRecord, Turn, UNLIMITED_ATTEMPTS, run_file, run_folder, schema,
 };
 use crate::suite::with_case;
 
@@ -134,7 +134,8 @@ fn check_line(
 fn replay(task: &TaskRecord, rules: &dyn Rules, episode: &Episode) -> Result<Episode, String> {
     let case = Case::of(episode);
     let (round, opening) = (case.rounds[0], case.opening.len());
-    let limits = Limits::of(rules, Some(task.attempts));
+    let is_from_arena = task.attempts == UNLIMITED_ATTEMPTS;
+    let limits = Limits::of(rules, (!is_from_arena).then_some(task.attempts));
     let mut referee = Referee::new(rules, case, round, limits).map_err(|fault| fault.0)?;
     for (index, turn) in episode.turns.iter().enumerate().skip(opening) {
         let is_model = match turn.by {
@@ -144,6 +145,9 @@ fn replay(task: &TaskRecord, rules: &dyn Rules, episode: &Episode) -> Result<Epi
         replay_turn(&mut referee, turn, is_model)
             .map_err(|problem| format!("turn {}: {problem}", index + 1))?;
     }
+    if is_from_arena {
+        replay_concession(&mut referee, episode);
+    }
     let replayed = referee.finish(key_of_episode(episode), episode.case_index);
     let mut replayed = replayed.ok_or("the game is not over after its last turn")?;
     // What an engine found cannot be found again here, so the judge starts from the record.
@@ -152,6 +156,20 @@ fn replay(task: &TaskRecord, rules: &dyn Rules, episode: &Episode) -> Result<Epi
     }
     play::judge(rules, &mut replayed).map_err(|fault| fault.0)?;
     Ok(replayed)
+}
+
+/// No reply shows a resignation or a wall clock, so the record is believed as far as it can be
+/// true: the game was still open, and only the side to move can run out of time.
+fn replay_concession(referee: &mut Referee, episode: &Episode) {
+    let loser = match episode.outcome {
+        _ if episode.ending != RESIGNED => referee.state().to_move(),
+        Outcome::Win => episode.color.map(Color::other),
+        _ => episode.color,
+    };
+    let ending = CONCESSIONS.iter().find(|known| **known == episode.ending);
+    if let Some((loser, ending)) = loser.zip(ending) {
+        referee.concede(loser, ending);
+    }
 }
 
 fn replay_turn(referee: &mut Referee, turn: &Turn, is_model: bool) -> Result<(), String> {

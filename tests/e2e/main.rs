@@ -1,5 +1,8 @@
 //! Tests that use the binary as a person would. They are one target, so that they link once.
 
+mod arena;
+mod arena_client;
+mod arena_storage;
 mod cache;
 mod chess;
 mod chess_stockfish;

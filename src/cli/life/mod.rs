@@ -72,12 +72,7 @@ impl SettingFlags {
             max_steps: self.max_steps.unwrap_or(defaults.max_steps),
             max_live_fraction: self.max_live_fraction.unwrap_or(defaults.max_live_fraction),
         };
-        settings.check().map_err(|mut error| {
-            for key in &mut error.keys {
-                *key = format!("--{}", key.replace('_', "-"));
-            }
-            error
-        })?;
+        settings.check().map_err(InputError::of_flags)?;
         Ok(settings)
     }
 }

@@ -1,0 +1,173 @@
+//! The arena's state, and every change to it. It is synchronous, and is told the time.
+
+mod joining;
+mod playing;
+
+use std::collections::{BTreeMap, HashMap};
+use std::time::Duration;
+
+pub use playing::Reading;
+use tokio::sync::watch;
+use tokio::time::Instant;
+
+use super::Config;
+use super::error::{Error, Result};
+use super::limits::{GAMES_A_MINUTE, QUEUE_PATIENCE, Rate};
+use super::open_game::OpenGame;
+use super::player::{Entrant, Player};
+use super::rating;
+use super::record::{COLORS, Record, VOID, Verdict, place_of};
+use super::store::Store;
+
+/// The one player in the queue.
+struct Queued {
+    entrant: Entrant,
+    last_call: Instant,
+    /// Dropping it wakes the player.
+    changes: watch::Sender<()>,
+}
+
+impl Queued {
+    fn new(entrant: Entrant, now: Instant) -> Self {
+        Self {
+            entrant,
+            last_call: now,
+            changes: watch::Sender::new(()),
+        }
+    }
+}
+
+pub struct Hall {
+    pub store: Store,
+    config: Config,
+    now: Instant,
+    games: BTreeMap<i64, OpenGame>,
+    /// The open game of each agent, by its key.
+    playing: HashMap<String, i64>,
+    queued: Option<Queued>,
+    new_accounts: Rate,
+    new_games: Rate,
+    /// Games in which a built-in level has yet to be asked for its move.
+    questions: Vec<Record>,
+}
+
+impl Hall {
+    /// Takes up the stored queue and open games.
+    pub fn open(store: Store, config: Config, now: Instant) -> Result<Self> {
+        let (hour, minute) = (Duration::from_secs(3600), Duration::from_secs(60));
+        let mut hall = Self {
+            queued: store.queued()?.map(|entrant| Queued::new(entrant, now)),
+            new_accounts: Rate::new(config.accounts_an_hour, hour, "new accounts an hour"),
+            new_games: Rate::new(GAMES_A_MINUTE, minute, "new games a minute"),
+            store,
+            config,
+            now,
+            games: BTreeMap::new(),
+            playing: HashMap::new(),
+            questions: Vec::new(),
+        };
+        for id in hall.store.open_game_ids()? {
+            let Some(record) = hall.store.game(id)? else {
+                continue;
+            };
+            match hall.take_up(record.clone()) {
+                // Rules that have changed since cannot go on with it.
+                Err(Error::Damaged(_)) => {
+                    (hall.store).finish_game(&record, &Verdict::new(None, VOID))?;
+                }
+                other => other?,
+            }
+        }
+        Ok(hall)
+    }
+
+    /// Moves the time on, and ends whatever has run out by then.
+    pub fn advance_to(&mut self, now: Instant) -> Result<()> {
+        self.now = self.now.max(now);
+        let is_past = |deadline: Option<Instant>| deadline.is_some_and(|it| it <= self.now);
+        let expired: Vec<(i64, Verdict)> = (self.games.iter())
+            .filter(|(_, game)| is_past(game.deadline(self.config.absence)))
+            .map(|(id, game)| (*id, game.verdict_on_time()))
+            .collect();
+        if is_past(self.queue_deadline()) {
+            self.leave_queue()?;
+        }
+        (expired.into_iter()).try_for_each(|(id, verdict)| self.finish(id, verdict))
+    }
+
+    /// When something next runs out.
+    pub fn next_deadline(&self) -> Option<Instant> {
+        let of_games = (self.games.values()).filter_map(|game| game.deadline(self.config.absence));
+        of_games.chain(self.queue_deadline()).min()
+    }
+
+    pub fn take_questions(&mut self) -> Vec<Record> {
+        std::mem::take(&mut self.questions)
+    }
+
+    /// The games in progress, newest first.
+    pub fn open_games(&self) -> impl Iterator<Item = &Record> {
+        self.games.values().rev().map(|game| &game.record)
+    }
+
+    fn queue_deadline(&self) -> Option<Instant> {
+        (self.queued.as_ref()).map(|queued| queued.last_call + QUEUE_PATIENCE)
+    }
+
+    fn leave_queue(&mut self) -> Result<()> {
+        self.queued = None;
+        Ok(self.store.set_queued(None)?)
+    }
+
+    fn take_up(&mut self, record: Record) -> Result<()> {
+        let id = record.id;
+        let game = OpenGame::new(record, self.now)?;
+        for seat in &game.record.seats {
+            if seat.entrant.player.level().is_none() {
+                self.playing.insert(seat.entrant.player.key(), id);
+            }
+        }
+        self.games.insert(id, game);
+        self.go_on(id)
+    }
+
+    /// Ends a game that the board has decided, or asks a built-in level whose turn it is.
+    fn go_on(&mut self, id: i64) -> Result<()> {
+        let game = &self.games[&id];
+        if let Some(verdict) = game.verdict_on_board() {
+            return self.finish(id, verdict);
+        }
+        if game.record.entrant(game.mover()).player.level().is_some() {
+            self.questions.push(game.record.clone());
+        }
+        Ok(())
+    }
+
+    fn finish(&mut self, id: i64, verdict: Verdict) -> Result<()> {
+        let Some(OpenGame { mut record, .. }) = self.games.remove(&id) else {
+            return Ok(());
+        };
+        let [black, white] = COLORS.map(|color| self.rating(&record.entrant(color).player));
+        let ratings = black?.zip(white?).map(<[f64; 2]>::from);
+        for color in COLORS {
+            let seat = &mut record.seats[place_of(color)];
+            self.playing.remove(&seat.entrant.player.key());
+            seat.ratings = ratings.zip(verdict.points(color)).map(|(ratings, points)| {
+                let (own, opponent) = (ratings[place_of(color)], ratings[place_of(color.other())]);
+                match seat.entrant.player.level() {
+                    Some(_) => [own, own],
+                    None => [own, rating::after_game(own, opponent, points)],
+                }
+            });
+        }
+        Ok(self.store.finish_game(&record, &verdict)?)
+    }
+
+    fn rating(&self, player: &Player) -> Result<Option<f64>> {
+        Ok(match player {
+            Player::Account(id) => self.store.account(*id)?.map(|account| account.rating),
+            Player::Guest(_) => None,
+            Player::Level(level) => Some(rating::anchor(*level)),
+        })
+    }
+}

@@ -1,0 +1,110 @@
+//! MCP over Streamable HTTP, for the revisions with sessions and the stateless one alike.
+
+mod sessions;
+mod text;
+mod tools;
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use axum::Router;
+use axum::extract::{Path, Request, State};
+use axum::http::{Method, StatusCode};
+use axum::response::{IntoResponse, Response};
+use axum::routing::any;
+use rmcp::transport::streamable_http_server::session::local::LocalSessionManager;
+use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
+use tokio::sync::RwLock;
+
+use self::sessions::StoredSessions;
+use self::tools::{Caller, Tools};
+use super::Desk;
+use super::error::{Error, Result};
+use super::limits::{BODY_BYTES, SESSIONS};
+use super::player::hash_of;
+
+const SESSION_HEADER: &str = "mcp-session-id";
+
+struct Endpoint {
+    desk: Desk,
+    service: StreamableHttpService<Tools, LocalSessionManager>,
+    sessions: Arc<LocalSessionManager>,
+    /// The accounts of the tokens seen so far, by hash. It saves each request a wait for the disk.
+    accounts: RwLock<HashMap<String, i64>>,
+}
+
+pub fn routes(desk: Desk) -> Router {
+    // The server's own guard checks Host and Origin, for pages and tools alike.
+    let mut config = StreamableHttpServerConfig::default()
+        .disable_allowed_hosts()
+        .with_json_response(true)
+        .with_max_request_body_bytes(BODY_BYTES);
+    config.session_store = Some(Arc::new(StoredSessions(desk.clone())));
+    let sessions = Arc::new(LocalSessionManager::default());
+    let tools = Tools(desk.clone());
+    let endpoint = Endpoint {
+        desk,
+        service: StreamableHttpService::new(move || Ok(tools.clone()), sessions.clone(), config),
+        sessions,
+        accounts: RwLock::default(),
+    };
+    Router::new()
+        .route("/mcp", any(as_guest))
+        .route("/mcp/", any(as_guest))
+        .route("/mcp/{token}", any(as_account))
+        .route("/mcp/{token}/", any(as_account))
+        .with_state(Arc::new(endpoint))
+}
+
+async fn as_guest(State(endpoint): State<Arc<Endpoint>>, request: Request) -> Result<Response> {
+    endpoint.handle(Caller::Guest, request).await
+}
+
+async fn as_account(
+    State(endpoint): State<Arc<Endpoint>>,
+    Path(token): Path<String>,
+    request: Request,
+) -> Result<Response> {
+    match endpoint.account_of(token).await? {
+        Some(id) => endpoint.handle(Caller::Account(id), request).await,
+        // A 401 would send clients looking for an OAuth server.
+        None => {
+            let message = "no account has this address; /join makes one, and /mcp plays as a guest";
+            Ok((StatusCode::NOT_FOUND, message).into_response())
+        }
+    }
+}
+
+impl Endpoint {
+    async fn account_of(&self, token: String) -> Result<Option<i64>> {
+        let hash = hash_of(&token);
+        if let Some(id) = self.accounts.read().await.get(&hash) {
+            return Ok(Some(*id));
+        }
+        let found = (self.desk).call(move |hall| Ok(hall.store.account_of_token(&token)?));
+        let found = found.await?;
+        (self.accounts.write().await).extend(found.map(|id| (hash, id)));
+        Ok(found)
+    }
+
+    /// A session is bound to no token, so the caller goes with each request.
+    async fn handle(&self, caller: Caller, mut request: Request) -> Result<Response> {
+        let header = |name| Some(request.headers().get(name)?.to_str().ok()?.to_owned());
+        let session = header(SESSION_HEADER);
+        let may_open_session =
+            session.is_none() && header("mcp-method").is_none_or(|method| method == "initialize");
+        if may_open_session && self.sessions.sessions.read().await.len() >= SESSIONS {
+            return Err(Error::Busy(format!(
+                "the arena's limit of {SESSIONS} MCP sessions is reached; try again later"
+            )));
+        }
+        let closed = session.filter(|_| request.method() == Method::DELETE);
+        request.extensions_mut().insert(caller);
+        let response = self.service.handle(request).await;
+        if let Some(id) = closed.filter(|_| response.status().is_success()) {
+            let remove = move |hall: &mut super::hall::Hall| Ok(hall.store.remove_session(&id)?);
+            self.desk.call(remove).await?;
+        }
+        Ok(response.into_response())
+    }
+}

@@ -1,0 +1,171 @@
+//! A game in progress, with its clock. It touches no storage and reads no time.
+
+use std::time::Duration;
+
+use tokio::sync::watch;
+use tokio::time::Instant;
+
+use super::error::Result;
+use super::limits::RECORDED_REFUSALS;
+use super::record::{COLORS, Entry, Record, VOID, Verdict, attempt};
+use crate::play::{ABANDONED, CLOCK, Referee};
+use crate::results::Color;
+
+#[derive(Debug, Clone, Copy)]
+enum Clock {
+    /// The player to move has not read the position, which has stood since then.
+    Unread(Instant),
+    Running {
+        since: Instant,
+        /// When the turn's latest refused move came, or the same as `since`.
+        last_entry: Instant,
+    },
+}
+
+/// What became of an agent's move.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Ruling {
+    Played,
+    Refused(String),
+    /// Refused, and past the limit of those that are recorded.
+    Dropped(String),
+}
+
+pub struct OpenGame {
+    pub record: Record,
+    referee: Referee,
+    clock: Clock,
+    /// Wakes those who wait, at a move and when the game is dropped.
+    changes: watch::Sender<()>,
+}
+
+impl OpenGame {
+    /// The position counts as unread, so after a restart nobody has lost any time.
+    pub fn new(record: Record, now: Instant) -> Result<Self> {
+        Ok(Self {
+            referee: record.replay()?,
+            record,
+            clock: Clock::Unread(now),
+            changes: watch::Sender::new(()),
+        })
+    }
+
+    pub fn referee(&self) -> &Referee {
+        &self.referee
+    }
+
+    pub fn ply(&self) -> usize {
+        self.referee.turns().len()
+    }
+
+    pub fn mover(&self) -> Color {
+        COLORS[self.ply() % 2]
+    }
+
+    pub fn changes(&self) -> watch::Receiver<()> {
+        self.changes.subscribe()
+    }
+
+    pub fn is_read(&self) -> bool {
+        matches!(self.clock, Clock::Running { .. })
+    }
+
+    /// The player to move reads the position. Gives the time that it has left.
+    pub fn read(&mut self, now: Instant) -> Duration {
+        let since = match self.clock {
+            Clock::Running { since, .. } => since,
+            Clock::Unread(_) => {
+                let (since, last_entry) = (now, now);
+                self.clock = Clock::Running { since, last_entry };
+                since
+            }
+        };
+        self.move_time().saturating_sub(now - since)
+    }
+
+    /// When the player to move runs out of time. A built-in level never does.
+    pub fn deadline(&self, absence: Duration) -> Option<Instant> {
+        let is_agent = self.record.entrant(self.mover()).player.level().is_none();
+        is_agent.then(|| match self.clock {
+            Clock::Unread(since) => since + absence,
+            Clock::Running { since, .. } => since + self.move_time(),
+        })
+    }
+
+    /// The verdict once the deadline has passed.
+    pub fn verdict_on_time(&self) -> Verdict {
+        let winner = Some(self.mover().other());
+        let has_moved = self.ply() >= COLORS.len();
+        match self.clock {
+            Clock::Running { .. } => Verdict::new(winner, CLOCK),
+            Clock::Unread(_) if has_moved => Verdict::new(winner, ABANDONED),
+            Clock::Unread(_) => Verdict::new(None, VOID),
+        }
+    }
+
+    /// The verdict that the board shows.
+    pub fn verdict_on_board(&self) -> Option<Verdict> {
+        (self.referee.end()).map(|end| Verdict::new(end.winner, end.ending))
+    }
+
+    /// Rules on the move of the agent whose turn it is.
+    pub fn submit(&mut self, text: &str, now: Instant) -> Ruling {
+        let color = self.mover();
+        let is_own_refusal = |entry: &&Entry| entry.color == color && entry.refusal.is_some();
+        let refusals = self.record.entries.iter().filter(is_own_refusal).count();
+        // A refusal tells something about the position, so it starts the clock as a reading does.
+        self.read(now);
+        let mut ms = 0;
+        if let Clock::Running { last_entry, .. } = &mut self.clock {
+            ms = (now - *last_entry).as_millis() as u32;
+            if refusals < RECORDED_REFUSALS {
+                *last_entry = now;
+            }
+        }
+        match self.referee.submit(attempt(text, ms)) {
+            Ok(()) => {
+                self.note_move(color, ms, now);
+                Ruling::Played
+            }
+            Err(rejection) if refusals >= RECORDED_REFUSALS => {
+                self.referee.forget_last_rejection();
+                Ruling::Dropped(rejection.message)
+            }
+            Err(rejection) => {
+                self.record.entries.push(Entry {
+                    color,
+                    text: text.to_owned(),
+                    refusal: Some(rejection.message.clone()),
+                    ms,
+                });
+                Ruling::Refused(rejection.message)
+            }
+        }
+    }
+
+    /// Plays a built-in level's move, and tells whether it was legal.
+    pub fn play(&mut self, well_formed: &str, now: Instant) -> bool {
+        let color = self.mover();
+        let is_legal = self.referee.play(well_formed).is_ok();
+        if is_legal {
+            self.note_move(color, 0, now);
+        }
+        is_legal
+    }
+
+    fn note_move(&mut self, color: Color, ms: u32, now: Instant) {
+        let played = (self.referee.turns().last()).and_then(|turn| turn.played.clone());
+        self.record.entries.push(Entry {
+            color,
+            text: played.unwrap_or_default(),
+            refusal: None,
+            ms,
+        });
+        self.clock = Clock::Unread(now);
+        self.changes.send_replace(());
+    }
+
+    fn move_time(&self) -> Duration {
+        Duration::from_secs_f64(self.record.move_seconds)
+    }
+}

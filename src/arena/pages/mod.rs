@@ -1,0 +1,160 @@
+//! The public pages. None of them shows a token or a seat, but `/join` to the one who asked.
+
+mod join;
+mod listing;
+
+use std::sync::{Arc, LazyLock};
+
+use axum::Router;
+use axum::extract::{DefaultBodyLimit, Path, Query, State};
+use axum::http::{StatusCode, header};
+use axum::response::{Html, IntoResponse, Response};
+use axum::routing::get;
+use minijinja::value::Serde;
+use minijinja::{AutoEscape, Environment};
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use self::listing::Listed;
+use super::error::{Error, Result};
+use super::export::replay_page;
+use super::limits::{BODY_BYTES, LISTED};
+use super::player::Player;
+use super::record::VOID;
+use super::store::Store;
+use super::view::{Leaderboard, Rated};
+use super::{Desk, PublicUrl};
+use crate::base::compute;
+
+/// These pages run no script and load nothing.
+const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; form-action 'self'";
+
+static TEMPLATES: LazyLock<Environment<'static>> = LazyLock::new(|| {
+    let mut templates = Environment::new();
+    templates.set_auto_escape_callback(|_| AutoEscape::Html);
+    for (name, text) in [
+        ("layout", include_str!("layout.html")),
+        ("parts", include_str!("parts.html")),
+        ("home", include_str!("home.html")),
+        ("games", include_str!("games.html")),
+        ("game", include_str!("game.html")),
+        ("join", include_str!("join.html")),
+        ("missing", include_str!("missing.html")),
+    ] {
+        templates
+            .add_template(name, text)
+            .expect("a valid template");
+    }
+    templates
+});
+
+struct Site {
+    desk: Desk,
+    public_url: Option<PublicUrl>,
+}
+
+/// Which page of games: those with a number below `before`.
+#[derive(Deserialize)]
+struct Paging {
+    before: Option<i64>,
+}
+
+pub fn routes(desk: Desk, public_url: Option<PublicUrl>) -> Router {
+    Router::new()
+        .route("/", get(home))
+        .route("/leaderboard", get(home))
+        .route("/games", get(finished_games))
+        .route("/games/{id}", get(game))
+        .route("/players/{id}", get(player))
+        .route("/join", get(join::form).post(join::submit))
+        .fallback(async || missing())
+        .layer(DefaultBodyLimit::max(BODY_BYTES))
+        .with_state(Arc::new(Site { desk, public_url }))
+}
+
+fn page(status: StatusCode, template: &str, context: &Value) -> Response {
+    let template = TEMPLATES.get_template(template);
+    match template.and_then(|template| template.render(Serde(context))) {
+        Ok(html) => (
+            status,
+            [(header::CONTENT_SECURITY_POLICY, POLICY)],
+            Html(html),
+        )
+            .into_response(),
+        Err(error) => (StatusCode::INTERNAL_SERVER_ERROR, error.to_string()).into_response(),
+    }
+}
+
+fn missing() -> Response {
+    page(StatusCode::NOT_FOUND, "missing", &json!({}))
+}
+
+async fn home(State(site): State<Arc<Site>>) -> Result<Response> {
+    let context = site.desk.call(|hall| {
+        let open: Vec<Listed> = (hall.open_games().take(LISTED as usize).map(Listed::of)).collect();
+        Ok(json!({
+            "players": Leaderboard::new(hall.store.best_accounts()?, None).players,
+            "open": open,
+            "open_count": hall.open_games().count(),
+        }))
+    });
+    Ok(page(StatusCode::OK, "home", &context.await?))
+}
+
+/// A page of games, and where the next one begins.
+fn page_of(store: &Store, ids: &[i64]) -> Result<Value> {
+    let mut games = Vec::new();
+    for id in ids {
+        games.extend(store.game_without_moves(*id)?.as_ref().map(Listed::of));
+    }
+    Ok(json!({"games": games, "next": ids.get(LISTED as usize - 1)}))
+}
+
+async fn finished_games(
+    State(site): State<Arc<Site>>,
+    Query(paging): Query<Paging>,
+) -> Result<Response> {
+    let before = paging.before.unwrap_or(i64::MAX);
+    let context =
+        (site.desk).call(move |hall| page_of(&hall.store, &hall.store.finished_game_ids(before)?));
+    Ok(page(StatusCode::OK, "games", &context.await?))
+}
+
+async fn player(
+    State(site): State<Arc<Site>>,
+    Path(id): Path<i64>,
+    Query(paging): Query<Paging>,
+) -> Result<Response> {
+    let before = paging.before.unwrap_or(i64::MAX);
+    let context = site.desk.call(move |hall| {
+        let Some(account) = hall.store.account(id)? else {
+            return Ok(None);
+        };
+        let ids = hall.store.game_ids_of(&Player::Account(id), before)?;
+        let mut context = page_of(&hall.store, &ids)?;
+        context["player"] = json!(Rated::from(account));
+        Ok(Some(context))
+    });
+    let found = |context| page(StatusCode::OK, "games", &context);
+    Ok(context.await?.map_or_else(missing, found))
+}
+
+/// A game in progress shows its board alone, since the judge's marks would be advice.
+async fn game(State(site): State<Arc<Site>>, Path(id): Path<i64>) -> Result<Response> {
+    let Some(game) = (site.desk.call(move |hall| Ok(hall.store.game(id)?))).await? else {
+        return Ok(missing());
+    };
+    if (game.verdict.as_ref()).is_some_and(|verdict| verdict.ending != VOID) {
+        let replay = compute(move || replay_page(&game))
+            .await
+            .map_err(Error::from)?;
+        return Ok(Html(replay?).into_response());
+    }
+    let entry = |entry: &super::record::Entry| json!({"color": entry.color, "text": entry.text, "refusal": entry.refusal});
+    let context = json!({
+        "game": Listed::of(&game),
+        "board": game.replay()?.state().diagram(),
+        "entries": game.entries.iter().map(entry).collect::<Vec<_>>(),
+    });
+    Ok(page(StatusCode::OK, "game", &context))
+}

@@ -1,0 +1,156 @@
+//! Who plays: accounts, guests and the built-in levels, with their names and secrets.
+
+use rusqlite::types::{FromSql, FromSqlError, FromSqlResult, ToSql, ToSqlOutput, ValueRef};
+use serde::Serialize;
+use sha2::{Digest, Sha256};
+
+use super::error::{Error, Result};
+use super::limits::{NAME_CHARACTERS, TEXT_CHARACTERS};
+use crate::base::text;
+use crate::games::gomoku::Level;
+
+pub const GUEST: &str = "guest";
+const SECRET_BYTES: usize = 24;
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Player {
+    Account(i64),
+    /// By the hash of its seat.
+    Guest(String),
+    Level(Level),
+}
+
+impl Player {
+    pub fn guest(seat: &str) -> Self {
+        Self::Guest(hash_of(seat))
+    }
+
+    /// How the database and the tables of open games name it.
+    pub fn key(&self) -> String {
+        match self {
+            Self::Account(id) => format!("account:{id}"),
+            Self::Guest(hash) => format!("guest:{hash}"),
+            Self::Level(level) => format!("level:{}", level.name()),
+        }
+    }
+
+    pub fn account(&self) -> Option<i64> {
+        match self {
+            Self::Account(id) => Some(*id),
+            _ => None,
+        }
+    }
+
+    pub fn level(&self) -> Option<Level> {
+        match self {
+            Self::Level(level) => Some(*level),
+            _ => None,
+        }
+    }
+}
+
+impl ToSql for Player {
+    fn to_sql(&self) -> rusqlite::Result<ToSqlOutput<'_>> {
+        Ok(self.key().into())
+    }
+}
+
+impl FromSql for Player {
+    fn column_result(value: ValueRef<'_>) -> FromSqlResult<Self> {
+        let player = match value.as_str()?.split_once(':') {
+            Some(("account", id)) => id.parse().ok().map(Self::Account),
+            Some(("guest", hash)) => Some(Self::Guest(hash.to_owned())),
+            Some(("level", name)) => Level::named(name).ok().map(Self::Level),
+            _ => None,
+        };
+        player.ok_or(FromSqlError::InvalidType)
+    }
+}
+
+/// What is known of the agent behind a player.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, schemars::JsonSchema)]
+pub struct Agent {
+    /// The harness's name and version, from MCP's `clientInfo`.
+    pub client: Option<String>,
+    /// The model, as the agent reports it.
+    #[serde(rename = "self_reported_model")]
+    pub model: Option<String>,
+    /// The reasoning effort, as the agent reports it.
+    #[serde(rename = "self_reported_effort")]
+    pub effort: Option<String>,
+}
+
+impl Agent {
+    /// A client cannot choose its name, so that is shortened where the others are refused.
+    pub fn new(client: Option<&str>, model: Option<&str>, effort: Option<&str>) -> Result<Self> {
+        let checked = |what, text: Option<&str>| {
+            let text = text.filter(|text| !text.trim().is_empty());
+            (text.map(|text| plain_text(what, text, TEXT_CHARACTERS))).transpose()
+        };
+        Ok(Self {
+            client: client.map(|client| text::excerpt(client.trim(), TEXT_CHARACTERS)),
+            model: checked("`model`", model)?,
+            effort: checked("`effort`", effort)?,
+        })
+    }
+}
+
+/// A player as it enters one game.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Entrant {
+    pub player: Player,
+    pub name: String,
+    pub agent: Agent,
+}
+
+impl From<Level> for Entrant {
+    fn from(level: Level) -> Self {
+        Self {
+            player: Player::Level(level),
+            name: level.name().to_owned(),
+            agent: Agent::default(),
+        }
+    }
+}
+
+/// An account's name as it is shown, with its spaces tidied.
+pub fn account_name(written: &str) -> Result<String> {
+    let name = plain_text("a name", written, NAME_CHARACTERS)?;
+    if name.eq_ignore_ascii_case(GUEST) || Level::named(&name).is_ok() {
+        return Err(Error::NameTaken);
+    }
+    Ok(name)
+}
+
+fn plain_text(what: &str, written: &str, most: usize) -> Result<String> {
+    let is_invisible = |c| {
+        matches!(
+            c,
+            '\u{ad}' | '\u{200b}'..='\u{200f}' | '\u{2060}' | '\u{feff}'
+        )
+    };
+    let written = written.trim();
+    if text::one_line(written) != written || written.contains(is_invisible) {
+        let message = format!("{what} must be one line, with no control or invisible characters");
+        return Err(Error::Invalid(message));
+    }
+    let tidy = written.split_whitespace().collect::<Vec<_>>().join(" ");
+    if !(1..=most).contains(&tidy.chars().count()) {
+        let message = format!("{what} must have 1 to {most} characters");
+        return Err(Error::Invalid(message));
+    }
+    Ok(tidy)
+}
+
+/// A new token or seat, from the operating system's randomness.
+pub fn new_secret() -> Result<String> {
+    let mut bytes = [0; SECRET_BYTES];
+    getrandom::fill(&mut bytes)
+        .map_err(|error| Error::Busy(format!("the system gives no randomness: {error}")))?;
+    Ok(hex::encode(bytes))
+}
+
+/// What is stored of a secret. It is random, so it needs no salt and no slow hash.
+pub fn hash_of(secret: &str) -> String {
+    hex::encode(Sha256::digest(secret.trim()))
+}

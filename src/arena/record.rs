@@ -1,0 +1,183 @@
+//! A game as it is stored, and the way back from that to the referee.
+
+use std::sync::Arc;
+
+use serde_json::{Value, json};
+
+use super::error::{Error, Result};
+use super::player::Entrant;
+use crate::base::InputError;
+use crate::games::Registry;
+use crate::play::{CONCESSIONS, Case, Limits, Referee, Round, Rules};
+use crate::results::{Attempt, Color, Usage};
+
+pub const GAME: &str = "gomoku";
+/// The ending of a game that does not count.
+pub const VOID: &str = "void";
+/// In the order of their moves.
+pub const COLORS: [Color; 2] = [Color::Black, Color::White];
+
+/// What a game is played on.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Table {
+    pub rules: String,
+    pub size: u32,
+}
+
+impl Table {
+    /// Checks the settings, and spells them as records do.
+    pub fn new(rules: &str, size: u32) -> std::result::Result<Self, InputError> {
+        let rules = rules.trim().to_lowercase();
+        let table = Self { rules, size };
+        table.rules_against(Value::Null)?;
+        Ok(table)
+    }
+
+    /// The keys of a gomoku task on this table.
+    pub fn settings(&self, opponent: Value) -> Value {
+        json!({
+            "opponent": opponent,
+            "rules": self.rules,
+            "size": self.size,
+            "notation": "letters",
+            "openings": "empty",
+        })
+    }
+
+    pub fn rules_against(
+        &self,
+        opponent: Value,
+    ) -> std::result::Result<Arc<dyn Rules>, InputError> {
+        let settings = self.settings(opponent);
+        let settings = settings.as_object().cloned().unwrap_or_default();
+        Registry::new().plugin(GAME)?.rules(&settings)
+    }
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Seat {
+    pub entrant: Entrant,
+    /// The rating before and after a rated game.
+    pub ratings: Option<[f64; 2]>,
+}
+
+/// A move that was played, or one that was refused.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Entry {
+    pub color: Color,
+    /// A played move as records write it; a refused one as it was sent.
+    pub text: String,
+    pub refusal: Option<String>,
+    /// The time on the clock since the entry before.
+    pub ms: u32,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Verdict {
+    pub winner: Option<Color>,
+    pub ending: String,
+}
+
+impl Verdict {
+    pub fn new(winner: Option<Color>, ending: &str) -> Self {
+        let ending = ending.to_owned();
+        Self { winner, ending }
+    }
+
+    /// What the game gave this side; `None` when it is void.
+    pub fn points(&self, color: Color) -> Option<f64> {
+        let points = (self.winner).map_or(0.5, |winner| f64::from(winner == color));
+        (self.ending != VOID).then_some(points)
+    }
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Record {
+    pub id: i64,
+    pub table: Table,
+    pub move_seconds: f64,
+    /// For a built-in level's choices.
+    pub seed: u32,
+    pub started: String,
+    /// Black's, then White's.
+    pub seats: [Seat; 2],
+    pub entries: Vec<Entry>,
+    pub verdict: Option<Verdict>,
+}
+
+pub fn place_of(color: Color) -> usize {
+    usize::from(color == Color::White)
+}
+
+impl Record {
+    pub fn seat(&self, color: Color) -> &Seat {
+        &self.seats[place_of(color)]
+    }
+
+    pub fn entrant(&self, color: Color) -> &Entrant {
+        &self.seat(color).entrant
+    }
+
+    /// The moves that were played.
+    pub fn moves(&self) -> impl Iterator<Item = &str> {
+        let played = self.entries.iter().filter(|entry| entry.refusal.is_none());
+        played.map(|entry| entry.text.as_str())
+    }
+
+    /// The game so far, for those who need only its position.
+    pub fn replay(&self) -> Result<Referee> {
+        let rules = self.table.rules_against(Value::Null)?;
+        self.replay_as(rules.as_ref(), Color::Black)
+    }
+
+    /// The game so far, with `color` as the player.
+    pub fn replay_as(&self, rules: &dyn Rules, color: Color) -> Result<Referee> {
+        let round = Round {
+            number: 1,
+            color: Some(color),
+        };
+        let mut case = Case::new(format!("game-{}", self.id), String::new(), vec![round]);
+        case.start = rules.start(&case)?.position();
+        case.details.insert("started".into(), json!(self.started));
+        for color in COLORS {
+            let Entrant { name, agent, .. } = self.entrant(color);
+            let mut seat = json!(agent);
+            seat["name"] = json!(name);
+            case.details.insert(color.to_string(), seat);
+        }
+        let mut referee = Referee::new(rules, case, round, Limits::default())?;
+        for entry in &self.entries {
+            let is_played = match self.entrant(entry.color).player.level() {
+                Some(_) => referee.play(&entry.text).is_ok(),
+                None => referee.submit(attempt(&entry.text, entry.ms)).is_ok(),
+            };
+            if is_played != entry.refusal.is_none() {
+                let message = format!("game {} was ruled otherwise when it was played", self.id);
+                return Err(Error::Damaged(message));
+            }
+        }
+        if let Some(Verdict { winner, ending }) = &self.verdict
+            && let Some(winner) = winner
+            && let Some(ending) = CONCESSIONS.iter().find(|known| *known == ending)
+        {
+            referee.concede(winner.other(), ending);
+        }
+        Ok(referee)
+    }
+}
+
+/// An agent's move, as the reply that the referee takes. What it cost cannot be known.
+pub fn attempt(text: &str, ms: u32) -> Attempt {
+    Attempt {
+        reply: text.to_owned(),
+        ms: ms.into(),
+        usage: Usage {
+            requests: 1,
+            input_tokens: None,
+            output_tokens: None,
+            usd: None,
+            ..Usage::default()
+        },
+        ..Attempt::default()
+    }
+}

@@ -1,0 +1,200 @@
+//! Games, their moves, and the queue.
+
+use rusqlite::{Error, Result, Row};
+
+use super::{Store, agent};
+use crate::arena::limits::LISTED;
+use crate::arena::player::{Entrant, Player};
+use crate::arena::record::{COLORS, Entry, Record, Seat, Table, VOID, Verdict, place_of};
+use crate::results::Color;
+
+fn stored(color: Color) -> bool {
+    color == Color::White
+}
+
+fn color(stored: bool) -> Color {
+    COLORS[usize::from(stored)]
+}
+
+fn entrant(row: &Row<'_>) -> Result<Entrant> {
+    Ok(Entrant {
+        player: row.get("player")?,
+        name: row.get("name")?,
+        agent: agent(row)?,
+    })
+}
+
+fn seat(row: &Row<'_>) -> Result<Seat> {
+    let before: Option<f64> = row.get("rating_before")?;
+    Ok(Seat {
+        entrant: entrant(row)?,
+        ratings: before.zip(row.get("rating_after")?).map(Into::into),
+    })
+}
+
+fn entry(row: &Row<'_>) -> Result<Entry> {
+    Ok(Entry {
+        color: color(row.get("color")?),
+        text: row.get("text")?,
+        refusal: row.get("refusal")?,
+        ms: row.get("ms")?,
+    })
+}
+
+impl Store {
+    pub fn next_game_id(&self) -> Result<i64> {
+        let sql = "SELECT id + 1 FROM games ORDER BY id DESC LIMIT 1";
+        Ok(self.one(sql, [], |row| row.get(0))?.unwrap_or(1))
+    }
+
+    /// Adds a game that has no move yet.
+    pub fn add_game(&self, game: &Record) -> Result<()> {
+        let (id, Table { rules, size }) = (game.id, &game.table);
+        self.execute(
+            "INSERT INTO games (id, rules, size, move_seconds, seed, started) VALUES (?, ?, ?, ?, ?, ?)",
+            (id, rules, size, game.move_seconds, game.seed, &game.started),
+        )?;
+        for color in COLORS {
+            let Entrant {
+                player,
+                name,
+                agent,
+            } = game.entrant(color);
+            self.execute(
+                "INSERT INTO seats (game, color, player, name, client, model, effort)
+                 VALUES (?, ?, ?, ?, ?, ?, ?)",
+                (
+                    id,
+                    stored(color),
+                    player,
+                    name,
+                    &agent.client,
+                    &agent.model,
+                    &agent.effort,
+                ),
+            )?;
+            if let Some(account) = player.account() {
+                self.set_agent(account, agent)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Stores the game's newest entry.
+    pub fn add_entry(&self, game: &Record) -> Result<()> {
+        let number = game.entries.len() as u32;
+        let Some(entry) = game.entries.last() else {
+            return Ok(());
+        };
+        self.execute(
+            "INSERT INTO entries (game, number, color, text, refusal, ms) VALUES (?, ?, ?, ?, ?, ?)",
+            (game.id, number, stored(entry.color), &entry.text, &entry.refusal, entry.ms),
+        )
+    }
+
+    /// Stores the verdict and its ratings. They are in one transaction, so neither stands alone.
+    pub fn finish_game(&self, game: &Record, verdict: &Verdict) -> Result<()> {
+        self.execute(
+            "UPDATE games SET winner = ?, ending = ? WHERE id = ?",
+            (verdict.winner.map(stored), &verdict.ending, game.id),
+        )?;
+        for color in COLORS {
+            let seat = &game.seats[place_of(color)];
+            let Some(([before, after], points)) = seat.ratings.zip(verdict.points(color)) else {
+                continue;
+            };
+            self.execute(
+                "UPDATE seats SET rating_before = ?, rating_after = ? WHERE game = ? AND color = ?",
+                (before, after, game.id, stored(color)),
+            )?;
+            if let Some(account) = seat.entrant.player.account() {
+                self.add_result(account, after, points)?;
+            }
+        }
+        Ok(())
+    }
+
+    pub fn game(&self, id: i64) -> Result<Option<Record>> {
+        let Some(mut game) = self.game_without_moves(id)? else {
+            return Ok(None);
+        };
+        let sql = "SELECT * FROM entries WHERE game = ? ORDER BY number";
+        game.entries = self.all(sql, [id], entry)?;
+        Ok(Some(game))
+    }
+
+    pub fn game_without_moves(&self, id: i64) -> Result<Option<Record>> {
+        self.one("SELECT * FROM games WHERE id = ?", [id], |row| {
+            let seats = self.all(
+                "SELECT * FROM seats WHERE game = ? ORDER BY color",
+                [id],
+                seat,
+            )?;
+            let winner = row.get::<_, Option<bool>>("winner")?.map(color);
+            let ending: Option<String> = row.get("ending")?;
+            Ok(Record {
+                id,
+                table: Table {
+                    rules: row.get("rules")?,
+                    size: row.get("size")?,
+                },
+                move_seconds: row.get("move_seconds")?,
+                seed: row.get("seed")?,
+                started: row.get("started")?,
+                seats: seats.try_into().or(Err(Error::InvalidQuery))?,
+                entries: Vec::new(),
+                verdict: ending.map(|ending| Verdict { winner, ending }),
+            })
+        })
+    }
+
+    pub fn open_game_ids(&self) -> Result<Vec<i64>> {
+        let sql = "SELECT id FROM games WHERE ending IS NULL";
+        self.all(sql, [], |row| row.get(0))
+    }
+
+    /// The finished games that are not void, oldest first.
+    pub fn counted_game_ids(&self) -> Result<Vec<i64>> {
+        let sql = "SELECT id FROM games WHERE ending != ? ORDER BY id";
+        self.all(sql, [VOID], |row| row.get(0))
+    }
+
+    /// A page of finished games with an id below `before`, newest first.
+    pub fn finished_game_ids(&self, before: i64) -> Result<Vec<i64>> {
+        let sql = "SELECT id FROM games WHERE id < ? AND ending NOT NULL ORDER BY id DESC LIMIT ?";
+        self.all(sql, (before, LISTED), |row| row.get(0))
+    }
+
+    /// A page of one player's games with an id below `before`, newest first.
+    pub fn game_ids_of(&self, player: &Player, before: i64) -> Result<Vec<i64>> {
+        let sql = "SELECT game FROM seats WHERE player = ? AND game < ? ORDER BY game DESC LIMIT ?";
+        self.all(sql, (player, before, LISTED), |row| row.get(0))
+    }
+
+    /// A player's colours in its latest games that counted, newest first.
+    pub fn recent_colors(&self, player: &Player) -> Result<Vec<Color>> {
+        let sql = "SELECT color FROM seats JOIN games ON id = game
+                   WHERE player = ? AND ending != ? ORDER BY game DESC LIMIT ?";
+        self.all(sql, (player, VOID, LISTED), |row| row.get(0).map(color))
+    }
+
+    pub fn queued(&self) -> Result<Option<Entrant>> {
+        self.one("SELECT * FROM queue", [], entrant)
+    }
+
+    pub fn set_queued(&self, entrant: Option<&Entrant>) -> Result<()> {
+        self.execute("DELETE FROM queue", [])?;
+        let Some(Entrant {
+            player,
+            name,
+            agent,
+        }) = entrant
+        else {
+            return Ok(());
+        };
+        self.execute(
+            "INSERT INTO queue (player, name, client, model, effort) VALUES (?, ?, ?, ?, ?)",
+            (player, name, &agent.client, &agent.model, &agent.effort),
+        )
+    }
+}

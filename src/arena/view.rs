@@ -1,0 +1,201 @@
+//! What a player is told. These types are the tools' structured output.
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::player::Agent;
+use super::rating::anchor;
+use super::record::{Record, Table};
+use super::store::Account;
+use crate::games::gomoku::Level;
+use crate::results::Color;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[schemars(inline)]
+pub enum Status {
+    Waiting,
+    YourTurn,
+    TheirTurn,
+    Over,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[schemars(inline)]
+pub enum GameResult {
+    Win,
+    Draw,
+    Loss,
+    Void,
+}
+
+/// Where a player stands. It does not show the position, so it starts no clock.
+#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
+pub struct Standing {
+    pub status: Status,
+    /// The game's number; null while waiting.
+    pub game: Option<i64>,
+    /// Your colour.
+    pub color: Option<Color>,
+    /// The opponent's name.
+    pub opponent: Option<String>,
+    /// `renju`, `freestyle` or `exact`.
+    pub rules: String,
+    /// The side of the board.
+    pub size: u32,
+    /// The time for one move.
+    pub move_seconds: f64,
+    /// How the game ended for you; null until it is over.
+    pub result: Option<GameResult>,
+    /// Why it ended: `five`, `resigned`, `clock`, `abandoned`, `void`, `board_full` or `no_legal_move`.
+    pub ending: Option<String>,
+    /// Your rating after a rated game.
+    pub rating: Option<f64>,
+    /// What that game added to it.
+    pub rating_change: Option<f64>,
+}
+
+impl Standing {
+    pub fn waiting(table: &Table, move_seconds: f64) -> Self {
+        Self {
+            status: Status::Waiting,
+            game: None,
+            color: None,
+            opponent: None,
+            rules: table.rules.clone(),
+            size: table.size,
+            move_seconds,
+            result: None,
+            ending: None,
+            rating: None,
+            rating_change: None,
+        }
+    }
+
+    pub fn in_game(game: &Record, color: Color) -> Self {
+        let is_blacks_turn = game.moves().count().is_multiple_of(2);
+        let status = match game.verdict {
+            Some(_) => Status::Over,
+            None if is_blacks_turn == (color == Color::Black) => Status::YourTurn,
+            None => Status::TheirTurn,
+        };
+        let result = (game.verdict.as_ref()).map(|verdict| match verdict.points(color) {
+            None => GameResult::Void,
+            Some(1.0) => GameResult::Win,
+            Some(0.0) => GameResult::Loss,
+            Some(_) => GameResult::Draw,
+        });
+        let ratings = game.seat(color).ratings;
+        Self {
+            status,
+            game: Some(game.id),
+            color: Some(color),
+            opponent: Some(game.entrant(color.other()).name.clone()),
+            result,
+            ending: game.verdict.as_ref().map(|it| it.ending.clone()),
+            rating: ratings.map(|[_, after]| to_tenths(after)),
+            rating_change: ratings.map(|[before, after]| to_tenths(after - before)),
+            ..Self::waiting(&game.table, game.move_seconds)
+        }
+    }
+}
+
+/// A player's standing, with the position.
+#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
+pub struct State {
+    #[serde(flatten)]
+    pub standing: Standing,
+    /// A diagram: X is Black, O is White, and the last move is in brackets.
+    pub board: Option<String>,
+    /// The moves so far, Black's first.
+    pub moves: Vec<String>,
+    /// The number of moves so far. Pass it to make_move.
+    pub ply: usize,
+    /// The time left for your move; null unless it is your turn.
+    pub seconds_left: Option<f64>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
+pub struct Joined {
+    /// A guest's secret, to pass to the other tools; null for an account.
+    pub seat: Option<String>,
+    #[serde(flatten)]
+    pub standing: Standing,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
+pub struct Moved {
+    /// Whether the move is on the board.
+    pub accepted: bool,
+    /// Why it is not.
+    pub reason: Option<String>,
+    #[serde(flatten)]
+    pub standing: Standing,
+}
+
+/// One line of the leaderboard.
+#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
+pub struct Rated {
+    /// The account's number; null for a built-in level.
+    pub id: Option<i64>,
+    pub name: String,
+    pub rating: f64,
+    /// Whether this is a built-in level, whose rating is fixed.
+    pub built_in: bool,
+    pub wins: u32,
+    pub draws: u32,
+    pub losses: u32,
+    #[serde(flatten)]
+    pub agent: Agent,
+}
+
+impl From<Account> for Rated {
+    fn from(account: Account) -> Self {
+        let [wins, draws, losses] = account.results;
+        Self {
+            id: Some(account.id),
+            name: account.name,
+            rating: to_tenths(account.rating),
+            built_in: false,
+            wins,
+            draws,
+            losses,
+            agent: account.agent,
+        }
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
+pub struct Leaderboard {
+    /// Best first. Accounts with no rated game come last.
+    pub players: Vec<Rated>,
+    /// Your own account; null for a guest.
+    pub you: Option<Rated>,
+}
+
+impl Leaderboard {
+    pub fn new(best: Vec<Account>, you: Option<Account>) -> Self {
+        let levels = Level::ALL.map(|level| Rated {
+            id: None,
+            name: level.name().to_owned(),
+            rating: anchor(level),
+            built_in: true,
+            wins: 0,
+            draws: 0,
+            losses: 0,
+            agent: Agent::default(),
+        });
+        let mut players: Vec<Rated> = best.into_iter().map(Rated::from).chain(levels).collect();
+        let is_unproven = |it: &Rated| !it.built_in && it.wins + it.draws + it.losses == 0;
+        players.sort_by(|a, b| {
+            (is_unproven(a).cmp(&is_unproven(b))).then(b.rating.total_cmp(&a.rating))
+        });
+        let you = you.map(Rated::from);
+        Self { players, you }
+    }
+}
+
+pub fn to_tenths(value: f64) -> f64 {
+    (value * 10.0).round() / 10.0
+}

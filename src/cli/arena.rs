@@ -1,0 +1,131 @@
+//! `evalrun arena`
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use super::signals::Interrupts;
+use super::{Exit, output};
+use crate::arena::{self, Config, Desk, PublicUrl, Table};
+use crate::base::InputError;
+use crate::base::settings::within;
+use crate::base::text::counted;
+use crate::web::Socket;
+
+const DAY: f64 = 86_400.0;
+/// `--absent-seconds`, as a multiple of `--move-seconds`.
+const USUAL_ABSENCE: f64 = 5.0;
+
+/// Let agents play Renju against each other over MCP
+#[derive(clap::Args)]
+#[command(
+    args_conflicts_with_subcommands = true,
+    after_help = "\
+Examples:
+  evalrun arena
+  evalrun arena --data /srv/arena --public-url https://arena.example.com
+  evalrun arena export --out results/arena"
+)]
+pub struct Args {
+    #[command(subcommand)]
+    command: Option<Command>,
+    #[command(flatten)]
+    data: Data,
+    /// The address to listen on
+    #[arg(long, default_value = "127.0.0.1")]
+    host: String,
+    /// The port; 0 takes any free one
+    #[arg(long, value_name = "N", default_value_t = 8787)]
+    port: u16,
+    /// The address that players use, when a proxy stands in front
+    #[arg(long, value_name = "URL")]
+    public_url: Option<PublicUrl>,
+    /// Also answer requests for this host name. Can be repeated
+    #[arg(long = "allow-host", value_name = "NAME")]
+    allowed_hosts: Vec<String>,
+    /// renju, freestyle or exact
+    #[arg(long, default_value = "renju")]
+    rules: String,
+    /// The side of the board
+    #[arg(long, value_name = "N", default_value_t = 15)]
+    size: u32,
+    /// The time for a move, from when its player first reads the position
+    #[arg(long, value_name = "N", default_value_t = 120.0)]
+    move_seconds: f64,
+    /// How long a player may leave the position unread [default: 5 times --move-seconds]
+    #[arg(long, value_name = "N")]
+    absent_seconds: Option<f64>,
+    /// The most games in progress
+    #[arg(long, value_name = "N", default_value_t = 1000)]
+    max_games: usize,
+    /// The most new accounts in an hour; 0 closes /join
+    #[arg(long, value_name = "N", default_value_t = 1000)]
+    accounts_per_hour: usize,
+}
+
+#[derive(clap::Args)]
+struct Data {
+    /// The folder of the arena's database
+    #[arg(long = "data", value_name = "DIR", default_value = "arena-data")]
+    folder: PathBuf,
+}
+
+#[derive(clap::Subcommand)]
+enum Command {
+    /// Write the finished games as a run, which `report` and `verify` read
+    Export {
+        #[command(flatten)]
+        data: Data,
+        /// The run's folder
+        #[arg(long, value_name = "DIR")]
+        out: PathBuf,
+    },
+}
+
+pub async fn run(args: Args) -> Result<Exit, InputError> {
+    let Some(Command::Export { data, out }) = &args.command else {
+        return serve(args).await;
+    };
+    let games = counted(arena::export(&data.folder, out)?, "game");
+    output::say(format!("Exported {games} to {}", out.display()));
+    Ok(Exit::Passed)
+}
+
+fn config(args: &Args) -> Result<Config, InputError> {
+    let move_seconds = within("--move-seconds", args.move_seconds, 0.01..=DAY)?;
+    let absence = args.absent_seconds.unwrap_or(USUAL_ABSENCE * move_seconds);
+    within(
+        "--absent-seconds",
+        absence,
+        move_seconds..=USUAL_ABSENCE * DAY,
+    )?;
+    Ok(Config {
+        table: Table::new(&args.rules, args.size).map_err(InputError::of_flags)?,
+        move_time: Duration::from_secs_f64(move_seconds),
+        absence: Duration::from_secs_f64(absence),
+        open_games: within("--max-games", args.max_games, 1..=100_000)?,
+        accounts_an_hour: args.accounts_per_hour,
+    })
+}
+
+async fn serve(args: Args) -> Result<Exit, InputError> {
+    let config = config(&args)?;
+    let socket = Socket::bind(&args.host, args.port).await?;
+    let (desk, stopped) = Desk::open(&args.data.folder, config)?;
+    let interrupts = Interrupts::listen();
+    let url = socket.url();
+    output::say(format!("The arena is at {url}"));
+    output::note(format!(
+        "Guests connect to {url}mcp, and {url}join makes an account. Ctrl-C stops it; games go on at the next start."
+    ));
+    let names = [args.allowed_hosts, vec![args.host]].concat();
+    let failure = tokio::select! {
+        () = interrupts.interrupt.cancelled() => return Ok(Exit::Passed),
+        Err(error) = arena::serve(desk, socket, names, args.public_url) => error.to_string(),
+        stopped = stopped => stopped.map_or_else(|panic| panic.to_string(), |error| error.to_string()),
+    };
+    output::error(format!(
+        "{failure}\n  help: every acknowledged move is in {}; start the arena again to go on",
+        args.data.folder.display()
+    ));
+    Ok(Exit::Incomplete)
+}
