@@ -1,7 +1,7 @@
 //! `--shard` and `evalrun merge`.
 
 use std::process::Command;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use crate::running::{THREE_GAMES, slow_steady_model, steady_model, timeless, timeless_rows};
 use crate::support::{Endpoint, Project, Ran, Response, repository};
@@ -124,11 +124,11 @@ fn on_slurm_four_shards_with_one_killed_equal_one_process() {
             .into()
     };
     let wait_for = |what: &str, is_there: &dyn Fn() -> bool| {
-        let came = (0..1200).any(|_| {
-            std::thread::sleep(Duration::from_millis(100));
-            is_there()
-        });
-        assert!(came, "{what} never came");
+        let deadline = Instant::now() + Duration::from_secs(300);
+        while !is_there() {
+            assert!(Instant::now() < deadline, "{what} never came");
+            std::thread::sleep(Duration::from_millis(20));
+        }
     };
     let endpoint = slow_steady_model(Duration::from_millis(100));
     let project = Project::new();
@@ -162,8 +162,9 @@ fn on_slurm_four_shards_with_one_killed_equal_one_process() {
         project.json("nightly/shard-2/run.json")["status"],
         "running"
     );
-    // Slurm would hold a requeued job back for two minutes.
+    // Slurm holds a requeued job back for two minutes, and refuses one that starts again at once.
     wait_for("the merged run", &|| {
+        std::thread::sleep(Duration::from_secs(3));
         slurm(
             &project,
             &format!("scontrol update JobId={array}_2 StartTime=now"),

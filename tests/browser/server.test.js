@@ -1,0 +1,111 @@
+// The page on a server: a live run, the lab, and the predecessors' files.
+
+import assert from "node:assert/strict";
+import fs from "node:fs";
+import path from "node:path";
+import { after, afterEach, before, beforeEach, test } from "node:test";
+
+import { feeble, launch, Project, sees, watched } from "./support.js";
+
+const PREDECESSORS = path.join(import.meta.dirname, "../../../shared/data/predecessors");
+let browser, project;
+
+before(async () => (browser = await launch()));
+after(() => browser?.close());
+beforeEach(() => (project = new Project()));
+afterEach(() => project.close());
+
+/** A model that holds each reply until the test lets it go. */
+async function heldModel() {
+  let [allowed, wake] = [0, () => {}];
+  await project.model("held", async (messages) => {
+    while (allowed === 0) await new Promise((resolve) => (wake = resolve));
+    allowed -= 1;
+    return feeble(messages);
+  });
+  return (replies) => {
+    allowed += replies;
+    wake();
+  };
+}
+
+test("a live run is up before the first reply, and fills in", async () => {
+  const allow = await heldModel();
+  const tasks = [{ game: "gomoku", rounds: 2, openings: "empty" }];
+  project.write("suite.yaml", { models: ["held"], controls: [], concurrency: 1, tasks });
+  const running = project.start("suite.yaml", "--show-web", "--web-port", "0");
+  await watched(browser, await running.address(), async (page) => {
+    await sees(page, ".card", "1 being played, 1 waiting");
+    await page.getByRole("link", { name: "Episodes" }).click();
+    await sees(page, "tr", /round 2.*Waiting/);
+    await page.locator("tr", { hasText: "Playing" }).locator("a").click();
+    await sees(page, ".panel", "Waiting for a reply");
+    allow(1);
+    await sees(page, "output", "Move 2 of 2");
+    allow(1);
+    await sees(page, "output", "Move 4 of 4");
+    await sees(page, "pre", "Move: ");
+    await page.getByRole("link", { name: "Overview" }).click();
+    await page.locator(".thumbnail .stone").nth(3).waitFor();
+    allow(Infinity);
+    await sees(page, "h1", "Complete");
+    await sees(page, ".tile", "2all finished");
+    assert.equal((await running.ended).code, 0);
+  });
+});
+
+test("under --watch the page follows each new run", async () => {
+  const suite = (rounds) => project.write("suite.yaml", { controls: ["random"], tasks: [{ game: "life", rounds }] });
+  suite(2);
+  await watched(browser, await project.start("suite.yaml", "--watch", "--show-web", "--web-port", "0").address(), async (page) => {
+    await sees(page, ".tile", "2all finished");
+    suite(13);
+    await sees(page, ".tile", "13all finished");
+  });
+});
+
+test("the lab scores a drawn board, and saves a model's as a run", async () => {
+  await project.model("scripted");
+  await watched(browser, await project.start("life", "serve", "--port", "0").address(), async (page) => {
+    const board = page.locator(".editor");
+    const { width } = await board.boundingBox();
+    for (const col of [2, 3]) await board.click({ position: { x: ((col + 0.5) * width) / 8, y: width / 16 } });
+    await page.keyboard.press("ArrowRight");
+    await page.keyboard.press("Space");
+    await page.getByRole("button", { name: "Score it" }).click();
+    await sees(page, ".caption", "scores 2: step 2 repeats step 0, with period 2");
+    assert.equal(project.requests, 0);
+
+    await page.getByLabel("Model").selectOption("scripted");
+    await page.getByRole("button", { name: "Ask for a board" }).click();
+    await sees(page, ".caption", "scores 32");
+    await page.getByRole("link", { name: "The saved run" }).click();
+    await sees(page, ".attempt", "Answer: 01000000");
+    await page.getByRole("link", { name: "Leaderboard" }).click();
+    await sees(page, ".scores tr", /scripted.*32.0/);
+  });
+  assert.equal(project.requests, 1);
+  const [saved] = fs.readdirSync(project.path("results/life-lab"));
+  await project.run("verify", `results/life-lab/${saved}`);
+});
+
+test("every predecessor's file has its replays", async () => {
+  await watched(browser, `${await project.start("serve", PREDECESSORS, "--port", "0").address()}#runs`, async (page) => {
+    for (const name of ["gomokubench", "llmcheesbench", "game-of-life-bench"]) {
+      await page.getByRole("link", { name: "Runs" }).click();
+      await page.getByRole("link", { name }).first().click();
+      await page.getByRole("link", { name: "Episodes" }).click();
+      await sees(page, "th", /\d+ episodes/);
+      await page.locator("tbody a").first().click();
+      await page.locator(".board :is(.stone, .piece, .alive)").first().waitFor();
+    }
+  });
+});
+
+test("chess show-web writes a page beside the result, and serves it", async () => {
+  fs.copyFileSync(path.join(PREDECESSORS, "llmcheesbench-scripted-random.json"), project.path("result.json"));
+  const address = await project.start("chess", "show-web", "result.json", "--port", "0").address();
+  for (const place of [address, project.url("result.html")]) {
+    await watched(browser, place, (page) => sees(page, ".masthead", "played by LLMCheesBench"));
+  }
+});
