@@ -1,6 +1,6 @@
 //! Who plays: accounts, guests and the built-in levels, with their names and secrets.
 
-use rusqlite::types::{FromSql, FromSqlError, FromSqlResult, ToSql, ToSqlOutput, ValueRef};
+use rusqlite::types::{FromSql, FromSqlError, FromSqlResult, ValueRef};
 use serde::Serialize;
 use sha2::{Digest, Sha256};
 
@@ -46,12 +46,6 @@ impl Player {
             Self::Level(level) => Some(*level),
             _ => None,
         }
-    }
-}
-
-impl ToSql for Player {
-    fn to_sql(&self) -> rusqlite::Result<ToSqlOutput<'_>> {
-        Ok(self.key().into())
     }
 }
 

@@ -37,7 +37,7 @@ pub fn read(text: &str, stem: &str) -> Result<Settings, InputError> {
     };
 
     let options = &provider["options"];
-    let text_of = |object, keys| {
+    let text_of = |object, keys| -> Result<_, InputError> {
         let found: Option<String> = field(object, keys)?;
         Ok(found
             .map(|text| text.trim().to_owned())

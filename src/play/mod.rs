@@ -13,7 +13,6 @@ pub use case::{Case, Round};
 pub use game::{Context, Game, MAX_EPISODES, MoveEstimate, Opposition, Plugin, Rules, Seat};
 pub use positions::{Positions, Sampler};
 pub use referee::{ABANDONED, CLOCK, CONCESSIONS, Limits, RESIGNED, Referee, RowKey};
-pub use referee::{Limits, Referee, RowKey};
 pub use replay::{Drawing, Replay, Step, Tone};
 pub use scoring::{Tally, declared_metrics, judge, match_score};
 pub use state::{End, Illegal, Notation, State};

@@ -89,7 +89,8 @@ impl Endpoint {
 
     /// A session is bound to no token, so the caller goes with each request.
     async fn handle(&self, caller: Caller, mut request: Request) -> Result<Response> {
-        let header = |name| Some(request.headers().get(name)?.to_str().ok()?.to_owned());
+        let headers = request.headers();
+        let header = |name| Some(headers.get(name)?.to_str().ok()?.to_owned());
         let session = header(SESSION_HEADER);
         let may_open_session =
             session.is_none() && header("mcp-method").is_none_or(|method| method == "initialize");

@@ -66,7 +66,7 @@ impl Store {
                 (
                     id,
                     stored(color),
-                    player,
+                    player.key(),
                     name,
                     &agent.client,
                     &agent.model,
@@ -168,14 +168,14 @@ impl Store {
     /// A page of one player's games with an id below `before`, newest first.
     pub fn game_ids_of(&self, player: &Player, before: i64) -> Result<Vec<i64>> {
         let sql = "SELECT game FROM seats WHERE player = ? AND game < ? ORDER BY game DESC LIMIT ?";
-        self.all(sql, (player, before, LISTED), |row| row.get(0))
+        self.all(sql, (player.key(), before, LISTED), |row| row.get(0))
     }
 
     /// A player's colours in its latest games that counted, newest first.
     pub fn recent_colors(&self, player: &Player) -> Result<Vec<Color>> {
         let sql = "SELECT color FROM seats JOIN games ON id = game
                    WHERE player = ? AND ending != ? ORDER BY game DESC LIMIT ?";
-        self.all(sql, (player, VOID, LISTED), |row| row.get(0).map(color))
+        self.all(sql, (player.key(), VOID, LISTED), |row| row.get(0).map(color))
     }
 
     pub fn queued(&self) -> Result<Option<Entrant>> {
@@ -194,7 +194,7 @@ impl Store {
         };
         self.execute(
             "INSERT INTO queue (player, name, client, model, effort) VALUES (?, ?, ?, ?, ?)",
-            (player, name, &agent.client, &agent.model, &agent.effort),
+            (player.key(), name, &agent.client, &agent.model, &agent.effort),
         )
     }
 }

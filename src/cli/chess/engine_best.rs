@@ -14,6 +14,10 @@ use crate::games::chess::{board, scoring};
 
 /// Show the best moves of positions: the set's key, or with an engine flag a new search
 #[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  evalrun chess engine-best --positions tactic_pin,mate_net
+  evalrun chess engine-best --file mine.epd --engine stockfish --depth 20")]
 pub struct Args {
     #[command(flatten)]
     positions: PositionFlags,

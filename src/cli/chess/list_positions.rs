@@ -9,6 +9,10 @@ use crate::games::chess::board;
 
 /// List the positions of a set or a file, as a player gets them
 #[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  evalrun chess list-positions
+  evalrun chess list-positions --set core --json")]
 pub struct Args {
     #[command(flatten)]
     positions: PositionFlags,

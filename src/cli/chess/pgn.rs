@@ -11,6 +11,9 @@ use crate::results::{Run, read_episodes};
 
 /// Export the games of a run's chess matches as PGN
 #[derive(clap::Args)]
+#[command(after_help = "\
+Example:
+  evalrun chess pgn results/my-run --player gpt-5.5 --out games.pgn")]
 pub struct Args {
     /// The run's folder or run.json
     run: PathBuf,
