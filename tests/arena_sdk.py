@@ -62,7 +62,10 @@ async def main(arena):
 
         winner = (await call(black, "leaderboard"))["you"]
         loser = (await call(white, "leaderboard"))["you"]
-        assert (winner["client"], loser["client"]) == ("with-session 1.2", "stateless 1.2")
+        assert (winner["client"], loser["client"]) == (
+            "with-session 1.2",
+            "stateless 1.2",
+        )
         print(winner["rating"], loser["rating"])
 
 

@@ -187,9 +187,7 @@ impl Table<'_> {
             Failure::Model(message) => Unfinished::ModelStopped(blame(message)),
             Failure::Stopped => Unfinished::Stopped,
         })?;
-        let recorded = recorder
-            .reply(self.id, &self.row.key, by, &answer.attempt)
-            .await;
+        let recorded = recorder.reply(self.id, by, &answer.attempt).await;
         models.cache(&answer);
         recorded?;
         Ok(answer.attempt)

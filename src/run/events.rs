@@ -4,7 +4,7 @@ use std::path::Path;
 
 use crate::model::Notice;
 use crate::play::{Referee, RowKey};
-use crate::results::{Attempt, By, Episode, Run};
+use crate::results::{Attempt, Episode, Run};
 
 /// A round in progress.
 #[derive(Clone, Copy)]
@@ -23,11 +23,7 @@ pub enum Event<'a> {
     /// A round was set up, or the referee took a move or a reply.
     Advanced(Playing<'a>),
     /// A new reply is on disk.
-    Replied {
-        row: &'a RowKey,
-        by: By,
-        attempt: &'a Attempt,
-    },
+    Replied(&'a Attempt),
     Finished(&'a Episode),
     Faulted {
         row: &'a RowKey,
@@ -40,8 +36,8 @@ pub enum Event<'a> {
         model: &'a str,
         notice: &'a Notice,
     },
-    /// After the last episode, with the run as it is written.
-    Ended(&'a Run),
+    /// After the last episode, once the run is written.
+    Ended,
 }
 
 /// It is called from many tasks at once, and must not block.

@@ -75,7 +75,6 @@ impl Recorder {
     pub async fn reply(
         &self,
         episode: EpisodeId,
-        row: &RowKey,
         by: By,
         attempt: &Attempt,
     ) -> Result<(), Unwritable> {
@@ -85,7 +84,7 @@ impl Recorder {
         })?;
         let synced = self.journal.sync_to(length).await;
         synced.map_err(|error| self.disk_failed(path, &error))?;
-        self.listeners.emit(&Event::Replied { row, by, attempt });
+        self.listeners.emit(&Event::Replied(attempt));
         Ok(())
     }
 

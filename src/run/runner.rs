@@ -156,10 +156,6 @@ impl Runner {
         })
     }
 
-    pub fn folder(&self) -> &Path {
-        &self.folder
-    }
-
     /// Plays every episode that is left, until the run is stopped.
     pub async fn run(self) -> Finished {
         let Self {
@@ -185,7 +181,7 @@ impl Runner {
             drop(shared);
             write_report(&mut run, &folder, rules, options.strict);
         }
-        options.listeners.emit(&Event::Ended(&run));
+        options.listeners.emit(&Event::Ended);
         Finished { run, folder }
     }
 }

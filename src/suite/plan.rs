@@ -24,11 +24,6 @@ pub struct Plan {
 }
 
 impl Plan {
-    /// Whether any row scores a model.
-    pub fn scores_a_model(&self) -> bool {
-        self.rows.iter().any(|row| row.key.prompt.is_some())
-    }
-
     /// The id and hash of each case of a task.
     pub fn case_hashes(&self, task: &str) -> Vec<(String, Digest)> {
         let index = self.record.tasks.iter().position(|other| other.id == task);

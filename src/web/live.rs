@@ -160,8 +160,8 @@ impl Listener for Live {
                 (sitting.playing)
                     .retain(|_, it| (Some(it.row), &*it.case.id, it.round.number) != faulted);
             }
-            Event::Ended(_) => sitting.playing.clear(),
-            Event::Replied { .. } | Event::Noticed { .. } => {}
+            Event::Ended => sitting.playing.clear(),
+            Event::Replied(_) | Event::Noticed { .. } => {}
         }
     }
 }

@@ -9,7 +9,7 @@ use crate::arena_client::{Agent, quiet_moves, send};
 use crate::support::{Project, repository};
 
 /// The address of the account `one` in the fixture.
-const FIXTURE_ACCOUNT: &str = "/mcp/FIXTURETOKEN";
+const FIXTURE_ACCOUNT: &str = "/mcp/c0fd5bc5a4336e7efd18bd70e8f0975094a9a6e064ba821c";
 
 #[tokio::test]
 async fn a_killed_arena_goes_on_with_everything_that_it_acknowledged() {
@@ -72,7 +72,7 @@ async fn a_move_that_meets_the_kill_can_be_sent_again() {
 
 fn with_fixture() -> Project {
     let project = Project::new();
-    let database = std::fs::read(repository("tests/fixtures/arena-format-1.sqlite")).unwrap();
+    let database = std::fs::read(repository("tests/fixtures/format-1/arena.sqlite")).unwrap();
     project.write("data/arena.sqlite", database);
     project
 }
@@ -86,7 +86,7 @@ async fn a_database_of_format_1_opens_whole() {
     let one = Agent::at(FIXTURE_ACCOUNT);
     let you = arena.call(&one, "leaderboard", json!({})).await["you"].take();
     let record = ["name", "rating", "wins", "losses", "self_reported_model"].map(|key| &you[key]);
-    assert_eq!(json!(record), json!(["one", 0.0, 2, 2, "model-1"]));
+    assert_eq!(json!(record), json!(["one", 1197.3, 2, 2, "model-1"]));
     let state = arena.state(&one).await;
     assert_eq!([&state["game"], &state["ply"]], [6, 2]);
     assert_eq!(arena.play(&one, "B2").await["accepted"], true);

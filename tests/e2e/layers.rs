@@ -20,26 +20,44 @@ const LAYERS: [&[&str]; 9] = [
 ];
 
 fn rust_files(folder: &Path) -> Vec<PathBuf> {
-    let paths = folder.read_dir().unwrap().map(|entry| entry.unwrap().path());
-    let paths = paths.flat_map(|path| if path.is_dir() { rust_files(&path) } else { vec![path] });
-    paths.filter(|path| path.extension().is_some_and(|it| it == "rs")).collect()
+    let paths = folder
+        .read_dir()
+        .unwrap()
+        .map(|entry| entry.unwrap().path());
+    let paths = paths.flat_map(|path| {
+        if path.is_dir() {
+            rust_files(&path)
+        } else {
+            vec![path]
+        }
+    });
+    paths
+        .filter(|path| path.extension().is_some_and(|it| it == "rs"))
+        .collect()
 }
 
 /// Each file of a module with its code, less its comments and its tests.
 fn sources(module: &str) -> Vec<(PathBuf, String)> {
     let files = rust_files(&repository("src").join(module));
-    let texts: Vec<String> = files.iter().map(|file| std::fs::read_to_string(file).unwrap()).collect();
+    let texts: Vec<String> = files
+        .iter()
+        .map(|file| std::fs::read_to_string(file).unwrap())
+        .collect();
     let is_test = |file: &Path| {
         let declaration = format!("#[cfg(test)]\nmod {};", file.file_stem().unwrap().display());
         texts.iter().any(|text| text.contains(&declaration))
     };
     let code = |text: &str| {
         let before_tests = text.split("#[cfg(test)]\nmod tests {").next().unwrap();
-        let lines = before_tests.lines().filter(|line| !line.trim_start().starts_with("//"));
+        let lines = before_tests
+            .lines()
+            .filter(|line| !line.trim_start().starts_with("//"));
         lines.collect::<Vec<_>>().join("\n")
     };
     let sources = files.iter().zip(&texts).filter(|(file, _)| !is_test(file));
-    sources.map(|(file, text)| (file.clone(), code(text))).collect()
+    sources
+        .map(|(file, text)| (file.clone(), code(text)))
+        .collect()
 }
 
 #[test]
@@ -50,9 +68,16 @@ fn a_module_uses_only_those_below_it() {
             for (file, code) in sources(module) {
                 for found in uses.captures_iter(&code) {
                     let names = found.get(1).or(found.get(2)).unwrap().as_str();
-                    for used in names.split(',').filter_map(|name| name.trim().split("::").next()) {
+                    for used in names
+                        .split(',')
+                        .filter_map(|name| name.trim().split("::").next())
+                    {
                         let is_not_below = LAYERS[height..].concat().contains(&used);
-                        assert!(used == *module || !is_not_below, "{} uses {used}", file.display());
+                        assert!(
+                            used == *module || !is_not_below,
+                            "{} uses {used}",
+                            file.display()
+                        );
                     }
                 }
             }
@@ -66,9 +91,17 @@ fn only_the_command_line_prints_and_the_generic_layers_name_no_game() {
     let names_a_game = Regex::new(r#"(?i)"(gomoku|chess|life)"|(gomoku|chess|life)::"#).unwrap();
     for module in LAYERS.concat() {
         for (file, code) in sources(module) {
-            assert!(module == "cli" || !prints.is_match(&code), "{} prints", file.display());
+            assert!(
+                module == "cli" || !prints.is_match(&code),
+                "{} prints",
+                file.display()
+            );
             let is_generic = ["run", "suite", "analysis", "report", "play"].contains(&module);
-            assert!(!is_generic || !names_a_game.is_match(&code), "{} names a game", file.display());
+            assert!(
+                !is_generic || !names_a_game.is_match(&code),
+                "{} names a game",
+                file.display()
+            );
         }
     }
 }

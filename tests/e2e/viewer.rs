@@ -86,7 +86,10 @@ fn unfinished_runs_and_merges_have_a_report_too() {
     let project = Project::new();
     project.model("m", &endpoint.url(), "");
     project.write("suite.yaml", SUITE);
-    project.write("poor.yaml", format!("budget: {{requests: 1}}\nconcurrency: 1\n{SUITE}"));
+    project.write(
+        "poor.yaml",
+        format!("budget: {{requests: 1}}\nconcurrency: 1\n{SUITE}"),
+    );
     project.run("poor.yaml --model m --out cut").exits(3);
     let cut = data(&project.read("cut/report.html"));
     assert_eq!(cut["runs"][0]["view"]["status"], "incomplete");
@@ -100,7 +103,9 @@ fn unfinished_runs_and_merges_have_a_report_too() {
 #[test]
 fn a_report_that_cannot_be_written_is_only_a_warning() {
     let project = Project::new();
-    project.write("suite.yaml", SUITE).write("run/report.html/obstacle", "");
+    project
+        .write("suite.yaml", SUITE)
+        .write("run/report.html/obstacle", "");
     let ran = project.run("suite.yaml --out run").exits(0);
     ran.says("report.html: cannot be written");
     project.run("verify run").exits(0);
@@ -124,8 +129,14 @@ fn a_large_report_keeps_every_score_and_the_extreme_cases() {
 fn check_refuses_the_live_page() {
     let project = Project::new();
     project.write("suite.yaml", SUITE);
-    project.run("check suite.yaml --show-web").exits(2).says("--show-web");
-    project.run("suite.yaml --web-port 0").exits(2).says("--show-web");
+    project
+        .run("check suite.yaml --show-web")
+        .exits(2)
+        .says("--show-web");
+    project
+        .run("suite.yaml --web-port 0")
+        .exits(2)
+        .says("--show-web");
 }
 
 #[test]
@@ -140,13 +151,19 @@ fn show_web_never_writes_over_a_result() {
 fn a_damaged_run_is_skipped_with_a_notice() {
     let project = with_a_run("results/sound");
     project.write("results/torn/run.json", "{\"format\": 1,");
-    project.write("results/bare/run.json", project.read("results/sound/run.json"));
+    project.write(
+        "results/bare/run.json",
+        project.read("results/sound/run.json"),
+    );
     let lines = project.read("results/sound/episodes.jsonl");
     project.write("results/sound/episodes.jsonl", format!("nonsense\n{lines}"));
     let server = Server::start(&project, "serve");
     let site = server.json("/api/site");
     assert_eq!((count(&site["runs"]), count(&site["notices"])), (1, 2));
-    let run = server.json(&format!("/api/run?run={}", site["runs"][0]["key"].as_str().unwrap()));
+    let run = server.json(&format!(
+        "/api/run?run={}",
+        site["runs"][0]["key"].as_str().unwrap()
+    ));
     assert_eq!(count(&run["entries"]), 3);
     assert!(run["notices"].to_string().contains("1 damaged line"));
 }
@@ -156,7 +173,10 @@ fn a_damaged_run_is_skipped_with_a_notice() {
 fn nothing_outside_the_runs_is_served() {
     let project = with_a_run("private/run");
     project.write("private/notes.json", r#"{"games": "secret", "summary": 1}"#);
-    project.write("results/half/run.json", project.read("private/run/run.json"));
+    project.write(
+        "results/half/run.json",
+        project.read("private/run/run.json"),
+    );
     for (target, link) in [
         ("private", "results/link"),
         ("private/run/episodes.jsonl", "results/half/episodes.jsonl"),
@@ -169,7 +189,12 @@ fn nothing_outside_the_runs_is_served() {
     assert!(!site.to_string().contains("secret"));
     let id = project.json("private/run/run.json")["id"].clone();
     let by_id = format!("/api/run?run={}", id.as_str().unwrap());
-    for path in ["/suite.yaml", "/../suite.yaml", "/api/run?run=../private/run", &by_id] {
+    for path in [
+        "/suite.yaml",
+        "/../suite.yaml",
+        "/api/run?run=../private/run",
+        &by_id,
+    ] {
         assert_eq!(server.get(path).0, 404, "{path}");
     }
 }
@@ -181,17 +206,34 @@ fn no_other_site_can_read_a_run_or_spend_money() {
     project.model("m", &endpoint.url(), "");
     let server = Server::start(&project, "life serve --rows 4 --cols 4");
     assert_eq!(server.get("/benchmark").0, 200);
-    assert_eq!(server.send("GET /api/site", "Host: other.test\r\n", "").0, 403);
+    assert_eq!(
+        server.send("GET /api/site", "Host: other.test\r\n", "").0,
+        403
+    );
 
     let (ask, model) = ("/api/lab/ask", json!({"model": "m"}));
-    assert_eq!(server.post(ask, "Origin: http://other.test\r\n", &model).0, 403);
+    assert_eq!(
+        server.post(ask, "Origin: http://other.test\r\n", &model).0,
+        403
+    );
     assert_eq!(server.get(&format!("{ask}?model=m")).0, 405);
     let as_a_form = "Host: localhost\r\nContent-Type: text/plain\r\n";
-    assert_eq!(server.send(&format!("POST {ask}"), as_a_form, &model.to_string()).0, 415);
-    assert_eq!(server.post(ask, "", &json!({"model": "models/m.toml"})).0, 422);
+    assert_eq!(
+        server
+            .send(&format!("POST {ask}"), as_a_form, &model.to_string())
+            .0,
+        415
+    );
+    assert_eq!(
+        server.post(ask, "", &json!({"model": "models/m.toml"})).0,
+        422
+    );
     assert_eq!(endpoint.requests().len(), 0);
 
-    assert_eq!(server.post(ask, "Origin: http://localhost\r\n", &model).0, 200);
+    assert_eq!(
+        server.post(ask, "Origin: http://localhost\r\n", &model).0,
+        200
+    );
     assert_eq!(endpoint.requests().len(), 1);
     assert_eq!(count(&server.json("/api/site")["runs"]), 1);
 }

@@ -175,7 +175,9 @@ impl Store {
     pub fn recent_colors(&self, player: &Player) -> Result<Vec<Color>> {
         let sql = "SELECT color FROM seats JOIN games ON id = game
                    WHERE player = ? AND ending != ? ORDER BY game DESC LIMIT ?";
-        self.all(sql, (player.key(), VOID, LISTED), |row| row.get(0).map(color))
+        self.all(sql, (player.key(), VOID, LISTED), |row| {
+            row.get(0).map(color)
+        })
     }
 
     pub fn queued(&self) -> Result<Option<Entrant>> {
@@ -194,7 +196,13 @@ impl Store {
         };
         self.execute(
             "INSERT INTO queue (player, name, client, model, effort) VALUES (?, ?, ?, ?, ?)",
-            (player.key(), name, &agent.client, &agent.model, &agent.effort),
+            (
+                player.key(),
+                name,
+                &agent.client,
+                &agent.model,
+                &agent.effort,
+            ),
         )
     }
 }

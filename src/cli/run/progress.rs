@@ -112,7 +112,7 @@ impl Listener for Progress {
             Event::Began { run, .. } => self.begin(run),
             Event::Advanced(playing) if self.verbose => self.note(narrate(playing)),
             Event::Advanced(_) => {}
-            Event::Replied { attempt, .. } => {
+            Event::Replied(attempt) => {
                 locked(&self.counts).usage += attempt.usage;
                 self.log_now_and_then();
             }
@@ -152,7 +152,7 @@ impl Listener for Progress {
                 }
                 Notice::Http(exchange) => self.note(exchange),
             },
-            Event::Ended(_) => self.bar.finish_and_clear(),
+            Event::Ended => self.bar.finish_and_clear(),
         }
     }
 }
