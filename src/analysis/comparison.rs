@@ -54,7 +54,8 @@ pub struct RowVerdict {
 /// Compares two runs case by case, by the gates and bounds of the new run's suite. With `strict`,
 /// an inconclusive row fails too.
 pub fn compare(base: &Run, new: &Run, strict: bool) -> Comparison {
-    let mut comparison = Comparison::against(&Baseline::of(base), new, strict);
+    let baseline = Baseline::of(base);
+    let mut comparison = Comparison::of(&Pairing::of(&baseline, new), new, strict);
     if let Some(shortfall) = shortfall(base) {
         comparison
             .incomplete
@@ -87,8 +88,9 @@ impl Comparison {
         .settled()
     }
 
+    /// The gate with a suite's baseline.
     pub(crate) fn against(baseline: &Baseline, run: &Run, strict: bool) -> Self {
-        Self::of(&Pairing::of(baseline, run), run, strict)
+        Self::of(&Pairing::at_gate(baseline, run), run, strict)
     }
 
     pub(crate) fn of(pairing: &Pairing<'_>, run: &Run, strict: bool) -> Self {

@@ -115,6 +115,7 @@ pub fn leaderboard<'a>(runs: impl IntoIterator<Item = &'a Run>) -> Leaderboard {
         (
             table.imported_from.clone(),
             table.conditions.game.clone(),
+            !table.conditions.opponent.is_empty(),
             table.tasks.clone(),
         )
     });

@@ -63,16 +63,17 @@ impl<'a> Pairing<'a> {
         let rows: Vec<_> = run.rows.iter().filter_map(with_partner).collect();
 
         let paired: HashSet<_> = rows.iter().filter_map(|row| Some(row.2?.key())).collect();
+        let narrowing = &run.suite.narrowing;
+        let is_model_left_out = |row: &BaselineRow| match narrowing.models {
+            true => row.prompt.is_some() && only_model.is_none() && !models.contains(&*row.player),
+            false => row.from_command_line && models.is_empty(),
+        };
         let is_left_out = |row: &BaselineRow| {
-            let narrowing = &run.suite.narrowing;
-            let Some(task) = run.suite.task(&row.task) else {
-                return narrowing.tasks
-                    || (narrowing.models && is_other_model(row, &models, only_model));
-            };
-            let is_other_prompt =
-                (row.prompt.as_ref()).is_some_and(|name| !task.prompts.contains(name));
-            (narrowing.models && is_other_model(row, &models, only_model))
-                || (narrowing.prompts_of.contains(&task.game) && is_other_prompt)
+            is_model_left_out(row)
+                || run.suite.task(&row.task).map_or(narrowing.tasks, |task| {
+                    narrowing.prompts_of.contains(&task.game)
+                        && (row.prompt.as_ref()).is_some_and(|name| !task.prompts.contains(name))
+                })
         };
         Self {
             missing: (baseline.rows.iter())
@@ -84,10 +85,6 @@ impl<'a> Pairing<'a> {
             rows,
         }
     }
-}
-
-fn is_other_model(row: &BaselineRow, models: &BTreeSet<&str>, only_model: Option<&&str>) -> bool {
-    row.prompt.is_some() && only_model.is_none() && !models.contains(&*row.player)
 }
 
 /// How many of `cases` the baseline's row shares, or why the two cannot be compared.

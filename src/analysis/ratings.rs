@@ -65,22 +65,21 @@ pub(super) fn of<'a>(entries: impl Iterator<Item = &'a Entry<'a>>) -> Vec<Rating
             pools.push((key, Results::new()));
             pools.len() - 1
         });
-        let is_new = |play| seen.insert((pool, player.clone(), opponent.clone(), play));
-        let cases = row
-            .cases
-            .iter()
-            .map(|case| case.play)
-            .map(is_new)
-            .filter(|new| *new)
-            .count() as f64;
-        let share = row.score.unwrap_or_default() / 100.0;
-        for (side, other, share) in [
-            (&player, &opponent, share),
-            (&opponent, &player, 1.0 - share),
+        // Runs of different lengths begin with the same games, which must count once.
+        let (mut cases, mut points) = (0.0, 0.0);
+        for case in &row.cases {
+            if seen.insert((pool, player.clone(), opponent.clone(), case.play)) {
+                cases += 1.0;
+                points += case.score / 100.0;
+            }
+        }
+        for (side, other, points) in [
+            (&player, &opponent, points),
+            (&opponent, &player, cases - points),
         ] {
             let against = pools[pool].1.entry(side.clone()).or_default();
             let result = against.entry(other.clone()).or_default();
-            *result = (result.0 + cases, result.1 + cases * share);
+            *result = (result.0 + cases, result.1 + points);
         }
     }
 

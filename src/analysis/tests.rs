@@ -236,3 +236,18 @@ fn only_models_that_matches_link_are_rated_together() {
         .collect();
     assert_eq!(groups, ["a10 b20 c10 ", "x10 y10 "]);
 }
+
+#[test]
+fn a_game_that_two_runs_share_counts_once_in_the_ratings() {
+    let match_of = |cases: usize| {
+        let mut run = scored(&[passes(5, cases)]);
+        run.suite.tasks[0].cases_hash = Digest::of([cases.to_string()]);
+        run.suite.tasks[0].opponent = Some(ModelOpponent {
+            model: "other".to_owned(),
+            prompt: Some("p".to_owned()),
+        });
+        run
+    };
+    let ratings = &leaderboard(&[match_of(5), match_of(10)]).ratings[0].rows;
+    assert_eq!((ratings[0].rating, ratings[0].cases), (1500.0, 10));
+}

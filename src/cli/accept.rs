@@ -27,10 +27,10 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<Exit, InputError> {
     let run = gate::read_whole(&args.run)?;
-    // `--baseline` may have named a run, which is no place for a baseline.
-    let recorded = (run.suite.baseline.as_ref().map(PathBuf::from))
-        .filter(|path| !matches!(Baseline::read(path), Ok(None)));
-    let named = args.baseline.or(recorded);
+    let named = match args.baseline {
+        Some(path) => Some(path),
+        None => recorded_path(&run).map_err(|error| error.in_file(args.run.display()))?,
+    };
     let path = named.clone().unwrap_or_else(|| default_path(&run));
     let accepted = Baseline::of(&run);
     let baseline = match existing(&path, args.replace)? {
@@ -71,6 +71,21 @@ pub fn run(args: Args) -> Result<Exit, InputError> {
         ));
     }
     Ok(Exit::Passed)
+}
+
+/// The baseline that the run was gated on. Its path holds only where the run was made.
+fn recorded_path(run: &Run) -> Result<Option<PathBuf>, InputError> {
+    let Some(path) = run.suite.baseline.as_ref().map(PathBuf::from) else {
+        return Ok(None);
+    };
+    match &run.suite.path {
+        Some(suite) if !Path::new(suite).exists() && !path.exists() => Err(InputError::new(
+            format!("the run's suite {suite} is not here, so the place of its baseline is unknown"),
+        )
+        .help("name the baseline file with --baseline FILE")),
+        // `--baseline` may have named a run, which is no place for a baseline.
+        _ => Ok(Some(path).filter(|path| !matches!(Baseline::read(path), Ok(None)))),
+    }
 }
 
 /// The baseline whose other rows are kept. `--replace` mends a damaged one, but never overwrites a run.

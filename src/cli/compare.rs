@@ -3,10 +3,10 @@
 use std::path::PathBuf;
 
 use super::{Exit, gate, output};
-use crate::analysis::{self, Comparison, Verdict};
+use crate::analysis::{self, Comparison};
 use crate::base::InputError;
-use crate::report;
 use crate::results::{Baseline, Run};
+use crate::{import, report};
 
 /// Give paired verdicts between two saved runs
 #[derive(clap::Args)]
@@ -36,12 +36,13 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<Exit, InputError> {
-    let baseline = Baseline::read(&args.base)?;
+    let baseline =
+        Baseline::read(&args.base).map_err(|error| import::or_foreign(error, &args.base))?;
     let new = Run::read(&args.new).map_err(|error| match Baseline::read(&args.new) {
         Ok(Some(_)) => InputError::new("is a baseline, and only BASE may be one")
             .help("give the baseline first, then the run")
             .in_file(args.new.display()),
-        _ => error,
+        _ => import::or_foreign(error, &args.new),
     })?;
     let comparison = match baseline {
         Some(baseline) => Comparison::against(&baseline, &new, args.strict),
@@ -58,12 +59,8 @@ pub fn run(args: Args) -> Result<Exit, InputError> {
     } else {
         output::say(report::gate_text(&comparison, &new));
     }
-    if let Some(row) = comparison.with_verdict(Verdict::Incomparable).next() {
-        let name = analysis::label(&row.task, &row.player, row.prompt.as_deref());
-        let cause = row.reason.as_deref().unwrap_or_default();
-        return Err(
-            InputError::new(format!("{name} is incomparable: {cause}")).help(gate::START_ANEW)
-        );
+    if let Some(error) = gate::incomparable(&comparison) {
+        return Err(error);
     }
     if let Some(why) = &comparison.incomplete {
         output::error(format!(

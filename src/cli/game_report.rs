@@ -12,6 +12,7 @@ use crate::base::InputError;
 use crate::import::Saved;
 use crate::report::figures::{self, number};
 use crate::report::{Columns, Kind, Table};
+use crate::results::Turn;
 
 const USUAL: [&str; 2] = ["results", "benchmarks"];
 
@@ -46,7 +47,7 @@ pub fn life(Args { report: args }: Args) -> Result<Exit, InputError> {
             Some(format!(
                 "Best board of {}: {}",
                 row.name,
-                boards.get(&place(row))?.2
+                boards.get(&place(row))?.board
             ))
         };
         table.notes.extend(
@@ -59,7 +60,7 @@ pub fn life(Args { report: args }: Args) -> Result<Exit, InputError> {
     }
     let emit_as = |file, format| {
         emit(file, |out| match format {
-            Format::Json => report::write_json(&life_json(&board, &boards), out),
+            Format::Json => report::write_json(&life_json(&board, &boards, runs.len()), out),
             _ => report::write(&runs, &board, format, &columns, out),
         })
     };
@@ -182,8 +183,17 @@ fn chess_columns(table: &Ranking) -> Option<Table> {
 
 /// A row's run, task, player and prompt.
 type Place = (String, String, String, Option<String>);
-/// The first of each row's best boards, with its score and its round.
-type BestBoards = HashMap<Place, (f64, u32, String)>;
+/// The first of each row's best boards.
+type BestBoards = HashMap<Place, Best>;
+
+struct Best {
+    score: f64,
+    round: u32,
+    board: String,
+    /// What the reply that gave the board took.
+    tokens: Option<u64>,
+    has_reasoning: bool,
+}
 
 fn place(row: &Standing) -> Place {
     (
@@ -202,7 +212,12 @@ fn best_boards(runs: &[Saved], board: &Leaderboard) -> Result<BestBoards, InputE
         // A `run.json` that was kept without its episodes still has its scores.
         for episode in saved.episodes().into_iter().flatten() {
             let mut episode = episode?;
-            let Some(played) = episode.turns.pop().and_then(|turn| turn.played) else {
+            let Some(Turn {
+                played: Some(board),
+                attempts,
+                ..
+            }) = episode.turns.pop()
+            else {
                 continue;
             };
             let place = (
@@ -211,10 +226,17 @@ fn best_boards(runs: &[Saved], board: &Leaderboard) -> Result<BestBoards, InputE
                 episode.player,
                 episode.prompt,
             );
-            let is_better =
-                |best: &(f64, u32, String)| (episode.score, best.1) > (best.0, episode.round);
+            let (score, round, reply) = (episode.score, episode.round, attempts.last());
+            let is_better = |best: &Best| (score, best.round) > (best.score, round);
             if boards.get(&place).is_none_or(is_better) {
-                boards.insert(place, (episode.score, episode.round, played));
+                let best = Best {
+                    score,
+                    round,
+                    board,
+                    tokens: reply.and_then(|reply| reply.usage.tokens()),
+                    has_reasoning: reply.is_some_and(|reply| reply.reasoning.is_some()),
+                };
+                boards.insert(place, best);
             }
         }
     }
@@ -240,7 +262,7 @@ fn life_columns(table: &Ranking) -> Option<Table> {
 }
 
 /// The leaderboard, with the models also listed under game-of-life-bench's names.
-fn life_json(board: &Leaderboard, boards: &BestBoards) -> Value {
+fn life_json(board: &Leaderboard, boards: &BestBoards, runs: usize) -> Value {
     let entry = |table: usize, row: &Standing| {
         let best = boards.get(&place(row));
         let cells = |line: &str| {
@@ -259,9 +281,12 @@ fn life_json(board: &Leaderboard, boards: &BestBoards) -> Value {
             "latest_average_score": row.score,
             "median_score": row.value("median"),
             "floor_score": steps("worst"),
-            "best_board": best.map(|best| best.2.split('/').map(cells).collect::<Vec<_>>()),
-            "best_seed": best.map(|best| best.1.saturating_sub(1)),
+            "best_board": best.map(|best| best.board.split('/').map(cells).collect::<Vec<_>>()),
+            "best_seed": best.map(|best| best.round.saturating_sub(1)),
+            "best_run_id": row.run,
             "best_benchmark_id": row.run,
+            "visible_reasoning": best.is_some_and(|best| best.has_reasoning),
+            "submission_total_tokens": best.and_then(|best| best.tokens),
             "trial_count": row.episodes,
             "benchmarks_run": row.runs,
             "total_cost": row.usage.usd,
@@ -272,6 +297,8 @@ fn life_json(board: &Leaderboard, boards: &BestBoards) -> Value {
         (table.rows.iter().filter(|row| !row.control)).map(move |row| entry(index, row))
     });
     let mut json = json!(board);
+    json["generated_at"] = chrono::Utc::now().to_rfc3339().into();
+    json["benchmark_count"] = runs.into();
     json["leaderboard"] = models.collect();
     json
 }

@@ -3,13 +3,13 @@
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use crate::analysis::{self, Comparison, Pairing, Planned};
+use crate::analysis::{self, Comparison, Pairing, Planned, Verdict};
 use crate::base::{Digest, InputError, files};
-use crate::report;
 use crate::results::{Baseline, Run, Status};
+use crate::{import, report};
 
 /// The way on from rows that cannot be compared.
-pub const START_ANEW: &str = "undo the change, or start a new baseline: run with --no-baseline, then \
+const START_ANEW: &str = "undo the change, or start a new baseline: run with --no-baseline, then \
                               `evalrun accept` that run";
 
 #[derive(clap::Args, Clone, Default)]
@@ -36,6 +36,7 @@ pub struct Judged {
     /// For the terminal; empty when there was nothing to check.
     pub text: String,
     pub passed: bool,
+    pub incomparable: Option<InputError>,
 }
 
 /// Refuses a run that could not be compared with its baseline, and gives notes on the rest.
@@ -83,15 +84,7 @@ pub fn check(
 
 /// The rows that would be too small to gate, even against a baseline with all their cases.
 pub fn too_small(planned: &Run) -> Vec<String> {
-    let rows: Vec<Planned<'_>> = (planned.rows.iter())
-        .filter_map(|row| {
-            planned
-                .suite
-                .task(&row.task)
-                .map(|task| (row, task, task.cases))
-        })
-        .collect();
-    analysis::too_small(&rows)
+    analysis::too_small(&Planned::all(planned))
 }
 
 /// Judges a run as it ends, complete or not, and writes the reports that the flags ask for.
@@ -122,7 +115,16 @@ pub fn judge(run: &Run, folder: &Path, flags: &GateFlags) -> Result<Judged, Inpu
     Ok(Judged {
         text,
         passed: comparison.passed,
+        incomparable: incomparable(&comparison),
     })
+}
+
+/// The first row that could not be compared, with the way on.
+pub fn incomparable(comparison: &Comparison) -> Option<InputError> {
+    let row = comparison.with_verdict(Verdict::Incomparable).next()?;
+    let name = analysis::label(&row.task, &row.player, row.prompt.as_deref());
+    let cause = row.reason.as_deref().unwrap_or_default();
+    Some(InputError::new(format!("{name} is incomparable: {cause}")).help(START_ANEW))
 }
 
 pub fn write_reports(
@@ -146,7 +148,7 @@ pub fn write_reports(
 
 /// Reads a run that must stand for its whole suite.
 pub fn read_whole(path: &Path) -> Result<Run, InputError> {
-    let run = Run::read(path)?;
+    let run = Run::read(path).map_err(|error| import::or_foreign(error, path))?;
     let Some(shortfall) = analysis::shortfall(&run) else {
         return Ok(run);
     };
@@ -167,7 +169,7 @@ fn compare(run: &Run, folder: &Path, flags: &GateFlags) -> Result<Comparison, In
     let Some(baseline) = read_baseline(path, flags)? else {
         return Ok(Comparison::alone(run, flags.strict).with_warning(not_yet(path, &folder)));
     };
-    let mut comparison = Comparison::of(&Pairing::at_gate(&baseline, run), run, flags.strict);
+    let mut comparison = Comparison::against(&baseline, run, flags.strict);
     for warning in &mut comparison.warnings {
         *warning += &format!("; {}", how_to_accept(&folder));
     }
@@ -184,10 +186,12 @@ fn read_baseline(path: &Path, flags: &GateFlags) -> Result<Option<Baseline>, Inp
     if flags.baseline.is_none() && path.try_exists().is_ok_and(|exists| !exists) {
         return Ok(None);
     }
-    Ok(Some(match Baseline::read(path)? {
-        Some(baseline) => baseline,
-        None => Baseline::of(&read_whole(path)?),
-    }))
+    Ok(Some(
+        match Baseline::read(path).map_err(|error| import::or_foreign(error, path))? {
+            Some(baseline) => baseline,
+            None => Baseline::of(&read_whole(path)?),
+        },
+    ))
 }
 
 fn not_yet(path: &Path, run: &str) -> String {

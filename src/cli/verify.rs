@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use super::{Exit, output};
 use crate::base::InputError;
 use crate::base::text::{counted, one_line};
-use crate::run;
+use crate::{import, run};
 
 /// Check a run's schemas, then referee and score every transcript again, with no model or engine
 #[derive(clap::Args)]
@@ -21,7 +21,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<Exit, InputError> {
-    let verified = run::verify(&args.run)?;
+    let verified = run::verify(&args.run).map_err(|error| import::or_foreign(error, &args.run))?;
     let checked = format!(
         "{} and {}",
         counted(verified.episodes, "episode"),
@@ -29,6 +29,11 @@ pub fn run(args: Args) -> Result<Exit, InputError> {
     );
     if args.json {
         output::json(&verified)?;
+    } else if verified.problem_count == 0 && verified.rows == 0 {
+        output::say(format!(
+            "Verified {}, and no total: the run is still going, or was killed.",
+            counted(verified.episodes, "episode")
+        ));
     } else if verified.problem_count == 0 {
         output::say(format!(
             "Verified {checked}: every move, score and total follows from the transcripts."

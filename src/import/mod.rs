@@ -89,6 +89,17 @@ impl Saved {
     }
 }
 
+/// The error of a command that takes only evalrun's runs, put better if `path` is a predecessor's.
+pub fn or_foreign(error: InputError, path: &Path) -> InputError {
+    let saved = Saved::read(path).ok().flatten();
+    match saved.and_then(|saved| saved.imported.and(saved.run.imported_from)) {
+        Some(program) => InputError::new(format!("is a result of {program}, not a run of evalrun"))
+            .help("`evalrun report` ranks it, and `evalrun serve` shows it")
+            .in_file(path.display()),
+        None => error,
+    }
+}
+
 fn parse<T: DeserializeOwned>(text: &str, kind: &str) -> Result<T, InputError> {
     serde_json::from_str(text)
         .map_err(|error| InputError::new(format!("is not {kind}, or is damaged: {error}")))

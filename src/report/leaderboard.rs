@@ -134,13 +134,13 @@ fn standings(ranking: &Ranking) -> Table {
 
 fn notes(ranking: &Ranking) -> Vec<String> {
     let conditions = &ranking.conditions;
-    let mut facts = settings(&conditions.settings);
+    let mut facts = conditions.settings.clone();
     if ranking.imported_from.is_none() {
-        let (seed, attempts, revision) =
-            (conditions.seed, conditions.attempts, conditions.revision);
-        facts += &format!(", seed {seed}, attempts {attempts}, revision {revision}");
+        facts.insert("seed".to_owned(), conditions.seed.into());
+        facts.insert("attempts".to_owned(), conditions.attempts.into());
+        facts.insert("revision".to_owned(), conditions.revision.into());
     }
-    let mut notes = vec![format!("Settings: {facts}.")];
+    let mut notes = settings_note(&facts);
     for row in ranking.rows.iter().filter(|row| !row.control) {
         if row.faults > 0 {
             notes.push(format!(
@@ -185,7 +185,7 @@ fn ratings(ratings: &Ratings) -> Section {
             played_by(&ratings.imported_from)
         ),
         tables: vec![table],
-        notes: vec![format!("Settings: {}.", settings(&ratings.settings))],
+        notes: settings_note(&ratings.settings),
     }
 }
 
@@ -193,6 +193,11 @@ fn played_by(imported_from: &Option<String>) -> String {
     (imported_from.iter())
         .map(|program| format!(", played by {program}"))
         .collect()
+}
+
+fn settings_note(facts: &Map<String, Value>) -> Vec<String> {
+    let facts = settings(facts);
+    Vec::from_iter((!facts.is_empty()).then(|| format!("Settings: {facts}.")))
 }
 
 fn settings(settings: &Map<String, Value>) -> String {

@@ -50,6 +50,8 @@ pub fn changes(before: &Run, after: &Run) -> String {
     comparison
         .rows
         .retain(|row| row.finding.verdict != Verdict::Same || row.finding.changed > 0);
+    // Nothing fails here, so a reason belongs under its table.
+    comparison.rows.iter_mut().for_each(|row| row.passed = true);
     if comparison.rows.is_empty() {
         return "Since the last pass, no case changed.\n".to_owned();
     }
@@ -197,7 +199,9 @@ pub fn remarks(row: &RowVerdict, run: &Run) -> Vec<String> {
             finding.cases, finding.distinct
         ));
     }
-    if finding.verdict == Verdict::Inconclusive {
+    if finding.verdict == Verdict::Inconclusive && finding.cases == 0 {
+        remarks.push("no case has a value on both sides".to_owned());
+    } else if finding.verdict == Verdict::Inconclusive {
         let cases = counted(finding.distinct, "case");
         remarks.push(match finding.detectable {
             Some(drop) => format!(
@@ -251,9 +255,10 @@ fn by_task(comparison: &Comparison, run: &Run, against: &str) -> Vec<Section> {
             .filter(|row| row.task == *task)
             .collect();
         let prompts: HashSet<_> = rows.iter().filter_map(|row| row.prompt.as_ref()).collect();
-        let name = |row: &RowVerdict| {
-            figures::player(&row.player, row.prompt.as_deref(), prompts.len() > 1)
-        };
+        let names_prompt =
+            prompts.len() > 1 || (run.suite.task(task)).is_some_and(|task| task.prompts.len() > 1);
+        let name =
+            |row: &RowVerdict| figures::player(&row.player, row.prompt.as_deref(), names_prompt);
         let mut table = Table::default();
         let mut column = |kind, heading: &str, cell: &dyn Fn(&RowVerdict, usize) -> String| {
             table.column(
@@ -329,5 +334,11 @@ mod tests {
             text.contains("+40.0") && text.contains("(0.0 to 80.0)"),
             "{text}"
         );
+
+        let mut other = pass(0.0);
+        other.suite.seed = 2;
+        other.suite.tasks[0].prompts.push("q".to_owned());
+        let text = changes(&pass(0.0), &other);
+        assert!(text.contains("m p, score: `seed` was 0 and is 2"), "{text}");
     }
 }

@@ -8,7 +8,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize, Serializer, ser};
 use serde_json::{Map, Value};
 
-use super::{CaseResult, Digest, Run, SuiteRecord, TaskRecord};
+use super::{CaseResult, Digest, Run, SuiteRecord, TaskRecord, is_default};
 use crate::base::{InputError, files};
 
 const FORMAT: u32 = 1;
@@ -35,6 +35,9 @@ pub struct BaselineRow {
     pub player: String,
     /// The prompt; null for a control.
     pub prompt: Option<String>,
+    /// Whether `--model` brought the row into the baseline, so that a run with no model leaves it out.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub from_command_line: bool,
     /// The row's score, for a reader. Comparisons use the cases.
     pub score: Option<f64>,
     /// What it was played under.
@@ -106,6 +109,7 @@ impl Baseline {
                 task: row.task.clone(),
                 player: row.player.clone(),
                 prompt: row.prompt.clone(),
+                from_command_line: !row.control && run.suite.narrowing.models,
                 score: row.score,
                 conditions: Conditions::of(&run.suite, run.suite.task(&row.task)?),
                 cases: row.cases.clone(),
@@ -162,9 +166,12 @@ impl Baseline {
         let places: Vec<_> = (newer.rows.iter())
             .map(|row| places.get(&row.key()).copied())
             .collect();
-        for (row, place) in newer.rows.into_iter().zip(places) {
+        for (mut row, place) in newer.rows.into_iter().zip(places) {
             match place {
-                Some(place) => self.rows[place] = row,
+                Some(place) => {
+                    row.from_command_line &= self.rows[place].from_command_line;
+                    self.rows[place] = row;
+                }
                 None => self.rows.push(row),
             }
         }

@@ -208,7 +208,9 @@ fn check_totals(recorded: Run, mut totals: Totals, verified: &mut Verified) {
         let problem = (recorded_row != row)
             .then(|| first_difference(recorded_row, row))
             .flatten();
-        if let Some(problem) = problem.or_else(|| missing_cases(&run, row)) {
+        if let Some(problem) =
+            (problem.or_else(|| missing_cases(&run, row))).or_else(|| surplus(row))
+        {
             verified.add(format!(
                 "{RUN_FILE}, the row of {}: {problem}",
                 row_label(&key_of(row))
@@ -232,6 +234,20 @@ fn missing_cases(run: &Run, row: &Row) -> Option<String> {
     let add = |hash, case: &CaseResult| with_case(hash, &case.case, case.hash, case.rounds);
     (is_whole && row.cases.iter().fold(Digest::default(), add) != task.cases_hash)
         .then(|| "its cases are not those of its task".to_owned())
+}
+
+fn surplus(row: &Row) -> Option<String> {
+    let Row {
+        episodes,
+        faults,
+        planned,
+        ..
+    } = *row;
+    (episodes.saturating_add(faults) > planned).then(|| {
+        format!(
+            "`episodes` ({episodes}) and `faults` ({faults}) are more than `planned` ({planned})"
+        )
+    })
 }
 
 fn first_difference<T: Serialize>(recorded: &T, worked_out: &T) -> Option<String> {

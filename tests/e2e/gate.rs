@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::gate_lab::{DOWN, HOSTILE, Lab, squeezed};
+use crate::support::Endpoint;
 
 fn verdicts(comparison: &Value) -> Vec<String> {
     let rows = comparison["rows"].as_array().unwrap().iter();
@@ -150,11 +151,52 @@ fn a_row_is_missing_only_when_the_suite_dropped_it() {
     );
 
     lab.suite("baseline: base.json\nmodels: [o]", "");
-    lab.run("lab.yaml --limit 8")
+    lab.run("lab.yaml --limit 8 --out other")
         .exits(0)
         .says("none of the run's models")
         .says("evalrun accept");
+    lab.run("compare base.json other").exits(0);
+    lab.run("compare base other").exits(1).says("2 missing");
     lab.run("lab.yaml --limit 8 --strict").exits(1);
+}
+
+#[test]
+fn a_run_of_the_controls_leaves_out_only_models_that_the_command_line_brought() {
+    let controls = "baseline: base.json\nmodels: []\ncontrols: [random]";
+    let lab = Lab::new(controls, "");
+    lab.run("lab.yaml --model m --out base").exits(0);
+    lab.run("accept base").exits(0);
+    lab.run("lab.yaml --strict").exits(0).says("1 same");
+
+    let lab = Lab::accepted("controls: [random]", "");
+    lab.suite(controls, "");
+    lab.run("lab.yaml").exits(1).says("1 missing");
+}
+
+#[test]
+fn a_run_from_another_machine_is_accepted_only_into_a_named_file() {
+    let lab = Lab::new("baseline: base.json", "");
+    lab.run("lab.yaml --limit 6 --out run").exits(0);
+    lab.edit("run", |run| {
+        let elsewhere = |file| json!(lab.project.path("elsewhere").join(file));
+        run["suite"]["path"] = elsewhere("lab.yaml");
+        run["suite"]["baseline"] = elsewhere("base.json");
+    });
+    lab.run("accept run").exits(2).says("--baseline FILE");
+    assert!(!lab.project.path("elsewhere").exists());
+    lab.run("accept run --baseline base.json").exits(0);
+    lab.run("lab.yaml --strict").exits(0);
+}
+
+#[test]
+fn a_merge_that_is_incomparable_says_so_as_a_run_does() {
+    let lab = Lab::accepted("", "");
+    lab.run("lab.yaml --seed 1 --no-baseline --shard 1/1 --out one")
+        .exits(0);
+    lab.run("merge one --out whole")
+        .exits(2)
+        .says("`seed` was 0 and is 1")
+        .says("--no-baseline");
 }
 
 #[test]
@@ -270,6 +312,28 @@ fn check_names_the_rows_that_are_too_small() {
 }
 
 #[test]
+fn check_counts_only_the_tests_that_the_baseline_allows() {
+    let lab = Lab::accepted("", "");
+    let ran = lab
+        .run("check lab.yaml --limit 5 --model m --model n")
+        .exits(0);
+    assert!(!ran.all().contains("m / chess/plain is too small"));
+    ran.says("n / chess/plain is too small");
+
+    lab.skill(0, 0);
+    lab.run("lab.yaml --out floor").exits(1);
+    lab.run("accept floor").exits(0);
+    lab.run("check lab.yaml")
+        .exits(0)
+        .says("0 cases of its baseline could get worse");
+    lab.suite(
+        "baseline: base.json",
+        "gate: { metrics: [score, forfeit_rate] }",
+    );
+    assert_eq!(lab.run("check lab.yaml").exits(0).stderr, "");
+}
+
+#[test]
 fn a_summary_sets_each_prompt_against_the_first_within_100_columns() {
     let lab = Lab::new(
         "controls: [random]",
@@ -303,4 +367,21 @@ fn a_hostile_name_stays_text_in_the_verdicts() {
     assert!(
         !(ran.all() + &junit + &markdown).contains('\x1b') && !(junit + &markdown).contains("<b>")
     );
+}
+
+#[test]
+fn a_hostile_reply_or_a_failing_models_name_stays_text() {
+    let lab = Lab::new("", "expect: { score: { min: 1 } }");
+    let hostile = Endpoint::replying(|_| format!("Move: {HOSTILE}"));
+    lab.project.model("n", &hostile.url(), "");
+    let file = format!("models/{HOSTILE}.toml");
+    lab.project.write(&file, lab.project.read("models/m.toml"));
+    lab.skill(DOWN, 0);
+    let flags = "--limit 2 -v --junit gate.xml --markdown gate.md";
+    let ran = lab
+        .run(&format!("lab.yaml --model n --model '{file}' {flags}"))
+        .exits(3);
+    let files = lab.project.read("gate.xml") + &lab.project.read("gate.md");
+    assert!(!ran.all().contains('\x1b') && !files.contains('\x1b') && !files.contains("<b>"));
+    ran.says(r"=cmd()|<b>\n\u{1b}[2J, 2 episodes");
 }

@@ -49,6 +49,12 @@ fn gomokubench_wins_losses_forfeits_and_draws_give_its_score() {
         (&json!(0.25), &Value::Null)
     );
     assert!(metrics["missed_blocks"].is_number());
+    for command in ["verify", "accept", "compare benchmarks/name.json"] {
+        project
+            .run(&format!("{command} benchmarks/name.json"))
+            .exits(2)
+            .says("is a result of GomokuBench");
+    }
 }
 
 #[test]
@@ -122,7 +128,7 @@ fn life_is_ranked_by_best_board_and_apart_where_the_settings_differ() {
         json!([[1, 1, 0], [1, 1, 0], [0, 0, 0]]),
     );
     let model = |name: &str, boards: &[&Value]| {
-        let usage = json!({"usage": {"completion_tokens": 10, "cost": 0.25}});
+        let usage = json!({"usage": {"prompt_tokens": 5, "completion_tokens": 10, "cost": 0.25}});
         let trial =
             |(seed, board)| json!({"seed": seed, "board": board, "response_metadata": usage});
         json!({"model": name, "trial_results": boards.iter().enumerate().map(trial).collect::<Value>()})
@@ -143,7 +149,16 @@ fn life_is_ranked_by_best_board_and_apart_where_the_settings_differ() {
             && table.contains("lively: 1 episode failed"),
         "{table}"
     );
-    let first = &project.json("board.json")["leaderboard"][0];
+    let snapshot = project.json("board.json");
+    let first = &snapshot["leaderboard"][0];
+    assert_eq!(
+        json!([
+            snapshot["benchmark_count"],
+            first["submission_total_tokens"],
+            first["visible_reasoning"]
+        ]),
+        json!([1, 15, false])
+    );
     assert_eq!(
         json!([first["model"], first["best_score"], first["best_board"]]),
         json!(["lively", 2, blinker])

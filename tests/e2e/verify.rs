@@ -117,6 +117,7 @@ fn an_edited_total_is_named() {
         ("/rows/0/interval/1", json!(99), "`interval[1]`"),
         ("/rows/1/cases/0/score", json!(1), "`cases[0].score`"),
         ("/rows/0/planned", json!(9), "unfinished"),
+        ("/rows/0/faults", json!(1), "more than `planned`"),
         ("/usage/requests", json!(0), "the run's usage"),
         ("/rows/0/score", json!("high"), "breaks the schema"),
     ];
@@ -126,6 +127,10 @@ fn an_edited_total_is_named() {
         project.write("run/run.json", edited.to_string());
         project.run("verify run").exits(1).says(finding);
     }
+    let mut running = run.clone();
+    running["status"] = json!("running");
+    project.write("run/run.json", running.to_string());
+    project.run("verify run").exits(0).says("and no total");
     project
         .run("verify nowhere")
         .exits(2)

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use crate::base::text::counted;
+use crate::base::text::{counted, one_line};
 use crate::cli::gate::{self, GateFlags};
 use crate::cli::{Exit, output};
 use crate::report;
@@ -30,12 +30,14 @@ pub fn conclude(finished: &Finished, json: bool, flags: &GateFlags, was_interrup
         true => output::raw(|out| run.write_json(out)).unwrap_or_else(&mut fail),
         false => output::say(report::summary(run)),
     }
+    let mut incomparable = None;
     match gate::judge(run, folder, flags) {
         Ok(judged) => {
             if !judged.text.is_empty() {
                 tell(&format!("\n{}", judged.text));
             }
             passed &= judged.passed;
+            incomparable = judged.incomparable;
         }
         Err(error) => fail(error),
     }
@@ -62,13 +64,19 @@ pub fn conclude(finished: &Finished, json: bool, flags: &GateFlags, was_interrup
             "Only the controls played. To score a model, add --model NAME or --model PROVIDER:MODEL-ID.",
         );
     }
+    // A run finds this before it starts. A merge cannot.
+    if let Some(error) = incomparable {
+        output::error(error);
+        return Exit::BadInput;
+    }
     if passed { Exit::Passed } else { Exit::Failed }
 }
 
 fn causes(run: &Run) -> impl Iterator<Item = String> {
     run.faults.iter().map(|fault| match &fault.player {
         Some(player) => format!(
-            "{player}, {}: {}",
+            "{}, {}: {}",
+            one_line(player),
             counted(fault.episodes, "episode"),
             fault.message
         ),
