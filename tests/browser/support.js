@@ -62,7 +62,7 @@ export class Project {
   /** Starts the binary with no variable but PATH, so that it can reach nobody's keys. */
   start(...args) {
     const env = { PATH: process.env.PATH, EVALRUN_CACHE_DIR: this.path("cache") };
-    const child = spawn(process.env.EVALRUN_BIN, args, { cwd: this.folder, env, stdio: ["ignore", "pipe", "pipe"] });
+    const child = spawn(process.env.EVALRUN, args, { cwd: this.folder, env, stdio: ["ignore", "pipe", "pipe"] });
     this.#children.push(child);
     let output = "";
     const ended = once(child, "close").then(([code]) => ({ code, output }));

@@ -48,7 +48,7 @@ pub async fn run(args: Args) -> Result<Exit, InputError> {
         );
     }
     let mut shown = shown(saved)?;
-    emit(Some(&output), |out| page::write_run(&mut shown, None, out))?;
+    emit(Some(&output), |out| page::write_run(&mut shown, out))?;
     match args.no_serve {
         true => Ok(Exit::Passed),
         false => serve::serve_one(saved, args.port).await,

@@ -220,11 +220,6 @@ impl Archive {
         &self.rules
     }
 
-    pub fn row_of(&self, task: &str, player: &str, prompt: Option<&str>) -> Option<usize> {
-        (self.rows.iter())
-            .position(|row| (&*row.0, &*row.1, row.2.as_deref()) == (task, player, prompt))
-    }
-
     /// The place of an episode among the entries.
     pub fn find(&self, row: usize, case: &str, round: u32) -> Option<usize> {
         let wanted = (row, *self.words.places.get(case)?, round);

@@ -17,7 +17,7 @@ const STYLES: [&str; 2] = [
 ];
 
 /// Each after those that it imports. The games' scripts follow them, and `MAIN` comes last.
-const MODULES: [&str; 14] = [
+const MODULES: [&str; 15] = [
     include_str!("assets/dom.js"),
     include_str!("assets/format.js"),
     include_str!("assets/route.js"),
@@ -30,6 +30,7 @@ const MODULES: [&str; 14] = [
     include_str!("assets/replay.js"),
     include_str!("assets/overview.js"),
     include_str!("assets/episodes.js"),
+    include_str!("assets/exhibit.js"),
     include_str!("assets/experiments.js"),
     include_str!("assets/leaderboard.js"),
 ];

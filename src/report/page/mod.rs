@@ -64,49 +64,39 @@ pub fn write_report(
         verdicts: verdicts(run, strict),
     };
     let path = folder.join(REPORT_FILE);
-    files::write_whole(&path, |out| write_run(&mut shown, None, out))
+    files::write_whole(&path, |out| write_run(&mut shown, out))
         .map_err(|error| files::cannot_write(&path, &error))
 }
 
-/// The page of a run that is in memory. It opens on the replay of `opening`, if that is given.
+/// The page of a run that is in memory. With `exhibit`, it shows that episode alone, as a page of
+/// the site that sends it, and leads back to that site's root.
 pub fn of_episodes(
     run: &Run,
     episodes: &[Episode],
-    opening: Option<&Episode>,
+    exhibit: Option<&Episode>,
 ) -> io::Result<Vec<u8>> {
+    let (home, episodes) = exhibit.map_or(("run", episodes), |episode| {
+        ("exhibit", std::slice::from_ref(episode))
+    });
     let mut shown = Shown {
         run,
         archive: Archive::holding(run, episodes).map_err(io::Error::other)?,
         verdicts: None,
     };
     let mut page = Vec::new();
-    write_run(&mut shown, opening, &mut page)?;
+    write_opening_on(home, &mut shown, &mut page)?;
     Ok(page)
 }
 
 /// The page of one run.
-pub fn write_run(
-    shown: &mut Shown<'_>,
-    opening: Option<&Episode>,
-    out: &mut dyn Write,
-) -> io::Result<()> {
+pub fn write_run(shown: &mut Shown<'_>, out: &mut dyn Write) -> io::Result<()> {
+    write_opening_on("run", shown, out)
+}
+
+fn write_opening_on(home: &str, shown: &mut Shown<'_>, out: &mut dyn Write) -> io::Result<()> {
     let run = shown.run;
-    let home = opening.and_then(|episode| {
-        let row =
-            shown
-                .archive
-                .row_of(&episode.task, &episode.player, episode.prompt.as_deref())?;
-        let case = hex::encode(&episode.case);
-        let case: String = (case.as_bytes().chunks(2))
-            .flat_map(|pair| ['%', pair[0].into(), pair[1].into()])
-            .collect();
-        Some(format!(
-            "episode?row={row}&case={case}&round={}",
-            episode.round
-        ))
-    });
     let data = Data::File {
-        home: home.as_deref().unwrap_or("run"),
+        home,
         site: None,
         runs: vec![embed(&run.id, shown, Allowance::share_of(1))],
     };

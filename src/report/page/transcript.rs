@@ -1,6 +1,7 @@
 //! Episodes in full, each with its game's replay.
 
 use serde::Serialize;
+use serde_json::Value;
 use serde_json::value::{RawValue, to_raw_value};
 
 use super::archive::{Archive, Words};
@@ -32,6 +33,11 @@ struct Transcript<'a> {
     round: u32,
     color: Option<Color>,
     categories: &'a [String],
+    /// Who had each colour and when they began, where the case records that, as the arena's do.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    seats: Vec<(Color, &'a Value)>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    started: Option<&'a str>,
     result: Option<Scored>,
     /// Without their messages and judgements.
     turns: Vec<Turn>,
@@ -123,12 +129,21 @@ impl Bundle {
                 sent.push((messages.map(|it| (it.role, self.texts.place(&it.content)))).collect());
             }
         }
+        let seat = |color: Color| {
+            let seat = case.details.get(&color.to_string())?;
+            seat["name"].is_string().then_some((color, seat))
+        };
         let transcript = to_raw_value(&Transcript {
             row,
             case: &case.id,
             round: round.number,
             color: round.color,
             categories: &case.categories,
+            seats: [Color::Black, Color::White]
+                .into_iter()
+                .filter_map(seat)
+                .collect(),
+            started: case.details.get("started").and_then(Value::as_str),
             result,
             turns,
             sent,

@@ -40,7 +40,9 @@ import { link } from "./route.js";
  * @typedef {{by: string, move: ?string, attempts: Attempt[]}} Turn
  * @typedef {{label: ?string, story: string, tone: string, frame: any}} Step
  * @typedef {{start: any, steps: Step[]}} Replay
+ * @typedef {{name: string, client?: ?string, self_reported_model?: ?string, self_reported_effort?: ?string}} Seat
  * @typedef {{row: number, case: string, round: number, color: ?string, categories: string[], turns: Turn[], replay: ?Replay,
+ *   seats?: [string, Seat][], started?: string,
  *   problem: ?string, result: ?{outcome: string, ending: string, score: number, metrics: Record<string, number>}}} Transcript
  * @typedef {Transcript & {sent: [string, number][][]}} Packed
  * @typedef {{texts: string[], transcripts: Packed[]}} Bundle

@@ -3,8 +3,8 @@
 import { episodeLink, hasTranscript, REJECTIONS } from "./data.js";
 import { html } from "./dom.js";
 import { brief, counted, worded } from "./format.js";
-import { episodePanel } from "./replay.js";
-import { link, varied } from "./route.js";
+import { episodePanel, linkedStep } from "./replay.js";
+import { link } from "./route.js";
 import { badge, emptyState, iconLink, menu, paged, rowName, table, who } from "./widgets.js";
 
 /** @import { Entry, Run } from "./data.js" */
@@ -97,13 +97,7 @@ export async function episodePage(run, route) {
   const place = ofRow.findIndex((entry) => entry.case === query.case && entry.round === Number(query.round ?? 1));
   if (place < 0) return { state: "", draw: () => [emptyState("The run has no such episode.")] };
   const [entry, row] = [ofRow[place], run.rows[ofRow[place].row]];
-  let linked = query.step === undefined ? null : Math.floor(Number(query.step)) || 0;
-  /** @param {?number} step */
-  const onStep = (step) => {
-    if (step !== linked) history.replaceState(null, "", varied(route, { step }));
-    linked = step;
-  };
-  const panel = await episodePanel(run, entry, { step: linked ?? undefined, onStep });
+  const panel = await episodePanel(run, entry, linkedStep(route));
   const rival = run.entries.find((it) => it.row !== entry.row && it.case === entry.case && run.rows[it.row].task === row.task);
   const pair = rival && link("compare", { run: run.key, case: entry.case, round: entry.round, a: entry.row, b: rival.row });
   const [before, after] = [ofRow[place - 1], ofRow[place + 1]];

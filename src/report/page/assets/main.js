@@ -3,6 +3,7 @@
 import { loadFeatures, loadRun, loadSite, START } from "./data.js";
 import { fill, html, icon } from "./dom.js";
 import { episodeList, episodePage } from "./episodes.js";
+import { exhibit } from "./exhibit.js";
 import { experiments, sideBySide } from "./experiments.js";
 import { moment, whole } from "./format.js";
 import { leaderboard, runList } from "./leaderboard.js";
@@ -25,6 +26,7 @@ import { badge, emptyState, notice } from "./widgets.js";
  */
 
 const POLL_PAUSE = 400;
+const IS_EXHIBIT = START.home === "exhibit";
 
 /**
  * Each view of a run, with the tab that it stands under.
@@ -85,6 +87,8 @@ function selectionNotice({ held, entries }) {
  * @returns {Promise<View>}
  */
 async function viewOf(route) {
+  const exhibited = IS_EXHIBIT && (await loadRun(undefined));
+  if (exhibited) return exhibit(exhibited, route);
   if (route.view === "leaderboard") return leaderboard(await loadSite());
   if (route.view === "runs") return runList(await loadSite(), route);
   const lab = [...GAMES.values()].find((game) => game.lab)?.lab;
@@ -165,7 +169,7 @@ function switchTheme() {
 }
 
 const themeButton = html("button.button.square", { type: "button", title: "Light or dark", "aria-label": "Light or dark", click: switchTheme }, icon("theme"));
-const brand = html("a.brand", { href: `#${START.home}` }, html("span.logo"), "evalrun");
+const brand = html("a.brand", { href: IS_EXHIBIT ? "/" : `#${START.home}` }, html("span.logo"), "evalrun");
 document.body.append(html("header.bar", {}, html("div", {}, brand, siteTabs, themeButton)), trouble, main);
 addEventListener("hashchange", () => visit());
 addEventListener("keydown", stepByKey);

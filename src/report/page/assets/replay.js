@@ -5,11 +5,15 @@ import { isMatch, loadTranscript, taskOf } from "./data.js";
 import { fill, html, icon } from "./dom.js";
 import { brief, worded } from "./format.js";
 import { GAMES } from "./registry.js";
+import { varied } from "./route.js";
 import { timeline } from "./timeline.js";
 import { badge, emptyState, notice, switches } from "./widgets.js";
 
 /** @import { Entry, Run, Transcript } from "./data.js" */
 /** @import { Stage } from "./registry.js" */
+/** @import { Route } from "./route.js" */
+
+/** @typedef {{step?: number, onStep?: (step: ?number) => void}} Stepping `onStep` gets null at the last step. */
 
 const TURN_PAUSE = 650;
 const FRAME_PAUSE = 110;
@@ -40,7 +44,38 @@ export function animation({ frames = 0, show }) {
  */
 function moverOf(run, transcript, place) {
   const { by } = transcript.turns[place];
-  return by === "player" ? run.rows[transcript.row].player : worded(by);
+  if (by === "player") return run.rows[transcript.row].player;
+  const rival = by === "opponent" && transcript.seats?.find(([color]) => color !== transcript.color);
+  return rival ? rival[1].name : worded(by);
+}
+
+/**
+ * Keeps a replay's step in the address, so that a link leads to one move.
+ * @param {Route} route
+ * @returns {Stepping}
+ */
+export function linkedStep(route) {
+  let linked = route.query.step === undefined ? null : Math.floor(Number(route.query.step)) || 0;
+  return {
+    step: linked ?? undefined,
+    onStep(step) {
+      if (step !== linked) history.replaceState(null, "", varied(route, { step }));
+      linked = step;
+    },
+  };
+}
+
+/**
+ * The agents of an arena game. Nobody checks what an agent says of its model, and the labels say so.
+ * @param {?Transcript} transcript
+ */
+export function seatsOf(transcript) {
+  const tiles = transcript?.seats?.map(([color, seat]) => {
+    const known = [["Client", seat.client], ["Model (self-reported)", seat.self_reported_model], ["Effort (self-reported)", seat.self_reported_effort]];
+    const lines = known.map(([label, text]) => text && html("span.fact", {}, `${label} `, html("b", {}, html("bdi", {}, text))));
+    return html("div.tile", {}, html("dt", {}, worded(color)), html("dd", {}, seat.name, html("p.facts", {}, lines)));
+  });
+  return tiles && html("dl.tiles.seats", {}, tiles);
 }
 
 /**
@@ -94,6 +129,24 @@ function transcriptPanel(run, transcript, followsBoard) {
 }
 
 /**
+ * The moves that the arena refused, each a way to its turn.
+ * @param {Run} run
+ * @param {Transcript} transcript
+ * @param {(step: number) => void} go
+ */
+function refusalsPanel(run, transcript, go) {
+  const lines = transcript.turns.flatMap(({ attempts }, place) => {
+    return attempts.map(({ reply, rejection }) => {
+      const parts = [html("span.number", {}, place + 1), html("span.mover", {}, moverOf(run, transcript, place))];
+      const refusal = rejection && html("span.told", {}, html("b", {}, html("bdi", {}, reply)), " ", html("span.why", {}, rejection.message));
+      return refusal && html("li", {}, html("button", { type: "button", click: () => go(place) }, parts, refusal));
+    });
+  });
+  const list = lines.some(Boolean) ? html("ol.story", {}, lines) : html("p.muted", {}, "There were none.");
+  return { element: html("section.panel", {}, html("header", {}, html("h2", {}, "Refused moves")), list), show() {} };
+}
+
+/**
  * Every move on a line, with what it did.
  * @param {Run} run
  * @param {Transcript} transcript
@@ -122,13 +175,16 @@ function storyPanel(run, transcript, go) {
 /**
  * @param {Run} run
  * @param {Transcript} transcript
- * @param {{step?: number, onStep?: (step: ?number) => void}} options
+ * @param {Stepping} stepping
  */
-function replayView(run, transcript, { step: asked, onStep }) {
+export function replayView(run, transcript, { step: asked, onStep }) {
   const { turns, problem } = transcript;
   const stage = stageOf(run, transcript);
-  const replies = transcriptPanel(run, transcript, Boolean(stage) && stage?.frames === undefined);
-  const story = storyPanel(run, transcript, (step) => controls?.go(step));
+  /** @param {number} step */
+  const go = (step) => controls?.go(step);
+  // An arena agent sends moves and no text, so only the refused ones add to the story.
+  const replies = transcript.seats ? refusalsPanel(run, transcript, go) : transcriptPanel(run, transcript, Boolean(stage) && stage?.frames === undefined);
+  const story = storyPanel(run, transcript, go);
   const caption = html("p.caption", { "aria-live": "polite" });
   /** @type {ReturnType<typeof timeline> | undefined} */
   let controls;
@@ -180,13 +236,13 @@ function standing(entry, transcript) {
 /**
  * @param {Run} run
  * @param {Entry} entry
- * @param {{step?: number, onStep?: (step: ?number) => void}} [options] `onStep` gets null at the last step.
+ * @param {Stepping} [stepping]
  */
-export async function episodePanel(run, entry, options = {}) {
+export async function episodePanel(run, entry, stepping = {}) {
   const transcript = await loadTranscript(run, entry);
   const absent = () => emptyState("This file keeps this episode's score and not its transcript. ", html("code", {}, "evalrun serve"), " shows them all.");
   return {
     state: JSON.stringify([entry.state, transcript?.result, transcript?.turns.map((turn) => turn.attempts.length)]),
-    draw: () => [standing(entry, transcript), transcript ? replayView(run, transcript, options) : absent()],
+    draw: () => [seatsOf(transcript), standing(entry, transcript), transcript ? replayView(run, transcript, stepping) : absent()],
   };
 }
