@@ -44,7 +44,7 @@ test("a live run is up before the first reply, and fills in", async () => {
     await sees(page, "output", "Move 2 of 2");
     allow(1);
     await sees(page, "output", "Move 4 of 4");
-    await sees(page, "pre", "Move: ");
+    await sees(page, ".attempt > pre", "Move: ");
     await page.getByRole("link", { name: "Overview" }).click();
     await page.locator(".thumbnail .stone").nth(3).waitFor();
     allow(Infinity);
