@@ -294,5 +294,6 @@ fn clients_of_the_official_python_sdk_play_a_game() {
         .arg(repository("tests/arena_sdk.py"))
         .arg(&arena.url);
     let ran = Ran::from(clients.env_clear().output().unwrap());
+    assert_eq!(ran.stderr, "");
     ran.exits(0).says("1216.0 1184.0");
 }

@@ -105,6 +105,8 @@ impl Endpoint {
         if let Some(id) = closed.filter(|_| response.status().is_success()) {
             let remove = move |hall: &mut super::hall::Hall| Ok(hall.store.remove_session(&id)?);
             self.desk.call(remove).await?;
+            // rmcp answers 202, which Python's SDK reports as a failure.
+            return Ok(StatusCode::NO_CONTENT.into_response());
         }
         Ok(response.into_response())
     }

@@ -10,6 +10,9 @@ import { switches } from "../../report/page/assets/widgets.js";
 /** @typedef {{color: string, stone: ?Place, marks: Record<string, Place[]>, better: ?Place}} Frame */
 /** @typedef {{columns: string[], rows: number[]}} Edges */
 
+/** Chromium rounds `dominant-baseline` away at a font size below one unit. */
+const CENTRED = "0.35em";
+
 const SYMBOLS = {
   threat: { path: "M0 -.2 .2 0 0 .2 -.2 0z", meaning: "Threatened point" },
   danger: { path: "M-.2 -.2 .2 .2M.2 -.2 -.2 .2", meaning: "Where it is lost" },
@@ -41,8 +44,8 @@ function emptyBoard({ columns, rows }) {
   return [
     [svg("path.lines", { d: rows.map((_, place) => `M0 ${place}H${last}M${place} 0V${last}`).join("") })],
     stars.flatMap((cx) => stars.map((cy) => svg("circle.star", { cx, cy, r: 0.09 }))),
-    columns.map((name, x) => svg("text.edge", { x, y: -0.85 }, name)),
-    rows.map((name, y) => svg("text.edge", { x: -0.9, y }, name)),
+    columns.map((name, x) => svg("text.edge", { x, y: -0.85, dy: CENTRED }, name)),
+    rows.map((name, y) => svg("text.edge", { x: -0.9, y, dy: CENTRED }, name)),
   ];
 }
 
@@ -52,7 +55,7 @@ function emptyBoard({ columns, rows }) {
  */
 function stone({ color, stone: at }, place) {
   if (!at) return null;
-  const parts = [svg("circle", { r: 0.46 }), svg("text", {}, place + 1)];
+  const parts = [svg("circle", { r: 0.46 }), svg("text", { dy: CENTRED }, place + 1)];
   return svg(`g.stone.${color}`, { transform: `translate(${at.join(" ")})` }, parts);
 }
 

@@ -99,7 +99,7 @@ fn frame(
 fn story(judged: &Judged) -> String {
     let score = judged.score;
     match (judged.repeat_from, judged.period) {
-        (Some(from), Some(1)) => format!("scores {score}: from step {from} on it stands still"),
+        (Some(from), Some(1)) => format!("scores {score}: nothing changes after step {from}"),
         (Some(from), Some(period)) => {
             format!("scores {score}: step {score} repeats step {from}, with period {period}")
         }

@@ -59,7 +59,8 @@ function gateCard(run, gate) {
   // A control that repeats itself is no news.
   const news = gate.rows.filter((it) => it.prompt !== null || it.verdict !== "same" || it.reason);
   news.sort((a, b) => Number(a.passed) - Number(b.passed));
-  const state = gate.incomplete ? "incomplete" : gate.passed ? "passed" : "failed";
+  const isEmpty = gate.rows.length + gate.expect.length === 0;
+  const state = gate.incomplete ? "incomplete" : !gate.passed ? "failed" : isEmpty ? "no verdict" : "passed";
   return card(
     [gate.rows.length > 0 ? "Against the baseline" : "Checks", badge(state)],
     gate.incomplete ? `Provisional: ${gate.incomplete}.` : gate.rows.length > 0 && `Paired, case by case${gate.strict ? ", under --strict" : ""}.`,
