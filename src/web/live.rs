@@ -24,6 +24,8 @@ type Place = (usize, u32, u32);
 
 #[derive(Default)]
 pub struct Live {
+    /// Whether another run follows the one that has ended, as under `--watch`.
+    pub(super) repeats: bool,
     sitting: Mutex<Sitting>,
     /// Whether a page has ever asked for the run.
     is_watched: AtomicBool,
@@ -42,6 +44,13 @@ struct Sitting {
 }
 
 impl Live {
+    pub fn new(repeats: bool) -> Self {
+        Self {
+            repeats,
+            ..Self::default()
+        }
+    }
+
     /// Forgets the last run, and gets ready for this one.
     pub fn expect(&self, plan: &Plan) {
         let cases = |task: &crate::suite::Task| task.cases().take(MOST_LISTED_CASES).collect();

@@ -144,7 +144,8 @@ async fn blocking(work: impl FnOnce() -> Answer + Send + 'static) -> Answer {
 }
 
 async fn features(State(viewer): Shared) -> Json<Value> {
-    Json(json!({"site": viewer.live.is_none(), "lab": viewer.lab.is_some()}))
+    let repeats = viewer.live.as_ref().is_some_and(|(live, _)| live.repeats);
+    Json(json!({"site": viewer.live.is_none(), "lab": viewer.lab.is_some(), "repeats": repeats}))
 }
 
 async fn site(State(viewer): Shared) -> Answer {

@@ -51,6 +51,10 @@ test("a live run is up before the first reply, and fills in", async () => {
     await sees(page, "h1", "Complete");
     await sees(page, ".tile", "2all finished");
     assert.equal((await running.ended).code, 0);
+    // The server is gone, so a further request would be a console error.
+    await page.getByRole("link", { name: "Episodes" }).click();
+    await sees(page, "th", "2 episodes");
+    await page.waitForTimeout(1000);
   });
 });
 

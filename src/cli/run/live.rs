@@ -26,7 +26,7 @@ impl LivePage {
             return Ok(None);
         }
         let socket = Socket::bind_or("127.0.0.1", flags.web_port, USUAL_WEB_PORT).await?;
-        let (live, url) = (Arc::<Live>::default(), socket.url());
+        let (live, url) = (Arc::new(Live::new(flags.watch)), socket.url());
         Viewer::of_live(Arc::clone(&live)).spawn(socket, Vec::new());
         output::note(format!("Watch the run at {url}"));
         Ok(Some(Self { live, url }))

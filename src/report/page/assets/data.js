@@ -84,10 +84,12 @@ export async function request(path, body) {
   return response.json();
 }
 
-/** @returns {Promise<{site: boolean, lab: boolean}>} */
-export async function loadFeatures() {
-  return START.mode === "server" ? request("features") : { site: Boolean(START.site), lab: false };
-}
+/**
+ * With `repeats`, as under --watch, another live run follows the one that has ended.
+ * @type {Promise<{site: boolean, lab: boolean, repeats: boolean}>}
+ */
+export const features =
+  START.mode === "server" ? request("features") : Promise.resolve({ site: Boolean(START.site), lab: false, repeats: false });
 
 /** @returns {Promise<Site>} */
 export async function loadSite() {
@@ -103,7 +105,7 @@ export async function loadSite() {
 export async function loadRun(key) {
   key ??= START.mode === "file" ? START.runs[0]?.view.key : (await loadSite()).runs[0]?.key;
   const known = knownRuns.get(key);
-  if (known && (START.mode === "file" || (known.status === "complete" && key !== "live"))) return known;
+  if (known && (START.mode === "file" || (known.status === "complete" && !(await features).repeats))) return known;
   const found = await findRun(key);
   if (found) knownRuns.set(key, found);
   return found;

@@ -1,6 +1,6 @@
 // Shows the view that the address names, and keeps a running run up to date.
 
-import { loadFeatures, loadRun, loadSite, START } from "./data.js";
+import { features, loadRun, loadSite, START } from "./data.js";
 import { fill, html, icon } from "./dom.js";
 import { episodeList, episodePage } from "./episodes.js";
 import { exhibit } from "./exhibit.js";
@@ -43,7 +43,6 @@ const RUN_VIEWS = {
 const siteTabs = html("nav.tabs", { "aria-label": "Site" });
 const trouble = html("div.trouble", { role: "status" });
 const main = html("main", { tabindex: -1 });
-const features = loadFeatures();
 let [newestVisit, pollTimer, drawnState, drawnPlace] = [0, 0, "", ""];
 
 /**
@@ -105,8 +104,7 @@ async function viewOf(route) {
   return {
     title: [view.title, run.suite].filter(Boolean).join(" · "),
     state: run.id + run.status + view.state,
-    // Under --watch, another run follows the one that has ended.
-    isLive: START.mode === "server" && (run.status === "running" || run.key === "live"),
+    isLive: START.mode === "server" && (run.status === "running" || (await features).repeats),
     draw: () => [runHeader(run, tab), ...notices, route.view === tab && selectionNotice(run), ...view.draw()],
   };
 }
