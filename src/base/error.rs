@@ -42,6 +42,28 @@ impl InputError {
         self
     }
 
+    /// For a syntax error in `text`: names a character on its line or the one before, where a parser
+    /// may not yet have stumbled, that looks like a space or like nothing.
+    pub(crate) fn naming_invisibles(self, text: &str) -> Self {
+        let is_invisible = |it: &char| {
+            matches!(
+                it,
+                '\u{a0}' | '\u{2000}'..='\u{200b}' | '\u{202f}' | '\u{3000}' | '\u{feff}'
+            )
+        };
+        let line = self.line.unwrap_or(0);
+        let near = (1..=line).zip(text.lines()).skip(line.saturating_sub(2));
+        let found =
+            near.filter_map(|(number, text)| Some((number, text.chars().find(is_invisible)?)));
+        match found.last() {
+            Some((number, character)) => self.help(format!(
+                "line {number} holds U+{:04X}, a no-break or other special space that pasting brings along; type a plain space there",
+                u32::from(character)
+            )),
+            None => self,
+        }
+    }
+
     /// Places the error under a key or list index. Call it from the inside out.
     /// An error that already lies in another file stays where it is.
     pub(crate) fn under(mut self, key: impl Display) -> Self {

@@ -49,6 +49,12 @@ pub fn folder_of(path: &Path) -> &Path {
     }
 }
 
+/// Whether `path` ends in one of the extensions, in any letter case.
+pub fn has_extension(path: impl AsRef<Path>, extensions: &[&str]) -> bool {
+    let found = path.as_ref().extension().unwrap_or_default();
+    extensions.iter().any(|it| found.eq_ignore_ascii_case(it))
+}
+
 /// `path` from the root, with no `..` in it. It need not exist.
 pub fn absolute(path: &Path) -> PathBuf {
     let mut absolute = PathBuf::new();

@@ -51,9 +51,7 @@ fn results_file(path: &Path) -> PathBuf {
 impl Found {
     fn visit(&mut self, path: &Path) {
         let path = results_file(path);
-        let is_json = path
-            .extension()
-            .is_some_and(|extension| extension.eq_ignore_ascii_case("json"));
+        let is_json = files::has_extension(&path, &["json"]);
         let is_wanted = path.is_dir() || (is_json && path.is_file());
         // By its real name, so that links make no loop and no second copy.
         if !is_wanted

@@ -1,7 +1,6 @@
 //! A model, resolved from its name: where it is, what it is sent, and how fast.
 
 use std::fmt;
-use std::path::Path;
 use std::time::Duration;
 
 use reqwest::header::HeaderName;
@@ -52,10 +51,7 @@ impl ModelSpec {
         environment: &Environment,
     ) -> Result<Self, InputError> {
         let name = name.trim();
-        if EXTENSIONS
-            .iter()
-            .any(|extension| has_extension(Path::new(name), extension))
-        {
+        if files::has_extension(name, &EXTENSIONS) {
             let path = workspace.path(name);
             if !path.exists() {
                 return Err(InputError::new(format!("there is no model file {}", path.display()))
@@ -107,7 +103,7 @@ impl ModelSpec {
         environment: &Environment,
     ) -> Result<Self, InputError> {
         let text = found.read(files::SMALL_FILE)?;
-        let is_json = matches!(found, Found::File(path) if has_extension(path, "json"));
+        let is_json = matches!(found, Found::File(path) if files::has_extension(path, &["json"]));
         let locate = |error: InputError| match (&error.file, is_json) {
             (Some(_), _) => error,
             (None, true) => json_file::locate(error, &text).in_file(found),
@@ -183,11 +179,6 @@ impl ModelSpec {
             extra_body: settings.extra_body,
         })
     }
-}
-
-fn has_extension(path: &Path, extension: &str) -> bool {
-    path.extension()
-        .is_some_and(|found| found.eq_ignore_ascii_case(extension))
 }
 
 #[cfg(test)]

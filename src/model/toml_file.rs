@@ -26,7 +26,9 @@ pub fn read(text: &str) -> Result<Settings, InputError> {
         ))
         .help("write each line as key = value, once, with text in double quotes");
         match error.span() {
-            Some(span) => invalid.at_line(line_at(text, span.start)),
+            Some(span) => invalid
+                .at_line(line_at(text, span.start))
+                .naming_invisibles(text),
             None => invalid,
         }
     })?;

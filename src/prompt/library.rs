@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard};
 
 use super::outline::Outline;
-use crate::base::files::{SMALL_FILE, folder_of};
+use crate::base::files::{SMALL_FILE, folder_of, has_extension};
 use crate::base::{Found, InputError, Workspace, locked, names};
 
-const EXTENSION: &str = ".j2";
+const EXTENSIONS: [&str; 1] = ["j2"];
 /// More files than this in one prompt can only be a chain of names that never ends.
 const MOST_TEMPLATES: usize = 100;
 
@@ -47,7 +47,7 @@ impl Library {
 
     /// Reads a prompt and every template that it names, and returns the prompt's full name.
     pub fn open(&self, written: &str) -> Result<String, InputError> {
-        let name = if written.ends_with(EXTENSION) {
+        let name = if has_extension(written, &EXTENSIONS) {
             let path = self.workspace.path(written);
             if !path.is_file() {
                 return Err(
@@ -83,7 +83,8 @@ impl Library {
 
     /// The full name of what the template `parent` calls `written`: a file beside it, or a prompt.
     pub fn resolve(&self, written: &str, parent: &str) -> String {
-        let Some(stem) = written.strip_suffix(EXTENSION) else {
+        let parts = written.rsplit_once('.');
+        let Some((stem, _)) = parts.filter(|_| has_extension(written, &EXTENSIONS)) else {
             return self.full_name(written);
         };
         let Some(holder) = self.shelves().templates.get(parent).cloned() else {
@@ -119,6 +120,7 @@ impl Library {
         }
         // The editor's line ends must not change what the model is sent.
         let text = found.read(SMALL_FILE)?.replace("\r\n", "\n");
+        let text = text.replace('\r', "\n");
         let outline = Outline::of(&text);
         let template = Arc::new(Template {
             found,
@@ -151,13 +153,13 @@ impl Library {
     }
 
     fn find(&self, name: &str) -> Option<Found> {
-        self.workspace.find("prompts", name, &["j2"])
+        self.workspace.find("prompts", name, &EXTENSIONS)
     }
 
     fn unknown(&self, name: &str) -> InputError {
         let known = self
             .workspace
-            .names(&format!("prompts/{}", self.game), &["j2"]);
+            .names(&format!("prompts/{}", self.game), &EXTENSIONS);
         let known = known.iter().map(|known| format!("{}/{known}", self.game));
         names::unknown("prompt", name, known)
     }

@@ -158,7 +158,7 @@ impl Prompt {
 
     /// The innermost error is the one that names the user's file and line.
     fn explain(&self, mut error: &minijinja::Error) -> InputError {
-        use minijinja::ErrorKind::{OutOfFuel, UndefinedError, WriteFailure};
+        use minijinja::ErrorKind::{OutOfFuel, SyntaxError, UndefinedError, WriteFailure};
         while let Some(cause) = std::error::Error::source(error) {
             if let Some(unreadable) = cause.downcast_ref::<InputError>() {
                 return unreadable.clone();
@@ -185,7 +185,15 @@ impl Prompt {
             error.name().filter(|name| !name.starts_with('<')),
             error.line(),
         ) {
-            (Some(name), Some(line)) => explained.in_file(self.library.file_of(name)).at_line(line),
+            (Some(name), Some(line)) => {
+                let located = explained.in_file(self.library.file_of(name)).at_line(line);
+                match self.library.templates().get(name) {
+                    Some(template) if error.kind() == SyntaxError => {
+                        located.naming_invisibles(&template.text)
+                    }
+                    _ => located,
+                }
+            }
             _ => explained.in_file(self.library.file_of(&self.main)),
         }
     }

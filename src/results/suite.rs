@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::{Digest, Metric, is_default};
+use crate::base::files;
 
 /// The resolved suite.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -192,7 +193,7 @@ impl ModelOpponent {
     /// As a task's `settings` hold it: with its default prompt, and a file by its stem alone.
     pub(crate) fn recorded(&self, game: &str) -> Value {
         let without_path = |name: &str| {
-            let is_file = [".toml", ".json", ".j2"].iter().any(|e| name.ends_with(e));
+            let is_file = files::has_extension(name, &["toml", "json", "j2"]);
             let stem = std::path::Path::new(name)
                 .file_stem()
                 .and_then(|stem| stem.to_str());

@@ -54,7 +54,7 @@ fn explain(error: &serde_saphyr::Error, text: &str) -> InputError {
         _ => InputError::new(format!("this is not valid YAML: {message}")),
     };
     match line {
-        Some(line) if line > 0 => explained.at_line(line),
+        Some(line) if line > 0 => explained.at_line(line).naming_invisibles(text),
         _ => explained,
     }
 }

@@ -92,7 +92,7 @@ fn a_mistake_in_a_template_is_found_on_any_branch() {
 #[test]
 fn a_variant_extends_includes_and_sets() {
     let project = project_with(
-        "\u{feff}{% extends 'base.j2' %}\r\n{% set mood = 'calm' %}\r\n{% block user %}\r\n{{ super() }}\r\n\
+        "\u{feff}{% extends 'base.j2' %}\r\n{% set mood = 'calm' %}\r\n{% block user %}\r\n{{ super() }}\r\
          {% for n in [1, 2] %}{% include 'life/part' %}{% endfor %}\r\n{{ vars.absent | default('none') }}{% endblock %}",
     );
     project.write("prompts/life/part.j2", "<{{ n }}&{{ mood }}>");

@@ -323,3 +323,20 @@ fn the_schema_accepts_the_shipped_suites_and_describes_every_key() {
         }
     }
 }
+
+#[test]
+fn a_pasted_no_break_space_is_named_in_any_file() {
+    let project = Project::new();
+    project.write("s.yaml", LIFE);
+    project.write("pasted.yaml", format!("name:\u{a0}x\nseed: 1\n{LIFE}"));
+    project.write("pasted.toml", "model\u{a0}= \"m\"\n");
+    project.write("pasted.J2", "{{\u{a0}rows }}");
+    for words in [
+        "pasted.yaml",
+        "s.yaml --model pasted.toml",
+        "s.yaml --prompt pasted.J2",
+    ] {
+        let ran = project.run(&format!("check {words}")).exits(2);
+        ran.says("line 1 holds U+00A0");
+    }
+}

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use crate::base::InputError;
+use crate::base::files::has_extension;
 use crate::cli::report::{emit, shown};
 use crate::cli::{Exit, serve};
 use crate::import;
@@ -38,8 +39,7 @@ pub async fn run(args: Args) -> Result<Exit, InputError> {
             true => saved.path.with_file_name(REPORT_FILE),
             false => saved.path.with_extension("html"),
         });
-    let holds_results = (output.extension())
-        .is_some_and(|it| it.eq_ignore_ascii_case("json") || it.eq_ignore_ascii_case("jsonl"));
+    let holds_results = has_extension(&output, &["json", "jsonl"]);
     if holds_results || output.canonicalize().ok() == saved.path.canonicalize().ok() {
         return Err(
             InputError::new("may hold results, and is never overwritten")

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::SettingFlags;
-use crate::base::InputError;
+use crate::base::{InputError, files};
 use crate::cli::Exit;
 use crate::cli::benchmark::{self, BenchmarkFlags};
 use crate::games::life::Settings;
@@ -55,8 +55,7 @@ pub async fn run(args: Args) -> Result<Exit, InputError> {
 /// A bare `vendor/model`, perhaps with a variant such as `:free`, is OpenRouter's.
 fn in_a_suite(model: &str) -> String {
     let model = model.trim();
-    let lower = model.to_lowercase();
-    let is_file = lower.ends_with(".toml") || lower.ends_with(".json");
+    let is_file = files::has_extension(model, &["toml", "json"]);
     let before_colon = model.split_once(':').map_or(model, |(before, _)| before);
     match before_colon.contains('/') && !is_file {
         true => format!("openrouter:{model}"),

@@ -1,10 +1,8 @@
 //! A gomoku task's keys.
 
-use std::path::Path;
-
 use schemars::JsonSchema;
 use serde::Deserialize;
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::board::RuleSet;
 use super::level::Level;
@@ -153,10 +151,7 @@ impl Opponent {
         match self {
             Self::Level(level) => level.name().into(),
             Self::Engine(engine) => engine.recorded(),
-            Self::Model(ModelOpponent { model, prompt }) => json!({
-                "model": without_path(model),
-                "prompt": without_path(prompt.as_deref().unwrap_or("gomoku/default")),
-            }),
+            Self::Model(opponent) => opponent.recorded("gomoku"),
         }
     }
 }
@@ -169,10 +164,4 @@ fn unknown_opponent(value: &Value) -> InputError {
         None => InputError::new("this names no opponent")
             .help("write a level, {piskvork: COMMAND} or {model: NAME}"),
     }
-}
-
-fn without_path(name: &str) -> &str {
-    let is_file = [".toml", ".json", ".j2"].iter().any(|e| name.ends_with(e));
-    let stem = Path::new(name).file_stem().and_then(|stem| stem.to_str());
-    stem.filter(|_| is_file).unwrap_or(name)
 }

@@ -185,7 +185,8 @@ fn a_json_files_variable_wins_over_its_literal_key() {
 #[test]
 #[ignore = "needs the reference data"]
 fn the_predecessors_files_load_unchanged() {
-    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../shared/data/predecessors");
+    let folder =
+        std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("../shared/data/predecessors");
     for (name, model, rpm, extra_fields) in [
         ("gemma4-local", "gemma4:latest", 50.0, 0),
         ("gpt-5.5", "openai/gpt-5.5", 50.0, 1),
