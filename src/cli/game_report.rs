@@ -18,6 +18,11 @@ const USUAL: [&str; 2] = ["results", "benchmarks"];
 
 /// Rank this game's saved results, its predecessor's included
 #[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  evalrun gomoku report
+  evalrun chess report benchmarks --format csv
+  evalrun life leaderboard --out leaderboard.json")]
 #[group(id = "GameReport")]
 #[command(
     mut_arg("paths", |arg| arg.help("Runs, result files, or folders of them [default: results and benchmarks]")),

@@ -70,7 +70,8 @@ fn a_journal_is_resumed_in_the_middle_of_its_game() {
 /// The controls' cases and moves are drawn from the seed, which no crate's new version may change.
 #[test]
 fn the_same_seed_draws_the_same_cases_and_moves() {
-    let project = fixtures(&Endpoint::replying(|_| "I pass.".to_owned()));
+    let endpoint = Endpoint::replying(|_| "I pass.".to_owned());
+    let project = fixtures(&endpoint);
     project.run("suite.yaml --out today").exits(0);
     let of_random = |run| {
         let episodes = project.episodes(run).into_iter();

@@ -12,6 +12,9 @@ use crate::results::RUN_FILE;
 
 /// Write a result's page beside it, and serve it
 #[derive(clap::Args)]
+#[command(after_help = "\
+Example:
+  evalrun chess show-web benchmarks/gpt-5.5.json")]
 pub struct Args {
     /// A run, or a result file of LLMCheesBench
     file: PathBuf,

@@ -12,6 +12,9 @@ const LONGEST_LINE: usize = 4096;
 
 /// Be an engine for any Gomocup manager, speaking the Piskvork protocol
 #[derive(clap::Args)]
+#[command(after_help = "\
+Example:
+  printf 'START 15\\nBEGIN\\nEND\\n' | evalrun gomoku brain --ai-level hard")]
 pub struct Args {
     /// The level that plays
     #[arg(long, value_name = "LEVEL", default_value = "master")]

@@ -15,6 +15,10 @@ const LONGEST_LINE: u64 = 4096;
 
 /// Play against a built-in level in the terminal
 #[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  evalrun gomoku play
+  evalrun gomoku play --rules renju --ai-level master --player white")]
 pub struct Args {
     /// Your colour. Black moves first
     #[arg(long, value_name = "COLOR", default_value = "black")]

@@ -67,7 +67,8 @@ impl Notation for ChessState {
     /// `{"from": "e2", "to": "e4"}` and `["e2", "e4"]`.
     fn json_move(&self, value: &Value) -> Option<String> {
         let (from, to) = match value.as_array().map(Vec::as_slice) {
-            Some([from, to]) => (from, to),
+            // Two squares. Anything longer is a list of candidates.
+            Some([from, to]) if from.as_str()?.len() == 2 && to.as_str()?.len() == 2 => (from, to),
             _ => (&value["from"], &value["to"]),
         };
         let promotion = value["promotion"].as_str().unwrap_or_default();
