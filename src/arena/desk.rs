@@ -29,11 +29,12 @@ const CALLS_IN_A_TRANSACTION: usize = 256;
 
 /// Sends a call's answer.
 type Answer = Box<dyn FnOnce() + Send>;
+type Work = Box<dyn FnOnce(&mut Hall) -> Result<Answer> + Send>;
 
 struct Call {
     /// A move counts from when it arrived, however long it then waits here.
     arrived: Instant,
-    work: Box<dyn FnOnce(&mut Hall) -> Result<Answer> + Send>,
+    work: Work,
 }
 
 #[derive(Clone)]

@@ -18,17 +18,19 @@ const USUAL: [&str; 2] = ["results", "benchmarks"];
 
 /// Rank this game's saved results, its predecessor's included
 #[derive(clap::Args)]
-#[command(after_help = "\
-Examples:
-  evalrun gomoku report
-  evalrun chess report benchmarks --format csv
-  evalrun life leaderboard --out leaderboard.json")]
 #[group(id = "GameReport")]
 #[command(
     mut_arg("paths", |arg| arg.help("Runs, result files, or folders of them [default: results and benchmarks]")),
     mut_arg("format", |arg| arg.help("The form of the report")),
     about = "Rank this game's saved results, its predecessor's included",
-    after_help = "Only rows that met the same cases under the same settings share a table. Of several runs of one\nrow, the latest counts."
+    after_help = "\
+Only rows that met the same cases under the same settings share a table. Of several runs of one
+row, the latest counts.
+
+Examples:
+  evalrun gomoku report
+  evalrun chess report benchmarks --format csv
+  evalrun life leaderboard --out leaderboard.json"
 )]
 pub struct Args {
     #[command(flatten)]
