@@ -3,6 +3,7 @@
 # All three games, each with enough cases that its gate can fail.
 name: nightly
 seed: 1
+baseline: ../results/baselines/nightly.json
 tasks:
   - id: gomoku
     game: gomoku
@@ -11,9 +12,13 @@ tasks:
     # Most models lose every game, so the score cannot fall. The share of critical moves can.
     gate: { metrics: [accuracy] }
 
+  - id: gomoku-tactics
+    game: gomoku
+    positions: { set: tactics, sample: 60 }
+
   - id: chess
     game: chess
-    positions: classic
+    positions: { set: core, sample: 60 }
 
   - id: life
     game: life

@@ -109,3 +109,34 @@ fn is_endgame(position: &Chess) -> bool {
     let board = position.board();
     (board.occupied() & !board.pawns() & !board.kings()).count() <= MOST_ENDGAME_PIECES
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::base::{Seed, Workspace};
+    use crate::games::chess::positions;
+    use crate::play::Positions;
+
+    #[test]
+    fn core_is_balanced_and_every_position_passes_its_test() {
+        let wanted = Positions::read(&json!("core")).unwrap();
+        let core = positions::load(&wanted, &Workspace::current(), Seed::new(0), None).unwrap();
+        assert_eq!(core.entries.len(), 240);
+        let mut random = 0.0;
+        for category in Category::ALL {
+            let entries = (core.entries.iter()).filter(|it| it.categories == [category.name()]);
+            let mut by_color = [0, 0];
+            for entry in entries {
+                let key = entry.key.as_ref().unwrap();
+                assert!(category.suits(&entry.position), "{}", entry.id);
+                assert!(category.fits(key), "{}", entry.id);
+                by_color[entry.position.turn() as usize] += 1;
+                random += random_score(key) / 240.0;
+            }
+            assert_eq!(by_color, [20, 20], "{category:?}");
+        }
+        assert!(random <= 30.0, "{random}");
+    }
+}

@@ -6,7 +6,7 @@
 
 mod category;
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 
 use futures_util::{StreamExt, stream};
 use shakmaty::{Color, Move, Position};
@@ -36,16 +36,17 @@ pub async fn generate(
     mut on_found: impl FnMut(),
 ) -> Result<Vec<Entry>, Fault> {
     let seed = Seed::new(seed).with("chess generate");
-    let mine = |index| Place::new(engine, seed, index).mine(0);
-    let mut found = stream::iter(0..count).map(mine).buffered(workers.max(1));
-    let mut mined = Vec::new();
-    while let Some(result) = found.next().await {
-        mined.push(result?);
+    let mine = |index| async move { (index, Place::new(engine, seed, index).mine(0).await) };
+    // Some places take a hundred times as long as others, and must not hold those up.
+    let mut found = (stream::iter(0..count).map(mine)).buffer_unordered(workers.max(1));
+    let mut mined = BTreeMap::new();
+    while let Some((index, result)) = found.next().await {
+        mined.insert(index, result?);
         on_found();
     }
     let mut seen = HashSet::new();
     let mut entries = Vec::new();
-    for (index, (mut entry, mut game)) in mined.into_iter().enumerate() {
+    for (index, (mut entry, mut game)) in mined {
         while !seen.insert(entry.position.clone()) {
             (entry, game) = Place::new(engine, seed, index).mine(game + 1).await?;
         }

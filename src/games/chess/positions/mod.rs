@@ -19,7 +19,7 @@ use self::selection::Selection;
 use crate::base::{Found, InputError, Seed, Workspace, files, names};
 use crate::play::Positions;
 
-pub const DEFAULT_SET: &str = "classic";
+pub const DEFAULT_SET: &str = "core";
 const FOLDER: &str = "suites/positions";
 const EXTENSIONS: [&str; 5] = ["json", "epd", "fen", "csv", "csv.zst"];
 /// Our own format is read whole; the others are streamed.
