@@ -34,9 +34,15 @@ fn commands(scratch: &Scratch, cases: usize) -> Result<Vec<(&'static str, Cost)>
     let repeated =
         |words: String| Cost::median_of(TRIES, |_| scratch.run(&mut scratch.evalrun(&words)));
     write_suite(scratch, "life", cases, None)?;
-    let mut run = scratch.evalrun(&format!("suite.yaml --out {whole}"));
+    let run = Cost::median_of(TRIES, |done| {
+        if done > 0 {
+            std::fs::remove_dir_all(scratch.path(&whole))?;
+        }
+        let mut run = scratch.evalrun(&format!("suite.yaml --out {whole}"));
+        scratch.run_asking(cases, &mut run)
+    })?;
     Ok(vec![
-        ("run", scratch.run_asking(cases, &mut run)?),
+        ("run", run),
         ("merge", merge(scratch, cases)?),
         ("resume", resume(scratch, cases, &resumed)?),
         ("report", repeated(format!("report {whole}"))?),

@@ -4,6 +4,8 @@ use std::fs::File;
 use std::io::{self, BufWriter, Read, Write};
 use std::path::{Component, Path, PathBuf};
 
+use encoding_rs_io::DecodeReaderBytesBuilder;
+
 use super::InputError;
 
 /// The size limit of a suite, model or template file, in bytes.
@@ -12,24 +14,35 @@ pub const SMALL_FILE: u64 = 1 << 20;
 /// Reads a text file of at most `limit` bytes, as UTF-8 or as its byte-order mark says.
 pub fn read_text(path: &Path, limit: u64) -> Result<String, InputError> {
     let file = File::open(path).map_err(|error| cannot_read(path, &error))?;
-    read_text_from(file, limit).map_err(|error| error.in_file(path.display()))
+    let size = file.metadata().map_or(0, |metadata| metadata.len());
+    let room = String::with_capacity(size.min(limit) as usize + 1);
+    read_into(room, file, limit).map_err(|error| error.in_file(path.display()))
 }
 
 pub fn read_text_from(reader: impl Read, limit: u64) -> Result<String, InputError> {
-    let mut bytes = Vec::new();
-    reader
-        .take(limit + 1)
-        .read_to_end(&mut bytes)
-        .map_err(|error| InputError::new(format!("cannot be read: {error}")))?;
-    if bytes.len() as u64 > limit {
-        return Err(
-            InputError::new(format!("is larger than the limit of {} MB", limit >> 20))
-                .help("check that this is the file you meant"),
-        );
-    }
-    match encoding_rs::UTF_8.decode(&bytes) {
-        (text, _, false) => Ok(text.into_owned()),
-        _ => Err(InputError::new("is not UTF-8 text").help("save it again as UTF-8")),
+    read_into(String::new(), reader, limit)
+}
+
+/// The bytes as UTF-8, without their byte-order mark. Only a mark tells another encoding.
+pub fn decoded(bytes: impl Read) -> impl Read {
+    let mut decoder = DecodeReaderBytesBuilder::new();
+    decoder.utf8_passthru(true).strip_bom(true).build(bytes)
+}
+
+fn read_into(mut text: String, reader: impl Read, limit: u64) -> Result<String, InputError> {
+    let mut limited = reader.take(limit + 1);
+    let read = decoded(&mut limited).read_to_string(&mut text);
+    match read {
+        _ if limited.limit() == 0 => Err(InputError::new(format!(
+            "is larger than the limit of {} MB",
+            limit >> 20
+        ))
+        .help("check that this is the file you meant")),
+        Ok(_) => Ok(text),
+        Err(error) if error.kind() == io::ErrorKind::InvalidData => {
+            Err(InputError::new("is not UTF-8 text").help("save it again as UTF-8"))
+        }
+        Err(error) => Err(InputError::new(format!("cannot be read: {error}"))),
     }
 }
 

@@ -10,8 +10,6 @@ pub mod set;
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read};
 
-use encoding_rs_io::DecodeReaderBytesBuilder;
-
 pub use self::entry::{Answer, Entry};
 use self::lichess::Table;
 use self::lines::Lines;
@@ -92,8 +90,7 @@ fn read(source: impl Read, selection: &mut Selection<'_>) -> Result<set::Header,
         }
         _ => Box::new(source),
     };
-    let mut decoder = DecodeReaderBytesBuilder::new();
-    let mut text = decoder.utf8_passthru(true).strip_bom(true).build(bytes);
+    let mut text = files::decoded(bytes);
     let mut start = Vec::new();
     (text.by_ref().take(4096).read_to_end(&mut start)).map_err(unreadable)?;
     let whole = start.as_slice().chain(text);
