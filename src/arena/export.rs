@@ -176,7 +176,7 @@ pub fn export(data: &Path, out: &Path) -> std::result::Result<usize, InputError>
     let mut run = run_of(pairings.values());
     totals.fill(&mut run);
     run.write(out).map_err(cannot_write)?;
-    page::write_report(&run, out, page::RulesByTask::new(), false)?;
+    page::write_report(&run, out, page::RulesByTask::new())?;
     Ok(ids.len())
 }
 

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use crate::analysis::{self, Comparison, Pairing, Planned, Verdict};
 use crate::base::{Digest, InputError, files};
-use crate::results::{Baseline, Run, Status};
+use crate::results::{Baseline, GateOverrides, Run, Status};
 use crate::{import, report};
 
 /// The way on from rows that cannot be compared.
@@ -30,6 +30,18 @@ pub struct GateFlags {
     /// Write the verdicts and scores as Markdown, fit for a job summary
     #[arg(long, value_name = "FILE")]
     pub markdown: Option<PathBuf>,
+}
+
+impl GateFlags {
+    /// As a run records them, so that its page gives the same verdicts.
+    pub fn overrides(&self) -> GateOverrides {
+        let absolute = |path| files::absolute(path).display().to_string();
+        GateOverrides {
+            baseline: self.baseline.as_deref().map(absolute),
+            no_baseline: self.no_baseline,
+            strict: self.strict,
+        }
+    }
 }
 
 pub struct Judged {

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use super::gate::GateFlags;
 use super::run::conclude;
 use super::{Exit, output};
-use crate::base::{InputError, files};
+use crate::base::InputError;
 use crate::results::Baseline;
 use crate::run::{self, Merged};
 
@@ -34,8 +34,7 @@ pub fn run(args: Args) -> Result<Exit, InputError> {
     let baseline = args.gate.baseline.as_deref();
     // A mistyped path must not cost the user the folder that --out names.
     baseline.map(Baseline::read).transpose()?;
-    let baseline = baseline.map(|path| files::absolute(path).display().to_string());
-    match run::merge(&args.shards, &args.out, baseline, args.gate.strict)? {
+    match run::merge(&args.shards, &args.out, args.gate.overrides())? {
         Merged::Whole(finished) => Ok(conclude(&finished, args.json, &args.gate, false)),
         Merged::Unfinished(shards) => {
             for (shard, folder) in shards {

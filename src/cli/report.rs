@@ -153,7 +153,7 @@ pub fn shown(saved: &Saved) -> Result<page::Shown<'_>, InputError> {
     Ok(page::Shown {
         run: &saved.run,
         archive: saved.archive()?,
-        verdicts: page::verdicts(&saved.run, false),
+        verdicts: page::verdicts(&saved.run),
     })
 }
 

@@ -17,7 +17,9 @@ pub use episode::{
 pub use folder::read_episodes;
 pub(crate) use folder::{EPISODES_FILE, Lines, RUN_FILE, run_file, run_folder};
 pub use metrics::{Metric, Metrics};
-pub use run::{CaseResult, FORMAT, FaultRecord, Rejections, Row, Run, Shard, Status};
+pub use run::{
+    CaseResult, FORMAT, FaultRecord, GateOverrides, Rejections, Row, Run, Shard, Status,
+};
 pub(crate) use suite::UNLIMITED_ATTEMPTS;
 pub use suite::{
     Bound, Budget, Gate, ModelOpponent, ModelRecord, Narrowing, Price, PromptRecord, SuiteRecord,

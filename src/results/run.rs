@@ -34,6 +34,9 @@ pub struct Run {
     pub imported_from: Option<String>,
     /// The resolved suite.
     pub suite: SuiteRecord,
+    /// What the command line changed about the suite's gate.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub gate_overrides: GateOverrides,
     /// What all rows took, their opponents included.
     pub usage: Usage,
     /// Why episodes are unfinished.
@@ -44,6 +47,27 @@ pub struct Run {
     pub warnings: Vec<String>,
     /// One for each task, player and prompt.
     pub rows: Vec<Row>,
+}
+
+impl Run {
+    /// The path of the baseline that judges the run.
+    pub(crate) fn baseline(&self) -> Option<&str> {
+        let overrides = &self.gate_overrides;
+        let named = overrides.baseline.as_ref().or(self.suite.baseline.as_ref());
+        named.filter(|_| !overrides.no_baseline).map(String::as_str)
+    }
+}
+
+/// The flags that a run was gated with.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct GateOverrides {
+    /// The absolute path of `--baseline`.
+    pub baseline: Option<String>,
+    /// Whether `--no-baseline` was given.
+    pub no_baseline: bool,
+    /// Whether `--strict` was given.
+    pub strict: bool,
 }
 
 /// How far a run got.

@@ -10,7 +10,9 @@ use super::totals::{Totals, final_status, key_of, key_of_episode};
 use super::{Finished, changes, folder};
 use crate::base::text::counted;
 use crate::base::{InputError, files};
-use crate::results::{EPISODES_FILE, Episode, Lines, Row, Run, Shard, Status, run_folder};
+use crate::results::{
+    EPISODES_FILE, Episode, GateOverrides, Lines, Row, Run, Shard, Status, run_folder,
+};
 
 pub enum Merged {
     Whole(Box<Finished>),
@@ -24,16 +26,11 @@ struct Part {
     run: Run,
 }
 
-/// `baseline` is recorded when the shards' suite names none.
-pub fn merge(
-    paths: &[PathBuf],
-    out: &Path,
-    baseline: Option<String>,
-    strict: bool,
-) -> Result<Merged, InputError> {
+pub fn merge(paths: &[PathBuf], out: &Path, gate: GateOverrides) -> Result<Merged, InputError> {
     let parts = read_parts(paths)?;
     let mut run = joined(&parts);
-    run.suite.baseline = run.suite.baseline.or(baseline);
+    run.suite.baseline = run.suite.baseline.or(gate.baseline.clone());
+    run.gate_overrides = gate;
     let is_going = parts.iter().any(|part| part.run.status == Status::Running);
     if is_going || final_status(&run) != Status::Complete {
         let is_whole = |part: &Part| part.run.rows.iter().all(|row| row.episodes == row.planned);
@@ -64,7 +61,7 @@ pub fn merge(
         return Err(error);
     }
     drop((totals, seen));
-    write_report(&mut run, out, HashMap::new(), strict);
+    write_report(&mut run, out, HashMap::new());
     let folder = out.to_owned();
     Ok(Merged::Whole(Box::new(Finished { run, folder })))
 }

@@ -21,7 +21,9 @@ use super::totals::{Totals, final_status, key_of_episode};
 use super::{changes, folder};
 use crate::base::{InputError, files, locked};
 use crate::report::page::{self, RulesByTask};
-use crate::results::{Episode, FORMAT, FaultRecord, Lines, RUN_FILE, Row, Run, Shard, Status};
+use crate::results::{
+    Episode, FORMAT, FaultRecord, GateOverrides, Lines, RUN_FILE, Row, Run, Shard, Status,
+};
 use crate::suite::Plan;
 
 #[derive(Clone, Default)]
@@ -31,8 +33,7 @@ pub struct Options {
     pub resume: bool,
     pub shard: Option<Shard>,
     pub debug_http: bool,
-    /// Whether the verdicts in `report.html` are those of `--strict`.
-    pub strict: bool,
+    pub gate: GateOverrides,
     pub listeners: Listeners,
     /// Once it is cancelled, nothing new starts, and the requests in flight are waited for.
     pub interrupt: CancellationToken,
@@ -101,6 +102,7 @@ impl Run {
 impl Runner {
     pub fn open(plan: Arc<Plan>, options: Options) -> Result<Self, InputError> {
         let mut run = planned_run(&plan, options.shard);
+        run.gate_overrides = options.gate.clone();
         let halt = options.interrupt.child_token();
         let listeners = options.listeners.clone();
         let models = Models::new(&plan, options.shard, options.debug_http, &listeners, &halt)?;
@@ -179,7 +181,7 @@ impl Runner {
             let rules = rules_by_task(&shared.plan);
             // The totals are no longer needed, and the report can use their memory.
             drop(shared);
-            write_report(&mut run, &folder, rules, options.strict);
+            write_report(&mut run, &folder, rules);
         }
         options.listeners.emit(&Event::Ended);
         Finished { run, folder }
@@ -193,8 +195,8 @@ fn rules_by_task(plan: &Plan) -> RulesByTask {
 }
 
 /// The run is on disk by now, so a failure here is only a warning.
-pub(super) fn write_report(run: &mut Run, folder: &Path, rules: RulesByTask, strict: bool) {
-    if let Err(error) = page::write_report(run, folder, rules, strict) {
+pub(super) fn write_report(run: &mut Run, folder: &Path, rules: RulesByTask) {
+    if let Err(error) = page::write_report(run, folder, rules) {
         let warning = format!("{error}; `evalrun serve` can still show the run");
         run.warnings.push(warning);
     }

@@ -36,7 +36,7 @@ impl Opened {
         let is_running = run.status == Status::Running;
         let totals = is_running.then(|| Totals::with_rules(&run, archive.rules()).ok());
         Ok(Self {
-            verdicts: (!is_running).then(|| page::verdicts(&run, false)).flatten(),
+            verdicts: (!is_running).then(|| page::verdicts(&run)).flatten(),
             totals: totals.flatten().map(|totals| (totals, 0)),
             path: path.to_owned(),
             stamp,

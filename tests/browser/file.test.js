@@ -165,9 +165,13 @@ test("markup in a reply, a prompt or a name stays text", async () => {
 
 test("a regression shows against the baseline", async () => {
   await project.model("fallen", () => "No idea.");
-  project.write("gate.yaml", { controls: [], attempts: 1, tasks: [{ game: "life", rounds: 2, expect: { legal_rate: { min: 0.9 } } }, { game: "chess", positions: "classic" }] });
+  project.write("gate.yaml", { baseline: "absent.json", controls: [], attempts: 1, tasks: [{ game: "life", rounds: 2, expect: { legal_rate: { min: 0.9 } } }, { game: "chess", positions: "classic" }] });
   await project.model("subject");
-  await project.run("gate.yaml", "--model", "subject", "--out", "before");
+  await project.run("gate.yaml", "--model", "subject", "--out", "before", "--no-baseline");
+  await watched(browser, project.url("before/report.html"), async (page) => {
+    await sees(page, "h2", /Checks.*Passed/);
+    assert.equal(await page.locator(".notice", { hasText: "baseline" }).count(), 0);
+  });
   fs.copyFileSync(project.path("models/fallen.toml"), project.path("models/subject.toml"));
   await project.exits(1, "gate.yaml", "--model", "subject", "--out", "now", "--baseline", "before");
   await watched(browser, project.url("now/report.html"), async (page) => {

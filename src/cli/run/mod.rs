@@ -78,7 +78,7 @@ async fn play(
         resume: flags.resume,
         shard: flags.shard,
         debug_http: flags.debug_http,
-        strict: flags.gate.strict,
+        gate: flags.gate.overrides(),
         listeners,
         interrupt: interrupts.interrupt.clone(),
         abandon: interrupts.abandon.clone(),

@@ -52,16 +52,11 @@ struct Embedded<'a> {
 }
 
 /// Writes a run's `report.html`. `rules` are those that played it, where they are still at hand.
-pub fn write_report(
-    run: &Run,
-    folder: &Path,
-    rules: RulesByTask,
-    strict: bool,
-) -> Result<(), InputError> {
+pub fn write_report(run: &Run, folder: &Path, rules: RulesByTask) -> Result<(), InputError> {
     let mut shown = Shown {
         run,
         archive: Archive::open(run, folder, rules)?,
-        verdicts: verdicts(run, strict),
+        verdicts: verdicts(run),
     };
     let path = folder.join(REPORT_FILE);
     files::write_whole(&path, |out| write_run(&mut shown, out))

@@ -97,14 +97,15 @@ fn row(row: &Row, run: &Run) -> Value {
     })
 }
 
-/// The gate's findings against the baseline that the run names, as that file is now. `None` when
+/// The gate's findings against the baseline that judged the run, as that file is now. `None` when
 /// there is nothing to check, and for a shard, which is not gated.
-pub fn verdicts(run: &Run, strict: bool) -> Option<Comparison> {
+pub fn verdicts(run: &Run) -> Option<Comparison> {
+    let strict = run.gate_overrides.strict;
     let has_bounds = run.suite.tasks.iter().any(|task| !task.expect.is_empty());
-    if run.shard.is_some() || (run.suite.baseline.is_none() && !has_bounds) {
+    if run.shard.is_some() || (run.baseline().is_none() && !has_bounds) {
         return None;
     }
-    let Some(path) = run.suite.baseline.as_deref().map(Path::new) else {
+    let Some(path) = run.baseline().map(Path::new) else {
         return Some(Comparison::alone(run, strict));
     };
     Some(match read_baseline(path) {
