@@ -1,5 +1,6 @@
 //! Reads one line that is supposed to be an answer, through its decoration.
 
+use super::retraction::takes_back;
 use crate::play::Notation;
 
 /// No answer wears more marks than this, and the bound keeps the work linear.
@@ -28,11 +29,15 @@ pub enum Unclear {
     Choice,
 }
 
-/// The move that `line` begins with. A comment may follow it, but no second candidate.
+/// The move that `line` begins with. A comment may follow it, but no second candidate and no
+/// second thoughts.
 pub fn leading(line: &str, notation: &dyn Notation) -> Result<String, Unclear> {
     let (meant, rest) = decorated_move(line, notation).ok_or(Unclear::NoMove)?;
     let rest = after_respelling(&meant, rest, notation);
-    if offers_another(&meant, rest, notation) {
+    let begins_other = |text: &str| {
+        decorated_move(text, notation).is_some_and(|(other, _)| !notation.same_move(&meant, &other))
+    };
+    if offers_another(&meant, rest, notation) || takes_back(rest, begins_other) {
         return Err(Unclear::Choice);
     }
     Ok(meant)
@@ -125,6 +130,7 @@ fn offers_another(meant: &str, rest: &str, notation: &dyn Notation) -> bool {
             let after = skip(after);
             after.is_empty()
                 || after_word(after, &ALTERNATIVES).is_some()
+                || after_word(after, &["are equally", "are both"]).is_some()
                 || decorated_move(after, notation).is_some()
         })
 }

@@ -3,6 +3,7 @@
 
 mod answer;
 mod declaration;
+mod retraction;
 mod undeclared;
 
 use std::borrow::Cow;
