@@ -2,11 +2,16 @@
 //!
 //! A file appears under its name whole or not at all, so processes share the folder with no lock.
 
+use std::collections::HashMap;
+use std::collections::hash_map::Entry;
 use std::fs;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 
-use crate::base::{InputError, files, sha256};
+use tokio_util::sync::CancellationToken;
+
+use crate::base::{InputError, files, locked, sha256};
 use crate::results::{Attempt, Usage};
 
 const REPLIES: &str = "replies";
@@ -22,9 +27,35 @@ impl CacheKey {
     }
 }
 
-#[derive(Debug, Clone)]
+#[derive(Debug)]
 pub struct Cache {
     folder: PathBuf,
+    /// Each token is cancelled when its key's claim ends.
+    claimed: Mutex<HashMap<CacheKey, CancellationToken>>,
+}
+
+/// The sole right, in this process, to ask for one reply.
+pub struct Claim<'a> {
+    cache: &'a Cache,
+    key: CacheKey,
+}
+
+impl Claim<'_> {
+    pub fn get(&self) -> Option<Attempt> {
+        self.cache.get(&self.key)
+    }
+
+    pub fn put(&self, attempt: &Attempt) -> io::Result<()> {
+        self.cache.put(&self.key, attempt)
+    }
+}
+
+impl Drop for Claim<'_> {
+    fn drop(&mut self) {
+        if let Some(ended) = locked(&self.cache.claimed).remove(&self.key) {
+            ended.cancel();
+        }
+    }
 }
 
 impl Cache {
@@ -41,11 +72,26 @@ impl Cache {
             files::cannot_write(&folder, &error)
                 .help("set EVALRUN_CACHE_DIR to another folder, or use --no-cache")
         })?;
-        Ok(Self { folder })
+        let claimed = Mutex::default();
+        Ok(Self { folder, claimed })
+    }
+
+    /// Waits for an equal request that is in flight, so that its reply is not bought twice.
+    pub async fn claim(&self, key: CacheKey) -> Claim<'_> {
+        loop {
+            let ended = match locked(&self.claimed).entry(key.clone()) {
+                Entry::Occupied(other) => other.get().clone(),
+                Entry::Vacant(free) => {
+                    free.insert(CancellationToken::new());
+                    return Claim { cache: self, key };
+                }
+            };
+            ended.cancelled().await;
+        }
     }
 
     /// A stored reply, at no cost. A damaged file is a miss, and is replaced by the next `put`.
-    pub fn get(&self, key: &CacheKey) -> Option<Attempt> {
+    fn get(&self, key: &CacheKey) -> Option<Attempt> {
         let mut attempt: Attempt = serde_json::from_slice(&fs::read(self.path(key)).ok()?).ok()?;
         attempt.usage = Usage {
             requests: 0,
@@ -56,7 +102,7 @@ impl Cache {
         Some(attempt)
     }
 
-    pub fn put(&self, key: &CacheKey, attempt: &Attempt) -> io::Result<()> {
+    fn put(&self, key: &CacheKey, attempt: &Attempt) -> io::Result<()> {
         // A refusal often comes from a filter that decides otherwise the next time.
         if attempt.refusal.is_some() {
             return Ok(());

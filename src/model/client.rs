@@ -8,11 +8,12 @@ use bytes::Bytes;
 use tokio::time::{Instant, sleep};
 use tokio_util::sync::CancellationToken;
 
+use super::cache::CacheKey;
 use super::exchange::Connection;
 use super::pace::{Pace, Permit, backoff};
 use super::request::Template;
 use super::trouble::{Kind, Sent, Trouble};
-use super::{CacheKey, ModelSpec, Request, wording};
+use super::{ModelSpec, Request, wording};
 use crate::base::InputError;
 use crate::base::text::counted;
 use crate::results::Attempt;

@@ -22,7 +22,7 @@ mod toml_file;
 mod trouble;
 mod wording;
 
-pub use cache::{Cache, CacheKey};
+pub use cache::{Cache, Claim};
 pub use client::{Client, ClientOptions, Failure, Notice};
 pub use environment::Environment;
 pub use request::Request;

@@ -9,7 +9,7 @@ use super::budget::Ledger;
 use super::events::{Event, Listeners};
 use super::recorder::Recorder;
 use crate::base::InputError;
-use crate::model::{Cache, CacheKey, Client, ClientOptions, Failure, Request};
+use crate::model::{Cache, Claim, Client, ClientOptions, Failure, Request};
 use crate::results::{Attempt, Shard};
 use crate::suite::Plan;
 
@@ -28,10 +28,10 @@ pub struct Models {
     no_more_requests: CancellationToken,
 }
 
-/// A reply, with the key under which it still has to be cached.
-pub struct Answer {
+/// A reply, with the claim under which it still has to be cached.
+pub struct Answer<'a> {
     pub attempt: Attempt,
-    pub uncached: Option<CacheKey>,
+    pub uncached: Option<Claim<'a>>,
 }
 
 impl Models {
@@ -81,14 +81,13 @@ impl Models {
         request: &Request<'_>,
         scope: impl FnOnce() -> String,
         recorder: &Recorder,
-    ) -> Result<Answer, Failure> {
+    ) -> Result<Answer<'_>, Failure> {
         let model = &self.models[model];
-        let key = self
-            .cache
-            .as_ref()
-            .map(|_| model.client.cache_key(request, &scope()));
-        let cached = self.cache.as_ref().zip(key.as_ref());
-        if let Some(attempt) = cached.and_then(|(cache, key)| cache.get(key)) {
+        let claim = match &self.cache {
+            Some(cache) => Some(cache.claim(model.client.cache_key(request, &scope())).await),
+            None => None,
+        };
+        if let Some(attempt) = claim.as_ref().and_then(Claim::get) {
             let uncached = None;
             return Ok(Answer { attempt, uncached });
         }
@@ -107,13 +106,12 @@ impl Models {
             recorder.stopped(cause);
             self.no_more_requests.cancel();
         }
-        let uncached = key;
+        let uncached = claim;
         Ok(Answer { attempt, uncached })
     }
 
-    pub fn cache(&self, answer: &Answer) {
-        let cache = self.cache.as_ref().zip(answer.uncached.as_ref());
-        if cache.is_some_and(|(cache, key)| cache.put(key, &answer.attempt).is_err()) {
+    pub fn cache(&self, answer: &Answer<'_>) {
+        if (answer.uncached.as_ref()).is_some_and(|claim| claim.put(&answer.attempt).is_err()) {
             self.cache_has_failed.store(true, Ordering::Relaxed);
         }
     }

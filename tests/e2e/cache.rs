@@ -163,3 +163,20 @@ fn clearing_removes_the_replies_and_nothing_else() {
         (4, "{}".to_owned())
     );
 }
+
+#[test]
+fn equal_requests_in_flight_are_bought_once() {
+    let endpoint = Endpoint::replying(|request| {
+        std::thread::sleep(std::time::Duration::from_millis(100));
+        board(request.index)
+    });
+    let suite = "{models: [m], controls: [], cache: true, \
+                 tasks: [{game: life, rounds: 4, prompts: [life/default, life/copy]}]}";
+    let project = Project::playing(suite, &endpoint, "");
+    project.write("prompts/life/copy.j2", "{% extends 'life/default' %}");
+    for run in ["first", "second"] {
+        project.run(&format!("suite.yaml --out {run}")).exits(0);
+        assert_eq!(endpoint.requests().len(), 4);
+    }
+    assert_eq!(results(&project, "second"), results(&project, "first"));
+}
