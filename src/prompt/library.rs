@@ -11,6 +11,8 @@ use crate::base::{Found, InputError, Workspace, locked, names};
 const EXTENSIONS: [&str; 1] = ["j2"];
 /// More files than this in one prompt can only be a chain of names that never ends.
 const MOST_TEMPLATES: usize = 100;
+/// minijinja compiles a chain of operators by recursion, and a longer one could exhaust the stack.
+const LONGEST_TAG: usize = 8 << 10;
 
 /// The game folder that a prompt's name or path gives: `chess` for `chess/blind`.
 pub fn game_of(prompt: &str) -> Option<&str> {
@@ -122,6 +124,11 @@ impl Library {
         let text = found.read(SMALL_FILE)?.replace("\r\n", "\n");
         let text = text.replace('\r', "\n");
         let outline = Outline::of(&text);
+        if let (LONGEST_TAG.., line) = outline.longest_tag {
+            let error = InputError::new("this tag is not closed within the limit of 8 KB")
+                .help("close it, or move long values to the task's `vars`");
+            return Err(error.in_file(found).at_line(line));
+        }
         let template = Arc::new(Template {
             found,
             text,

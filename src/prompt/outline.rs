@@ -36,6 +36,8 @@ pub struct Outline {
     /// The names that the template sets, which the templates that it includes may use.
     pub assigned: Vec<String>,
     pub mentions: Vec<Mention>,
+    /// The bytes and the line of the longest expression or statement.
+    pub longest_tag: (usize, usize),
 }
 
 impl Outline {
@@ -53,11 +55,11 @@ impl Outline {
                 Some("{#") => {}
                 Some("{%") if inside != "raw" && !inside.starts_with("raw ") => {
                     outline.add_statement(inside, line, &mut depth);
-                    outline.add_mentions(piece, line);
+                    outline.add_tag(piece, line);
                 }
                 opening => {
                     if opening == Some("{{") {
-                        outline.add_mentions(piece, line);
+                        outline.add_tag(piece, line);
                     }
                     if depth == 0 && !piece.trim().is_empty() {
                         let blank = &piece[..piece.len() - piece.trim_start().len()];
@@ -69,6 +71,11 @@ impl Outline {
             rest = after;
         }
         outline
+    }
+
+    fn add_tag(&mut self, tag: &str, line: usize) {
+        self.longest_tag = self.longest_tag.max((tag.len(), line));
+        self.add_mentions(tag, line);
     }
 
     fn add_statement(&mut self, statement: &str, line: usize, depth: &mut usize) {

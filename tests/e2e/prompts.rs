@@ -161,3 +161,13 @@ fn prompt_chooses_a_task_prompt_and_case() {
         .exits(2)
         .says("did you mean `mate_net`");
 }
+
+#[test]
+fn an_endless_expression_is_refused() {
+    let project = project_with(&format!("a\n{{{{ 1{} }}}}", "+1".repeat(60_000)));
+    project
+        .run("prompt s.yaml")
+        .exits(2)
+        .says("line 2:")
+        .says("limit of 8 KB");
+}

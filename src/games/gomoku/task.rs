@@ -20,6 +20,8 @@ use crate::play::{
 use crate::results::Color;
 
 const DEFAULT_ROUNDS: u32 = 10;
+/// The openings are all drawn before the suite's episodes can be counted.
+const MOST_ROUNDS: u32 = 1_000_000;
 /// A model's moves in a usual game against a built-in level.
 const LIKELY_MOVES: u32 = 12;
 
@@ -94,7 +96,7 @@ impl Task {
             Openings::Listed(lists) => 2 * lists.len() as u32,
             _ => DEFAULT_ROUNDS,
         });
-        settings::within("rounds", rounds, 1..=MAX_EPISODES)?;
+        settings::within("rounds", rounds, 1..=MOST_ROUNDS)?;
         let mut selection = Map::from_iter([
             ("rounds".to_owned(), rounds.into()),
             ("openings".to_owned(), openings.recorded(table)),
