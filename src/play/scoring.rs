@@ -100,7 +100,7 @@ impl Tally {
             score: episode.score,
             metrics: episode.metrics.clone(),
             own_moves: own_moves.count() as u32,
-            play: (rules.play_hash(episode)).unwrap_or_else(|| play_hash(episode)),
+            play: play_hash(rules, episode),
             rejections,
             usage: usage_of(By::Player),
             opponent_usage: (episode.attempts_by(By::Opponent).next())
@@ -110,8 +110,17 @@ impl Tally {
     }
 }
 
+/// In a match, the same moves are another play from the other side, or when the other side resigns.
+fn play_hash(rules: &dyn Rules, episode: &Episode) -> Digest {
+    let moves = (rules.play_hash(episode)).unwrap_or_else(|| moves_hash(episode));
+    if !rules.is_match() {
+        return moves;
+    }
+    Digest::of([serde_json::json!([moves, episode.color, episode.outcome]).to_string()])
+}
+
 /// A turn with no move counts by its replies: forfeits that differ are independent samples.
-fn play_hash(episode: &Episode) -> Digest {
+fn moves_hash(episode: &Episode) -> Digest {
     let mut parts = vec![episode.start.as_str()];
     for turn in &episode.turns {
         match &turn.played {

@@ -58,6 +58,23 @@ fn gomokubench_wins_losses_forfeits_and_draws_give_its_score() {
 }
 
 #[test]
+fn one_game_won_from_each_side_leaves_the_ratings_level() {
+    let games =
+        ["black", "white"].map(|first| gomoku_game("black", first, 9, json!(first), "five"));
+    let file =
+        json!({"black": {"model": "a"}, "white": {"model": "b"}, "summary": {}, "games": games});
+    let project = Project::new();
+    project.write("dual.json", file.to_string());
+    let report = project.run("report dual.json --json").exits(0).json();
+    let rows = report["ratings"][0]["rows"].as_array().unwrap();
+    let ratings: Vec<f64> = rows
+        .iter()
+        .map(|it| it["rating"].as_f64().unwrap().round())
+        .collect();
+    assert_eq!(ratings, [1500.0, 1500.0]);
+}
+
+#[test]
 fn a_game_whose_moves_belie_its_result_is_refused() {
     let project = Project::new();
     project.write(
