@@ -28,6 +28,12 @@ impl<'a> Pairing<'a> {
         pairing
     }
 
+    /// Whether models play, and none of their rows has a partner.
+    pub fn has_only_new_models(&self) -> bool {
+        let mut of_models = self.rows.iter().filter(|(row, ..)| !row.control).peekable();
+        of_models.peek().is_some() && of_models.all(|(.., partner)| partner.is_none())
+    }
+
     pub fn of(baseline: &'a Baseline, run: &'a Run) -> Self {
         let base_models: BTreeSet<&str> = (baseline.rows.iter())
             .filter(|row| row.prompt.is_some())

@@ -52,8 +52,10 @@ fn an_inconclusive_row_says_what_it_could_have_shown_and_fails_only_when_strict(
     let [base, new] = [20, 19].map(|right| scored(&[passes(right, 20)]));
     assert_eq!(finding(&base, &new).detectable, Some(25.0));
     assert!(compare(&base, &new, false).passed && !compare(&base, &new, true).passed);
-    let [base, new] = [4, 0].map(|right| scored(&[passes(right, 4)]));
-    assert_eq!(finding(&base, &new).detectable, None);
+    for (before, after, cases) in [(4, 0, 4), (2, 1, 20)] {
+        let [base, new] = [before, after].map(|right| scored(&[passes(right, cases)]));
+        assert_eq!(finding(&base, &new).detectable, None);
+    }
 }
 
 #[test]

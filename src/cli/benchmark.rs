@@ -46,5 +46,6 @@ pub async fn run(mut suite: Value, flags: &BenchmarkFlags) -> Result<Exit, Input
     }
     suite["tasks"] = json!(tasks);
     output::say(Document::built(suite).to_yaml()?);
+    output::note("Any path in this suite starts at the current folder, so save it there.");
     Ok(Exit::Passed)
 }

@@ -90,7 +90,7 @@ pub fn rerank(table: &mut Ranking) {
         table.rank_by(&["gomokubench_score"]);
         table
             .notes
-            .push("Ranked by GomokuBench's score, `gomokubench_score`.".to_owned());
+            .push("Ranked by GomokuBench's score.".to_owned());
     } else if has(table, "cbi") {
         table.rank_by(&["cbi", "score"]);
     } else if has(table, "best") {

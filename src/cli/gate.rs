@@ -69,7 +69,11 @@ pub fn check(
         ));
     };
     let Some(baseline) = read_baseline(path, flags)? else {
-        return Ok([vec![not_yet(path, "RUN")], too_small(planned)].concat());
+        return Ok([
+            vec![not_yet(path, &how_to_accept(planned, "RUN"))],
+            too_small(planned),
+        ]
+        .concat());
     };
     let pairing = Pairing::at_gate(&baseline, planned);
     let rows = analysis::shared_cases(&pairing, planned, cases).map_err(|causes| {
@@ -84,8 +88,10 @@ pub fn check(
     if pairing.knows_no_model {
         notes.push(format!(
             "the baseline holds none of the run's models; {}",
-            how_to_accept("RUN")
+            how_to_accept(planned, "RUN")
         ));
+    } else if pairing.has_only_new_models() {
+        notes.push("every row of a model is new to the baseline, so none is compared".to_owned());
     }
     notes.extend(pairing.missing.iter().map(|row| {
         let name = analysis::label(&row.task, &row.player, row.prompt.as_deref());
@@ -178,12 +184,13 @@ fn compare(run: &Run, folder: &Path, flags: &GateFlags) -> Result<Comparison, In
     };
     let folder = folder.display().to_string();
     let folder = shlex::try_quote(&folder).unwrap_or("RUN".into());
+    let way_on = how_to_accept(run, &folder);
     let Some(baseline) = read_baseline(path, flags)? else {
-        return Ok(Comparison::alone(run, flags.strict).with_warning(not_yet(path, &folder)));
+        return Ok(Comparison::alone(run, flags.strict).with_warning(not_yet(path, &way_on)));
     };
     let mut comparison = Comparison::against(&baseline, run, flags.strict);
     for warning in &mut comparison.warnings {
-        *warning += &format!("; {}", how_to_accept(&folder));
+        *warning += &format!("; {way_on}");
     }
     Ok(comparison)
 }
@@ -206,16 +213,19 @@ fn read_baseline(path: &Path, flags: &GateFlags) -> Result<Option<Baseline>, Inp
     ))
 }
 
-fn not_yet(path: &Path, run: &str) -> String {
+fn not_yet(path: &Path, way_on: &str) -> String {
     format!(
-        "the baseline {} does not exist yet; {}",
-        path.display(),
-        how_to_accept(run)
+        "the baseline {} does not exist yet; {way_on}",
+        path.display()
     )
 }
 
-fn how_to_accept(run: &str) -> String {
-    format!("`evalrun accept {run}` makes a complete run the baseline")
+/// A trial must not become the baseline, since later runs would be compared on its cases alone.
+fn how_to_accept(run: &Run, folder: &str) -> String {
+    match run.suite.narrowing.limit {
+        Some(_) => "`evalrun accept RUN` makes a run without --limit the baseline".to_owned(),
+        None => format!("`evalrun accept {folder}` makes a complete run the baseline"),
+    }
 }
 
 /// Finds the usual mistakes in a report's path while they still cost nothing.

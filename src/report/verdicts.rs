@@ -193,6 +193,13 @@ pub fn remarks(row: &RowVerdict, run: &Run) -> Vec<String> {
         ));
     }
     remarks.extend(row.reason.clone().filter(|_| row.passed));
+    let played = (run.suite.task(&row.task)).map_or(0, |task| task.cases);
+    if (1..played).contains(&finding.cases) {
+        remarks.push(format!(
+            "compared on {} of its {played} cases",
+            finding.cases
+        ));
+    }
     if finding.distinct < finding.cases && finding.changed > 0 {
         remarks.push(format!(
             "its {} cases count as {}, since some were played alike",

@@ -77,7 +77,10 @@ fn a_baseline_that_does_not_exist_yet_warns_unless_strict_or_named_by_the_flag()
     let lab = Lab::new("baseline: base.json", "");
     lab.run("lab.yaml --limit 6 --out first")
         .exits(0)
-        .says("evalrun accept first");
+        .says("a run without --limit");
+    lab.run("lab.yaml --out whole")
+        .exits(0)
+        .says("evalrun accept whole");
     lab.run("lab.yaml --limit 6 --strict").exits(1);
     let sent = lab.endpoint.requests().len();
     lab.run("lab.yaml --baseline typo.json")
