@@ -11,8 +11,9 @@ use crate::base::{Found, InputError, Workspace, locked, names};
 const EXTENSIONS: [&str; 1] = ["j2"];
 /// More files than this in one prompt can only be a chain of names that never ends.
 const MOST_TEMPLATES: usize = 100;
-/// minijinja compiles a chain of operators by recursion, and a longer one could exhaust the stack.
+/// minijinja compiles chains of operators and of `elif` by recursion, which could exhaust the stack.
 const LONGEST_TAG: usize = 8 << 10;
+const MOST_ELIFS: usize = 1000;
 
 /// The game folder that a prompt's name or path gives: `chess` for `chess/blind`.
 pub fn game_of(prompt: &str) -> Option<&str> {
@@ -128,6 +129,10 @@ impl Library {
             let error = InputError::new("this tag is not closed within the limit of 8 KB")
                 .help("close it, or move long values to the task's `vars`");
             return Err(error.in_file(found).at_line(line));
+        }
+        if outline.elifs > MOST_ELIFS {
+            let error = InputError::new(format!("has more than {MOST_ELIFS} `elif` tags"));
+            return Err(error.help("look the value up in `vars`").in_file(found));
         }
         let template = Arc::new(Template {
             found,

@@ -38,6 +38,7 @@ pub struct Outline {
     pub mentions: Vec<Mention>,
     /// The bytes and the line of the longest expression or statement.
     pub longest_tag: (usize, usize),
+    pub elifs: usize,
 }
 
 impl Outline {
@@ -83,6 +84,7 @@ impl Outline {
             .split(|c| !is_word(c))
             .filter(|word| !word.is_empty());
         match words.next().unwrap_or_default() {
+            "elif" => self.elifs += 1,
             "block" => {
                 let name = words.next().unwrap_or_default().to_owned();
                 self.blocks.push(name.clone());

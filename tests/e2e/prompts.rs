@@ -163,11 +163,14 @@ fn prompt_chooses_a_task_prompt_and_case() {
 }
 
 #[test]
-fn an_endless_expression_is_refused() {
+fn an_endless_chain_is_refused() {
     let project = project_with(&format!("a\n{{{{ 1{} }}}}", "+1".repeat(60_000)));
     project
         .run("prompt s.yaml")
         .exits(2)
         .says("line 2:")
         .says("limit of 8 KB");
+    let branches = "{% elif rows %}".repeat(50_000);
+    let project = project_with(&format!("{{% if rows %}}a{branches}{{% endif %}}"));
+    project.run("prompt s.yaml").exits(2).says("1000 `elif`");
 }
