@@ -7,14 +7,33 @@ use crate::figures::{Target, duration, judge, rounded, show};
 use crate::process::Cost;
 use crate::scratch::Scratch;
 
-const FEW: usize = 10_000;
-const TRIES: usize = 3;
+const SIZES: [usize; 2] = [10_000, 100_000];
+const TRIES: usize = 5;
 const SHARDS: usize = 4;
 const INCOMPLETE: i32 = 3;
 
+/// Runs a command on so many cases, given the number of its earlier tries.
+type Try = fn(&Scratch, usize, usize) -> Result<Cost>;
+
+const COMMANDS: [(&str, Try); 5] = [
+    ("run", run),
+    ("merge", merge),
+    ("resume", resume),
+    ("report", report),
+    ("compare", compare),
+];
+
 pub fn measure(scratch: &Scratch) -> Result<()> {
-    let (few, many) = (commands(scratch, FEW)?, commands(scratch, 10 * FEW)?);
-    for ((name, few), (_, many)) in few.into_iter().zip(many) {
+    for (name, once) in COMMANDS {
+        // The sizes take turns, so that a change in the machine's speed meets both.
+        let mut costs = [Vec::new(), Vec::new()];
+        for done in 0..TRIES {
+            for (costs, cases) in costs.iter_mut().zip(SIZES) {
+                costs.push(once(scratch, cases, done)?);
+            }
+        }
+        let [few, many] = costs.map(|costs| Cost::median_of(TRIES, |done| Ok(costs[done])));
+        let (few, many) = (few?, many?);
         let (before, after) = (duration(few.cpu), duration(many.cpu));
         show(
             format!("{name}: CPU at 10,000 and 100,000 episodes"),
@@ -23,62 +42,57 @@ pub fn measure(scratch: &Scratch) -> Result<()> {
         judge("more", many.cpu / few.cpu, "times", Target::AtMost(12.0));
     }
     // Reading these runs any earlier would raise the memory that each command starts from.
-    for cases in [FEW, 10 * FEW] {
-        check_boards(scratch, &format!("whole-{cases}"), cases)?;
-    }
-    Ok(())
+    (SIZES.iter()).try_for_each(|&cases| check_boards(scratch, &format!("whole-{cases}"), cases))
 }
 
-fn commands(scratch: &Scratch, cases: usize) -> Result<Vec<(&'static str, Cost)>> {
-    let (whole, resumed) = (format!("whole-{cases}"), format!("resumed-{cases}"));
-    let repeated =
-        |words: String| Cost::median_of(TRIES, |_| scratch.run(&mut scratch.evalrun(&words)));
+fn run(scratch: &Scratch, cases: usize, done: usize) -> Result<Cost> {
+    let folder = format!("whole-{cases}");
+    if done > 0 {
+        std::fs::remove_dir_all(scratch.path(&folder))?;
+    }
     write_suite(scratch, "life", cases, None)?;
-    let run = Cost::median_of(TRIES, |done| {
-        if done > 0 {
-            std::fs::remove_dir_all(scratch.path(&whole))?;
-        }
-        let mut run = scratch.evalrun(&format!("suite.yaml --out {whole}"));
-        scratch.run_asking(cases, &mut run)
-    })?;
-    Ok(vec![
-        ("run", run),
-        ("merge", merge(scratch, cases)?),
-        ("resume", resume(scratch, cases, &resumed)?),
-        ("report", repeated(format!("report {whole}"))?),
-        ("compare", repeated(format!("compare {whole} {resumed}"))?),
-    ])
+    let words = format!("suite.yaml --out {folder}");
+    scratch.run_asking(cases, &mut scratch.evalrun(&words))
 }
 
-fn merge(scratch: &Scratch, cases: usize) -> Result<Cost> {
-    let folder = |shard| format!("shard-{cases}-{shard}");
-    for shard in 1..=SHARDS {
-        let words = format!(
-            "suite.yaml --shard {shard}/{SHARDS} --out {}",
-            folder(shard)
-        );
-        scratch.run_asking(cases / SHARDS, &mut scratch.evalrun(&words))?;
+fn merge(scratch: &Scratch, cases: usize, done: usize) -> Result<Cost> {
+    let folders = (1..=SHARDS).map(|shard| format!("shard-{cases}-{shard}"));
+    if done == 0 {
+        write_suite(scratch, "life", cases, None)?;
+        for (shard, folder) in (1..).zip(folders.clone()) {
+            let words = format!("suite.yaml --shard {shard}/{SHARDS} --out {folder}");
+            scratch.run_asking(cases / SHARDS, &mut scratch.evalrun(&words))?;
+        }
     }
-    Cost::median_of(TRIES, |_| {
-        let mut merge = scratch.evalrun("merge --out merged");
-        let cost = scratch.run(merge.args((1..=SHARDS).map(folder)))?;
-        std::fs::remove_dir_all(scratch.path("merged"))?;
-        Ok(cost)
-    })
+    let cost = scratch.run(scratch.evalrun("merge --out merged").args(folders))?;
+    std::fs::remove_dir_all(scratch.path("merged"))?;
+    Ok(cost)
 }
 
 /// A budget stops the run a few hundredths short, and each resumption plays one hundredth more.
-fn resume(scratch: &Scratch, cases: usize, folder: &str) -> Result<Cost> {
-    let sitting = |hundredths_left: usize| {
+fn resume(scratch: &Scratch, cases: usize, done: usize) -> Result<Cost> {
+    let sitting = |hundredths_left: usize, hundredths_played: usize| {
         let requests = cases - hundredths_left * cases / 100;
         write_suite(scratch, "life", cases, Some(requests))?;
         let exit = if hundredths_left == 0 { 0 } else { INCOMPLETE };
-        let words = format!("suite.yaml --out {folder} --resume");
-        scratch.run_to_exit(exit, &mut scratch.evalrun(&words))
+        let words = format!("suite.yaml --out resumed-{cases} --resume");
+        scratch.endpoint.take_traffic();
+        let cost = scratch.run_to_exit(exit, &mut scratch.evalrun(&words))?;
+        let sent = scratch.endpoint.take_traffic().requests;
+        let expected = hundredths_played * cases / 100;
+        ensure!(sent == expected, "{expected} episodes took {sent} requests");
+        Ok(cost)
     };
-    sitting(TRIES)?;
-    let cost = Cost::median_of(TRIES, |done| sitting(TRIES - 1 - done))?;
-    let sent = scratch.endpoint.take_traffic().requests;
-    ensure!(sent == cases, "{cases} episodes took {sent} requests");
-    Ok(cost)
+    if done == 0 {
+        sitting(TRIES, 100 - TRIES)?;
+    }
+    sitting(TRIES - 1 - done, 1)
+}
+
+fn report(scratch: &Scratch, cases: usize, _: usize) -> Result<Cost> {
+    scratch.run(&mut scratch.evalrun(&format!("report whole-{cases}")))
+}
+
+fn compare(scratch: &Scratch, cases: usize, _: usize) -> Result<Cost> {
+    scratch.run(&mut scratch.evalrun(&format!("compare whole-{cases} resumed-{cases}")))
 }
