@@ -25,6 +25,7 @@ use super::store::Store;
 use super::view::{Leaderboard, Rated};
 use super::{Desk, PublicUrl};
 use crate::base::compute;
+use crate::report::page::THEME;
 
 /// These pages run no script and load nothing.
 const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; form-action 'self'";
@@ -33,6 +34,7 @@ static TEMPLATES: LazyLock<Environment<'static>> = LazyLock::new(|| {
     let mut templates = Environment::new();
     templates.set_auto_escape_callback(|_| AutoEscape::Html);
     for (name, text) in [
+        ("theme", THEME),
         ("layout", include_str!("layout.html")),
         ("parts", include_str!("parts.html")),
         ("home", include_str!("home.html")),

@@ -11,7 +11,9 @@ use sha2::{Digest, Sha256};
 use super::Data;
 use crate::games::Registry;
 
-const STYLES: [&str; 2] = [
+pub const THEME: &str = include_str!("assets/theme.css");
+const STYLES: [&str; 3] = [
+    THEME,
     include_str!("assets/page.css"),
     include_str!("assets/parts.css"),
 ];

@@ -13,6 +13,7 @@ use std::path::Path;
 use serde::Serialize;
 
 pub use self::archive::{Archive, RulesByTask};
+pub use self::document::THEME;
 use self::selection::Allowance;
 pub use self::site::Site;
 pub use self::transcript::{Bundle, Unfinished};
