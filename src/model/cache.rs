@@ -41,12 +41,46 @@ pub struct Claim<'a> {
 }
 
 impl Claim<'_> {
+    /// A stored reply, at no cost. A damaged file is a miss, and is replaced by the next `put`.
     pub fn get(&self) -> Option<Attempt> {
-        self.cache.get(&self.key)
+        let mut attempt: Attempt = serde_json::from_slice(&fs::read(self.path()).ok()?).ok()?;
+        attempt.usage = Usage {
+            requests: 0,
+            cached: 1,
+            usd: Some(0.0),
+            ..attempt.usage
+        };
+        Some(attempt)
     }
 
     pub fn put(&self, attempt: &Attempt) -> io::Result<()> {
-        self.cache.put(&self.key, attempt)
+        // A refusal often comes from a filter that decides otherwise the next time.
+        if attempt.refusal.is_some() {
+            return Ok(());
+        }
+        let stored = Attempt {
+            messages: Vec::new(),
+            rejection: None,
+            ..attempt.clone()
+        };
+        let path = self.path();
+        let folder = files::folder_of(&path);
+        fs::create_dir_all(folder)?;
+        // Not synced: the journal is what keeps a paid reply through a crash.
+        let mut draft = tempfile::Builder::new()
+            .prefix(DRAFT)
+            .make_in(folder, |path| fs::File::create_new(path))?;
+        draft.write_all(&serde_json::to_vec(&stored)?)?;
+        draft.persist(&path)?;
+        Ok(())
+    }
+
+    fn path(&self) -> PathBuf {
+        let CacheKey(key) = &self.key;
+        self.cache
+            .folder
+            .join(&key[..2])
+            .join(format!("{key}.json"))
     }
 }
 
@@ -90,40 +124,6 @@ impl Cache {
         }
     }
 
-    /// A stored reply, at no cost. A damaged file is a miss, and is replaced by the next `put`.
-    fn get(&self, key: &CacheKey) -> Option<Attempt> {
-        let mut attempt: Attempt = serde_json::from_slice(&fs::read(self.path(key)).ok()?).ok()?;
-        attempt.usage = Usage {
-            requests: 0,
-            cached: 1,
-            usd: Some(0.0),
-            ..attempt.usage
-        };
-        Some(attempt)
-    }
-
-    fn put(&self, key: &CacheKey, attempt: &Attempt) -> io::Result<()> {
-        // A refusal often comes from a filter that decides otherwise the next time.
-        if attempt.refusal.is_some() {
-            return Ok(());
-        }
-        let stored = Attempt {
-            messages: Vec::new(),
-            rejection: None,
-            ..attempt.clone()
-        };
-        let path = self.path(key);
-        let folder = files::folder_of(&path);
-        fs::create_dir_all(folder)?;
-        // Not synced: the journal is what keeps a paid reply through a crash.
-        let mut draft = tempfile::Builder::new()
-            .prefix(DRAFT)
-            .make_in(folder, |path| fs::File::create_new(path))?;
-        draft.write_all(&serde_json::to_vec(&stored)?)?;
-        draft.persist(&path)?;
-        Ok(())
-    }
-
     /// Removes every stored reply under `root`, and nothing else. Gives their number.
     pub fn clear(root: &Path) -> io::Result<u64> {
         let mut removed = 0;
@@ -146,9 +146,5 @@ impl Cache {
             }
         }
         Ok(removed)
-    }
-
-    fn path(&self, CacheKey(key): &CacheKey) -> PathBuf {
-        self.folder.join(&key[..2]).join(format!("{key}.json"))
     }
 }
