@@ -40,10 +40,7 @@ impl<'a> Planned<'a> {
     fn room(&self) -> Option<usize> {
         let cases = &self.base?.cases;
         let room = |metric: &Metric| {
-            let can_worsen = |value: &f64| match metric.lower_is_better {
-                true => metric.max.is_none_or(|max| *value < max),
-                false => *value > 0.0,
-            };
+            let can_worsen = |value: &f64| metric.room_to_worsen(*value) > 0.0;
             let values = cases.iter().filter_map(|case| case.value(&metric.name));
             values.filter(can_worsen).count()
         };

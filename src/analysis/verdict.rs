@@ -130,10 +130,6 @@ impl<'a> Test<'a> {
             false => Verdict::Inconclusive,
         };
         let level = self.gate.alpha / self.counted().map_or(1, |_| family) as f64;
-        let to_lose = match self.metric.lower_is_better {
-            true => self.metric.max.unwrap_or(f64::INFINITY) - paired.base,
-            false => paired.base,
-        };
         Finding {
             metric: self.metric.name.clone(),
             verdict,
@@ -146,7 +142,7 @@ impl<'a> Test<'a> {
             margin: Some(margin),
             detectable: (detectable(paired, level).filter(|_| verdict == Verdict::Inconclusive))
                 .map(|drop| drop.max(margin))
-                .filter(|drop| *drop <= to_lose),
+                .filter(|drop| *drop <= self.metric.room_to_worsen(paired.base)),
             cases: paired.cases,
             distinct: paired.independent,
             changed: paired.changed,

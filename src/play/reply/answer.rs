@@ -34,9 +34,7 @@ pub enum Unclear {
 pub fn leading(line: &str, notation: &dyn Notation) -> Result<String, Unclear> {
     let (meant, rest) = decorated_move(line, notation).ok_or(Unclear::NoMove)?;
     let rest = after_respelling(&meant, rest, notation);
-    let begins_other = |text: &str| {
-        decorated_move(text, notation).is_some_and(|(other, _)| !notation.same_move(&meant, &other))
-    };
+    let begins_other = |text: &str| after_other_move(&meant, text, notation).is_some();
     if offers_another(&meant, rest, notation) || takes_back(rest, begins_other) {
         return Err(Unclear::Choice);
     }
@@ -108,13 +106,17 @@ fn after_respelling<'t>(meant: &str, rest: &'t str, notation: &dyn Notation) -> 
     }
 }
 
+/// The text after its first move, if that is another one than `meant`.
+fn after_other_move<'t>(meant: &str, text: &'t str, notation: &dyn Notation) -> Option<&'t str> {
+    let (other, after) = decorated_move(text, notation)?;
+    (!notation.same_move(meant, &other)).then_some(after)
+}
+
 /// Whether `rest` goes on with "or d4", or is itself nothing but more moves.
 fn offers_another(meant: &str, rest: &str, notation: &dyn Notation) -> bool {
     let skip =
         |text| str::trim_start_matches(text, |c| CLOSING_MARKS.contains(c) || ",;(".contains(c));
-    let other_move = |text| {
-        decorated_move(text, notation).filter(|(other, _)| !notation.same_move(meant, other))
-    };
+    let other_move = |text| after_other_move(meant, text, notation);
     let ends_sentence =
         (rest.trim_start_matches(|c| c != '.' && CLOSING_MARKS.contains(c))).starts_with(". ");
     let rest = skip(rest);
@@ -126,7 +128,7 @@ fn offers_another(meant: &str, rest: &str, notation: &dyn Notation) -> bool {
     }
     let listed = after_word(rest, &["and", "&"]).unwrap_or(rest);
     !ends_sentence
-        && other_move(listed).is_some_and(|(_, after)| {
+        && other_move(listed).is_some_and(|after| {
             let after = skip(after);
             after.is_empty()
                 || after_word(after, &ALTERNATIVES).is_some()

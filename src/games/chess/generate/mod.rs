@@ -37,7 +37,7 @@ pub async fn generate(
 ) -> Result<Vec<Entry>, Fault> {
     let seed = Seed::new(seed).with("chess generate");
     let mine = |index| async move { (index, Place::new(engine, seed, index).mine(0).await) };
-    // Some places take a hundred times as long as others, and must not hold those up.
+    // Some places take far longer than others, and must not hold those up.
     let mut found = (stream::iter(0..count).map(mine)).buffer_unordered(workers.max(1));
     let mut mined = BTreeMap::new();
     while let Some((index, result)) = found.next().await {
