@@ -1,5 +1,6 @@
 //! What every other layer stands on: errors, files, settings, seeds and child processes.
 
+pub mod clock;
 mod compute;
 mod digest;
 mod error;

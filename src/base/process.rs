@@ -8,6 +8,7 @@ use std::time::Duration;
 use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
 use tokio::process::{Child, ChildStdin, ChildStdout, Command};
 
+use super::clock::{Instant, timeout_at};
 use super::{Fault, InputError, Workspace};
 
 /// The rest of a longer line is dropped, so that an engine cannot fill the memory.
@@ -106,23 +107,24 @@ impl LineProcess {
 
     /// Sends `text` as it is; the caller adds its protocol's line ends.
     pub async fn send(&mut self, text: &str) -> Result<(), Fault> {
-        match tokio::time::timeout(WRITE_PATIENCE, self.input.write_all(text.as_bytes())).await {
-            Ok(Ok(())) => Ok(()),
-            Ok(Err(_)) => Err(self.fault("died")),
-            Err(_) => Err(self.fault("stopped reading")),
+        let deadline = Instant::now() + WRITE_PATIENCE;
+        match timeout_at(deadline, self.input.write_all(text.as_bytes())).await {
+            Some(Ok(())) => Ok(()),
+            Some(Err(_)) => Err(self.fault("died")),
+            None => Err(self.fault("stopped reading")),
         }
     }
 
     /// The next line that is not blank, trimmed. CR, LF and CRLF all end a line.
     /// Give one deadline to a whole exchange, so that endless chatter cannot extend it.
-    pub async fn next_line(&mut self, deadline: tokio::time::Instant) -> Result<String, Fault> {
-        if tokio::time::Instant::now() >= deadline {
+    pub async fn next_line(&mut self, deadline: Instant) -> Result<String, Fault> {
+        if Instant::now() >= deadline {
             return Err(self.fault("did not answer in time"));
         }
-        match tokio::time::timeout_at(deadline, self.read_line()).await {
-            Ok(Some(line)) => Ok(line),
-            Ok(None) => Err(self.fault("died")),
-            Err(_) => Err(self.fault("did not answer in time")),
+        match timeout_at(deadline, self.read_line()).await {
+            Some(Some(line)) => Ok(line),
+            Some(None) => Err(self.fault("died")),
+            None => Err(self.fault("did not answer in time")),
         }
     }
 

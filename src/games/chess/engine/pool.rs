@@ -5,10 +5,10 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
 use tokio::sync::Semaphore;
-use tokio::time::Instant;
 
 use super::settings::{EngineSettings, Limits};
 use super::uci::{Report, Uci};
+use crate::base::clock::Instant;
 use crate::base::process::Program;
 use crate::base::{Fault, InputError, cores};
 use crate::games::chess::board::History;

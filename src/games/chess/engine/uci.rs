@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use shakmaty::{Chess, Move};
-use tokio::time::Instant;
 
+use crate::base::clock::Instant;
 use crate::base::process::{LineProcess, Program};
 use crate::base::{Fault, text};
 use crate::games::chess::analysis::{Analysis, Line};

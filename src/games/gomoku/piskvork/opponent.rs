@@ -7,9 +7,9 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use tokio::sync::Semaphore;
-use tokio::time::Instant;
 
 use super::{RULE_CODES, command, numbers, write_point};
+use crate::base::clock::Instant;
 use crate::base::process::{LineProcess, Program};
 use crate::base::{Fault, InputError, Workspace, cores, settings, text};
 use crate::games::gomoku::point::Point;
