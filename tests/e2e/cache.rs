@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::support::scripts::{board, life_suite, start};
-use crate::support::{Endpoint, INPUT_TOKENS, Project, Ran, Response};
+use crate::support::{Endpoint, INPUT_TOKENS, Project, Ran, Response, repository};
 
 fn fresh_boards() -> Endpoint {
     Endpoint::replying(|request| board(request.index))
@@ -179,4 +179,23 @@ fn equal_requests_in_flight_are_bought_once() {
         assert_eq!(endpoint.requests().len(), 4);
     }
     assert_eq!(results(&project, "second"), results(&project, "first"));
+}
+
+/// The fixture's entries were written by the first release: both APIs, with and without a schema,
+/// a first request and a retry. The endpoint is the proxy, so the recorded address need not exist.
+#[test]
+fn entries_of_the_first_release_still_hit() {
+    let endpoint = fresh_boards();
+    let project = Project::new();
+    let fixture = repository("tests/fixtures/released-cache");
+    let mut copy = std::process::Command::new("cp");
+    copy.arg("-R").arg(fixture).arg(project.path("old"));
+    assert!(copy.status().unwrap().success());
+    let mut command = project.command("old/suite.yaml --out out");
+    command
+        .env("EVALRUN_CACHE_DIR", project.path("old/cache"))
+        .env("HTTP_PROXY", endpoint.url().trim_end_matches("/v1"));
+    let ran = Ran::from(command.output().unwrap());
+    ran.exits(0).says("8 replies from the cache");
+    assert_eq!(endpoint.requests().len(), 0);
 }
