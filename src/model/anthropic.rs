@@ -24,20 +24,17 @@ pub fn add(reply: &mut Reply, piece: &Value) -> bool {
 }
 
 fn add_message(reply: &mut Reply, message: &Value) {
-    reply.add_content(&message["content"]);
+    reply.add_whole(|reply| reply.add_content(&message["content"]));
     add_stop_reason(reply, message);
     add_usage(reply, &message["usage"]);
 }
 
 fn add_stop_reason(reply: &mut Reply, holder: &Value) {
-    if let Some(reason) = json::text(&holder["stop_reason"]) {
-        reply.finish_reason = Some(reason.to_owned());
-        if reason == "refusal" {
-            let explanation = json::text(&holder["stop_details"]["explanation"]);
-            explanation
-                .unwrap_or("the model declined to answer")
-                .clone_into(&mut reply.refusal);
-        }
+    reply.finish(&holder["stop_reason"]);
+    if let Some(explanation) = json::text(&holder["stop_details"]["explanation"])
+        .filter(|_| holder["stop_reason"] == "refusal")
+    {
+        explanation.clone_into(&mut reply.refusal);
     }
 }
 

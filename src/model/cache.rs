@@ -11,6 +11,7 @@ use std::sync::Mutex;
 
 use tokio_util::sync::CancellationToken;
 
+use super::reply::mark_ending;
 use crate::base::{InputError, files, locked, sha256};
 use crate::results::{Attempt, Usage};
 
@@ -50,6 +51,8 @@ impl Claim<'_> {
             usd: Some(0.0),
             ..attempt.usage
         };
+        // An earlier release knew fewer finish reasons.
+        mark_ending(&mut attempt);
         Some(attempt)
     }
 

@@ -19,18 +19,17 @@ pub fn add(reply: &mut Reply, piece: &Value) {
         if delta.is_object() && (reply.size() > 0 || !message.is_object()) {
             add_message(reply, delta);
         } else if message.is_object() {
-            // A stream may end with the whole message once more.
-            if json::text(&message["content"]).is_some_and(|text| text.starts_with(&reply.text)) {
-                reply.text.clear();
-            }
-            add_message(reply, message);
+            reply.add_whole(|reply| add_message(reply, message));
         } else {
             add_text(&mut reply.text, &choice["text"]);
         }
-        if let Some(reason) = json::text(&choice["finish_reason"]) {
-            reply.finish_reason = Some(reason.to_owned());
-        }
+        reply.finish(&choice["finish_reason"]);
     }
+    // Groq reports here that it stopped a stream early, whatever the finish reason says.
+    if let Some(error) = json::error(&piece["x_groq"]) {
+        reply.error.get_or_insert(error);
+    }
+    add_usage(reply, &piece["x_groq"]["usage"]);
     add_usage(reply, &piece["usage"]);
 }
 

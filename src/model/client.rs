@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use bytes::Bytes;
-use tokio::time::{Instant, sleep};
+use tokio::time::sleep;
 use tokio_util::sync::CancellationToken;
 
 use super::cache::CacheKey;
@@ -15,6 +15,7 @@ use super::request::Template;
 use super::trouble::{Kind, Sent, Trouble};
 use super::{ModelSpec, Request, wording};
 use crate::base::InputError;
+use crate::base::clock::Instant;
 use crate::base::text::counted;
 use crate::results::Attempt;
 
@@ -44,14 +45,19 @@ pub struct ClientOptions {
     pub notify: Arc<dyn Fn(Notice) + Send + Sync>,
 }
 
+/// Why a request got no reply, once its retries are over. Each message says what to do.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub enum Failure {
-    /// This request cannot be answered, and others may be.
-    Episode(String),
+pub enum RequestError {
+    /// An outage, a time-out or a rate limit: the same request may be answered later.
+    Transient(String),
+    /// The server refused the request as longer than the model's context window.
+    ContextWindow(String),
+    /// This request would fail again, and others may be answered.
+    Permanent(String),
     /// No request to this model can be answered for now.
-    Model(String),
+    ModelStopped(String),
     /// The run was stopped before the request could be sent.
-    Stopped,
+    Cancelled,
 }
 
 pub struct Client {
@@ -106,12 +112,14 @@ impl Client {
     /// Paces and retries a request. The attempt has no `messages` and no `rejection`.
     ///
     /// Once `stop` is cancelled nothing more is sent, and a request in flight runs to its end.
-    /// After one [`Failure::Model`], every waiting and later call fails with the same message.
+    /// After one [`RequestError::ModelStopped`], every waiting and later call fails with the same message.
     pub async fn complete(
         &self,
         request: &Request<'_>,
         stop: &CancellationToken,
-    ) -> Result<Attempt, Failure> {
+    ) -> Result<Attempt, RequestError> {
+        let schema = (request.reply_schema).map(|schema| self.template.accepted_schema(schema));
+        let request = &Request::new(request.messages, schema.as_ref());
         let body = Bytes::from(self.template.body(request));
         let sent = Sent {
             fields: &self.field_names,
@@ -144,7 +152,14 @@ impl Client {
                     permit.answered();
                     self.replies.fetch_add(1, Relaxed);
                     self.given_up.store(0, Relaxed);
-                    return Ok(reply.into_attempt(self.spec.record.price, &self.spec.secrets, ms));
+                    let mut attempt =
+                        reply.into_attempt(self.spec.record.price, &self.spec.secrets, ms);
+                    attempt.at_token_cap = !attempt.truncated
+                        && self
+                            .template
+                            .token_cap()
+                            .is_some_and(|cap| attempt.usage.output_tokens == Some(cap));
+                    return Ok(attempt);
                 }
                 Err(trouble) => {
                     if let Some(wait) = self.react(&trouble, permit, &mut effort)? {
@@ -171,7 +186,7 @@ impl Client {
         &self,
         wait: impl Future<Output = T>,
         stop: &CancellationToken,
-    ) -> Result<T, Failure> {
+    ) -> Result<T, RequestError> {
         let waited = tokio::select! {
             biased;
             waited = wait => Some(waited),
@@ -179,10 +194,10 @@ impl Client {
             () = stop.cancelled() => None,
         };
         match self.halt.get() {
-            Some(message) => Err(Failure::Model(message.clone())),
+            Some(message) => Err(RequestError::ModelStopped(message.clone())),
             None => waited
                 .filter(|_| !stop.is_cancelled())
-                .ok_or(Failure::Stopped),
+                .ok_or(RequestError::Cancelled),
         }
     }
 
@@ -193,12 +208,10 @@ impl Client {
         trouble: &Trouble,
         permit: Permit<'_>,
         effort: &mut Effort,
-    ) -> Result<Option<Duration>, Failure> {
+    ) -> Result<Option<Duration>, RequestError> {
         let retries = self.spec.retries;
         match trouble.kind {
-            Kind::TooLong | Kind::Filtered => {
-                Err(Failure::Episode(wording::failure(&self.spec, trouble, "")))
-            }
+            Kind::ContextWindow | Kind::TooLong | Kind::Filtered => Err(self.fail(trouble, "")),
             Kind::Refused | Kind::TooLarge => Err(self.give_up(trouble, "")),
             Kind::BadKey
             | Kind::NoCredit
@@ -240,7 +253,7 @@ impl Client {
         trouble: &Trouble,
         permit: Permit<'_>,
         effort: &mut Effort,
-    ) -> Result<(), Failure> {
+    ) -> Result<(), RequestError> {
         let retries = self.spec.retries;
         let pause = permit.rate_limited(trouble.wait);
         // With the default of 6 retries this outlasts a limit that is counted by the minute.
@@ -266,21 +279,32 @@ impl Client {
         )));
     }
 
-    fn give_up(&self, trouble: &Trouble, note: &str) -> Failure {
+    fn give_up(&self, trouble: &Trouble, note: &str) -> RequestError {
         if self.given_up.fetch_add(1, Relaxed) + 1 >= self.options.concurrency + FURTHER_FAILURES {
             return self.stop_model(
                 trouble,
                 "One request after another failed, so no more were sent",
             );
         }
-        Failure::Episode(wording::failure(&self.spec, trouble, note))
+        self.fail(trouble, note)
     }
 
-    fn stop_model(&self, trouble: &Trouble, note: &str) -> Failure {
+    fn fail(&self, trouble: &Trouble, note: &str) -> RequestError {
+        let message = wording::failure(&self.spec, trouble, note);
+        match trouble.kind {
+            Kind::Passing | Kind::TimedOut | Kind::Unreachable | Kind::RateLimited => {
+                RequestError::Transient(message)
+            }
+            Kind::ContextWindow => RequestError::ContextWindow(message),
+            _ => RequestError::Permanent(message),
+        }
+    }
+
+    fn stop_model(&self, trouble: &Trouble, note: &str) -> RequestError {
         let message = self
             .halt
             .get_or_init(|| wording::failure(&self.spec, trouble, note));
         self.halted.cancel();
-        Failure::Model(message.clone())
+        RequestError::ModelStopped(message.clone())
     }
 }

@@ -5,9 +5,8 @@ use std::time::Duration;
 
 use bytes::Bytes;
 use reqwest::header::{AUTHORIZATION, CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue};
-use reqwest::{Method, Response, Url};
+use reqwest::{Response, Url};
 use serde_json::Value;
-use tokio::time::{Instant, timeout_at};
 
 use super::body::{Decoder, Progress};
 use super::providers::Api;
@@ -16,6 +15,7 @@ use super::secrets::Secrets;
 use super::trouble::{Kind, Sent, Trouble};
 use super::{ModelSpec, json};
 use crate::base::InputError;
+use crate::base::clock::{Instant, timeout_at};
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(15);
 /// How long to wait for the usage once a reply is whole, and for the body of an error.
@@ -102,14 +102,8 @@ impl Connection {
 
     pub async fn exchange(&self, body: Bytes, sent: &Sent<'_>, debug: bool) -> Exchange {
         let deadline = Instant::now() + self.timeout;
-        let mut request = reqwest::Request::new(Method::POST, self.url.clone());
-        *request.headers_mut() = self.headers.clone();
-        *request.body_mut() = Some(body.into());
-        let sending = timeout_at(deadline, self.http.execute(request)).await;
-        let mut response = match sending
-            .map_err(|_| self.timed_out())
-            .and_then(|sent| sent.map_err(broken))
-        {
+        let posted = timeout_at(deadline, self.post(body)).await;
+        let mut response = match posted.unwrap_or_else(|| Err(self.timed_out())) {
             Ok(response) => response,
             Err(trouble) => {
                 return Exchange {
@@ -122,27 +116,42 @@ impl Connection {
 
         let status = response.status().as_u16();
         let headers = std::mem::take(response.headers_mut());
-        let (outcome, document) = if response.status().is_success() {
+        let (reply, document) = if response.status().is_success() {
             let mut copy = debug.then(Vec::new);
-            let outcome = self
-                .read_reply(response, deadline, copy.as_mut())
-                .await
-                .and_then(|reply| match &reply.error {
-                    Some(error) => Err(Trouble::of_response(status, &headers, error, sent)),
-                    None => reply.check().map(|()| reply),
-                });
-            (outcome, copy.and_then(|bytes| json::parse(&bytes)))
+            let reply = self.read_reply(response, deadline, copy.as_mut()).await;
+            (reply, copy.and_then(|bytes| json::parse(&bytes)))
         } else {
-            let error = read_error(response, deadline).await;
-            (
-                Err(Trouble::of_response(status, &headers, &error, sent)),
-                Some(error),
-            )
+            let body = read_error(response, deadline).await;
+            let reply = Reply {
+                error: Some(body.clone()),
+                ..Reply::default()
+            };
+            (Ok(reply), Some(body))
         };
+        let classify = |error: &Value| Trouble::of_response(status, &headers, error, sent);
+        let outcome = reply.and_then(|reply| reply.check(classify));
         Exchange {
             outcome,
             head: Some((status, headers)),
             document,
+        }
+    }
+
+    async fn post(&self, body: Bytes) -> Result<Response, Trouble> {
+        let connect_deadline = Instant::now() + CONNECT_TIMEOUT;
+        loop {
+            let request = self
+                .http
+                .post(self.url.clone())
+                .headers(self.headers.clone());
+            match request.body(body.clone()).send().await {
+                // The library's timer ran on while this process was suspended. Nothing was sent.
+                Err(error)
+                    if error.is_connect()
+                        && error.is_timeout()
+                        && Instant::now() < connect_deadline => {}
+                result => return result.map_err(broken),
+            }
         }
     }
 
@@ -155,10 +164,10 @@ impl Connection {
         let mut decoder = Decoder::new(self.api);
         let interruption = loop {
             let bytes = match timeout_at(deadline, response.chunk()).await {
-                Ok(Ok(Some(bytes))) => bytes,
-                Ok(Ok(None)) => break None,
-                Ok(Err(error)) => break Some(broken(error)),
-                Err(_) => break Some(self.timed_out()),
+                Some(Ok(Some(bytes))) => bytes,
+                Some(Ok(None)) => break None,
+                Some(Err(error)) => break Some(broken(error)),
+                None => break Some(self.timed_out()),
             };
             if let Some(copy) = copy.as_mut().filter(|copy| copy.len() < LARGEST_ERROR) {
                 copy.extend_from_slice(&bytes);
@@ -195,7 +204,7 @@ async fn read_error(mut response: Response, deadline: Instant) -> Value {
     let deadline = deadline.min(Instant::now() + AFTERWORD);
     let mut body = Vec::new();
     while body.len() < LARGEST_ERROR
-        && let Ok(Ok(Some(bytes))) = timeout_at(deadline, response.chunk()).await
+        && let Some(Ok(Some(bytes))) = timeout_at(deadline, response.chunk()).await
     {
         body.extend_from_slice(&bytes);
     }

@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use serde_json::Value;
+use serde_json::{Map, Value, json};
 
 /// Parses JSON. Invalid UTF-8, half a surrogate pair, a raw control character in a string, and
 /// Python's `NaN` and `Infinity` are mended.
@@ -27,6 +27,13 @@ pub fn count(value: &Value) -> Option<u64> {
 /// A string that is not empty.
 pub fn text(value: &Value) -> Option<&str> {
     value.as_str().filter(|text| !text.is_empty())
+}
+
+/// The `error` member of `holder`, as a body of its own, unless it is empty.
+pub fn error(holder: &Value) -> Option<Value> {
+    let error = &holder["error"];
+    let mut fields = error.as_object().into_iter().flat_map(Map::values);
+    (text(error).is_some() || fields.any(|field| !field.is_null())).then(|| json!({"error": error}))
 }
 
 /// An array's items; anything else has none.
@@ -75,7 +82,6 @@ fn mended(text: &str) -> String {
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
-    use serde_json::json;
 
     use super::*;
 

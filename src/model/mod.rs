@@ -2,6 +2,7 @@
 //! `docs/models.md` describes them.
 
 mod address;
+mod anomalies;
 mod anthropic;
 mod body;
 mod cache;
@@ -22,8 +23,9 @@ mod toml_file;
 mod trouble;
 mod wording;
 
+pub use anomalies::Anomalies;
 pub use cache::{Cache, Claim};
-pub use client::{Client, ClientOptions, Failure, Notice};
+pub use client::{Client, ClientOptions, Notice, RequestError};
 pub use environment::Environment;
 pub use request::Request;
 pub use spec::ModelSpec;

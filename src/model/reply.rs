@@ -4,33 +4,47 @@ use serde_json::Value;
 
 use super::json;
 use super::secrets::Secrets;
-use super::trouble::{Kind, Trouble};
+use super::trouble::{Kind, Trouble, error_in, reports_output_limit};
 use crate::results::{Attempt, Price, Usage};
 
-const CUT_OFF: [&str; 5] = [
-    "length",
-    "max_tokens",
-    "max_output_tokens",
-    "model_length",
-    "model_context_window_exceeded",
-];
-const BROKEN_OFF: [&str; 5] = [
-    "error",
-    "network_error",
-    "insufficient_system_resource",
-    "aborted",
-    "abort",
-];
-const FILTERED: [&str; 8] = [
-    "content_filter",
-    "content_filtered",
-    "safety",
-    "recitation",
-    "blocklist",
-    "prohibited_content",
-    "spii",
-    "sensitive",
-];
+/// What a provider's word for the end of a reply means.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Ending {
+    Normal,
+    /// A token limit, or the server's guard against loops, cut the model off.
+    Truncated,
+    /// The model's text broke its schema or the form of a tool call.
+    Malformed,
+    /// The provider failed before the model was done.
+    Aborted,
+    Filtered,
+}
+
+impl Ending {
+    /// Gemini's words come in capitals, and at times as `content_filter: RECITATION`.
+    fn of(reason: Option<&str>) -> Self {
+        let word = reason.and_then(|reason| reason.split(':').next());
+        match word.unwrap_or_default().to_lowercase().as_str() {
+            "length"
+            | "max_tokens"
+            | "max_output_tokens"
+            | "model_length"
+            | "model_context_window_exceeded"
+            | "repetition" => Self::Truncated,
+            "schema_enforcement_failed"
+            | "json_validate_failed"
+            | "tool_use_failed"
+            | "output_parse_failed"
+            | "malformed_function_call" => Self::Malformed,
+            "error" | "network_error" | "insufficient_system_resource" | "aborted" | "abort" => {
+                Self::Aborted
+            }
+            "content_filter" | "content_filtered" | "safety" | "recitation" | "blocklist"
+            | "prohibited_content" | "spii" | "sensitive" | "refusal" => Self::Filtered,
+            _ => Self::Normal,
+        }
+    }
+}
 
 #[derive(Debug, Default, PartialEq)]
 pub struct Reply {
@@ -45,7 +59,7 @@ pub struct Reply {
     pub cache_tokens: [u64; 2],
     pub output_tokens: Option<u64>,
     pub usd: Option<f64>,
-    /// An error that came with the status 200.
+    /// The body of an error, which may have come with the status 200.
     pub error: Option<Value>,
 }
 
@@ -73,16 +87,35 @@ impl Reply {
         }
     }
 
+    /// Adds a whole message, which `read` reads. A stream may end with one that
+    /// repeats what its events have said.
+    pub fn add_whole(&mut self, read: impl FnOnce(&mut Self)) {
+        let take = |reply: &mut Self| {
+            [&mut reply.text, &mut reply.reasoning, &mut reply.refusal].map(std::mem::take)
+        };
+        let mut texts = take(self);
+        read(self);
+        for (streamed, whole) in texts.iter_mut().zip(take(self)) {
+            if whole.trim_start().starts_with(streamed.trim()) {
+                streamed.clear();
+            }
+            *streamed += &whole;
+        }
+        [self.text, self.reasoning, self.refusal] = texts;
+    }
+
+    /// Notes a finish reason. A later `stop` does not undo one such as `length`.
+    pub fn finish(&mut self, reason: &Value) {
+        if let Some(reason) = json::text(reason).filter(|_| self.ending() == Ending::Normal) {
+            self.finish_reason = Some(reason.to_owned());
+        }
+    }
+
     /// Notes the `error` of a body, an event or a choice. It does not undo a finished reply.
     pub fn note_error(&mut self, holder: &Value) {
-        let error = &holder["error"];
-        let is_set = json::text(error).is_some()
-            || error
-                .as_object()
-                .is_some_and(|fields| fields.values().any(|field| !field.is_null()));
-        if is_set && (self.finish_reason.is_none() || self.finished_by(&BROKEN_OFF)) {
-            self.error
-                .get_or_insert_with(|| serde_json::json!({"error": error}));
+        let is_open = self.finish_reason.is_none() || self.ending() == Ending::Aborted;
+        if is_open && self.error.is_none() {
+            self.error = json::error(holder);
         }
     }
 
@@ -91,41 +124,61 @@ impl Reply {
     }
 
     /// Fails if what arrived is the provider's doing. Such a reply must not count against the model.
-    pub fn check(&self) -> Result<(), Trouble> {
-        let reason = self.finish_reason.as_deref().unwrap_or_default();
-        if self.finished_by(&BROKEN_OFF) {
-            return Err(
-                Trouble::new(Kind::Passing, "the provider broke the reply off").quoting(reason),
-            );
+    /// Some errors report the model's own failure, and become a reply that the referee rejects.
+    pub fn check(mut self, classify: impl FnOnce(&Value) -> Trouble) -> Result<Self, Trouble> {
+        if let Some(body) = self.error.take() {
+            let (error, trouble) = (error_in(&body), classify(&body));
+            let codes = [&error["code"], &error["metadata"]["provider_code"]];
+            let malformed = (codes.map(Value::as_str).into_iter())
+                .find(|code| Ending::of(*code) == Ending::Malformed);
+            let filled_the_window = trouble.kind == Kind::ContextWindow && self.size() > 0;
+            self.finish_reason = match malformed {
+                Some(code) => code.map(str::to_owned),
+                None if filled_the_window || reports_output_limit(error) => Some("length".into()),
+                None => return Err(self.with_filtered_text(trouble)),
+            };
+            if let Some(text) = json::text(&error["failed_generation"]) {
+                text.clone_into(&mut self.text);
+            }
         }
-        if self.finished_by(&FILTERED) {
-            return Err(
-                Trouble::new(Kind::Filtered, "the provider's filter stopped the reply")
-                    .quoting(reason),
-            );
+        let reason = self.finish_reason.as_deref().unwrap_or_default();
+        match self.ending() {
+            Ending::Normal => {}
+            Ending::Truncated | Ending::Malformed => return Ok(self),
+            Ending::Aborted => {
+                return Err(
+                    Trouble::new(Kind::Passing, "the provider broke the reply off").quoting(reason),
+                );
+            }
+            Ending::Filtered => {
+                let trouble =
+                    Trouble::new(Kind::Filtered, "the provider's filter stopped the reply");
+                return Err(self.with_filtered_text(trouble.quoting(reason)));
+            }
         }
         // A model that chooses to say nothing still finishes, and spends a token on that.
         let is_silent =
             self.text.trim().is_empty() && self.size() == self.text.len() && !self.other_output;
         let never_ran = reason.is_empty() || self.output_tokens == Some(0);
-        if is_silent && never_ran && !self.finished_by(&CUT_OFF) {
+        if is_silent && never_ran {
             return Err(Trouble::new(
                 Kind::Passing,
                 "the provider sent no output from the model",
             ));
         }
-        Ok(())
+        Ok(self)
     }
 
     pub fn into_attempt(self, price: Option<Price>, secrets: &Secrets, ms: u64) -> Attempt {
-        let (usage, truncated) = (self.usage(price), self.finished_by(&CUT_OFF));
+        let (usage, ending) = (self.usage(price), self.ending());
         let unless_empty = |text: String| (!text.is_empty()).then(|| secrets.clean(text));
         Attempt {
             reply: secrets.clean(self.text),
             reasoning: unless_empty(self.reasoning),
             refusal: unless_empty(self.refusal),
             finish_reason: self.finish_reason.map(|reason| secrets.quote(&reason)),
-            truncated,
+            truncated: ending == Ending::Truncated,
+            malformed: ending == Ending::Malformed,
             usage,
             ms,
             ..Attempt::default()
@@ -154,18 +207,29 @@ impl Reply {
         }
     }
 
-    /// Gemini's words come in capitals, and at times as `content_filter: RECITATION`.
-    fn finished_by(&self, reasons: &[&str]) -> bool {
-        let word = self
-            .finish_reason
-            .as_deref()
-            .and_then(|reason| reason.split(':').next());
-        word.is_some_and(|word| {
-            reasons
-                .iter()
-                .any(|reason| reason.eq_ignore_ascii_case(word))
-        })
+    fn ending(&self) -> Ending {
+        Ending::of(self.finish_reason.as_deref())
     }
+
+    /// A filtered reply is in no episode, so the fault's message is its only record.
+    fn with_filtered_text(&self, mut trouble: Trouble) -> Trouble {
+        for (label, text) in [
+            ("the explanation", &self.refusal),
+            ("the unplayed reply", &self.text),
+        ] {
+            if trouble.kind == Kind::Filtered && !text.is_empty() {
+                trouble.said += &format!("; {label}: {text}");
+            }
+        }
+        trouble
+    }
+}
+
+/// Sets the flags of an attempt that follow from its finish reason.
+pub fn mark_ending(attempt: &mut Attempt) {
+    let ending = Ending::of(attempt.finish_reason.as_deref());
+    attempt.truncated |= ending == Ending::Truncated;
+    attempt.malformed |= ending == Ending::Malformed;
 }
 
 /// Adds a string, or the text of a part or of a list of parts.

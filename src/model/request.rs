@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 
+use super::json;
 use super::providers::Api;
 use crate::results::{Message, Role};
 
@@ -13,9 +14,18 @@ const ANTHROPIC_MAX_TOKENS: u32 = 16_000;
 
 #[derive(Debug, Clone, Copy)]
 pub struct Request<'a> {
-    pub messages: &'a [Message],
+    pub(super) messages: &'a [Message],
     /// A JSON schema that the reply must follow.
-    pub reply_schema: Option<&'a Value>,
+    pub(super) reply_schema: Option<&'a Value>,
+}
+
+impl<'a> Request<'a> {
+    pub fn new(messages: &'a [Message], reply_schema: Option<&'a Value>) -> Self {
+        Self {
+            messages,
+            reply_schema,
+        }
+    }
 }
 
 /// What all of a model's requests have in common.
@@ -49,6 +59,10 @@ impl Template {
             }
             Api::Chat => {}
         }
+        // TOML has no null with which to leave it out.
+        if fields.get("stream_options") == Some(&Value::Bool(false)) {
+            fields.remove("stream_options");
+        }
         // Providers refuse a null where they accept no field at all.
         fields.retain(|_, value| !value.is_null());
         // The order of a file's keys must not change the cache key.
@@ -60,6 +74,22 @@ impl Template {
     /// The names of the fields that every request has, apart from its messages.
     pub fn field_names(&self) -> impl Iterator<Item = &str> {
         self.fields.keys().map(String::as_str)
+    }
+
+    /// The most output tokens that a request asks for.
+    pub fn token_cap(&self) -> Option<u64> {
+        let keys = ["max_completion_tokens", "max_tokens"];
+        keys.iter()
+            .find_map(|key| json::count(self.fields.get(*key)?))
+    }
+
+    /// A reply schema without what the API refuses in one.
+    pub fn accepted_schema(&self, schema: &Value) -> Value {
+        let mut schema = schema.clone();
+        if self.api == Api::Anthropic {
+            remove_bounds(&mut schema);
+        }
+        schema
     }
 
     pub fn body(&self, request: &Request<'_>) -> Vec<u8> {
@@ -100,6 +130,24 @@ impl Template {
                 }
             }
         }
+    }
+}
+
+/// Anthropic takes no bound on a number or a length, except a `minItems` of 0 or 1. The game
+/// checks each reply in any case.
+fn remove_bounds(schema: &mut Value) {
+    match schema {
+        Value::Object(fields) => fields.retain(|keyword, value| {
+            remove_bounds(value);
+            match (keyword.as_str(), value.as_f64()) {
+                ("minItems", Some(count)) => count <= 1.0,
+                ("multipleOf" | "exclusiveMinimum" | "exclusiveMaximum", Some(_)) => false,
+                (keyword, Some(_)) => !keyword.starts_with("min") && !keyword.starts_with("max"),
+                (_, None) => true,
+            }
+        }),
+        Value::Array(schemas) => schemas.iter_mut().for_each(remove_bounds),
+        _ => {}
     }
 }
 

@@ -15,6 +15,8 @@ pub enum Kind {
     Unreachable,
     RateLimited,
     // The episode fails.
+    ContextWindow,
+    /// Over a limit on the size of a request, or on the tokens allowed in a minute.
     TooLong,
     Filtered,
     TooLarge,
@@ -65,7 +67,7 @@ const BAD_KEY: &[&str] = &[
     "authentication_error",
     "api key not valid",
     "api key expired",
-    "invalid api key",
+    "valid api key",
     "incorrect api key",
 ];
 const FORBIDDEN: &[&str] = &[
@@ -77,7 +79,7 @@ const FORBIDDEN: &[&str] = &[
     "country",
     "credit",
 ];
-const TOO_LONG: &[&str] = &[
+const CONTEXT_WINDOW: &[&str] = &[
     "context_length",
     "context length",
     "context_size",
@@ -89,8 +91,6 @@ const TOO_LONG: &[&str] = &[
     "prompt length",
     "input length",
     "reduce the length",
-    "request too large",
-    "request_too_large",
     "input token count",
     "maximum model length",
     "`inputs` tokens",
@@ -146,11 +146,7 @@ impl Trouble {
     /// Reads a response with an error status, or the error inside one with the status 200.
     /// A body that is not JSON is given as a string.
     pub fn of_response(status: u16, headers: &HeaderMap, body: &Value, sent: &Sent<'_>) -> Self {
-        let body = body.get(0).unwrap_or(body);
-        let error = body
-            .get("error")
-            .filter(|error| error.is_object())
-            .unwrap_or(body);
+        let error = error_in(body);
         let header = |name| headers.get(name).and_then(|value| value.to_str().ok());
         let wait = asked_wait(header("retry-after-ms"), header("retry-after"), error);
         let said = message_of(error);
@@ -188,16 +184,38 @@ impl Trouble {
     }
 }
 
+/// The error itself, without what providers wrap it in.
+pub fn error_in(body: &Value) -> &Value {
+    let body = body.get(0).unwrap_or(body);
+    (body.get("error").filter(|error| error.is_object())).unwrap_or(body)
+}
+
+/// Whether an error says that the model wrote until it reached its token cap.
+pub fn reports_output_limit(error: &Value) -> bool {
+    let message = message_of(error).to_lowercase();
+    error_type(error) == "max_tokens_exceeded"
+        || ["output limit was reached", "max_tokens was reached"]
+            .iter()
+            .any(|sign| message.contains(sign))
+}
+
+/// OpenRouter's name for an error, which stands in another place in each API.
+fn error_type(error: &Value) -> &str {
+    (error["metadata"]["error_type"]
+        .as_str()
+        .or(error["error_type"].as_str()))
+    .unwrap_or_default()
+}
+
 fn kind_of(status: u16, error: &Value, said: &str, asks_to_wait: bool, sent: &Sent<'_>) -> Kind {
     // Not the whole body, which may repeat the prompt.
     let labels =
         ["type", "code", "status", "details", "innererror"].map(|key| error[key].to_string());
-    let words = format!(
-        "{said} {} {}",
-        labels.join(" "),
-        error["metadata"]["error_type"]
-    )
-    .to_lowercase();
+    let words = format!("{said} {} {}", labels.join(" "), error_type(error)).to_lowercase();
+    let is_guardrail = matches!(error_type(error), "permission_denied" | "refusal")
+        || ["flagged_input", "patterns"]
+            .iter()
+            .any(|key| !error["metadata"][key].is_null());
     let has = |signs: &[&str]| signs.iter().any(|sign| words.contains(sign));
     let names_a_field = || {
         let named: Vec<&str> = words
@@ -218,13 +236,14 @@ fn kind_of(status: u16, error: &Value, said: &str, asks_to_wait: bool, sent: &Se
             Kind::DailyQuota
         }
         429 => Kind::RateLimited,
-        408 | 409 | 425 | 499.. => Kind::Passing,
+        408 | 409 | 425 | 498.. => Kind::Passing,
         // A web page may hold any words.
         300..=399 | 404 if error.is_string() => Kind::WrongAddress,
         _ if has(BAD_KEY) => Kind::BadKey,
+        _ if has(&["request too large", "request_too_large"]) => Kind::TooLong,
+        _ if has(CONTEXT_WINDOW) => Kind::ContextWindow,
         413 => Kind::TooLong,
-        _ if has(TOO_LONG) => Kind::TooLong,
-        _ if has(FILTERED) || error["metadata"].get("flagged_input").is_some() => Kind::Filtered,
+        _ if has(FILTERED) || is_guardrail => Kind::Filtered,
         _ if sent.schema && (has(SCHEMA) || error["param"] == "response_format") => Kind::BadSchema,
         300..=399 | 404 | 405 | 410 => Kind::WrongAddress,
         403 if has(FORBIDDEN) => Kind::BadKey,

@@ -20,23 +20,19 @@ pub fn cause(spec: &ModelSpec, trouble: &Trouble) -> String {
 
 /// What happened and what to do, with a note between them that may be empty.
 pub fn failure(spec: &ModelSpec, trouble: &Trouble, note: &str) -> String {
-    let mut sentences = vec![
-        cause(spec, trouble),
-        note.to_owned(),
-        advice(spec, trouble.kind),
-    ];
+    let mut sentences = vec![cause(spec, trouble), note.to_owned(), advice(spec, trouble)];
     sentences.retain(|sentence| !sentence.is_empty());
     sentences.join(". ")
 }
 
-fn advice(spec: &ModelSpec, kind: Kind) -> String {
+fn advice(spec: &ModelSpec, trouble: &Trouble) -> String {
     let (address, model) = (&spec.record.base_url, printable(&spec.record.model));
-    match kind {
+    match trouble.kind {
         Kind::Passing => format!("Check {address}, or raise `retries` in the model file"),
         Kind::TimedOut => "If the model needs longer, raise `timeout_seconds` in the model file".into(),
         Kind::Unreachable => format!("Check that a server is running at {address}"),
         Kind::RateLimited => "Resume later, or lower `rate_limit_rpm` or `concurrency` in the model file".into(),
-        Kind::TooLong => "The request is too long for this model: shorten the prompt or the token cap, or allow such faults with `max_fault_rate`".into(),
+        Kind::ContextWindow | Kind::TooLong => "The request is too long for this model: shorten the prompt or the token cap, or allow such faults with `max_fault_rate`".into(),
         Kind::Filtered => "Reword the prompt, or allow such faults with `max_fault_rate`".into(),
         Kind::TooLarge => "Set a token cap in `extra_body`, or allow such faults with `max_fault_rate`".into(),
         Kind::Refused => "Look at the request with --debug-http, or allow such faults with `max_fault_rate`".into(),
@@ -47,6 +43,7 @@ fn advice(spec: &ModelSpec, kind: Kind) -> String {
         },
         Kind::NoCredit => "Add credit or raise the spending limit at the provider".into(),
         Kind::DailyQuota => "The quota for the day is used up: resume when it is renewed".into(),
+        Kind::BadParameter if trouble.said.contains("stream_options") => "To leave that field out, set `stream_options = false` in `extra_body`".into(),
         Kind::BadParameter => "Check `model` and `extra_body` in the model file".into(),
         Kind::BadSchema => "This model does not take a schema for its reply: set `structured_output: false` in the task".into(),
         Kind::BadTls => format!("Check that {address} speaks HTTPS. To trust a private certificate, name its file in SSL_CERT_FILE"),

@@ -143,8 +143,11 @@ impl Referee {
             self.lose_turn(by, CLOCK);
             return Ok(());
         }
-        let played = reply::read(&attempt.reply, attempt.truncated, self.state.as_ref())
-            .and_then(|meant| self.state.apply(&meant).map_err(illegal));
+        let meant = match attempt.malformed {
+            true => Err(reply::no_move(self.state.as_ref())),
+            false => reply::read(&attempt.reply, attempt.truncated, self.state.as_ref()),
+        };
+        let played = meant.and_then(|meant| self.state.apply(&meant).map_err(illegal));
         attempt.rejection = played.as_ref().err().cloned();
         self.rejected.push(attempt);
         match played {

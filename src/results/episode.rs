@@ -161,11 +161,19 @@ pub struct Attempt {
     /// Whether a token limit cut the reply off.
     #[serde(default, skip_serializing_if = "is_default")]
     pub truncated: bool,
+    /// Whether the provider found that the reply broke its schema or the form of a tool call.
+    /// Such a reply is rejected unread.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub malformed: bool,
+    /// Whether the reply used exactly the requested cap of tokens, though it was reported as whole.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub at_token_cap: bool,
     /// Why the reply gave no playable move; null when it gave one.
     pub rejection: Option<Rejection>,
     /// What the reply took.
     pub usage: Usage,
-    /// How long the answered request took, in milliseconds. Waits and failed requests do not count.
+    /// How long the answered request took, in milliseconds. Waits, failed requests and time in
+    /// which evalrun was suspended do not count.
     pub ms: u64,
 }
 

@@ -8,7 +8,7 @@ use super::journal::{EpisodeId, Step};
 use super::recorder::{Recorder, Unwritable};
 use super::scheduler::{Job, Shared};
 use crate::base::{Fault, compute};
-use crate::model::{Failure, Request};
+use crate::model::{Request, RequestError};
 use crate::play::{self, Limits, Referee, reply};
 use crate::results::{Attempt, By, Message, Role, TaskRecord};
 use crate::suite::{ModelSeat, PlannedRow, Task, scene};
@@ -163,10 +163,7 @@ impl Table<'_> {
             ..
         } = self.shared;
         let reply_schema = self.task.game.reply_schema();
-        let request = Request {
-            messages,
-            reply_schema: reply_schema.as_ref(),
-        };
+        let request = Request::new(messages, reply_schema.as_ref());
         let scope = || {
             let (case, round) = (self.referee.case(), self.referee.round().number);
             let (turn, attempt) = (self.referee.turns().len(), self.referee.rejected().len());
@@ -181,11 +178,15 @@ impl Table<'_> {
             }
             _ => message,
         };
-        let answer = models.ask(seat.model, &request, scope, recorder).await;
+        let answer = models
+            .ask(seat.model, &request, messages, scope, recorder)
+            .await;
         let answer = answer.map_err(|failure| match failure {
-            Failure::Episode(message) => Unfinished::Fault(blame(message)),
-            Failure::Model(message) => Unfinished::ModelStopped(blame(message)),
-            Failure::Stopped => Unfinished::Stopped,
+            RequestError::Transient(message)
+            | RequestError::ContextWindow(message)
+            | RequestError::Permanent(message) => Unfinished::Fault(blame(message)),
+            RequestError::ModelStopped(message) => Unfinished::ModelStopped(blame(message)),
+            RequestError::Cancelled => Unfinished::Stopped,
         })?;
         let recorded = recorder.reply(self.id, by, &answer.attempt).await;
         models.cache(&answer);

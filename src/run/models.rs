@@ -9,8 +9,8 @@ use super::budget::Ledger;
 use super::events::{Event, Listeners};
 use super::recorder::Recorder;
 use crate::base::InputError;
-use crate::model::{Cache, Claim, Client, ClientOptions, Failure, Request};
-use crate::results::{Attempt, Shard};
+use crate::model::{Cache, Claim, Client, ClientOptions, Request, RequestError};
+use crate::results::{Attempt, Message, Shard};
 use crate::suite::Plan;
 
 struct Model {
@@ -79,9 +79,10 @@ impl Models {
         &self,
         model: usize,
         request: &Request<'_>,
+        messages: &[Message],
         scope: impl FnOnce() -> String,
         recorder: &Recorder,
-    ) -> Result<Answer<'_>, Failure> {
+    ) -> Result<Answer<'_>, RequestError> {
         let model = &self.models[model];
         let claim = match &self.cache {
             Some(cache) => Some(cache.claim(model.client.cache_key(request, &scope())).await),
@@ -93,16 +94,16 @@ impl Models {
         }
         if let Err(cause) = self.ledger.reserve() {
             recorder.stopped(cause);
-            return Err(Failure::Stopped);
+            return Err(RequestError::Cancelled);
         }
         let answered = model.client.complete(request, &self.no_more_requests).await;
         let attempt = answered.inspect_err(|failure| {
             self.ledger.release();
-            if matches!(failure, Failure::Model(_)) {
+            if matches!(failure, RequestError::ModelStopped(_)) {
                 model.is_stopped.store(true, Ordering::Relaxed);
             }
         })?;
-        if let Some(cause) = self.ledger.settle(&attempt, request.messages) {
+        if let Some(cause) = self.ledger.settle(&attempt, messages) {
             recorder.stopped(cause);
             self.no_more_requests.cancel();
         }

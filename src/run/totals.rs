@@ -7,13 +7,12 @@ use crate::analysis;
 use crate::base::InputError;
 use crate::base::text::counted;
 use crate::games::Registry;
+use crate::model::Anomalies;
 use crate::play::{RowKey, Rules, Tally};
-use crate::results::{Attempt, By, Episode, Row, Run, Status};
+use crate::results::{By, Episode, Row, Run, Status};
 
 /// The share of a row's replies that may be cut off before it is worth a warning.
 const MANY_TRUNCATED: f64 = 0.1;
-/// No tokenizer packs this many characters of a prompt into a token, white space aside.
-const MOST_CHARACTERS_PER_TOKEN: u64 = 7;
 
 pub fn key_of(row: &Row) -> RowKey {
     RowKey {
@@ -34,8 +33,8 @@ pub fn key_of_episode(episode: &Episode) -> RowKey {
 struct RowTotal {
     rules: Arc<dyn Rules>,
     tallies: Vec<Tally>,
-    /// Requests whose reported tokens are too few for their prompt.
-    cut_prompts: u64,
+    player: Anomalies,
+    opponent: Anomalies,
 }
 
 /// The finished episodes of a run, without their transcripts.
@@ -64,7 +63,8 @@ impl Totals {
             let total = RowTotal {
                 rules,
                 tallies: Vec::new(),
-                cut_prompts: 0,
+                player: Anomalies::default(),
+                opponent: Anomalies::default(),
             };
             Ok((key_of(row), total))
         };
@@ -85,10 +85,8 @@ impl Totals {
             .get_mut(row)
             .ok_or_else(|| InputError::new(format!("the run has no row for {}", row_label(row))))?;
         total.tallies.push(Tally::of(total.rules.as_ref(), episode));
-        let cut = episode
-            .attempts_by(By::Player)
-            .filter(|it| prompt_seems_cut(it));
-        total.cut_prompts += cut.count() as u64;
+        (episode.attempts_by(By::Player)).for_each(|attempt| total.player.add(attempt));
+        (episode.attempts_by(By::Opponent)).for_each(|attempt| total.opponent.add(attempt));
         Ok(())
     }
 
@@ -116,7 +114,7 @@ impl Totals {
                 unfinished_opponent_usage: row.unfinished_opponent_usage,
                 ..finished
             };
-            warnings.extend(row_warnings(row, total.cut_prompts));
+            warnings.extend(row_warnings(row, total));
         }
         run.usage = run
             .rows
@@ -151,7 +149,7 @@ pub fn row_label(row: &RowKey) -> String {
     analysis::label(&row.task, &row.player, row.prompt.as_deref())
 }
 
-fn row_warnings(row: &Row, cut_prompts: u64) -> Vec<String> {
+fn row_warnings(row: &Row, total: &RowTotal) -> Vec<String> {
     let label = row_label(&key_of(row));
     let replies = row.usage.requests + row.usage.cached;
     let truncated = row.rejections.truncated;
@@ -163,27 +161,9 @@ fn row_warnings(row: &Row, cut_prompts: u64) -> Vec<String> {
             counted(replies, "reply"),
         ));
     }
-    if cut_prompts > 0 {
-        warnings.push(format!(
-            "{label}: the server reported far too few prompt tokens for {}, so it may have cut the \
-             prompt; raise its context window",
-            counted(cut_prompts, "request"),
-        ));
+    for (whose, anomalies) in [("", &total.player), (", the opponent", &total.opponent)] {
+        let labelled = |warning| format!("{label}{whose}: {warning}");
+        warnings.extend(anomalies.warnings().into_iter().map(labelled));
     }
     warnings
-}
-
-fn prompt_seems_cut(attempt: &Attempt) -> bool {
-    // A server that does not count reports 0.
-    let Some(tokens) = attempt.usage.input_tokens.filter(|tokens| *tokens > 0) else {
-        return false;
-    };
-    let bytes = attempt
-        .messages
-        .iter()
-        .flat_map(|message| message.content.bytes());
-    let characters = bytes
-        .filter(|byte| byte.is_ascii_graphic() || *byte >= 0xc0)
-        .count();
-    tokens.saturating_mul(MOST_CHARACTERS_PER_TOKEN) < characters as u64
 }

@@ -16,10 +16,6 @@ fn soon(response: Response) -> Response {
     response.header("retry-after-ms", 1)
 }
 
-fn in_turn(responses: Vec<Response>) -> Endpoint {
-    Endpoint::scripted(move |request| responses[request.index.min(responses.len() - 1)].clone())
-}
-
 #[track_caller]
 fn assert_unscored(project: &Project) {
     let row = &project.rows("out")[0];
@@ -29,7 +25,7 @@ fn assert_unscored(project: &Project) {
 
 #[test]
 fn errors_with_the_status_200_are_retried() {
-    let endpoint = in_turn(vec![
+    let endpoint = Endpoint::in_turn(vec![
         soon(Response::error(200, "the host fell over")),
         Response::json(200, json!({"choices": []})),
         Response::reply(&board(0)),
@@ -47,7 +43,7 @@ fn errors_with_the_status_200_are_retried() {
 
 #[test]
 fn a_prompt_that_is_too_long_is_neither_retried_nor_read_as_a_move() {
-    let endpoint = in_turn(vec![Response::error(
+    let endpoint = Endpoint::in_turn(vec![Response::error(
         400,
         "maximum context length exceeded near e2e4",
     )]);
@@ -147,7 +143,7 @@ fn other_models_go_on_when_one_stops() {
 
 #[test]
 fn a_refused_schema_names_the_setting() {
-    let endpoint = in_turn(vec![Response::error(
+    let endpoint = Endpoint::in_turn(vec![Response::error(
         400,
         "This response_format type is unavailable now",
     )]);
@@ -167,7 +163,7 @@ fn a_refused_schema_names_the_setting() {
 #[test]
 fn an_endpoint_that_is_down_is_not_tried_for_every_episode() {
     let suite = life_suite(1000, "concurrency: 2");
-    let endpoint = in_turn(vec![soon(Response::bytes(502, "<html>Bad Gateway</html>"))]);
+    let endpoint = Endpoint::in_turn(vec![soon(Response::bytes(502, "<html>Bad Gateway</html>"))]);
     let project = Project::playing(&suite, &endpoint, "retries = 1");
     project
         .run(RUN)
@@ -196,7 +192,7 @@ fn an_endpoint_that_is_down_is_not_tried_for_every_episode() {
 #[test]
 fn a_stream_that_just_ends_is_retried() {
     let unfinished = Response::events([json!({"choices": [{"delta": {"content": board(0)}}]})]);
-    let endpoint = in_turn(vec![unfinished, Response::streamed(&board(1))]);
+    let endpoint = Endpoint::in_turn(vec![unfinished, Response::streamed(&board(1))]);
     let project = Project::playing(&life_suite(1, ""), &endpoint, "[extra_body]\nstream = true");
     project.run(RUN).exits(0);
     let attempts = project.attempts("out");
@@ -229,7 +225,7 @@ fn endless_responses_meet_a_limit() {
         (Response::endless("data: ", text, at_once), 600.0, "16 MB"),
         (Response::endless("", event, at_once), 600.0, "16 MB"),
     ] {
-        let endpoint = in_turn(vec![response]);
+        let endpoint = Endpoint::in_turn(vec![response]);
         let settings = format!("retries = 0\ntimeout_seconds = {seconds}");
         let project = Project::playing(&life_suite(1, ""), &endpoint, &settings);
         project.run(RUN).exits(3).says(limit);
@@ -264,7 +260,7 @@ fn a_whole_reply_is_kept_whatever_else_is_wrong() {
             Duration::from_millis(10),
         ),
     ] {
-        let endpoint = in_turn(vec![response]);
+        let endpoint = Endpoint::in_turn(vec![response]);
         let project = Project::playing(&life_suite(1, ""), &endpoint, "");
         project.run(RUN).exits(0);
         assert_eq!(endpoint.requests().len(), 1);
@@ -276,7 +272,7 @@ fn a_whole_reply_is_kept_whatever_else_is_wrong() {
 #[test]
 fn a_models_silence_counts_against_it() {
     let refusal = json!({"choices": [{"message": {"content": null, "refusal": "no"}, "finish_reason": "stop"}]});
-    let endpoint = in_turn(vec![
+    let endpoint = Endpoint::in_turn(vec![
         Response::reply(""),
         Response::json(200, refusal),
         Response::finished(&board(0), "length"),
@@ -328,7 +324,7 @@ fn random_failures_change_no_score_in_a_long_run() {
 
 #[test]
 fn anthropic_is_spoken_natively() {
-    let endpoint = in_turn(vec![Response::json(
+    let endpoint = Endpoint::in_turn(vec![Response::json(
         200,
         json!({
             "type": "message",
@@ -370,7 +366,7 @@ fn anthropic_is_spoken_natively() {
 
 #[test]
 fn cut_replies_and_cut_prompts_are_warned_of() {
-    let endpoint = in_turn(vec![Response::finished("I think", "length")]);
+    let endpoint = Endpoint::in_turn(vec![Response::finished("I think", "length")]);
     Project::playing(&life_suite(4, ""), &endpoint, "")
         .run(RUN)
         .exits(0)
@@ -378,7 +374,7 @@ fn cut_replies_and_cut_prompts_are_warned_of() {
 
     let choice = json!({"message": {"content": board(0)}, "finish_reason": "stop"});
     let usage = json!({"prompt_tokens": 20, "completion_tokens": 80});
-    let endpoint = in_turn(vec![Response::json(
+    let endpoint = Endpoint::in_turn(vec![Response::json(
         200,
         json!({"choices": [choice], "usage": usage}),
     )]);

@@ -16,10 +16,9 @@ fn read_in_pieces(api: Api, bytes: &[u8], size: usize) -> Result<Attempt, Kind> 
         decoder.push(piece).map_err(|trouble| trouble.kind)?;
     }
     let reply = decoder.finish().map_err(|trouble| trouble.kind)?;
-    if reply.error.is_some() {
-        return Err(Kind::Refused);
-    }
-    reply.check().map_err(|trouble| trouble.kind)?;
+    let reply = reply
+        .check(|_| Trouble::new(Kind::Refused, ""))
+        .map_err(|trouble| trouble.kind)?;
     Ok(reply.into_attempt(Some(PRICE), &Secrets::default(), 0))
 }
 
@@ -301,7 +300,7 @@ fn anthropic_is_the_same_plain_and_streamed() {
     );
     let refusal =
         json!({"type": "message", "content": [], "stop_reason": "refusal", "usage": usage(0)});
-    assert!(read(Api::Anthropic, refusal).unwrap().refusal.is_some());
+    assert_eq!(read(Api::Anthropic, refusal), Err(Kind::Filtered));
 }
 
 #[test]

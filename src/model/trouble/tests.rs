@@ -107,17 +107,17 @@ fn the_body_decides_with_the_status() {
         (
             400,
             error(json!({"code": "context_length_exceeded", "param": "messages"})),
-            Kind::TooLong,
+            Kind::ContextWindow,
         ),
         (
             400,
             said("max_tokens is too large: the maximum context length is 4096"),
-            Kind::TooLong,
+            Kind::ContextWindow,
         ),
         (
             400,
             said("prompt is too long: 210000 tokens"),
-            Kind::TooLong,
+            Kind::ContextWindow,
         ),
         (413, json!("<html>"), Kind::TooLong),
         (
@@ -174,7 +174,7 @@ fn the_body_decides_with_the_status() {
         (
             200,
             error(json!({"message": "m", "metadata": {"error_type": "context_length_exceeded"}})),
-            Kind::TooLong,
+            Kind::ContextWindow,
         ),
     ] {
         assert_eq!(trouble(status, &[], &body).kind, kind, "{status} {body}");

@@ -256,6 +256,11 @@ impl Endpoint {
         })
     }
 
+    /// Gives these responses in order, and then the last one again and again.
+    pub fn in_turn(responses: Vec<Response>) -> Self {
+        Self::scripted(move |request| responses[request.index.min(responses.len() - 1)].clone())
+    }
+
     pub fn scripted(script: impl Fn(&Received) -> Response + Send + Sync + 'static) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").unwrap();
         let address = listener.local_addr().unwrap();

@@ -1,0 +1,67 @@
+//! Warnings about replies that were scored, but that point to a badly set up server.
+
+use crate::base::text::counted;
+use crate::results::Attempt;
+
+/// No tokenizer packs this many characters of a prompt into a token, white space aside.
+const MAX_CHARACTERS_PER_TOKEN: u64 = 7;
+
+/// Counts of one model's suspicious replies.
+#[derive(Debug, Default)]
+pub struct Anomalies {
+    replies: u64,
+    cut_prompts: u64,
+    at_token_cap: u64,
+    only_reasoning: u64,
+}
+
+impl Anomalies {
+    pub fn add(&mut self, attempt: &Attempt) {
+        let has_no_answer = attempt.reply.trim().is_empty() && !attempt.truncated;
+        self.replies += 1;
+        self.cut_prompts += u64::from(prompt_seems_cut(attempt));
+        self.at_token_cap += u64::from(attempt.at_token_cap);
+        self.only_reasoning += u64::from(has_no_answer && attempt.reasoning.is_some());
+    }
+
+    /// One warning for each kind of anomaly that was seen.
+    pub fn warnings(&self) -> Vec<String> {
+        let replies = counted(self.replies, "reply");
+        let mut warnings = Vec::new();
+        if self.cut_prompts > 0 {
+            warnings.push(format!(
+                "the server reported far too few prompt tokens for {}, so it may have cut the \
+                 prompt; raise its context window",
+                counted(self.cut_prompts, "request"),
+            ));
+        }
+        if self.at_token_cap > 0 {
+            warnings.push(format!(
+                "{} of {replies} used exactly the token cap and may be cut off, though the server \
+                 reported a normal stop; they were read as whole. Raise the cap (`max_tokens` in \
+                 `extra_body`)",
+                self.at_token_cap,
+            ));
+        }
+        // Now and then a model does stop after its reasoning. A server's mistake shows in most replies.
+        if self.only_reasoning > 0 && self.only_reasoning * 2 >= self.replies {
+            warnings.push(format!(
+                "{} of {replies} held reasoning and no answer, and count as empty; the server may \
+                 be putting the answer in `reasoning_content`, which is never read for a move. \
+                 Check its reasoning parser and chat template",
+                self.only_reasoning,
+            ));
+        }
+        warnings
+    }
+}
+
+fn prompt_seems_cut(attempt: &Attempt) -> bool {
+    // A server that does not count reports 0.
+    let Some(tokens) = attempt.usage.input_tokens.filter(|tokens| *tokens > 0) else {
+        return false;
+    };
+    let bytes = (attempt.messages.iter()).flat_map(|message| message.content.bytes());
+    let characters = bytes.filter(|byte| byte.is_ascii_graphic() || *byte >= 0xc0);
+    tokens.saturating_mul(MAX_CHARACTERS_PER_TOKEN) < characters.count() as u64
+}
