@@ -9,8 +9,8 @@ tasks:
     game: gomoku
     opponent: standard
     rounds: 20
-    # Most models lose every game, so the score cannot fall. The share of critical moves can.
-    gate: { metrics: [accuracy] }
+    # A model that loses every game has no score left to lose, but its `accuracy` can still fall.
+    gate: { metrics: [score, accuracy] }
 
   - id: gomoku-tactics
     game: gomoku

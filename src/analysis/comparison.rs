@@ -4,9 +4,10 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::expect::{Expectation, expectations};
+use super::faults::Side;
 use super::paired;
 use super::pairing::{Pairing, comparable};
-use super::verdict::{self, Finding, Test, Verdict};
+use super::verdict::{self, Finding, Purpose, Test, Verdict};
 use crate::base::text::counted;
 use crate::results::{Baseline, BaselineRow, Conditions, Row, Run, Status, TaskRecord};
 
@@ -14,9 +15,9 @@ use crate::results::{Baseline, BaselineRow, Conditions, Row, Run, Status, TaskRe
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Comparison {
-    /// Whether the runs are whole, and every row, bound and warning passes.
+    /// Whether the runs are whole, and every row and bound passes.
     pub passed: bool,
-    /// Whether warnings and inconclusive rows fail.
+    /// Whether inconclusive rows and the lack of a baseline fail.
     pub strict: bool,
     /// Why the runs are not whole, if they are not. The verdicts are then provisional.
     pub incomplete: Option<String>,
@@ -24,8 +25,12 @@ pub struct Comparison {
     pub rows: Vec<RowVerdict>,
     /// One for each model's row and `expect` bound.
     pub expect: Vec<Expectation>,
-    /// What keeps the gate from doing its work.
+    /// What a reader of the verdicts should know.
     pub warnings: Vec<String>,
+    /// Whether the baseline does not exist, or holds none of the run's models. A strict gate then
+    /// fails, and a warning says which.
+    #[serde(default)]
+    pub lacks_baseline: bool,
 }
 
 /// The verdict on one metric of one row.
@@ -109,12 +114,13 @@ impl Comparison {
         comparison.rows.extend(missing);
         if pairing.knows_no_model {
             let warning = "the baseline holds none of the run's models, so no model was compared";
-            comparison.warnings.push(warning.to_owned());
+            return comparison.lacking_baseline(warning.to_owned());
         }
         comparison.settled()
     }
 
-    pub(crate) fn with_warning(mut self, warning: String) -> Self {
+    pub(crate) fn lacking_baseline(mut self, warning: String) -> Self {
+        self.lacks_baseline = true;
         self.warnings.push(warning);
         self.settled()
     }
@@ -123,11 +129,15 @@ impl Comparison {
         (self.rows.iter()).filter(move |row| row.finding.verdict == verdict)
     }
 
+    pub(crate) fn fails_on_warning(&self) -> bool {
+        self.strict && self.lacks_baseline
+    }
+
     fn settled(mut self) -> Self {
         self.passed = self.incomplete.is_none()
             && self.rows.iter().all(|row| row.passed)
             && self.expect.iter().all(|bound| bound.passed)
-            && (self.warnings.is_empty() || !self.strict);
+            && !self.fails_on_warning();
         self
     }
 
@@ -151,8 +161,14 @@ impl Comparison {
             }
             let pairs = paired::shared(task, &base.cases, &row.cases);
             let drift = drift(row, task, &pairs);
+            let sides = [Side::of_baseline(base), Side::of_row(row, task)];
+            let purpose = if row.control {
+                Purpose::Control
+            } else {
+                Purpose::Gate
+            };
             for metric in task.gated_metrics() {
-                tests.push(Test::new(&pairs, metric, &task.gate, row.control));
+                tests.push(Test::new(task, metric, sides, purpose));
                 // A control on a clock is outside the correction, so it must not raise an alarm.
                 places.push((self.rows.len(), row.control && task.timed));
                 self.rows.push(RowVerdict {
@@ -181,6 +197,7 @@ impl RowVerdict {
             base_prompt: base.and_then(|base| base.prompt.clone()),
             finding: Finding {
                 new: row.score,
+                faults: row.faults,
                 ..Finding::untested("score", verdict)
             },
             ..Self::default()

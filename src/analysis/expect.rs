@@ -3,6 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::faults::worst_value;
 use crate::results::{Bound, Row, Run};
 
 /// A mean such as 0.9 may come out a last digit short.
@@ -22,6 +23,11 @@ pub struct Expectation {
     pub metric: String,
     /// The row's value. A row that has none breaks the bound.
     pub value: Option<f64>,
+    /// The row's episodes that faults left out.
+    #[serde(default)]
+    pub faults: u64,
+    /// The value if those episodes had the worst score. It must keep the bound too.
+    pub worst_case: Option<f64>,
     /// What the suite expects.
     pub bound: Bound,
     /// Whether the row keeps it.
@@ -31,27 +37,29 @@ pub struct Expectation {
 pub fn expectations(run: &Run) -> Vec<Expectation> {
     let mut found = Vec::new();
     for row in run.rows.iter().filter(|row| !row.control) {
-        let bounds = run
-            .suite
-            .task(&row.task)
-            .into_iter()
-            .flat_map(|task| &task.expect);
-        for (metric, &bound) in bounds {
+        let Some(task) = run.suite.task(&row.task) else {
+            continue;
+        };
+        for (metric, &bound) in &task.expect {
             let value = row.value(metric);
             if value.is_none() && has_nothing_to_measure(run, row, metric) {
                 continue;
             }
+            let worst_case = worst_value(task, row, metric);
+            let is_kept = |value: f64| {
+                bound.min.is_none_or(|min| value >= min - ROUNDING)
+                    && bound.max.is_none_or(|max| value <= max + ROUNDING)
+            };
             found.push(Expectation {
                 task: row.task.clone(),
                 player: row.player.clone(),
                 prompt: row.prompt.clone(),
                 metric: metric.clone(),
                 value,
+                faults: row.faults,
+                worst_case,
                 bound,
-                passed: value.is_some_and(|value| {
-                    bound.min.is_none_or(|min| value >= min - ROUNDING)
-                        && bound.max.is_none_or(|max| value <= max + ROUNDING)
-                }),
+                passed: value.is_some_and(is_kept) && worst_case.is_none_or(is_kept),
             });
         }
     }

@@ -2,7 +2,7 @@
 
 use statrs::distribution::{ContinuousCDF, Normal, StudentsT};
 
-use crate::results::Metric;
+use crate::results::{CaseResult, Metric};
 
 /// The share of a distribution that lies below the upper end of a 95% interval.
 pub const UPPER: f64 = 0.975;
@@ -15,6 +15,18 @@ const MANY: f64 = 20_000.0;
 pub struct Weighted {
     pub value: f64,
     pub weight: f64,
+}
+
+impl Weighted {
+    pub fn of(case: &CaseResult, metric: &str) -> Option<Self> {
+        let weight = case.weight_in(metric);
+        case.value(metric).map(|value| Self { value, weight })
+    }
+}
+
+/// The mean of a metric over the cases that have it.
+pub fn mean_of(cases: &[CaseResult], metric: &str) -> Option<f64> {
+    mean(cases.iter().filter_map(|case| Weighted::of(case, metric)))
 }
 
 /// The weighted mean; `None` when nothing has any weight.

@@ -7,7 +7,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::comparison::shortfall;
+use super::faults::left_out;
 use super::ratings::{self, Ratings};
+use crate::base::text::counted;
 use crate::results::{Conditions, Digest, Metric, Metrics, Row, Run, TaskRecord, Usage};
 
 /// The rows of many runs, ranked wherever they can be compared.
@@ -166,13 +168,27 @@ fn comparable_groups<'a>(runs: &[&'a Run]) -> Vec<Vec<Entry<'a>>> {
     groups
 }
 
+impl Entry<'_> {
+    fn notes(&self) -> impl Iterator<Item = String> {
+        let Self { task, row, .. } = *self;
+        let name = match &row.prompt {
+            Some(prompt) if task.prompts.len() > 1 => format!("{} {prompt}", row.player),
+            _ => row.player.clone(),
+        };
+        let ways = (row.value("distinct").map(|ways| ways as usize))
+            .filter(|ways| !row.control && *ways < row.cases.len())
+            .map(|ways| format!("its cases were played in only {}", counted(ways, "way")));
+        (left_out(task, row).into_iter().chain(ways)).map(move |note| format!("{name}: {note}."))
+    }
+}
+
 impl Ranking {
     fn of(entries: &[Entry<'_>]) -> Self {
         let Entry { run, task, .. } = entries[0];
         let mut tasks: Vec<String> = entries.iter().map(|entry| entry.task.id.clone()).collect();
         tasks.sort();
         tasks.dedup();
-        let mut notes = Vec::new();
+        let mut notes: Vec<String> = entries.iter().flat_map(Entry::notes).collect();
         if task.timed {
             notes.push("A clock took part, so these scores depend on the machine.".to_owned());
         }

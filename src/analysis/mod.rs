@@ -17,6 +17,7 @@
 mod bradley_terry;
 mod comparison;
 mod expect;
+mod faults;
 #[cfg(test)]
 pub(crate) mod fixtures;
 mod foresight;
@@ -38,9 +39,10 @@ pub use expect::Expectation;
 pub use leaderboard::{Leaderboard, Ranking, Standing, leaderboard};
 pub use paired::Change;
 pub use ratings::{Rating, Ratings};
-pub use verdict::{Finding, Verdict};
+pub use verdict::{Finding, Verdict, WorstCase};
 
 pub(crate) use comparison::shortfall;
+pub(crate) use faults::left_out;
 pub(crate) use foresight::{Planned, shared_cases, too_small};
 pub(crate) use pairing::Pairing;
 pub(crate) use row::{label, row, warnings};

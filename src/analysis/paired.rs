@@ -50,8 +50,9 @@ pub struct Paired {
     pub difference: f64,
     pub interval: Option<[f64; 2]>,
     pub cases: usize,
-    /// Cases that were played alike, before and after, count once here and in `tails`.
-    pub independent: usize,
+    /// Cases that were played alike, before and after, count once here. A test counts them all,
+    /// since each request is a draw of its own.
+    pub distinct: usize,
     pub changed: usize,
     /// The largest changes, those that go the way of the difference first.
     pub changes: Vec<Change>,
@@ -73,12 +74,13 @@ impl Paired {
         let base = mean(|case| case.base)?;
         let difference = mean(|case| case.difference)?;
 
-        let mut plays = HashSet::new();
-        let independent: Vec<Weighted> = (cases.iter())
-            .filter(|case| plays.insert((case.pair.0.play, case.pair.1.play)))
+        let plays: HashSet<_> = (cases.iter())
+            .map(|case| (case.pair.0.play, case.pair.1.play))
+            .collect();
+        let differences: Vec<Weighted> = (cases.iter())
             .map(|case| case.weighted(case.difference))
             .collect();
-        let moved: Vec<f64> = (independent.iter())
+        let moved: Vec<f64> = (differences.iter())
             .map(|each| each.value * each.weight)
             .filter(|&moved| moved != 0.0)
             .collect();
@@ -89,7 +91,7 @@ impl Paired {
         // Student's t is too sure of itself when few cases changed, or all by the same amount. So
         // the spread allows for one more change: as large as any seen, or as any case could have.
         let unseen = sizes().reduce(f64::max).unwrap_or(scale(metric, base));
-        let mut spread = Spread::of(&independent)?;
+        let mut spread = Spread::of(&differences)?;
         spread.squares += unseen * unseen;
         let range = metric.max.unwrap_or(f64::INFINITY);
         let reach = spread.reach(UPPER).or(metric.max.map(|max| 2.0 * max));
@@ -107,7 +109,7 @@ impl Paired {
                 ]
             }),
             cases: cases.len(),
-            independent: independent.len(),
+            distinct: plays.len(),
             changed: changed.len(),
             changes: changed
                 .iter()

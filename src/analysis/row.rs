@@ -37,7 +37,7 @@ pub fn row(task: &TaskRecord, rules: &dyn Rules, key: &RowKey, tallies: &[Tally]
         let case = case_result(task, rounds);
         for category in &rounds[0].categories {
             let scores = categories.entry(category).or_default();
-            scores.extend(weighted(&case, "score"));
+            scores.extend(Weighted::of(&case, "score"));
         }
         row.cases.push(case);
     }
@@ -46,7 +46,7 @@ pub fn row(task: &TaskRecord, rules: &dyn Rules, key: &RowKey, tallies: &[Tally]
             row.metrics.set(format!("category.{category}"), score);
         }
     }
-    let mean_of = |name| interval::mean(row.cases.iter().filter_map(|case| weighted(case, name)));
+    let mean_of = |name| interval::mean_of(&row.cases, name);
     row.score = mean_of("score");
     for metric in task.metrics.iter().filter(|metric| metric.name != "score") {
         if let Some(mean) = mean_of(&metric.name) {
@@ -57,7 +57,7 @@ pub fn row(task: &TaskRecord, rules: &dyn Rules, key: &RowKey, tallies: &[Tally]
     let mut plays = HashSet::new();
     let independent: Vec<Weighted> = (row.cases.iter())
         .filter(|case| plays.insert(case.play))
-        .filter_map(|case| weighted(case, "score"))
+        .filter_map(|case| Weighted::of(case, "score"))
         .collect();
     row.metrics.set("distinct", independent.len() as f64);
     row.interval = (row.score.zip(task.metric("score")))
@@ -77,8 +77,8 @@ pub fn warnings(run: &Run) -> Vec<String> {
         let distinct = row.metrics.get("distinct")? as usize;
         (distinct < row.cases.len()).then(|| {
             format!(
-                "{}: {} were played in only {}; cases that were played alike count once in the \
-                 interval and in any test",
+                "{}: {} were played in only {}, which says little about skill; equal plays count once \
+                 in the score's interval, and each counts in a test",
                 label(&row.task, &row.player, row.prompt.as_deref()),
                 counted(row.cases.len(), "case"),
                 counted(distinct, "way"),
@@ -97,11 +97,6 @@ pub fn label(task: &str, player: &str, prompt: Option<&str>) -> String {
         None => format!("{task} / {player}"),
     };
     one_line(&name).into_owned()
-}
-
-fn weighted(case: &CaseResult, metric: &str) -> Option<Weighted> {
-    let weight = case.weight_in(metric);
-    case.value(metric).map(|value| Weighted { value, weight })
 }
 
 fn plain_mean(values: impl Iterator<Item = f64>) -> Option<f64> {

@@ -28,6 +28,13 @@ fn as_control(mut run: Run) -> Run {
     run
 }
 
+/// Each case is an opening, played with both colours.
+fn as_match(mut run: Run) -> Run {
+    run.suite.tasks[0].metrics.push(Metric::of_row("wins"));
+    run.rows[0].cases.iter_mut().for_each(|it| it.rounds = 2);
+    run
+}
+
 #[test]
 fn a_verdict_needs_significance_and_size() {
     for (before, after, cases, verdict) in [
@@ -95,7 +102,7 @@ fn other_rows_share_alpha_unless_they_are_controls_or_too_small() {
 }
 
 #[test]
-fn cases_played_alike_on_both_sides_count_once() {
+fn cases_played_alike_each_count_in_the_test() {
     let alike = |mut run: Run| {
         run.rows[0]
             .cases
@@ -109,7 +116,7 @@ fn cases_played_alike_on_both_sides_count_once() {
     let found = finding(&alike(base), &new);
     assert_eq!(
         (found.verdict, found.distinct, found.p),
-        (Verdict::Inconclusive, 1, Some(0.5))
+        (Verdict::Regressed, 1, Some(1.0 / 1024.0))
     );
 }
 
@@ -127,10 +134,9 @@ fn a_difference_is_weighted_and_uses_only_shared_cases() {
 
 #[test]
 fn an_opening_played_with_one_colour_is_not_paired_with_both() {
-    let mut base = scored(&[passes(3, 3)]);
-    base.suite.tasks[0].metrics.push(Metric::of_row("wins"));
+    let base = as_match(scored(&[passes(3, 3)]));
     let mut new = base.clone();
-    (new.rows[0].cases[2].rounds, new.rows[0].cases[2].score) = (2, 50.0);
+    (new.rows[0].cases[2].rounds, new.rows[0].cases[2].score) = (1, 0.0);
     assert_eq!(
         (finding(&base, &new).cases, verdicts(&base, &new)[0]),
         (2, Verdict::Same)
@@ -252,4 +258,56 @@ fn a_game_that_two_runs_share_counts_once_in_the_ratings() {
     };
     let ratings = &leaderboard(&[match_of(5), match_of(10)]).ratings[0].rows;
     assert_eq!((ratings[0].rating, ratings[0].cases), (1500.0, 10));
+}
+
+/// The run without these cases, each of whose rounds met a fault.
+fn with_faults(mut run: Run, lost: std::ops::Range<usize>) -> Run {
+    let row = &mut run.rows[0];
+    row.planned = row.cases.iter().map(|case| u64::from(case.rounds)).sum();
+    row.faults = row.cases.drain(lost).map(|it| u64::from(it.rounds)).sum();
+    run
+}
+
+#[test]
+fn a_row_with_faults_keeps_only_a_verdict_that_its_worst_case_shares() {
+    use Verdict::*;
+    for (before, lost_before, after, lost_after, worst, verdict) in [
+        (60, 0..0, 60, 54..60, Regressed, Inconclusive),
+        (54, 0..0, 54, 54..60, Same, Same),
+        (60, 0..0, 30, 0..6, Regressed, Regressed),
+        (54, 0..0, 60, 0..6, Inconclusive, Inconclusive),
+        (60, 54..60, 60, 0..0, Same, Same),
+        (60, 54..60, 54, 0..0, Regressed, Inconclusive),
+        (60, 54..60, 60, 54..60, Regressed, Inconclusive),
+    ] {
+        let base = with_faults(scored(&[passes(before, 60)]), lost_before);
+        let new = with_faults(scored(&[passes(after, 60)]), lost_after);
+        let found = finding(&base, &new);
+        let verdicts = (found.worst_case.unwrap().verdict, found.verdict);
+        assert_eq!(verdicts, (worst, verdict), "{found:?}");
+    }
+}
+
+#[test]
+fn a_lost_game_of_an_opening_counts_as_a_loss_in_the_worst_case() {
+    let mut base = as_match(scored(&[passes(10, 10)]));
+    base.rows[0].planned = 20;
+    let mut new = base.clone();
+    new.rows[0].cases[..4]
+        .iter_mut()
+        .for_each(|it| it.rounds = 1);
+    new.rows[0].faults = 4;
+    let found = finding(&base, &new);
+    assert_eq!((found.cases, found.verdict), (6, Verdict::Inconclusive));
+    assert_eq!(found.worst_case.unwrap().new, Some(80.0));
+}
+
+#[test]
+fn the_worst_case_is_a_rise_where_lower_is_better() {
+    let metric = Metric::bounded("score", 100.0).lower_is_better();
+    let base = run_of(&metric, &[passes(0, 20)]);
+    let worst = finding(&base, &with_faults(base.clone(), 0..5))
+        .worst_case
+        .unwrap();
+    assert_eq!((worst.verdict, worst.new), (Verdict::Regressed, Some(25.0)));
 }

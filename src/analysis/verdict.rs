@@ -5,7 +5,8 @@ use std::fmt;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::paired::{self, Change, Pair, Paired};
+use super::faults::{self, Side};
+use super::paired::{self, Change, Paired};
 use super::sign_flip::fewest_cases;
 use crate::results::{Gate, Metric, Row, TaskRecord};
 
@@ -20,7 +21,7 @@ pub enum Verdict {
     Improved,
     /// No case changed, or the difference's interval lies inside the margin.
     Same,
-    /// The cases are too few to tell.
+    /// The cases are too few to tell, or faults could hide another verdict.
     #[default]
     Inconclusive,
     /// The baseline does not have the row.
@@ -64,12 +65,33 @@ pub struct Finding {
     pub detectable: Option<f64>,
     /// The shared cases that have the metric on both sides.
     pub cases: usize,
-    /// How many of them count in the test: those played alike, before and after, count once.
+    /// How many ways they were played in. Equal plays all count in the test.
     pub distinct: usize,
     /// How many of them changed.
     pub changed: usize,
     /// The cases that changed most.
     pub changes: Vec<Change>,
+    /// The row's episodes that faults left out.
+    #[serde(default)]
+    pub faults: u64,
+    /// The episodes that faults left out of the row that it was compared with.
+    #[serde(default)]
+    pub base_faults: u64,
+    /// The result if those episodes had gone badly; null when none is left out. Where its verdict
+    /// differs from that of the finished episodes, the row is inconclusive.
+    pub worst_case: Option<WorstCase>,
+}
+
+/// A comparison in which the row's faults have the worst score, and a baseline's the best.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct WorstCase {
+    /// The verdict then.
+    pub verdict: Verdict,
+    /// The mean before.
+    pub base: Option<f64>,
+    /// The mean now.
+    pub new: Option<f64>,
 }
 
 impl Finding {
@@ -82,36 +104,67 @@ impl Finding {
     }
 }
 
+/// What two rows are compared for.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Purpose {
+    /// A model's row against its baseline.
+    Gate,
+    /// A control against its baseline. It takes no share of `alpha`.
+    Control,
+    /// Two rows of one run.
+    Experiment,
+}
+
 /// One metric of one pair of rows, to be tested.
 pub struct Test<'a> {
     metric: &'a Metric,
     gate: &'a Gate,
-    control: bool,
-    paired: Option<Paired>,
+    purpose: Purpose,
+    /// The episodes that faults left out, before and now.
+    faults: [u64; 2],
+    finished: Option<Paired>,
+    /// With the faults filled in, if there are any.
+    worst_case: Option<Paired>,
 }
 
 impl<'a> Test<'a> {
-    pub fn new(pairs: &[Pair<'_>], metric: &'a Metric, gate: &'a Gate, control: bool) -> Self {
-        let paired = Paired::of(pairs, metric);
+    pub fn new(
+        task: &'a TaskRecord,
+        metric: &'a Metric,
+        [base, new]: [Side<'_>; 2],
+        purpose: Purpose,
+    ) -> Self {
+        let paired = |base: &[_], new: &[_]| Paired::of(&paired::shared(task, base, new), metric);
+        let faults = [base.faults, new.faults];
+        let worst_case = (faults != [0, 0]).then(|| {
+            let [worst, best] = faults::extremes(metric, base.cases.iter().chain(new.cases));
+            // What a baseline lacks hides a drop only if it went well.
+            let before = match purpose {
+                Purpose::Experiment => worst,
+                Purpose::Gate | Purpose::Control => best,
+            };
+            paired(
+                &base.filled(task, &metric.name, before, new.cases),
+                &new.filled(task, &metric.name, worst, base.cases),
+            )
+        });
         Self {
             metric,
-            gate,
-            control,
-            paired,
+            gate: &task.gate,
+            purpose,
+            faults,
+            finished: paired(base.cases, new.cases),
+            worst_case: worst_case.flatten(),
         }
     }
 
-    /// Its evidence, if it takes a share of `alpha`. A row that can never be significant raises no
-    /// false alarm, and so must not make the others harder to fail.
-    fn counted(&self) -> Option<&Paired> {
-        let fewest = fewest_cases(self.gate.alpha);
-        (self.paired.as_ref()).filter(|paired| !self.control && paired.independent >= fewest)
+    /// Whether it takes a share of `alpha`. A row that can never be significant raises no false
+    /// alarm, and so must not make the others harder to fail.
+    fn shares_alpha(&self, paired: &Paired) -> bool {
+        self.purpose != Purpose::Control && paired.cases >= fewest_cases(self.gate.alpha)
     }
 
-    fn finding(&self, adjusted: [Option<f64>; 2], family: usize) -> Finding {
-        let Some(paired) = &self.paired else {
-            return Finding::untested(&self.metric.name, Verdict::Inconclusive);
-        };
+    fn finding(&self, paired: &Paired, adjusted: [Option<f64>; 2], family: usize) -> Finding {
         let is_fall = paired.difference < 0.0;
         let is_worse = is_fall != self.metric.lower_is_better;
         let p = if is_fall {
@@ -129,7 +182,12 @@ impl<'a> Test<'a> {
             false if paired.changed == 0 || paired.interval.is_some_and(is_inside) => Verdict::Same,
             false => Verdict::Inconclusive,
         };
-        let level = self.gate.alpha / self.counted().map_or(1, |_| family) as f64;
+        let level = self.gate.alpha
+            / if self.shares_alpha(paired) {
+                family as f64
+            } else {
+                1.0
+            };
         Finding {
             metric: self.metric.name.clone(),
             verdict,
@@ -144,18 +202,44 @@ impl<'a> Test<'a> {
                 .map(|drop| drop.max(margin))
                 .filter(|drop| *drop <= self.metric.room_to_worsen(paired.base)),
             cases: paired.cases,
-            distinct: paired.independent,
+            distinct: paired.distinct,
             changed: paired.changed,
             changes: paired.changes.clone(),
+            ..Finding::default()
         }
     }
 }
 
-/// A finding for each test. Worsenings are corrected as one family, and improvements as another.
+/// A finding for each test. A row with faults keeps its verdict only if the worst case agrees.
 pub fn decide(tests: &[Test<'_>]) -> Vec<Finding> {
+    let mut findings = corrected(tests, |test| test.finished.as_ref());
+    let worst_cases = corrected(tests, |test| {
+        (test.worst_case.as_ref()).or(test.finished.as_ref())
+    });
+    for ((finding, worst), test) in findings.iter_mut().zip(worst_cases).zip(tests) {
+        [finding.base_faults, finding.faults] = test.faults;
+        if test.worst_case.is_none() {
+            continue;
+        }
+        let Finding {
+            verdict, base, new, ..
+        } = worst;
+        finding.worst_case = Some(WorstCase { verdict, base, new });
+        if verdict != finding.verdict {
+            finding.verdict = Verdict::Inconclusive;
+        }
+    }
+    findings
+}
+
+/// Worsenings are corrected as one family, and improvements as another.
+fn corrected<'t, 'a>(
+    tests: &'t [Test<'a>],
+    evidence: fn(&'t Test<'a>) -> Option<&'t Paired>,
+) -> Vec<Finding> {
     let adjusted = |worse: bool| {
-        let p = |test: &Test<'_>| {
-            let tails = test.counted()?.tails;
+        let p = |test: &'t Test<'a>| {
+            let tails = evidence(test).filter(|it| test.shares_alpha(it))?.tails;
             let is_fall = worse != test.metric.lower_is_better;
             Some(if is_fall { tails.fall } else { tails.rise })
         };
@@ -163,9 +247,11 @@ pub fn decide(tests: &[Test<'_>]) -> Vec<Finding> {
     };
     let (better, worse) = (adjusted(false), adjusted(true));
     let family = worse.iter().flatten().count();
-    (tests.iter().enumerate())
-        .map(|(index, test)| test.finding([better[index], worse[index]], family))
-        .collect()
+    let finding = |(index, test): (usize, &'t Test<'a>)| match evidence(test) {
+        Some(paired) => test.finding(paired, [better[index], worse[index]], family),
+        None => Finding::untested(&test.metric.name, Verdict::Inconclusive),
+    };
+    tests.iter().enumerate().map(finding).collect()
 }
 
 /// For each row but the first, how it differs from the first: in `score`, then in the other
@@ -176,8 +262,10 @@ pub fn against_first(task: &TaskRecord, rows: &[&Row]) -> Vec<Vec<Finding>> {
         .collect();
     let mut tests = Vec::new();
     for row in rows.iter().skip(1) {
-        let pairs = paired::shared(task, &rows[0].cases, &row.cases);
-        tests.extend((metrics.iter()).map(|metric| Test::new(&pairs, metric, &task.gate, false)));
+        let sides = [rows[0], row].map(|row| Side::of_row(row, task));
+        tests.extend(
+            (metrics.iter()).map(|metric| Test::new(task, metric, sides, Purpose::Experiment)),
+        );
     }
     let findings = decide(&tests);
     findings
@@ -188,7 +276,7 @@ pub fn against_first(task: &TaskRecord, rows: &[&Row]) -> Vec<Vec<Finding>> {
 
 /// A drop must stand out from the noise, and be made of enough changes to reach `level` at all.
 fn detectable(paired: &Paired, level: f64) -> Option<f64> {
-    let share = fewest_cases(level) as f64 / paired.independent as f64;
+    let share = fewest_cases(level) as f64 / paired.cases as f64;
     let noise = paired.spread.reach(1.0 - level)?;
     (share <= 1.0).then(|| noise.max(share * paired.typical_change))
 }

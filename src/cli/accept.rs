@@ -59,6 +59,14 @@ pub fn run(args: Args) -> Result<Exit, InputError> {
             label(&row.task, &row.player, row.prompt.as_deref())
         ));
     }
+    for row in run.rows.iter().filter(|row| row.faults > 0) {
+        output::warning(format!(
+            "{} has {} left out by faults, so later runs may be inconclusive; finish the run \
+             with --resume, and accept it again",
+            label(&row.task, &row.player, row.prompt.as_deref()),
+            counted(row.faults, "episode")
+        ));
+    }
     if let Some(limit) = run.suite.narrowing.limit {
         output::warning(format!(
             "the run had --limit {limit}, so later runs are compared on those cases alone"

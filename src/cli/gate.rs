@@ -186,10 +186,10 @@ fn compare(run: &Run, folder: &Path, flags: &GateFlags) -> Result<Comparison, In
     let folder = shlex::try_quote(&folder).unwrap_or("RUN".into());
     let way_on = how_to_accept(run, &folder);
     let Some(baseline) = read_baseline(path, flags)? else {
-        return Ok(Comparison::alone(run, flags.strict).with_warning(not_yet(path, &way_on)));
+        return Ok(Comparison::alone(run, flags.strict).lacking_baseline(not_yet(path, &way_on)));
     };
     let mut comparison = Comparison::against(&baseline, run, flags.strict);
-    for warning in &mut comparison.warnings {
+    if let Some(warning) = (comparison.warnings.last_mut()).filter(|_| comparison.lacks_baseline) {
         *warning += &format!("; {way_on}");
     }
     Ok(comparison)

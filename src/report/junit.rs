@@ -6,7 +6,7 @@ use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
 
 use super::figures::{number, range};
 use super::verdicts::{expectation, explanation, remarks};
-use crate::analysis::{Comparison, Verdict, label};
+use crate::analysis::{Comparison, Verdict, label, left_out};
 use crate::base::text::one_line;
 use crate::results::Run;
 
@@ -32,7 +32,7 @@ pub fn junit(comparison: &Comparison, run: &Run, out: &mut dyn Write) -> io::Res
         add(&run.suite.name, "the run is complete", error(), why);
     }
     for warning in &comparison.warnings {
-        let status = check(!comparison.strict, TestCaseStatus::skipped);
+        let status = check(!comparison.fails_on_warning(), TestCaseStatus::skipped);
         add(&run.suite.name, "the baseline", status, warning);
     }
     for row in &comparison.rows {
@@ -69,13 +69,15 @@ pub fn junit(comparison: &Comparison, run: &Run, out: &mut dyn Write) -> io::Res
         } else {
             TestCaseStatus::skipped()
         };
-        let message = format!(
+        let mut message = format!(
             "score {} ({}) from {} of {} episodes",
             number(row.score, 1),
             range(row.interval, 1, number),
             row.episodes,
             row.planned
         );
+        let faults = (run.suite.task(&row.task)).and_then(|task| left_out(task, row));
+        message.extend(faults.map(|faults| format!("; {faults}")));
         add(
             &row.task,
             &label(&row.task, &row.player, row.prompt.as_deref()),

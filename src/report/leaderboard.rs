@@ -141,25 +141,6 @@ fn notes(ranking: &Ranking) -> Vec<String> {
         facts.insert("revision".to_owned(), conditions.revision.into());
     }
     let mut notes = settings_note(&facts);
-    for row in ranking.rows.iter().filter(|row| !row.control) {
-        if row.faults > 0 {
-            notes.push(format!(
-                "{}: {} failed, and the score leaves them out.",
-                row.player,
-                counted(row.faults, "episode")
-            ));
-        }
-        let distinct = row
-            .value("distinct")
-            .map_or(ranking.cases, |distinct| distinct as usize);
-        if distinct + (row.faults as usize) < ranking.cases {
-            notes.push(format!(
-                "{}: its cases were played in only {}.",
-                row.player,
-                counted(distinct, "way")
-            ));
-        }
-    }
     notes.extend(ranking.notes.iter().cloned());
     notes
 }

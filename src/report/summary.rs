@@ -189,9 +189,7 @@ fn note(task: &TaskRecord, row: &Row) -> Option<String> {
             counted(row.planned, "episode")
         ));
     }
-    if row.faults > 0 {
-        facts.push(format!("{}, not scored", counted(row.faults, "fault")));
-    }
+    facts.extend(analysis::left_out(task, row));
     let rejected: Vec<String> = (row.rejections.by_kind())
         .filter(|(_, count)| *count > 0)
         .map(|(kind, count)| format!("{count} {kind}"))

@@ -124,7 +124,7 @@ fn problems(comparison: &Comparison, run: &Run) -> Vec<String> {
         let name = label(&bound.task, &bound.player, bound.prompt.as_deref());
         lines.push(format!("{name}: {}.", expectation(bound)));
     }
-    let kind = if comparison.strict {
+    let kind = if comparison.fails_on_warning() {
         "under --strict"
     } else {
         "warning"
@@ -160,8 +160,32 @@ pub fn explanation(row: &RowVerdict, run: &Run) -> String {
             p_value(finding.p_adjusted),
         ),
     };
-    text.extend(row.reason.iter().map(|reason| format!("; {reason}")));
+    text.extend(reasons(row, run).iter().map(|reason| format!("; {reason}")));
     text
+}
+
+/// What decides a verdict besides its figures.
+pub fn reasons(row: &RowVerdict, run: &Run) -> Vec<String> {
+    let (finding, decimals) = (&row.finding, decimals(row, run));
+    let mut reasons = Vec::from_iter(row.reason.clone());
+    for (faults, whose) in [(finding.faults, ""), (finding.base_faults, " of the base")] {
+        if faults > 0 {
+            reasons.push(format!(
+                "{}{whose} left out by faults",
+                counted(faults, "episode")
+            ));
+        }
+    }
+    reasons.extend(finding.worst_case.map(|worst| {
+        format!(
+            "at worst, {} went from {} to {}, which would be `{}`",
+            finding.metric,
+            number(worst.base, decimals),
+            number(worst.new, decimals),
+            worst.verdict
+        )
+    }));
+    reasons
 }
 
 /// A bound and the row's value, in a sentence.
@@ -170,9 +194,17 @@ pub fn expectation(bound: &Expectation) -> String {
     let limits: Vec<String> = (limits.iter())
         .filter_map(|(words, limit)| Some(format!("{words} {}", (*limit)?)))
         .collect();
-    let value = bound.value.map_or("has no value".to_owned(), |value| {
-        format!("is {}", (value * 1e4).round() / 1e4)
+    let rounded = |value: f64| (value * 1e4).round() / 1e4;
+    let mut value = (bound.value).map_or("has no value".to_owned(), |it| {
+        format!("is {}", rounded(it))
     });
+    if bound.faults > 0 {
+        value += &format!(
+            " with {} left out by faults",
+            counted(bound.faults, "episode")
+        );
+    }
+    value.extend((bound.worst_case).map(|worst| format!(", or {} at worst", rounded(worst))));
     format!(
         "{} {value}, and `expect` asks for {}",
         bound.metric,
@@ -192,7 +224,9 @@ pub fn remarks(row: &RowVerdict, run: &Run) -> Vec<String> {
             row.base_prompt.as_deref().unwrap_or_default()
         ));
     }
-    remarks.extend(row.reason.clone().filter(|_| row.passed));
+    if row.passed {
+        remarks.extend(reasons(row, run));
+    }
     let played = (run.suite.task(&row.task)).map_or(0, |task| task.cases);
     if (1..played).contains(&finding.cases) {
         remarks.push(format!(
@@ -202,14 +236,15 @@ pub fn remarks(row: &RowVerdict, run: &Run) -> Vec<String> {
     }
     if finding.distinct < finding.cases && finding.changed > 0 {
         remarks.push(format!(
-            "its {} cases count as {}, since some were played alike",
-            finding.cases, finding.distinct
+            "its {} cases were played in only {}",
+            finding.cases,
+            counted(finding.distinct, "way")
         ));
     }
     if finding.verdict == Verdict::Inconclusive && finding.cases == 0 {
         remarks.push("no case has a value on both sides".to_owned());
-    } else if finding.verdict == Verdict::Inconclusive {
-        let cases = counted(finding.distinct, "case");
+    } else if finding.verdict == Verdict::Inconclusive && finding.worst_case.is_none() {
+        let cases = counted(finding.cases, "case");
         remarks.push(match finding.detectable {
             Some(drop) => format!(
                 "the smallest drop that {cases} could have shown is about {drop:.decimals$}"

@@ -40,6 +40,9 @@ pub struct BaselineRow {
     pub from_command_line: bool,
     /// The row's score, for a reader. Comparisons use the cases.
     pub score: Option<f64>,
+    /// The episodes that faults left out of it.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub faults: u64,
     /// What it was played under.
     pub conditions: Conditions,
     /// Its cases.
@@ -111,6 +114,7 @@ impl Baseline {
                 prompt: row.prompt.clone(),
                 from_command_line: !row.control && run.suite.narrowing.models,
                 score: row.score,
+                faults: row.faults,
                 conditions: Conditions::of(&run.suite, run.suite.task(&row.task)?),
                 cases: row.cases.clone(),
             })

@@ -231,7 +231,7 @@ pub struct CaseResult {
     pub case: String,
     /// A hash of the case's content.
     pub hash: Digest,
-    /// A hash of how it was played. Cases that share one count once in an interval or a test.
+    /// A hash of how it was played. Cases that share one count once in the score's interval.
     pub play: Digest,
     /// Its finished rounds.
     pub rounds: u32,

@@ -2,8 +2,9 @@
 
 use serde_json::{Value, json};
 
-use crate::gate_lab::{DOWN, HOSTILE, Lab, squeezed};
-use crate::support::Endpoint;
+use crate::gate_lab::{DOWN, HOSTILE, Lab, PATCHY, page_data, squeezed};
+use crate::support::scripts::life_suite;
+use crate::support::{Endpoint, Project, repository};
 
 fn verdicts(comparison: &Value) -> Vec<String> {
     let rows = comparison["rows"].as_array().unwrap().iter();
@@ -387,4 +388,116 @@ fn a_hostile_reply_or_a_failing_models_name_stays_text() {
     let files = lab.project.read("gate.xml") + &lab.project.read("gate.md");
     assert!(!ran.all().contains('\x1b') && !files.contains('\x1b') && !files.contains("<b>"));
     ran.says(r"=cmd()|<b>\n\u{1b}[2J, 2 episodes");
+}
+
+const TOLERANT: &str = "baseline: base.json\nmax_fault_rate: 0.2";
+
+#[test]
+fn time_outs_on_the_hardest_cases_are_never_same_and_every_view_counts_them() {
+    let lab = Lab::new(TOLERANT, "");
+    lab.skill(10, 0);
+    lab.run("lab.yaml --out base").exits(0);
+    lab.run("accept base").exits(0);
+    lab.skill(PATCHY, 0);
+    let ran = lab
+        .run("lab.yaml --out new --strict --junit gate.xml --markdown gate.md")
+        .exits(1);
+    let row = &lab.run("compare base new --json").exits(0).json()["rows"][0];
+    assert_eq!(
+        json!([row["verdict"], row["faults"], row["worst_case"]]),
+        json!(["inconclusive", 6, {"verdict": "regressed", "base": 100.0, "new": 90.0}])
+    );
+    let page = &page_data(&lab.project.read("new/report.html"))["runs"][0]["view"];
+    let board = |format: &str| lab.run(&format!("report new --format {format}")).stdout;
+    for view in [
+        ran.stdout,
+        lab.project.read("gate.xml"),
+        lab.project.read("gate.md"),
+        page["reasons"].to_string(),
+        page["rows"][0]["left_out"].to_string(),
+        board("table"),
+        board("markdown"),
+        board("json"),
+        page_data(&board("html"))["site"].to_string(),
+    ] {
+        let said = squeezed(&view).replace("failed and are ", "");
+        assert!(said.contains("6 episodes left out"), "{view}");
+    }
+}
+
+#[test]
+fn faults_on_cases_that_the_baseline_failed_hide_nothing() {
+    let lab = Lab::accepted("max_fault_rate: 0.2", "");
+    lab.skill(PATCHY, 0);
+    let ran = lab.run("lab.yaml --strict").exits(0);
+    ran.says("1 same").says("6 episodes left out");
+}
+
+#[test]
+fn a_baseline_with_faults_hides_no_drop() {
+    let lab = Lab::new(TOLERANT, "");
+    lab.skill(PATCHY, 0);
+    lab.run("lab.yaml --out base --junit gate.xml").exits(0);
+    assert!(lab.project.read("gate.xml").contains("6 episodes failed"));
+    lab.run("accept base").exits(0).says("6 episodes left out");
+    lab.run("lab.yaml --strict").exits(1).says("1 inconclusive");
+    lab.skill(9, 0);
+    let ran = lab.run("lab.yaml --strict").exits(1);
+    assert!(squeezed(&ran.stdout).contains("6 episodes of the base left out"));
+    lab.skill(10, 0);
+    lab.run("lab.yaml --strict").exits(0).says("1 same");
+}
+
+#[test]
+fn a_bound_must_hold_as_if_the_faults_had_the_worst_score() {
+    let lab = Lab::new("max_fault_rate: 0.2", "expect: { score: { min: 95 } }");
+    lab.skill(PATCHY, 0);
+    let said = squeezed(&lab.run("lab.yaml").exits(1).stdout);
+    let line = "score is 100 with 6 episodes left out by faults, or 90 at worst";
+    assert!(said.contains(line), "{said}");
+    lab.suite("max_fault_rate: 0.2", "expect: { score: { min: 90 } }");
+    lab.run("lab.yaml").exits(0).says("1 bound kept");
+}
+
+#[test]
+fn twenty_equal_boards_that_become_twenty_forfeits_fail_the_gate() {
+    let glider = "Answer: 01000000/00100000/11100000/00000000/00000000/00000000/00000000/00000000";
+    let endpoint = Endpoint::replying(|request| match request.index {
+        0..20 => glider.to_owned(),
+        _ => "No.".to_owned(),
+    });
+    let suite = life_suite(20, "baseline: base.json");
+    let project = Project::playing(&suite, &endpoint, "");
+    project
+        .run("suite.yaml --out base")
+        .exits(0)
+        .says("only 1 way");
+    project.run("accept base").exits(0);
+    project.run("suite.yaml").exits(1).says("1 regressed");
+}
+
+#[test]
+fn the_nightly_gomoku_task_fails_when_ten_wins_become_losses() {
+    let endpoint = Endpoint::replying(|_| "I pass.".to_owned());
+    let project = Project::new();
+    let nightly = std::fs::read_to_string(repository("suites/nightly.yaml")).unwrap();
+    project
+        .model("m", &endpoint.url(), "")
+        .write("nightly.yaml", nightly + "controls: []\n");
+    let run = "nightly.yaml --model m --task gomoku --baseline base.json";
+    project
+        .run("nightly.yaml --model m --task gomoku --no-baseline --out first")
+        .exits(0);
+    project.run("accept first --baseline base.json").exits(0);
+    project.run(run).exits(0);
+    // The same `accuracy`, and one win of each opening's two games.
+    let mut baseline = project.json("base.json");
+    for case in baseline["rows"][0]["cases"].as_array_mut().unwrap() {
+        case["score"] = 50.0.into();
+    }
+    project.write("base.json", baseline.to_string());
+    project
+        .run(run)
+        .exits(1)
+        .says("score went from 50.0 to 0.0");
 }

@@ -9,6 +9,8 @@ use crate::support::{Endpoint, Project, Ran, Response};
 pub const HOSTILE: &str = "=cmd()|<b>\n\x1b[2J";
 /// The skill at which the endpoint refuses every request.
 pub const DOWN: usize = 99;
+/// The skill at which it solves nine positions in ten, and fails to answer the tenth.
+pub const PATCHY: usize = 98;
 
 pub struct Lab {
     pub project: Project,
@@ -54,6 +56,7 @@ impl Lab {
             };
             match tenths {
                 DOWN => Response::error(400, "down"),
+                PATCHY if (index + luck) % 10 == 9 => Response::error(504, "timed out"),
                 _ if (index + luck) % 10 < tenths => Response::reply("Move: a2a4"),
                 _ => Response::reply("Move: a2a3"),
             }
@@ -122,6 +125,12 @@ impl Lab {
         change(&mut json);
         self.project.write(&file, json.to_string());
     }
+}
+
+/// The JSON inside a page.
+pub fn page_data(page: &str) -> serde_json::Value {
+    let (_, rest) = page.split_once("id=\"data\">").unwrap();
+    serde_json::from_str(rest.split_once("</script>").unwrap().0).unwrap()
 }
 
 /// The text with every run of spaces and line breaks as one space.

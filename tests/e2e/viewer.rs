@@ -6,6 +6,7 @@ use std::process::{Child, Stdio};
 
 use serde_json::{Value, json};
 
+use crate::gate_lab::page_data as data;
 use crate::support::{Endpoint, Project};
 
 const SUITE: &str = "controls: [random]\ntasks: [{game: life, rows: 4, cols: 4, rounds: 3}]";
@@ -15,12 +16,6 @@ fn with_a_run(folder: &str) -> Project {
     project.write("suite.yaml", SUITE);
     project.run(&format!("suite.yaml --out {folder}")).exits(0);
     project
-}
-
-/// The JSON inside a page.
-fn data(page: &str) -> Value {
-    let (_, rest) = page.split_once("id=\"data\">").unwrap();
-    serde_json::from_str(rest.split_once("</script>").unwrap().0).unwrap()
 }
 
 fn count(list: &Value) -> usize {

@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 
 use super::archive::{Archive, Entry, Words};
 use crate::analysis::{self, Comparison};
+use crate::report::verdicts::reasons;
 use crate::results::{Baseline, Row, Run, TaskRecord};
 
 #[derive(Serialize)]
@@ -17,6 +18,8 @@ pub struct RunView<'a> {
     tasks: Vec<Value>,
     rows: Vec<Value>,
     verdicts: Option<&'a Comparison>,
+    /// For each of the verdicts' rows, what the terminal says beside its figures.
+    reasons: Vec<Vec<String>>,
     words: &'a Words,
     entries: &'a [Entry],
 }
@@ -39,6 +42,9 @@ impl<'a> RunView<'a> {
             tasks: (run.suite.tasks.iter().map(|it| task(it, archive))).collect(),
             rows: run.rows.iter().map(|it| row(it, run)).collect(),
             verdicts,
+            reasons: (verdicts.iter().flat_map(|gate| &gate.rows))
+                .map(|row| reasons(row, run))
+                .collect(),
             words: &archive.words,
             entries: &archive.entries,
         }
@@ -88,6 +94,7 @@ fn row(row: &Row, run: &Run) -> Value {
         "planned": row.planned,
         "episodes": row.episodes,
         "faults": row.faults,
+        "left_out": run.suite.task(&row.task).and_then(|task| analysis::left_out(task, row)),
         "score": row.score,
         "interval": row.interval,
         "metrics": row.metrics,
@@ -112,7 +119,7 @@ pub fn verdicts(run: &Run) -> Option<Comparison> {
         Some(baseline) => Comparison::of(&analysis::Pairing::at_gate(&baseline, run), run, strict),
         // The cause could quote a file that is not the page's to show.
         None => Comparison::alone(run, strict)
-            .with_warning("the baseline does not exist yet, or cannot be read".to_owned()),
+            .lacking_baseline("the baseline does not exist yet, or cannot be read".to_owned()),
     })
 }
 

@@ -11,20 +11,20 @@ import { link } from "./route.js";
  * @typedef {{task: string, player: string, name: string, control: boolean, prompt: ?string, score: ?number,
  *   interval: ?number[], metrics: Record<string, number>, episodes: number, faults: number, usage: Usage}} Scored
  */
-/** @typedef {Scored & {planned: number, rejections: Record<string, number>, ms: number}} Row */
+/** @typedef {Scored & {planned: number, left_out: ?string, rejections: Record<string, number>, ms: number}} Row */
 
 /**
  * @typedef {{task: string, player: string, prompt: ?string, metric: string, passed: boolean}} Check
  * @typedef {Check & {verdict: string, base: ?number, new: ?number, difference: ?number, interval: ?number[],
  *   p_adjusted: ?number, reason: ?string, changes: {case: string, base: number, new: number}[]}} Verdict
- * @typedef {Check & {value: ?number, bound: {min?: number, max?: number}}} Expectation
+ * @typedef {Check & {value: ?number, faults: number, worst_case: ?number, bound: {min?: number, max?: number}}} Expectation
  * @typedef {{passed: boolean, strict: boolean, incomplete: ?string, rows: Verdict[], expect: Expectation[], warnings: string[]}} Gate
  */
 
 /**
  * @typedef {{key: string, id: string, suite: string, status: string, started: string, seconds: number, version: string,
  *   seed: string, shard: ?string, imported_from: ?string, models: string[], usage: Usage, episodes: number, planned: number}} Heading
- * @typedef {Heading & {notices: string[], tasks: Task[], rows: Row[], verdicts: ?Gate}} Summary
+ * @typedef {Heading & {notices: string[], tasks: Task[], rows: Row[], verdicts: ?Gate, reasons: string[][]}} Summary
  */
 
 /**

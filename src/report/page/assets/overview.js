@@ -44,20 +44,22 @@ function concerns(check, row) {
  */
 function gateCard(run, gate) {
   /** @param {Verdict} verdict */
+  const reasons = (verdict) => run.reasons[gate.rows.indexOf(verdict)];
+  /** @param {Verdict} verdict */
   const evidence = (verdict) => {
     const row = run.rows.findIndex((it) => concerns(verdict, it));
     const changes = verdict.changes.slice(0, 3).map((change) => {
       const entry = run.entries.find((it) => it.row === row && it.case === change.case);
       return html("span.change", {}, html("a", { href: entry && episodeLink(run, entry) }, change.case), ` ${brief(change.base)} → ${brief(change.new)}`);
     });
-    return html("small", {}, verdict.reason ?? changes);
+    return [changes.length > 0 && html("small", {}, changes), reasons(verdict).map((reason) => html("small.reason", {}, reason))];
   };
   /** @param {Check} check */
   const name = (check) => html("span.who", {}, check.player, html("small", {}, `${check.task} · ${check.prompt ?? "control"}`));
   /** @param {Expectation} expectation */
   const bounds = ({ bound }) => [bound.min !== undefined && `at least ${bound.min}`, bound.max !== undefined && `at most ${bound.max}`];
   // A control that repeats itself is no news.
-  const news = gate.rows.filter((it) => it.prompt !== null || it.verdict !== "same" || it.reason);
+  const news = gate.rows.filter((it) => it.prompt !== null || it.verdict !== "same" || reasons(it).length > 0);
   news.sort((a, b) => Number(a.passed) - Number(b.passed));
   const isEmpty = gate.rows.length + gate.expect.length === 0;
   const state = gate.incomplete ? "incomplete" : !gate.passed ? "failed" : isEmpty ? "no verdict" : "passed";
@@ -89,6 +91,11 @@ function gateCard(run, gate) {
         { heading: "Bound", cell: (it) => badge(it.passed ? "passed" : "failed") },
         { heading: "Metric", cell: (it) => worded(it.metric) },
         { heading: "Value", kind: "figure", cell: (it) => brief(it.value) },
+        gate.expect.some((it) => it.faults > 0) && {
+          heading: "At worst",
+          kind: "figure",
+          cell: (it) => it.faults > 0 && [brief(it.worst_case), html("small", {}, `${counted(it.faults, "episode")} left out`)],
+        },
         { heading: "Expected", cell: (it) => bounds(it).filter(Boolean).join(", ") },
       ]),
   );
@@ -138,6 +145,7 @@ function taskCard(run, task) {
       [task.id, task.id !== task.game && badge(task.game), cases],
       settingsLine(task.settings),
       scoreChart(rows, task.metrics, name),
+      rows.map((row) => row.left_out && notice(`${rowName(row)}: ${row.left_out}.`)),
       models.length > 0 && folded("Rejections, tokens, cost and time", repliesTable(run, models), models.length <= 4),
       folded("All metrics", metricsTable(rows, task.metrics)),
     )
