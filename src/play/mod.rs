@@ -14,5 +14,5 @@ pub use game::{Context, Game, MAX_EPISODES, MoveEstimate, Opposition, Plugin, Ru
 pub use positions::{Positions, Sampler};
 pub use referee::{ABANDONED, CLOCK, CONCESSIONS, Limits, RESIGNED, Referee, RowKey};
 pub use replay::{Drawing, Replay, Step, Tone};
-pub use scoring::{Tally, declared_metrics, judge, match_score};
+pub use scoring::{JUDGE_VERSION, Tally, declared_metrics, judge, match_score};
 pub use state::{End, Illegal, Notation, State};

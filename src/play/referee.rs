@@ -208,6 +208,7 @@ impl Referee {
             ending: end.ending.to_owned(),
             score: 0.0,
             metrics: Metrics::default(),
+            judge_version: super::JUDGE_VERSION,
             turns: self.turns,
         })
     }

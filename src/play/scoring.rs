@@ -1,8 +1,15 @@
 //! The scoring that all games share, and what a row keeps of each episode.
 
-use super::Rules;
+use super::{CLOCK, Rules};
 use crate::base::{Digest, Fault};
 use crate::results::{By, Episode, Metric, Metrics, Outcome, RejectionKind, Rejections, Usage};
+
+/// Rises when judging gains a mark or corrects a metric, and no score moves. An episode is judged
+/// by the version that it records, so that `verify` can repeat what an earlier release found.
+///
+/// Version 1 counts a move that ran out of time as not played, and has gomoku's missed wins,
+/// reasons for unsolved puzzles and turning points.
+pub const JUDGE_VERSION: u32 = 1;
 
 /// A match game's score: 100 for a win, 50 for a draw, else 0.
 pub fn match_score(outcome: Outcome) -> f64 {
@@ -33,11 +40,16 @@ pub fn declared_metrics(rules: &dyn Rules, categories: &[String]) -> Vec<Metric>
 /// Has the game judge a finished episode, and adds the metrics that all games have.
 pub fn judge(rules: &dyn Rules, episode: &mut Episode) -> Result<(), Fault> {
     episode.metrics = Metrics::default();
+    let counts_the_clock = episode.judge_version >= 1;
+    if counts_the_clock && episode.ending == CLOCK && !rules.is_match() {
+        episode.outcome = Outcome::Forfeit;
+    }
     rules.judge(episode)?;
     let share = |part: usize, whole: usize| part as f64 / whole as f64;
     let turns = episode.turns_by(By::Player).count();
-    let rejected_at_first = (episode.turns_by(By::Player))
-        .filter(|turn| (turn.attempts.first()).is_some_and(|first| first.rejection.is_some()))
+    let playable_at_first = (episode.turns_by(By::Player))
+        .filter(|turn| turn.played.is_some() || !counts_the_clock)
+        .filter(|turn| (turn.attempts.first()).is_none_or(|first| first.rejection.is_none()))
         .count();
     let replies = episode.attempts_by(By::Player).count();
     let truncated = (episode.attempts_by(By::Player))
@@ -46,7 +58,7 @@ pub fn judge(rules: &dyn Rules, episode: &mut Episode) -> Result<(), Fault> {
         .count();
     let forfeited = episode.outcome == Outcome::Forfeit;
     let metrics = &mut episode.metrics;
-    metrics.set("legal_rate", share(turns - rejected_at_first, turns));
+    metrics.set("legal_rate", share(playable_at_first, turns));
     metrics.set("forfeit_rate", f64::from(forfeited));
     metrics.set("truncated_rate", share(truncated, replies.max(1)));
     Ok(())

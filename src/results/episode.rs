@@ -49,6 +49,9 @@ pub struct Episode {
     pub score: f64,
     /// The episode's other measures.
     pub metrics: Metrics,
+    /// The version of the judge that marked it; 0, or absent, for that of the first release.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub judge_version: u32,
     /// Every turn, the opening's included.
     pub turns: Vec<Turn>,
 }
@@ -104,7 +107,7 @@ pub enum Outcome {
     Loss,
     /// The player answered a position or a trial, well or badly.
     Answered,
-    /// The player used up its attempts on one move.
+    /// The player used up its attempts on one move, or ran out of time in a position.
     Forfeit,
 }
 

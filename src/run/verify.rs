@@ -154,6 +154,7 @@ fn replay(task: &TaskRecord, rules: &dyn Rules, episode: &Episode) -> Result<Epi
     for (turn, recorded) in replayed.turns.iter_mut().zip(&episode.turns) {
         turn.judgement = recorded.judgement.clone();
     }
+    replayed.judge_version = episode.judge_version;
     play::judge(rules, &mut replayed).map_err(|fault| fault.0)?;
     Ok(replayed)
 }

@@ -294,6 +294,7 @@ fn mistakes_are_found_before_any_request() {
             "opponent: random, openings: [e4 e5, e4 e4]",
             "openings[1]: e4 is not a legal move",
         ),
+        ("move_seconds: 1", "only a match has this key"),
         ("rounds: 4", "only a match has this key"),
     ] {
         let project = project(task);
@@ -380,4 +381,31 @@ fn llmcheesbench_commands_work_on_classic() {
         .says("`no-such-engine` was not found");
     project.run(benchmark).exits(0);
     assert_eq!(row(&project, "model")["episodes"], 2);
+}
+
+/// lc0 lists every move, and gives one that it never visited the score of the position.
+#[test]
+fn a_line_that_the_engine_did_not_search_is_not_trusted() {
+    let project = project(SCRIPTED);
+    project.write(
+        "suite.yaml",
+        project.read("suite.yaml") + "controls: [engine]\n",
+    );
+    scripted_engine(
+        &project,
+        r#"case "$position" in
+  *moves*) printf 'info depth 3 score cp 900 pv d8d5 e1e2\nbestmove d8d5\n';;
+  *) printf 'info depth 3 multipv 1 score cp 20 pv d1e2 d8e7\n'
+     printf 'info depth 3 multipv 2 score cp 5 pv d1f3 d8f6\n'
+     printf 'info depth 3 multipv 3 score cp 16 pv d1d5\nbestmove d1e2\n';;
+esac"#,
+    );
+    project.write("one.fen", "3q2k1/8/8/8/8/8/8/3QK3 w - - 0 1");
+    play(&project, |_| "Move: Qd5".to_owned());
+    assert_eq!(score(&project, "model"), 0.0);
+    let judgement = &episodes_of(&project, "model")[0]["turns"][0]["judgement"];
+    assert_eq!(judgement["played"]["score"], -900);
+    let lines = judgement["lines"].as_array().unwrap().iter();
+    let listed: Vec<_> = lines.map(|line| &line["move"]).collect();
+    assert_eq!(listed, ["d1e2", "d1f3"]);
 }

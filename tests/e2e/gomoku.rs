@@ -145,7 +145,119 @@ fn a_slow_move_loses_on_the_clock() {
     let endpoint = Endpoint::scripted(slow);
     project.model("m", &endpoint.url(), "");
     run(&project, MODEL_ALONE, "rounds: 1, move_seconds: 0.05").exits(0);
-    assert_eq!(project.episodes("run")[0]["ending"], "clock");
+    let game = &project.episodes("run")[0];
+    assert_eq!([&game["ending"], &game["outcome"]], ["clock", "loss"]);
+    assert_eq!(game["metrics"]["legal_rate"], 0.0);
+}
+
+#[test]
+fn a_puzzle_that_runs_out_of_time_is_a_forfeit() {
+    let project = Project::new();
+    let slow = |_: &Received| Response::reply("1,1").delay(Duration::from_millis(100));
+    let endpoint = Endpoint::scripted(slow);
+    project.model("m", &endpoint.url(), "");
+    let task = "positions: {sample: 1}, move_seconds: 0.05";
+    run(&project, MODEL_ALONE, task).exits(0);
+    let puzzle = &project.episodes("run")[0];
+    assert_eq!(
+        [&puzzle["ending"], &puzzle["outcome"]],
+        ["clock", "forfeit"]
+    );
+    assert_eq!(judgements(puzzle).last().unwrap()["unsolved"], "no_move");
+    let metrics = &row(&project, "m")["metrics"];
+    assert_eq!(
+        [&metrics["legal_rate"], &metrics["forfeit_rate"]],
+        [0.0, 1.0]
+    );
+    project.run("verify run").exits(0);
+}
+
+/// The judgements of the player's turns.
+fn judgements(episode: &Value) -> Vec<&Value> {
+    let turns = episode["turns"].as_array().unwrap().iter();
+    let own = turns.filter(|turn| turn["by"] == "player");
+    own.map(|turn| &turn["judgement"]).collect()
+}
+
+#[test]
+fn a_win_that_is_let_go_is_marked_and_leaves_accuracy_alone() {
+    let project = Project::new();
+    let _endpoint = scripted(&project, &["O1"]);
+    let task = "size: 15, notation: letters, rounds: 1, max_moves: 1, \
+                openings: [[H8, A1, I8, A5, J8, A9]]";
+    run(&project, MODEL_ALONE, task).exits(0);
+    let missed = json!({"marks": {"missed_win": ["G8", "F8"]}, "better": "G8"});
+    assert_eq!(judgements(&project.episodes("run")[0]), [&missed]);
+    let metrics = &row(&project, "m")["metrics"];
+    assert_eq!(metrics["missed_wins"], 1.0);
+    assert_eq!(metrics["accuracy"], Value::Null);
+}
+
+#[test]
+fn every_failed_puzzle_has_a_wrong_move_and_no_solved_one_misses_a_win() {
+    let project = Project::new();
+    let controls = "controls: [random, easy, standard, hard, engine]";
+    run(&project, controls, "size: 13, positions: {sample: 36}").exits(0);
+    let mut missed_wins = 0;
+    for puzzle in project.episodes("run") {
+        let judged = judgements(&puzzle);
+        let is_failed = puzzle["score"] == 0.0;
+        let misses_a_win = judged.iter().any(|it| it["marks"]["missed_win"].is_array());
+        let shows_better = judged.iter().any(|it| it["better"].is_string());
+        assert!(!is_failed || shows_better, "{puzzle}");
+        assert!(is_failed || !misses_a_win, "{puzzle}");
+        assert_eq!(judged.last().unwrap()["unsolved"].is_string(), is_failed);
+        missed_wins += usize::from(misses_a_win);
+    }
+    assert!(missed_wins > 20, "{missed_wins}");
+    assert!(
+        project
+            .read("run/report.html")
+            .contains("not solved: no five")
+    );
+}
+
+#[test]
+fn every_lost_game_has_one_turning_point_which_is_called_an_estimate() {
+    let project = Project::new();
+    let task = "size: 15, rounds: 4, opponent: master, master_nodes: 5000";
+    run(&project, "controls: [random, standard]", task).exits(0);
+    let games = project.episodes("run");
+    assert!(
+        games
+            .iter()
+            .filter(|game| game["outcome"] == "loss")
+            .count()
+            > 4
+    );
+    for game in &games {
+        let found = judgements(game).into_iter().map(|it| &it["turning_point"]);
+        let found: Vec<_> = found.enumerate().filter(|(_, it)| it.is_object()).collect();
+        assert_eq!(found.len(), usize::from(game["outcome"] == "loss"));
+        for (turn, found) in found {
+            assert_eq!(found["estimate"], true);
+            assert!(found["better"].is_string() || turn == 0, "{game}");
+        }
+    }
+    let page = project.read("run/report.html");
+    assert!(page.contains("is the turning point (an estimate: master plays"));
+    project.run("verify run").exits(0);
+}
+
+#[test]
+fn the_turning_point_is_the_move_that_lost_and_not_a_later_one() {
+    let project = Project::new();
+    let _endpoint = scripted(&project, &["O1", "O3", "O5"]);
+    let task = "size: 15, notation: letters, rounds: 1, opponent: master, \
+                openings: [[A1, H8, A5, I8, A9, J8]]";
+    run(&project, MODEL_ALONE, task).exits(0);
+    let game = &project.episodes("run")[0];
+    let [ignored_three, too_late] = judgements(game)[..] else {
+        panic!("{game}")
+    };
+    let better = &ignored_three["turning_point"]["better"];
+    assert!(better == "G8" || better == "K8", "{better}");
+    assert_eq!(too_late["turning_point"], Value::Null);
 }
 
 #[test]

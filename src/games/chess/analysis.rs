@@ -90,6 +90,17 @@ impl Analysis {
         Self(self.0.iter().take(count.max(1)).cloned().collect())
     }
 
+    /// The best line, and the others that `is_kept` accepts.
+    pub fn filtered(&self, is_kept: impl Fn(&Line) -> bool) -> Self {
+        let others = self.0[1..].iter().filter(|line| is_kept(line));
+        Self(
+            std::iter::once(self.best())
+                .chain(others)
+                .cloned()
+                .collect(),
+        )
+    }
+
     pub fn line_of(&self, played: Move) -> Option<&Line> {
         self.0.iter().find(|line| line.first == played)
     }

@@ -7,7 +7,7 @@ import { switches } from "../../report/page/assets/widgets.js";
 /** @import { Replay } from "../../report/page/assets/data.js" */
 
 /** @typedef {number[]} Place The column from the left and the row from the top, from 0. */
-/** @typedef {{color: string, stone: ?Place, marks: Record<string, Place[]>, better: ?Place}} Frame */
+/** @typedef {{color: string, stone: ?Place, marks: Record<string, Place[]>, better: ?Place, suggested: ?Place, turning_point: boolean}} Frame */
 /** @typedef {{columns: string[], rows: number[]}} Edges */
 
 /** Chromium rounds `dominant-baseline` away at a font size below one unit. */
@@ -17,6 +17,7 @@ const SYMBOLS = {
   threat: { path: "M0 -.2 .2 0 0 .2 -.2 0z", meaning: "Threatened point" },
   danger: { path: "M-.2 -.2 .2 .2M.2 -.2 -.2 .2", meaning: "Where it is lost" },
   better: { path: "M-.38 -.38h.76v.76h-.76z", meaning: "Right move" },
+  suggested: { path: "M0 -.36 .36 .3H-.36z", meaning: "Master's move (an estimate)" },
 };
 
 /** @type {Record<string, keyof typeof SYMBOLS | undefined>} */
@@ -24,6 +25,7 @@ const SYMBOL_OF_MARK = {
   four: "threat",
   three: "threat",
   missed_five: "better",
+  missed_win: "threat",
   missed_block: "danger",
   allowed_win: "danger",
   lost: "danger",
@@ -60,13 +62,21 @@ function stone({ color, stone: at }, place) {
 }
 
 /** @param {Frame} frame */
-function marksOf({ stone: at, marks, better }) {
+function marksOf({ stone: at, marks, better, suggested }) {
   const symbols = Object.entries(marks).flatMap(([mark, places]) => {
     const name = SYMBOL_OF_MARK[mark];
     const free = places.filter((place) => String(place) !== String(better));
     return name ? free.map((place) => symbol(name, place)) : [];
   });
-  return [at && svg("circle.latest", { cx: at[0], cy: at[1], r: 0.55 }), ...symbols, better && symbol("better", better)];
+  const advice = better ? symbol("better", better) : suggested && symbol("suggested", suggested);
+  return [at && svg("circle.latest", { cx: at[0], cy: at[1], r: 0.55 }), ...symbols, advice];
+}
+
+/** @param {Frame[]} frames */
+function turningPoint(frames) {
+  const move = frames.findIndex((frame) => frame.turning_point) + 1;
+  if (move === 0) return null;
+  return [html("h2", {}, "The turning point"), html("p", {}, `Move ${move}. This is an estimate by master's search, not a proof.`)];
 }
 
 /**
@@ -89,7 +99,7 @@ function stage({ start, steps }, edges) {
   return {
     board,
     tools: html("div.titled", {}, numbers, html("p.legend", {}, legend)),
-    notes: html("section.panel", {}, start && [html("h2", {}, "The puzzle"), html("p", {}, start)]),
+    notes: html("section.panel", {}, start ? [html("h2", {}, "The puzzle"), html("p", {}, start)] : turningPoint(frames)),
     /** @param {number} step */
     show(step) {
       const frame = frames[step - 1];

@@ -8,6 +8,8 @@ use serde_json::{Map, Value, json};
 use super::engine::{Proof, Prover, Scope, Shape, Threat};
 use super::point::Point;
 use super::state::{Table, mover_of};
+use super::tactics::Unsolved;
+use super::turning_point::TurningPoint;
 use crate::results::Color;
 
 /// For all the proofs about one move.
@@ -23,6 +25,7 @@ pub enum Mark {
     Block,
     Defence,
     MissedFive,
+    MissedWin,
     MissedBlock,
     AllowedWin,
     Lost,
@@ -43,6 +46,10 @@ pub struct Judgement {
     pub critical: Option<Answer>,
     /// A right answer, when the move was a wrong one.
     pub better: Option<Point>,
+    /// Why the puzzle is not solved, in the player's last turn.
+    pub unsolved: Option<Unsolved>,
+    /// Set in the turn at which the player is estimated to have lost the game.
+    pub turning_point: Option<TurningPoint>,
 }
 
 impl Judgement {
@@ -62,6 +69,8 @@ impl Judgement {
             (!marks.is_empty()).then(|| ("marks", json!(marks))),
             (self.critical).map(|answer| ("critical", json!(answer))),
             (self.better).map(|point| ("better", table.write(point).into())),
+            (self.unsolved).map(|reason| ("unsolved", json!(reason))),
+            (self.turning_point).map(|found| ("turning_point", found.recorded(table))),
         ]
         .into_iter()
         .flatten()
@@ -98,6 +107,53 @@ pub fn judge(table: Table, moves: &[Point], opening: usize) -> Vec<Judgement> {
         turn.play()
     };
     moves.iter().enumerate().map(judge_move).collect()
+}
+
+/// Marks each move after the `opening` that lets a forced win by fours go. In a puzzle, a win
+/// counts only if it ends within `stone_limit`. The mark makes no move critical, and its proofs
+/// have a prover of their own, so `accuracy` does not depend on it.
+pub fn mark_missed_wins(
+    table: Table,
+    moves: &[Point],
+    opening: usize,
+    stone_limit: Option<usize>,
+    judgements: &mut [Judgement],
+) {
+    let mut prover = Prover::new(&table.board(), 0);
+    for (ply, (&point, judgement)) in moves.iter().zip(judgements).enumerate() {
+        let moves_left = stone_limit.map(|limit| limit.saturating_sub(ply).div_ceil(2) as u32);
+        prover.nodes = NODES;
+        if ply >= opening
+            && let Ok(Some(win)) = missed_win(&mut prover, point, mover_of(ply), moves_left)
+        {
+            judgement.better = win.first().copied();
+            judgement.mark(Mark::MissedWin, win);
+        }
+        prover.position.place(point, mover_of(ply));
+    }
+}
+
+/// The moves of a win that `mover` has now, and no longer has after `point` and the best reply.
+fn missed_win(
+    prover: &mut Prover,
+    point: Point,
+    mover: Color,
+    moves_left: Option<u32>,
+) -> Proof<Option<Vec<Point>>> {
+    // A five that is there for the taking has a mark of its own.
+    if prover.position.five(mover).is_some() {
+        return Ok(None);
+    }
+    let win = prover.spending(NODES / 4, |prover| match moves_left {
+        Some(moves) => prover.shortest_win_within(mover, moves),
+        None => prover.shortest_win(mover),
+    });
+    let Some(win) = win?.filter(|win| win.moves.first() != Some(&point)) else {
+        return Ok(None);
+    };
+    let rest = moves_left.map_or(Scope::FOURS, |moves| Scope::FOURS.within(moves - 1));
+    let still_wins = prover.after(point, mover, |next| next.is_lost(mover.other(), rest))?;
+    Ok((!still_wins).then_some(win.moves))
 }
 
 struct Turn<'p> {

@@ -20,6 +20,7 @@ mod settings;
 mod state;
 mod tactics;
 mod task;
+mod turning_point;
 
 use std::sync::Arc;
 

@@ -16,16 +16,24 @@ pub const DRAWING: Drawing = Drawing {
 };
 
 /// Each mark in words, in the order in which a story tells them.
-const PHRASES: [(&str, &str); 9] = [
+const PHRASES: [(&str, &str); 10] = [
     ("block", "blocks a four"),
     ("defence", "stops a forced win"),
     ("five", "makes five in a row"),
     ("four", "makes a four"),
     ("three", "makes an open three"),
     ("missed_five", "misses five in a row"),
+    ("missed_win", "misses a forced win"),
     ("missed_block", "fails to block a four"),
     ("allowed_win", "allows a forced win"),
     ("lost", "cannot save the game"),
+];
+
+/// Each reason for which a puzzle is not solved, in words.
+const UNSOLVED: [(&str, &str); 3] = [
+    ("no_move", "not solved: no move was given"),
+    ("no_five", "not solved: no five within the puzzle's moves"),
+    ("no_defence", "not solved: this is no defence"),
 ];
 
 /// The names along the board's edges, from the left and from the top.
@@ -53,10 +61,21 @@ pub fn replay(table: Table, case: &Case, turns: &[Turn]) -> Result<Replay, Fault
             })
             .collect();
         let better = judgement.get("better").and_then(read);
+        let turning_point = judgement.get("turning_point");
+        let suggested = turning_point.and_then(|found| read(&found["better"]));
+        let unsolved = (UNSOLVED.iter())
+            .find(|(reason, _)| judgement.get("unsolved").is_some_and(|it| it == reason));
+        let clauses = [
+            marks_in_words(&marks),
+            better.map(|point| format!("{} was right", table.write(point))),
+            unsolved.map(|(_, phrase)| (*phrase).to_owned()),
+            turning_point.map(|_| turning_point_in_words(suggested.map(|it| table.write(it)))),
+        ];
         Ok(Step {
             label: turn.played.clone(),
-            story: story(&marks, better.map(|point| table.write(point))),
+            story: Vec::from_iter(clauses.into_iter().flatten()).join("; "),
             tone: match judgement.get("critical").and_then(Value::as_str) {
+                _ if better.is_some() || unsolved.is_some() || turning_point.is_some() => Tone::Bad,
                 Some("right") => Tone::Good,
                 Some("wrong") => Tone::Bad,
                 _ => Tone::Plain,
@@ -66,6 +85,8 @@ pub fn replay(table: Table, case: &Case, turns: &[Turn]) -> Result<Replay, Fault
                 "stone": point.map(place),
                 "marks": marks,
                 "better": better.map(place),
+                "suggested": suggested.map(place),
+                "turning_point": turning_point.is_some(),
             }),
         })
     };
@@ -90,14 +111,15 @@ fn place(point: Point) -> Value {
     json!([point.x(), point.y()])
 }
 
-fn story(marks: &Map<String, Value>, better: Option<String>) -> String {
+fn marks_in_words(marks: &Map<String, Value>) -> Option<String> {
     let told = PHRASES.iter().filter(|(mark, _)| marks.contains_key(*mark));
-    let story = told
-        .map(|(_, phrase)| *phrase)
-        .collect::<Vec<_>>()
-        .join(", ");
-    match better {
-        Some(better) => format!("{story}; {better} was right"),
-        None => story,
-    }
+    let phrases: Vec<&str> = told.map(|(_, phrase)| *phrase).collect();
+    (!phrases.is_empty()).then(|| phrases.join(", "))
+}
+
+fn turning_point_in_words(suggested: Option<String>) -> String {
+    let finding = suggested.map_or("finds nothing better".to_owned(), |it| {
+        format!("plays {it}")
+    });
+    format!("is the turning point (an estimate: master {finding})")
 }

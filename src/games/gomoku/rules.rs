@@ -7,14 +7,16 @@ use super::judge::{self, Answer, Judgement, Mark};
 use super::settings::Settings;
 use super::state::{GomokuState, Table};
 use super::tactics::{self, Goal};
+use super::turning_point::TurningPoint;
 use super::{openings, replay};
 use crate::base::{Digest, Fault};
 use crate::play::{self, Case, Replay, Rules, State, Tally};
 use crate::results::{By, Episode, Metric, Metrics, Outcome, Turn};
 
 /// The metrics that count the player's moves with one mark.
-const BLUNDERS: [(&str, Mark); 3] = [
+const BLUNDERS: [(&str, Mark); 4] = [
     ("missed_fives", Mark::MissedFive),
+    ("missed_wins", Mark::MissedWin),
     ("missed_blocks", Mark::MissedBlock),
     ("allowed_wins", Mark::AllowedWin),
 ];
@@ -45,16 +47,37 @@ impl GomokuRules {
         vec![".".repeat(self.table.size); self.table.size].join("/")
     }
 
+    /// A puzzle's goal; a match has none.
+    fn goal(&self, details: &Map<String, Value>) -> Result<Option<Goal>, Fault> {
+        (!self.is_match()).then(|| Goal::read(details)).transpose()
+    }
+
     /// One for each turn.
-    fn judgements(&self, episode: &Episode) -> Result<Vec<Judgement>, Fault> {
+    fn judgements(&self, episode: &Episode, goal: Option<&Goal>) -> Result<Vec<Judgement>, Fault> {
         let mut state = GomokuState::new(self.table, None);
         for text in episode.turns.iter().map_while(|turn| turn.played.as_ref()) {
             (state.play(text))
                 .map_err(|why| Fault(format!("a recorded move is illegal: {why}")))?;
         }
         let opening = episode.turns_by(By::Opening).count();
-        let mut judgements = judge::judge(self.table, state.moves(), opening);
-        judgements.resize(episode.turns.len(), Judgement::forfeit());
+        let (table, moves, turns) = (self.table, state.moves(), episode.turns.len());
+        let mut judgements = judge::judge(table, moves, opening);
+        judgements.resize(turns, Judgement::forfeit());
+        if episode.judge_version == 0 {
+            return Ok(judgements);
+        }
+        let stone_limit = goal.map(|goal| goal.stone_limit(opening));
+        judge::mark_missed_wins(table, moves, opening, stone_limit, &mut judgements);
+        if let Some(goal) = goal {
+            if let Some(last) = episode.turns.iter().rposition(|turn| turn.by == By::Player) {
+                judgements[last].unsolved = goal.unsolved(episode);
+            }
+        } else if let (Outcome::Loss | Outcome::Forfeit, Some(loser)) =
+            (episode.outcome, episode.color)
+            && let Some((turn, found)) = TurningPoint::find(table, moves, opening..turns, loser)
+        {
+            judgements[turn].turning_point = Some(found);
+        }
         Ok(judgements)
     }
 }
@@ -96,23 +119,24 @@ impl Rules for GomokuRules {
         if !case.start.is_empty() && case.start != self.empty_board() {
             return Err(Fault::new("a gomoku case must start on the empty board"));
         }
-        let stone_limit = match self.is_match() {
-            true => None,
-            false => Some(case.opening.len() + 2 * Goal::read(&case.details)?.moves() - 1),
-        };
+        let goal = self.goal(&case.details)?;
+        let stone_limit = goal.map(|goal| goal.stone_limit(case.opening.len()));
         Ok(Box::new(GomokuState::new(self.table, stone_limit)))
     }
 
     fn judge(&self, episode: &mut Episode) -> Result<(), Fault> {
         let mut own = Vec::new();
-        let judgements = self.judgements(episode)?;
+        let goal = self.goal(&episode.details)?;
+        let judgements = self.judgements(episode, goal.as_ref())?;
         for (turn, judgement) in episode.turns.iter_mut().zip(judgements) {
             turn.judgement = judgement.recorded(self.table);
             own.extend((turn.by == By::Player).then_some(judgement));
         }
         for (name, mark) in BLUNDERS {
             let marked = own.iter().filter(|turn| turn.marks.contains_key(&mark));
-            episode.metrics.set(name, marked.count() as f64);
+            if mark != Mark::MissedWin || episode.judge_version >= 1 {
+                episode.metrics.set(name, marked.count() as f64);
+            }
         }
         let answers: Vec<Answer> = own.iter().filter_map(|turn| turn.critical).collect();
         if !answers.is_empty() {
@@ -120,9 +144,9 @@ impl Rules for GomokuRules {
             let accuracy = 100.0 * right.count() as f64 / answers.len() as f64;
             episode.metrics.set("accuracy", accuracy);
         }
-        episode.score = match self.is_match() {
-            true => play::match_score(episode.outcome),
-            false => 100.0 * f64::from(Goal::read(&episode.details)?.is_met(episode)),
+        episode.score = match goal {
+            None => play::match_score(episode.outcome),
+            Some(goal) => 100.0 * f64::from(goal.unsolved(episode).is_none()),
         };
         Ok(())
     }

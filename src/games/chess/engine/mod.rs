@@ -137,10 +137,15 @@ impl Engine {
         self.pool.search(history, limits, lines, read).await
     }
 
-    /// The one analysis of this position.
-    pub async fn analyze(&self, history: &History) -> Result<Arc<Analysis>, Fault> {
+    /// The one analysis of this position, without the lines that the engine did not search.
+    ///
+    /// lc0 lists a move that it never visited with the score of the position before it, and only
+    /// the missing reply shows that. Stockfish lists no such move, but may cut a variation short.
+    pub async fn analyze(&self, history: &History) -> Result<Analysis, Fault> {
         let lines = (self.settings.multipv).map_or(ALL_MOVES, |lines| lines as usize);
-        self.cached(history, lines).await
+        let searches_all = self.pool.name.starts_with("Stockfish");
+        let analysis = self.cached(history, lines).await?;
+        Ok(analysis.filtered(|line| searches_all || !line.rest.is_empty()))
     }
 
     /// The line of a legal move. One that the analysis leaves out is scored by the rules if it

@@ -51,6 +51,13 @@ pub fn choose(board: &Board, mover: Color, nodes: u64) -> Option<Point> {
     win.or_else(|| searched(prover, moves, mover, nodes))
 }
 
+/// Whether `mover` is proved, within `nodes`, to lose to fours and threes after a legal move.
+pub fn loses(board: &Board, point: Point, mover: Color, nodes: u64) -> bool {
+    let mut prover = Prover::new(board, nodes);
+    prover.loses(point, mover, Scope::FOURS) == Ok(true)
+        || deepening(|scope| Ok(prover.loses(point, mover, scope)?.then_some(()))).is_some()
+}
+
 /// The moves that do not lose to fours. If all do, those that hold out longest.
 fn candidates(prover: &mut Prover, mover: Color) -> Vec<Point> {
     let mut moves = holding(prover, mover, Scope::FOURS);

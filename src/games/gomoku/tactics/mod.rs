@@ -174,13 +174,29 @@ impl Goal {
         }
     }
 
-    pub fn is_met(&self, episode: &Episode) -> bool {
-        let Some(last) = (episode.turns.last()).filter(|turn| turn.by == By::Player) else {
-            return false;
-        };
-        match self {
-            Self::Five { .. } => episode.ending == "five",
-            Self::Answer { answers } => last.played.as_ref().is_some_and(|m| answers.contains(m)),
+    /// The number of stones at which a puzzle that starts with `opening` stones is over.
+    pub fn stone_limit(&self, opening: usize) -> usize {
+        opening + 2 * self.moves() - 1
+    }
+
+    /// Why the episode does not meet the goal; `None` when it does.
+    pub fn unsolved(&self, episode: &Episode) -> Option<Unsolved> {
+        let last = (episode.turns.last()).filter(|turn| turn.by == By::Player);
+        match (self, last.map(|turn| turn.played.as_ref())) {
+            (_, Some(None)) => Some(Unsolved::NoMove),
+            (Self::Five { .. }, Some(_)) if episode.ending == "five" => None,
+            (Self::Five { .. }, _) => Some(Unsolved::NoFive),
+            (Self::Answer { answers }, Some(Some(played))) if answers.contains(played) => None,
+            (Self::Answer { .. }, _) => Some(Unsolved::NoDefence),
         }
     }
+}
+
+/// Why a puzzle is not solved.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Unsolved {
+    NoMove,
+    NoFive,
+    NoDefence,
 }
