@@ -28,5 +28,5 @@ mod web;
 
 pub use base::InputError;
 pub use library::Suite;
-pub use run::Finished;
+pub use run::{Finished, Progress};
 pub use suite::Overrides;

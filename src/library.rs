@@ -1,11 +1,13 @@
 //! Running a suite from Rust.
 
+use std::future::pending;
 use std::path::Path;
-use std::sync::Arc;
+use std::pin::pin;
+use std::sync::{Arc, Mutex};
 
-use crate::base::InputError;
+use crate::base::{InputError, locked};
 use crate::results::SuiteRecord;
-use crate::run::{Finished, Options, Runner};
+use crate::run::{Event, Finished, Listener, Listeners, Options, Progress, Runner};
 use crate::suite::{self, Document, Overrides, Plan, Purpose};
 
 /// A suite that has been checked whole, with its prompts, models, keys and engines.
@@ -47,20 +49,49 @@ impl Suite {
     /// Plays the suite into a new folder in `results/`. An error means that nothing was sent.
     /// No gate is applied: [`crate::analysis`] compares runs.
     pub async fn run(&self) -> Result<Finished, InputError> {
-        self.run_with(Options::default()).await
+        self.run_with(None, |_| {}, pending()).await
     }
 
     /// Like [`Self::run`], in `folder`. It starts, continues or leaves the run there as needed.
     pub async fn run_in(&self, folder: impl AsRef<Path>) -> Result<Finished, InputError> {
-        let options = Options {
-            out: Some(folder.as_ref().to_owned()),
-            resume: true,
-            ..Options::default()
-        };
-        self.run_with(options).await
+        self.run_with(Some(folder.as_ref()), |_| {}, pending())
+            .await
     }
 
-    async fn run_with(&self, options: Options) -> Result<Finished, InputError> {
-        Ok(Runner::open(Arc::clone(&self.0), options)?.run().await)
+    /// Like [`Self::run_in`], or with no folder like [`Self::run`]. `on_progress` is called at the
+    /// start and after each reply, episode and fault, and must not block. Once `cancel` is ready no
+    /// request starts; those in flight are waited for and kept, and the run can be resumed.
+    pub async fn run_with(
+        &self,
+        folder: Option<&Path>,
+        on_progress: impl FnMut(Progress) + Send + 'static,
+        cancel: impl Future<Output = ()>,
+    ) -> Result<Finished, InputError> {
+        let reporter = Reporter(Mutex::new((Progress::default(), on_progress)));
+        let options = Options {
+            out: folder.map(Path::to_owned),
+            resume: folder.is_some(),
+            listeners: Listeners(vec![Arc::new(reporter)]),
+            ..Options::default()
+        };
+        let interrupt = options.interrupt.clone();
+        let mut running = pin!(Runner::open(Arc::clone(&self.0), options)?.run());
+        tokio::select! {
+            biased;
+            () = cancel => interrupt.cancel(),
+            finished = &mut running => return Ok(finished),
+        }
+        Ok(running.await)
+    }
+}
+
+struct Reporter<F>(Mutex<(Progress, F)>);
+
+impl<F: FnMut(Progress) + Send> Listener for Reporter<F> {
+    fn on_event(&self, event: &Event<'_>) {
+        let (progress, report) = &mut *locked(&self.0);
+        if progress.update(event) {
+            report(*progress);
+        }
     }
 }

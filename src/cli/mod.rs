@@ -16,6 +16,7 @@ mod life;
 mod limits;
 mod merge;
 mod output;
+mod play;
 mod prompt;
 mod report;
 mod run;
@@ -57,6 +58,7 @@ enum Command {
     Accept(accept::Args),
     Verify(verify::Args),
     Merge(merge::Args),
+    Play(play::Args),
     Init(init::Args),
     Report(report::Args),
     Serve(serve::Args),
@@ -78,6 +80,7 @@ impl Command {
             Self::Accept(args) => accept::run(args),
             Self::Verify(args) => verify::run(args),
             Self::Merge(args) => merge::run(args),
+            Self::Play(args) => play::run(args).await,
             Self::Init(args) => init::run(args),
             Self::Report(args) => report::run(args),
             Self::Serve(args) => serve::run(args).await,

@@ -44,6 +44,16 @@ pub struct RowKey {
     pub prompt: Option<String>,
 }
 
+impl RowKey {
+    pub fn new(task: &str, player: &str, prompt: Option<&str>) -> Self {
+        Self {
+            task: task.to_owned(),
+            player: player.to_owned(),
+            prompt: prompt.map(str::to_owned),
+        }
+    }
+}
+
 /// One round in progress, seen from the player's side.
 pub struct Referee {
     case: Case,
@@ -52,7 +62,7 @@ pub struct Referee {
     is_match: bool,
     state: Box<dyn State>,
     turns: Vec<Turn>,
-    /// The rejected attempts of the move in hand.
+    /// The rejected attempts of the current move.
     rejected: Vec<Attempt>,
     /// An end that the board does not show.
     ruling: Option<End>,
@@ -99,7 +109,7 @@ impl Referee {
         &self.turns
     }
 
-    /// The rejected attempts of the move in hand.
+    /// The rejected attempts of the current move.
     pub fn rejected(&self) -> &[Attempt] {
         &self.rejected
     }
@@ -156,7 +166,7 @@ impl Referee {
                 Ok(())
             }
             Err(rejection) => {
-                if (self.limits.attempts).is_some_and(|most| self.rejected.len() >= most as usize) {
+                if (self.limits.attempts).is_some_and(|max| self.rejected.len() >= max as usize) {
                     let is_player = by == By::Player;
                     self.lose_turn(by, if is_player { FORFEIT } else { OPPONENT_FORFEIT });
                 }

@@ -127,6 +127,11 @@ impl<T> Lines<T> {
         self.number
     }
 
+    /// Gives an error the file and the line of the last record.
+    pub fn locate(&self, error: InputError) -> InputError {
+        error.in_file(self.path.display()).at_line(self.number)
+    }
+
     /// The last record's line, with its line end if it has one.
     pub fn line(&self) -> &[u8] {
         &self.line
@@ -160,10 +165,7 @@ impl<T: DeserializeOwned> Iterator for Lines<T> {
             return None;
         }
         self.length += (blank + self.line.len()) as u64;
-        Some(record.map_err(|error| {
-            InputError::new(format!("the line is damaged: {error}"))
-                .in_file(self.path.display())
-                .at_line(self.number)
-        }))
+        let damaged = |error| InputError::new(format!("the line is damaged: {error}"));
+        Some(record.map_err(|error| self.locate(damaged(error))))
     }
 }

@@ -1,4 +1,4 @@
-//! Keeps a run within its budget, over all its sittings.
+//! Keeps a run within its budget, however often it is resumed.
 
 use std::sync::Mutex;
 
@@ -37,7 +37,7 @@ impl Ledger {
         Self { budget, spending }
     }
 
-    /// Counts a reply that an earlier sitting paid for.
+    /// Counts a reply that was paid for before the run was resumed.
     pub fn carry_over(&self, attempt: &Attempt) {
         locked(&self.spending).requests += attempt.usage.requests;
         self.settle(attempt, &attempt.messages);
@@ -46,15 +46,11 @@ impl Ledger {
     /// Takes one request out of the budget, or says why there is none left.
     pub fn reserve(&self) -> Result<(), String> {
         let mut spending = locked(&self.spending);
-        if let Some(cause) = self.overdrawn(&spending) {
+        if let Some(cause) = self.exhausted(&spending) {
             return Err(cause);
         }
-        if let Some(most) = self
-            .budget
-            .requests
-            .filter(|most| spending.requests >= *most)
-        {
-            return Err(spent(format!("{most} requests")));
+        if let Some(max) = self.budget.requests.filter(|max| spending.requests >= *max) {
+            return Err(spent(format!("{max} requests")));
         }
         spending.requests += 1;
         Ok(())
@@ -81,7 +77,7 @@ impl Ledger {
         spending.tokens = spending.tokens.saturating_add(tokens);
         spending.usd += usage.usd.unwrap_or(0.0);
         spending.has_unknown_cost |= usage.usd.is_none();
-        self.overdrawn(&spending)
+        self.exhausted(&spending)
     }
 
     /// Lets a resumed run try again, perhaps with a `price` that it lacked.
@@ -89,7 +85,7 @@ impl Ledger {
         locked(&self.spending).has_unknown_cost = false;
     }
 
-    fn overdrawn(&self, spending: &Spending) -> Option<String> {
+    fn exhausted(&self, spending: &Spending) -> Option<String> {
         if self.budget.usd.is_some() && spending.has_unknown_cost {
             return Some(
                 "a reply came with no usage or cost, so the budget in dollars cannot be kept; \
@@ -98,10 +94,10 @@ impl Ledger {
             );
         }
         // Sums of prices are a hair off.
-        let usd = self.budget.usd.filter(|most| spending.usd + 1e-12 >= *most);
-        let tokens = self.budget.tokens.filter(|most| spending.tokens >= *most);
-        (usd.map(|most| format!("${most}")))
-            .or(tokens.map(|most| format!("{most} tokens")))
+        let usd = self.budget.usd.filter(|max| spending.usd + 1e-12 >= *max);
+        let tokens = self.budget.tokens.filter(|max| spending.tokens >= *max);
+        (usd.map(|max| format!("${max}")))
+            .or(tokens.map(|max| format!("{max} tokens")))
             .map(spent)
     }
 }

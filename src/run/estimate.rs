@@ -79,7 +79,7 @@ async fn add_seat(
     Ok(())
 }
 
-/// Boards and move lists take a token for each short word, where prose takes far fewer.
+/// Counted word by word, since each short word of a board or a move list is a token.
 fn tokens_in(text: &str) -> u64 {
     let words = text.split_whitespace();
     words

@@ -2,26 +2,19 @@
 
 use std::path::Path;
 
+use super::episode::OpenEpisode;
 use crate::model::Notice;
-use crate::play::{Referee, RowKey};
+use crate::play::RowKey;
 use crate::results::{Attempt, Episode, Run};
 
-/// A round in progress.
-#[derive(Clone, Copy)]
-pub struct Playing<'a> {
-    pub row: &'a RowKey,
-    pub case_index: u32,
-    pub referee: &'a Referee,
-}
-
 pub enum Event<'a> {
-    /// Before any episode. The rows hold what earlier sittings finished.
+    /// Before any episode. The rows hold what a resumed run had finished.
     Began {
         run: &'a Run,
         folder: &'a Path,
     },
     /// A round was set up, or the referee took a move or a reply.
-    Advanced(Playing<'a>),
+    Advanced(&'a OpenEpisode),
     /// A new reply is on disk.
     Replied(&'a Attempt),
     Finished(&'a Episode),
@@ -31,7 +24,7 @@ pub enum Event<'a> {
         round: u32,
         message: &'a str,
     },
-    /// A model's client has something to say.
+    /// A model's client waits, or shows an exchange.
     Noticed {
         model: &'a str,
         notice: &'a Notice,
@@ -42,7 +35,7 @@ pub enum Event<'a> {
 
 /// It is called from many tasks at once, and must not block.
 pub trait Listener: Send + Sync {
-    fn hear(&self, event: &Event<'_>);
+    fn on_event(&self, event: &Event<'_>);
 }
 
 /// The one place that all events pass through.
@@ -52,7 +45,7 @@ pub struct Listeners(pub Vec<std::sync::Arc<dyn Listener>>);
 impl Listeners {
     pub fn emit(&self, event: &Event<'_>) {
         for listener in &self.0 {
-            listener.hear(event);
+            listener.on_event(event);
         }
     }
 }

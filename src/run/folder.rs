@@ -59,6 +59,15 @@ pub fn holds_a_run(folder: &Path, episodes: &Log) -> bool {
     folder.join(RUN_FILE).exists() || !episodes.is_empty() || journal.is_ok_and(|it| it.len() > 0)
 }
 
+/// Refuses a folder that holds a run, with advice.
+pub fn require_empty(folder: &Path, episodes: &Log, help: &str) -> Result<(), InputError> {
+    let error = InputError::new("this folder already holds a run").help(help);
+    match holds_a_run(folder, episodes) {
+        true => Err(error.in_file(folder.display())),
+        false => Ok(()),
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

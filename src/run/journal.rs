@@ -10,8 +10,8 @@ use std::sync::Mutex;
 
 use serde::{Deserialize, Serialize};
 
+use super::episode::OpenEpisode;
 use super::log::Log;
-use super::totals::key_of_episode;
 use crate::base::{Digest, InputError, locked};
 use crate::play::RowKey;
 use crate::results::{Attempt, By, Episode, Lines, Usage};
@@ -27,12 +27,18 @@ pub struct EpisodeId {
 }
 
 impl EpisodeId {
+    pub fn new(row: Digest, case: u32, round: u32) -> Self {
+        Self { row, case, round }
+    }
+
     pub fn of(episode: &Episode) -> Self {
-        Self {
-            row: row_id(&key_of_episode(episode)),
-            case: episode.case_index,
-            round: episode.round,
-        }
+        let row = RowKey::new(&episode.task, &episode.player, episode.prompt.as_deref());
+        Self::new(row_id(&row), episode.case_index, episode.round)
+    }
+
+    pub fn of_open(episode: &OpenEpisode) -> Self {
+        let round = episode.referee().round().number;
+        Self::new(row_id(&episode.row().key), episode.case_index(), round)
     }
 }
 
@@ -49,7 +55,7 @@ pub enum Step<A = Attempt> {
 }
 
 #[derive(Serialize, Deserialize)]
-struct Entry<A> {
+struct Line<A> {
     episode: EpisodeId,
     step: Step<A>,
 }
@@ -72,7 +78,7 @@ impl Spent {
 
 pub struct Journal {
     log: Log,
-    /// The steps that earlier sittings took in unfinished episodes.
+    /// The steps that unfinished episodes took before the run was resumed.
     earlier: Mutex<HashMap<EpisodeId, VecDeque<Step>>>,
     unfinished: Mutex<HashMap<EpisodeId, Spent>>,
 }
@@ -86,10 +92,10 @@ impl Journal {
         let log = Log::open(&folder.join(JOURNAL_FILE))?;
         let mut earlier = HashMap::<_, VecDeque<Step>>::new();
         let mut unfinished = HashMap::<_, Spent>::new();
-        let mut entries = Lines::<Entry<Attempt>>::open(log.path())?;
+        let mut entries = Lines::<Line<Attempt>>::open(log.path())?;
         let mut ends_line = true;
         while let Some(entry) = entries.next() {
-            let Entry { episode, step } = entry.map_err(|error| {
+            let Line { episode, step } = entry.map_err(|error| {
                 error
                     .help("delete that line and those after it; their replies will be bought again")
             })?;
@@ -116,14 +122,14 @@ impl Journal {
         self.log.path()
     }
 
-    /// The steps that earlier sittings took in this episode.
+    /// The steps that this episode took before the run was resumed.
     pub fn take_steps(&self, episode: EpisodeId) -> VecDeque<Step> {
         locked(&self.earlier).remove(&episode).unwrap_or_default()
     }
 
     /// Returns the length to pass to [`Self::sync_to`].
     pub fn append(&self, episode: EpisodeId, step: Step<&Attempt>) -> io::Result<u64> {
-        let entry = Entry { episode, step };
+        let entry = Line { episode, step };
         let length = self.log.append(&entry)?;
         if let Step::Reply { by, attempt } = entry.step {
             locked(&self.unfinished)
@@ -143,15 +149,18 @@ impl Journal {
         locked(&self.unfinished).remove(&episode);
     }
 
-    /// Every unfinished episode that has a reply.
-    pub fn unfinished(&self) -> Vec<(EpisodeId, Spent)> {
-        locked(&self.unfinished)
-            .iter()
-            .map(|(id, spent)| (*id, *spent))
-            .collect()
+    /// What the unfinished episodes have used, for each row that has any with a reply.
+    pub fn unfinished_by_row(&self) -> HashMap<Digest, Spent> {
+        let mut rows = HashMap::<_, Spent>::new();
+        for (episode, spent) in locked(&self.unfinished).iter() {
+            let row = rows.entry(episode.row).or_default();
+            row.player += spent.player;
+            row.opponent += spent.opponent;
+        }
+        rows
     }
 
-    /// Every reply that earlier sittings left in an unfinished episode.
+    /// Every reply that an unfinished episode got before the run was resumed.
     pub fn for_each_earlier_reply(&self, mut visit: impl FnMut(&Attempt)) {
         for step in locked(&self.earlier).values().flatten() {
             if let Step::Reply { attempt, .. } = step {
@@ -175,11 +184,7 @@ mod tests {
 
     fn append(journal: &Journal, text: &str) {
         let (by, attempt) = (By::Player, &reply(text));
-        let episode = EpisodeId {
-            row: Digest::default(),
-            case: 0,
-            round: 1,
-        };
+        let episode = EpisodeId::new(Digest::default(), 0, 1);
         journal
             .append(episode, Step::Reply { by, attempt })
             .unwrap();

@@ -14,7 +14,7 @@ pub struct Log {
     file: Arc<File>,
     /// The end of the last whole line.
     length: Mutex<u64>,
-    /// How much is known to be on disk. Whoever holds it syncs for all who wait.
+    /// How much is known to be on disk. The task that holds the lock syncs for the waiting ones too.
     synced: tokio::sync::Mutex<u64>,
 }
 

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use super::journal::EpisodeId;
 use super::log::Log;
 use super::runner::write_report;
-use super::totals::{Totals, final_status, key_of, key_of_episode};
+use super::totals::{Totals, final_status, key_of};
 use super::{Finished, changes, folder};
 use crate::base::text::counted;
 use crate::base::{InputError, files};
@@ -31,8 +31,8 @@ pub fn merge(paths: &[PathBuf], out: &Path, gate: GateOverrides) -> Result<Merge
     let mut run = joined(&parts);
     run.suite.baseline = run.suite.baseline.or(gate.baseline.clone());
     run.gate_overrides = gate;
-    let is_going = parts.iter().any(|part| part.run.status == Status::Running);
-    if is_going || final_status(&run) != Status::Complete {
+    let is_running = parts.iter().any(|part| part.run.status == Status::Running);
+    if is_running || final_status(&run) != Status::Complete {
         let is_whole = |part: &Part| part.run.rows.iter().all(|row| row.episodes == row.planned);
         let unfinished = (parts.into_iter())
             .filter(|part| part.run.status == Status::Running || !is_whole(part))
@@ -41,11 +41,7 @@ pub fn merge(paths: &[PathBuf], out: &Path, gate: GateOverrides) -> Result<Merge
     }
     let mut totals = Totals::new(&run).map_err(|error| error.in_file(parts[0].folder.display()))?;
     let episodes = folder::claim(out)?;
-    if folder::holds_a_run(out, &episodes) {
-        return Err(InputError::new("this folder already holds a run")
-            .help("choose another --out")
-            .in_file(out.display()));
-    }
+    folder::require_empty(out, &episodes, "choose another --out")?;
     let mut seen = HashSet::new();
     let written = (parts.iter())
         .try_for_each(|part| copy_episodes(part, &episodes, &mut totals, &mut seen))
@@ -165,13 +161,9 @@ fn copy_episodes(
     let mut lines = Lines::<Episode>::open(&path)?;
     let before = seen.len();
     while let Some(episode) = lines.next() {
-        let episode = episode?;
-        let row = key_of_episode(&episode);
-        let added = match seen.insert(EpisodeId::of(&episode)) {
-            true => totals.add(&row, &episode),
-            false => Err(InputError::new("this episode is repeated among the shards")),
-        };
-        added.map_err(|error| error.in_file(path.display()).at_line(lines.line_number()))?;
+        totals
+            .add_once(&episode?, seen)
+            .map_err(|error| lines.locate(error))?;
         let line = [lines.line().trim_ascii(), b"\n"].concat();
         merged
             .append_line(&line)

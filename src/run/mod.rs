@@ -2,7 +2,9 @@
 
 mod budget;
 mod changes;
+mod driver;
 mod episode;
+mod error;
 mod estimate;
 mod events;
 mod folder;
@@ -10,6 +12,8 @@ mod journal;
 mod log;
 mod merge;
 mod models;
+mod options;
+mod progress;
 mod recorder;
 mod runner;
 mod scheduler;
@@ -17,9 +21,14 @@ mod shard;
 mod totals;
 mod verify;
 
+pub use episode::{Job, Need, OpenEpisode};
+pub use error::EpisodeError;
 pub use estimate::{Estimate, estimate};
-pub use events::{Event, Listener, Listeners, Playing};
+pub use events::{Event, Listener, Listeners};
 pub use merge::{Merged, merge};
-pub use runner::{Finished, Options, Runner, planned_run};
+pub use models::Models;
+pub use options::Options;
+pub use progress::Progress;
+pub use runner::{Finished, Runner, planned_run};
 pub use totals::{Totals, key_of, key_of_episode, row_label};
 pub use verify::verify;

@@ -1,19 +1,22 @@
 //! Gets a model's reply: from the cache, or within the budget from its provider.
 
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, OnceLock};
 
 use tokio_util::sync::CancellationToken;
 
 use super::budget::Ledger;
-use super::events::{Event, Listeners};
-use super::recorder::Recorder;
-use crate::base::InputError;
+use super::episode::Question;
+use super::error::EpisodeError;
+use super::events::Event;
+use super::options::Options;
+use crate::base::{Fault, InputError};
 use crate::model::{Cache, Claim, Client, ClientOptions, Request, RequestError};
-use crate::results::{Attempt, Message, Shard};
+use crate::results::{Attempt, By};
 use crate::suite::Plan;
 
 struct Model {
+    name: String,
     client: Client,
     is_stopped: AtomicBool,
 }
@@ -24,6 +27,8 @@ pub struct Models {
     cache: Option<Cache>,
     cache_has_failed: AtomicBool,
     pub ledger: Ledger,
+    /// Why the budget allows no further request.
+    pub budget_stop: OnceLock<String>,
     /// Cancelled when no request may start.
     no_more_requests: CancellationToken,
 }
@@ -37,14 +42,13 @@ pub struct Answer<'a> {
 impl Models {
     pub fn new(
         plan: &Plan,
-        shard: Option<Shard>,
-        debug_http: bool,
-        listeners: &Listeners,
+        options: &Options,
         halt: &CancellationToken,
     ) -> Result<Self, InputError> {
+        let (shard, debug_http) = (options.shard, options.debug_http);
         let mut models = Vec::new();
         for model in &plan.models {
-            let (listeners, name) = (listeners.clone(), model.spec.record.player.clone());
+            let (listeners, name) = (options.listeners.clone(), model.spec.record.player.clone());
             let options = ClientOptions {
                 concurrency: model.concurrency,
                 share: shard.map_or(1.0, |shard| 1.0 / f64::from(shard.count)),
@@ -55,6 +59,7 @@ impl Models {
                 }),
             };
             models.push(Model {
+                name: model.spec.record.player.clone(),
                 client: Client::new(&model.spec, options)?,
                 is_stopped: AtomicBool::new(false),
             });
@@ -66,6 +71,7 @@ impl Models {
             models,
             cache_has_failed: AtomicBool::new(false),
             ledger: Ledger::new(plan.record.budget, shard),
+            budget_stop: OnceLock::new(),
             no_more_requests: halt.child_token(),
         })
     }
@@ -74,18 +80,15 @@ impl Models {
         self.models[model].is_stopped.load(Ordering::Relaxed)
     }
 
-    /// `scope` names the case, round and attempt, so that ten samples are not one sample ten times.
-    pub async fn ask(
-        &self,
-        model: usize,
-        request: &Request<'_>,
-        messages: &[Message],
-        scope: impl FnOnce() -> String,
-        recorder: &Recorder,
-    ) -> Result<Answer<'_>, RequestError> {
-        let model = &self.models[model];
+    pub async fn ask(&self, question: &Question) -> Result<Answer<'_>, EpisodeError> {
+        let model = &self.models[question.model];
+        let request = &Request::new(&question.messages, question.reply_schema.as_ref());
         let claim = match &self.cache {
-            Some(cache) => Some(cache.claim(model.client.cache_key(request, &scope())).await),
+            Some(cache) => Some(
+                cache
+                    .claim(model.client.cache_key(request, &question.scope))
+                    .await,
+            ),
             None => None,
         };
         if let Some(attempt) = claim.as_ref().and_then(Claim::get) {
@@ -93,18 +96,29 @@ impl Models {
             return Ok(Answer { attempt, uncached });
         }
         if let Err(cause) = self.ledger.reserve() {
-            recorder.stopped(cause);
-            return Err(RequestError::Cancelled);
+            self.budget_stop.get_or_init(|| cause);
+            return Err(EpisodeError::RunStopped);
         }
         let answered = model.client.complete(request, &self.no_more_requests).await;
-        let attempt = answered.inspect_err(|failure| {
-            self.ledger.release();
-            if matches!(failure, RequestError::ModelStopped(_)) {
+        let blame = |message| match question.by {
+            By::Opponent => format!("the opponent {}: {message}", model.name),
+            _ => message,
+        };
+        let attempt = match answered.inspect_err(|_| self.ledger.release()) {
+            Ok(attempt) => attempt,
+            Err(RequestError::Cancelled) => return Err(EpisodeError::RunStopped),
+            Err(RequestError::ModelStopped(message)) => {
                 model.is_stopped.store(true, Ordering::Relaxed);
+                return Err(EpisodeError::ModelStopped(blame(message)));
             }
-        })?;
-        if let Some(cause) = self.ledger.settle(&attempt, messages) {
-            recorder.stopped(cause);
+            Err(
+                RequestError::Transient(message)
+                | RequestError::ContextWindow(message)
+                | RequestError::Permanent(message),
+            ) => return Err(Fault(blame(message)).into()),
+        };
+        if let Some(cause) = self.ledger.settle(&attempt, &question.messages) {
+            self.budget_stop.get_or_init(|| cause);
             self.no_more_requests.cancel();
         }
         let uncached = claim;

@@ -1,5 +1,6 @@
 //! Puts what happens in a run on disk, then tells the listeners.
 
+use std::collections::HashMap;
 use std::fs::File;
 use std::io;
 use std::path::Path;
@@ -7,34 +8,32 @@ use std::sync::Mutex;
 
 use tokio_util::sync::CancellationToken;
 
+use super::error::EpisodeError;
 use super::events::{Event, Listeners};
-use super::journal::{EpisodeId, Journal, Step};
+use super::journal::{EpisodeId, Journal, Step, row_id};
 use super::log::Log;
-use super::totals::Totals;
-use crate::base::{Fault, locked};
+use super::totals::{Totals, key_of, key_of_episode};
+use crate::base::locked;
 use crate::play::RowKey;
-use crate::results::{Attempt, By, Episode, FaultRecord, schema};
+use crate::results::{Attempt, By, Episode, FaultRecord, Run};
 
 /// Providers put request ids in their errors, so each message may differ from all others.
-const MOST_FAULT_RECORDS: usize = 20;
+const MAX_FAULT_RECORDS: usize = 20;
 #[cfg(target_os = "linux")]
 const RESERVED_BYTES: libc::off_t = 1 << 20;
 
 pub struct Recorder {
     pub journal: Journal,
     pub episodes: Log,
-    pub totals: Mutex<Totals>,
+    totals: Mutex<Totals>,
     pub listeners: Listeners,
     /// Cancelled when the run must end: no episode and no request starts after it.
     pub halt: CancellationToken,
     faults: Mutex<Vec<FaultRecord>>,
+    faults_by_row: Mutex<HashMap<RowKey, u64>>,
     /// Disk space that is given back when the disk is full, for the replies then in flight.
     reserve: Mutex<Option<File>>,
 }
-
-/// The disk failed, and the run is ending.
-#[derive(Debug)]
-pub struct Unwritable;
 
 impl Recorder {
     pub fn new(
@@ -51,6 +50,7 @@ impl Recorder {
             listeners,
             halt,
             faults: Mutex::default(),
+            faults_by_row: Mutex::default(),
             reserve: Mutex::default(),
         }
     }
@@ -77,7 +77,7 @@ impl Recorder {
         episode: EpisodeId,
         by: By,
         attempt: &Attempt,
-    ) -> Result<(), Unwritable> {
+    ) -> Result<(), EpisodeError> {
         let path = self.journal.path();
         let length = self.write(path, || {
             self.journal.append(episode, Step::Reply { by, attempt })
@@ -89,36 +89,54 @@ impl Recorder {
     }
 
     /// The sync of the next reply puts the move on disk too; until then nothing depends on it.
-    pub fn built_in_move(&self, episode: EpisodeId, played: &str) -> Result<(), Unwritable> {
+    pub fn built_in_move(&self, episode: EpisodeId, played: &str) -> Result<(), EpisodeError> {
         let append = || self.journal.append(episode, Step::Move(played.to_owned()));
         self.write(self.journal.path(), append).map(drop)
     }
 
-    /// Checks a finished episode against its schema.
-    pub fn check(episode: &Episode) -> Result<(), Fault> {
-        let checked = schema::EPISODE.check_written(episode);
-        checked.map_err(|problem| Fault(format!("internal error: in an episode, {problem}")))
-    }
-
-    pub fn finished(
-        &self,
-        id: EpisodeId,
-        row: &RowKey,
-        episode: &Episode,
-    ) -> Result<(), Unwritable> {
+    pub fn finished(&self, id: EpisodeId, episode: &Episode) -> Result<(), EpisodeError> {
         self.write(self.episodes.path(), || self.episodes.append(episode))?;
         self.journal.finish(id);
         // The totals were made from the plan's rows, so they have this one.
-        let _ = locked(&self.totals).add(row, episode);
+        let _ = locked(&self.totals).add(&key_of_episode(episode), episode);
         self.listeners.emit(&Event::Finished(episode));
         Ok(())
     }
 
-    /// Counts one cause of unfinished episodes.
-    pub fn fault(&self, mut fault: FaultRecord) {
+    /// Counts an episode that met a fault. `stopped` tells whether that stopped its model.
+    pub fn faulted(&self, row: &RowKey, case: &str, round: u32, message: String, stopped: bool) {
+        *locked(&self.faults_by_row).entry(row.clone()).or_default() += 1;
+        self.listeners.emit(&Event::Faulted {
+            row,
+            case,
+            round,
+            message: &message,
+        });
+        self.add_fault(FaultRecord {
+            player: Some(row.player.clone()),
+            message,
+            episodes: 1,
+            stopped,
+        });
+    }
+
+    /// Works the rows out from the finished episodes, the journal and the faults.
+    pub fn fill(&self, run: &mut Run) {
+        let unfinished = self.journal.unfinished_by_row();
+        for row in &mut run.rows {
+            let key = key_of(row);
+            let spent = unfinished.get(&row_id(&key)).copied().unwrap_or_default();
+            row.faults = locked(&self.faults_by_row).get(&key).copied().unwrap_or(0);
+            (row.unfinished_usage, row.unfinished_opponent_usage) = (spent.player, spent.opponent);
+        }
+        locked(&self.totals).fill(run);
+        run.faults = locked(&self.faults).clone();
+    }
+
+    fn add_fault(&self, mut fault: FaultRecord) {
         let mut faults = locked(&self.faults);
         let mut of_player = faults.iter().filter(|other| other.player == fault.player);
-        let is_full = !fault.stopped && of_player.clone().count() >= MOST_FAULT_RECORDS;
+        let is_full = !fault.stopped && of_player.clone().count() >= MAX_FAULT_RECORDS;
         if is_full && of_player.all(|other| other.message != fault.message) {
             fault.message = "other faults".to_owned();
         }
@@ -133,26 +151,26 @@ impl Recorder {
 
     /// Notes a cause that is no episode's fault, and that leaves the run incomplete.
     pub fn stopped(&self, message: String) {
-        self.fault(FaultRecord::stop(message));
-    }
-
-    pub fn take_faults(&self) -> Vec<FaultRecord> {
-        std::mem::take(&mut locked(&self.faults))
+        self.add_fault(FaultRecord::stop(message));
     }
 
     /// After a failed write the run ends, but the write gets one more try in the reserved space.
-    fn write(&self, path: &Path, append: impl Fn() -> io::Result<u64>) -> Result<u64, Unwritable> {
+    fn write(
+        &self,
+        path: &Path,
+        append: impl Fn() -> io::Result<u64>,
+    ) -> Result<u64, EpisodeError> {
         append().or_else(|error| {
             let unwritable = self.disk_failed(path, &error);
             append().map_err(|_| unwritable)
         })
     }
 
-    fn disk_failed(&self, path: &Path, error: &io::Error) -> Unwritable {
+    fn disk_failed(&self, path: &Path, error: &io::Error) -> EpisodeError {
         self.halt.cancel();
         self.release_space();
         self.stopped(unwritable_message(path, error));
-        Unwritable
+        EpisodeError::RunStopped
     }
 }
 

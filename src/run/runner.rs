@@ -1,47 +1,31 @@
-//! One sitting of a run: opens its folder, plays what is left, and writes the result.
+//! Starts or resumes a run: opens its folder, plays what is left, and writes the result.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Instant;
 
 use chrono::{SecondsFormat, Utc};
 use tokio_util::sync::CancellationToken;
 
 use super::budget::Ledger;
-use super::events::{Event, Listeners};
-use super::journal::{EpisodeId, Journal, row_id};
+use super::driver::Driver;
+use super::events::Event;
+use super::journal::{EpisodeId, Journal};
 use super::log::Log;
 use super::models::Models;
+use super::options::Options;
 use super::recorder::{Recorder, unwritable_message};
-use super::scheduler::{self, Shared};
+use super::scheduler::Scheduler;
 use super::shard::Share;
-use super::totals::{Totals, final_status, key_of_episode};
+use super::totals::{Totals, final_status};
 use super::{changes, folder};
-use crate::base::{InputError, files, locked};
+use crate::base::{InputError, files};
 use crate::report::page::{self, RulesByTask};
-use crate::results::{
-    Episode, FORMAT, FaultRecord, GateOverrides, Lines, RUN_FILE, Row, Run, Shard, Status,
-};
+use crate::results::{Episode, FORMAT, FaultRecord, Lines, RUN_FILE, Row, Run, Shard, Status};
 use crate::suite::Plan;
 
-#[derive(Clone, Default)]
-pub struct Options {
-    /// The run's folder; by default a new one in `results/`.
-    pub out: Option<PathBuf>,
-    pub resume: bool,
-    pub shard: Option<Shard>,
-    pub debug_http: bool,
-    pub gate: GateOverrides,
-    pub listeners: Listeners,
-    /// Once it is cancelled, nothing new starts, and the requests in flight are waited for.
-    pub interrupt: CancellationToken,
-    /// Once it is cancelled, they are not waited for.
-    pub abandon: CancellationToken,
-}
-
-/// A run after a sitting, complete or not.
+/// A run that has ended or stopped.
 #[derive(Debug)]
 #[non_exhaustive]
 pub struct Finished {
@@ -56,7 +40,7 @@ pub struct Runner {
     run: Run,
     folder: PathBuf,
     /// `None` when the run is already complete.
-    shared: Option<Arc<Shared>>,
+    scheduler: Option<Arc<Scheduler>>,
     options: Options,
 }
 
@@ -104,25 +88,27 @@ impl Runner {
         let mut run = planned_run(&plan, options.shard);
         run.gate_overrides = options.gate.clone();
         let halt = options.interrupt.child_token();
-        let listeners = options.listeners.clone();
-        let models = Models::new(&plan, options.shard, options.debug_http, &listeners, &halt)?;
+        let models = Models::new(&plan, &options, &halt)?;
         let folder = match &options.out {
             Some(folder) => folder.clone(),
             None if options.resume => folder::newest_unfinished(&run)?,
             None => folder::fresh(&run),
         };
         let episodes = folder::claim(&folder)?;
-        if folder::holds_a_run(&folder, &episodes) {
-            let earlier = earlier_sitting(&folder, &run, options.resume)?;
+        if !options.resume {
+            let help = "add --resume to go on with it, or choose another --out";
+            folder::require_empty(&folder, &episodes, help)?;
+        } else if folder::holds_a_run(&folder, &episodes) {
+            let earlier = resumable_run(&folder, &run)?;
             if earlier.status == Status::Complete {
                 let mut run = earlier;
                 // The scores stand, and are judged by the checks that the suite has now.
                 run.suite = plan.record.clone();
-                let shared = None;
+                let scheduler = None;
                 return Ok(Self {
                     run,
                     folder,
-                    shared,
+                    scheduler,
                     options,
                 });
             }
@@ -133,27 +119,25 @@ impl Runner {
         let journal = Journal::open(&folder, |episode| finished.contains(episode))?;
         journal.for_each_earlier_reply(|attempt| models.ledger.carry_over(attempt));
         models.ledger.forget_unknown_costs();
-        let shared = Shared {
-            share: Share::new(&plan, options.shard),
-            faults: plan.rows.iter().map(|_| AtomicU64::new(0)).collect(),
-            plan,
-            finished,
-            models,
-            recorder: Recorder::new(journal, episodes, totals, listeners, halt),
-        };
-        sum_up(&shared, &mut run);
+        let recorder = Recorder::new(journal, episodes, totals, options.listeners.clone(), halt);
+        recorder.fill(&mut run);
         (run.write(&folder))
             .map_err(|error| files::cannot_write(&folder.join(RUN_FILE), &error))?;
-        if !shared.plan.models.is_empty() {
+        if !plan.models.is_empty() {
             // A synced journal is of no use if a power cut takes its name out of the folder.
             let _ = std::fs::File::open(&folder).and_then(|folder| folder.sync_all());
-            shared.recorder.reserve_space(&folder);
+            recorder.reserve_space(&folder);
         }
-        let shared = Some(Arc::new(shared));
+        let scheduler = Some(Arc::new(Scheduler {
+            share: Share::new(&plan, options.shard),
+            plan,
+            finished,
+            driver: Driver { models, recorder },
+        }));
         Ok(Self {
             run,
             folder,
-            shared,
+            scheduler,
             options,
         })
     }
@@ -163,24 +147,24 @@ impl Runner {
         let Self {
             mut run,
             folder,
-            shared,
+            scheduler,
             options,
         } = self;
         options.listeners.emit(&Event::Began {
             run: &run,
             folder: &folder,
         });
-        if let Some(shared) = shared {
+        if let Some(scheduler) = scheduler {
             for row in &mut run.rows {
                 row.cases = Vec::new();
             }
             let began = Instant::now();
-            play(&shared, &options.abandon).await;
+            play(&scheduler, &options.abandon).await;
             run.seconds = ((run.seconds + began.elapsed().as_secs_f64()) * 1000.0).round() / 1000.0;
-            close(&shared, &mut run, &folder);
-            let rules = rules_by_task(&shared.plan);
+            close(&scheduler, &mut run, &folder);
+            let rules = rules_by_task(&scheduler.plan);
             // The totals are no longer needed, and the report can use their memory.
-            drop(shared);
+            drop(scheduler);
             write_report(&mut run, &folder, rules);
         }
         options.listeners.emit(&Event::Ended);
@@ -203,12 +187,7 @@ pub(super) fn write_report(run: &mut Run, folder: &Path, rules: RulesByTask) {
 }
 
 /// The run that the folder holds, if this one may go on with it.
-fn earlier_sitting(folder: &Path, run: &Run, resume: bool) -> Result<Run, InputError> {
-    if !resume {
-        return Err(InputError::new("this folder already holds a run")
-            .help("add --resume to go on with it, or choose another --out")
-            .in_file(folder.display()));
-    }
+fn resumable_run(folder: &Path, run: &Run) -> Result<Run, InputError> {
     let earlier = Run::read(folder)?;
     let mut changes = changes::between(&earlier, run);
     if earlier.shard != run.shard {
@@ -233,7 +212,7 @@ fn earlier_sitting(folder: &Path, run: &Run, resume: bool) -> Result<Run, InputE
     .in_file(folder.display()))
 }
 
-/// Counts the episodes that earlier sittings finished, and returns their names.
+/// Counts the episodes that are already finished, and returns their ids.
 fn read_finished(
     episodes: &Log,
     totals: &mut Totals,
@@ -246,13 +225,8 @@ fn read_finished(
         let help = "delete that line; the journal still has the episode's replies";
         let episode = episode.map_err(|error| error.help(help))?;
         ends_line = lines.line().ends_with(b"\n");
-        let row = key_of_episode(&episode);
-        let added = match finished.insert(EpisodeId::of(&episode)) {
-            true => totals.add(&row, &episode),
-            false => Err(InputError::new("this episode stands in the file twice").help(help)),
-        };
-        let place = |error: InputError| error.in_file(episodes.path().display());
-        added.map_err(|error| place(error).at_line(lines.line_number()))?;
+        let added = totals.add_once(&episode, &mut finished);
+        added.map_err(|error| lines.locate(error.help(help)))?;
         let attempts = episode.turns.iter().flat_map(|turn| &turn.attempts);
         attempts.for_each(|attempt| ledger.carry_over(attempt));
     }
@@ -260,12 +234,15 @@ fn read_finished(
     Ok(finished)
 }
 
-async fn play(shared: &Arc<Shared>, abandon: &CancellationToken) {
-    let mut workers = scheduler::start(shared);
+async fn play(scheduler: &Arc<Scheduler>, abandon: &CancellationToken) {
+    let mut workers = scheduler.start();
     let all_done = async {
         while let Some(ended) = workers.join_next().await {
             if let Err(error) = ended {
-                shared.recorder.stopped(format!("internal error: {error}"));
+                scheduler
+                    .driver
+                    .recorder
+                    .stopped(format!("internal error: {error}"));
             }
         }
     };
@@ -273,43 +250,27 @@ async fn play(shared: &Arc<Shared>, abandon: &CancellationToken) {
     workers.shutdown().await;
 }
 
-/// Works the rows out from the finished episodes, the journal and this sitting's faults.
-fn sum_up(shared: &Shared, run: &mut Run) {
-    let mut unfinished = HashMap::<_, Vec<_>>::new();
-    for (episode, spent) in shared.recorder.journal.unfinished() {
-        unfinished.entry(episode.row).or_default().push(spent);
-    }
-    for ((row, planned), faults) in run
-        .rows
-        .iter_mut()
-        .zip(&shared.plan.rows)
-        .zip(&shared.faults)
-    {
-        let spent = unfinished.remove(&row_id(&planned.key)).unwrap_or_default();
-        row.faults = faults.load(Ordering::Relaxed);
-        row.unfinished_usage = spent.iter().map(|spent| spent.player).sum();
-        row.unfinished_opponent_usage = spent.iter().map(|spent| spent.opponent).sum();
-    }
-    locked(&shared.recorder.totals).fill(run);
-}
-
 /// Writes the result. If that fails, the folder still says `running`, and a resume ends the run.
-fn close(shared: &Shared, run: &mut Run, folder: &Path) {
-    let recorder = &shared.recorder;
+fn close(scheduler: &Scheduler, run: &mut Run, folder: &Path) {
+    let Driver { models, recorder } = &scheduler.driver;
     recorder.release_space();
-    sum_up(shared, run);
-    run.faults = recorder.take_faults();
+    recorder.fill(run);
+    run.faults
+        .extend(models.budget_stop.get().cloned().map(FaultRecord::stop));
     run.status = final_status(run);
     if run.rows.iter().all(|row| row.episodes == row.planned) {
         // Such as a budget that the last reply used up.
         run.faults.clear();
     }
-    if shared.models.cache_has_failed() {
+    if models.cache_has_failed() {
         run.warnings
             .push("some replies could not be written to the cache".to_owned());
     }
     match recorder.episodes.sync().and_then(|()| run.write(folder)) {
-        Ok(()) if recorder.journal.unfinished().is_empty() && run.status == Status::Complete => {
+        Ok(())
+            if recorder.journal.unfinished_by_row().is_empty()
+                && run.status == Status::Complete =>
+        {
             // Every reply now stands in its episode. A journal that stays does no harm.
             let _ = std::fs::remove_file(recorder.journal.path());
         }

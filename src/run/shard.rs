@@ -1,4 +1,4 @@
-//! A shard's share of the episodes: they are dealt out like cards, row after row.
+//! A shard's share of the episodes: every Nth one, counted through all the rows.
 
 use std::str::FromStr;
 

@@ -1,8 +1,9 @@
 //! From finished episodes to a run's rows, status and warnings.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
+use super::journal::EpisodeId;
 use crate::analysis;
 use crate::base::InputError;
 use crate::base::text::counted;
@@ -15,19 +16,11 @@ use crate::results::{By, Episode, Row, Run, Status};
 const MANY_TRUNCATED: f64 = 0.1;
 
 pub fn key_of(row: &Row) -> RowKey {
-    RowKey {
-        task: row.task.clone(),
-        player: row.player.clone(),
-        prompt: row.prompt.clone(),
-    }
+    RowKey::new(&row.task, &row.player, row.prompt.as_deref())
 }
 
 pub fn key_of_episode(episode: &Episode) -> RowKey {
-    RowKey {
-        task: episode.task.clone(),
-        player: episode.player.clone(),
-        prompt: episode.prompt.clone(),
-    }
+    RowKey::new(&episode.task, &episode.player, episode.prompt.as_deref())
 }
 
 struct RowTotal {
@@ -90,6 +83,18 @@ impl Totals {
         Ok(())
     }
 
+    /// Like [`Self::add`], and refuses an episode that `seen` already has.
+    pub fn add_once(
+        &mut self,
+        episode: &Episode,
+        seen: &mut HashSet<EpisodeId>,
+    ) -> Result<(), InputError> {
+        match seen.insert(EpisodeId::of(episode)) {
+            true => self.add(&key_of_episode(episode), episode),
+            false => Err(InputError::new("this episode is recorded twice")),
+        }
+    }
+
     /// Works out the rows of `run`, its usage and its warnings. Each row keeps what episodes cannot
     /// tell: `planned`, `faults` and the unfinished usage.
     pub fn fill(&mut self, run: &mut Run) {
@@ -126,7 +131,7 @@ impl Totals {
     }
 }
 
-/// The status of a run that is no longer going.
+/// The status of a run that is no longer running.
 pub fn final_status(run: &Run) -> Status {
     let is_whole = |row: &Row| row.episodes >= row.planned;
     let is_excused = |row: &Row| {

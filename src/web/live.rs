@@ -13,7 +13,7 @@ use crate::base::locked;
 use crate::play::{Case, RowKey};
 use crate::report::page::{Archive, Unfinished};
 use crate::results::{RUN_FILE, Turn};
-use crate::run::{Event, Listener, Playing, key_of_episode};
+use crate::run::{Event, Listener, OpenEpisode, key_of_episode};
 use crate::suite::Plan;
 
 /// A task's later cases are counted as waiting, and not listed.
@@ -121,15 +121,9 @@ impl Live {
 
 impl Sitting {
     /// Copies only the turns that are new, since a long game is announced after every move.
-    fn advance(
-        &mut self,
-        Playing {
-            row,
-            case_index,
-            referee,
-        }: Playing<'_>,
-    ) {
-        let Some(&row) = self.rows.get(row) else {
+    fn advance(&mut self, episode: &OpenEpisode) {
+        let (case_index, referee) = (episode.case_index(), episode.referee());
+        let Some(&row) = self.rows.get(&episode.row().key) else {
             return;
         };
         let round = referee.round();
@@ -150,11 +144,11 @@ impl Sitting {
 }
 
 impl Listener for Live {
-    fn hear(&self, event: &Event<'_>) {
+    fn on_event(&self, event: &Event<'_>) {
         let mut sitting = locked(&self.sitting);
         match event {
             Event::Began { folder, .. } => sitting.file = Some(folder.join(RUN_FILE)),
-            Event::Advanced(playing) => sitting.advance(*playing),
+            Event::Advanced(episode) => sitting.advance(episode),
             Event::Finished(episode) => {
                 if let Some(&row) = sitting.rows.get(&key_of_episode(episode)) {
                     sitting

@@ -51,17 +51,17 @@ fn survives_kills(kills: u64) {
         Response::reply(&point(request))
             .delay(Duration::from_micros(scrambled(request.index) % 4000))
     });
-    // The key tells the endpoint which sitting a request comes from.
-    let project = Project::playing(&suite, &endpoint, "api_key_env = \"SITTING\"");
-    let sitting = |number: u64| {
+    // The key tells the endpoint which process a request comes from.
+    let project = Project::playing(&suite, &endpoint, "api_key_env = \"PROCESS\"");
+    let process = |number: u64| {
         let mut command = project.command(RUN);
-        command.env("SITTING", format!("sitting-{number}"));
+        command.env("PROCESS", format!("process-{number}"));
         start(&mut command)
     };
     for kill in 0..kills {
         // With no further request to wait for, the kill comes while the run starts up.
         let due = endpoint.requests().len() + scrambled(kill) as usize % 12;
-        let mut child = sitting(kill);
+        let mut child = process(kill);
         wait_until(|| endpoint.requests().len() >= due);
         std::thread::sleep(Duration::from_micros(scrambled((kill, 1)) % 8000));
         child.kill().unwrap();
@@ -71,7 +71,7 @@ fn survives_kills(kills: u64) {
             "the run ended before the kill"
         );
     }
-    Ran::from(sitting(kills).wait_with_output().unwrap()).exits(0);
+    Ran::from(process(kills).wait_with_output().unwrap()).exits(0);
     let needed = assert_as_if_unbroken(&project, &suite);
 
     let mut later = HashSet::new();

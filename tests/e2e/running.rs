@@ -4,9 +4,11 @@ use std::io::{BufRead, BufReader};
 use std::process::Stdio;
 use std::time::Duration;
 
+use evalrun::results::Status;
 use serde_json::{Value, json};
 
-use crate::support::{Endpoint, Project, repository};
+use crate::support::scripts::{board, life_suite};
+use crate::support::{Endpoint, Project, Ran, repository};
 
 /// Small enough for an unoptimised build.
 pub const THREE_GAMES: &str = "\
@@ -43,18 +45,6 @@ pub fn slow_steady_model(delay: Duration) -> Endpoint {
     })
 }
 
-/// The episodes, without their times.
-pub fn timeless(project: &Project, run: &str) -> Vec<Value> {
-    let mut episodes = project.episodes(run);
-    let turns = episodes
-        .iter_mut()
-        .flat_map(|it| it["turns"].as_array_mut().unwrap());
-    for attempt in turns.flat_map(|turn| turn["attempts"].as_array_mut().unwrap()) {
-        attempt["ms"].take();
-    }
-    episodes
-}
-
 pub fn timeless_rows(project: &Project, run: &str) -> Vec<Value> {
     let mut rows = project.rows(run);
     rows.iter_mut().for_each(|row| drop(row["ms"].take()));
@@ -77,13 +67,13 @@ fn one_seed_gives_the_same_moves_and_scores_at_any_concurrency() {
     project
         .run("s.yaml --model m --seed 6 --out other")
         .exits(0);
-    assert_eq!(timeless(&project, "one").len(), 3 * 5 + 2 * 20 + 2 * 4);
-    assert_eq!(timeless(&project, "one"), timeless(&project, "many"));
+    assert_eq!(project.transcripts("one").len(), 3 * 5 + 2 * 20 + 2 * 4);
+    assert_eq!(project.transcripts("one"), project.transcripts("many"));
     assert_eq!(
         timeless_rows(&project, "one"),
         timeless_rows(&project, "many")
     );
-    assert_ne!(timeless(&project, "one"), timeless(&project, "other"));
+    assert_ne!(project.transcripts("one"), project.transcripts("other"));
 }
 
 #[test]
@@ -247,5 +237,74 @@ fn watch_pays_only_for_what_changed_and_survives_a_broken_template() {
         mended.0.contains("last pass") && !first.0.contains("last pass"),
         "{}",
         mended.0
+    );
+}
+
+fn typing(project: &Project, arguments: &str, moves: &str) -> Ran {
+    project.write("typed", moves);
+    let typed = std::fs::File::open(project.path("typed")).unwrap();
+    project
+        .command(arguments)
+        .stdin(typed)
+        .output()
+        .unwrap()
+        .into()
+}
+
+#[test]
+fn a_person_plays_any_match_in_the_terminal() {
+    let project = Project::new();
+    typing(&project, "play chess --seed 1", "e5\ne5\ne5\nwhat\ne4\nq\n")
+        .exits(0)
+        .says("You are white, against random.")
+        .says("Not played: no answer could be read")
+        .says("The computer plays")
+        .says("You left the game.");
+    typing(&project, "play gomoku --opponent easy --color WHITE", "")
+        .exits(0)
+        .says("The computer plays");
+    project.run("play chass").exits(2).says("chess");
+    project.write("life.yaml", "tasks: [{game: life}]");
+    project.run("play life.yaml").exits(2).says("only a match");
+
+    let endpoint = Endpoint::replying(|request| ["f3", "g4"][request.index].to_owned());
+    let suite = "tasks: [{game: life}, {game: chess, openings: empty, opponent: {model: m}}]";
+    project
+        .write("s.yaml", suite)
+        .model("m", &endpoint.url(), "");
+    typing(&project, "play s.yaml --color black", "e5\nQh4\n")
+        .exits(0)
+        .says("The computer plays g2g4.")
+        .says("You win.");
+}
+
+#[tokio::test]
+async fn a_library_run_tells_its_progress_and_can_be_cancelled_and_resumed() {
+    let cancel = tokio_util::sync::CancellationToken::new();
+    let canceller = cancel.clone();
+    let endpoint = Endpoint::replying(move |request| {
+        if request.index == 2 {
+            canceller.cancel();
+        }
+        board(request.index)
+    });
+    let project = Project::playing(&life_suite(50, "concurrency: 1"), &endpoint, "");
+    let overrides = evalrun::Overrides::default();
+    let suite = evalrun::Suite::load(project.path("suite.yaml"), &overrides);
+    let (suite, folder) = (suite.await.unwrap(), project.path("out"));
+    let (sender, reports) = std::sync::mpsc::channel();
+    let report = move |progress: evalrun::Progress| sender.send(progress).unwrap();
+    let stopped = suite.run_with(Some(&folder), report, cancel.cancelled());
+    let stopped = stopped.await.unwrap().run;
+    assert_eq!(stopped.status, Status::Incomplete);
+    let last = reports.try_iter().last().unwrap();
+    assert_eq!(
+        (last.planned, last.episodes, last.usage),
+        (50, 3, stopped.usage)
+    );
+    let resumed = suite.run_in(&folder).await.unwrap().run;
+    assert_eq!(
+        (resumed.status, endpoint.requests().len()),
+        (Status::Complete, 50)
     );
 }

@@ -3,7 +3,7 @@
 use std::process::Command;
 use std::time::{Duration, Instant};
 
-use crate::running::{THREE_GAMES, slow_steady_model, steady_model, timeless, timeless_rows};
+use crate::running::{THREE_GAMES, slow_steady_model, steady_model, timeless_rows};
 use crate::support::{Endpoint, Project, Ran, Response, repository};
 
 const LIFE: &str = "controls: [random]\ntasks: [{game: life, rounds: 6}]";
@@ -28,7 +28,7 @@ fn merged_shards_equal_one_run_and_are_even() {
     project
         .run("merge 3 1/run.json 4 2 --out merged --baseline whole --strict")
         .exits(0);
-    assert_eq!(timeless(&project, "merged"), timeless(&project, "whole"));
+    assert_eq!(project.transcripts("merged"), project.transcripts("whole"));
     assert_eq!(
         timeless_rows(&project, "merged"),
         timeless_rows(&project, "whole")
@@ -172,8 +172,8 @@ fn on_slurm_four_shards_with_one_killed_equal_one_process() {
         project.path("nightly/merged/run.json").exists()
     });
     assert_eq!(
-        timeless(&project, "nightly/merged"),
-        timeless(&project, "whole")
+        project.transcripts("nightly/merged"),
+        project.transcripts("whole")
     );
     assert_eq!(
         timeless_rows(&project, "nightly/merged"),

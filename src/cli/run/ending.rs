@@ -7,18 +7,11 @@ use crate::cli::gate::{self, GateFlags};
 use crate::cli::{Exit, output};
 use crate::report;
 use crate::results::{Run, Status};
-use crate::run::Finished;
+use crate::run::{Finished, Progress};
 
 pub fn conclude(finished: &Finished, json: bool, flags: &GateFlags, was_interrupted: bool) -> Exit {
     let Finished { run, folder } = finished;
-    // With --json, standard output holds run.json alone.
-    let tell = |text: &str| {
-        if json {
-            output::note(text)
-        } else {
-            output::say(text)
-        }
-    };
+    let tell = |text: &str| tell(json, text);
     run.warnings.iter().for_each(output::warning);
     // From here on requests have been paid for, so no failure is "bad input".
     let mut passed = true;
@@ -64,12 +57,21 @@ pub fn conclude(finished: &Finished, json: bool, flags: &GateFlags, was_interrup
             "Only the controls played. To score a model, add --model NAME or --model PROVIDER:MODEL-ID.",
         );
     }
-    // A run finds this before it starts. A merge cannot.
+    // Only a merge gets here: a run checks this before its first request.
     if let Some(error) = incomparable {
         output::error(error);
         return Exit::BadInput;
     }
     if passed { Exit::Passed } else { Exit::Failed }
+}
+
+/// With `--json`, standard output holds `run.json` alone.
+pub fn tell(json: bool, text: &str) {
+    if json {
+        output::note(text)
+    } else {
+        output::say(text)
+    }
 }
 
 fn causes(run: &Run) -> impl Iterator<Item = String> {
@@ -85,8 +87,11 @@ fn causes(run: &Run) -> impl Iterator<Item = String> {
 }
 
 fn explain_unfinished(run: &Run, folder: &Path, was_interrupted: bool) {
-    let planned: u64 = run.rows.iter().map(|row| row.planned).sum();
-    let finished: u64 = run.rows.iter().map(|row| row.episodes).sum();
+    let Progress {
+        planned,
+        episodes: finished,
+        ..
+    } = Progress::of(run);
     let state = if was_interrupted {
         "was interrupted"
     } else {

@@ -12,7 +12,7 @@ use crate::web::{Live, Socket, Viewer};
 
 pub const USUAL_WEB_PORT: u16 = 8765;
 /// How long an open page gets to fetch the end of an unattended run.
-const LAST_LOOK: Duration = Duration::from_secs(3);
+const FINAL_FETCH_TIMEOUT: Duration = Duration::from_secs(3);
 
 pub struct LivePage {
     pub live: Arc<Live>,
@@ -39,7 +39,7 @@ impl LivePage {
             return interrupts.interrupt.cancelled().await;
         }
         // A page that has been closed never asks again.
-        if tokio::time::timeout(LAST_LOOK, self.live.shown_to_the_end())
+        if tokio::time::timeout(FINAL_FETCH_TIMEOUT, self.live.shown_to_the_end())
             .await
             .is_ok()
         {

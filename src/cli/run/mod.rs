@@ -12,7 +12,7 @@ pub use self::ending::conclude;
 pub use self::flags::{CaseFlags, RunFlags, SuiteChoice};
 use self::live::LivePage;
 pub use self::live::USUAL_WEB_PORT;
-use self::progress::Progress;
+use self::progress::ProgressDisplay;
 use super::signals::Interrupts;
 use super::{Exit, gate, output};
 use crate::base::InputError;
@@ -68,7 +68,7 @@ async fn play(
     let cases = |task: &str| plan.case_hashes(task);
     let notes = gate::check(&planned_run(&plan, None), &flags.gate, &cases)?;
     plan.notes.iter().chain(&notes).for_each(output::warning);
-    let mut listeners = Listeners(vec![Arc::new(Progress::new(flags.verbose))]);
+    let mut listeners = Listeners(vec![Arc::new(ProgressDisplay::new(flags.verbose))]);
     if let Some(LivePage { live, .. }) = page {
         live.expect(&plan);
         listeners.0.push(live.clone());

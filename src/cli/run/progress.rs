@@ -2,83 +2,68 @@
 
 use std::collections::HashSet;
 use std::fmt::Display;
-use std::sync::{Arc, Mutex};
+use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
-use indicatif::{ProgressBar, ProgressState, ProgressStyle};
+use indicatif::{ProgressBar, ProgressStyle};
 
 use crate::base::locked;
 use crate::base::text::{counted, excerpt, one_line};
 use crate::cli::output;
 use crate::model::Notice;
-use crate::results::{By, Run, Usage};
-use crate::run::{Event, Listener, Playing, key_of_episode, row_label};
+use crate::play::RowKey;
+use crate::results::By;
+use crate::run::{Event, Listener, OpenEpisode, Progress, key_of_episode, row_label};
 
 const LOG_INTERVAL: Duration = Duration::from_secs(30);
 /// Without `-v`, waits and faults of one model are told this often at most.
 const NOTICE_INTERVAL: Duration = Duration::from_secs(10);
-const SHOWN_REPLY: usize = 300;
+const MAX_REPLY_CHARS: usize = 300;
 
-#[derive(Default)]
-struct Counts {
-    usage: Usage,
-    faults: u64,
-}
-
-impl Display for Counts {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        let Self { usage, faults } = self;
-        if usage.requests + usage.cached > 0 {
-            write!(f, ", {}", counted(usage.requests, "request"))?;
-            if let Some(tokens) = usage.tokens() {
-                write!(f, ", {}", counted(tokens, "token"))?;
-            }
-            if let Some(usd) = usage.usd {
-                write!(f, ", ${usd:.4}")?;
-            }
-        }
-        match faults {
-            0 => Ok(()),
-            _ => write!(f, ", {}", counted(*faults, "fault")),
-        }
+/// What follows the count of episodes.
+fn counts(Progress { usage, faults, .. }: Progress) -> String {
+    let mut parts = Vec::new();
+    if usage.requests + usage.cached > 0 {
+        parts.push(counted(usage.requests, "request"));
+        parts.extend(usage.tokens().map(|tokens| counted(tokens, "token")));
+        parts.extend(usage.usd.map(|usd| format!("${usd:.4}")));
     }
+    parts.extend((faults > 0).then(|| counted(faults, "fault")));
+    parts.iter().flat_map(|part| [", ", part]).collect()
 }
 
-pub struct Progress {
+pub struct ProgressDisplay {
     bar: ProgressBar,
     verbose: bool,
-    counts: Arc<Mutex<Counts>>,
+    progress: Mutex<Progress>,
     last_logged: Mutex<Instant>,
-    /// Who has been heard since when.
+    /// When the present interval began, and the sources of its notices.
     noticed: Mutex<(Instant, HashSet<String>)>,
 }
 
-impl Progress {
+impl ProgressDisplay {
     pub fn new(verbose: bool) -> Self {
-        let counts = Arc::<Mutex<Counts>>::default();
-        let shown = Arc::clone(&counts);
-        let template = "{spinner} {bar:24.cyan/dim} {pos}/{len} episodes{counts}  {elapsed:.dim}";
+        let template = "{spinner} {bar:24.cyan/dim} {pos}/{len} episodes{msg}  {elapsed:.dim}";
         let style = ProgressStyle::with_template(template).expect("a valid template");
-        let write_counts = move |_: &ProgressState, out: &mut dyn std::fmt::Write| {
-            let _ = write!(out, "{}", locked(&shown));
-        };
         Self {
-            bar: ProgressBar::new(0).with_style(style.with_key("counts", write_counts)),
+            bar: ProgressBar::new(0).with_style(style),
             verbose,
-            counts,
+            progress: Mutex::default(),
             last_logged: Mutex::new(Instant::now()),
             noticed: Mutex::new((Instant::now(), HashSet::new())),
         }
     }
 
-    fn begin(&self, run: &Run) {
-        locked(&self.counts).usage = run.usage;
-        self.bar
-            .set_length(run.rows.iter().map(|row| row.planned).sum());
-        self.bar
-            .set_position(run.rows.iter().map(|row| row.episodes).sum());
+    fn show(&self, progress: Progress) {
+        let (done, all) = (progress.episodes, progress.planned);
+        let mut last = locked(&self.last_logged);
         if !self.bar.is_hidden() {
-            self.bar.enable_steady_tick(Duration::from_millis(120));
+            self.bar.set_length(all);
+            self.bar.set_position(done);
+            self.bar.set_message(counts(progress));
+        } else if last.elapsed() >= LOG_INTERVAL {
+            *last = Instant::now();
+            output::note(format!("{done}/{all} episodes{}", counts(progress)));
         }
     }
 
@@ -95,40 +80,24 @@ impl Progress {
             self.note(message);
         }
     }
-
-    fn log_now_and_then(&self) {
-        let mut last = locked(&self.last_logged);
-        if last.elapsed() >= LOG_INTERVAL && self.bar.is_hidden() {
-            *last = Instant::now();
-            let (done, all) = (self.bar.position(), self.bar.length().unwrap_or(0));
-            output::note(format!("{done}/{all} episodes{}", locked(&self.counts)));
-        }
-    }
 }
 
-impl Listener for Progress {
-    fn hear(&self, event: &Event<'_>) {
+impl Listener for ProgressDisplay {
+    fn on_event(&self, event: &Event<'_>) {
+        let mut progress = locked(&self.progress);
+        if progress.update(event) {
+            self.show(*progress);
+        }
+        drop(progress);
         match event {
-            Event::Began { run, .. } => self.begin(run),
-            Event::Advanced(playing) if self.verbose => self.note(narrate(playing)),
-            Event::Advanced(_) => {}
-            Event::Replied(attempt) => {
-                locked(&self.counts).usage += attempt.usage;
-                self.log_now_and_then();
+            Event::Began { .. } if !self.bar.is_hidden() => {
+                self.bar.enable_steady_tick(Duration::from_millis(120));
             }
-            Event::Finished(episode) => {
-                self.bar.inc(1);
-                self.log_now_and_then();
-                if self.verbose {
-                    let place = place(
-                        &row_label(&key_of_episode(episode)),
-                        &episode.case,
-                        episode.round,
-                    );
-                    let (outcome, ending, score) =
-                        (episode.outcome, &episode.ending, episode.score);
-                    self.note(format!("{place}: {outcome} ({ending}), score {score:.1}\n"));
-                }
+            Event::Advanced(episode) if self.verbose => self.note(narrate(episode)),
+            Event::Finished(episode) if self.verbose => {
+                let place = place(&key_of_episode(episode), &episode.case, episode.round);
+                let (outcome, ending, score) = (episode.outcome, &episode.ending, episode.score);
+                self.note(format!("{place}: {outcome} ({ending}), score {score:.1}\n"));
             }
             Event::Faulted {
                 row,
@@ -136,39 +105,30 @@ impl Listener for Progress {
                 round,
                 message,
             } => {
-                locked(&self.counts).faults += 1;
-                let place = place(&row_label(row), case, *round);
-                self.note_sparingly(
-                    format!("fault {}", row.player),
-                    format!("{place}: fault: {message}"),
-                );
+                let message = format!("{}: fault: {message}", place(row, case, *round));
+                self.note_sparingly(format!("fault {}", row.player), message);
             }
             Event::Noticed { model, notice } => match notice {
                 Notice::Retry(wait) => {
-                    self.note_sparingly(
-                        format!("wait {model}"),
-                        format!("{}: {wait}", one_line(model)),
-                    );
+                    let message = format!("{}: {wait}", one_line(model));
+                    self.note_sparingly(format!("wait {model}"), message);
                 }
                 Notice::Http(exchange) => self.note(exchange),
             },
             Event::Ended => self.bar.finish_and_clear(),
+            _ => {}
         }
     }
 }
 
-fn place(row: &str, case: &str, round: u32) -> String {
-    one_line(&format!("{row}, {case}, round {round}")).into_owned()
+fn place(row: &RowKey, case: &str, round: u32) -> String {
+    one_line(&format!("{}, {case}, round {round}", row_label(row))).into_owned()
 }
 
 /// What has just happened in a round, with the board if it changed.
-fn narrate(playing: &Playing<'_>) -> String {
-    let referee = playing.referee;
-    let place = place(
-        &row_label(playing.row),
-        &referee.case().id,
-        referee.round().number,
-    );
+fn narrate(episode: &OpenEpisode) -> String {
+    let (row, referee) = (&episode.row().key, episode.referee());
+    let place = place(row, &referee.case().id, referee.round().number);
     let board = referee.state().diagram();
     let board = board.trim_end();
     let turn = referee.turns().last().filter(|turn| turn.by != By::Opening);
@@ -177,7 +137,7 @@ fn narrate(playing: &Playing<'_>) -> String {
         .last()
         .or(turn.and_then(|turn| turn.attempts.last()));
     let said = last_attempt.map_or(String::new(), |attempt| {
-        format!("\n  reply: {}", excerpt(&attempt.reply, SHOWN_REPLY))
+        format!("\n  reply: {}", excerpt(&attempt.reply, MAX_REPLY_CHARS))
     });
     let rejection = last_attempt.and_then(|attempt| attempt.rejection.as_ref());
     match (rejection, turn) {

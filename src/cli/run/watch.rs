@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::time::{Duration, SystemTime};
 
+use super::ending::tell;
 use super::{LivePage, RunFlags, conclude, play};
 use crate::base::InputError;
 use crate::cli::signals::Interrupts;
@@ -60,19 +61,24 @@ pub async fn watch(
     let mut stamps = Stamps::default();
     let mut previous: Option<Run> = None;
     loop {
-        match pass(
-            read(),
-            overrides,
-            flags,
-            &interrupts,
-            &mut stamps,
-            previous.as_ref(),
-            page.as_ref(),
-        )
-        .await
-        {
-            Ok(run) => previous = Some(run),
-            // With no file to save, nothing could put it right.
+        let pass = async {
+            let add_file = |error: &InputError| stamps.add(error.file.iter().map(PathBuf::from));
+            let document = read().inspect_err(add_file)?;
+            stamps.add(document.path.clone());
+            let plan = suite::load(&document, overrides, Purpose::Running).await;
+            stamps.add(document.workspace.consulted());
+            play(plan?, flags, &interrupts, page.as_ref()).await
+        };
+        match pass.await {
+            Ok(finished) => {
+                conclude(&finished, flags.json, &flags.gate, interrupts.happened());
+                if let Some(previous) = previous.filter(|_| !interrupts.happened()) {
+                    let changes = report::changes(&previous, &finished.run);
+                    tell(flags.json, &format!("\n{changes}"));
+                }
+                previous = Some(finished.run);
+            }
+            // No file exists, so there is nothing to watch for a correction.
             Err(error) if stamps.0.values().all(Option::is_none) => return Err(error),
             Err(error) => output::error(error),
         }
@@ -91,31 +97,4 @@ pub async fn watch(
         }
         output::note("\nA file changed; running again.");
     }
-}
-
-async fn pass(
-    document: Result<Document, InputError>,
-    overrides: &Overrides,
-    flags: &RunFlags,
-    interrupts: &Interrupts,
-    stamps: &mut Stamps,
-    previous: Option<&Run>,
-    page: Option<&LivePage>,
-) -> Result<Run, InputError> {
-    let document =
-        document.inspect_err(|error| stamps.add(error.file.iter().map(PathBuf::from)))?;
-    stamps.add(document.path.clone());
-    let plan = suite::load(&document, overrides, Purpose::Running).await;
-    stamps.add(document.workspace.consulted());
-    let finished = play(plan?, flags, interrupts, page).await?;
-    conclude(&finished, flags.json, &flags.gate, interrupts.happened());
-    if let Some(previous) = previous.filter(|_| !interrupts.happened()) {
-        let changes = format!("\n{}", report::changes(previous, &finished.run));
-        if flags.json {
-            output::note(changes)
-        } else {
-            output::say(changes)
-        }
-    }
-    Ok(finished.run)
 }

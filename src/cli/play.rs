@@ -1,0 +1,155 @@
+//! `evalrun play`
+
+use std::io::{self, BufRead, Read};
+use std::path::Path;
+use std::sync::Arc;
+
+use serde_json::json;
+
+use super::{Exit, output};
+use crate::base::InputError;
+use crate::play::{Round, RowKey, reply};
+use crate::results::{By, Color};
+use crate::run::{EpisodeError, Job, Models, Need, OpenEpisode, Options};
+use crate::suite::{self, Document, Overrides, PlannedRow, Purpose};
+
+const MAX_LINE_BYTES: u64 = 4096;
+
+/// Play a match in the terminal, in the place of a model
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  evalrun play gomoku --opponent hard
+  evalrun play chess --color black
+  evalrun play suites/nightly.yaml --task gomoku")]
+pub struct Args {
+    /// A game, or a suite file that has a match
+    game: String,
+    /// The suite's task [default: its first match]
+    #[arg(long, value_name = "ID")]
+    task: Option<String>,
+    /// A game's built-in opponent
+    #[arg(long, value_name = "LEVEL", default_value = "random")]
+    opponent: String,
+    /// Your colour [default: the one that moves first]
+    #[arg(long, ignore_case = true, value_parser = ["black", "white"])]
+    color: Option<String>,
+    /// The seed of the opening and the opponent's moves [default: a new one for each game]
+    #[arg(long, value_name = "N")]
+    seed: Option<u64>,
+}
+
+pub async fn run(args: Args) -> Result<Exit, InputError> {
+    let task = json!({"game": args.game, "opponent": args.opponent, "openings": "empty"});
+    let path = Path::new(&args.game);
+    let document = match path.extension() {
+        Some(_) => Document::read(path)?,
+        None => Document::built(json!({"tasks": [task]})),
+    };
+    play(&document, args.task, args.color.as_deref(), args.seed).await
+}
+
+/// Plays the first case of the suite's first match, or of `task`.
+pub async fn play(
+    document: &Document,
+    task: Option<String>,
+    color: Option<&str>,
+    seed: Option<u64>,
+) -> Result<Exit, InputError> {
+    let overrides = Overrides {
+        tasks: Vec::from_iter(task),
+        seed: seed.or_else(|| getrandom::u64().ok()),
+        ..Overrides::default()
+    };
+    let mut plan = suite::load(document, &overrides, Purpose::Reading).await?;
+    let task = (plan.tasks.iter().position(|task| task.rules.is_match()))
+        .ok_or_else(|| InputError::new("only a match can be played, and this is none"))?;
+    let case = plan.tasks[task].game.case(0);
+    let color = match color.map(str::to_lowercase).as_deref() {
+        Some("white") => Some(Color::White),
+        Some(_) => Some(Color::Black),
+        None => case.rounds[0].color,
+    };
+    let record = &plan.record.tasks[task];
+    let opponent = record.settings.get("opponent").unwrap_or_default();
+    let opponent = (opponent.as_str()).map_or_else(|| opponent.to_string(), str::to_owned);
+    let key = RowKey::new(&record.id, "you", None);
+    let player = None;
+    plan.rows = vec![PlannedRow { key, task, player }];
+    if let Some(seat) = &plan.tasks[task].opponent {
+        plan.models[seat.model].spec.require_key()?;
+    }
+    let options = Options::default();
+    let models = Models::new(&plan, &options, &options.interrupt)?;
+    let side = color.map_or("the player".to_owned(), |color| color.to_string());
+    output::say(format!("You are {side}, against {opponent}."));
+    let job = Job::new(0, 0, &case, Round { number: 1, color });
+    let played = async { take_turns(OpenEpisode::new(&Arc::new(plan), job)?, &models).await };
+    let played = played.await.inspect_err(|fault| output::error(fault));
+    Ok(played.map_or(Exit::Incomplete, |()| Exit::Passed))
+}
+
+async fn take_turns(mut episode: OpenEpisode, models: &Models) -> Result<(), EpisodeError> {
+    while let Some(need) = episode.need()? {
+        let turn = episode.referee().turns().len();
+        match need {
+            Need::Move(By::Player) if take_typed_move(&mut episode) => continue,
+            Need::Move(By::Player) => {
+                output::say("You left the game.");
+                return Ok(());
+            }
+            Need::Move(_) => drop(episode.play_built_in_move().await?),
+            Need::Reply(question) => {
+                let reply = models.ask(&question).await?.attempt;
+                episode.take_reply(question, reply);
+            }
+        }
+        let turn = episode.referee().turns().get(turn);
+        if let Some(played) = turn.and_then(|turn| turn.played.as_ref()) {
+            output::say(format!("The computer plays {played}."));
+        }
+    }
+    let referee = episode.referee();
+    let verdict = match referee.end().and_then(|end| end.winner) {
+        None => "It is a draw.",
+        winner if winner == referee.round().color => "You win.",
+        Some(_) => "The computer wins.",
+    };
+    output::say(format!("\n{}\n\n{verdict}", referee.state().diagram()));
+    Ok(())
+}
+
+/// Asks until a move is played. Returns false when the person quits or the input ends.
+fn take_typed_move(episode: &mut OpenEpisode) -> bool {
+    output::say(format!("\n{}\n", episode.referee().state().diagram()));
+    loop {
+        let state = episode.referee().state();
+        output::say(format!("Your move: {}, or q to quit.", state.form()));
+        let line = read_line().unwrap_or_else(|| "q".to_owned());
+        let words: Vec<&str> = line.split_whitespace().collect();
+        let meant = match words[..] {
+            [] => continue,
+            [word] if ["q", "quit", "exit"].contains(&word.to_lowercase().as_str()) => {
+                return false;
+            }
+            // People often type a space for the comma between two numbers.
+            [a, b] if a.parse::<u8>().is_ok() => reply::read(&format!("{a},{b}"), false, state),
+            _ => reply::read(&line, false, state),
+        };
+        let meant = meant.map_err(|rejection| rejection.message);
+        match meant.and_then(|meant| episode.take_move(&meant).map_err(|illegal| illegal.0)) {
+            Ok(()) => return true,
+            Err(cause) => output::say(format!("Not played: {cause}.")),
+        }
+    }
+}
+
+fn read_line() -> Option<String> {
+    let (mut input, mut line) = (io::stdin().lock(), Vec::new());
+    let mut limited = input.by_ref().take(MAX_LINE_BYTES);
+    limited.read_until(b'\n', &mut line).ok()?;
+    if limited.limit() == 0 && !line.ends_with(b"\n") {
+        input.skip_until(b'\n').ok()?;
+    }
+    (!line.is_empty()).then(|| String::from_utf8_lossy(&line).into_owned())
+}

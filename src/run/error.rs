@@ -1,0 +1,15 @@
+//! Why an episode did not finish.
+
+use crate::base::Fault;
+
+#[derive(Debug, thiserror::Error)]
+pub enum EpisodeError {
+    #[error(transparent)]
+    Fault(#[from] Fault),
+    /// A fault that every further request to that model would meet.
+    #[error("{0}")]
+    ModelStopped(String),
+    /// The run is interrupted, its budget is spent, or its folder cannot be written.
+    #[error("the run has stopped")]
+    RunStopped,
+}

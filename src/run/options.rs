@@ -1,0 +1,23 @@
+//! How one process runs a plan.
+
+use std::path::PathBuf;
+
+use tokio_util::sync::CancellationToken;
+
+use super::events::Listeners;
+use crate::results::{GateOverrides, Shard};
+
+#[derive(Clone, Default)]
+pub struct Options {
+    /// The run's folder; by default a new one in `results/`.
+    pub out: Option<PathBuf>,
+    pub resume: bool,
+    pub shard: Option<Shard>,
+    pub debug_http: bool,
+    pub gate: GateOverrides,
+    pub listeners: Listeners,
+    /// Once it is cancelled, nothing new starts, and the requests in flight are waited for.
+    pub interrupt: CancellationToken,
+    /// Once it is cancelled, they are not waited for.
+    pub abandon: CancellationToken,
+}
