@@ -108,20 +108,20 @@ mod tests {
 
     #[test]
     fn an_even_match_has_the_binomial_interval() {
-        let (rating, reach) = fit(2, &[meeting([0, 1], 400.0, 200.0)])[0];
+        let (rating, half_width) = fit(2, &[meeting([0, 1], 400.0, 200.0)])[0];
         // The log odds of 400 even games have an error of 0.1, and each player takes half.
         assert!(
-            rating == MEAN && (reach - Z * ELO * 0.05).abs() < 0.05,
-            "{reach}"
+            rating == MEAN && (half_width - Z * ELO * 0.05).abs() < 0.05,
+            "{half_width}"
         );
     }
 
     #[test]
     fn a_clean_sweep_has_a_finite_rating_and_a_wide_interval() {
-        let (rating, reach) = fit(2, &[meeting([0, 1], 10.0, 10.0)])[0];
+        let (rating, half_width) = fit(2, &[meeting([0, 1], 10.0, 10.0)])[0];
         assert!(
-            (1750.0..1850.0).contains(&rating) && reach > 200.0,
-            "{rating} {reach}"
+            (1750.0..1850.0).contains(&rating) && half_width > 200.0,
+            "{rating} {half_width}"
         );
     }
 }

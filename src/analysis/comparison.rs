@@ -98,7 +98,7 @@ impl Comparison {
         Self::of(&Pairing::at_gate(baseline, run), run, strict)
     }
 
-    pub(crate) fn of(pairing: &Pairing<'_>, run: &Run, strict: bool) -> Self {
+    fn of(pairing: &Pairing<'_>, run: &Run, strict: bool) -> Self {
         let mut comparison = Self::alone(run, strict);
         comparison.add_rows(pairing, run);
         let missing = pairing.missing.iter().map(|base| RowVerdict {
@@ -114,14 +114,14 @@ impl Comparison {
         comparison.rows.extend(missing);
         if pairing.knows_no_model {
             let warning = "the baseline holds none of the run's models, so no model was compared";
-            return comparison.lacking_baseline(warning.to_owned());
+            return comparison.lacking_baseline(warning);
         }
         comparison.settled()
     }
 
-    pub(crate) fn lacking_baseline(mut self, warning: String) -> Self {
+    pub(crate) fn lacking_baseline(mut self, warning: &str) -> Self {
         self.lacks_baseline = true;
-        self.warnings.push(warning);
+        self.warnings.push(warning.to_owned());
         self.settled()
     }
 
@@ -188,6 +188,10 @@ impl Comparison {
 }
 
 impl RowVerdict {
+    pub(crate) fn label(&self) -> String {
+        super::label(&self.task, &self.player, self.prompt.as_deref())
+    }
+
     fn untested(row: &Row, base: Option<&BaselineRow>, verdict: Verdict) -> Self {
         Self {
             task: row.task.clone(),

@@ -36,10 +36,7 @@ pub struct Expectation {
 
 pub fn expectations(run: &Run) -> Vec<Expectation> {
     let mut found = Vec::new();
-    for row in run.rows.iter().filter(|row| !row.control) {
-        let Some(task) = run.suite.task(&row.task) else {
-            continue;
-        };
+    for (row, task) in run.rows_with_tasks().filter(|(row, _)| !row.control) {
         for (metric, &bound) in &task.expect {
             let value = row.value(metric);
             if value.is_none() && has_nothing_to_measure(run, row, metric) {

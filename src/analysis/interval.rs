@@ -7,8 +7,8 @@ use crate::results::{CaseResult, Metric};
 /// The share of a distribution that lies below the upper end of a 95% interval.
 pub const UPPER: f64 = 0.975;
 pub const Z: f64 = 1.959_963_984_540_054;
-/// From here on Student's t is the normal distribution to four digits, and is hard to invert.
-const MANY: f64 = 20_000.0;
+/// From this many degrees of freedom, Student's t is the normal distribution to four digits, and is hard to invert.
+const NORMAL_FREEDOM: f64 = 20_000.0;
 
 /// One case's value.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -64,13 +64,13 @@ impl Spread {
         })
     }
 
-    /// How far the mean may stray in one direction, with this confidence. One value cannot tell.
-    pub fn reach(self, confidence: f64) -> Option<f64> {
+    /// The half-width of Student's interval at this one-sided confidence; `None` for a single value.
+    pub fn half_width(self, confidence: f64) -> Option<f64> {
         let freedom = self.size - 1.0;
         if freedom < 1e-6 || !(0.0..1.0).contains(&confidence) {
             return None;
         }
-        let quantile = if freedom < MANY {
+        let quantile = if freedom < NORMAL_FREEDOM {
             let student = StudentsT::new(0.0, 1.0, freedom.max(1.0)).ok()?;
             student.inverse_cdf(confidence)
         } else {
@@ -84,10 +84,12 @@ impl Spread {
 pub fn around(mean: f64, independent: &[Weighted], metric: &Metric) -> Option<[f64; 2]> {
     let spread = Spread::of(independent)?;
     let max = metric.max.unwrap_or(f64::INFINITY);
-    let [low, high] = match (metric.max, spread.reach(UPPER)) {
+    let [low, high] = match (metric.max, spread.half_width(UPPER)) {
         (Some(_), _) if metric.bounded => wilson(mean / max, spread.size).map(|end| end * max),
         // A small sample mostly lacks the rare long runs, so the upper end is taken on a log scale.
-        (_, Some(reach)) if reach > 0.0 => [mean - reach, mean * (reach / mean).exp()],
+        (_, Some(half_width)) if half_width > 0.0 => {
+            [mean - half_width, mean * (half_width / mean).exp()]
+        }
         // Equal values would give Student's t no width, and the next one may still differ.
         (Some(_), _) => wilson(mean / max, spread.size).map(|end| end * max),
         (None, _) => return None,
@@ -97,11 +99,11 @@ pub fn around(mean: f64, independent: &[Weighted], metric: &Metric) -> Option<[f
 
 fn wilson(rate: f64, size: f64) -> [f64; 2] {
     let prior = Z * Z / size;
-    let reach = (prior * rate * (1.0 - rate) + prior * prior / 4.0).sqrt();
-    let end = |reach: f64| (rate + prior / 2.0 + reach) / (1.0 + prior);
+    let half_width = (prior * rate * (1.0 - rate) + prior * prior / 4.0).sqrt();
+    let end = |half_width: f64| (rate + prior / 2.0 + half_width) / (1.0 + prior);
     [
-        if rate > 0.0 { end(-reach) } else { 0.0 },
-        if rate < 1.0 { end(reach) } else { 1.0 },
+        if rate > 0.0 { end(-half_width) } else { 0.0 },
+        if rate < 1.0 { end(half_width) } else { 1.0 },
     ]
 }
 
@@ -138,8 +140,8 @@ mod tests {
     fn many_cases_approach_the_normal_interval() {
         for size in [500.0, 5_000.0, 19_000.0, 1e7] {
             let squares = size * (size - 1.0);
-            let reach = Spread { size, squares }.reach(UPPER).unwrap();
-            assert!((reach - Z).abs() < 0.005, "{size}: {reach}");
+            let half_width = Spread { size, squares }.half_width(UPPER).unwrap();
+            assert!((half_width - Z).abs() < 0.005, "{size}: {half_width}");
         }
     }
 }

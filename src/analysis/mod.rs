@@ -1,10 +1,11 @@
-//! Compares runs and ranks them. `docs/statistics.md` gives the method.
+//! Gates runs, compares them and ranks them. `docs/statistics.md` gives the method.
 //!
 //! ```no_run
-//! use evalrun::analysis::{compare, leaderboard};
+//! use evalrun::analysis::{compare, gate, leaderboard};
 //! use evalrun::results::Run;
 //!
 //! let (base, new) = (Run::read("results/monday")?, Run::read("results/tuesday")?);
+//! println!("passed: {}", gate(&new)?.passed);
 //! for row in compare(&base, &new, false).rows {
 //!     println!("{} {}: {}", row.task, row.player, row.finding.verdict);
 //! }
@@ -20,11 +21,12 @@ mod expect;
 mod faults;
 #[cfg(test)]
 pub(crate) mod fixtures;
-mod foresight;
+mod gate;
 mod interval;
 mod leaderboard;
 mod paired;
 mod pairing;
+mod power;
 mod ratings;
 mod row;
 mod sign_flip;
@@ -36,6 +38,7 @@ mod verdict;
 
 pub use comparison::{Comparison, RowVerdict, compare};
 pub use expect::Expectation;
+pub use gate::gate;
 pub use leaderboard::{Leaderboard, Ranking, Standing, leaderboard};
 pub use paired::Change;
 pub use ratings::{Rating, Ratings};
@@ -43,7 +46,8 @@ pub use verdict::{Finding, Verdict, WorstCase};
 
 pub(crate) use comparison::shortfall;
 pub(crate) use faults::left_out;
-pub(crate) use foresight::{Planned, shared_cases, too_small};
+pub(crate) use gate::{baseline_of, has_gate, read_whole};
 pub(crate) use pairing::Pairing;
+pub(crate) use power::{check_pairing, too_small};
 pub(crate) use row::{label, row, warnings};
 pub(crate) use verdict::against_first;

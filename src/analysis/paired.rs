@@ -11,7 +11,7 @@ use crate::results::{CaseResult, Metric, TaskRecord};
 
 /// Smaller differences are the last digits of `exp` and `powf`, which differ among machines.
 const ROUNDING: f64 = 1e-9;
-const MOST_CHANGES: usize = 5;
+const MAX_CHANGES: usize = 5;
 
 /// A case whose value changed.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -94,7 +94,7 @@ impl Paired {
         let mut spread = Spread::of(&differences)?;
         spread.squares += unseen * unseen;
         let range = metric.max.unwrap_or(f64::INFINITY);
-        let reach = spread.reach(UPPER).or(metric.max.map(|max| 2.0 * max));
+        let half_width = spread.half_width(UPPER).or(metric.max.map(|max| 2.0 * max));
 
         let along = |case: &Valued<'_>| case.difference * difference.signum();
         changed.sort_by(|a, b| along(b).total_cmp(&along(a)));
@@ -102,10 +102,10 @@ impl Paired {
             base,
             new: mean(|case| case.new)?,
             difference,
-            interval: reach.map(|reach| {
+            interval: half_width.map(|half_width| {
                 [
-                    (difference - reach).max(-range),
-                    (difference + reach).min(range),
+                    (difference - half_width).max(-range),
+                    (difference + half_width).min(range),
                 ]
             }),
             cases: cases.len(),
@@ -113,7 +113,7 @@ impl Paired {
             changed: changed.len(),
             changes: changed
                 .iter()
-                .take(MOST_CHANGES)
+                .take(MAX_CHANGES)
                 .map(|case| case.change())
                 .collect(),
             tails: sign_flip::test(&moved),

@@ -19,7 +19,8 @@ pub struct Pairing<'a> {
 }
 
 impl<'a> Pairing<'a> {
-    /// Other models' rows are no loss to a suite whose own models have no baseline yet.
+    /// Like [`Self::of`]. But if the baseline has none of the run's models, it was made for other
+    /// models, and their rows do not count as missing.
     pub fn at_gate(baseline: &'a Baseline, run: &'a Run) -> Self {
         let mut pairing = Self::of(baseline, run);
         if pairing.knows_no_model {
@@ -50,8 +51,7 @@ impl<'a> Pairing<'a> {
             by_player.entry(player).or_default().push(row);
         }
 
-        let with_partner = |row: &'a Row| {
-            let task = run.suite.task(&row.task)?;
+        let with_partner = |(row, task): (&'a Row, &'a TaskRecord)| {
             let player = only_model
                 .filter(|_| !row.control)
                 .map_or(&*row.player, |model| model);
@@ -64,9 +64,9 @@ impl<'a> Pairing<'a> {
                     (rows.into_iter().flatten().copied()).find(|base| base.prompt == row.prompt)
                 }
             };
-            Some((row, task, partner))
+            (row, task, partner)
         };
-        let rows: Vec<_> = run.rows.iter().filter_map(with_partner).collect();
+        let rows: Vec<_> = run.rows_with_tasks().map(with_partner).collect();
 
         let paired: HashSet<_> = rows.iter().filter_map(|row| Some(row.2?.key())).collect();
         let narrowing = &run.suite.narrowing;

@@ -125,13 +125,15 @@ fn rate(group: &Results) -> Vec<Rating> {
     }
     let fitted = bradley_terry::fit(group.len(), &meetings);
     let mut rows: Vec<Rating> = (group.iter().zip(fitted))
-        .map(|(((player, prompt), against), (rating, reach))| Rating {
-            player: player.clone(),
-            prompt: prompt.clone(),
-            rating,
-            interval: [rating - reach, rating + reach],
-            cases: against.values().map(|(cases, _)| *cases as usize).sum(),
-        })
+        .map(
+            |(((player, prompt), against), (rating, half_width))| Rating {
+                player: player.clone(),
+                prompt: prompt.clone(),
+                rating,
+                interval: [rating - half_width, rating + half_width],
+                cases: against.values().map(|(cases, _)| *cases as usize).sum(),
+            },
+        )
         .collect();
     rows.sort_by(|a, b| b.rating.total_cmp(&a.rating));
     rows

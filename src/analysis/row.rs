@@ -79,7 +79,7 @@ pub fn warnings(run: &Run) -> Vec<String> {
             format!(
                 "{}: {} were played in only {}, which says little about skill; equal plays count once \
                  in the score's interval, and each counts in a test",
-                label(&row.task, &row.player, row.prompt.as_deref()),
+                row.label(),
                 counted(row.cases.len(), "case"),
                 counted(distinct, "way"),
             )
@@ -92,11 +92,21 @@ pub fn warnings(run: &Run) -> Vec<String> {
 
 /// A row's name in a message.
 pub fn label(task: &str, player: &str, prompt: Option<&str>) -> String {
-    let name = match prompt {
-        Some(prompt) => format!("{task} / {player} / {prompt}"),
-        None => format!("{task} / {player}"),
-    };
-    one_line(&name).into_owned()
+    let parts: Vec<&str> = [task, player].into_iter().chain(prompt).collect();
+    one_line(&parts.join(" / ")).into_owned()
+}
+
+impl Row {
+    pub(crate) fn label(&self) -> String {
+        label(&self.task, &self.player, self.prompt.as_deref())
+    }
+}
+
+impl Run {
+    /// Each row with its task. A row of an edited run may have none, and is left out.
+    pub(crate) fn rows_with_tasks(&self) -> impl Iterator<Item = (&Row, &TaskRecord)> {
+        (self.rows.iter()).filter_map(|row| Some((row, self.suite.task(&row.task)?)))
+    }
 }
 
 fn plain_mean(values: impl Iterator<Item = f64>) -> Option<f64> {

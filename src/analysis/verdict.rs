@@ -277,7 +277,7 @@ pub fn against_first(task: &TaskRecord, rows: &[&Row]) -> Vec<Vec<Finding>> {
 /// A drop must stand out from the noise, and be made of enough changes to reach `level` at all.
 fn detectable(paired: &Paired, level: f64) -> Option<f64> {
     let share = fewest_cases(level) as f64 / paired.cases as f64;
-    let noise = paired.spread.reach(1.0 - level)?;
+    let noise = paired.spread.half_width(1.0 - level)?;
     (share <= 1.0).then(|| noise.max(share * paired.typical_change))
 }
 

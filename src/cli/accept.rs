@@ -2,10 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Exit, gate, output};
-use crate::analysis::{Pairing, label};
+use super::{Exit, output};
+use crate::analysis::{Pairing, label, read_whole};
 use crate::base::text::counted;
 use crate::base::{InputError, files};
+use crate::import;
 use crate::results::{Baseline, Run};
 
 /// Make a complete run its suite's baseline
@@ -26,7 +27,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<Exit, InputError> {
-    let run = gate::read_whole(&args.run)?;
+    let run = read_whole(&args.run).map_err(|error| import::or_foreign(error, &args.run))?;
     let named = match args.baseline {
         Some(path) => Some(path),
         None => recorded_path(&run).map_err(|error| error.in_file(args.run.display()))?,
@@ -63,7 +64,7 @@ pub fn run(args: Args) -> Result<Exit, InputError> {
         output::warning(format!(
             "{} has {} left out by faults, so later runs may be inconclusive; finish the run \
              with --resume, and accept it again",
-            label(&row.task, &row.player, row.prompt.as_deref()),
+            row.label(),
             counted(row.faults, "episode")
         ));
     }

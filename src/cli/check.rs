@@ -46,7 +46,7 @@ pub async fn run(Args { choice, flags }: Args) -> Result<Exit, InputError> {
         plan.case_hashes(task)
     })?);
     if plan.record.baseline.is_none() {
-        notes.extend(gate::too_small(&planned));
+        notes.extend(analysis::too_small(&planned));
     }
     let rows = run::estimate(&plan).await?;
     let sum = |figure: fn(&Estimate) -> u64| rows.iter().map(figure).sum::<u64>();

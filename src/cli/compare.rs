@@ -27,12 +27,8 @@ pub struct Args {
     /// Print the verdicts as JSON
     #[arg(long)]
     json: bool,
-    /// Write the verdicts as JUnit XML
-    #[arg(long, value_name = "FILE")]
-    junit: Option<PathBuf>,
-    /// Write the verdicts and scores as Markdown, fit for a job summary
-    #[arg(long, value_name = "FILE")]
-    markdown: Option<PathBuf>,
+    #[command(flatten)]
+    reports: gate::ReportFlags,
 }
 
 pub fn run(args: Args) -> Result<Exit, InputError> {
@@ -48,12 +44,7 @@ pub fn run(args: Args) -> Result<Exit, InputError> {
         Some(baseline) => Comparison::against(&baseline, &new, args.strict),
         None => analysis::compare(&Run::read(&args.base)?, &new, args.strict),
     };
-    gate::write_reports(
-        &comparison,
-        &new,
-        args.junit.as_deref(),
-        args.markdown.as_deref(),
-    )?;
+    args.reports.write(&comparison, &new)?;
     if args.json {
         output::json(&comparison)?;
     } else {

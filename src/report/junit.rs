@@ -41,16 +41,9 @@ pub fn junit(comparison: &Comparison, run: &Run, out: &mut dyn Write) -> io::Res
             Verdict::Inconclusive => check(row.passed, TestCaseStatus::skipped),
             _ => check(row.passed, TestCaseStatus::success),
         };
-        let name = label(&row.task, &row.player, row.prompt.as_deref());
-        let message = [vec![explanation(row, run)], remarks(row, run)]
-            .concat()
-            .join("; ");
-        add(
-            &row.task,
-            &format!("{name}: {}", row.finding.metric),
-            status,
-            &message,
-        );
+        let name = format!("{}: {}", row.label(), row.finding.metric);
+        let message = [vec![explanation(row, run)], remarks(row, run)].concat();
+        add(&row.task, &name, status, &message.join("; "));
     }
     for bound in &comparison.expect {
         let name = label(&bound.task, &bound.player, bound.prompt.as_deref());
@@ -78,12 +71,7 @@ pub fn junit(comparison: &Comparison, run: &Run, out: &mut dyn Write) -> io::Res
         );
         let faults = (run.suite.task(&row.task)).and_then(|task| left_out(task, row));
         message.extend(faults.map(|faults| format!("; {faults}")));
-        add(
-            &row.task,
-            &label(&row.task, &row.player, row.prompt.as_deref()),
-            status,
-            &message,
-        );
+        add(&row.task, &row.label(), status, &message);
     }
 
     let mut report = Report::new("evalrun");

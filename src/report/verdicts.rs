@@ -117,8 +117,7 @@ fn problems(comparison: &Comparison, run: &Run) -> Vec<String> {
         .map(|why| format!("{why}, so any verdict is provisional."))
         .collect();
     for row in comparison.rows.iter().filter(|row| !row.passed) {
-        let name = label(&row.task, &row.player, row.prompt.as_deref());
-        lines.push(format!("{name}: {}.", explanation(row, run)));
+        lines.push(format!("{}: {}.", row.label(), explanation(row, run)));
     }
     for bound in comparison.expect.iter().filter(|bound| !bound.passed) {
         let name = label(&bound.task, &bound.player, bound.prompt.as_deref());

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::archive::{Archive, Entry, Words};
 use crate::analysis::{self, Comparison};
 use crate::report::verdicts::reasons;
-use crate::results::{Baseline, Row, Run, TaskRecord};
+use crate::results::{Row, Run, TaskRecord};
 
 #[derive(Serialize)]
 pub struct RunView<'a> {
@@ -104,28 +104,19 @@ fn row(row: &Row, run: &Run) -> Value {
     })
 }
 
-/// The gate's findings against the baseline that judged the run, as that file is now. `None` when
-/// there is nothing to check, and for a shard, which is not gated.
+/// The gate's findings; `None` when there is nothing to check, and for a shard, which is not gated.
 pub fn verdicts(run: &Run) -> Option<Comparison> {
-    let strict = run.gate_overrides.strict;
-    let has_bounds = run.suite.tasks.iter().any(|task| !task.expect.is_empty());
-    if run.shard.is_some() || (run.baseline().is_none() && !has_bounds) {
-        return None;
-    }
-    let Some(path) = run.baseline().map(Path::new) else {
-        return Some(Comparison::alone(run, strict));
+    // A saved run may name any path, and reading a pipe or a device would never end.
+    let is_special = |path: &Path| path.exists() && !path.is_file() && !path.is_dir();
+    let judge = || match run.baseline().map(Path::new) {
+        Some(path) if is_special(path) => None,
+        _ => analysis::gate(run).ok(),
     };
-    Some(match read_baseline(path) {
-        Some(baseline) => Comparison::of(&analysis::Pairing::at_gate(&baseline, run), run, strict),
-        // The cause could quote a file that is not the page's to show.
-        None => Comparison::alone(run, strict)
-            .lacking_baseline("the baseline does not exist yet, or cannot be read".to_owned()),
-    })
-}
-
-fn read_baseline(path: &Path) -> Option<Baseline> {
-    if !path.is_file() && !path.is_dir() {
-        return None;
-    }
-    (Baseline::read(path).ok()?).or_else(|| Some(Baseline::of(&Run::read(path).ok()?)))
+    // The error could quote a file that is not the page's to show.
+    let unjudged = || Comparison {
+        passed: false,
+        incomplete: Some("the baseline cannot be read, or is not a complete run".to_owned()),
+        ..Comparison::alone(run, run.gate_overrides.strict)
+    };
+    (run.shard.is_none() && analysis::has_gate(run)).then(|| judge().unwrap_or_else(unjudged))
 }

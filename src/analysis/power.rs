@@ -1,43 +1,28 @@
-//! What can be said of a gate before the first request.
+//! Checks before the first request that a gate could compare its rows, and could fail.
 
 use std::collections::{BTreeMap, HashMap};
 
-use super::label;
 use super::pairing::{Pairing, comparable};
 use super::sign_flip::fewest_cases;
 use crate::base::Digest;
 use crate::base::text::counted;
 use crate::results::{BaselineRow, Conditions, Metric, Row, Run, TaskRecord};
 
-/// A planned row, as its test would find it.
-pub struct Planned<'a> {
+/// A planned row, with the number of cases that its test would have.
+struct Planned<'a> {
     row: &'a Row,
     task: &'a TaskRecord,
     base: Option<&'a BaselineRow>,
     cases: usize,
 }
 
-impl<'a> Planned<'a> {
-    /// The rows as they would be against a baseline with all their cases.
-    pub fn all(planned: &'a Run) -> Vec<Self> {
-        let of = |row: &'a Row| {
-            let task = planned.suite.task(&row.task)?;
-            Some(Self {
-                row,
-                task,
-                base: None,
-                cases: task.cases,
-            })
-        };
-        planned.rows.iter().filter_map(of).collect()
-    }
-
+impl Planned<'_> {
     fn can_be_significant(&self) -> bool {
         self.cases >= fewest_cases(self.task.gate.alpha)
     }
 
     /// The most cases of the baseline that could get worse in any one gated metric.
-    fn room(&self) -> Option<usize> {
+    fn cases_that_can_worsen(&self) -> Option<usize> {
         let cases = &self.base?.cases;
         let room = |metric: &Metric| {
             let can_worsen = |value: &f64| metric.room_to_worsen(*value) > 0.0;
@@ -48,13 +33,24 @@ impl<'a> Planned<'a> {
     }
 }
 
-/// The planned rows with the cases that they share with the baseline; a new row has all of its
-/// own. The error has a line for each task and cause that makes rows incomparable.
-pub fn shared_cases<'a>(
-    pairing: &Pairing<'a>,
+/// A note for each model's row that could never fail, even against a baseline with all its cases.
+pub fn too_small(planned: &Run) -> Vec<String> {
+    let rows = planned.rows_with_tasks().map(|(row, task)| Planned {
+        row,
+        task,
+        base: None,
+        cases: task.cases,
+    });
+    underpowered(&rows.collect::<Vec<_>>())
+}
+
+/// Like [`too_small`], on the cases that each row shares with its baseline. `cases` gives a task's
+/// ids and hashes. The error has a line for each task and cause that makes rows incomparable.
+pub fn check_pairing(
+    pairing: &Pairing<'_>,
     planned: &Run,
     cases: &dyn Fn(&str) -> Vec<(String, Digest)>,
-) -> Result<Vec<Planned<'a>>, Vec<String>> {
+) -> Result<Vec<String>, Vec<String>> {
     let mut known: HashMap<&str, Vec<(String, Digest)>> = HashMap::new();
     let mut causes: BTreeMap<(&str, String), Vec<&str>> = BTreeMap::new();
     let mut sized = Vec::new();
@@ -78,7 +74,7 @@ pub fn shared_cases<'a>(
         }
     }
     if causes.is_empty() {
-        return Ok(sized);
+        return Ok(underpowered(&sized));
     }
     let line = |((task, cause), mut players): ((&str, String), Vec<&str>)| {
         players.dedup();
@@ -87,10 +83,10 @@ pub fn shared_cases<'a>(
     Err(causes.into_iter().map(line).collect())
 }
 
-/// A note for each model's row that no result could make fail.
-pub fn too_small(rows: &[Planned<'_>]) -> Vec<String> {
+fn underpowered(rows: &[Planned<'_>]) -> Vec<String> {
     let models = || rows.iter().filter(|planned| !planned.row.control);
-    // A new row is not tested beside the others. Where all are new, the gate to come is meant.
+    // A new row has no test, so it takes no share of `alpha`. If every row is new, this run will
+    // be the baseline, and the notes describe the later runs that test them all.
     let are_all_new = models().all(|planned| planned.base.is_none());
     let is_tested = |planned: &Planned<'_>| {
         planned.can_be_significant() && (are_all_new || planned.base.is_some())
@@ -105,7 +101,7 @@ pub fn too_small(rows: &[Planned<'_>]) -> Vec<String> {
         let own = Some(task.gated_metrics().count()).filter(|own| *own > 0)?;
         let tests = family + if is_tested(planned) { 0 } else { own };
         let needed = fewest_cases(task.gate.alpha / tests as f64);
-        let name = label(&row.task, &row.player, row.prompt.as_deref());
+        let name = row.label();
         let need = format!(
             "a gate of {} needs {needed} that changed",
             counted(tests, "test")
@@ -122,7 +118,9 @@ pub fn too_small(rows: &[Planned<'_>]) -> Vec<String> {
                 counted(cases, "case"),
             ));
         }
-        let room = planned.room().filter(|room| *room < needed)?;
+        let room = planned
+            .cases_that_can_worsen()
+            .filter(|room| *room < needed)?;
         Some(format!(
             "{name} has too little to lose ever to fail the gate on its own: {} of its baseline \
              could get worse, and {need}. Gate another metric, or add cases",
