@@ -18,6 +18,14 @@ pub use error::{Fault, InputError};
 pub use seed::{Rng, Seed};
 pub use workspace::{Found, Workspace, built_in_files};
 
+/// The fields of a struct, or the entries of a JSON object. Any other value has none.
+pub fn to_map(value: impl serde::Serialize) -> serde_json::Map<String, serde_json::Value> {
+    match serde_json::to_value(value) {
+        Ok(serde_json::Value::Object(map)) => map,
+        _ => serde_json::Map::new(),
+    }
+}
+
 /// Locks a mutex. Our critical sections leave their data whole, so a panic elsewhere spoils nothing.
 pub fn locked<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
     mutex

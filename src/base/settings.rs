@@ -17,6 +17,15 @@ pub fn read<T: DeserializeOwned>(value: &Value) -> Result<T, InputError> {
     T::deserialize(Setting(value))
 }
 
+/// Like [`within`], for a key that may be left out.
+pub fn if_given<T: PartialOrd + Display>(
+    key: &str,
+    value: Option<T>,
+    range: std::ops::RangeInclusive<T>,
+) -> Result<(), InputError> {
+    value.map_or(Ok(()), |value| within(key, value, range).map(drop))
+}
+
 /// Checks that the number under `key` lies in `range`.
 pub fn within<T: PartialOrd + Display>(
     key: &str,

@@ -16,6 +16,26 @@ pub struct BenchmarkFlags {
     pub run: RunFlags,
 }
 
+/// The models to score, as GomokuBench and LLMCheesBench name them.
+#[derive(clap::Args)]
+#[group(required = true, multiple = true)]
+pub struct ModelFlags {
+    /// A model's name or PROVIDER:MODEL-ID. Can be repeated
+    #[arg(long)]
+    model: Vec<String>,
+    /// A model's .toml or .json file. Can be repeated
+    #[arg(long, value_name = "FILE")]
+    model_file: Vec<String>,
+}
+
+impl ModelFlags {
+    /// The suite `name`, in which these models play one task.
+    pub fn suite(self, name: &str, task: Value) -> Value {
+        let models = [self.model, self.model_file].concat();
+        json!({"name": name, "models": models, "tasks": [task]})
+    }
+}
+
 /// Runs or prints `suite`, which has the keys of a suite file and exactly one task.
 pub async fn run(mut suite: Value, flags: &BenchmarkFlags) -> Result<Exit, InputError> {
     let overrides = flags.run.overrides();

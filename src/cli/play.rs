@@ -64,7 +64,7 @@ pub async fn play(
     let mut plan = suite::load(document, &overrides, Purpose::Reading).await?;
     let task = (plan.tasks.iter().position(|task| task.rules.is_match()))
         .ok_or_else(|| InputError::new("only a match can be played, and this is none"))?;
-    let case = plan.tasks[task].game.case(0);
+    let case = plan.tasks[task].game.cases().get(0);
     let color = match color.map(str::to_lowercase).as_deref() {
         Some("white") => Some(Color::White),
         Some(_) => Some(Color::Black),

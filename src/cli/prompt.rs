@@ -53,14 +53,14 @@ pub async fn run(args: Args) -> Result<Exit, InputError> {
             continue;
         };
         for prompt in &task.prompts {
-            let rehearsal = plan.rehearse(place, prompt, case.clone(), round).await?;
-            shown.extend(rehearsal.map(|rehearsal| Shown {
+            let preview = plan.preview(place, prompt, case.clone(), round).await?;
+            shown.extend(preview.map(|preview| Shown {
                 task: plan.record.tasks[place].id.clone(),
                 prompt: prompt.name().to_owned(),
                 case: case.id.clone(),
                 round: round.number,
-                messages: rehearsal.messages,
-                retry: rehearsal.retry,
+                messages: preview.messages,
+                retry: preview.retry,
             }));
         }
     }

@@ -6,7 +6,7 @@ use super::signals::Interrupts;
 use super::{Exit, output};
 use crate::base::text::counted;
 use crate::base::{InputError, files};
-use crate::games::life::Settings;
+use crate::games::life::{LifeLab, Settings};
 use crate::import;
 use crate::web::{Lab, Library, Socket, Viewer};
 
@@ -58,7 +58,10 @@ pub async fn serve(args: Args, lab: Settings, home: &str) -> Result<Exit, InputE
     let socket = Socket::bind_or(&args.host, args.port, USUAL_PORT).await?;
     // Another name for a loopback server means a proxy, which lets others in as well.
     let is_private = socket.address.ip().is_loopback() && args.allowed_hosts.is_empty();
-    let lab = Lab::new(lab, is_private || args.allow_model_calls)?;
+    let lab = Lab::new(
+        Box::new(LifeLab::new(lab)?),
+        is_private || args.allow_model_calls,
+    );
     let names = [args.allowed_hosts, vec![args.host]].concat();
     until_interrupted(
         Viewer::of_library(library, Some(lab), home),

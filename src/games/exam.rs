@@ -5,11 +5,14 @@ use std::sync::Arc;
 use serde_json::{Value, json};
 
 use super::Registry;
-use crate::base::{Rng, Seed, Workspace};
-use crate::play::{self, Context, Game, Limits, Plugin, Referee, RowKey, Rules};
+use crate::base::{Seed, Workspace};
+use crate::play::{self, Case, Context, Game, Limits, Plugin, Referee, Round};
+use crate::play::{RowKey, Rules, Seat, Tally};
 use crate::prompt::{Prompt, Scene};
-use crate::results::{Attempt, Episode, schema};
+use crate::results::{Attempt, By, Episode, schema};
 
+/// For each game and each of its settings.
+const EPISODES: usize = 100;
 const NONSENSE: [&str; 7] = ["", "?", "a9a9", "0,0", "99,99", "2/2", "\u{0}é"];
 
 /// A game sits the exam with its defaults, and with each of these that is its own.
@@ -17,9 +20,9 @@ fn further_settings(game: &str) -> Vec<Value> {
     match game {
         "chess" => vec![json!({"opponent": "random", "max_moves": 60})],
         "gomoku" => vec![
-            json!({"rules": "renju", "notation": "letters", "size": 7}),
+            json!({"opponent": "random", "rules": "renju", "notation": "letters", "size": 7}),
             json!({"rules": "exact", "size": 5, "openings": "empty"}),
-            json!({"positions": {"set": "tactics", "sample": 2}}),
+            json!({"positions": {"set": "tactics", "sample": 6}, "master_nodes": 500}),
         ],
         "life" => vec![json!({"rows": 3, "cols": 70, "topology": "bounded", "max_steps": 20})],
         _ => Vec::new(),
@@ -52,62 +55,108 @@ async fn every_game_passes() {
         for settings in [json!({})].into_iter().chain(further_settings(game)) {
             println!("{game} with {settings}");
             let opened = open(plugin, &settings).await;
-            let rules = opened.rules();
-            let recorded = plugin.rules(&rules.settings()).unwrap();
-            assert_eq!(recorded.settings(), rules.settings());
-            let mut episode = random_play(opened.as_ref(), &prompts);
-            opened.analyze(&mut episode).await.unwrap();
-            check_record(episode, rules.as_ref(), recorded.as_ref());
+            examine(plugin, opened.as_ref(), &prompts).await;
         }
     }
 }
 
-/// Plays both sides at random, through the text of a reply, to the end.
-fn random_play(game: &dyn Game, prompts: &[Prompt]) -> Episode {
-    let (case, rules) = (game.case(0), game.rules());
-    let limits = Limits::of(rules.as_ref(), None);
-    let mut referee = Referee::new(rules.as_ref(), case.clone(), case.rounds[0], limits).unwrap();
-    let mut rng: Rng = Seed::new(2).rng();
-    let names = |referee: &Referee| {
-        referee
-            .state()
-            .variables()
-            .keys()
-            .cloned()
-            .collect::<Vec<_>>()
-    };
-    let first_names = names(&referee);
-    let mut moves = 0;
-    while referee.turn().is_some() {
-        if moves < 3 {
-            check_prompts(&referee, prompts);
-            assert_eq!(names(&referee), first_names);
+async fn examine(plugin: &dyn Plugin, game: &dyn Game, prompts: &[Prompt]) {
+    let (rules, cases) = (game.rules(), game.cases());
+    let recorded = plugin.rules(&rules.settings()).unwrap();
+    assert_eq!(recorded.settings(), rules.settings());
+    let first = start(game, cases.get(0), cases.get(0).rounds[0]);
+    for control in plugin.controls() {
+        if control != "random" && game.admits(control) {
+            let choose = || choose(game, Seat::Control(control), &first, Seed::new(3));
+            let chosen = choose().await;
+            assert_eq!(chosen, choose().await, "{control} does not repeat");
+            start(game, cases.get(0), first.round())
+                .play(&chosen)
+                .unwrap();
         }
-        let before = (referee.state().position(), referee.state().to_move());
+    }
+    let mut tallies = Vec::new();
+    for number in 0..EPISODES {
+        let index = number * cases.len() / EPISODES;
+        let case = cases.get(index);
+        let round = case.rounds[number % case.rounds.len()];
+        let mut referee = start(game, case, round);
+        // Rendering takes longer than all the rest.
+        let prompts = if number < 2 { prompts } else { &[] };
+        play_to_the_end(game, &mut referee, prompts, Seed::new(number as u64)).await;
+        let row = RowKey {
+            task: "exam".to_owned(),
+            player: "random".to_owned(),
+            prompt: None,
+        };
+        let mut episode = referee.finish(row, index as u32).unwrap();
+        game.analyze(&mut episode).await.unwrap();
+        check_record(&mut episode, rules.as_ref(), recorded.as_ref());
+        tallies.push(Tally::of(rules.as_ref(), &episode));
+    }
+    let (declared, summary) = (rules.metrics(), rules.summarize(&tallies));
+    for (name, _) in summary.iter() {
+        assert!(
+            declared.iter().any(|it| it.name == name && !it.per_case),
+            "{name}"
+        );
+    }
+    for name in declared.iter().skip(1).map(|metric| &metric.name) {
+        let mut all = tallies.iter().map(|tally| &tally.metrics).chain([&summary]);
+        assert!(
+            all.any(|metrics| metrics.get(name).is_some()),
+            "{name} is never given"
+        );
+    }
+}
+
+fn start(game: &dyn Game, case: Case, round: Round) -> Referee {
+    let rules = game.rules();
+    Referee::new(
+        rules.as_ref(),
+        case,
+        round,
+        Limits::of(rules.as_ref(), None),
+    )
+    .unwrap()
+}
+
+async fn choose(game: &dyn Game, seat: Seat<'_>, referee: &Referee, seed: Seed) -> String {
+    (game
+        .choose(seat, referee.case(), referee.state(), seed)
+        .await)
+        .unwrap()
+}
+
+/// Plays at random against the game's own opponent, with every move as the text of a reply.
+async fn play_to_the_end(game: &dyn Game, referee: &mut Referee, prompts: &[Prompt], seed: Seed) {
+    let names = |referee: &Referee| Vec::from_iter(referee.state().variables().keys().cloned());
+    let position = |referee: &Referee| (referee.state().position(), referee.state().to_move());
+    let first_names = names(referee);
+    for moves in 0..1000 {
+        let seed = seed.numbered(moves);
+        let chosen = match referee.turn() {
+            None => return assert!(moves > 0),
+            Some(By::Player) => referee.state().random_move(&mut seed.rng()).unwrap(),
+            Some(_) => choose(game, Seat::Opponent, referee, seed).await,
+        };
+        if moves < 3 {
+            check_prompts(referee, prompts);
+            assert_eq!(names(referee), first_names);
+        }
+        let before = position(referee);
         for text in NONSENSE {
             assert!(referee.play(text).is_err(), "`{text}` was played");
         }
-        assert_eq!(
-            (referee.state().position(), referee.state().to_move()),
-            before
-        );
-        let chosen = referee.state().random_move(&mut rng).unwrap();
+        assert_eq!(position(referee), before);
         let attempt = Attempt {
             reply: format!("Move: {chosen}"),
             ..Attempt::default()
         };
         assert_eq!(referee.submit(attempt), Ok(()));
         assert_eq!(referee.turns().last().unwrap().played, Some(chosen));
-        moves += 1;
-        assert!(moves < 1000, "random play does not end");
     }
-    assert!(moves > 0);
-    let row = RowKey {
-        task: "exam".to_owned(),
-        player: "random".to_owned(),
-        prompt: None,
-    };
-    referee.finish(row, 0).unwrap()
+    panic!("random play does not end");
 }
 
 fn check_prompts(referee: &Referee, prompts: &[Prompt]) {
@@ -136,14 +185,23 @@ fn check_prompts(referee: &Referee, prompts: &[Prompt]) {
     }
 }
 
-fn check_record(mut episode: Episode, rules: &dyn Rules, recorded_rules: &dyn Rules) {
-    play::judge(rules, &mut episode).unwrap();
-    schema::EPISODE.check_written(&episode).unwrap();
+/// `play::judge` itself refuses a metric that is not declared.
+fn check_record(episode: &mut Episode, rules: &dyn Rules, recorded_rules: &dyn Rules) {
+    play::judge(rules, episode).unwrap();
+    schema::EPISODE.check_written(episode).unwrap();
     let mut again: Episode = serde_json::from_str(&json!(episode).to_string()).unwrap();
     again.score = -1.0;
     play::judge(recorded_rules, &mut again).unwrap();
-    assert_eq!(again, episode);
-    let score = &rules.metrics()[0];
-    assert_eq!(score.name, "score");
-    assert!((0.0..=score.max.unwrap_or(f64::MAX)).contains(&episode.score));
+    assert_eq!(again, *episode);
+    let replay = recorded_rules.replay(&Case::of(episode), &episode.turns);
+    assert_eq!(replay.unwrap().steps.len(), episode.turns.len());
+    let declared = rules.metrics();
+    assert_eq!(declared[0].name, "score");
+    for metric in declared {
+        let value = episode
+            .metrics
+            .get(&metric.name)
+            .or((metric.name == "score").then_some(episode.score));
+        assert!(value.is_none_or(|it| (0.0..=metric.max.unwrap_or(f64::MAX)).contains(&it)));
+    }
 }

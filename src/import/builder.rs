@@ -71,12 +71,9 @@ impl Builder {
         Ok(Self {
             task: TaskRecord {
                 id: name.clone(),
-                game: game.to_owned(),
-                revision: plugin.revision(),
-                settings: rules.settings(),
                 attempts: 1,
                 prompts: vec![name.clone()],
-                ..TaskRecord::default()
+                ..play::task_record(plugin, rules.as_ref(), &[])
             },
             run: Run {
                 format: FORMAT,

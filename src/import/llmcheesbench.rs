@@ -99,7 +99,7 @@ pub fn import(text: &str) -> Imported {
 
 impl Position {
     fn case(&self) -> Case {
-        let rounds = Round::repeated(1, self.side_to_move);
+        let rounds = vec![Round::first(self.side_to_move)];
         Case {
             categories: vec![self.category.clone()],
             weight: self.weight,

@@ -44,10 +44,10 @@ impl Round {
             .collect()
     }
 
-    /// The rounds of a position that is played `repeats` times.
-    pub fn repeated(repeats: u32, color: Color) -> Vec<Self> {
+    /// The first round of a position.
+    pub fn first(color: Color) -> Self {
         let color = Some(color);
-        (1..=repeats).map(|number| Self { number, color }).collect()
+        Self { number: 1, color }
     }
 }
 

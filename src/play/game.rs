@@ -10,7 +10,7 @@ use async_trait::async_trait;
 use schemars::{Schema, SchemaGenerator};
 use serde_json::{Map, Value};
 
-use super::{Case, Drawing, Replay, State, Tally};
+use super::{Case, Cases, Drawing, Replay, State, Tally};
 use crate::base::{Digest, Fault, InputError, Seed, Workspace};
 use crate::results::{Episode, Metric, Metrics, ModelOpponent, Turn};
 
@@ -29,18 +29,25 @@ pub struct Context<'a> {
     pub limit: Option<usize>,
 }
 
+impl Context<'_> {
+    /// How many of a task's `count` cases will be asked for.
+    pub fn wanted(&self, count: usize) -> usize {
+        self.limit.map_or(count, |limit| limit.clamp(1, count))
+    }
+}
+
 /// One line of the registry. It lives as long as one loaded suite, so it can hold what the
 /// suite's tasks share, such as engines.
 #[async_trait]
 pub trait Plugin: Send + Sync {
-    fn name(&self) -> &'static str;
+    fn name(&self) -> &str;
 
     /// Raise it whenever a change to rules, opponents, judge, sets or reply reading could move a score.
     fn revision(&self) -> u32;
 
     /// Every name that may stand in `controls` for this game.
-    fn controls(&self) -> &'static [&'static str] {
-        &["random", "engine"]
+    fn controls(&self) -> Vec<&str> {
+        vec!["random", "engine"]
     }
 
     /// The schema of the game's own keys in a task: an object schema with `properties`.
@@ -92,6 +99,11 @@ pub trait Rules: Send + Sync {
     /// `score`, then the game's own metrics. Those of all games and all matches are added to them.
     fn metrics(&self) -> Vec<Metric>;
 
+    /// The values that an episode's `metrics` hold only for [`Self::summarize`].
+    fn private_metrics(&self) -> &[&str] {
+        &[]
+    }
+
     /// The game's metrics that only a row has, from the row's episodes in case and round order.
     fn summarize(&self, _episodes: &[Tally]) -> Metrics {
         Metrics::default()
@@ -112,14 +124,6 @@ pub trait Rules: Send + Sync {
     }
 }
 
-/// Who moves for the other side.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub enum Opposition {
-    /// The game itself, through [`Game::choose`], if there is another side at all.
-    BuiltIn,
-    Model(ModelOpponent),
-}
-
 /// Who is asked for a built-in move.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Seat<'a> {
@@ -135,22 +139,24 @@ pub struct MoveEstimate {
     pub most: u32,
 }
 
+impl MoveEstimate {
+    /// For a game of at most `max_moves` of both sides, in which a player usually makes `likely`.
+    pub fn of_match(likely: u32, max_moves: u32) -> Self {
+        let most = max_moves.div_ceil(2);
+        let likely = likely.min(most);
+        Self { likely, most }
+    }
+}
+
 /// A task's checked settings.
 #[async_trait]
 pub trait Game: Send + Sync {
     fn rules(&self) -> Arc<dyn Rules>;
 
-    /// The settings that [`Rules::settings`] leaves out: `rounds`, `sample`, an engine's path.
-    fn selection(&self) -> Map<String, Value>;
+    fn cases(&self) -> &Cases;
 
-    /// At least 1.
-    fn case_count(&self) -> usize;
-
-    /// Called for every episode, so it is cheap.
-    fn case(&self, index: usize) -> Case;
-
-    /// The categories of the task's cases; each is a metric `category.NAME`.
-    fn categories(&self) -> Vec<String> {
+    /// The commands of the task's engines, by key. They are recorded apart from its settings.
+    fn commands(&self) -> Vec<(&str, &str)> {
         Vec::new()
     }
 
@@ -159,8 +165,9 @@ pub trait Game: Send + Sync {
         true
     }
 
-    fn opposition(&self) -> Opposition {
-        Opposition::BuiltIn
+    /// The opponent, if it is a model. Any other moves through [`Self::choose`].
+    fn model_opponent(&self) -> Option<&ModelOpponent> {
+        None
     }
 
     /// Whether an engine's clock takes part, so that the seed alone does not repeat a result.
@@ -191,4 +198,16 @@ pub trait Game: Send + Sync {
     async fn analyze(&self, _episode: &mut Episode) -> Result<(), Fault> {
         Ok(())
     }
+}
+
+/// A game's page in the viewer, on which a person tries answers of their own.
+pub trait Lab: Send + Sync {
+    /// The task, as a suite writes it, in which a model gives one such answer.
+    fn task(&self) -> Value;
+
+    /// What the page needs before the first answer.
+    fn describe(&self) -> Value;
+
+    /// The replay of an episode with this answer.
+    fn score(&self, answer: &str) -> Result<Replay, InputError>;
 }

@@ -1,7 +1,10 @@
 //! What all games share: their traits, the referee, and the reading of replies.
 
 mod case;
+mod cases;
 mod game;
+mod keys;
+mod opponent;
 mod positions;
 mod referee;
 mod replay;
@@ -10,9 +13,12 @@ mod scoring;
 mod state;
 
 pub use case::{Case, Round};
-pub use game::{Context, Game, MAX_EPISODES, MoveEstimate, Opposition, Plugin, Rules, Seat};
+pub use cases::{Cases, Opening, Openings};
+pub use game::{Context, Game, Lab, MAX_EPISODES, MoveEstimate, Plugin, Rules, Seat};
+pub use keys::TaskKeys;
+pub use opponent::{Opponent, Opponents};
 pub use positions::{Positions, Sampler};
 pub use referee::{ABANDONED, CLOCK, CONCESSIONS, Limits, RESIGNED, Referee, RowKey};
 pub use replay::{Drawing, Replay, Step, Tone};
-pub use scoring::{JUDGE_VERSION, Tally, declared_metrics, judge, match_score};
+pub use scoring::{JUDGE_VERSION, Tally, declared_metrics, judge, match_score, task_record};
 pub use state::{End, Illegal, Notation, State};

@@ -71,9 +71,9 @@ impl Positions {
     }
 }
 
-/// Keeps a seeded sample of a stream, and no more than that in memory. Each id draws a lot and
-/// the lowest lots stay, so a larger sample contains a smaller one and the stream's order is
-/// of no account.
+/// Keeps a seeded sample of a stream, and no more than that in memory. Each id is hashed with the
+/// seed and the lowest hashes stay, so a larger sample contains a smaller one and the stream's
+/// order does not matter.
 #[derive(Debug)]
 pub struct Sampler<T> {
     seed: Seed,
@@ -93,24 +93,24 @@ impl<T> Sampler<T> {
     /// Offers the item `id`, which is made only if it is kept for now. Returns the item that had
     /// the same id, if the sample held one.
     pub fn offer(&mut self, id: &str, make: impl FnOnce() -> T) -> Option<T> {
-        let lot = self.seed.with(id);
+        let hash = self.seed.with(id);
         let is_full = self.kept.len() >= self.size;
         if is_full
             && self
                 .kept
                 .last_key_value()
-                .is_none_or(|(last, _)| lot > *last)
+                .is_none_or(|(last, _)| hash > *last)
         {
             return None;
         }
-        let repeated = self.kept.insert(lot, make());
+        let repeated = self.kept.insert(hash, make());
         if self.kept.len() > self.size {
             self.kept.pop_last();
         }
         repeated
     }
 
-    /// The sample, in the order of its lots: a smaller sample is the start of a larger one.
+    /// The sample, in the order of its hashes: a smaller sample is the start of a larger one.
     pub fn finish(self) -> Vec<T> {
         self.kept.into_values().collect()
     }

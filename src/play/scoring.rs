@@ -1,8 +1,10 @@
 //! The scoring that all games share, and what a row keeps of each episode.
 
-use super::{CLOCK, Rules};
+use super::{CLOCK, Plugin, Rules};
 use crate::base::{Digest, Fault};
-use crate::results::{By, Episode, Metric, Metrics, Outcome, RejectionKind, Rejections, Usage};
+use crate::results::{
+    By, Episode, Metric, Metrics, Outcome, RejectionKind, Rejections, TaskRecord, Usage,
+};
 
 /// Rises when judging gains a mark or corrects a metric, and no score moves. An episode is judged
 /// by the version that it records, so that `verify` can repeat what an earlier release found.
@@ -37,6 +39,18 @@ pub fn declared_metrics(rules: &dyn Rules, categories: &[String]) -> Vec<Metric>
     metrics
 }
 
+/// A task's record, as far as its game and its rules determine it.
+pub fn task_record(plugin: &dyn Plugin, rules: &dyn Rules, categories: &[String]) -> TaskRecord {
+    TaskRecord {
+        game: plugin.name().to_owned(),
+        revision: plugin.revision(),
+        is_match: Some(rules.is_match()),
+        settings: rules.settings(),
+        metrics: declared_metrics(rules, categories),
+        ..TaskRecord::default()
+    }
+}
+
 /// Has the game judge a finished episode, and adds the metrics that all games have.
 pub fn judge(rules: &dyn Rules, episode: &mut Episode) -> Result<(), Fault> {
     episode.metrics = Metrics::default();
@@ -45,6 +59,7 @@ pub fn judge(rules: &dyn Rules, episode: &mut Episode) -> Result<(), Fault> {
         episode.outcome = Outcome::Forfeit;
     }
     rules.judge(episode)?;
+    check_declared(rules, &episode.metrics)?;
     let share = |part: usize, whole: usize| part as f64 / whole as f64;
     let turns = episode.turns_by(By::Player).count();
     let playable_at_first = (episode.turns_by(By::Player))
@@ -61,6 +76,20 @@ pub fn judge(rules: &dyn Rules, episode: &mut Episode) -> Result<(), Fault> {
     metrics.set("legal_rate", share(playable_at_first, turns));
     metrics.set("forfeit_rate", f64::from(forfeited));
     metrics.set("truncated_rate", share(truncated, replies.max(1)));
+    Ok(())
+}
+
+/// Rows hold only declared metrics, so one with a mistyped name would be lost unseen.
+fn check_declared(rules: &dyn Rules, metrics: &Metrics) -> Result<(), Fault> {
+    let declared = rules.metrics();
+    for (name, _) in metrics.iter() {
+        let is_declared = (declared.iter()).any(|metric| metric.per_case && metric.name == name);
+        if !is_declared && !rules.private_metrics().contains(&name) {
+            return Err(Fault(format!(
+                "the game gave the metric `{name}`, and does not declare it"
+            )));
+        }
+    }
     Ok(())
 }
 
@@ -141,4 +170,17 @@ fn moves_hash(episode: &Episode) -> Digest {
         }
     }
     Digest::of(parts)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_metric_that_is_not_declared_is_a_fault() {
+        let rules = crate::games::life::Life.rules(&Default::default()).unwrap();
+        let check = |name| check_declared(rules.as_ref(), &Metrics::from_iter([(name, 1.0)]));
+        assert!(check("percentile").is_ok());
+        assert!(check("percentlie").unwrap_err().0.contains("`percentlie`"));
+    }
 }

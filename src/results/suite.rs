@@ -126,6 +126,9 @@ pub struct TaskRecord {
     pub game: String,
     /// The game's revision, which rises with every change that could move a score.
     pub revision: u32,
+    /// Whether episodes are won, drawn and lost. The first release did not record it.
+    #[serde(default, rename = "match", skip_serializing_if = "Option::is_none")]
+    pub(crate) is_match: Option<bool>,
     /// The settings that could move a case's score, with their defaults and the engine's name.
     pub settings: Map<String, Value>,
     /// The settings that only choose cases, or say where things are on one machine.
@@ -173,7 +176,8 @@ impl TaskRecord {
 
     /// Whether its episodes are won, drawn and lost.
     pub fn is_match(&self) -> bool {
-        self.metric("wins").is_some()
+        // In the first release, just the matches declared `wins`.
+        (self.is_match).unwrap_or_else(|| self.metric("wins").is_some())
     }
 }
 

@@ -65,8 +65,8 @@ async fn add_seat(
         let Some(&round) = case.rounds.first() else {
             continue;
         };
-        let rehearsal = plan.rehearse(row.task, &seat.prompt, case, round).await?;
-        let messages = rehearsal.map(|rehearsal| rehearsal.messages);
+        let preview = plan.preview(row.task, &seat.prompt, case, round).await?;
+        let messages = preview.map(|preview| preview.messages);
         lengths.extend(messages.map(|it| it.iter().map(|m| tokens_in(&m.content)).sum::<u64>()));
     }
     let tokens = likely * lengths.iter().sum::<u64>() / lengths.len().max(1) as u64;

@@ -57,7 +57,10 @@ impl Scheduler {
             let rows: Vec<_> = rows.into_iter().zip(ids).collect();
             let mut earlier_rounds = 0;
             (0..plan.tasks[task].case_count as u32).flat_map(move |case_index| {
-                let mut case = scheduler.plan.tasks[task].game.case(case_index as usize);
+                let mut case = scheduler.plan.tasks[task]
+                    .game
+                    .cases()
+                    .get(case_index as usize);
                 let rounds = std::mem::take(&mut case.rounds);
                 let places = earlier_rounds..;
                 earlier_rounds += rounds.len() as u64;

@@ -96,7 +96,7 @@ fn check_bound(bound: Bound, metric: &Metric) -> Result<(), InputError> {
     // 10 for a rate of 10% would be a bound that cannot fail, or cannot pass.
     if metric.bounded && metric.max == Some(1.0) {
         for (key, limit) in [("min", bound.min), ("max", bound.max)] {
-            (limit.map(|limit| settings::within(key, limit, 0.0..=1.0))).transpose()?;
+            settings::if_given(key, limit, 0.0..=1.0)?;
         }
     }
     match (bound.min, bound.max) {

@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::file::{GateFile, SuiteFile};
 use super::plan::{ModelSeat, Plan, PlannedRow, Task};
 use super::roster::{DEFAULT_CONCURRENCY, Roster};
-use super::task::{Inherited, Written, count_episodes, too_many_episodes};
-use super::{Document, MOST_ATTEMPTS, MOST_CONCURRENCY, Overrides, checks, rehearsal};
+use super::task::{FromSuite, WrittenTask, count_episodes, too_many_episodes};
+use super::{Document, MAX_ATTEMPTS, MAX_CONCURRENCY, Overrides, checks, preview};
 use crate::base::{InputError, Workspace, files, names, settings};
 use crate::games::Registry;
 use crate::play::{MAX_EPISODES, Plugin, RowKey};
@@ -60,7 +60,7 @@ async fn build(
     for (index, written) in written {
         let place = |error: InputError| error.under(index).under("tasks");
         let plugin = written.plugin;
-        let inherited = Inherited {
+        let inherited = FromSuite {
             seed: record.seed,
             attempts: file.attempts.unwrap_or(DEFAULT_ATTEMPTS),
             gate: &gate,
@@ -78,6 +78,7 @@ async fn build(
             written.open(&inherited, &mut roster).await.map_err(place)?;
         let controls = controls
             .iter()
+            .copied()
             .filter(|name| plugin.controls().contains(name));
         let new_rows = rows_of(
             tasks.len(),
@@ -93,7 +94,8 @@ async fn build(
                 task_record.id
             ));
         }
-        // The estimate is at most one round a row too high, and saves walking too many cases.
+        // Refuse a huge task before its cases are walked. `task.episodes` is still an estimate,
+        // which is at most one round too high.
         let row_count = new_rows.len() as u64;
         let at_least = episodes + task.episodes.saturating_sub(1) * row_count.max(1);
         if at_least > MAX_EPISODES.into() {
@@ -101,7 +103,7 @@ async fn build(
         }
         count_episodes(&mut task_record, &mut task);
         episodes += task.episodes * row_count;
-        rehearsal::check_prompts(&task_record, &task).map_err(place)?;
+        preview::check_prompts(&task_record, &task).map_err(place)?;
         rows.extend(new_rows);
         record.tasks.push(task_record);
         tasks.push(task);
@@ -152,22 +154,14 @@ fn no_tasks() -> InputError {
 
 /// The command line checks its flags itself; the library's callers meet these errors.
 fn check_overrides(overrides: &Overrides) -> Result<(), InputError> {
-    let counts = [
-        (
-            "rounds",
-            overrides.rounds.map(|it| it as usize),
-            MAX_EPISODES as usize,
-        ),
-        ("limit", overrides.limit, usize::MAX),
-        ("concurrency", overrides.concurrency, MOST_CONCURRENCY),
-    ];
-    for (key, count, most) in counts {
-        let checked = count.map(|count| settings::within(key, count, 1..=most));
-        checked
-            .transpose()
-            .map_err(|error| error.in_file("the overrides"))?;
-    }
-    Ok(())
+    (settings::if_given("rounds", overrides.rounds, 1..=MAX_EPISODES))
+        .and(settings::if_given("limit", overrides.limit, 1..=usize::MAX))
+        .and(settings::if_given(
+            "concurrency",
+            overrides.concurrency,
+            1..=MAX_CONCURRENCY,
+        ))
+        .map_err(|error| error.in_file("the overrides"))
 }
 
 /// The record with the suite's own keys, before its models and tasks.
@@ -176,14 +170,8 @@ fn empty_record(
     file: &SuiteFile,
     overrides: &Overrides,
 ) -> Result<SuiteRecord, InputError> {
-    (file
-        .concurrency
-        .map(|it| settings::within("concurrency", it, 1..=MOST_CONCURRENCY)))
-    .transpose()?;
-    (file
-        .attempts
-        .map(|it| settings::within("attempts", it, 1..=MOST_ATTEMPTS)))
-    .transpose()?;
+    settings::if_given("concurrency", file.concurrency, 1..=MAX_CONCURRENCY)?;
+    settings::if_given("attempts", file.attempts, 1..=MAX_ATTEMPTS)?;
     file.gate.as_ref().map(checks::check_gate).transpose()?;
     let name = file.name.clone().unwrap_or_else(|| document.stem.clone());
     if name.trim().is_empty() {
@@ -222,15 +210,11 @@ fn checked_budget(budget: Budget) -> Result<Budget, InputError> {
     }
 }
 
-fn controls(file: &SuiteFile, registry: &Registry) -> Result<Vec<&'static str>, InputError> {
+fn controls<'r>(file: &SuiteFile, registry: &'r Registry) -> Result<Vec<&'r str>, InputError> {
     let Some(written) = &file.controls else {
         return Ok(DEFAULT_CONTROLS.to_vec());
     };
-    let known: BTreeSet<&str> = registry
-        .plugins()
-        .flat_map(|it| it.controls())
-        .copied()
-        .collect();
+    let known: BTreeSet<&str> = registry.plugins().flat_map(Plugin::controls).collect();
     let mut controls = Vec::new();
     for (index, name) in written.iter().enumerate() {
         let error = match known.iter().find(|known| known.eq_ignore_ascii_case(name)) {
@@ -253,7 +237,7 @@ fn chosen_tasks<'r>(
     file: &SuiteFile,
     registry: &'r Registry,
     overrides: &Overrides,
-) -> Result<Vec<(usize, Written<'r>)>, InputError> {
+) -> Result<Vec<(usize, WrittenTask<'r>)>, InputError> {
     let listed = file.tasks.as_deref().unwrap_or_default();
     if listed.is_empty() {
         return Err(if file.tasks.is_some() {
@@ -266,7 +250,7 @@ fn chosen_tasks<'r>(
     let mut tasks = Vec::new();
     for (index, keys) in listed.iter().enumerate() {
         let place = |error: InputError| error.under(index).under("tasks");
-        let task = Written::read(keys, registry).map_err(place)?;
+        let task = WrittenTask::read(keys, registry).map_err(place)?;
         if !ids.insert(task.id.clone()) {
             let error = InputError::new(format!("another task has the id `{}`", task.id));
             return Err(place(
@@ -322,7 +306,7 @@ fn rows_of<'c>(
     record: &TaskRecord,
     task: &Task,
     players: &[usize],
-    controls: impl Iterator<Item = &'c &'static str>,
+    controls: impl Iterator<Item = &'c str>,
     roster: &Roster,
 ) -> Vec<PlannedRow> {
     let row = |name: &str, player: Option<ModelSeat>| PlannedRow {

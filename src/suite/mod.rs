@@ -7,7 +7,7 @@ mod document;
 mod file;
 mod load;
 mod plan;
-mod rehearsal;
+mod preview;
 mod roster;
 mod schema;
 mod task;
@@ -18,10 +18,10 @@ use std::path::PathBuf;
 pub use document::Document;
 pub use load::{Purpose, load};
 pub use plan::{ModelSeat, Plan, PlannedModel, PlannedRow, Task, with_case};
-pub use rehearsal::scene;
+pub use preview::scene;
 
-const MOST_ATTEMPTS: u32 = 100;
-pub const MOST_CONCURRENCY: usize = 10_000;
+const MAX_ATTEMPTS: u32 = 100;
+pub const MAX_CONCURRENCY: usize = 10_000;
 
 /// Values that replace a suite's own, as the command line's flags do.
 #[derive(Debug, Clone, Default)]

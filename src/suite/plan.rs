@@ -49,7 +49,7 @@ pub struct Task {
 
 impl Task {
     pub fn cases(&self) -> impl Iterator<Item = Case> {
-        (0..self.case_count).map(|index| self.game.case(index))
+        (0..self.case_count).map(|index| self.game.cases().get(index))
     }
 
     /// The next move of the control with this name or, without one, of the built-in opponent.

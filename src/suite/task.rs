@@ -7,15 +7,15 @@ use serde_json::{Map, Value};
 use super::file::{GateFile, TaskFile};
 use super::plan::{ModelSeat, Task, with_case};
 use super::roster::Roster;
-use super::{MOST_ATTEMPTS, Overrides, checks, schema};
-use crate::base::{Digest, InputError, Seed, Workspace, names, settings};
+use super::{MAX_ATTEMPTS, Overrides, checks, schema};
+use crate::base::{InputError, Seed, Workspace, names, settings};
 use crate::games::Registry;
-use crate::play::{self, Context, Game, MAX_EPISODES, Opposition, Plugin};
+use crate::play::{self, Context, Game, MAX_EPISODES, Plugin};
 use crate::prompt::Prompt;
 use crate::results::{ModelOpponent, TaskRecord};
 
 /// A task whose keys are known to be its game's.
-pub struct Written<'r> {
+pub struct WrittenTask<'r> {
     pub id: String,
     pub plugin: &'r dyn Plugin,
     common: TaskFile,
@@ -23,7 +23,7 @@ pub struct Written<'r> {
 }
 
 /// What a task takes from its suite.
-pub struct Inherited<'a> {
+pub struct FromSuite<'a> {
     pub seed: u64,
     pub attempts: u32,
     pub gate: &'a GateFile,
@@ -33,7 +33,7 @@ pub struct Inherited<'a> {
     pub prompts: Vec<&'a String>,
 }
 
-impl<'r> Written<'r> {
+impl<'r> WrittenTask<'r> {
     pub fn read(keys: &Map<String, Value>, registry: &'r Registry) -> Result<Self, InputError> {
         let task_keys = schema::task_keys();
         let (common, of_game): (Map<_, _>, Map<_, _>) =
@@ -70,7 +70,7 @@ impl<'r> Written<'r> {
 
     pub async fn open(
         self,
-        inherited: &Inherited<'_>,
+        inherited: &FromSuite<'_>,
         roster: &mut Roster,
     ) -> Result<(TaskRecord, Task), InputError> {
         let seed = Seed::new(inherited.seed).with(self.plugin.name());
@@ -81,15 +81,18 @@ impl<'r> Written<'r> {
             limit: inherited.overrides.limit,
         };
         let attempts = self.common.attempts.unwrap_or(inherited.attempts);
-        settings::within("attempts", attempts, 1..=MOST_ATTEMPTS)?;
+        settings::within("attempts", attempts, 1..=MAX_ATTEMPTS)?;
         let prompts = self.prompts(inherited)?;
         let game = self.plugin.open(&self.of_game, context).await?;
         let rules = game.rules();
         let opponent = (self.opponent(game.as_ref(), inherited.workspace, roster))
             .map_err(|error| error.under("opponent"))?;
-        let metrics = play::declared_metrics(rules.as_ref(), &game.categories());
+        let declared = play::task_record(self.plugin, rules.as_ref(), game.cases().categories());
+        let mut selection = game.cases().selection().clone();
+        let commands = game.commands().into_iter();
+        selection.extend(commands.map(|(key, command)| (key.to_owned(), command.into())));
         let mut task = Task {
-            case_count: game.case_count().min(context.limit.unwrap_or(usize::MAX)),
+            case_count: context.wanted(game.cases().len()),
             game,
             rules,
             seed,
@@ -100,10 +103,7 @@ impl<'r> Written<'r> {
         let own_gate = self.common.gate.unwrap_or_default();
         let record = TaskRecord {
             id: self.id,
-            game: self.plugin.name().to_owned(),
-            revision: self.plugin.revision(),
-            settings: task.rules.settings(),
-            selection: task.game.selection(),
+            selection,
             attempts,
             prompts: task.prompts.iter().map(|it| it.name().to_owned()).collect(),
             vars: self.common.vars.unwrap_or_default(),
@@ -111,19 +111,18 @@ impl<'r> Written<'r> {
                 model: roster.models[seat.model].spec.record.player.clone(),
                 prompt: Some(seat.prompt.name().to_owned()),
             }),
-            gate: checks::gate(&own_gate, inherited.gate, &metrics)?,
-            expect: checks::expect(self.common.expect.unwrap_or_default(), &metrics)?,
-            metrics,
+            gate: checks::gate(&own_gate, inherited.gate, &declared.metrics)?,
+            expect: checks::expect(self.common.expect.unwrap_or_default(), &declared.metrics)?,
             cases: task.case_count,
-            cases_hash: Digest::default(),
             timed: task.game.is_timed() || task.rules.move_seconds().is_some(),
+            ..declared
         };
         // The last case may have fewer rounds; `count_episodes` settles that.
-        task.episodes = (task.case_count * task.game.case(0).rounds.len()) as u64;
+        task.episodes = (task.case_count * task.game.cases().get(0).rounds.len()) as u64;
         Ok((record, task))
     }
 
-    fn prompts(&self, inherited: &Inherited<'_>) -> Result<Vec<Arc<Prompt>>, InputError> {
+    fn prompts(&self, inherited: &FromSuite<'_>) -> Result<Vec<Arc<Prompt>>, InputError> {
         let game = self.plugin.name();
         let mut prompts: Vec<Arc<Prompt>> = Vec::new();
         let mut add = |name: &str, workspace: &Workspace| {
@@ -164,7 +163,7 @@ impl<'r> Written<'r> {
         workspace: &Workspace,
         roster: &mut Roster,
     ) -> Result<Option<ModelSeat>, InputError> {
-        let Opposition::Model(opponent) = game.opposition() else {
+        let Some(opponent) = game.model_opponent().cloned() else {
             return Ok(None);
         };
         let game = self.plugin.name();

@@ -1,4 +1,4 @@
-//! The Life lab: scores a drawn board, or asks a model for one through the ordinary runner.
+//! Serves a game's lab: scores a person's answer, or asks a model through the ordinary runner.
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -7,38 +7,32 @@ use serde_json::{Value, json};
 use tokio::sync::Mutex;
 
 use crate::base::{InputError, Workspace};
-use crate::games::Registry;
-use crate::games::life::{Board, Settings, evaluate_board};
-use crate::play::{Case, Rules};
-use crate::results::{By, Turn};
+use crate::play;
 use crate::run::{Finished, Options, Runner};
 use crate::suite::{self, Document, Overrides, Purpose};
 
-const GAME: &str = "life";
-const SUITE: &str = "life-lab";
-
 pub struct Lab {
-    settings: Settings,
-    rules: Arc<dyn Rules>,
+    pub(super) game: Box<dyn play::Lab>,
+    /// The name of the suite in which a model is asked.
+    suite: String,
     may_call_models: bool,
     /// Held while a model is being asked.
     asking: Mutex<()>,
 }
 
 impl Lab {
-    pub fn new(settings: Settings, may_call_models: bool) -> Result<Self, InputError> {
-        let recorded = json!(settings).as_object().cloned().unwrap_or_default();
-        Ok(Self {
-            settings,
-            rules: Registry::new().plugin(GAME)?.rules(&recorded)?,
+    pub fn new(game: Box<dyn play::Lab>, may_call_models: bool) -> Self {
+        Self {
+            suite: format!("{}-lab", game.task()["game"].as_str().unwrap_or_default()),
+            game,
             may_call_models,
             asking: Mutex::default(),
-        })
+        }
     }
 
     /// Where the runner saves the lab's runs.
-    pub fn folder() -> PathBuf {
-        PathBuf::from("results").join(SUITE)
+    pub(super) fn folder(&self) -> PathBuf {
+        PathBuf::from("results").join(&self.suite)
     }
 
     pub(super) fn may_call_models(&self) -> bool {
@@ -46,26 +40,9 @@ impl Lab {
     }
 
     pub(super) fn describe(&self) -> Value {
-        json!({
-            "settings": self.settings,
-            "backdrop": self.rules.backdrop(),
-            "models": self.may_call_models.then(models),
-        })
-    }
-
-    /// The replay of a board, as that of a trial in which it was the answer.
-    pub(super) fn score(&self, board: &str) -> Result<Value, InputError> {
-        let board: Board = board.parse()?;
-        let evaluation = json!(evaluate_board(&board, &self.settings)?);
-        let turn = Turn {
-            by: By::Player,
-            played: Some(board.to_string()),
-            judgement: evaluation.as_object().cloned().unwrap_or_default(),
-            attempts: Vec::new(),
-        };
-        let case = Case::new(String::new(), String::new(), Vec::new());
-        let replay = self.rules.replay(&case, &[turn]);
-        Ok(json!(replay.map_err(|fault| InputError::new(fault.0))?))
+        let mut described = self.game.describe();
+        described["models"] = json!(self.may_call_models.then(models));
+        described
     }
 
     /// Plays one trial with one of the workspace's models, and saves it as a run.
@@ -75,9 +52,8 @@ impl Lab {
         }
         let _asking = (self.asking.try_lock())
             .map_err(|_| InputError::new("a model is being asked already; wait for its board"))?;
-        let mut task = json!(self.settings);
-        (task["game"], task["rounds"]) = (GAME.into(), 1.into());
-        let suite = json!({"name": SUITE, "models": [model], "controls": [], "tasks": [task]});
+        let tasks = [self.game.task()];
+        let suite = json!({"name": self.suite, "models": [model], "controls": [], "tasks": tasks});
         let (document, overrides) = (Document::built(suite), Overrides::default());
         let plan = suite::load(&document, &overrides, Purpose::Running).await?;
         Ok(Runner::open(Arc::new(plan), Options::default())?

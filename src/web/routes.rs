@@ -59,8 +59,8 @@ impl Refusal {
 impl Viewer {
     /// Saved runs, with the lab. `home` is a view of the page, such as `leaderboard`.
     pub fn of_library(mut library: Library, lab: Option<Lab>, home: &str) -> Self {
-        if lab.is_some() {
-            library.add_root(Lab::folder());
+        if let Some(lab) = &lab {
+            library.add_root(lab.folder());
         }
         Self {
             home: home.to_owned(),
@@ -229,7 +229,7 @@ struct Drawn {
 }
 
 async fn score(State(viewer): Shared, Json(drawn): Json<Drawn>) -> Answer {
-    let scored = crate::base::compute(move || json_of(&viewer.lab()?.score(&drawn.board)?));
+    let scored = crate::base::compute(move || json_of(&viewer.lab()?.game.score(&drawn.board)?));
     scored.await.map_err(Refusal::internal)?
 }
 

@@ -409,3 +409,26 @@ esac"#,
     let listed: Vec<_> = lines.map(|line| &line["move"]).collect();
     assert_eq!(listed, ["d1e2", "d1f3"]);
 }
+
+#[test]
+fn every_listed_opening_is_played_with_both_colours_in_both_games() {
+    let project = Project::new();
+    let task = |game: &str, openings: &str| {
+        format!("  - {{game: {game}, opponent: random, max_moves: 2, openings: {openings}}}\n")
+    };
+    let chess = task("chess", "[a3, b3, c3, d3, e3, f3, g3, h3]");
+    let points: Vec<_> = (1..=8).map(|column| [format!("{column},1")]).collect();
+    let gomoku = task("gomoku", &json!(points).to_string());
+    project.write(
+        "suite.yaml",
+        format!("controls: [random]\ntasks:\n{chess}{gomoku}"),
+    );
+    project.run("suite.yaml --out out").exits(0);
+    let played = |row: &Value| json!([row["cases"].as_array().unwrap().len(), row["episodes"]]);
+    let played: Value = project.rows("out").iter().map(played).collect();
+    assert_eq!(played, json!([[8, 16], [8, 16]]));
+    assert_eq!(
+        project.json("out/run.json")["suite"]["tasks"][0]["match"],
+        true
+    );
+}

@@ -96,7 +96,8 @@ fn only_the_command_line_prints_and_the_generic_layers_name_no_game() {
                 "{} prints",
                 file.display()
             );
-            let is_generic = ["run", "suite", "analysis", "report", "play"].contains(&module);
+            let is_generic =
+                ["run", "suite", "analysis", "report", "play", "web"].contains(&module);
             assert!(
                 !is_generic || !names_a_game.is_match(&code),
                 "{} names a game",

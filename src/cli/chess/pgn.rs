@@ -42,7 +42,7 @@ pub fn run(args: Args) -> Result<Exit, InputError> {
         run.rows.iter().map(|row| &row.player),
     )?;
     tasks.retain(|task| match args.task.is_empty() {
-        true => task.settings.contains_key("opponent"),
+        true => task.is_match(),
         false => args.task.contains(&task.id),
     });
     let mut games = Vec::new();

@@ -5,23 +5,18 @@ use serde_json::json;
 use super::{BoardFlags, levels, rounds};
 use crate::base::InputError;
 use crate::cli::Exit;
-use crate::cli::benchmark::{self, BenchmarkFlags};
+use crate::cli::benchmark::{self, BenchmarkFlags, ModelFlags};
 use crate::games::gomoku::Level;
 
 /// Score a model in a match against a built-in level
 #[derive(clap::Args)]
-#[command(group = clap::ArgGroup::new("players").required(true).multiple(true))]
 #[command(after_help = "\
 Examples:
   evalrun gomoku benchmark --model gpt-5.5 -r 10 --ai-level easy
   evalrun gomoku benchmark --model gpt-5.5 --rules renju --print-suite > renju.yaml")]
 pub struct Args {
-    /// A model's name or PROVIDER:MODEL-ID. Can be repeated
-    #[arg(long, group = "players")]
-    model: Vec<String>,
-    /// A model's .toml or .json file. Can be repeated
-    #[arg(long, value_name = "FILE", group = "players")]
-    model_file: Vec<String>,
+    #[command(flatten)]
+    models: ModelFlags,
     /// The number of games. Each side starts half of them
     #[arg(short, long, value_name = "N", default_value_t = 10, value_parser = rounds())]
     rounds: u32,
@@ -43,7 +38,5 @@ pub async fn run(args: Args) -> Result<Exit, InputError> {
         "opponent": level,
         "rounds": args.rounds,
     }));
-    let models = [args.model, args.model_file].concat();
-    let suite = json!({"name": "gomoku-benchmark", "models": models, "tasks": [task]});
-    benchmark::run(suite, &args.flags).await
+    benchmark::run(args.models.suite("gomoku-benchmark", task), &args.flags).await
 }

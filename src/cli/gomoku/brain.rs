@@ -8,7 +8,7 @@ use crate::cli::{Exit, output};
 use crate::games::gomoku::{Brain, Level};
 
 /// No command is this long, and the rest of a longer line is dropped.
-const LONGEST_LINE: usize = 4096;
+const MAX_LINE_BYTES: usize = 4096;
 
 /// Be an engine for any Gomocup manager, speaking the Piskvork protocol
 #[derive(clap::Args)]
@@ -36,7 +36,7 @@ fn converse(brain: &mut Brain, input: impl BufRead, out: &mut dyn Write) -> io::
     let mut line = Vec::new();
     for byte in input.bytes().map_while(Result::ok).chain([b'\n']) {
         if !matches!(byte, b'\r' | b'\n') {
-            line.extend((line.len() < LONGEST_LINE).then_some(byte));
+            line.extend((line.len() < MAX_LINE_BYTES).then_some(byte));
             continue;
         }
         if let Some(reply) = brain.answer(&String::from_utf8_lossy(&line)) {

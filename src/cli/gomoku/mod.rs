@@ -71,7 +71,7 @@ impl BoardFlags {
 }
 
 fn levels() -> impl TypedValueParser<Value = Level> {
-    PossibleValuesParser::new(Level::ALL.map(Level::name)).try_map(|name| Level::named(&name))
+    PossibleValuesParser::new(Level::NAMES).try_map(|name| Level::named(&name))
 }
 
 fn rounds() -> impl TypedValueParser<Value = u32> {

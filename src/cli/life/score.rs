@@ -9,7 +9,7 @@ use crate::cli::{Exit, output};
 use crate::games::life::{Board, Pattern, Settings};
 
 /// Room for the largest board as indented JSON.
-const MOST_BYTES: u64 = 4 << 20;
+const MAX_BYTES: u64 = 4 << 20;
 
 /// Score a board from a JSON, RLE or plaintext file
 #[derive(clap::Args)]
@@ -40,11 +40,11 @@ pub fn run(args: &Args) -> Result<Exit, InputError> {
     }
     let (text, source) = match file {
         Some(file) => (
-            files::read_text(file, MOST_BYTES),
+            files::read_text(file, MAX_BYTES),
             file.display().to_string(),
         ),
         None => (
-            files::read_text_from(io::stdin(), MOST_BYTES),
+            files::read_text_from(io::stdin(), MAX_BYTES),
             "standard input".to_owned(),
         ),
     };
@@ -65,7 +65,7 @@ fn score(pattern: &Pattern, flags: &SettingFlags) -> Result<Scored, InputError> 
         true => pattern.cells.clone(),
         false => pattern.centred(settings.rows, settings.cols)?,
     };
-    let help = way_out(&board, &settings);
+    let help = advice(&board, &settings);
     Scored::new(board, settings).map_err(|error| error.help(help))
 }
 
@@ -87,7 +87,7 @@ fn stated_by(pattern: &Pattern) -> Settings {
 }
 
 /// What to do if the board is refused.
-fn way_out(board: &Board, settings: &Settings) -> &'static str {
+fn advice(board: &Board, settings: &Settings) -> &'static str {
     if (board.rows(), board.cols()) == (settings.rows, settings.cols) {
         "give --max-live-fraction 1 to score it anyway"
     } else {

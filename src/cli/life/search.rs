@@ -13,8 +13,8 @@ use crate::base::{InputError, Seed, cores};
 use crate::cli::{Exit, output};
 use crate::games::life::{Search, Settings};
 
-const MOST_SECONDS: f64 = 1e7;
-const MOST_THREADS: usize = 512;
+const MAX_SECONDS: f64 = 1e7;
+const MAX_THREADS: usize = 512;
 /// Early records come too fast to be worth a line each.
 const QUIET_START: Duration = Duration::from_secs(1);
 
@@ -63,9 +63,9 @@ struct Progress {
 
 pub async fn run(args: Args) -> Result<Exit, InputError> {
     let settings = args.settings.over(Settings::default())?;
-    let seconds = within("--seconds", args.seconds, 0.001..=MOST_SECONDS)?;
-    let threads = args.threads.unwrap_or(cores().min(MOST_THREADS));
-    within("--threads", threads, 1..=MOST_THREADS)?;
+    let seconds = within("--seconds", args.seconds, 0.001..=MAX_SECONDS)?;
+    let threads = args.threads.unwrap_or(cores().min(MAX_THREADS));
+    within("--threads", threads, 1..=MAX_THREADS)?;
     let progress = Arc::new(Progress {
         started: Instant::now(),
         allowed: Duration::from_secs_f64(seconds),

@@ -7,7 +7,7 @@ use clap::builder::RangedU64ValueParser;
 use crate::cli::gate::GateFlags;
 use crate::play::MAX_EPISODES;
 use crate::results::Shard;
-use crate::suite::{MOST_CONCURRENCY, Overrides};
+use crate::suite::{MAX_CONCURRENCY, Overrides};
 
 /// A suite file, with the flags that choose its players and tasks.
 #[derive(clap::Args, Clone)]
@@ -79,7 +79,7 @@ impl CaseFlags {
 #[command(next_help_heading = "Running")]
 pub struct RunFlags {
     /// Episodes at once, for each model
-    #[arg(long, value_name = "N", value_parser = count(MOST_CONCURRENCY))]
+    #[arg(long, value_name = "N", value_parser = count(MAX_CONCURRENCY))]
     pub concurrency: Option<usize>,
     /// The run's folder [default: results/SUITE/TIME-ID]
     #[arg(long, value_name = "DIR")]

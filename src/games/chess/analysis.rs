@@ -4,10 +4,10 @@ use serde::{Deserialize, Serialize};
 use shakmaty::{Chess, Move};
 
 use super::board;
-use super::scoring::{MATE, MOST_CENTIPAWNS};
+use super::scoring::{MATE, MAX_CENTIPAWNS};
 
 /// The moves that are kept of a principal variation.
-const LONGEST_LINE: usize = 8;
+const MAX_LINE_MOVES: usize = 8;
 /// The lines that a judgement shows, unless `multipv` says otherwise.
 pub const SHOWN_LINES: usize = 4;
 
@@ -27,7 +27,7 @@ impl Line {
         variation: impl IntoIterator<Item = &'t str>,
     ) -> Option<Self> {
         let mut position = position.clone();
-        let mut moves = variation.into_iter().take(LONGEST_LINE).map_while(|uci| {
+        let mut moves = variation.into_iter().take(MAX_LINE_MOVES).map_while(|uci| {
             let played = board::legal(&position, uci)?;
             position = board::after(&position, played);
             Some(played)
@@ -39,11 +39,11 @@ impl Line {
 
     /// This line, as the answer to `played`, seen from the side that played it.
     pub fn preceded_by(&self, played: Move) -> Self {
-        let mates_a_move_later = self.score < -MOST_CENTIPAWNS;
+        let mates_a_move_later = self.score < -MAX_CENTIPAWNS;
         Self {
             first: played,
             score: -self.score - i32::from(mates_a_move_later),
-            rest: self.moves().take(LONGEST_LINE - 1).collect(),
+            rest: self.moves().take(MAX_LINE_MOVES - 1).collect(),
         }
     }
 

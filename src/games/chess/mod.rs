@@ -5,18 +5,16 @@ pub mod board;
 pub mod engine;
 pub mod generate;
 pub mod judgement;
-mod match_task;
 mod notation;
 mod openings;
 mod opponent;
 pub mod pgn;
-mod position_task;
 pub mod positions;
 mod replay;
 mod rules;
 pub mod scoring;
-mod settings;
 mod state;
+mod task;
 #[cfg(test)]
 mod tests;
 
@@ -24,18 +22,30 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use schemars::{JsonSchema, Schema, SchemaGenerator};
-use serde_json::{Map, Value};
+use serde::Deserialize;
+use serde_json::{Map, Value, json};
 
 use self::engine::{EngineSettings, Engines};
-use self::match_task::MatchTask;
-use self::position_task::PositionTask;
+use self::opponent::{OPPONENTS, UciOpponent};
 use self::rules::ChessRules;
-use self::settings::Settings;
-use crate::base::InputError;
-use crate::base::settings::{read, within};
-use crate::play::{Context, Drawing, Game, MAX_EPISODES, Plugin, Positions, Rules};
+use self::task::Task;
+use crate::base::{InputError, settings};
+use crate::play::{Context, Drawing, Game, Plugin, Positions, Rules, TaskKeys};
 
 const REVISION: u32 = 1;
+
+/// A chess task's own keys.
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+struct Settings {
+    /// The UCI engine that judges moves: its command, or its settings. Without one, a set's key does.
+    #[schemars(schema_with = "text_or::<EngineSettings>")]
+    engine: Option<Value>,
+}
+
+fn text_or<T: JsonSchema>(generator: &mut SchemaGenerator) -> Schema {
+    schemars::json_schema!({"anyOf": [{"type": "string"}, generator.subschema_for::<T>()]})
+}
 
 #[derive(Debug, Default)]
 pub struct Chess {
@@ -44,7 +54,7 @@ pub struct Chess {
 
 #[async_trait]
 impl Plugin for Chess {
-    fn name(&self) -> &'static str {
+    fn name(&self) -> &str {
         "chess"
     }
 
@@ -57,49 +67,43 @@ impl Plugin for Chess {
     }
 
     fn schema(&self, generator: &mut SchemaGenerator) -> Schema {
-        Settings::json_schema(generator)
+        let opponent = "Makes the task a match: `random`, a UCI engine or a model.";
+        let mut described = json!({
+            "opponent": OPPONENTS.schema::<UciOpponent>(generator, opponent),
+            "openings": openings::schema(generator),
+            "positions": text_or::<Positions>(generator),
+        });
+        described["positions"]["description"] =
+            json!("The positions to play: a set's name, or a selection. The default is `core`.");
+        TaskKeys::schema::<Settings>(generator, described)
     }
 
     async fn open(
         &self,
-        settings: &Value,
+        written: &Value,
         context: Context<'_>,
     ) -> Result<Arc<dyn Game>, InputError> {
-        let settings: Settings = read(settings)?;
-        settings.check_kind()?;
-        let positions = settings
-            .positions
-            .as_ref()
-            .map(Positions::read)
-            .transpose()?;
-        let repeats = within("repeats", settings.repeats.unwrap_or(1), 1..=MAX_EPISODES)?;
-        let engine = match &settings.engine {
-            Some(engine) => {
-                let open = async {
-                    self.engines
-                        .open(&EngineSettings::read(engine)?, context.workspace)
-                        .await
-                };
-                Some(open.await.map_err(|error| error.under("engine"))?)
-            }
-            None => None,
+        let (keys, Settings { engine }) = TaskKeys::read(written)?;
+        TaskKeys::check_kind(written, keys.opponent.is_some())?;
+        let engines = &self.engines;
+        let judge = async {
+            let Some(engine) = &engine else {
+                return Ok(None);
+            };
+            (engines
+                .open(&EngineSettings::read(engine)?, context.workspace)
+                .await)
+                .map(Some)
         };
-        Ok(match &settings.opponent {
-            Some(opponent) => Arc::new(
-                MatchTask::open(opponent, &settings, engine, &self.engines, context).await?,
-            ),
-            None => Arc::new(PositionTask::open(
-                positions.unwrap_or_default(),
-                repeats,
-                engine,
-                context,
-            )?),
-        })
+        let judge = judge.await.map_err(|error| error.under("engine"))?;
+        Ok(Arc::new(match &keys.opponent {
+            Some(opponent) => Task::of_match(&keys, opponent, judge, engines, context).await?,
+            None => Task::of_positions(&keys, judge, context)?,
+        }))
     }
 
     fn rules(&self, recorded: &Map<String, Value>) -> Result<Arc<dyn Rules>, InputError> {
-        Ok(Arc::new(read::<ChessRules>(&Value::Object(
-            recorded.clone(),
-        ))?))
+        let rules: ChessRules = settings::read(&Value::Object(recorded.clone()))?;
+        Ok(Arc::new(rules))
     }
 }

@@ -2,12 +2,15 @@
 
 use std::collections::HashSet;
 
-use serde_json::Value;
+use schemars::SchemaGenerator;
+use serde_json::{Value, json};
 use shakmaty::{Chess, Move, Position, Role};
 
 use super::board::{self, History};
 use super::notation;
-use crate::base::{Digest, InputError, Rng, Seed, names, settings};
+use crate::base::{Digest, InputError, Rng, Seed, settings};
+use crate::play::{Context, Opening, Openings};
+use crate::results::Color;
 
 /// Main lines that end in a quiet, level position.
 const BOOK: [&str; 32] = [
@@ -45,44 +48,46 @@ const BOOK: [&str; 32] = [
     "b3 e5 Bb2 Nc6 e3 Nf6",
 ];
 
-#[derive(Debug, Clone)]
-pub struct Opening {
-    pub id: String,
-    pub start: String,
-    /// In UCI.
-    pub moves: Vec<String>,
-}
+pub struct ChessOpenings<'a>(pub Context<'a>);
 
-impl Opening {
-    fn of(id: String, history: &History) -> Self {
-        let steps = history.steps();
-        Self {
-            id,
-            start: board::fen(steps.first().map_or(history.position(), |(start, _)| start)),
-            moves: steps
-                .iter()
-                .map(|(_, played)| board::uci(*played))
-                .collect(),
-        }
+impl Openings for ChessOpenings<'_> {
+    const FIRST: Color = Color::White;
+    const MAX_ROUNDS: u32 = 100_000;
+
+    fn random(&self, count: usize) -> Result<Vec<Opening>, InputError> {
+        random(self.0.seed, count)
+    }
+
+    fn empty(&self, _pairs: usize) -> Vec<Opening> {
+        vec![opening("empty".to_owned(), &History::default())]
+    }
+
+    fn listed(&self, written: &Value) -> Result<Vec<Opening>, InputError> {
+        listed(&settings::read::<Vec<Value>>(written)?)
     }
 }
 
-/// Reads the value of `openings`, and makes `count` of them where they are random.
-pub fn read(value: &Value, seed: Seed, count: usize) -> Result<Vec<Opening>, InputError> {
-    match value {
-        Value::String(name) if name.eq_ignore_ascii_case("random") => random(seed, count),
-        Value::String(name) if name.eq_ignore_ascii_case("empty") => {
-            Ok(vec![Opening::of("empty".to_owned(), &History::default())])
-        }
-        Value::String(name) => Err(names::unknown("openings", name, ["random", "empty"])),
-        _ => listed(&settings::read::<Vec<Value>>(value)?),
+/// The schema of `openings`.
+pub fn schema(_: &mut SchemaGenerator) -> Value {
+    json!({
+        "description": "`random` (the default), `empty`, or a list of move lists and FENs.",
+        "anyOf": [
+            {"enum": ["random", "empty"]},
+            {"type": "array", "items": {"type": ["string", "array"], "items": {"type": "string"}}},
+        ],
+    })
+}
+
+fn opening(id: String, history: &History) -> Opening {
+    let steps = history.steps();
+    Opening {
+        id,
+        start: board::fen(steps.first().map_or(history.position(), |(start, _)| start)),
+        moves: (steps.iter().map(|(_, played)| board::uci(*played))).collect(),
     }
 }
 
 fn listed(written: &[Value]) -> Result<Vec<Opening>, InputError> {
-    if written.is_empty() {
-        return Err(InputError::new("the list is empty").help("list an opening, or remove the key"));
-    }
     let mut seen = HashSet::new();
     let mut read = |value| {
         let history = play(&settings::read::<Vec<String>>(value)?.join(" "))?;
@@ -99,11 +104,11 @@ fn listed(written: &[Value]) -> Result<Vec<Opening>, InputError> {
         }
         Ok(history)
     };
-    let opening = |(index, value)| match read(value) {
-        Ok(history) => Ok(Opening::of(format!("opening-{}", index + 1), &history)),
+    let numbered = |(index, value)| match read(value) {
+        Ok(history) => Ok(opening(format!("opening-{}", index + 1), &history)),
         Err(error) => Err(error.under(index)),
     };
-    written.iter().enumerate().map(opening).collect()
+    written.iter().enumerate().map(numbered).collect()
 }
 
 /// A FEN, or moves with or without their numbers.
@@ -127,7 +132,7 @@ fn play(text: &str) -> Result<History, InputError> {
 
 /// The book in a seeded order. Once it is used up, its lines go on with quiet moves until they
 /// reach a new position.
-fn random(seed: Seed, count: usize) -> Result<Vec<Opening>, InputError> {
+pub fn random(seed: Seed, count: usize) -> Result<Vec<Opening>, InputError> {
     let mut rng = seed.with("openings").rng();
     let mut book = BOOK;
     rng.shuffle(&mut book);
@@ -146,7 +151,7 @@ fn random(seed: Seed, count: usize) -> Result<Vec<Opening>, InputError> {
                 None => history = line.clone(),
             }
         }
-        openings.push(Opening::of(format!("opening-{}", index + 1), &history));
+        openings.push(opening(format!("opening-{}", index + 1), &history));
     }
     Ok(openings)
 }

@@ -1,4 +1,4 @@
-//! Who the player faces in a match.
+//! A UCI engine as the opponent in a match.
 
 use std::collections::BTreeMap;
 
@@ -7,9 +7,13 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::engine::{Engine, EngineSettings, Engines};
-use crate::base::{InputError, Workspace, names, settings};
-use crate::results::ModelOpponent;
+use crate::base::{InputError, Workspace, settings};
+use crate::play::Opponents;
 
+pub const OPPONENTS: Opponents<'_> = Opponents {
+    levels: &["random"],
+    engine_key: "uci",
+};
 const DEFAULT_NODES: u64 = 100_000;
 
 /// A UCI engine as the opponent.
@@ -37,81 +41,37 @@ pub struct UciOpponent {
     timeout_seconds: Option<u32>,
 }
 
-#[derive(Debug)]
-pub enum Opponent {
-    Random,
-    Uci(Box<Engine>),
-    Model(ModelOpponent),
-}
-
-impl Opponent {
-    pub async fn open(
-        value: &Value,
-        engines: &Engines,
-        workspace: &Workspace,
-    ) -> Result<Self, InputError> {
-        let forms = "write `random`, `{uci: COMMAND}` or `{model: NAME}`";
-        match value {
-            Value::String(name) if name.eq_ignore_ascii_case("random") => Ok(Self::Random),
-            Value::String(name) => Err(names::unknown("opponent", name, ["random"]).help(forms)),
-            Value::Object(keys) if keys.contains_key("model") => {
-                settings::read(value).map(Self::Model)
-            }
-            Value::Object(keys) if keys.contains_key("uci") => {
-                let engine = settings::read::<UciOpponent>(value)?
-                    .open(engines, workspace)
-                    .await?;
-                Ok(Self::Uci(Box::new(engine)))
-            }
-            _ => Err(InputError::new("this names no opponent").help(forms)),
-        }
+/// Starts the engine that the value of `opponent` describes.
+pub async fn start(
+    written: &Value,
+    engines: &Engines,
+    workspace: &Workspace,
+) -> Result<Engine, InputError> {
+    let mut own: UciOpponent = settings::read(written)?;
+    if let Some(elo) = own.elo {
+        let options = [("UCI_LimitStrength", json!(true)), ("UCI_Elo", json!(elo))];
+        (own.options).extend(options.map(|(name, value)| (name.to_owned(), value)));
     }
-
-    /// The opponent in the task's recorded settings.
-    pub fn record(&self) -> Value {
-        match self {
-            Self::Random => json!("random"),
-            Self::Uci(engine) => json!(engine.record()),
-            Self::Model(opponent) => opponent.recorded("chess"),
-        }
-    }
-}
-
-impl UciOpponent {
-    async fn open(
-        mut self,
-        engines: &Engines,
-        workspace: &Workspace,
-    ) -> Result<Engine, InputError> {
-        if let Some(elo) = self.elo {
-            self.options
-                .insert("UCI_LimitStrength".to_owned(), json!(true));
-            self.options.insert("UCI_Elo".to_owned(), json!(elo));
-        }
-        let is_unlimited = self.depth.is_none() && self.movetime.is_none();
-        let settings = EngineSettings {
-            path: Some(self.uci),
-            nodes: self.nodes.or(is_unlimited.then_some(DEFAULT_NODES)),
-            depth: self.depth,
-            movetime: self.movetime,
-            threads: self.threads,
-            hash: self.hash,
-            multipv: None,
-            options: self.options,
-            timeout_seconds: self.timeout_seconds,
+    let is_unlimited = own.depth.is_none() && own.movetime.is_none();
+    let settings = EngineSettings {
+        path: Some(own.uci),
+        nodes: own.nodes.or(is_unlimited.then_some(DEFAULT_NODES)),
+        depth: own.depth,
+        movetime: own.movetime,
+        threads: own.threads,
+        hash: own.hash,
+        multipv: None,
+        options: own.options,
+        timeout_seconds: own.timeout_seconds,
+    };
+    // An error goes under the key that the user wrote.
+    (engines.open(&settings, workspace).await).map_err(|mut error| {
+        let key = match error.keys.last().map(String::as_str) {
+            Some("path") => "uci",
+            Some("UCI_Elo" | "UCI_LimitStrength") if own.elo.is_some() => "elo",
+            _ => return error,
         };
-        // An error goes under the key that the user wrote.
-        engines
-            .open(&settings, workspace)
-            .await
-            .map_err(|mut error| {
-                let key = match error.keys.last().map(String::as_str) {
-                    Some("path") => "uci",
-                    Some("UCI_Elo" | "UCI_LimitStrength") if self.elo.is_some() => "elo",
-                    _ => return error,
-                };
-                error.keys = vec![key.to_owned()];
-                error
-            })
-    }
+        error.keys = vec![key.to_owned()];
+        error
+    })
 }

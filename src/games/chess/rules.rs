@@ -11,7 +11,7 @@ use super::judgement::{Findings, Grade, shown_moves};
 use super::replay;
 use super::scoring::{self, LOSS_CAP};
 use super::state::{ChessState, Goal, SOLVED};
-use crate::base::{Digest, Fault, text};
+use crate::base::{Digest, Fault, text, to_map};
 use crate::play::{Case, Replay, Rules, State, Tally, match_score};
 use crate::results::{By, Episode, Metric, Metrics, Outcome, Turn};
 
@@ -56,13 +56,6 @@ pub struct Details {
 impl Details {
     fn read(details: &Map<String, Value>) -> Result<Self, Fault> {
         Self::deserialize(details).map_err(|error| Fault(format!("the case's details: {error}")))
-    }
-}
-
-pub fn to_map(value: impl Serialize) -> Map<String, Value> {
-    match json!(value) {
-        Value::Object(map) => map,
-        _ => Map::new(),
     }
 }
 
@@ -230,6 +223,10 @@ impl Rules for ChessRules {
             metrics.push(Metric::of_row("cbi"));
         }
         metrics
+    }
+
+    fn private_metrics(&self) -> &[&str] {
+        &[DIFFICULTY]
     }
 
     fn summarize(&self, episodes: &[Tally]) -> Metrics {

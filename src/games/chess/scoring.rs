@@ -6,13 +6,13 @@ use std::collections::BTreeMap;
 /// n is the negative of that.
 pub const MATE: i32 = 100_000;
 /// Scores beyond this are mates.
-pub const MOST_CENTIPAWNS: i32 = 90_000;
+pub const MAX_CENTIPAWNS: i32 = 90_000;
 /// The cap of the metric `centipawn_loss`.
 pub const LOSS_CAP: i32 = 1000;
 
 /// The moves to mate, negative for the side that is mated.
 pub fn mate_in(score: i32) -> Option<i32> {
-    (score.abs() > MOST_CENTIPAWNS).then(|| score.signum() * (MATE - score.abs()))
+    (score.abs() > MAX_CENTIPAWNS).then(|| score.signum() * (MATE - score.abs()))
 }
 
 /// `+0.35`, `#3`, `#-2`.

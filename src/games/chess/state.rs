@@ -7,7 +7,7 @@ use shakmaty::{Move, Position, Role};
 
 use super::board::{self, History};
 use super::notation;
-use crate::base::Rng;
+use crate::base::{Rng, to_map};
 use crate::play::{End, Illegal, Notation, State};
 use crate::results::Color;
 
@@ -116,20 +116,17 @@ impl State for ChessState {
         let unmarked_san = |played: &Move| San::disambiguate(*played, &legal).to_string();
         let steps = self.history.steps().iter();
         let history = steps.map(|(before, played)| board::san(before, *played));
-        [
-            ("fen", json!(board::fen(position))),
-            ("board", json!(board::diagram(position, None))),
-            ("side", json!(board::side_to_move(position))),
-            ("history", history.collect()),
-            ("movetext", json!(self.history.numbered_moves().join(" "))),
-            ("legal_uci", moves.iter().copied().map(board::uci).collect()),
-            ("legal_san", moves.iter().map(unmarked_san).collect()),
-            ("white", json!(self.pieces(shakmaty::Color::White))),
-            ("black", json!(self.pieces(shakmaty::Color::Black))),
-        ]
-        .into_iter()
-        .map(|(name, value)| (name.to_owned(), value))
-        .collect()
+        to_map(json!({
+            "fen": board::fen(position),
+            "board": board::diagram(position, None),
+            "side": board::side_to_move(position),
+            "history": history.collect::<Value>(),
+            "movetext": self.history.numbered_moves().join(" "),
+            "legal_uci": moves.iter().copied().map(board::uci).collect::<Value>(),
+            "legal_san": moves.iter().map(unmarked_san).collect::<Value>(),
+            "white": self.pieces(shakmaty::Color::White),
+            "black": self.pieces(shakmaty::Color::Black),
+        }))
     }
 
     fn apply(&mut self, well_formed: &str) -> Result<String, Illegal> {

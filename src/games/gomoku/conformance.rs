@@ -8,11 +8,11 @@ use super::board::{Board, RuleSet};
 use super::classic::{ValuedBoard, best_rated};
 use super::level::Level;
 use super::notation::Coordinates;
-use super::state::{GomokuState, Table};
+use super::state::{GomokuState, Variant};
 use crate::base::Seed;
 use crate::results::Color;
 
-const GOMOKUBENCH: Table = Table {
+const GOMOKUBENCH: Variant = Variant {
     rules: RuleSet::Freestyle,
     size: 19,
     notation: Coordinates::Xy,

@@ -7,7 +7,7 @@ use serde_json::{Map, Value, json};
 
 use super::engine::{Proof, Prover, Scope, Shape, Threat};
 use super::point::Point;
-use super::state::{Table, mover_of};
+use super::state::{Variant, mover_of};
 use super::tactics::Unsolved;
 use super::turning_point::TurningPoint;
 use crate::results::Color;
@@ -61,16 +61,16 @@ impl Judgement {
         }
     }
 
-    pub fn recorded(&self, table: Table) -> Map<String, Value> {
+    pub fn recorded(&self, variant: Variant) -> Map<String, Value> {
         let marks: BTreeMap<_, _> = (self.marks.iter())
-            .map(|(mark, points)| (mark, table.write_all(points.clone())))
+            .map(|(mark, points)| (mark, variant.write_all(points.clone())))
             .collect();
         [
             (!marks.is_empty()).then(|| ("marks", json!(marks))),
             (self.critical).map(|answer| ("critical", json!(answer))),
-            (self.better).map(|point| ("better", table.write(point).into())),
+            (self.better).map(|point| ("better", variant.write(point).into())),
             (self.unsolved).map(|reason| ("unsolved", json!(reason))),
-            (self.turning_point).map(|found| ("turning_point", found.recorded(table))),
+            (self.turning_point).map(|found| ("turning_point", found.recorded(variant))),
         ]
         .into_iter()
         .flatten()
@@ -92,8 +92,8 @@ impl Judgement {
 }
 
 /// Judges the legal moves of one game. Nobody chose the first `opening`, so they get no blame.
-pub fn judge(table: Table, moves: &[Point], opening: usize) -> Vec<Judgement> {
-    let mut prover = Prover::new(&table.board(), 0);
+pub fn judge(variant: Variant, moves: &[Point], opening: usize) -> Vec<Judgement> {
+    let mut prover = Prover::new(&variant.board(), 0);
     let judge_move = |(ply, &point): (usize, &Point)| {
         let mut turn = Turn {
             prover: &mut prover,
@@ -113,13 +113,13 @@ pub fn judge(table: Table, moves: &[Point], opening: usize) -> Vec<Judgement> {
 /// counts only if it ends within `stone_limit`. The mark makes no move critical, and its proofs
 /// have a prover of their own, so `accuracy` does not depend on it.
 pub fn mark_missed_wins(
-    table: Table,
+    variant: Variant,
     moves: &[Point],
     opening: usize,
     stone_limit: Option<usize>,
     judgements: &mut [Judgement],
 ) {
-    let mut prover = Prover::new(&table.board(), 0);
+    let mut prover = Prover::new(&variant.board(), 0);
     for (ply, (&point, judgement)) in moves.iter().zip(judgements).enumerate() {
         let moves_left = stone_limit.map(|limit| limit.saturating_sub(ply).div_ceil(2) as u32);
         prover.nodes = NODES;
@@ -258,15 +258,15 @@ impl Turn<'_> {
 mod tests {
     use super::*;
     use crate::games::gomoku::board::RuleSet;
-    use crate::games::gomoku::samples::{game, table};
+    use crate::games::gomoku::samples::{game, variant};
 
     const CLOSED_FOUR: &str = "H8 G8 I8 A1 J8 A3 K8";
     const OPEN_THREE: &str = "H8 A1 I8 A3 J8";
 
     fn last_under(rules: RuleSet, moves: &str) -> Value {
-        let table = table(rules, 15);
-        let judged = judge(table, game(table, moves).moves(), 0);
-        judged.last().unwrap().recorded(table).into()
+        let variant = variant(rules, 15);
+        let judged = judge(variant, game(variant, moves).moves(), 0);
+        judged.last().unwrap().recorded(variant).into()
     }
 
     fn last(position: &str, then: &str) -> Value {

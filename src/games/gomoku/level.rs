@@ -25,21 +25,16 @@ impl Level {
         Self::Hard,
         Self::Master,
     ];
+    pub const NAMES: [&str; 5] = ["random", "easy", "standard", "hard", "master"];
 
     pub fn name(self) -> &'static str {
-        match self {
-            Self::Random => "random",
-            Self::Easy => "easy",
-            Self::Standard => "standard",
-            Self::Hard => "hard",
-            Self::Master => "master",
-        }
+        Self::NAMES[self as usize]
     }
 
     pub fn named(name: &str) -> Result<Self, InputError> {
         (Self::ALL.into_iter())
             .find(|level| level.name().eq_ignore_ascii_case(name.trim()))
-            .ok_or_else(|| names::unknown("level", name, Self::ALL.map(Self::name)))
+            .ok_or_else(|| names::unknown("level", name, Self::NAMES))
     }
 
     pub fn of_control(control: &str) -> Result<Self, InputError> {

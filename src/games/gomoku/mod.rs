@@ -25,23 +25,23 @@ mod turning_point;
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use schemars::{JsonSchema, Schema, SchemaGenerator};
-use serde_json::{Map, Value};
+use schemars::{Schema, SchemaGenerator};
+use serde_json::{Map, Value, json};
 
 pub use self::level::Level;
 pub use self::piskvork::Brain;
 pub use self::point::{MAX_SIZE, MIN_SIZE};
 use self::rules::GomokuRules;
 use self::settings::Settings;
-use self::task::Task;
+use self::task::{OPPONENTS, Task};
 use crate::base::InputError;
-use crate::play::{Context, Drawing, Game, Plugin, Rules};
+use crate::play::{Context, Drawing, Game, Plugin, Positions, Rules, TaskKeys};
 
 pub struct Gomoku;
 
 #[async_trait]
 impl Plugin for Gomoku {
-    fn name(&self) -> &'static str {
+    fn name(&self) -> &str {
         "gomoku"
     }
 
@@ -49,8 +49,8 @@ impl Plugin for Gomoku {
         1
     }
 
-    fn controls(&self) -> &'static [&'static str] {
-        &["random", "engine", "easy", "standard", "hard", "master"]
+    fn controls(&self) -> Vec<&str> {
+        [&Level::NAMES[..], &["engine"]].concat()
     }
 
     fn drawing(&self) -> Drawing {
@@ -58,7 +58,22 @@ impl Plugin for Gomoku {
     }
 
     fn schema(&self, generator: &mut SchemaGenerator) -> Schema {
-        Settings::json_schema(generator)
+        let opponent = "Who the player faces. The default is `standard`.";
+        let described = json!({
+            "opponent": OPPONENTS.schema::<piskvork::EngineSettings>(generator, opponent),
+            "openings": {
+                "description": "`random` (the default), `empty`, or a list of move lists.",
+                "anyOf": [
+                    {"enum": ["random", "empty"]},
+                    {"type": "array", "minItems": 1, "items": {"type": "array"}},
+                ],
+            },
+            "positions": {
+                "description": "Puzzles in place of a match: the set `tactics`, made from the seed.",
+                "anyOf": [{"enum": [tactics::SET]}, generator.subschema_for::<Positions>()],
+            },
+        });
+        TaskKeys::schema::<Settings>(generator, described)
     }
 
     async fn open(
@@ -66,14 +81,13 @@ impl Plugin for Gomoku {
         settings: &Value,
         context: Context<'_>,
     ) -> Result<Arc<dyn Game>, InputError> {
-        let settings = Settings::read(settings)?;
-        Ok(Arc::new(Task::open(&settings, context).await?))
+        Ok(Arc::new(Task::open(settings, context).await?))
     }
 
     fn rules(&self, recorded: &Map<String, Value>) -> Result<Arc<dyn Rules>, InputError> {
-        let settings = Settings::read(&Value::Object(recorded.clone()))?;
-        let opponent = (settings.opponent.clone()).unwrap_or(Level::Standard.name().into());
-        let opponent = settings.positions.is_none().then_some(opponent);
-        Ok(Arc::new(GomokuRules::new(&settings, opponent)))
+        let (keys, settings) = Settings::read(&Value::Object(recorded.clone()))?;
+        let opponent = (keys.opponent.clone()).unwrap_or(Level::Standard.name().into());
+        let opponent = keys.positions.is_none().then_some(opponent);
+        Ok(Arc::new(GomokuRules::new(&keys, &settings, opponent)))
     }
 }

@@ -5,62 +5,70 @@ use std::collections::HashSet;
 use serde_json::Value;
 
 use super::point::{MAX_SIZE, Point};
-use super::state::{GomokuState, Table};
-use crate::base::{InputError, Rng, Seed, names};
-use crate::play::{Notation, State};
+use super::state::{GomokuState, Variant};
+use crate::base::{InputError, Rng, Seed, settings};
+use crate::play::{Notation, Opening, Openings, State};
+use crate::results::Color;
 
 /// A random opening's stones, and how far from the centre they may lie. A long match moves on to
 /// the next of these when one has no new openings left.
 const SPREADS: [(usize, usize); 4] = [(4, 2), (4, 3), (6, 3), (8, 4)];
 /// Draws in a row without a new opening, after which a spread counts as used up.
-const PATIENCE: usize = 400;
+const MAX_MISSES: usize = 400;
 
-/// The value of `openings`.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub enum Openings {
-    Random,
-    Empty,
-    Listed(Vec<Vec<Point>>),
+pub struct GomokuOpenings {
+    pub variant: Variant,
+    pub seed: Seed,
 }
 
-impl Openings {
-    pub fn read(value: &Value, table: Table) -> Result<Self, InputError> {
-        match value {
-            Value::String(name) if name.eq_ignore_ascii_case("random") => Ok(Self::Random),
-            Value::String(name) if name.eq_ignore_ascii_case("empty") => Ok(Self::Empty),
-            Value::String(name) => Err(names::unknown("value", name, ["random", "empty"])),
-            Value::Array(lists) if !lists.is_empty() => (lists.iter().enumerate())
-                .map(|(index, moves)| listed(moves, table).map_err(|error| error.under(index)))
-                .collect::<Result<_, _>>()
-                .map(Self::Listed),
-            _ => Err(InputError::new("expected at least one opening")
-                .help("write `random`, `empty`, or a list of move lists")),
-        }
-    }
-
-    pub fn recorded(&self, table: Table) -> Value {
-        match self {
-            Self::Random => "random".into(),
-            Self::Empty => "empty".into(),
-            Self::Listed(lists) => (lists.iter())
-                .map(|moves| table.write_all(moves.clone()))
-                .collect(),
-        }
+impl GomokuOpenings {
+    fn numbered(&self, openings: Vec<Vec<Point>>) -> Vec<Opening> {
+        let opening = |(moves, number): (Vec<Point>, usize)| Opening {
+            id: format!("opening-{number:03}"),
+            start: self.variant.empty_position(),
+            moves: self.variant.write_all(moves),
+        };
+        openings.into_iter().zip(1..).map(opening).collect()
     }
 }
 
-fn listed(moves: &Value, table: Table) -> Result<Vec<Point>, InputError> {
-    let example = table.write(table.board().center());
+impl Openings for GomokuOpenings {
+    const FIRST: Color = Color::Black;
+    const MAX_ROUNDS: u32 = 1_000_000;
+
+    fn random(&self, count: usize) -> Result<Vec<Opening>, InputError> {
+        Ok(self.numbered(random(self.seed, self.variant, count)?))
+    }
+
+    fn empty(&self, pairs: usize) -> Vec<Opening> {
+        self.numbered(vec![Vec::new(); pairs])
+    }
+
+    fn listed(&self, written: &Value) -> Result<Vec<Opening>, InputError> {
+        let lists = settings::read::<Vec<Value>>(written)?;
+        let read = |(index, moves)| listed(moves, self.variant).map_err(|error| error.under(index));
+        Ok(self.numbered(
+            lists
+                .iter()
+                .enumerate()
+                .map(read)
+                .collect::<Result<_, _>>()?,
+        ))
+    }
+}
+
+fn listed(moves: &Value, variant: Variant) -> Result<Vec<Point>, InputError> {
+    let example = variant.write(variant.board().center());
     let shape = |message: &str| {
         InputError::new(message).help(format!(
             "give each opening a list of its own, and quote each move: [[\"{example}\"]]"
         ))
     };
     let moves = (moves.as_array()).ok_or_else(|| shape("expected a list of moves"))?;
-    let mut state = GomokuState::new(table, None);
+    let mut state = GomokuState::new(variant, None);
     for (index, written) in moves.iter().enumerate() {
         let text = (written.as_str().map(str::to_owned))
-            .or_else(|| table.notation.json_move(written))
+            .or_else(|| variant.notation.json_move(written))
             .ok_or_else(|| shape("expected a move").under(index))?;
         (state.play(&text)).map_err(|illegal| InputError::new(illegal.0).under(index))?;
     }
@@ -71,15 +79,15 @@ fn listed(moves: &Value, table: Table) -> Result<Vec<Point>, InputError> {
 }
 
 /// The first `count` openings of `seed`, no two alike under symmetry and translation.
-pub fn random(seed: Seed, table: Table, count: usize) -> Result<Vec<Vec<Point>>, InputError> {
+fn random(seed: Seed, variant: Variant, count: usize) -> Result<Vec<Vec<Point>>, InputError> {
     let mut rng = seed.with("openings").rng();
     let mut openings = Vec::new();
     let mut seen = HashSet::new();
     for (stones, radius) in SPREADS {
         let mut misses = 0;
-        while openings.len() < count && misses < PATIENCE {
+        while openings.len() < count && misses < MAX_MISSES {
             misses += 1;
-            let opening = quiet_stones(table, stones, radius, &mut rng);
+            let opening = quiet_stones(variant, stones, radius, &mut rng);
             if let Some(opening) = opening.filter(|opening| seen.insert(layout(opening))) {
                 openings.push(opening);
                 misses = 0;
@@ -96,9 +104,14 @@ pub fn random(seed: Seed, table: Table, count: usize) -> Result<Vec<Vec<Point>>,
 }
 
 /// No two stones of one colour share a line, so neither side starts with a threat.
-fn quiet_stones(table: Table, stones: usize, radius: usize, rng: &mut Rng) -> Option<Vec<Point>> {
-    let width = (2 * radius + 1).min(table.size);
-    let corner = (table.size - width) / 2;
+fn quiet_stones(
+    variant: Variant,
+    stones: usize,
+    radius: usize,
+    rng: &mut Rng,
+) -> Option<Vec<Point>> {
+    let width = (2 * radius + 1).min(variant.size);
+    let corner = (variant.size - width) / 2;
     let mut moves: Vec<Point> = Vec::with_capacity(stones);
     for _ in 0..8 * stones {
         let point = Point::new(corner + rng.below(width), corner + rng.below(width));
@@ -139,14 +152,17 @@ mod tests {
 
     use super::*;
     use crate::games::gomoku::board::RuleSet::Renju;
-    use crate::games::gomoku::samples::{game, table};
+    use crate::games::gomoku::samples::{game, variant};
 
     #[test]
     fn a_seed_gives_the_same_openings_however_many_are_asked_for() {
-        let table = table(Renju, 15);
-        let many = random(Seed::new(1), table, 1500).unwrap();
-        assert_eq!(many[..5], random(Seed::new(1), table, 5).unwrap());
-        assert_eq!(table.write_all(many[0].clone()), ["H10", "J9", "I7", "I6"]);
+        let variant = variant(Renju, 15);
+        let many = random(Seed::new(1), variant, 1500).unwrap();
+        assert_eq!(many[..5], random(Seed::new(1), variant, 5).unwrap());
+        assert_eq!(
+            variant.write_all(many[0].clone()),
+            ["H10", "J9", "I7", "I6"]
+        );
         assert_eq!(
             many.iter().map(|o| layout(o)).collect::<HashSet<_>>().len(),
             1500
@@ -155,21 +171,23 @@ mod tests {
 
     #[test]
     fn a_layout_ignores_order_place_and_symmetry_but_not_colour() {
-        let layout = |moves| layout(game(table(Renju, 15), moves).moves());
+        let layout = |moves| layout(game(variant(Renju, 15), moves).moves());
         assert_eq!(layout("A1 B1 C2 A3"), layout("I10 J8 H8 H9"));
         assert_ne!(layout("A1 B1 C2 A3"), layout("B1 A1 A3 C2"));
     }
 
     #[test]
     fn a_small_board_runs_out_of_openings() {
-        let error = random(Seed::new(1), table(Renju, 5), 1_000_000);
+        let error = random(Seed::new(1), variant(Renju, 5), 1_000_000);
         assert!(error.unwrap_err().to_string().contains("use at most"));
     }
 
     #[test]
     fn a_bad_opening_is_refused_at_its_place() {
+        let (variant, seed) = (variant(Renju, 15), Seed::new(1));
         let error = |value| {
-            Openings::read(&value, table(Renju, 15))
+            GomokuOpenings { variant, seed }
+                .listed(&value)
                 .unwrap_err()
                 .to_string()
         };

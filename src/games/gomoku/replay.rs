@@ -3,7 +3,7 @@
 use serde_json::{Map, Value, json};
 
 use super::point::Point;
-use super::state::{GomokuState, Table};
+use super::state::{GomokuState, Variant};
 use super::tactics::Goal;
 use crate::base::Fault;
 use crate::base::text::counted;
@@ -37,22 +37,22 @@ const UNSOLVED: [(&str, &str); 3] = [
 ];
 
 /// The names along the board's edges, from the left and from the top.
-pub fn backdrop(Table { notation, size, .. }: Table) -> Value {
+pub fn backdrop(Variant { notation, size, .. }: Variant) -> Value {
     json!({
         "columns": (0..size).map(|x| notation.column_name(x)).collect::<Vec<_>>(),
         "rows": (0..size).map(|y| notation.row_number(y, size)).collect::<Vec<_>>(),
     })
 }
 
-pub fn replay(table: Table, case: &Case, turns: &[Turn]) -> Result<Replay, Fault> {
-    let mut state = GomokuState::new(table, None);
+pub fn replay(variant: Variant, case: &Case, turns: &[Turn]) -> Result<Replay, Fault> {
+    let mut state = GomokuState::new(variant, None);
     let step = |turn: &Turn| {
         let color = state.mover();
         let point = (turn.played.as_deref().map(|text| state.play(text)))
             .transpose()
             .map_err(|why| Fault(format!("a recorded move is illegal: {why}")))?;
         let judgement = &turn.judgement;
-        let read = |text: &Value| table.notation.point(text.as_str()?, table.size).ok();
+        let read = |text: &Value| variant.notation.point(text.as_str()?, variant.size).ok();
         let marks = judgement.get("marks").and_then(Value::as_object);
         let marks: Map<String, Value> = (marks.into_iter().flatten())
             .map(|(mark, points)| {
@@ -67,9 +67,9 @@ pub fn replay(table: Table, case: &Case, turns: &[Turn]) -> Result<Replay, Fault
             .find(|(reason, _)| judgement.get("unsolved").is_some_and(|it| it == reason));
         let clauses = [
             marks_in_words(&marks),
-            better.map(|point| format!("{} was right", table.write(point))),
+            better.map(|point| format!("{} was right", variant.write(point))),
             unsolved.map(|(_, phrase)| (*phrase).to_owned()),
-            turning_point.map(|_| turning_point_in_words(suggested.map(|it| table.write(it)))),
+            turning_point.map(|_| turning_point_in_words(suggested.map(|it| variant.write(it)))),
         ];
         Ok(Step {
             label: turn.played.clone(),

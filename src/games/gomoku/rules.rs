@@ -5,12 +5,12 @@ use serde_json::{Map, Value, json};
 use super::engine::MASTER_NODES;
 use super::judge::{self, Answer, Judgement, Mark};
 use super::settings::Settings;
-use super::state::{GomokuState, Table};
+use super::state::{GomokuState, Variant};
 use super::tactics::{self, Goal};
 use super::turning_point::TurningPoint;
 use super::{openings, replay};
-use crate::base::{Digest, Fault};
-use crate::play::{self, Case, Replay, Rules, State, Tally};
+use crate::base::{Digest, Fault, to_map};
+use crate::play::{self, Case, Replay, Rules, State, Tally, TaskKeys};
 use crate::results::{By, Episode, Metric, Metrics, Outcome, Turn};
 
 /// The metrics that count the player's moves with one mark.
@@ -23,7 +23,7 @@ const BLUNDERS: [(&str, Mark); 4] = [
 
 #[derive(Debug)]
 pub struct GomokuRules {
-    pub table: Table,
+    pub variant: Variant,
     /// The opponent as it is recorded; `None` in a task of positions.
     opponent: Option<Value>,
     max_moves: Option<u32>,
@@ -32,19 +32,14 @@ pub struct GomokuRules {
 }
 
 impl GomokuRules {
-    pub fn new(settings: &Settings, opponent: Option<Value>) -> Self {
+    pub fn new(keys: &TaskKeys, settings: &Settings, opponent: Option<Value>) -> Self {
         Self {
-            table: settings.table(),
+            variant: settings.variant(),
             opponent,
-            max_moves: settings.max_moves,
-            move_seconds: settings.move_seconds,
+            max_moves: keys.max_moves,
+            move_seconds: keys.move_seconds,
             master_nodes: settings.master_nodes.unwrap_or(MASTER_NODES),
         }
-    }
-
-    /// Every case starts here, and its opening leads to its position.
-    pub fn empty_board(&self) -> String {
-        vec![".".repeat(self.table.size); self.table.size].join("/")
     }
 
     /// A puzzle's goal; a match has none.
@@ -54,27 +49,27 @@ impl GomokuRules {
 
     /// One for each turn.
     fn judgements(&self, episode: &Episode, goal: Option<&Goal>) -> Result<Vec<Judgement>, Fault> {
-        let mut state = GomokuState::new(self.table, None);
+        let mut state = GomokuState::new(self.variant, None);
         for text in episode.turns.iter().map_while(|turn| turn.played.as_ref()) {
             (state.play(text))
                 .map_err(|why| Fault(format!("a recorded move is illegal: {why}")))?;
         }
         let opening = episode.turns_by(By::Opening).count();
-        let (table, moves, turns) = (self.table, state.moves(), episode.turns.len());
-        let mut judgements = judge::judge(table, moves, opening);
+        let (variant, moves, turns) = (self.variant, state.moves(), episode.turns.len());
+        let mut judgements = judge::judge(variant, moves, opening);
         judgements.resize(turns, Judgement::forfeit());
         if episode.judge_version == 0 {
             return Ok(judgements);
         }
         let stone_limit = goal.map(|goal| goal.stone_limit(opening));
-        judge::mark_missed_wins(table, moves, opening, stone_limit, &mut judgements);
+        judge::mark_missed_wins(variant, moves, opening, stone_limit, &mut judgements);
         if let Some(goal) = goal {
             if let Some(last) = episode.turns.iter().rposition(|turn| turn.by == By::Player) {
                 judgements[last].unsolved = goal.unsolved(episode);
             }
         } else if let (Outcome::Loss | Outcome::Forfeit, Some(loser)) =
             (episode.outcome, episode.color)
-            && let Some((turn, found)) = TurningPoint::find(table, moves, opening..turns, loser)
+            && let Some((turn, found)) = TurningPoint::find(variant, moves, opening..turns, loser)
         {
             judgements[turn].turning_point = Some(found);
         }
@@ -84,22 +79,19 @@ impl GomokuRules {
 
 impl Rules for GomokuRules {
     fn settings(&self) -> Map<String, Value> {
-        let kind = match &self.opponent {
+        let (kind, value) = match &self.opponent {
             Some(opponent) => ("opponent", opponent.clone()),
             None => ("positions", tactics::SET.into()),
         };
-        [
-            kind,
-            ("rules", json!(self.table.rules)),
-            ("size", json!(self.table.size)),
-            ("notation", json!(self.table.notation)),
-            ("max_moves", json!(self.max_moves)),
-            ("move_seconds", json!(self.move_seconds)),
-            ("master_nodes", json!(self.master_nodes)),
-        ]
-        .into_iter()
-        .map(|(key, value)| (key.to_owned(), value))
-        .collect()
+        to_map(json!({
+            kind: value,
+            "rules": self.variant.rules,
+            "size": self.variant.size,
+            "notation": self.variant.notation,
+            "max_moves": self.max_moves,
+            "move_seconds": self.move_seconds,
+            "master_nodes": self.master_nodes,
+        }))
     }
 
     fn is_match(&self) -> bool {
@@ -116,12 +108,12 @@ impl Rules for GomokuRules {
 
     /// A case may leave its `start` blank.
     fn start(&self, case: &Case) -> Result<Box<dyn State>, Fault> {
-        if !case.start.is_empty() && case.start != self.empty_board() {
+        if !case.start.is_empty() && case.start != self.variant.empty_position() {
             return Err(Fault::new("a gomoku case must start on the empty board"));
         }
         let goal = self.goal(&case.details)?;
         let stone_limit = goal.map(|goal| goal.stone_limit(case.opening.len()));
-        Ok(Box::new(GomokuState::new(self.table, stone_limit)))
+        Ok(Box::new(GomokuState::new(self.variant, stone_limit)))
     }
 
     fn judge(&self, episode: &mut Episode) -> Result<(), Fault> {
@@ -129,7 +121,7 @@ impl Rules for GomokuRules {
         let goal = self.goal(&episode.details)?;
         let judgements = self.judgements(episode, goal.as_ref())?;
         for (turn, judgement) in episode.turns.iter_mut().zip(judgements) {
-            turn.judgement = judgement.recorded(self.table);
+            turn.judgement = judgement.recorded(self.variant);
             own.extend((turn.by == By::Player).then_some(judgement));
         }
         for (name, mark) in BLUNDERS {
@@ -152,11 +144,11 @@ impl Rules for GomokuRules {
     }
 
     fn replay(&self, case: &Case, turns: &[Turn]) -> Result<Replay, Fault> {
-        replay::replay(self.table, case, turns)
+        replay::replay(self.variant, case, turns)
     }
 
     fn backdrop(&self) -> Value {
-        replay::backdrop(self.table)
+        replay::backdrop(self.variant)
     }
 
     fn metrics(&self) -> Vec<Metric> {
@@ -173,7 +165,7 @@ impl Rules for GomokuRules {
 
     /// A game that is another one shifted or mirrored is the same game.
     fn play_hash(&self, episode: &Episode) -> Option<Digest> {
-        let Table { notation, size, .. } = self.table;
+        let Variant { notation, size, .. } = self.variant;
         let moves: Vec<_> = (episode.turns.iter())
             .map(|turn| notation.point(turn.played.as_ref()?, size).ok())
             .collect::<Option<_>>()?;

@@ -3,14 +3,14 @@
 use super::board::{Board, RuleSet};
 use super::notation::Coordinates;
 use super::point::Point;
-use super::state::{GomokuState, Table, mover_of};
+use super::state::{GomokuState, Variant, mover_of};
 use crate::base::Seed;
 
 pub const RULE_SETS: [RuleSet; 3] = [RuleSet::Freestyle, RuleSet::Exact, RuleSet::Renju];
 
-pub fn table(rules: RuleSet, size: usize) -> Table {
+pub fn variant(rules: RuleSet, size: usize) -> Variant {
     let notation = Coordinates::Letters;
-    Table {
+    Variant {
         rules,
         size,
         notation,
@@ -18,8 +18,8 @@ pub fn table(rules: RuleSet, size: usize) -> Table {
 }
 
 /// The game after `moves`, which have spaces between them.
-pub fn game(table: Table, moves: &str) -> GomokuState {
-    let mut state = GomokuState::new(table, None);
+pub fn game(variant: Variant, moves: &str) -> GomokuState {
+    let mut state = GomokuState::new(variant, None);
     for text in moves.split_whitespace() {
         state.play(text).unwrap();
     }

@@ -7,21 +7,26 @@ use serde_json::{Map, Value, json};
 use super::board::{Board, RuleSet};
 use super::notation::Coordinates;
 use super::point::Point;
-use crate::base::Rng;
+use crate::base::{Rng, to_map};
 use crate::play::{End, Illegal, Notation, State};
 use crate::results::Color;
 
-/// What all games of a task are played on.
+/// The rules, board size and notation that all games of a task share.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Table {
+pub struct Variant {
     pub rules: RuleSet,
     pub size: usize,
     pub notation: Coordinates,
 }
 
-impl Table {
+impl Variant {
     pub fn board(self) -> Board {
         Board::new(self.size, self.rules)
+    }
+
+    /// Every case starts here, and its opening leads to its position.
+    pub fn empty_position(self) -> String {
+        vec![".".repeat(self.size); self.size].join("/")
     }
 
     pub fn write(self, point: Point) -> String {
@@ -40,7 +45,7 @@ pub fn mover_of(ply: usize) -> Color {
 
 #[derive(Debug, Clone)]
 pub struct GomokuState {
-    table: Table,
+    variant: Variant,
     board: Board,
     moves: Vec<Point>,
     /// The number of stones at which a puzzle is over.
@@ -49,10 +54,10 @@ pub struct GomokuState {
 }
 
 impl GomokuState {
-    pub fn new(table: Table, stone_limit: Option<usize>) -> Self {
+    pub fn new(variant: Variant, stone_limit: Option<usize>) -> Self {
         Self {
-            table,
-            board: table.board(),
+            variant,
+            board: variant.board(),
             moves: Vec::new(),
             stone_limit,
             end: None,
@@ -76,9 +81,9 @@ impl GomokuState {
         if self.end.is_some() {
             return Err(Illegal("the game is over".to_owned()));
         }
-        let point = self.table.notation.point(text, self.table.size)?;
-        let (mover, table) = (self.mover(), self.table);
-        let refusal = |why: String| Illegal(format!("{} {why}", table.write(point)));
+        let point = self.variant.notation.point(text, self.variant.size)?;
+        let (mover, variant) = (self.mover(), self.variant);
+        let refusal = |why: String| Illegal(format!("{} {why}", variant.write(point)));
         if let Some(owner) = self.board.at(point) {
             return Err(refusal(format!("is occupied by a {owner} stone")));
         }
@@ -112,7 +117,7 @@ impl GomokuState {
 
     /// The board with its column names and row numbers, and brackets around `marked`.
     fn drawing(&self, marked: Option<Point>) -> String {
-        let Table { size, notation, .. } = self.table;
+        let Variant { size, notation, .. } = self.variant;
         let mut text = "  ".to_owned();
         for x in 0..size {
             // Writing to a string cannot fail.
@@ -142,15 +147,15 @@ fn symbol(color: Color) -> char {
 
 impl Notation for GomokuState {
     fn leading_move<'t>(&self, text: &'t str) -> Option<(String, &'t str)> {
-        self.table.notation.leading_move(text)
+        self.variant.notation.leading_move(text)
     }
 
     fn json_move(&self, value: &Value) -> Option<String> {
-        self.table.notation.json_move(value)
+        self.variant.notation.json_move(value)
     }
 
     fn form(&self) -> String {
-        self.table.notation.form()
+        self.variant.notation.form()
     }
 }
 
@@ -164,41 +169,36 @@ impl State for GomokuState {
     }
 
     fn variables(&self) -> Map<String, Value> {
-        let (table, board, mover) = (self.table, &self.board, self.mover());
-        let last_move = self.moves.last().map(|&point| table.write(point));
-        [
-            ("board", self.drawing(None).into()),
-            ("size", table.size.into()),
-            ("rules", json!(table.rules)),
-            ("notation", json!(table.notation)),
-            ("color", json!(mover)),
-            ("symbol", json!(symbol(mover))),
-            ("moves", table.write_all(self.moves.clone()).into()),
-            ("black", table.write_all(board.stones(Color::Black)).into()),
-            ("white", table.write_all(board.stones(Color::White)).into()),
-            ("last_move", last_move.into()),
-            (
-                "legal_moves",
-                table.write_all(board.legal_points(mover)).into(),
-            ),
-        ]
-        .into_iter()
-        .map(|(name, value)| (name.to_owned(), value))
-        .collect()
+        let (variant, board, mover) = (self.variant, &self.board, self.mover());
+        let last_move = self.moves.last().map(|&point| variant.write(point));
+        to_map(json!({
+            "board": self.drawing(None),
+            "size": variant.size,
+            "rules": variant.rules,
+            "notation": variant.notation,
+            "color": mover,
+            "symbol": symbol(mover),
+            "moves": variant.write_all(self.moves.clone()),
+            "black": variant.write_all(board.stones(Color::Black)),
+            "white": variant.write_all(board.stones(Color::White)),
+            "last_move": last_move,
+            "legal_moves": variant.write_all(board.legal_points(mover)),
+        }))
     }
 
     fn apply(&mut self, well_formed: &str) -> Result<String, Illegal> {
-        self.play(well_formed).map(|point| self.table.write(point))
+        self.play(well_formed)
+            .map(|point| self.variant.write(point))
     }
 
     fn random_move(&self, rng: &mut Rng) -> Option<String> {
         let legal: Vec<Point> = self.board.legal_points(self.mover()).collect();
         let point = rng.pick(&legal).filter(|_| self.end.is_none())?;
-        Some(self.table.write(*point))
+        Some(self.variant.write(*point))
     }
 
     fn position(&self) -> String {
-        let size = self.table.size;
+        let size = self.variant.size;
         let row = |y| (0..size).map(move |x| self.symbol_at(Point::new(x, y)));
         let rows: Vec<String> = (0..size).map(|y| row(y).collect()).collect();
         rows.join("/")
@@ -212,14 +212,14 @@ impl State for GomokuState {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::games::gomoku::samples::{game, table};
+    use crate::games::gomoku::samples::{game, variant};
 
     #[test]
     fn an_overline_wins_only_where_the_rules_say() {
         let six_for_black = "A1 A9 B1 C9 C1 E9 E1 G9 F1 I9";
         let six_for_white = "A9 A1 C9 B1 E9 C1 G9 E1 I9 F1 A7";
         let after_d1 = |rules, moves| {
-            let mut state = game(table(rules, 9), moves);
+            let mut state = game(variant(rules, 9), moves);
             state
                 .play("D1")
                 .map(|_| state.end().and_then(|end| end.winner))
@@ -240,7 +240,7 @@ mod tests {
 
     #[test]
     fn only_the_diagram_marks_the_last_move() {
-        let state = game(table(RuleSet::Freestyle, 5), "A1 E4");
+        let state = game(variant(RuleSet::Freestyle, 5), "A1 E4");
         assert_eq!(state.position(), "...../....O/...../...../X....");
         assert!(state.diagram().starts_with("    A  B  C  D  E\n 5  .  ."));
         assert!(state.diagram().contains("\n 4  .  .  .  . [O]\n"));

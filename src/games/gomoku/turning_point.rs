@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 
 use super::engine;
 use super::point::Point;
-use super::state::{Table, mover_of};
+use super::state::{Variant, mover_of};
 use crate::results::Color;
 
 /// For `master`'s move in one position, and again for the test of that move.
@@ -22,12 +22,12 @@ impl TurningPoint {
     /// after it, or else the first turn. `turns` counts a last one in which no move was given.
     /// Returns the turn's index too.
     pub fn find(
-        table: Table,
+        variant: Variant,
         moves: &[Point],
         turns: std::ops::Range<usize>,
         loser: Color,
     ) -> Option<(usize, Self)> {
-        let mut board = table.board();
+        let mut board = variant.board();
         for (ply, &point) in moves.iter().enumerate() {
             board.place(point, mover_of(ply));
         }
@@ -50,8 +50,8 @@ impl TurningPoint {
         first_turn
     }
 
-    pub fn recorded(self, table: Table) -> Value {
-        let better = self.better.map(|point| table.write(point));
+    pub fn recorded(self, variant: Variant) -> Value {
+        let better = self.better.map(|point| variant.write(point));
         json!({"estimate": true, "by": "master", "better": better})
     }
 }

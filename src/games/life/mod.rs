@@ -3,6 +3,7 @@
 mod board;
 mod evaluate;
 mod fast;
+mod lab;
 mod notation;
 mod pattern;
 mod random;
@@ -17,6 +18,7 @@ mod trial;
 
 pub use board::Board;
 pub use evaluate::{Evaluation, evaluate_board, evaluate_boards, simulate};
+pub use lab::LifeLab;
 pub use pattern::Pattern;
 pub use rule::Rule;
 pub use scale::Scale;

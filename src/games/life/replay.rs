@@ -16,8 +16,8 @@ pub const DRAWING: Drawing = Drawing {
 };
 
 /// A replay holds the first generations, up to both of these limits.
-const MOST_GENERATIONS: usize = 2001;
-const MOST_BYTES: usize = 512 << 10;
+const MAX_GENERATIONS: usize = 2001;
+const MAX_BYTES: usize = 512 << 10;
 const BARS: u32 = 40;
 
 /// The part of a turn's `judgement` that the replay tells.
@@ -80,7 +80,7 @@ fn frame(
     settings.admit(&board)?;
     let length = settings.cells().div_ceil(8);
     let score = judged.map(|judged| judged.score);
-    let count = (score.unwrap_or(0) as usize + 1).min(MOST_GENERATIONS.min(MOST_BYTES / length));
+    let count = (score.unwrap_or(0) as usize + 1).min(MAX_GENERATIONS.min(MAX_BYTES / length));
     let (mut bytes, mut populations) = (Vec::new(), Vec::new());
     for generation in fast::generations(&board, settings).take(count) {
         let words = generation.bits().iter();

@@ -1,18 +1,18 @@
-//! What chance scores: the yardstick behind `percentile` and `chance_best`.
+//! The scores of random boards, for `percentile` and `chance_best`.
 
 use super::Settings;
 use super::evaluate::scores;
 use super::random::RandomBoards;
 use crate::base::Seed;
 
-const MOST_BOARDS: usize = 10_000;
+const MAX_BOARDS: usize = 10_000;
 /// The work, in words stepped, after which no more boards are drawn once there are enough.
 const USUAL_WORK: u64 = 1 << 23;
 const ENOUGH_BOARDS: usize = 100;
-/// The work after which no more are drawn at all.
-const MOST_WORK: u64 = 1 << 28;
-/// Fewer than this are no scale.
-const FEWEST_BOARDS: usize = 20;
+/// The work after which no more boards are drawn, however few there are.
+const MAX_WORK: u64 = 1 << 28;
+/// With fewer boards than this, percentiles are left out.
+const MIN_BOARDS: usize = 20;
 
 /// The scores of random legal boards. It depends on the settings alone, not on a suite's seed.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -28,10 +28,10 @@ impl Scale {
         let mut rng = Seed::new(0).with("life scale").rng();
         let mut found = Vec::new();
         let mut steps = 0;
-        while found.len() < MOST_BOARDS {
+        while found.len() < MAX_BOARDS {
             let (work, wanted) = match found.len() {
-                ..ENOUGH_BOARDS => (MOST_WORK, ENOUGH_BOARDS),
-                _ => (USUAL_WORK, MOST_BOARDS),
+                ..ENOUGH_BOARDS => (MAX_WORK, ENOUGH_BOARDS),
+                _ => (USUAL_WORK, MAX_BOARDS),
             };
             let steps_left = (work / settings.step_work()).saturating_sub(steps);
             let sure_to_fit = steps_left / u64::from(settings.max_steps);
@@ -50,7 +50,7 @@ impl Scale {
             found.extend(batch);
         }
         found.sort_unstable();
-        (found.len() >= FEWEST_BOARDS).then_some(Self { scores: found })
+        (found.len() >= MIN_BOARDS).then_some(Self { scores: found })
     }
 
     /// The share of random boards that score less, from 0 to 100. Equal scores count half.
@@ -85,7 +85,7 @@ mod tests {
     #[test]
     fn the_default_scale_matches_what_is_known_of_random_boards() {
         let scale = Scale::of(&Settings::default()).unwrap();
-        assert_eq!(scale.scores.len(), MOST_BOARDS);
+        assert_eq!(scale.scores.len(), MAX_BOARDS);
         assert!((scale.chance_best(1) - 39.0).abs() < 1.5);
         assert!((scale.chance_best(10) - 94.0).abs() < 4.0);
         assert!((scale.percentile(31) - 50.0).abs() < 2.0);

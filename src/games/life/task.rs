@@ -10,10 +10,10 @@ use serde_json::{Map, Value, json};
 use super::settings::{MAX_SIDE, MAX_STEPS};
 use super::trial::Trial;
 use super::{Board, Rule, Scale, Search, Settings, Topology, evaluate_board, replay, symmetry};
-use crate::base::settings::{read, within};
-use crate::base::{Digest, Fault, InputError, Seed, compute};
+use crate::base::settings::read;
+use crate::base::{Digest, Fault, InputError, Seed, compute, to_map};
 use crate::play::{
-    Case, Context, Drawing, Game, MAX_EPISODES, Plugin, Replay, Round, Rules, Seat, State, Tally,
+    Case, Cases, Context, Drawing, Game, MAX_EPISODES, Plugin, Replay, Rules, Seat, State, Tally,
 };
 use crate::results::{Episode, Metric, Metrics, Turn};
 
@@ -21,9 +21,9 @@ use crate::results::{Episode, Metric, Metrics, Turn};
 #[derive(Deserialize, JsonSchema)]
 #[serde(default)]
 struct Keys {
-    /// The number of trials. Each asks for one board.
+    /// The number of trials, each of which asks for one board. The default is 10.
     #[schemars(range(min = 1, max = MAX_EPISODES))]
-    rounds: u32,
+    rounds: Option<u32>,
     /// The board's height.
     #[schemars(range(min = 1, max = MAX_SIDE))]
     rows: usize,
@@ -49,7 +49,7 @@ impl Default for Keys {
     fn default() -> Self {
         let settings = Settings::default();
         Self {
-            rounds: 10,
+            rounds: None,
             rows: settings.rows,
             cols: settings.cols,
             rule: settings.rule,
@@ -65,7 +65,7 @@ pub struct Life;
 
 #[async_trait]
 impl Plugin for Life {
-    fn name(&self) -> &'static str {
+    fn name(&self) -> &str {
         "life"
     }
 
@@ -87,13 +87,10 @@ impl Plugin for Life {
         context: Context<'_>,
     ) -> Result<Arc<dyn Game>, InputError> {
         let keys: Keys = read(settings)?;
-        within("rounds", keys.rounds, 1..=MAX_EPISODES)?;
         let rules = Arc::new(LifeRules::new(&keys)?);
-        Ok(Arc::new(Trials {
-            rounds: context.rounds.unwrap_or(keys.rounds),
-            start: Trial::new(rules.settings).position(),
-            rules,
-        }))
+        let start = Trial::new(rules.settings).position();
+        let cases = Cases::of_trials(keys.rounds, context, move |_| start.clone())?;
+        Ok(Arc::new(Trials { rules, cases }))
     }
 
     fn rules(&self, recorded: &Map<String, Value>) -> Result<Arc<dyn Rules>, InputError> {
@@ -131,16 +128,9 @@ impl LifeRules {
     }
 }
 
-fn entries(object: Value) -> Map<String, Value> {
-    match object {
-        Value::Object(entries) => entries,
-        _ => Map::new(),
-    }
-}
-
 impl Rules for LifeRules {
     fn settings(&self) -> Map<String, Value> {
-        let mut settings = entries(json!(self.settings));
+        let mut settings = to_map(self.settings);
         let structured_output = self.structured_output.into();
         settings.insert("structured_output".to_owned(), structured_output);
         settings
@@ -163,7 +153,7 @@ impl Rules for LifeRules {
                 .and_then(|board| evaluate_board(&board, &self.settings))
                 .map_err(|error| Fault(error.message))?;
             score = evaluation.score;
-            turn.judgement = entries(json!(evaluation));
+            turn.judgement = to_map(evaluation);
         }
         episode.score = score.into();
         if let Some(scale) = self.scale() {
@@ -217,9 +207,7 @@ impl Rules for LifeRules {
 
 struct Trials {
     rules: Arc<LifeRules>,
-    rounds: u32,
-    /// The empty board.
-    start: String,
+    cases: Cases,
 }
 
 #[async_trait]
@@ -228,21 +216,8 @@ impl Game for Trials {
         self.rules.clone()
     }
 
-    fn selection(&self) -> Map<String, Value> {
-        entries(json!({ "rounds": self.rounds }))
-    }
-
-    fn case_count(&self) -> usize {
-        self.rounds as usize
-    }
-
-    fn case(&self, index: usize) -> Case {
-        let number = index as u32 + 1;
-        let round = Round {
-            number,
-            color: None,
-        };
-        Case::new(format!("trial-{number}"), self.start.clone(), vec![round])
+    fn cases(&self) -> &Cases {
+        &self.cases
     }
 
     fn reply_schema(&self) -> Option<Value> {

@@ -7,7 +7,7 @@ use serde_json::{Map, Value, json};
 use super::random::RandomBoards;
 use super::{Board, Settings, notation};
 use crate::base::text::counted;
-use crate::base::{InputError, Rng};
+use crate::base::{InputError, Rng, to_map};
 use crate::play::{End, Illegal, Notation, State};
 use crate::results::Color;
 
@@ -86,17 +86,16 @@ impl State for Trial {
 
     fn variables(&self) -> Map<String, Value> {
         let settings = &self.settings;
-        let variables = [
-            ("rows", json!(settings.rows)),
-            ("cols", json!(settings.cols)),
-            ("rule", json!(settings.rule)),
-            ("birth", json!(settings.rule.birth_counts())),
-            ("survive", json!(settings.rule.survive_counts())),
-            ("topology", json!(settings.topology)),
-            ("max_live", json!(settings.max_live())),
-            ("max_steps", json!(settings.max_steps)),
-        ];
-        Map::from_iter(variables.map(|(name, value)| (name.to_owned(), value)))
+        to_map(json!({
+            "rows": settings.rows,
+            "cols": settings.cols,
+            "rule": settings.rule,
+            "birth": settings.rule.birth_counts(),
+            "survive": settings.rule.survive_counts(),
+            "topology": settings.topology,
+            "max_live": settings.max_live(),
+            "max_steps": settings.max_steps,
+        }))
     }
 
     fn apply(&mut self, well_formed: &str) -> Result<String, Illegal> {

@@ -2,12 +2,12 @@
 
 use std::collections::HashMap;
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use shakmaty::Chess;
 use tokio::sync::OnceCell;
 
-use crate::base::{Digest, Fault, files};
+use crate::base::{Digest, Fault, files, locked};
 use crate::games::chess::analysis::{Analysis, StoredAnalysis};
 
 #[derive(Debug)]
@@ -29,10 +29,7 @@ impl Cache {
         position: &Chess,
         search: impl Future<Output = Result<Analysis, Fault>>,
     ) -> Result<Arc<Analysis>, Fault> {
-        let cell = {
-            let mut known = self.known.lock().unwrap_or_else(PoisonError::into_inner);
-            Arc::clone(known.entry(key).or_default())
-        };
+        let cell = Arc::clone(locked(&self.known).entry(key).or_default());
         let load_or_search = || async {
             if let Some(analysis) = self.load(key, position).await {
                 return Ok(Arc::new(analysis));

@@ -19,7 +19,7 @@ use super::analysis::{Analysis, Line, SHOWN_LINES};
 use super::board::History;
 use super::scoring::MATE;
 use crate::base::process::Program;
-use crate::base::{Digest, Fault, InputError, Workspace, cores, files};
+use crate::base::{Digest, Fault, InputError, Workspace, cores, files, to_map};
 
 /// More lines than a position has moves.
 pub const ALL_MOVES: usize = 256;
@@ -102,14 +102,12 @@ impl Engine {
     /// The engine's name and all settings that could move a score.
     pub fn record(&self) -> Map<String, Value> {
         let mut record = Map::from_iter([("name".to_owned(), json!(self.pool.name))]);
-        if let Value::Object(settings) = json!(self.settings.for_record()) {
-            record.extend(settings);
-        }
+        record.extend(to_map(self.settings.for_record()));
         record
     }
 
     pub fn gives_several_lines(&self) -> bool {
-        self.pool.most_lines.is_some_and(|lines| lines > 1)
+        self.pool.max_lines.is_some_and(|lines| lines > 1)
     }
 
     /// How many lines a judgement shows.
@@ -126,8 +124,8 @@ impl Engine {
         .await
     }
 
-    /// A quick look with other limits, which scores nobody and is not kept.
-    pub async fn glance(
+    /// A search with other limits, for mining positions. It is not cached or used for scores.
+    pub async fn quick_analysis(
         &self,
         history: &History,
         limits: Limits,

@@ -1,7 +1,7 @@
 //! The processes of one engine with one set of options.
 
 use std::sync::atomic::{AtomicU32, Ordering};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use tokio::sync::Semaphore;
@@ -10,11 +10,11 @@ use super::settings::{EngineSettings, Limits};
 use super::uci::{Report, Uci};
 use crate::base::clock::Instant;
 use crate::base::process::Program;
-use crate::base::{Fault, InputError, cores};
+use crate::base::{Fault, InputError, cores, locked};
 use crate::games::chess::board::History;
 
 /// After this many hangs in a row the engine is given up, or a run would wait for hours.
-const MOST_HANGS: u32 = 4;
+const MAX_HANGS: u32 = 4;
 
 #[derive(Debug)]
 pub struct Pool {
@@ -22,7 +22,7 @@ pub struct Pool {
     program: Program,
     setup: String,
     /// The most lines that one search can give, if the engine can give several.
-    pub most_lines: Option<usize>,
+    pub max_lines: Option<usize>,
     timeout: Option<Duration>,
     idle: Mutex<Vec<Uci>>,
     /// A permit for each core, shared by all pools.
@@ -38,17 +38,17 @@ impl Pool {
         settings: &EngineSettings,
         shared_cores: Arc<Semaphore>,
     ) -> Result<Self, InputError> {
-        let (mut process, greeting) = Uci::start(&program).await.map_err(|fault| {
+        let (mut process, handshake) = Uci::start(&program).await.map_err(|fault| {
             InputError::new(format!("{fault} when it was greeted with `uci`"))
                 .help("give the command of a chess engine that speaks UCI, such as Stockfish")
                 .under("path")
         })?;
-        let setup = settings.setup(&greeting)?;
+        let setup = settings.setup(&handshake)?;
         process.configure(&setup).await.map_err(|fault| {
             InputError::new(format!("{fault} when it was given its options"))
                 .help("check `hash`, `threads` and `options`")
         })?;
-        let multipv = greeting.option("MultiPV");
+        let multipv = handshake.option("MultiPV");
         let file_name = || {
             program
                 .path
@@ -58,9 +58,9 @@ impl Pool {
                 .to_string()
         };
         Ok(Self {
-            most_lines: multipv
+            max_lines: multipv
                 .map(|option| option.range.map_or(256, |(_, max)| max.max(1) as usize)),
-            name: greeting.name.unwrap_or_else(file_name),
+            name: handshake.name.unwrap_or_else(file_name),
             program,
             setup,
             timeout: (settings.timeout_seconds).map(|seconds| Duration::from_secs(seconds.into())),
@@ -83,19 +83,19 @@ impl Pool {
         read: impl FnOnce(Report) -> Option<T>,
     ) -> Result<T, Fault> {
         let _cores = self.cores.acquire_many(self.cores_per_search).await;
-        if self.hangs.load(Ordering::Relaxed) >= MOST_HANGS {
+        if self.hangs.load(Ordering::Relaxed) >= MAX_HANGS {
             let path = self.program.path.display();
             return Err(Fault(format!(
-                "the engine {path} did not answer in time, {MOST_HANGS} times in a row; \
+                "the engine {path} did not answer in time, {MAX_HANGS} times in a row; \
                  if it is only slow, raise `timeout_seconds`"
             )));
         }
         let mut process = self.take_process().await?;
-        let setup = self.most_lines.map_or(String::new(), |most| {
+        let setup = self.max_lines.map_or(String::new(), |most| {
             format!("setoption name MultiPV value {}\n", lines.min(most))
         });
         let go = format!("{}\n{}\n", history.uci_command(), limits.go());
-        let deadline = Instant::now() + self.timeout.unwrap_or(limits.patience());
+        let deadline = Instant::now() + self.timeout.unwrap_or(limits.timeout());
         let report = (process.search(history.position(), &setup, &go, deadline)).await;
         if report.is_err() && Instant::now() >= deadline {
             self.hangs.fetch_add(1, Ordering::Relaxed);
@@ -103,19 +103,12 @@ impl Pool {
             self.hangs.store(0, Ordering::Relaxed);
         }
         let answer = read(report?).ok_or_else(|| process.fault("gave its move no score"))?;
-        self.idle
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .push(process);
+        locked(&self.idle).push(process);
         Ok(answer)
     }
 
     async fn take_process(&self) -> Result<Uci, Fault> {
-        let idle = self
-            .idle
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .pop();
+        let idle = locked(&self.idle).pop();
         if let Some(process) = idle {
             return Ok(process);
         }

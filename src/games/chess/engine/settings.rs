@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::uci::{DeclaredOption, Greeting};
+use super::uci::{DeclaredOption, Handshake};
 use crate::base::{InputError, names, settings};
 
 /// The search behind the shipped keys, and behind a judge whose task sets no limit.
@@ -77,7 +77,7 @@ impl Limits {
     }
 
     /// Far longer than a working engine needs on a busy machine.
-    pub(super) fn patience(self) -> Duration {
+    pub(super) fn timeout(self) -> Duration {
         let seconds = [
             self.nodes.map(|nodes| nodes / 20_000),
             self.depth.map(|depth| 1 << (depth / 2).clamp(3, 16)),
@@ -153,13 +153,13 @@ impl EngineSettings {
     }
 
     /// The `setoption` lines for a new process.
-    pub(super) fn setup(&self, greeting: &Greeting) -> Result<String, InputError> {
+    pub(super) fn setup(&self, handshake: &Handshake) -> Result<String, InputError> {
         let mut commands = String::new();
         for (key, given, default) in [
             ("threads", self.threads, 1),
             ("hash", self.hash, DEFAULT_HASH),
         ] {
-            match (greeting.option(key), given) {
+            match (handshake.option(key), given) {
                 (Some(option), Some(number)) => {
                     commands += &set(option, &number.into()).map_err(|error| error.under(key))?;
                 }
@@ -177,8 +177,8 @@ impl EngineSettings {
             let own_key = ["threads", "hash", "multipv"]
                 .into_iter()
                 .find(|key| name.eq_ignore_ascii_case(key));
-            let declared = greeting.options.iter().map(|option| &option.name);
-            let command = match (own_key, greeting.option(name)) {
+            let declared = handshake.options.iter().map(|option| &option.name);
+            let command = match (own_key, handshake.option(name)) {
                 (Some(key), _) => Err(InputError::new("this option has a key of its own")
                     .help(format!("write `{key}` beside `options`"))),
                 (None, Some(option)) => set(option, value),

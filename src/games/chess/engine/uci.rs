@@ -10,17 +10,17 @@ use crate::base::process::{LineProcess, Program};
 use crate::base::{Fault, text};
 use crate::games::chess::analysis::{Analysis, Line};
 use crate::games::chess::board;
-use crate::games::chess::scoring::{MATE, MOST_CENTIPAWNS};
+use crate::games::chess::scoring::{MATE, MAX_CENTIPAWNS};
 
-const GREETING_PATIENCE: Duration = Duration::from_secs(10);
+const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(10);
 /// Time to load a network or tablebases.
-const SETUP_PATIENCE: Duration = Duration::from_secs(60);
+const SETUP_TIMEOUT: Duration = Duration::from_secs(60);
 /// More options, lines or moves than any engine has, so that chatter cannot fill the memory.
-const MOST_KEPT: usize = 1000;
+const MAX_ITEMS: usize = 1000;
 
 /// What an engine says of itself.
 #[derive(Debug, Default)]
-pub struct Greeting {
+pub struct Handshake {
     pub name: Option<String>,
     pub options: Vec<DeclaredOption>,
 }
@@ -33,7 +33,7 @@ pub struct DeclaredOption {
     pub choices: Vec<String>,
 }
 
-impl Greeting {
+impl Handshake {
     pub fn option(&self, name: &str) -> Option<&DeclaredOption> {
         (self.options.iter()).find(|option| option.name.eq_ignore_ascii_case(name))
     }
@@ -56,26 +56,26 @@ impl DeclaredOption {
 pub struct Uci(LineProcess);
 
 impl Uci {
-    pub async fn start(program: &Program) -> Result<(Self, Greeting), Fault> {
+    pub async fn start(program: &Program) -> Result<(Self, Handshake), Fault> {
         let mut process = LineProcess::start(program)?;
         process.send("uci\n").await?;
-        let deadline = Instant::now() + GREETING_PATIENCE;
-        let mut greeting = Greeting::default();
+        let deadline = Instant::now() + HANDSHAKE_TIMEOUT;
+        let mut handshake = Handshake::default();
         loop {
             let line = process.next_line(deadline).await?;
             if line == "uciok" {
-                return Ok((Self(process), greeting));
+                return Ok((Self(process), handshake));
             } else if let Some(name) = line.strip_prefix("id name ") {
-                greeting.name = Some(text::excerpt(name.trim(), 100));
-            } else if greeting.options.len() < MOST_KEPT {
-                greeting.options.extend(DeclaredOption::read(&line));
+                handshake.name = Some(text::excerpt(name.trim(), 100));
+            } else if handshake.options.len() < MAX_ITEMS {
+                handshake.options.extend(DeclaredOption::read(&line));
             }
         }
     }
 
     /// Sends `setoption` lines, and waits until the engine has taken them in.
     pub async fn configure(&mut self, commands: &str) -> Result<(), Fault> {
-        (self.send_and_wait(commands, Instant::now() + SETUP_PATIENCE)).await
+        (self.send_and_wait(commands, Instant::now() + SETUP_TIMEOUT)).await
     }
 
     /// Clears the hash, sends `setup`, then `go`, and listens until `bestmove`.
@@ -167,7 +167,7 @@ impl Report {
     }
 }
 
-/// The `info` lines that still count.
+/// The `info` lines that no later one has replaced.
 #[derive(Debug, Default)]
 struct Info {
     /// By first move: its last line, where an exact score goes before a later bound.
@@ -184,7 +184,7 @@ struct Info {
 
 impl Info {
     fn note(&mut self, line: String) {
-        if score(&line).is_none() || self.latest.len() >= MOST_KEPT {
+        if score(&line).is_none() || self.latest.len() >= MAX_ITEMS {
             return;
         }
         let Some(first) = words_after(&line, "pv").next().map(str::to_owned) else {
@@ -210,7 +210,7 @@ impl Info {
 fn score(info: &str) -> Option<i32> {
     let mut words = words_after(info, "score");
     match (words.next()?, words.next()?.parse::<i32>().ok()?) {
-        ("cp", centipawns) => Some(centipawns.clamp(-MOST_CENTIPAWNS, MOST_CENTIPAWNS)),
+        ("cp", centipawns) => Some(centipawns.clamp(-MAX_CENTIPAWNS, MAX_CENTIPAWNS)),
         ("mate", moves @ (-999..=-1 | 1..=999)) => Some(moves.signum() * MATE - moves),
         _ => None,
     }

@@ -7,8 +7,8 @@ use crate::games::chess::scoring::{loss, mate_in, quality};
 
 const LAST_OPENING_MOVE: u32 = 12;
 /// An endgame has at most this many knights, bishops, rooks and queens.
-const MOST_ENDGAME_PIECES: usize = 4;
-const FEWEST_MOVES: usize = 8;
+const MAX_ENDGAME_PIECES: usize = 4;
+const MIN_MOVES: usize = 8;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Category {
@@ -49,7 +49,7 @@ impl Category {
             Self::Mate => true,
             _ => position.fullmoves().get() > LAST_OPENING_MOVE && !is_endgame(position),
         };
-        is_in_phase && !position.is_check() && position.legal_moves().len() >= FEWEST_MOVES
+        is_in_phase && !position.is_check() && position.legal_moves().len() >= MIN_MOVES
     }
 
     /// Whether a game that has reached `position` has left the category's part for good.
@@ -107,7 +107,7 @@ pub fn random_score(key: &Analysis) -> f64 {
 
 fn is_endgame(position: &Chess) -> bool {
     let board = position.board();
-    (board.occupied() & !board.pawns() & !board.kings()).count() <= MOST_ENDGAME_PIECES
+    (board.occupied() & !board.pawns() & !board.kings()).count() <= MAX_ENDGAME_PIECES
 }
 
 #[cfg(test)]

@@ -24,8 +24,8 @@ const PLAY_NODES: u64 = 1500;
 const PLAY_LINES: usize = 4;
 const SCREEN_NODES: u64 = 12_000;
 const CONFIRM_NODES: u64 = 100_000;
-const LONGEST_GAME: usize = 160;
-const MOST_GAMES: u64 = 1000;
+const MAX_GAME_PLIES: usize = 160;
+const MAX_GAMES: u64 = 1000;
 
 /// Mines `count` positions with their keys, and calls `on_found` for each.
 pub async fn generate(
@@ -80,7 +80,7 @@ impl<'a> Place<'a> {
     /// The position, and the number of the game that gave it.
     async fn mine(self, first_game: u64) -> Result<(Entry, u64), Fault> {
         let name = self.category.name();
-        for game in first_game..first_game + MOST_GAMES {
+        for game in first_game..first_game + MAX_GAMES {
             if let Some((history, key)) = self.play(self.seed.numbered(game).rng()).await? {
                 let entry = Entry {
                     id: format!("{name}-{:03}", self.number),
@@ -94,19 +94,19 @@ impl<'a> Place<'a> {
             }
         }
         Err(Fault(format!(
-            "{MOST_GAMES} games gave no `{name}` position; try Stockfish with its default settings"
+            "{MAX_GAMES} games gave no `{name}` position; try Stockfish with its default settings"
         )))
     }
 
     async fn play(&self, mut rng: Rng) -> Result<Option<(History, Analysis)>, Fault> {
         let mut history = History::default();
         while history.ending().is_none()
-            && history.steps().len() < LONGEST_GAME
+            && history.steps().len() < MAX_GAME_PLIES
             && !self.category.is_past(history.position())
         {
             let top = (self
                 .engine
-                .glance(&history, Limits::nodes(PLAY_NODES), PLAY_LINES))
+                .quick_analysis(&history, Limits::nodes(PLAY_NODES), PLAY_LINES))
             .await?;
             if self.is_candidate(&history, &top)
                 && let Some(key) = self.examine(&history).await?
@@ -161,14 +161,14 @@ impl<'a> Place<'a> {
         let alone = History::starting_at(history.position().clone());
         let screen = (self
             .engine
-            .glance(&alone, Limits::nodes(SCREEN_NODES), ALL_MOVES))
+            .quick_analysis(&alone, Limits::nodes(SCREEN_NODES), ALL_MOVES))
         .await?;
         if !passes(&screen) {
             return Ok(None);
         }
         let deep = self
             .engine
-            .glance(&alone, Limits::nodes(CONFIRM_NODES), 1)
+            .quick_analysis(&alone, Limits::nodes(CONFIRM_NODES), 1)
             .await?;
         if deep.best().first != screen.best().first {
             return Ok(None);

@@ -2,11 +2,11 @@
 
 use shakmaty::{Chess, Move, Position};
 
-use crate::base::{Digest, InputError};
+use crate::base::{Digest, InputError, to_map};
 use crate::games::chess::analysis::Analysis;
 use crate::games::chess::board::{self, History};
 use crate::games::chess::notation;
-use crate::games::chess::rules::{Details, meets_answer, to_map};
+use crate::games::chess::rules::{Details, meets_answer};
 use crate::play::{Case, Round};
 
 #[derive(Debug, Clone, PartialEq)]
@@ -88,10 +88,10 @@ impl Entry {
         }
     }
 
-    pub fn case(&self, repeats: u32) -> Case {
+    pub fn case(&self) -> Case {
         let ucis = |moves: &[Move]| moves.iter().copied().map(board::uci).collect();
         let color = board::side_to_move(self.history().position());
-        let rounds = Round::repeated(repeats, color);
+        let rounds = vec![Round::first(color)];
         let mut case = Case::new(self.id.clone(), board::fen(&self.position), rounds);
         let mut details = Details::default();
         match &self.answer {

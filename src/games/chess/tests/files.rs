@@ -213,7 +213,7 @@ proptest! {
         let start = place.index(text.len());
         text.replace_range(start..text.len().min(start + removed), &inserted);
         match load(text) {
-            Ok(entries) => prop_assert!(entries.iter().all(|entry| !entry.case(1).rounds.is_empty())),
+            Ok(entries) => prop_assert!(entries.iter().all(|entry| !entry.case().rounds.is_empty())),
             Err(error) => prop_assert!(error.contains("mine"), "{}", error),
         }
     }

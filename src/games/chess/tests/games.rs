@@ -1,7 +1,5 @@
 use std::collections::HashSet;
 
-use serde_json::json;
-
 use super::{START, board, game_at};
 use crate::base::Seed;
 use crate::games::chess::openings;
@@ -63,7 +61,7 @@ fn move_lists_give_no_hint() {
 
 #[test]
 fn random_openings_are_distinct_and_more_of_them_contain_fewer() {
-    let openings = |count| openings::read(&json!("random"), Seed::new(3), count).unwrap();
+    let openings = |count| openings::random(Seed::new(3), count).unwrap();
     let (few, many) = (openings(5), openings(150));
     assert_eq!(few[4].moves, many[4].moves);
     let reached = many.iter().map(|opening| {

@@ -14,7 +14,7 @@ use crate::results::Color;
 const FLOOR: i32 = -9999;
 const UNBOUNDED: i32 = i32::MAX;
 const UNKNOWN: i32 = i32::MIN;
-const MOST_PLIES: usize = 3;
+const MAX_PLIES: usize = 3;
 
 /// How many candidates a level keeps, and how many plies it looks at, the candidate included.
 #[derive(Debug, Clone, Copy)]
@@ -33,7 +33,7 @@ pub const STANDARD: Reach = Reach {
 };
 pub const HARD: Reach = Reach {
     candidates: 12,
-    plies: MOST_PLIES,
+    plies: MAX_PLIES,
 };
 
 /// The move of `mover`; `None` when it has no legal one.
@@ -43,9 +43,9 @@ pub fn choose(board: &Board, mover: Color, reach: Reach, rng: &mut Rng) -> Optio
     }
     let mut search = Search {
         valued: ValuedBoard::new(board),
-        path: [Point::default(); MOST_PLIES],
+        path: [Point::default(); MAX_PLIES],
         plies: reach.plies,
-        refutations: [None; MOST_PLIES],
+        refutations: [None; MAX_PLIES],
         leaf_gains: [UNKNOWN; POINTS],
     };
     let candidates = best_rated(&search.valued, mover, reach.candidates);
@@ -82,10 +82,10 @@ pub fn best_rated(valued: &ValuedBoard, mover: Color, most: usize) -> Vec<Point>
 /// Alpha-beta from the mover's side. The order of moves changes its speed and never its choice.
 struct Search {
     valued: ValuedBoard,
-    path: [Point; MOST_PLIES],
+    path: [Point; MAX_PLIES],
     plies: usize,
     /// The move that was last the best at each ply.
-    refutations: [Option<Point>; MOST_PLIES],
+    refutations: [Option<Point>; MAX_PLIES],
     /// The last ply's gains at the root. They hold wherever the path has left a point's lines alone.
     leaf_gains: [i32; POINTS],
 }
@@ -163,22 +163,22 @@ mod tests {
     use crate::games::gomoku::board::RuleSet;
     use crate::games::gomoku::notation::Coordinates;
     use crate::games::gomoku::samples::{RULE_SETS, crowded, game};
-    use crate::games::gomoku::state::{Table, mover_of};
+    use crate::games::gomoku::state::{Variant, mover_of};
 
     fn standard_after(moves: &str) -> String {
-        let table = Table {
+        let variant = Variant {
             rules: RuleSet::Freestyle,
             size: 19,
             notation: Coordinates::Xy,
         };
-        let state = game(table, moves);
+        let state = game(variant, moves);
         let point = choose(
             state.board(),
             state.mover(),
             STANDARD,
             &mut Seed::new(0).rng(),
         );
-        table.write(point.unwrap())
+        variant.write(point.unwrap())
     }
 
     #[test]

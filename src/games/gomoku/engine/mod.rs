@@ -19,10 +19,10 @@ use crate::results::Color;
 /// finding a defence, so a usual move takes far fewer.
 pub const MASTER_NODES: u64 = 100_000;
 const ROOT_MOVES: usize = 20;
-const MOST_THREES: u32 = 8;
+const MAX_THREES: u32 = 8;
 /// In a lost position, losses of more moves than this are all alike.
-const LONGEST_RESISTANCE: u32 = 12;
-const MOST_PLIES: i32 = 30;
+const MAX_LOSS_LENGTH: u32 = 12;
+const MAX_PLIES: i32 = 30;
 /// From this depth on, the best move is likely enough to be worth a threat search of its own.
 const TRUSTED_PLIES: i32 = 3;
 
@@ -62,7 +62,7 @@ pub fn loses(board: &Board, point: Point, mover: Color, nodes: u64) -> bool {
 fn candidates(prover: &mut Prover, mover: Color) -> Vec<Point> {
     let mut moves = holding(prover, mover, Scope::FOURS);
     if moves.is_empty() {
-        for length in 1..=LONGEST_RESISTANCE {
+        for length in 1..=MAX_LOSS_LENGTH {
             let longer = holding(prover, mover, Scope::FOURS.within(length));
             if longer.is_empty() || (prover.nodes == 0 && length > 1) {
                 break;
@@ -87,7 +87,7 @@ fn holding(prover: &mut Prover, mover: Color, scope: Scope) -> Vec<Point> {
 
 /// What `search` finds with the fewest threes.
 fn deepening<T>(mut search: impl FnMut(Scope) -> Proof<Option<T>>) -> Option<T> {
-    (1..=MOST_THREES)
+    (1..=MAX_THREES)
         .map_while(|threes| search(Scope::narrow(threes)).ok())
         .find_map(|found| found)
 }
@@ -105,7 +105,7 @@ fn searched(prover: Prover, mut moves: Vec<Point>, mover: Color, nodes: u64) -> 
             break;
         }
         let is_last =
-            moves.len() == 1 || depth == MOST_PLIES || !value.is_ok_and(|value| value >= -DECIDED);
+            moves.len() == 1 || depth == MAX_PLIES || !value.is_ok_and(|value| value >= -DECIDED);
         if (depth >= TRUSTED_PLIES || is_last) && !tested.contains(&best) {
             tested.push(best);
             let loss = search.prover.spending(nodes / 8, |prover| {

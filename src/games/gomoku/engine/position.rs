@@ -193,8 +193,8 @@ impl Position {
         );
         let mut rated = Vec::with_capacity(128);
         for point in points {
-            let urge = |side: &Side| side.profiles[point.index()].urge as i32;
-            rated.push((3 * urge(own) + 2 * urge(other), point));
+            let priority = |side: &Side| side.profiles[point.index()].priority as i32;
+            rated.push((3 * priority(own) + 2 * priority(other), point));
         }
         best_first(rated, most)
     }

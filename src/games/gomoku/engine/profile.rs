@@ -6,7 +6,7 @@ use super::shape::Shape;
 
 const SHAPES: usize = Shape::ALL.len();
 
-/// How hard a stone would press, from least to most.
+/// The threat that a stone would make, from weakest to strongest.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Threat {
     #[default]
@@ -45,7 +45,7 @@ pub struct Profile {
     pub on_move: i16,
     pub waiting: i16,
     /// How early a search tries the point.
-    pub urge: i16,
+    pub priority: i16,
 }
 
 /// A point is worth each of its shapes `alone`, plus the product of `together` for each two.
@@ -63,7 +63,7 @@ const WAITING: Weights = Weights {
     alone: [0, -2, 0, 7, 8, -16, 23, 121, 140, 148, 300, 0],
     together: [0, 0, 0, 1, 4, 10, 5, 11, 16, 44, 0, 0],
 };
-const URGE: Weights = Weights {
+const PRIORITY: Weights = Weights {
     alone: [0, 1, 2, 4, 10, 14, 14, 34, 44, 24, 400, 2000],
     together: [0, 0, 0, 1, 3, 4, 4, 9, 10, 11, 0, 0],
 };
@@ -130,6 +130,6 @@ fn profile(mut shapes: [Shape; 4], has_fouls: bool) -> Profile {
         threat,
         on_move: ON_MOVE.of(shapes),
         waiting: WAITING.of(shapes),
-        urge: URGE.of(shapes),
+        priority: PRIORITY.of(shapes),
     }
 }

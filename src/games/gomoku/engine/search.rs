@@ -15,10 +15,10 @@ const EXTRA_PLIES: i32 = 2;
 const FOURS_IN_SIGHT: u32 = 8;
 /// At the last plies, a value this far above the window for each ply left is taken on trust.
 const MARGIN: i32 = 400;
-const LARGEST_TABLE: u64 = 1 << 22;
+const MAX_TRANSPOSITIONS: u64 = 1 << 22;
 
 #[derive(Clone, Copy, Default)]
-struct Entry {
+struct Transposition {
     hash: u64,
     depth: i16,
     best: Option<Point>,
@@ -30,13 +30,13 @@ pub struct Search {
     pub prover: Prover,
     /// The part of the prover's nodes that this search may still use.
     pub nodes: u64,
-    table: Vec<Entry>,
+    table: Vec<Transposition>,
 }
 
 impl Search {
     pub fn new(prover: Prover, nodes: u64) -> Self {
-        let entries = (nodes / 2).clamp(1, LARGEST_TABLE).next_power_of_two();
-        let table = vec![Entry::default(); entries as usize];
+        let entries = (nodes / 2).clamp(1, MAX_TRANSPOSITIONS).next_power_of_two();
+        let table = vec![Transposition::default(); entries as usize];
         Self {
             prover,
             nodes,
@@ -170,7 +170,7 @@ impl Search {
         let Some((value, point)) = best else {
             return Ok(None);
         };
-        self.table[slot] = Entry {
+        self.table[slot] = Transposition {
             hash,
             depth: depth as i16,
             best: Some(point),

@@ -1,7 +1,7 @@
 use super::position::Position;
 use super::*;
 use crate::games::gomoku::board::RuleSet;
-use crate::games::gomoku::samples::{RULE_SETS, crowded, game, table, wins_by_brute_force};
+use crate::games::gomoku::samples::{RULE_SETS, crowded, game, variant, wins_by_brute_force};
 use crate::games::gomoku::state::mover_of;
 
 /// Boards under every rule set, with the colour to move.
@@ -86,7 +86,7 @@ fn every_move_outside_the_replies_loses() {
 
 #[test]
 fn a_search_without_nodes_proves_nothing() {
-    let state = game(table(RuleSet::Freestyle, 15), "H8 A1 I8 A3 J8 A5");
+    let state = game(variant(RuleSet::Freestyle, 15), "H8 A1 I8 A3 J8 A5");
     let mut prover = Prover::new(state.board(), 0);
     assert!(prover.win_by_fours(Color::Black, Scope::FOURS).is_err());
 }
@@ -95,10 +95,10 @@ fn a_search_without_nodes_proves_nothing() {
 fn white_wins_by_a_four_that_black_may_not_block() {
     let moves = "H6 D4 H7 E5 F8 F6 G8 A15 C3";
     let wins = |rules| {
-        let state = game(table(rules, 15), moves);
+        let state = game(variant(rules, 15), moves);
         let win = Prover::new(state.board(), 1000).shortest_win(Color::White);
         win.unwrap()
-            .map(|win| table(rules, 15).write_all(win.moves))
+            .map(|win| variant(rules, 15).write_all(win.moves))
     };
     assert_eq!(wins(RuleSet::Renju).unwrap(), ["G7", "H8"]);
     assert_eq!(wins(RuleSet::Freestyle), None);

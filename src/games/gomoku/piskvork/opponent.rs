@@ -13,15 +13,15 @@ use crate::base::clock::Instant;
 use crate::base::process::{LineProcess, Program};
 use crate::base::{Fault, InputError, Workspace, cores, settings, text};
 use crate::games::gomoku::point::Point;
-use crate::games::gomoku::state::{GomokuState, Table, mover_of};
+use crate::games::gomoku::state::{GomokuState, Variant, mover_of};
 
 const DEFAULT_MOVETIME: u64 = 1000;
 /// Under a node limit, the time that the engine is told is meant never to run out.
 const MS_BESIDE_NODES: u64 = 20_000;
 const SLOWEST_NODES_PER_MS: u64 = 20;
-const START_PATIENCE: Duration = Duration::from_secs(20);
+const START_TIMEOUT: Duration = Duration::from_secs(20);
 /// An engine need not answer `ABOUT`.
-const ABOUT_PATIENCE: Duration = Duration::from_secs(2);
+const ABOUT_TIMEOUT: Duration = Duration::from_secs(2);
 /// How long a move may be overdue.
 const GRACE: Duration = Duration::from_secs(5);
 
@@ -51,14 +51,14 @@ pub struct Engine {
     pub settings: EngineSettings,
     program: Program,
     name: String,
-    table: Table,
+    variant: Variant,
 }
 
 impl Engine {
     /// Checks that the engine starts and accepts the board, and asks its name.
     pub async fn open(
         value: &Value,
-        table: Table,
+        variant: Variant,
         workspace: &Workspace,
     ) -> Result<Self, InputError> {
         let mut read: EngineSettings = settings::read(value)?;
@@ -70,21 +70,23 @@ impl Engine {
             settings::within("movetime", movetime, 1..=86_400_000)?;
         }
         let program = Program::find(&read.piskvork, workspace).map_err(|e| e.under("piskvork"))?;
-        let mut process = start(&program, table.size).await.map_err(|Fault(cause)| {
-            let size = table.size;
-            InputError::new(cause)
-                .help(format!(
-                    "check that it is a Gomocup engine that plays on {size}x{size}"
-                ))
-                .under("piskvork")
-        })?;
+        let mut process = start(&program, variant.size)
+            .await
+            .map_err(|Fault(cause)| {
+                let size = variant.size;
+                InputError::new(cause)
+                    .help(format!(
+                        "check that it is a Gomocup engine that plays on {size}x{size}"
+                    ))
+                    .under("piskvork")
+            })?;
         let file = program.path.file_stem().unwrap_or_default();
         let name = (about(&mut process).await).unwrap_or_else(|| file.to_string_lossy().into());
         Ok(Self {
             settings: read,
             program,
             name,
-            table,
+            variant,
         })
     }
 
@@ -101,7 +103,7 @@ impl Engine {
 
     pub async fn choose(&self, state: &GomokuState) -> Result<Point, Fault> {
         let _running = RUNNING.acquire().await;
-        let mut process = start(&self.program, self.table.size).await?;
+        let mut process = start(&self.program, self.variant.size).await?;
         let for_nodes = MS_BESIDE_NODES + self.settings.nodes.unwrap_or(0) / SLOWEST_NODES_PER_MS;
         let ms = self.settings.movetime.unwrap_or(for_nodes);
         process.send(&self.request(state, ms)).await?;
@@ -122,7 +124,7 @@ impl Engine {
     }
 
     fn request(&self, state: &GomokuState, ms: u64) -> String {
-        let rule = (RULE_CODES.iter()).filter(|(rules, _)| *rules == self.table.rules);
+        let rule = (RULE_CODES.iter()).filter(|(rules, _)| *rules == self.variant.rules);
         let mut lines: Vec<String> = rule.map(|(_, code)| format!("INFO rule {code}")).collect();
         lines.push(format!("INFO timeout_turn {ms}"));
         lines.push("INFO timeout_match 0".to_owned());
@@ -146,14 +148,14 @@ async fn start(program: &Program, size: usize) -> Result<LineProcess, Fault> {
     let mut process = LineProcess::start(program)?;
     process.send(&format!("START {size}\r\n")).await?;
     let is_ok = |line: &str| (command(line).0 == "OK").then_some(());
-    expect(&mut process, Instant::now() + START_PATIENCE, is_ok).await?;
+    expect(&mut process, Instant::now() + START_TIMEOUT, is_ok).await?;
     Ok(process)
 }
 
 /// The engine's name and version, if it tells them.
 async fn about(process: &mut LineProcess) -> Option<String> {
     process.send("ABOUT\r\n").await.ok()?;
-    let about = expect(process, Instant::now() + ABOUT_PATIENCE, |line| {
+    let about = expect(process, Instant::now() + ABOUT_TIMEOUT, |line| {
         Some(line.to_owned())
     });
     let about = about.await.ok()?;

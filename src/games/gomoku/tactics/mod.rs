@@ -4,30 +4,30 @@ mod puzzle;
 
 use futures_util::future::join_all;
 use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value, json};
+use serde_json::{Map, Value};
 
-pub use self::puzzle::{Category, Puzzle};
-use super::state::Table;
-use crate::base::{Fault, InputError, compute, names, settings};
-use crate::play::{Context, Positions};
+use self::puzzle::{Category, Puzzle};
+use super::state::{Variant, mover_of};
+use crate::base::{Fault, InputError, compute, names, settings, to_map};
+use crate::play::{Case, Cases, Context, Positions, Round, TaskKeys};
 use crate::results::{By, Episode};
 
 pub const SET: &str = "tactics";
 const DEFAULT_SAMPLE: usize = 60;
-const MOST_PUZZLES: usize = 100_000;
+const MAX_PUZZLES: usize = 100_000;
 /// A smaller board has too few positions for fresh ones, and a guess is right too often.
-const SMALLEST_BOARD: usize = 9;
+const MIN_BOARD_SIZE: usize = 9;
 const PUZZLES_PER_JOB: usize = 12;
 
 /// A puzzle's place in the set. The puzzle depends on this, the seed, the rules and the size alone.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct PuzzleId {
-    pub category: Category,
+struct PuzzleId {
+    category: Category,
     number: usize,
 }
 
 impl PuzzleId {
-    pub fn name(self) -> String {
+    fn name(self) -> String {
         format!("{}-{:03}", self.category.name(), self.number)
     }
 
@@ -53,8 +53,35 @@ fn category_named(name: &str) -> Result<Category, InputError> {
         .ok_or_else(|| names::unknown("category", name, Category::ALL.map(Category::name)))
 }
 
+/// The cases of a task whose `positions` key has this value.
+pub async fn cases(
+    keys: &TaskKeys,
+    positions: &Value,
+    variant: Variant,
+    context: Context<'_>,
+) -> Result<Cases, InputError> {
+    let mut positions = Positions::read(positions)?;
+    let ids = select(&positions).map_err(|error| error.under("positions"))?;
+    let puzzles = make(&ids, variant, context).await?;
+    (positions.set, positions.sample) = (Some(SET.to_owned()), Some(ids.len()));
+    let categories = (Category::ALL.into_iter())
+        .filter(|category| ids.iter().any(|id| id.category == *category))
+        .map(Category::name)
+        .collect();
+    Cases::of_positions(keys, &positions, ids.len(), categories, move |index| {
+        let puzzle = &puzzles[index];
+        let round = Round::first(mover_of(puzzle.moves.len()));
+        Case {
+            opening: variant.write_all(puzzle.moves.clone()),
+            details: to_map(Goal::of(puzzle, variant)),
+            categories: vec![puzzle.category.name()],
+            ..Case::new(ids[index].name(), variant.empty_position(), vec![round])
+        }
+    })
+}
+
 /// The puzzles that `positions` names. The categories take turns, so every sample is even.
-pub fn select(positions: &Positions) -> Result<Vec<PuzzleId>, InputError> {
+fn select(positions: &Positions) -> Result<Vec<PuzzleId>, InputError> {
     if let Some(set) = (positions.set.as_ref()).filter(|set| !set.eq_ignore_ascii_case(SET)) {
         return Err(names::unknown("position set", set, [SET]).under("set"));
     }
@@ -80,14 +107,14 @@ pub fn select(positions: &Positions) -> Result<Vec<PuzzleId>, InputError> {
             category: categories[index % categories.len()],
             number: index / categories.len() + 1,
         };
-        return Ok((0..settings::within("sample", sample, 1..=MOST_PUZZLES)?)
+        return Ok((0..settings::within("sample", sample, 1..=MAX_PUZZLES)?)
             .map(id)
             .collect());
     };
     let mut ids = each_named("ids", names, PuzzleId::named)?;
     let mut seen = std::collections::HashSet::new();
     ids.retain(|id| categories.contains(&id.category) && seen.insert(id.name()));
-    ids.truncate(positions.sample.unwrap_or(MOST_PUZZLES));
+    ids.truncate(positions.sample.unwrap_or(MAX_PUZZLES));
     match ids.is_empty() {
         true => Err(InputError::new("none of these is in the `categories`").under("ids")),
         false => Ok(ids),
@@ -105,27 +132,27 @@ fn each_named<T>(
 }
 
 /// Makes as many of the puzzles as will be asked for.
-pub async fn make(
+async fn make(
     ids: &[PuzzleId],
-    table: Table,
+    variant: Variant,
     context: Context<'_>,
 ) -> Result<Vec<Puzzle>, InputError> {
     let too_small = || {
         InputError::new("the board is too small for these puzzles")
             .help(format!(
                 "use {} or more",
-                SMALLEST_BOARD.max(table.size + 1)
+                MIN_BOARD_SIZE.max(variant.size + 1)
             ))
             .under("size")
     };
-    if table.size < SMALLEST_BOARD {
+    if variant.size < MIN_BOARD_SIZE {
         return Err(too_small());
     }
     let seed = context.seed.with(SET);
-    let wanted = context.limit.unwrap_or(ids.len()).clamp(1, ids.len());
+    let wanted = context.wanted(ids.len());
     let jobs = ids[..wanted].chunks(PUZZLES_PER_JOB).map(|ids| {
         let ids = ids.to_vec();
-        let make = move |id: PuzzleId| Puzzle::make(table, id.category, seed.with(&id.name()));
+        let make = move |id: PuzzleId| Puzzle::make(variant, id.category, seed.with(&id.name()));
         compute(move || ids.into_iter().map(make).collect::<Option<Vec<_>>>())
     });
     let mut puzzles = Vec::with_capacity(wanted);
@@ -147,8 +174,8 @@ pub enum Goal {
 }
 
 impl Goal {
-    pub fn of(puzzle: &Puzzle, table: Table) -> Self {
-        let solution = table.write_all(puzzle.solution.clone());
+    fn of(puzzle: &Puzzle, variant: Variant) -> Self {
+        let solution = variant.write_all(puzzle.solution.clone());
         match puzzle.category {
             Category::Win(moves) => Self::Five {
                 within: moves as u8,
@@ -160,10 +187,6 @@ impl Goal {
 
     pub fn read(details: &Map<String, Value>) -> Result<Self, Fault> {
         Self::deserialize(details).map_err(|_| Fault::new("the puzzle's `details` state no goal"))
-    }
-
-    pub fn details(&self) -> Map<String, Value> {
-        json!(self).as_object().cloned().unwrap_or_default()
     }
 
     /// The most moves that the player makes.

@@ -3,17 +3,17 @@
 use crate::base::{Rng, Seed};
 use crate::games::gomoku::engine::{Proof, Prover, Scope, Threat};
 use crate::games::gomoku::point::Point;
-use crate::games::gomoku::state::{Table, mover_of};
+use crate::games::gomoku::state::{Variant, mover_of};
 use crate::results::Color;
 
 /// For all the proofs about one position. It is well below what `master` has for the same proofs.
 const NODES: u64 = 2500;
-const MOST_GAMES: usize = 20_000;
+const MAX_GAMES: usize = 20_000;
 /// With this many stones, two seeds do not meet the same position by chance.
-const FEWEST_STONES: usize = 14;
-const MOST_STONES: usize = 70;
+const MIN_STONES: usize = 14;
+const MAX_STONES: usize = 70;
 /// More right answers would make a guess too likely to be one.
-const MOST_DEFENCES: usize = 4;
+const MAX_DEFENCES: usize = 4;
 
 /// What a puzzle asks for.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -56,11 +56,11 @@ pub struct Puzzle {
 
 impl Puzzle {
     /// `None` when the board has no room for such a puzzle.
-    pub fn make(table: Table, category: Category, seed: Seed) -> Option<Self> {
+    pub fn make(variant: Variant, category: Category, seed: Seed) -> Option<Self> {
         let mut rng = seed.rng();
-        let mut prover = Prover::new(&table.board(), 0);
-        for _ in 0..MOST_GAMES {
-            let fewest = FEWEST_STONES + rng.below(table.size);
+        let mut prover = Prover::new(&variant.board(), 0);
+        for _ in 0..MAX_GAMES {
+            let fewest = MIN_STONES + rng.below(variant.size);
             let mut moves = Vec::new();
             while let Some(point) = casual_move(&mut prover, moves.len(), &mut rng) {
                 prover.position.place(point, mover_of(moves.len()));
@@ -96,7 +96,7 @@ fn casual_move(prover: &mut Prover, ply: usize, rng: &mut Rng) -> Option<Point> 
         let mut near = |at: usize| at - 2 + rng.below(5);
         return Some(Point::new(near(center.x()), near(center.y())));
     }
-    if ply == MOST_STONES || position.five(mover).is_some() {
+    if ply == MAX_STONES || position.five(mover).is_some() {
         return None;
     }
     let choices = if replies.is_some() { 2 } else { 12 };
@@ -145,7 +145,7 @@ fn defences(prover: &mut Prover, mover: Color) -> Proof<Option<Vec<Point>>> {
     let mut defences = Vec::new();
     for point in prover.replies(mover, Scope::FOURS)?.unwrap_or_default() {
         if prover.position.allows(point, mover) && !prover.loses(point, mover, Scope::FOURS)? {
-            if defences.len() == MOST_DEFENCES || prover.loses(point, mover, Scope::narrow(2))? {
+            if defences.len() == MAX_DEFENCES || prover.loses(point, mover, Scope::narrow(2))? {
                 return Ok(None);
             }
             defences.push(point);
@@ -158,14 +158,14 @@ fn defences(prover: &mut Prover, mover: Color) -> Proof<Option<Vec<Point>>> {
 mod tests {
     use super::*;
     use crate::games::gomoku::board::{Board, RuleSet};
-    use crate::games::gomoku::samples::{RULE_SETS, game, table, wins_by_brute_force};
+    use crate::games::gomoku::samples::{RULE_SETS, game, variant, wins_by_brute_force};
 
     /// Puzzles under every rule set, each with its board, reached by legal moves.
     fn puzzles(category: Category, size: usize, count: u64) -> Vec<(Puzzle, Board)> {
         let make = |seed: u64| {
-            let table = table(RULE_SETS[seed as usize % 3], size);
-            let puzzle = Puzzle::make(table, category, Seed::new(seed)).unwrap();
-            let state = game(table, &table.write_all(puzzle.moves.clone()).join(" "));
+            let variant = variant(RULE_SETS[seed as usize % 3], size);
+            let puzzle = Puzzle::make(variant, category, Seed::new(seed)).unwrap();
+            let state = game(variant, &variant.write_all(puzzle.moves.clone()).join(" "));
             (puzzle, state.board().clone())
         };
         (0..count).map(make).collect()
@@ -218,8 +218,8 @@ mod tests {
 
     #[test]
     fn a_seed_always_makes_the_same_puzzle() {
-        let table = table(RuleSet::Freestyle, 15);
-        let puzzle = Puzzle::make(table, Category::Win(3), Seed::new(1)).unwrap();
-        assert_eq!(table.write_all(puzzle.solution), ["H7", "H8", "H10"]);
+        let variant = variant(RuleSet::Freestyle, 15);
+        let puzzle = Puzzle::make(variant, Category::Win(3), Seed::new(1)).unwrap();
+        assert_eq!(variant.write_all(puzzle.solution), ["H7", "H8", "H10"]);
     }
 }

@@ -12,8 +12,8 @@ use crate::games::life::{Board, Settings, fast};
 /// How many steps into a board's life the beam starts.
 const HEAD_START: usize = 6;
 const FIRST_WIDTH: usize = 32;
-const WIDEST: usize = 4096;
-/// A beam is tried again twice as wide, once no board that is at most this much worse waits.
+const MAX_WIDTH: usize = 4096;
+/// A finished beam is queued again, twice as wide, with its priority lowered by this much.
 const COST_OF_WIDENING: u32 = 3;
 /// The partial boards that may be visited for each random board: about a fifth of the time.
 const VISITS_PER_BOARD: u64 = 1;
@@ -21,7 +21,7 @@ const VISITS_PER_BOARD: u64 = 1;
 pub struct Ancestry {
     settings: Settings,
     predecessors: Predecessors,
-    waiting: BinaryHeap<Lead>,
+    waiting: BinaryHeap<Candidate>,
     beam: Option<Beam>,
     best_offered: u32,
     visits_earned: u64,
@@ -30,15 +30,15 @@ pub struct Ancestry {
 
 /// A board to work back from.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-struct Lead {
-    promise: u32,
+struct Candidate {
+    priority: u32,
     width: usize,
     board: u64,
 }
 
 struct Beam {
-    lead: Lead,
-    /// The lead's own states that the beam has yet to reach, the start first.
+    candidate: Candidate,
+    /// The candidate's own states that the beam has yet to reach, the start first.
     known_past: Vec<u64>,
     /// The boards of this generation that are still to be searched, and the predecessors so far.
     current: Vec<u64>,
@@ -65,11 +65,11 @@ impl Ancestry {
         if score > self.best_offered {
             self.beam = None;
             self.best_offered = score;
-        } else if score + score / 16 < self.best_offered || self.waiting.len() >= WIDEST {
+        } else if score + score / 16 < self.best_offered || self.waiting.len() >= MAX_WIDTH {
             return;
         }
-        self.waiting.push(Lead {
-            promise: score,
+        self.waiting.push(Candidate {
+            priority: score,
             width: FIRST_WIDTH,
             board,
         });
@@ -85,12 +85,14 @@ impl Ancestry {
         let Some(mut beam) = self.beam.take().or_else(next_beam) else {
             return Vec::new();
         };
-        let Lead { promise, width, .. } = beam.lead;
+        let Candidate {
+            priority, width, ..
+        } = beam.candidate;
         let Some(board) = beam.next_board() else {
-            self.waiting.extend((width < WIDEST).then(|| Lead {
-                promise: promise.saturating_sub(COST_OF_WIDENING),
+            self.waiting.extend((width < MAX_WIDTH).then(|| Candidate {
+                priority: priority.saturating_sub(COST_OF_WIDENING),
                 width: 2 * width,
-                ..beam.lead
+                ..beam.candidate
             }));
             return Vec::new();
         };
@@ -105,11 +107,11 @@ impl Ancestry {
 }
 
 impl Beam {
-    fn new(lead: Lead, settings: &Settings) -> Self {
-        let board = Board::from_bits(settings.rows, settings.cols, &[lead.board]);
+    fn new(candidate: Candidate, settings: &Settings) -> Self {
+        let board = Board::from_bits(settings.rows, settings.cols, &[candidate.board]);
         let states = fast::generations(&board, settings).take(HEAD_START + 1);
         Self {
-            lead,
+            candidate,
             known_past: states.map(|state| state.bits()[0]).collect(),
             current: Vec::new(),
             earlier: Vec::new(),
@@ -122,7 +124,7 @@ impl Beam {
             self.generations_left = self.generations_left.checked_sub(1)?;
             self.current = std::mem::take(&mut self.earlier);
             (self.current).sort_unstable_by_key(|board| (board.count_ones(), *board));
-            self.current.truncate(self.lead.width);
+            self.current.truncate(self.candidate.width);
             let known = self.known_past.pop();
             let missed = known.filter(|known| !self.current.contains(known));
             self.current.extend(missed);

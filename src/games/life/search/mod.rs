@@ -13,7 +13,7 @@ use super::random::RandomBoards;
 use super::{Board, Settings};
 use crate::base::{Rng, Seed};
 
-const MOST_IN_BATCH: u64 = 4096;
+const MAX_BATCH: u64 = 4096;
 /// The work of a batch if every board ran to `max_steps`, in words stepped.
 const BATCH_WORK: u64 = 1 << 23;
 
@@ -69,7 +69,7 @@ impl Search {
     /// Tries one more batch of boards.
     pub fn advance(&mut self) {
         let longest = u64::from(self.settings.max_steps) * self.settings.step_work();
-        let count = (BATCH_WORK / longest).clamp(1, MOST_IN_BATCH);
+        let count = (BATCH_WORK / longest).clamp(1, MAX_BATCH);
         let boards = self.random.draw_many(count as usize, &mut self.rng);
         let found = self.try_boards(&boards);
         let (Some(ancestry), Some((index, score))) = (&mut self.ancestry, found) else {

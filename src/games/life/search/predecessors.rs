@@ -9,7 +9,7 @@ use crate::games::life::board::low_bits;
 use crate::games::life::{Settings, Topology};
 
 /// The partial boards that one search may visit. A sparse board has millions of predecessors.
-const MOST_VISITS: u64 = 1 << 20;
+const MAX_VISITS: u64 = 1 << 20;
 
 /// A set of rows, a bit for each.
 type RowSet = [u64; 4];
@@ -134,7 +134,7 @@ impl Predecessors {
 impl Walk<'_> {
     /// Tries every way to go on from the first `depth` rows, which hold `live` cells.
     fn extend(&mut self, depth: usize, live: u32) {
-        if live >= self.too_full || self.visits >= MOST_VISITS {
+        if live >= self.too_full || self.visits >= MAX_VISITS {
             return;
         }
         self.visits += 1;

@@ -6,25 +6,25 @@ use crate::play::{Case, Limits, Referee, Round, reply};
 use crate::prompt::{Prompt, Scene};
 use crate::results::{By, Message, TaskRecord};
 
-/// A template may branch on the colour, the last move or the length of the game.
+/// Several positions are rendered, since a template may branch on the colour or the moves so far.
 const CHECKED_CASES: usize = 2;
 const CHECKED_MOVES: usize = 4;
 
 /// The player's first request in one round, and what would follow a reply that gives no move.
-pub struct Rehearsal {
+pub struct Preview {
     pub messages: Vec<Message>,
     pub retry: Message,
 }
 
 impl Plan {
     /// `None` when the round ends before the player's first turn.
-    pub async fn rehearse(
+    pub async fn preview(
         &self,
         task: usize,
         prompt: &Prompt,
         case: Case,
         round: Round,
-    ) -> Result<Option<Rehearsal>, InputError> {
+    ) -> Result<Option<Preview>, InputError> {
         let (record, task) = (&self.record.tasks[task], &self.tasks[task]);
         let mut referee = referee(task, case, round)?;
         while referee.turn() == Some(By::Opponent) {
@@ -89,13 +89,13 @@ fn referee(task: &Task, case: Case, round: Round) -> Result<Referee, InputError>
     Referee::new(rules, case, round, Limits::of(rules, None)).map_err(|it| InputError::new(it.0))
 }
 
-fn render(prompt: &Prompt, task: &TaskRecord, referee: &Referee) -> Result<Rehearsal, InputError> {
+fn render(prompt: &Prompt, task: &TaskRecord, referee: &Referee) -> Result<Preview, InputError> {
     let first = scene(task, referee);
     let second = Scene {
         attempt: 2,
         ..first.clone()
     };
-    Ok(Rehearsal {
+    Ok(Preview {
         messages: prompt.ask(first)?,
         retry: prompt.retry(second, &reply::no_move(referee.state()))?,
     })

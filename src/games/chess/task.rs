@@ -1,0 +1,211 @@
+//! A checked task: a match, or positions and puzzles.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use serde_json::{Map, Value, json};
+use shakmaty::Move;
+
+use super::analysis::SHOWN_LINES;
+use super::board;
+use super::engine::{Engine, Engines};
+use super::judgement::{self, Findings};
+use super::openings::ChessOpenings;
+use super::opponent::{self, OPPONENTS};
+use super::positions::{self, Answer, Entry};
+use super::rules::{ChessRules, meets_answer, recorded_move};
+use super::state::ChessState;
+use crate::base::{Fault, InputError, Seed, settings, text};
+use crate::play::{
+    Case, Cases, Context, Game, MoveEstimate, Opponent, Positions, Rules, Seat, State, TaskKeys,
+};
+use crate::results::{Episode, ModelOpponent};
+
+const DEFAULT_MAX_MOVES: u32 = 300;
+/// A player's moves in a typical game.
+const LIKELY_MOVES: u32 = 40;
+
+pub struct Task {
+    rules: Arc<ChessRules>,
+    cases: Cases,
+    /// The judge, which is also the `engine` control.
+    engine: Option<Engine>,
+    /// Only a match has one.
+    opponent: Option<Opponent<Engine>>,
+    /// By id; a match has none.
+    positions: HashMap<String, Arc<Entry>>,
+}
+
+impl Task {
+    pub async fn of_match(
+        keys: &TaskKeys,
+        written: &Value,
+        engine: Option<Engine>,
+        engines: &Engines,
+        context: Context<'_>,
+    ) -> Result<Self, InputError> {
+        let max_moves = keys.max_moves.unwrap_or(DEFAULT_MAX_MOVES);
+        settings::within("max_moves", max_moves, 2..=20_000)?;
+        let cases = Cases::of_match(keys, &ChessOpenings(context), context)?;
+        let start = || opponent::start(written, engines, context.workspace);
+        let opponent = OPPONENTS.open(written, start).await?;
+        let rules = ChessRules {
+            engine: engine.as_ref().map(Engine::record),
+            puzzles: false,
+            opponent: Some(opponent.recorded("chess", |engine| json!(engine.record()))),
+            max_moves: Some(max_moves),
+            move_seconds: keys.move_seconds,
+        };
+        Ok(Self {
+            rules: Arc::new(rules),
+            cases,
+            engine,
+            opponent: Some(opponent),
+            positions: HashMap::new(),
+        })
+    }
+
+    pub fn of_positions(
+        keys: &TaskKeys,
+        engine: Option<Engine>,
+        context: Context<'_>,
+    ) -> Result<Self, InputError> {
+        if keys.move_seconds.is_some() {
+            return Err(TaskKeys::only_in_a_match("move_seconds"));
+        }
+        let mut wanted =
+            (keys.positions.as_ref()).map_or(Ok(Positions::default()), Positions::read)?;
+        if wanted.file.is_none() && wanted.set.is_none() {
+            wanted.set = Some(positions::DEFAULT_SET.to_owned());
+        }
+        let loaded = positions::load(&wanted, context.workspace, context.seed, context.limit)
+            .map_err(|error| error.under("positions"))?;
+        let mut entries = loaded.entries;
+        let judge = if let Some(engine) = &engine {
+            entries.iter_mut().for_each(|entry| entry.key = None);
+            Some(engine.record())
+        } else if let Some(open) =
+            (entries.iter()).find(|it| it.answer.is_none() && it.key.is_none())
+        {
+            let (id, fen) = (text::excerpt(&open.id, 60), board::fen(&open.position));
+            return Err(InputError::new(format!("nothing can judge the position `{id}` ({fen})"))
+                .help("add `engine: stockfish` to the task, or write a key with `evalrun chess analyze`")
+                .under("positions"));
+        } else {
+            let has_keys = entries.iter().any(|entry| entry.key.is_some());
+            loaded.header.engine.or(has_keys.then(Map::new))
+        };
+        let rules = ChessRules {
+            engine: judge,
+            puzzles: (entries.iter()).any(|it| matches!(it.answer, Some(Answer::Puzzle { .. }))),
+            ..ChessRules::default()
+        };
+        let entries: Vec<Arc<Entry>> = entries.into_iter().map(Arc::new).collect();
+        let positions = entries
+            .iter()
+            .map(|it| (it.id.clone(), Arc::clone(it)))
+            .collect();
+        let (count, case) = (entries.len(), move |index: usize| entries[index].case());
+        Ok(Self {
+            rules: Arc::new(rules),
+            cases: Cases::of_positions(keys, &wanted, count, loaded.categories, case)?,
+            engine,
+            opponent: None,
+            positions,
+        })
+    }
+
+    /// The judge and the opponent, each with the key that records its command.
+    fn engines(&self) -> impl Iterator<Item = (&str, &Engine)> {
+        let opponent = self.opponent.as_ref().and_then(Opponent::engine);
+        let engines = [("engine", self.engine.as_ref()), ("uci", opponent)];
+        (engines.into_iter()).filter_map(|(key, engine)| Some((key, engine?)))
+    }
+}
+
+/// The move that the answer, or else the key, asks for.
+fn recorded_best(entry: &Entry) -> Option<Move> {
+    match &entry.answer {
+        Some(Answer::Moves { best, avoid }) => (best.iter().copied())
+            .chain(board::sorted_moves(&entry.position))
+            .find(|played| meets_answer(&entry.position, best, avoid, *played)),
+        _ => Some(entry.key.as_ref()?.best().first),
+    }
+}
+
+#[async_trait]
+impl Game for Task {
+    fn rules(&self) -> Arc<dyn Rules> {
+        self.rules.clone()
+    }
+
+    fn cases(&self) -> &Cases {
+        &self.cases
+    }
+
+    fn commands(&self) -> Vec<(&str, &str)> {
+        (self
+            .engines()
+            .map(|(key, engine)| (key, engine.settings().command())))
+        .collect()
+    }
+
+    fn admits(&self, control: &str) -> bool {
+        control != "engine" || self.engine.is_some() || self.opponent.is_none()
+    }
+
+    fn model_opponent(&self) -> Option<&ModelOpponent> {
+        self.opponent.as_ref()?.model()
+    }
+
+    fn is_timed(&self) -> bool {
+        (self.engines()).any(|(_, engine)| engine.settings().is_unrepeatable())
+    }
+
+    fn move_estimate(&self, case: &Case) -> MoveEstimate {
+        let answer = (self.positions.get(&case.id)).and_then(|entry| entry.answer.as_ref());
+        match (self.rules.max_moves, answer) {
+            (Some(max_moves), _) => MoveEstimate::of_match(LIKELY_MOVES, max_moves),
+            (_, Some(Answer::Puzzle { line, .. })) => MoveEstimate::of_match(2, line.len() as u32),
+            _ => MoveEstimate { likely: 1, most: 1 },
+        }
+    }
+
+    async fn choose(
+        &self,
+        seat: Seat<'_>,
+        case: &Case,
+        state: &dyn State,
+        seed: Seed,
+    ) -> Result<String, Fault> {
+        let state: &ChessState = state.downcast()?;
+        let chosen = match (seat, &self.engine, &self.opponent) {
+            (Seat::Control(_), Some(engine), _) => Some(board::uci(
+                engine.analyze(state.history()).await?.best().first,
+            )),
+            (Seat::Opponent, _, Some(Opponent::Engine(engine))) => {
+                Some(board::uci(engine.play(state.history()).await?))
+            }
+            (Seat::Opponent, _, Some(Opponent::Level(_))) => state.random_move(&mut seed.rng()),
+            _ => (state.next_in_line())
+                .or_else(|| recorded_best(self.positions.get(&case.id)?))
+                .map(board::uci),
+        };
+        chosen.ok_or_else(|| Fault::new("internal error: no built-in player has this turn"))
+    }
+
+    async fn analyze(&self, episode: &mut Episode) -> Result<(), Fault> {
+        if let Some(engine) = &self.engine {
+            return judgement::record_findings(engine, episode).await;
+        }
+        if let Some(entry) = self.positions.get(&episode.case)
+            && let (Some(key), Some(turn)) = (&entry.key, episode.turns.first_mut())
+        {
+            let played = (turn.played.as_deref()).map(|uci| recorded_move(&entry.position, uci));
+            let line = (played.transpose()?).and_then(|played| key.line_of(played).cloned());
+            Findings::new(key, SHOWN_LINES, line).write(&entry.position, &mut turn.judgement);
+        }
+        Ok(())
+    }
+}

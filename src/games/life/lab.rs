@@ -1,0 +1,46 @@
+//! The viewer's lab, in which a person draws a board and sees it scored.
+
+use std::sync::Arc;
+
+use serde_json::{Value, json};
+
+use super::{Board, Life, Settings, evaluate_board};
+use crate::base::{InputError, to_map};
+use crate::play::{Case, Lab, Plugin, Replay, Rules};
+use crate::results::{By, Turn};
+
+pub struct LifeLab {
+    settings: Settings,
+    rules: Arc<dyn Rules>,
+}
+
+impl LifeLab {
+    pub fn new(settings: Settings) -> Result<Self, InputError> {
+        let rules = Life.rules(&to_map(settings))?;
+        Ok(Self { settings, rules })
+    }
+}
+
+impl Lab for LifeLab {
+    fn task(&self) -> Value {
+        let mut task = json!(self.settings);
+        (task["game"], task["rounds"]) = (Life.name().into(), 1.into());
+        task
+    }
+
+    fn describe(&self) -> Value {
+        json!({"settings": self.settings, "backdrop": self.rules.backdrop()})
+    }
+
+    fn score(&self, board: &str) -> Result<Replay, InputError> {
+        let board: Board = board.parse()?;
+        let turn = Turn {
+            by: By::Player,
+            played: Some(board.to_string()),
+            judgement: to_map(evaluate_board(&board, &self.settings)?),
+            attempts: Vec::new(),
+        };
+        let case = Case::new(String::new(), String::new(), Vec::new());
+        (self.rules.replay(&case, &[turn])).map_err(|fault| InputError::new(fault.0))
+    }
+}
