@@ -33,6 +33,8 @@ struct Pairing {
     task: TaskRecord,
     row: Row,
     rules: Arc<dyn Rules>,
+    /// The oldest version of reply reading that one of its games needs.
+    reader: u32,
 }
 
 fn scored_side(game: &Record) -> Color {
@@ -90,12 +92,18 @@ impl Pairing {
             prompt: Some(PROMPT.to_owned()),
             ..Row::default()
         };
-        Ok(Self { task, row, rules })
+        Ok(Self {
+            task,
+            row,
+            rules,
+            reader: play::reply::VERSION,
+        })
     }
 
     /// Counts a game among the task's cases, and gives it judged.
     fn add(&mut self, game: &Record) -> Result<Episode> {
         let referee = game.replay_as(self.rules.as_ref(), scored_side(game))?;
+        self.reader = self.reader.min(referee.reader());
         let mut episode = (referee.finish(self.key(), self.task.cases as u32))
             .ok_or_else(|| Error::Damaged(format!("game {} has no end", game.id)))?;
         play::judge(self.rules.as_ref(), &mut episode)?;
@@ -117,6 +125,7 @@ fn run_of<'a>(pairings: impl IntoIterator<Item = &'a Pairing>) -> Run {
     run.suite.name = "arena".to_owned();
     for pairing in pairings {
         run.suite.tasks.push(pairing.task.clone());
+        run.reader = run.reader.min(pairing.reader);
         run.rows.push(pairing.row.clone());
     }
     run

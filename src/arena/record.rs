@@ -8,8 +8,8 @@ use super::error::{Error, Result};
 use super::player::Entrant;
 use crate::base::InputError;
 use crate::games::Registry;
-use crate::play::{CONCESSIONS, Case, Limits, Referee, Round, Rules};
-use crate::results::{Attempt, Color, Usage};
+use crate::play::{CONCESSIONS, Case, Limits, Referee, Round, Rules, reply};
+use crate::results::{Attempt, Color, FIRST_READER, Usage};
 
 pub const GAME: &str = "gomoku";
 /// The ending of a game that does not count.
@@ -132,6 +132,12 @@ impl Record {
 
     /// The game so far, with `color` as the player.
     pub fn replay_as(&self, rules: &dyn Rules, color: Color) -> Result<Referee> {
+        // The first release may have refused a text that is a move today.
+        (self.replay_with_reader(rules, color, reply::VERSION))
+            .or_else(|_| self.replay_with_reader(rules, color, FIRST_READER))
+    }
+
+    fn replay_with_reader(&self, rules: &dyn Rules, color: Color, reader: u32) -> Result<Referee> {
         let round = Round {
             number: 1,
             color: Some(color),
@@ -145,7 +151,7 @@ impl Record {
             seat["name"] = json!(name);
             case.details.insert(color.to_string(), seat);
         }
-        let mut referee = Referee::new(rules, case, round, Limits::default())?;
+        let mut referee = Referee::new(rules, case, round, Limits::default())?.with_reader(reader);
         for entry in &self.entries {
             let is_played = match self.entrant(entry.color).player.level() {
                 Some(_) => referee.play(&entry.text).is_ok(),

@@ -20,6 +20,11 @@ pub fn excerpt(text: &str, most: usize) -> String {
     }
 }
 
+/// The offset of `part`, which is a slice of `whole`.
+pub fn offset_in(whole: &str, part: &str) -> usize {
+    part.as_ptr().addr() - whole.as_ptr().addr()
+}
+
 /// "1 case", "2 cases".
 pub fn counted(count: impl TryInto<u64>, noun: &str) -> String {
     match (

@@ -48,6 +48,15 @@ pub fn run(args: Args) -> Result<Exit, InputError> {
             counted(verified.problem_count, "problem")
         ));
     }
+    if !args.json && verified.note_count > 0 {
+        for note in &verified.notes {
+            output::say(format!("note: {}", one_line(note)));
+        }
+        output::say(format!(
+            "Today's reader would read {} otherwise. `evalrun rescore` scores the run with it.",
+            counted(verified.note_count, "reply")
+        ));
+    }
     Ok(if verified.problem_count == 0 {
         Exit::Passed
     } else {

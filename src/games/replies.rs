@@ -97,7 +97,7 @@ fn spliced_replies_never_panic_and_a_last_declaration_decides() {
         }
         let scene = rng.pick(&scenes()).unwrap().clone();
         ruling(&scene, &reply, false);
-        if scene["name"] == "chess" && !reply.contains("<think>") {
+        if scene["name"] == "chess" && !reply.contains(['<', '[', '◁']) {
             let declared = format!("{reply}\n\nMove: h3");
             assert_eq!(ruling(&scene, &declared, false), "h2h3", "{declared:?}");
         }
@@ -120,13 +120,24 @@ fn long_repetitive_replies_are_read() {
         "I play ",
         "0\n",
         "e4 or ",
+        "<reasoning>",
+        "my best ",
+        "move (",
+        "Best move: a b c\n",
+        "~~",
+        "[ # ",
+        "0 / ",
     ];
     for piece in pieces {
-        let reply = piece.repeat(60_000 / piece.len());
-        for scene in scenes() {
-            let found = ruling(&scene, &reply, false);
+        let repeated = piece.repeat(60_000 / piece.len());
+        let after_answer = format!("{}\n{repeated}x", r#"{"move": "e4", "board": [[0], [1]]}"#);
+        for (scene, reply) in scenes()
+            .iter()
+            .flat_map(|it| [(it, &repeated), (it, &after_answer)])
+        {
+            let found = ruling(scene, reply, false);
             assert!(
-                ["unreadable", "illegal", "e2e4"].contains(&found.as_str()),
+                ["empty", "unreadable", "illegal", "e2e4", "E4"].contains(&found.as_str()),
                 "{piece}: {found}"
             );
         }
@@ -137,7 +148,11 @@ fn long_repetitive_replies_are_read() {
 #[ignore = "needs the reference data in ../shared"]
 fn the_reference_replies_are_read_as_labelled() {
     let mut wrong = Vec::new();
-    for (file, count) in [("replies.jsonl", 91), ("chess/real_replies.jsonl", 350)] {
+    for (file, count) in [
+        ("replies.jsonl", 91),
+        ("replies-hard.jsonl", 72),
+        ("chess/real_replies.jsonl", 350),
+    ] {
         let path = Path::new(env!("CARGO_MANIFEST_DIR"))
             .join("../shared/data")
             .join(file);
@@ -147,7 +162,8 @@ fn the_reference_replies_are_read_as_labelled() {
             let case: Value = serde_json::from_str(line).unwrap();
             let reply = case["reply"].as_str().unwrap_or_default();
             let found = ruling(&case, reply, case["finish_reason"] == "length");
-            if *case.get("move").unwrap_or(&case["rejection"]) != found {
+            let is_fair = case["or_unreadable"] == true && found == "unreadable";
+            if *case.get("move").unwrap_or(&case["rejection"]) != found && !is_fair {
                 wrong.push(format!("{found} for {line}"));
             }
         }

@@ -60,6 +60,8 @@ pub struct Referee {
     round: Round,
     limits: Limits,
     is_match: bool,
+    /// The version of reply reading.
+    reader: u32,
     state: Box<dyn State>,
     turns: Vec<Turn>,
     /// The rejected attempts of the current move.
@@ -78,6 +80,7 @@ impl Referee {
             round,
             limits,
             is_match: rules.is_match(),
+            reader: reply::VERSION,
             state,
             turns: Vec::new(),
             rejected: Vec::new(),
@@ -90,6 +93,15 @@ impl Referee {
             referee.close_turn(By::Opening, Some(played));
         }
         Ok(referee)
+    }
+
+    /// Reads replies as that version of reply reading does, to go on with an earlier record.
+    pub fn with_reader(self, reader: u32) -> Self {
+        Self { reader, ..self }
+    }
+
+    pub fn reader(&self) -> u32 {
+        self.reader
     }
 
     pub fn case(&self) -> &Case {
@@ -155,7 +167,7 @@ impl Referee {
         }
         let meant = match attempt.malformed {
             true => Err(reply::no_move(self.state.as_ref())),
-            false => reply::read(&attempt.reply, attempt.truncated, self.state.as_ref()),
+            false => reply::read_as(self.reader, &attempt.reply, attempt.truncated, self.state()),
         };
         let played = meant.and_then(|meant| self.state.apply(&meant).map_err(illegal));
         attempt.rejection = played.as_ref().err().cloned();

@@ -8,7 +8,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize, Serializer, ser};
 use serde_json::{Map, Value};
 
-use super::{CaseResult, Digest, Run, SuiteRecord, TaskRecord, is_default};
+use super::{
+    CaseResult, Digest, FIRST_READER, Run, SuiteRecord, TaskRecord, first_reader, is_default,
+};
 use crate::base::{InputError, files};
 
 const FORMAT: u32 = 1;
@@ -38,6 +40,9 @@ pub struct BaselineRow {
     /// Whether `--model` brought the row into the baseline, so that a run with no model leaves it out.
     #[serde(default, skip_serializing_if = "is_default")]
     pub from_command_line: bool,
+    /// The version of reply reading that ruled on the row's replies. It stays 1 for a control.
+    #[serde(default = "first_reader", skip_serializing_if = "is_first_reader")]
+    pub reader: u32,
     /// The row's score, for a reader. Comparisons use the cases.
     pub score: Option<f64>,
     /// The episodes that faults left out of it.
@@ -113,6 +118,11 @@ impl Baseline {
                 player: row.player.clone(),
                 prompt: row.prompt.clone(),
                 from_command_line: !row.control && run.suite.narrowing.models,
+                reader: if row.control {
+                    FIRST_READER
+                } else {
+                    run.reader
+                },
                 score: row.score,
                 faults: row.faults,
                 conditions: Conditions::of(&run.suite, run.suite.task(&row.task)?),
@@ -181,6 +191,10 @@ impl Baseline {
         }
         self.suite = newer.suite;
     }
+}
+
+fn is_first_reader(reader: &u32) -> bool {
+    *reader == FIRST_READER
 }
 
 /// So that a diff shows one line for each case that changed.

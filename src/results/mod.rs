@@ -29,6 +29,13 @@ pub use usage::Usage;
 
 pub use crate::base::Digest;
 
+/// The version of reply reading in the first release, whose records do not name one.
+pub(crate) const FIRST_READER: u32 = 1;
+
+fn first_reader() -> u32 {
+    FIRST_READER
+}
+
 fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
 }

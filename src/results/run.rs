@@ -5,7 +5,7 @@ use std::fmt;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Digest, Metrics, RejectionKind, SuiteRecord, Usage, is_default};
+use super::{Digest, Metrics, RejectionKind, SuiteRecord, Usage, first_reader, is_default};
 
 /// The format of the runs that this version writes.
 pub const FORMAT: u32 = 1;
@@ -20,6 +20,9 @@ pub struct Run {
     pub status: Status,
     /// The version of evalrun that wrote it.
     pub version: String,
+    /// The version of reply reading that ruled on its replies. A resumed run keeps it.
+    #[serde(default = "first_reader")]
+    pub reader: u32,
     /// The start time and a random tag.
     pub id: String,
     /// When the run began, in RFC 3339 form and UTC.

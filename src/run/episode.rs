@@ -171,7 +171,8 @@ impl OpenEpisode {
         let rendered = match last.and_then(|last| Some((last, last.rejection.as_ref()?))) {
             None => seat.prompt.ask(scene),
             Some((last, rejection)) => seat.prompt.retry(scene, rejection).map(|retry| {
-                let said = reply::without_reasoning(&last.reply).trim();
+                let said = reply::without_reasoning(&last.reply);
+                let said = said.trim();
                 let said = Message {
                     role: Role::Assistant,
                     content: if said.is_empty() { NO_ANSWER } else { said }.to_owned(),

@@ -76,6 +76,7 @@ impl Run {
         Self {
             format: FORMAT,
             version: env!("CARGO_PKG_VERSION").to_owned(),
+            reader: crate::play::reply::VERSION,
             id: format!("{compact}-{tag:06x}"),
             started,
             ..Self::default()

@@ -12,16 +12,16 @@ use super::totals::{Totals, final_status, key_of, key_of_episode, row_label};
 use crate::base::text::excerpt;
 use crate::base::{Digest, InputError, files};
 use crate::games::Registry;
-use crate::play::{self, CONCESSIONS, Case, Limits, RESIGNED, Referee, Rules};
+use crate::play::{self, CONCESSIONS, Case, Limits, RESIGNED, Referee, Rules, reply};
 use crate::results::{
-    By, CaseResult, Color, EPISODES_FILE, Episode, FORMAT, Lines, Outcome, RUN_FILE, Row, Run,
-    Status, TaskRecord, Turn, UNLIMITED_ATTEMPTS, run_file, run_folder, schema,
+    Attempt, By, CaseResult, Color, EPISODES_FILE, Episode, FIRST_READER, FORMAT, Lines, Outcome,
+    RUN_FILE, Row, Run, Status, TaskRecord, Turn, UNLIMITED_ATTEMPTS, run_file, run_folder, schema,
 };
 use crate::suite::with_case;
 
 /// Figures may differ in their last bits between machines, whose `powf` and `exp` differ.
 const TOLERANCE: f64 = 1e-9;
-const MOST_PROBLEMS: usize = 100;
+const MAX_LISTED: usize = 100;
 
 #[derive(Debug, Default, Serialize)]
 pub struct Verified {
@@ -30,13 +30,23 @@ pub struct Verified {
     /// How many problems were found; only the first are listed.
     pub problem_count: u64,
     pub problems: Vec<String>,
+    /// How many replies today's reader would read otherwise; only the first are listed.
+    pub note_count: u64,
+    pub notes: Vec<String>,
 }
 
 impl Verified {
     fn add(&mut self, problem: String) {
         self.problem_count += 1;
-        if self.problems.len() < MOST_PROBLEMS {
+        if self.problems.len() < MAX_LISTED {
             self.problems.push(problem);
+        }
+    }
+
+    fn note(&mut self, note: String) {
+        self.note_count += 1;
+        if self.notes.len() < MAX_LISTED {
+            self.notes.push(note);
         }
     }
 }
@@ -67,11 +77,10 @@ pub fn verify(path: &Path) -> Result<Verified, InputError> {
     while let Some(line) = lines.next() {
         verified.episodes += 1;
         let line = line.map_err(|error| error.message);
-        if let Err(problem) = line.and_then(|line| check_line(line, &run, &mut totals, &mut seen)) {
-            verified.add(format!(
-                "{EPISODES_FILE}, line {}: {problem}",
-                lines.line_number()
-            ));
+        let placed = |text| format!("{EPISODES_FILE}, line {}: {text}", lines.line_number());
+        match line.and_then(|line| check_line(line, &run, &mut totals, &mut seen)) {
+            Ok(notes) => (notes.into_iter()).for_each(|note| verified.note(placed(note))),
+            Err(problem) => verified.add(placed(problem)),
         }
     }
     // A run that is going, or was killed, has not summed its episodes up yet.
@@ -90,6 +99,12 @@ fn schema_problem(path: &Path) -> Option<String> {
 }
 
 fn check_revisions(run: &Run) -> Result<(), InputError> {
+    if !(FIRST_READER..=reply::VERSION).contains(&run.reader) {
+        let message = format!("its replies were read by the unknown reader {}", run.reader);
+        return Err(
+            InputError::new(message).help(format!("verify it with evalrun {}", run.version))
+        );
+    }
     let registry = Registry::new();
     for task in &run.suite.tasks {
         let revision = registry.plugin(&task.game)?.revision();
@@ -104,12 +119,13 @@ fn check_revisions(run: &Run) -> Result<(), InputError> {
     Ok(())
 }
 
+/// Returns the notes on a sound episode.
 fn check_line(
     line: Value,
     run: &Run,
     totals: &mut Totals,
     seen: &mut HashSet<EpisodeId>,
-) -> Result<(), String> {
+) -> Result<Vec<String>, String> {
     schema::EPISODE.check(&line)?;
     let episode: Episode = serde_json::from_value(line).map_err(|error| error.to_string())?;
     let row = key_of_episode(&episode);
@@ -123,27 +139,38 @@ fn check_line(
     totals.add(&row, &episode).map_err(|error| error.message)?;
     let (task, rules) = (run.suite.task(&episode.task).zip(totals.rules(&row)))
         .ok_or_else(|| named("the run has no such task".to_owned()))?;
-    let replayed = replay(task, rules.as_ref(), &episode).map_err(named)?;
-    match replayed == episode {
-        true => Ok(()),
-        false => first_difference(&episode, &replayed).map_or(Ok(()), |it| Err(named(it))),
-    }
+    let check = |reader| check_episode(task, rules.as_ref(), &episode, reader);
+    // Merged shards may hold episodes of a later reader than the one that the run names.
+    let later_readers = run.reader + 1..=reply::VERSION;
+    let notes = check(run.reader)
+        .or_else(|problem| (later_readers.map(check).find(Result::is_ok)).unwrap_or(Err(problem)));
+    Ok(notes.map_err(named)?.into_iter().map(named).collect())
 }
 
-/// The episode as the referee and the judge make it from the recorded replies and moves.
-fn replay(task: &TaskRecord, rules: &dyn Rules, episode: &Episode) -> Result<Episode, String> {
+/// Has the referee and the judge make the episode again from its recorded replies and moves.
+/// Returns a note for each reply that today's reader would read otherwise than `reader` does.
+fn check_episode(
+    task: &TaskRecord,
+    rules: &dyn Rules,
+    episode: &Episode,
+    reader: u32,
+) -> Result<Vec<String>, String> {
     let case = Case::of(episode);
     let (round, opening) = (case.rounds[0], case.opening.len());
     let is_from_arena = task.attempts == UNLIMITED_ATTEMPTS;
     let limits = Limits::of(rules, (!is_from_arena).then_some(task.attempts));
-    let mut referee = Referee::new(rules, case, round, limits).map_err(|fault| fault.0)?;
+    let referee = Referee::new(rules, case, round, limits).map_err(|fault| fault.0)?;
+    let mut referee = referee.with_reader(reader);
+    let mut notes = Vec::new();
     for (index, turn) in episode.turns.iter().enumerate().skip(opening) {
         let is_model = match turn.by {
             By::Player => episode.prompt.is_some(),
             _ => task.opponent.is_some(),
         };
-        replay_turn(&mut referee, turn, is_model)
-            .map_err(|problem| format!("turn {}: {problem}", index + 1))?;
+        let in_turn = |text| format!("turn {}: {text}", index + 1);
+        let reread = |attempt| other_reading(attempt, &referee);
+        notes.extend(turn.attempts.iter().filter_map(reread).map(in_turn));
+        replay_turn(&mut referee, turn, is_model).map_err(in_turn)?;
     }
     if is_from_arena {
         replay_concession(&mut referee, episode);
@@ -156,7 +183,25 @@ fn replay(task: &TaskRecord, rules: &dyn Rules, episode: &Episode) -> Result<Epi
     }
     replayed.judge_version = episode.judge_version;
     play::judge(rules, &mut replayed).map_err(|fault| fault.0)?;
-    Ok(replayed)
+    let difference = (replayed != *episode).then(|| first_difference(episode, &replayed));
+    difference.flatten().map_or(Ok(notes), Err)
+}
+
+fn other_reading(attempt: &Attempt, referee: &Referee) -> Option<String> {
+    if referee.reader() == reply::VERSION || attempt.malformed {
+        return None;
+    }
+    let state = referee.state();
+    let [then, today] = [referee.reader(), reply::VERSION].map(|reader| {
+        reply::read_as(reader, &attempt.reply, attempt.truncated, state).map_err(|it| it.kind)
+    });
+    let is_same = match (&then, &today) {
+        (Ok(then), Ok(today)) => then == today || state.same_move(then, today),
+        _ => then == today,
+    };
+    let [then, today] = [then, today].map(|read| read.unwrap_or_else(|kind| kind.to_string()));
+    let [then, today] = [then, today].map(|read| excerpt(&read, 100));
+    (!is_same).then(|| format!("a reply was read as {then}, and would today be read as {today}"))
 }
 
 /// No reply shows a resignation or a wall clock, so the record is believed as far as it can be

@@ -1,37 +1,11 @@
 //! What the first release stored still opens. `arena_storage` has the arena's database.
 
-use crate::support::{Endpoint, Project, repository};
-
-const RECORDED_ADDRESS: &str = "http://127.0.0.1:8080/v1";
-
-/// A copy of the fixtures, in which the model lives at `endpoint`.
-fn fixtures(endpoint: &Endpoint) -> Project {
-    let project = Project::new();
-    for file in [
-        "suite.yaml",
-        "m.toml",
-        "gomoku.j2",
-        "chess.j2",
-        "life.j2",
-        "baseline.json",
-        "run/run.json",
-        "run/episodes.jsonl",
-        "stopped/run.json",
-        "stopped/episodes.jsonl",
-        "stopped/journal.jsonl",
-    ] {
-        let text = std::fs::read_to_string(repository("tests/fixtures/format-1").join(file));
-        project.write(
-            file,
-            text.unwrap().replace(RECORDED_ADDRESS, &endpoint.url()),
-        );
-    }
-    project
-}
+use crate::support::Endpoint;
+use crate::upgrade::fixture;
 
 #[test]
 fn a_run_is_verified_and_reported() {
-    let project = fixtures(&Endpoint::replying(|_| String::new()));
+    let project = fixture("format-1", &Endpoint::replying(|_| String::new()));
     project.run("verify run").exits(0).says("8 episodes");
     project.run("report run").exits(0).says("98.1").says("11.0");
     project
@@ -42,7 +16,7 @@ fn a_run_is_verified_and_reported() {
 
 #[test]
 fn a_baseline_pairs_with_its_run_and_takes_it_again() {
-    let project = fixtures(&Endpoint::replying(|_| String::new()));
+    let project = fixture("format-1", &Endpoint::replying(|_| String::new()));
     let compared = project
         .run("compare baseline.json run --json")
         .exits(0)
@@ -57,7 +31,7 @@ fn a_baseline_pairs_with_its_run_and_takes_it_again() {
 #[test]
 fn a_journal_is_resumed_in_the_middle_of_its_game() {
     let endpoint = Endpoint::replying(|_| "I pass.".to_owned());
-    let project = fixtures(&endpoint);
+    let project = fixture("format-1", &endpoint);
     project.run("suite.yaml --out stopped --resume").exits(0);
     let episodes = project.episodes("stopped");
     let game = episodes.iter().find(|it| it["task"] == "gomoku").unwrap();
@@ -71,7 +45,7 @@ fn a_journal_is_resumed_in_the_middle_of_its_game() {
 #[test]
 fn the_same_seed_draws_the_same_cases_and_moves() {
     let endpoint = Endpoint::replying(|_| "I pass.".to_owned());
-    let project = fixtures(&endpoint);
+    let project = fixture("format-1", &endpoint);
     project.run("suite.yaml --out today").exits(0);
     let of_random = |run| {
         let episodes = project.episodes(run).into_iter();

@@ -3,8 +3,8 @@
 use super::retraction::takes_back;
 use crate::play::Notation;
 
-/// No answer wears more marks than this, and the bound keeps the work linear.
-const MOST_MARKS: usize = 64;
+/// The most marks that are skipped before a move. The limit keeps the work linear.
+const MAX_MARKS: usize = 64;
 const OPENING_MARKS: &str = " \t*_`~\"'([{<$#>•→…";
 const CLOSING_MARKS: &str = " \t*_`~\"')]}>$.!?\\";
 /// Words that offer the next move as an alternative.
@@ -27,6 +27,13 @@ const HEDGES: [&str; 9] = [
 pub enum Unclear {
     NoMove,
     Choice,
+}
+
+/// The move that a reply gives.
+pub struct Answer {
+    pub meant: String,
+    /// The offset from which the rest of the reply could still take the move back.
+    pub at: usize,
 }
 
 /// The move that `line` begins with. A comment may follow it, but no second candidate and no
@@ -55,8 +62,16 @@ pub fn is_filler(line: &str) -> bool {
     is_fence || !line.chars().any(char::is_alphanumeric)
 }
 
+/// Whether `line` opens with a bullet or a number, as an item of a list does.
+pub fn is_item(line: &str) -> bool {
+    let line = line.trim_start();
+    let after_number = line.trim_start_matches(|c: char| c.is_ascii_digit());
+    let is_numbered = after_number.len() < line.len() && after_number.starts_with(". ");
+    is_numbered || after_word(line, &["- ", "* ", "• "]).is_some()
+}
+
 fn decorated_move<'t>(mut text: &'t str, notation: &dyn Notation) -> Option<(String, &'t str)> {
-    for _ in 0..MOST_MARKS {
+    for _ in 0..MAX_MARKS {
         if let Some(found) = notation.leading_move(text) {
             return Some(found);
         }

@@ -1,51 +1,49 @@
 //! Finds a reply's last declared answer: a label, a tag, `\boxed{}` or a JSON object.
 
 use std::ops::Range;
-use std::sync::LazyLock;
 
-use regex::Regex;
 use serde_json::Value;
 
-use super::answer::{self, Unclear};
+use super::answer::{self, Answer, Unclear};
+use super::undeclared::{self, ANNOUNCEMENT};
+use crate::base::text::offset_in;
 use crate::play::Notation;
 
-/// A label opens a line, a sentence or a tag. "Final answer:" is plain enough to stand anywhere.
-static LABEL: LazyLock<Regex> = LazyLock::new(|| {
-    let opens =
-        r"(?:^[ \t>#*_`\-\[(]*|[.!?][*_]* +[*_`]*|[a-z]> *)(?:my +)?(?:final +)?(?:move|answer)";
-    Regex::new(&format!(r"(?im-u)(?:{opens}|final +answer)[*_` ]*:")).expect("a valid pattern")
-});
 const TAGS: [(&str, &str); 2] = [("<answer>", "</answer>"), ("<move>", "</move>")];
 const BOXED: &str = "\\boxed{";
 
 /// What a declaration holds.
 enum Declared<'t> {
-    /// Text that the answer begins.
-    Text(&'t str),
-    Json(Value),
+    /// Text that begins with the answer, and the offset of that text in the reply.
+    Text(&'t str, usize),
+    /// A value, and the offset at which its object ends.
+    Json(Value, usize),
 }
 
-/// `None` when the reply declares nothing.
-pub fn last(text: &str, notation: &dyn Notation) -> Option<Result<String, Unclear>> {
+/// The last declaration. `labels` come last first. `None` when the reply declares nothing.
+pub fn last(
+    text: &str,
+    mut labels: impl Iterator<Item = Range<usize>>,
+    notation: &dyn Notation,
+) -> Option<Result<Answer, Unclear>> {
     let (objects, json) = json_objects(text, notation.json_key());
     // What an object's strings say is that object's commentary.
     let is_outside_json = |start: usize| {
         let next = objects.partition_point(|object| object.end <= start);
         objects.get(next).is_none_or(|object| start <= object.start)
     };
+    let holding = |from: usize, to: usize| Declared::Text(&text[from..to], from);
     let lower = text.to_ascii_lowercase();
-    let label = (LABEL.find_iter(text))
-        .filter(|label| is_outside_json(label.end() - 1))
-        .last()
-        .map(|label| (label.start(), Declared::Text(&text[label.end()..])));
+    let label = (labels.find(|label| is_outside_json(label.end - 1)))
+        .map(|label| (label.start, holding(label.end, text.len())));
     let tags = TAGS.map(|(opens, closes)| {
         let (end, _) = (lower.rmatch_indices(closes)).find(|(end, _)| is_outside_json(*end))?;
         let start = lower[..end].rfind(opens)?;
-        Some((start, Declared::Text(&text[start + opens.len()..end])))
+        Some((start, holding(start + opens.len(), end)))
     });
     let boxed = (text.rmatch_indices(BOXED))
         .find(|(start, _)| is_outside_json(*start))
-        .map(|(start, _)| (start, Declared::Text(&text[start + BOXED.len()..])));
+        .map(|(start, _)| (start, holding(start + BOXED.len(), text.len())));
     let (start, declared) = [label, boxed, json]
         .into_iter()
         .chain(tags)
@@ -54,13 +52,14 @@ pub fn last(text: &str, notation: &dyn Notation) -> Option<Result<String, Unclea
     if is_offered_as_alternative(&lower[..start]) {
         return Some(Err(Unclear::Choice));
     }
-    Some(match declared {
-        Declared::Text(text) => first_line_move(text, notation),
-        Declared::Json(Value::String(text)) => {
-            first_line_move(&notation.join_lines(&text), notation)
+    let (meant, at) = match declared {
+        Declared::Text(text, at) => (first_line_move(text, notation), at),
+        Declared::Json(Value::String(text), at) => {
+            (first_line_move(&notation.join_lines(&text), notation), at)
         }
-        Declared::Json(value) => notation.json_move(&value).ok_or(Unclear::NoMove),
-    })
+        Declared::Json(value, at) => (notation.json_move(&value).ok_or(Unclear::NoMove), at),
+    };
+    Some(meant.map(|meant| Answer { meant, at }))
 }
 
 /// As the second box is in `\boxed{e4} or \boxed{d4}`.
@@ -70,12 +69,13 @@ fn is_offered_as_alternative(before: &str) -> bool {
         .is_some_and(|before| before.trim_end_matches(marks).ends_with(['}', '>']))
 }
 
-fn first_line_move(text: &str, notation: &dyn Notation) -> Result<String, Unclear> {
+/// The move at the start of the first line that has words.
+pub fn first_line_move(text: &str, notation: &dyn Notation) -> Result<String, Unclear> {
     let line = text.lines().find(|line| !answer::is_filler(line));
     let line = line.ok_or(Unclear::NoMove)?;
     answer::leading(line, notation).or_else(|unclear| match unclear {
         // "Answer: I play e4"
-        Unclear::NoMove => super::undeclared::announced(line, notation),
+        Unclear::NoMove => undeclared::announced(line, &ANNOUNCEMENT, notation),
         Unclear::Choice => Err(unclear),
     })
 }
@@ -101,9 +101,10 @@ fn json_objects<'t>(
             let mut values = serde_json::Deserializer::from_str(&text[start..]).into_iter();
             match values.next() {
                 Some(Ok(object)) => {
-                    objects.push(start..start + values.byte_offset());
+                    let end = start + values.byte_offset();
+                    objects.push(start..end);
                     if let Some(value) = value_under(object, key) {
-                        last = Some((start, Declared::Json(value)));
+                        last = Some((start, Declared::Json(value, end)));
                     }
                     continue;
                 }
@@ -116,7 +117,7 @@ fn json_objects<'t>(
         let mut members = [0].into_iter().chain(members);
         if let Some(value) = members.find_map(|at| after_loose_key(inside[at..].trim_start(), key))
         {
-            last = Some((start, Declared::Text(value)));
+            last = Some((start, Declared::Text(value, offset_in(text, value))));
         }
     }
     (objects, last)

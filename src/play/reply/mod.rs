@@ -1,40 +1,91 @@
 //! Finds the move that a reply means. Legality never chooses among candidates: this module knows
 //! only how moves are written. `docs/prompts.md` gives the rules.
+//!
+//! Runs of the first release are still resumed and verified with its reading. So `answer`,
+//! `declaration`, `retraction`, `undeclared` and the games' notations must keep their results, and
+//! a new form of reply goes into the tables of `reasoning`, `markup`, `label` or `revision`.
 
 mod answer;
+mod context;
 mod declaration;
+mod label;
+mod markup;
+mod reasoning;
 mod retraction;
+mod revision;
 mod undeclared;
 
-use std::borrow::Cow;
+use regex::Regex;
 
-use super::Notation;
-use crate::results::{Rejection, RejectionKind};
+use self::answer::{Answer, Unclear};
+pub use self::reasoning::without_reasoning;
+use super::{Notation, State};
+use crate::results::{FIRST_READER, Rejection, RejectionKind};
 
-const THINKING_OPENS: &str = "<think>";
-const THINKING_CLOSES: &str = "</think>";
+/// The version of reply reading. It rises with every change that could read a reply otherwise.
+pub const VERSION: u32 = 2;
 
 /// The well-formed move that `reply` means.
-pub fn read(reply: &str, truncated: bool, notation: &dyn Notation) -> Result<String, Rejection> {
+pub fn read(reply: &str, truncated: bool, state: &dyn State) -> Result<String, Rejection> {
+    read_as(VERSION, reply, truncated, state)
+}
+
+/// Like [`read`], as that version of reply reading does it.
+pub fn read_as(
+    version: u32,
+    reply: &str,
+    truncated: bool,
+    state: &dyn State,
+) -> Result<String, Rejection> {
     let reject = |kind, message: String| Rejection { kind, message };
     if truncated {
         let message = "the reply was cut off by the token limit".to_owned();
         return Err(reject(RejectionKind::Truncated, message));
     }
-    let text = normalized(without_reasoning(reply));
+    let text = match version {
+        FIRST_READER => markup::normalized(reasoning::outside_think(reply)),
+        _ => markup::simplified(&without_reasoning(reply), state).into(),
+    };
     if text.trim().is_empty() {
         let message = "the reply holds no answer".to_owned();
         return Err(reject(RejectionKind::Empty, message));
     }
-    let text = notation.join_lines(text.trim());
-    let found = match declaration::last(&text, notation) {
-        Some(declared) => declared,
-        None => undeclared::find(&text, notation),
+    let text = state.join_lines(text.trim());
+    let found = match version {
+        FIRST_READER => find_as_first_release(&text, state),
+        _ => find(&text, state),
     };
-    found.map_err(|unclear| match unclear {
-        answer::Unclear::NoMove => no_move(notation),
-        answer::Unclear::Choice => unreadable("the reply gives more than one answer", notation),
+    found.map(|it| it.meant).map_err(|unclear| match unclear {
+        Unclear::NoMove => no_move(state),
+        Unclear::Choice => unreadable("the reply gives more than one answer", state),
     })
+}
+
+fn find(text: &str, state: &dyn State) -> Result<Answer, Unclear> {
+    let labels = label::all(text, state);
+    let declared = declaration::last(text, labels.firm.into_iter().rev(), state);
+    let answer = declared.unwrap_or_else(|| {
+        let undeclared = undeclared::find(text, &revision::ANNOUNCEMENT, state);
+        undeclared.or_else(|unclear| match (unclear, labels.weak.len()) {
+            (Unclear::NoMove, 1) => {
+                declaration::last(text, labels.weak.into_iter(), state).unwrap_or(Err(unclear))
+            }
+            _ => Err(unclear),
+        })
+    })?;
+    match revision::settles_on_another(&answer.meant, &text[answer.at..], state) {
+        true => Err(Unclear::Choice),
+        false => Ok(answer),
+    }
+}
+
+fn find_as_first_release(text: &str, notation: &dyn Notation) -> Result<Answer, Unclear> {
+    declaration::last(
+        text,
+        label::of_first_release(text).into_iter().rev(),
+        notation,
+    )
+    .unwrap_or_else(|| undeclared::find(text, &undeclared::ANNOUNCEMENT, notation))
 }
 
 /// The rejection of a reply that names no move.
@@ -49,31 +100,12 @@ fn unreadable(cause: &str, notation: &dyn Notation) -> Rejection {
     }
 }
 
-/// What follows the last `</think>`, up to a `<think>` that is never closed.
-pub fn without_reasoning(reply: &str) -> &str {
-    let text = (reply.rsplit_once(THINKING_CLOSES)).map_or(reply, |(_, after)| after);
-    (text.split_once(THINKING_OPENS)).map_or(text, |(before, _)| before)
+/// A pattern that ignores letter case. Its `\b` looks at ASCII alone, which keeps the search fast.
+fn pattern(text: &str) -> Regex {
+    Regex::new(&format!("(?i){}", text.replace(r"\b", r"(?-u:\b)"))).expect("a valid pattern")
 }
 
-/// Drops invisible characters, and turns full-width and typographic ones into ASCII.
-fn normalized(text: &str) -> Cow<'_, str> {
-    if text.is_ascii() && !text.contains('\r') {
-        return text.into();
-    }
-    let plain = |c: char| match c {
-        '\u{ad}' | '\u{200b}'..='\u{200f}' | '\u{2060}' | '\u{fe0e}' | '\u{fe0f}' | '\u{feff}' => {
-            None
-        }
-        '\u{ff01}'..='\u{ff5e}' => char::from_u32(c as u32 - 0xfee0),
-        '\u{2010}'..='\u{2013}' | '\u{2212}' => Some('-'),
-        '\u{2018}' | '\u{2019}' => Some('\''),
-        '\u{201c}' | '\u{201d}' | '«' | '»' | '「' | '」' => Some('"'),
-        '。' => Some('.'),
-        '、' => Some(','),
-        '\n' | '\r' | '\u{2028}' | '\u{2029}' => Some('\n'),
-        _ if c.is_whitespace() => Some(' '),
-        _ => Some(c),
-    };
-    let text = text.replace("\r\n", "\n");
-    text.chars().filter_map(plain).collect::<String>().into()
+/// The end of `text`. Looking back only so far keeps the work linear.
+fn last_bytes(text: &str, count: usize) -> &str {
+    &text[text.floor_char_boundary(text.len().saturating_sub(count))..]
 }

@@ -4,17 +4,15 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-/// Second thoughts follow the move closely, and the bound keeps the work linear.
-const REACH: usize = 300;
+use super::pattern;
 
-fn pattern(text: &str) -> Regex {
-    Regex::new(&format!("(?i-u){text}")).expect("a valid pattern")
-}
+/// The bytes after a move that are searched. The limit keeps the work linear.
+const MAX_DISTANCE: usize = 300;
 
 /// Opens the rest of the line, and only supposes the move: "would be a blunder".
 static SUPPOSED: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        r"^[ *_`)\]]*would (?:be (?:an? )?(?:blunder|mistake|illegal|bad|wrong)|lose|hang|fail)\b",
+        r"(?-u)^[ *_`)\]]*would (?:be (?:an? )?(?:blunder|mistake|illegal|bad|wrong)|lose|hang|fail)\b",
     )
 });
 
@@ -23,7 +21,7 @@ static SET_ASIDE: LazyLock<Regex> = LazyLock::new(|| {
     let faults = "occupied|taken|illegal|invalid|impossible|forbidden|bad|wrong|blunder|mistake|\
                   not (?:legal|possible|available|allowed|empty|free|good)";
     pattern(&format!(
-        r"^[ *_`()\[\],:-]*(?:(?:is|was|seems|looks) )?(?:already )?(?:an? )?(?:{faults})\b"
+        r"(?-u)^[ *_`()\[\],:-]*(?:(?:is|was|seems|looks) )?(?:already )?(?:an? )?(?:{faults})\b"
     ))
 });
 
@@ -33,13 +31,13 @@ static CORRECTION: LazyLock<Regex> = LazyLock::new(|| {
                   on second thoughts?";
     let leads = "no|so|I'll|I will|I|let's|let me|it's|it is|play|choose|go with|move|try|meant?";
     pattern(&format!(
-        r"\b(?:(?:{turns})\b|no[,.!:])(?:[ ,.!:;-]|\b(?:{leads})\b)*"
+        r"(?-u)\b(?:(?:{turns})\b|no[,.!:])(?:[ ,.!:;-]|\b(?:{leads})\b)*"
     ))
 });
 
 /// `begins_other` tells whether a text begins with a move that is not the declared one.
 pub fn takes_back(rest: &str, begins_other: impl Fn(&str) -> bool) -> bool {
-    let near = &rest[..rest.floor_char_boundary(REACH)];
+    let near = &rest[..rest.floor_char_boundary(MAX_DISTANCE)];
     if !near.contains(char::is_alphabetic) {
         return false;
     }
