@@ -1,8 +1,12 @@
 //! From a base address as people write it to the address of a request.
 
+use std::borrow::Cow;
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use percent_encoding::percent_decode_str;
 use reqwest::Url;
 
-use super::providers::Api;
+use super::backend::Backend;
 use super::secrets::{REDACTED, Secrets, names_a_secret};
 use crate::base::InputError;
 
@@ -18,7 +22,11 @@ pub struct Address {
 
 impl Address {
     /// Any credentials in the address are added to `secrets`, and no error shows them.
-    pub fn parse(written: &str, api: Api, secrets: &mut Secrets) -> Result<Self, InputError> {
+    pub fn parse(
+        written: &str,
+        backend: &dyn Backend,
+        secrets: &mut Secrets,
+    ) -> Result<Self, InputError> {
         let mut url = Url::parse(written.trim())
             .ok()
             .filter(|url| matches!(url.scheme(), "http" | "https"))
@@ -27,35 +35,28 @@ impl Address {
                     .help("write it like http://localhost:8000/v1")
             })?;
         url.set_fragment(None);
-        let ending = match api {
-            Api::Chat => "/chat/completions",
-            Api::Anthropic => "/messages",
-        };
-        let path = url.path().trim_end_matches('/');
+        let api = backend.info();
+        let (path, ending) = (url.path().trim_end_matches('/'), api.path);
         let base = match path.strip_suffix(ending) {
             Some(base) => base.to_owned(),
-            // Anthropic's own clients take the address without its version.
-            None if api == Api::Anthropic && !path.ends_with("/v1") => format!("{path}/v1"),
-            None => path.to_owned(),
+            None if path.ends_with(api.base_suffix) => path.to_owned(),
+            None => format!("{path}{}", api.base_suffix),
         };
         url.set_path(&format!("{base}{ending}"));
 
-        secrets.add(url.password().unwrap_or(url.username()));
-        if let Some(password) = url.password() {
-            secrets.add(&decoded(password));
+        let (user, password) = (url.username(), url.password());
+        secrets.add_encoded(password.unwrap_or(user));
+        if !user.is_empty() || password.is_some() {
+            // They are sent in this form, in a header.
+            let pair = format!("{user}:{}", password.unwrap_or_default());
+            secrets.add(&BASE64_STANDARD.encode(Cow::from(percent_decode_str(&pair))));
         }
         let mut query = String::new();
-        for (index, pair) in url
-            .query()
-            .into_iter()
-            .flat_map(|query| query.split('&'))
-            .enumerate()
-        {
-            query.push(if index == 0 { '?' } else { '&' });
+        for pair in url.query().into_iter().flat_map(|query| query.split('&')) {
+            query.push(if query.is_empty() { '?' } else { '&' });
             match pair.split_once('=') {
                 Some((name, value)) if names_a_secret(name) || name == "code" => {
-                    secrets.add(value);
-                    secrets.add(&decoded(value));
+                    secrets.add_encoded(value);
                     query += &format!("{name}={REDACTED}");
                 }
                 _ => query += pair,
@@ -76,20 +77,13 @@ impl Address {
     }
 }
 
-/// Undoes percent-encoding.
-fn decoded(text: &str) -> String {
-    let url = Url::parse(&format!("x:?v={}", text.replace('+', "%2B")));
-    (url.iter().flat_map(Url::query_pairs))
-        .map(|(_, value)| value)
-        .collect()
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::model::backend::{Anthropic, Chat};
 
-    fn url(written: &str, api: Api) -> String {
-        let address = Address::parse(written, api, &mut Secrets::default());
+    fn url(written: &str, backend: &dyn Backend) -> String {
+        let address = Address::parse(written, backend, &mut Secrets::default());
         address.unwrap().url.into()
     }
 
@@ -100,13 +94,13 @@ mod tests {
             " HTTP://h/v1/ ",
             "http://h/v1/chat/completions",
         ] {
-            assert_eq!(url(written, Api::Chat), "http://h/v1/chat/completions");
+            assert_eq!(url(written, &Chat), "http://h/v1/chat/completions");
         }
         for written in ["http://h", "http://h/v1/", "http://h/v1/messages"] {
-            assert_eq!(url(written, Api::Anthropic), "http://h/v1/messages");
+            assert_eq!(url(written, &Anthropic), "http://h/v1/messages");
         }
         assert_eq!(
-            url("https://h/openai/deployments/d?api-version=1", Api::Chat),
+            url("https://h/openai/deployments/d?api-version=1", &Chat),
             "https://h/openai/deployments/d/chat/completions?api-version=1"
         );
     }
@@ -115,8 +109,9 @@ mod tests {
     fn credentials_are_not_shown() {
         let mut secrets = Secrets::default();
         let written = "http://me:pass%2fword@h:81/v1?api-version=1&key=a%2Bb12345";
-        let address = Address::parse(written, Api::Chat, &mut secrets).unwrap();
+        let address = Address::parse(written, &Chat, &mut secrets).unwrap();
         assert_eq!(address.shown, "http://h:81/v1?api-version=1&key=[redacted]");
         assert_eq!(secrets.quote("pass/word a+b12345"), "[redacted] [redacted]");
+        assert_eq!(secrets.quote("bWU6cGFzcy93b3Jk"), "[redacted]");
     }
 }

@@ -35,7 +35,7 @@ pub struct Cache {
     claimed: Mutex<HashMap<CacheKey, CancellationToken>>,
 }
 
-/// The sole right, in this process, to ask for one reply.
+/// A lock on one key: while it is held, equal requests in this process wait.
 pub struct Claim<'a> {
     cache: &'a Cache,
     key: CacheKey,
@@ -51,7 +51,7 @@ impl Claim<'_> {
             usd: Some(0.0),
             ..attempt.usage
         };
-        // An earlier release knew fewer finish reasons.
+        // The entry may come from a release that knew fewer finish reasons.
         mark_ending(&mut attempt);
         Some(attempt)
     }

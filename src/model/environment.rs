@@ -52,7 +52,7 @@ impl Environment {
             self.set(&name, &value);
             understood.insert(name);
         }
-        // Whatever looks like an assignment and did not come through is read alone, so that one
+        // An assignment that the parser skipped is parsed again by itself, so that one
         // unclosed quote does not hide the lines below it.
         for (index, line) in text.lines().enumerate() {
             let Some(name) = assigned(line).filter(|name| !understood.contains(*name)) else {

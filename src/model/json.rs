@@ -1,4 +1,4 @@
-//! Reading a provider's JSON, flaws and all: a paid reply is not lost to a stray byte.
+//! Reads a provider's JSON leniently, so that a paid reply is not lost to a stray byte.
 
 use std::fmt::Write;
 
@@ -34,6 +34,11 @@ pub fn error(holder: &Value) -> Option<Value> {
     let error = &holder["error"];
     let mut fields = error.as_object().into_iter().flat_map(Map::values);
     (text(error).is_some() || fields.any(|field| !field.is_null())).then(|| json!({"error": error}))
+}
+
+/// Tries `read` on each of these members, and returns its first result.
+pub fn first<'a, T>(of: &'a Value, keys: &[&str], read: fn(&'a Value) -> Option<T>) -> Option<T> {
+    keys.iter().find_map(|key| read(&of[key]))
 }
 
 /// An array's items; anything else has none.

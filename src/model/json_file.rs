@@ -4,13 +4,13 @@
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
-use super::providers::{Api, Provider};
+use super::providers::Provider;
 use super::settings::Settings;
 use super::toml_file::line_at;
 use crate::base::{InputError, names, settings};
 
-const RATE_LIMIT_RPM: f64 = 50.0;
-const TIMEOUT_SECONDS: f64 = 120.0;
+const DEFAULT_RATE_LIMIT_RPM: f64 = 50.0;
+const DEFAULT_TIMEOUT_SECONDS: f64 = 120.0;
 
 /// Reads the entry whose key is `stem`, or else the only one.
 pub fn read(text: &str, stem: &str) -> Result<Settings, InputError> {
@@ -50,16 +50,17 @@ pub fn read(text: &str, stem: &str) -> Result<Settings, InputError> {
     Ok(Settings {
         name: text_of(entry, &["name"])?.or_else(|| Some(key.clone())),
         model: text_of(entry, &["model"])?.unwrap_or_else(|| key.clone()),
-        // A preset would ask for its own key, and such a file sends none unless it names one.
+        // A file that names no key sends none, so it must not get a preset's key variable.
         provider: Some(id.clone())
             .filter(|id| api_key_env.is_some() && Provider::named(id).is_ok()),
         base_url: Some(base_url),
-        api: Some(Api::Chat),
+        api: Some("chat".to_owned()),
         api_key_env,
         literal_key: text_of(options, &["apiKey", "api_key"])?,
-        rate_limit_rpm: Some(number(entry, &["rate_limit_rpm"])?.unwrap_or(RATE_LIMIT_RPM))
+        rate_limit_rpm: Some(number(entry, &["rate_limit_rpm"])?.unwrap_or(DEFAULT_RATE_LIMIT_RPM))
             .filter(|rpm| *rpm != 0.0),
-        timeout_seconds: number(entry, &["timeout_seconds", "timeout"])?.or(Some(TIMEOUT_SECONDS)),
+        timeout_seconds: number(entry, &["timeout_seconds", "timeout"])?
+            .or(Some(DEFAULT_TIMEOUT_SECONDS)),
         concurrency: field(entry, &["concurrency"])?,
         retries: field(entry, &["retries"])?,
         price: field(entry, &["price"])?,

@@ -1,15 +1,17 @@
-//! Talking to models: model files, the two APIs, retry, pacing, cost and the reply cache.
-//! `docs/models.md` describes them.
+//! Gets replies from models. `docs/models.md` describes them.
+//!
+//! A [`Client`] paces and retries a [`Request`], and knows no API. Each try goes through `http`,
+//! in the form that the model's `backend` gives it.
 
 mod address;
+mod advice;
 mod anomalies;
-mod anthropic;
-mod body;
+mod backend;
 mod cache;
-mod chat;
 mod client;
 mod environment;
-mod exchange;
+mod error;
+mod http;
 mod json;
 mod json_file;
 mod pace;
@@ -20,13 +22,12 @@ mod secrets;
 mod settings;
 mod spec;
 mod toml_file;
-mod trouble;
-mod wording;
 
 pub use anomalies::Anomalies;
 pub use cache::{Cache, Claim};
-pub use client::{Client, ClientOptions, Notice, RequestError};
+pub use client::{Client, ClientOptions, Notice};
 pub use environment::Environment;
+pub use error::RequestError;
 pub use request::Request;
 pub use spec::ModelSpec;
 

@@ -1,27 +1,29 @@
-//! When a model's next request may start. All its episodes share one pace.
+//! When a model's next request may start. All its episodes share one pacer.
 //!
 //! A rate limit makes everyone wait, halves the number of requests at once, and spaces their
-//! starts. Each reply wins a little of that back.
+//! starts. Each reply undoes a little of that.
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::Mutex;
 use std::time::Duration;
 
 use tokio::sync::Notify;
 use tokio::time::{Instant, sleep_until};
 
+use crate::base::locked;
+
 const FIRST_BACKOFF: Duration = Duration::from_millis(500);
-const LONGEST_BACKOFF: Duration = Duration::from_secs(8);
-const LONGEST_PAUSE: Duration = Duration::from_secs(60);
+const MAX_BACKOFF: Duration = Duration::from_secs(8);
+const MAX_PAUSE: Duration = Duration::from_secs(60);
 const FIRST_GAP: Duration = Duration::from_millis(20);
-const WIDEST_GAP: Duration = Duration::from_secs(2);
+const MAX_GAP: Duration = Duration::from_secs(2);
 /// The resolution of the timer.
 const TICK: Duration = Duration::from_millis(1);
 
-pub struct Pace {
-    most_at_once: f64,
+pub struct Pacer {
+    max_concurrency: f64,
     /// The time between starts that `rate_limit_rpm` asks for.
     interval: Duration,
-    /// Whoever holds this starts next. It is handed on in order of arrival.
+    /// The request that holds this lock starts next. Requests get it in order of arrival.
     queue: tokio::sync::Mutex<()>,
     freed: Notify,
     state: Mutex<State>,
@@ -29,20 +31,20 @@ pub struct Pace {
 
 struct State {
     in_flight: usize,
-    at_once: f64,
-    /// The time between starts that rate limits have taught.
+    concurrency_limit: f64,
+    /// The time between starts. Each rate limit widens it, and each reply narrows it.
     gap: Duration,
     next_start: Instant,
     paused_until: Instant,
     /// How many pauses there have been.
     pauses: u64,
     /// When the rate limits began, and the pauses since then, if no reply has come between them.
-    drought: Option<(Instant, u32)>,
+    streak: Option<(Instant, u32)>,
 }
 
-/// Leave to have one request in flight.
+/// Permission to have one request in flight.
 pub struct Permit<'a> {
-    pace: &'a Pace,
+    pacer: &'a Pacer,
     pauses_before: u64,
 }
 
@@ -52,15 +54,15 @@ pub struct Pause {
     pub wait: Option<Duration>,
     /// How long there has been nothing but rate limits, and how many pauses that made. `None`
     /// while another request is in flight: a slow model may be at work on it.
-    pub drought: Option<(Duration, u32)>,
+    pub streak: Option<(Duration, u32)>,
 }
 
-impl Pace {
+impl Pacer {
     pub fn new(concurrency: usize, per_minute: Option<f64>) -> Self {
         let now = Instant::now();
-        let most_at_once = concurrency.max(1) as f64;
+        let max_concurrency = concurrency.max(1) as f64;
         Self {
-            most_at_once,
+            max_concurrency,
             interval: per_minute.map_or(Duration::ZERO, |rpm| {
                 Duration::from_secs_f64((60.0 / rpm).min(1e9))
             }),
@@ -68,12 +70,12 @@ impl Pace {
             freed: Notify::new(),
             state: Mutex::new(State {
                 in_flight: 0,
-                at_once: most_at_once,
+                concurrency_limit: max_concurrency,
                 gap: Duration::ZERO,
                 next_start: now,
                 paused_until: now,
                 pauses: 0,
-                drought: None,
+                streak: None,
             }),
         }
     }
@@ -82,16 +84,16 @@ impl Pace {
         let _first_in_line = self.queue.lock().await;
         loop {
             let not_before = {
-                let mut state = self.state();
+                let mut state = locked(&self.state);
                 let (now, due) = (Instant::now(), state.next_start.max(state.paused_until));
-                let has_room = state.in_flight < state.at_once as usize;
+                let has_room = state.in_flight < state.concurrency_limit as usize;
                 if has_room && due <= now {
                     state.in_flight += 1;
-                    // A timer's lateness is made up for; an idle time is not.
+                    // A late timer must not lower the rate, and idle time must not allow a burst.
                     let from = if now - due <= 2 * TICK { due } else { now };
                     state.next_start = from + self.interval.max(state.gap);
                     return Permit {
-                        pace: self,
+                        pacer: self,
                         pauses_before: state.pauses,
                     };
                 }
@@ -103,38 +105,34 @@ impl Pace {
             }
         }
     }
-
-    fn state(&self) -> MutexGuard<'_, State> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
-    }
 }
 
 impl Permit<'_> {
     pub fn answered(self) {
-        let mut state = self.pace.state();
-        state.drought = None;
-        state.at_once = (state.at_once + 0.25).min(self.pace.most_at_once);
+        let mut state = locked(&self.pacer.state);
+        state.streak = None;
+        state.concurrency_limit = (state.concurrency_limit + 0.25).min(self.pacer.max_concurrency);
         state.gap = Some(state.gap.mul_f64(0.9))
             .filter(|gap| *gap > TICK)
             .unwrap_or_default();
     }
 
     pub fn rate_limited(self, asked: Option<Duration>) -> Pause {
-        let mut state = self.pace.state();
+        let mut state = locked(&self.pacer.state);
         let now = Instant::now();
-        let (since, mut pauses) = state.drought.unwrap_or((now, 0));
+        let (since, mut pauses) = state.streak.unwrap_or((now, 0));
         // Requests that were in flight together met one limit, not one each.
         let is_new = self.pauses_before == state.pauses;
         let wait = is_new.then(|| {
-            // However short a wait the provider asks for, a limit that lasts is not hammered.
+            // The longer a limit lasts, the longer the wait, even if the provider asks for less.
             let wait = asked
                 .unwrap_or_else(|| backoff(pauses))
-                .max(((now - since) / 4).min(LONGEST_PAUSE));
+                .max(((now - since) / 4).min(MAX_PAUSE));
             pauses += 1;
             state.pauses += 1;
-            state.drought = Some((since, pauses));
-            state.at_once = (state.at_once / 2.0).max(1.0);
-            state.gap = (state.gap * 2).clamp(FIRST_GAP, WIDEST_GAP).min(wait / 2);
+            state.streak = Some((since, pauses));
+            state.concurrency_limit = (state.concurrency_limit / 2.0).max(1.0);
+            state.gap = (state.gap * 2).clamp(FIRST_GAP, MAX_GAP).min(wait / 2);
             wait
         });
         state.paused_until = state
@@ -142,15 +140,15 @@ impl Permit<'_> {
             .max(now + wait.or(asked).unwrap_or_default());
         Pause {
             wait,
-            drought: (state.in_flight == 1).then_some((now - since, pauses)),
+            streak: (state.in_flight == 1).then_some((now - since, pauses)),
         }
     }
 }
 
 impl Drop for Permit<'_> {
     fn drop(&mut self) {
-        self.pace.state().in_flight -= 1;
-        self.pace.freed.notify_one();
+        locked(&self.pacer.state).in_flight -= 1;
+        self.pacer.freed.notify_one();
     }
 }
 
@@ -159,7 +157,7 @@ impl Drop for Permit<'_> {
 pub fn backoff(failures: u32) -> Duration {
     let chance = f64::from(getrandom::u32().unwrap_or(0)) / f64::from(u32::MAX);
     (FIRST_BACKOFF * (1 << failures.min(16)))
-        .min(LONGEST_BACKOFF)
+        .min(MAX_BACKOFF)
         .mul_f64(1.0 - chance / 4.0)
 }
 
@@ -173,23 +171,23 @@ mod tests {
 
     #[tokio::test(start_paused = true)]
     async fn starts_are_spaced_and_idle_time_buys_no_burst() {
-        let pace = Pace::new(8, Some(30.0));
+        let pacer = Pacer::new(8, Some(30.0));
         tokio::time::sleep(60 * SECOND).await;
         let began = Instant::now();
         for _ in 0..4 {
-            pace.start().await;
+            pacer.start().await;
         }
         assert_eq!(began.elapsed(), 6 * SECOND);
     }
 
     #[tokio::test(start_paused = true)]
     async fn a_rate_limit_holds_everyone_once_and_the_pace_recovers() {
-        let pace = Pace::new(4, None);
+        let pacer = Pacer::new(4, None);
         let mut permits = Vec::new();
         for _ in 0..4 {
-            permits.push(pace.start().await);
+            permits.push(pacer.start().await);
         }
-        assert!(pace.start().now_or_never().is_none());
+        assert!(pacer.start().now_or_never().is_none());
         let began = Instant::now();
         let waits: Vec<_> = permits
             .drain(..)
@@ -197,32 +195,32 @@ mod tests {
             .collect();
         assert_eq!(waits, [Some(SECOND), None, None, None]);
 
-        permits.extend([pace.start().await, pace.start().await]);
+        permits.extend([pacer.start().await, pacer.start().await]);
         assert_eq!(began.elapsed(), SECOND + FIRST_GAP);
-        assert!(tokio::time::timeout(SECOND, pace.start()).await.is_err());
+        assert!(tokio::time::timeout(SECOND, pacer.start()).await.is_err());
 
         permits.clear();
         for _ in 0..40 {
-            pace.start().await.answered();
+            pacer.start().await.answered();
         }
-        permits.extend((0..5).filter_map(|_| pace.start().now_or_never()));
+        permits.extend((0..5).filter_map(|_| pacer.start().now_or_never()));
         assert_eq!(permits.len(), 4);
     }
 
     #[tokio::test(start_paused = true)]
-    async fn rate_limits_are_no_drought_while_a_slow_request_is_in_flight() {
-        let pace = Pace::new(8, None);
-        let slow = pace.start().await;
-        assert_eq!(pace.start().await.rate_limited(Some(SECOND)).drought, None);
+    async fn rate_limits_are_no_streak_while_a_slow_request_is_in_flight() {
+        let pacer = Pacer::new(8, None);
+        let slow = pacer.start().await;
+        assert_eq!(pacer.start().await.rate_limited(Some(SECOND)).streak, None);
         drop(slow);
-        let pause = pace.start().await.rate_limited(Some(SECOND));
-        assert_eq!(pause.drought, Some((SECOND, 2)));
+        let pause = pacer.start().await.rate_limited(Some(SECOND));
+        assert_eq!(pause.streak, Some((SECOND, 2)));
     }
 
     #[test]
     fn backoff_doubles_up_to_its_cap() {
-        for (failures, most) in [(0, 0.5), (1, 1.0), (4, 8.0), (1000, 8.0)] {
-            assert!((most * 0.75..=most).contains(&backoff(failures).as_secs_f64()));
+        for (failures, max) in [(0, 0.5), (1, 1.0), (4, 8.0), (1000, 8.0)] {
+            assert!((max * 0.75..=max).contains(&backoff(failures).as_secs_f64()));
         }
     }
 }

@@ -1,32 +1,12 @@
 //! The providers that need no address: presets for the address, the API and the key's variable.
 
-use serde::Deserialize;
-
+use super::backend::{Anthropic, Backend, Chat};
 use crate::base::{InputError, names};
 
-/// The form of requests and replies.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Api {
-    #[default]
-    Chat,
-    Anthropic,
-}
-
-impl Api {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Chat => "chat",
-            Self::Anthropic => "anthropic",
-        }
-    }
-}
-
-#[derive(Debug)]
 pub struct Provider {
     pub name: &'static str,
     pub base_url: &'static str,
-    pub api: Api,
+    pub backend: &'static dyn Backend,
     pub key_variable: Option<&'static str>,
     pub reports_cost: bool,
 }
@@ -35,7 +15,7 @@ const fn chat(name: &'static str, base_url: &'static str, key: &'static str) -> 
     Provider {
         name,
         base_url,
-        api: Api::Chat,
+        backend: &Chat,
         key_variable: Some(key),
         reports_cost: false,
     }
@@ -52,7 +32,7 @@ static PROVIDERS: [Provider; 8] = [
     },
     chat("openai", "https://api.openai.com/v1", "OPENAI_API_KEY"),
     Provider {
-        api: Api::Anthropic,
+        backend: &Anthropic,
         ..chat(
             "anthropic",
             "https://api.anthropic.com/v1",

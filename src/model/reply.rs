@@ -1,10 +1,11 @@
-//! A reply as it is gathered from either API, and whether it is the model's to answer for.
+//! A reply as a backend gathers it, and whether a bad ending is the model's or the provider's.
 
 use serde_json::Value;
 
+use super::error::classify::{error_in, reports_output_limit};
+use super::error::{ErrorKind, ProviderError};
 use super::json;
 use super::secrets::Secrets;
-use super::trouble::{Kind, Trouble, error_in, reports_output_limit};
 use crate::results::{Attempt, Price, Usage};
 
 /// What a provider's word for the end of a reply means.
@@ -51,7 +52,7 @@ pub struct Reply {
     pub text: String,
     pub reasoning: String,
     pub refusal: String,
-    /// Whether it held something else of the model's making: a tool call, or hidden reasoning.
+    /// Whether the model wrote anything else, such as a tool call or hidden reasoning.
     pub other_output: bool,
     pub finish_reason: Option<String>,
     pub input_tokens: Option<u64>,
@@ -64,31 +65,7 @@ pub struct Reply {
 }
 
 impl Reply {
-    /// Adds a `content` value: a string, a part, or a list of parts.
-    pub fn add_content(&mut self, content: &Value) {
-        match content {
-            Value::String(text) => self.text += text,
-            Value::Number(number) => self.text += &number.to_string(),
-            Value::Array(parts) => parts.iter().for_each(|part| self.add_content(part)),
-            Value::Object(_) => match content["type"].as_str() {
-                Some("text" | "text_delta" | "output_text") | None => {
-                    add_text(&mut self.text, &content["text"])
-                }
-                Some("thinking" | "thinking_delta" | "reasoning") => {
-                    add_text(
-                        &mut self.reasoning,
-                        content.get("thinking").unwrap_or(content),
-                    );
-                }
-                Some("refusal") => add_text(&mut self.refusal, &content["refusal"]),
-                Some(_) => self.other_output = true,
-            },
-            Value::Null | Value::Bool(_) => {}
-        }
-    }
-
-    /// Adds a whole message, which `read` reads. A stream may end with one that
-    /// repeats what its events have said.
+    /// Lets `read` add a whole message. If it repeats what a stream has said, it counts once.
     pub fn add_whole(&mut self, read: impl FnOnce(&mut Self)) {
         let take = |reply: &mut Self| {
             [&mut reply.text, &mut reply.reasoning, &mut reply.refusal].map(std::mem::take)
@@ -123,50 +100,62 @@ impl Reply {
         self.text.len() + self.reasoning.len() + self.refusal.len()
     }
 
-    /// Fails if what arrived is the provider's doing. Such a reply must not count against the model.
+    /// Fails if the provider spoiled the reply, which then must not count against the model.
     /// Some errors report the model's own failure, and become a reply that the referee rejects.
-    pub fn check(mut self, classify: impl FnOnce(&Value) -> Trouble) -> Result<Self, Trouble> {
-        if let Some(body) = self.error.take() {
-            let (error, trouble) = (error_in(&body), classify(&body));
-            let codes = [&error["code"], &error["metadata"]["provider_code"]];
-            let malformed = (codes.map(Value::as_str).into_iter())
-                .find(|code| Ending::of(*code) == Ending::Malformed);
-            let filled_the_window = trouble.kind == Kind::ContextWindow && self.size() > 0;
-            self.finish_reason = match malformed {
-                Some(code) => code.map(str::to_owned),
-                None if filled_the_window || reports_output_limit(error) => Some("length".into()),
-                None => return Err(self.with_filtered_text(trouble)),
-            };
-            if let Some(text) = json::text(&error["failed_generation"]) {
-                text.clone_into(&mut self.text);
+    pub fn check(
+        mut self,
+        classify: impl FnOnce(&Value) -> ProviderError,
+    ) -> Result<Self, ProviderError> {
+        let reason = self.finish_reason.clone().unwrap_or_default();
+        let transient = |cause, quote| ProviderError::new(ErrorKind::Transient, cause, quote);
+        let mut error = match (self.error.take(), self.ending()) {
+            (Some(body), _) => {
+                let error = classify(&body);
+                if self.adopt_as_ending(error_in(&body), error.kind) {
+                    return Ok(self);
+                }
+                error
+            }
+            (None, Ending::Aborted) => transient("the provider broke the reply off", &reason),
+            (None, Ending::Filtered) => {
+                let cause = "the provider's filter stopped the reply";
+                ProviderError::new(ErrorKind::Filtered, cause, &reason)
+            }
+            (None, Ending::Normal) if self.never_ran() => {
+                transient("the provider sent no output from the model", "")
+            }
+            (None, _) => return Ok(self),
+        };
+        // A filtered reply is in no episode, so the fault's message is its only record.
+        for (label, text) in [("explanation", self.refusal), ("unplayed reply", self.text)] {
+            if error.kind == ErrorKind::Filtered && !text.is_empty() {
+                error.quote += &format!("; the {label}: {text}");
             }
         }
-        let reason = self.finish_reason.as_deref().unwrap_or_default();
-        match self.ending() {
-            Ending::Normal => {}
-            Ending::Truncated | Ending::Malformed => return Ok(self),
-            Ending::Aborted => {
-                return Err(
-                    Trouble::new(Kind::Passing, "the provider broke the reply off").quoting(reason),
-                );
-            }
-            Ending::Filtered => {
-                let trouble =
-                    Trouble::new(Kind::Filtered, "the provider's filter stopped the reply");
-                return Err(self.with_filtered_text(trouble.quoting(reason)));
-            }
+        Err(error)
+    }
+
+    /// If `error` reports the model's own failure, makes it the finish reason and returns true.
+    fn adopt_as_ending(&mut self, error: &Value, kind: ErrorKind) -> bool {
+        let mut codes = [&error["code"], &error["metadata"]["provider_code"]].into_iter();
+        let filled_the_window = kind == ErrorKind::ContextWindow && self.size() > 0;
+        self.finish_reason = match codes.find(|code| Ending::of(code.as_str()) == Ending::Malformed)
+        {
+            Some(code) => code.as_str().map(str::to_owned),
+            None if filled_the_window || reports_output_limit(error) => Some("length".into()),
+            None => return false,
+        };
+        if let Some(text) = json::text(&error["failed_generation"]) {
+            text.clone_into(&mut self.text);
         }
-        // A model that chooses to say nothing still finishes, and spends a token on that.
+        true
+    }
+
+    /// A model that chooses to say nothing still finishes, and spends a token on that.
+    fn never_ran(&self) -> bool {
         let is_silent =
             self.text.trim().is_empty() && self.size() == self.text.len() && !self.other_output;
-        let never_ran = reason.is_empty() || self.output_tokens == Some(0);
-        if is_silent && never_ran {
-            return Err(Trouble::new(
-                Kind::Passing,
-                "the provider sent no output from the model",
-            ));
-        }
-        Ok(self)
+        is_silent && (self.finish_reason.is_none() || self.output_tokens == Some(0))
     }
 
     pub fn into_attempt(self, price: Option<Price>, secrets: &Secrets, ms: u64) -> Attempt {
@@ -210,19 +199,6 @@ impl Reply {
     fn ending(&self) -> Ending {
         Ending::of(self.finish_reason.as_deref())
     }
-
-    /// A filtered reply is in no episode, so the fault's message is its only record.
-    fn with_filtered_text(&self, mut trouble: Trouble) -> Trouble {
-        for (label, text) in [
-            ("the explanation", &self.refusal),
-            ("the unplayed reply", &self.text),
-        ] {
-            if trouble.kind == Kind::Filtered && !text.is_empty() {
-                trouble.said += &format!("; {label}: {text}");
-            }
-        }
-        trouble
-    }
 }
 
 /// Sets the flags of an attempt that follow from its finish reason.
@@ -230,18 +206,4 @@ pub fn mark_ending(attempt: &mut Attempt) {
     let ending = Ending::of(attempt.finish_reason.as_deref());
     attempt.truncated |= ending == Ending::Truncated;
     attempt.malformed |= ending == Ending::Malformed;
-}
-
-/// Adds a string, or the text of a part or of a list of parts.
-pub fn add_text(to: &mut String, value: &Value) {
-    match value {
-        Value::String(text) => *to += text,
-        Value::Array(parts) => parts.iter().for_each(|part| add_text(to, part)),
-        Value::Object(part) => {
-            if let Some(text) = part.get("text").or(part.get("summary")) {
-                add_text(to, text);
-            }
-        }
-        _ => {}
-    }
 }

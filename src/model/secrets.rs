@@ -1,7 +1,6 @@
 //! Keeps keys out of everything that is shown or stored.
 
-use std::fmt;
-
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 use serde_json::{Map, Value};
 
 use crate::base::text;
@@ -10,21 +9,21 @@ pub const REDACTED: &str = "[redacted]";
 
 /// A shorter key is a placeholder such as `ollama` or `none`. It could be part of an answer, and
 /// removing it would change a score.
-const SHORTEST_IN_REPLY: usize = 8;
-const SHORTEST_IN_MESSAGE: usize = 4;
+const MIN_LENGTH_IN_REPLY: usize = 8;
+const MIN_LENGTH_IN_MESSAGE: usize = 4;
 /// Providers also echo the start of a key. This many characters of it are enough to be removed.
-const TELLING_START: usize = 16;
-const LONGEST_QUOTE: usize = 400;
+const MIN_PREFIX_LENGTH: usize = 16;
+const MAX_QUOTE_LENGTH: usize = 400;
+/// The characters that an address spells with `%`.
+const RESERVED: &AsciiSet = &NON_ALPHANUMERIC
+    .remove(b'-')
+    .remove(b'_')
+    .remove(b'.')
+    .remove(b'~');
 
-/// The keys of one model, in each form in which they could come back.
+/// The keys of one model, in each form in which they could come back. It has no `Debug`.
 #[derive(Clone, Default)]
 pub struct Secrets(Vec<String>);
-
-impl fmt::Debug for Secrets {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(REDACTED)
-    }
-}
 
 impl Secrets {
     pub fn add(&mut self, secret: &str) {
@@ -36,30 +35,36 @@ impl Secrets {
             secret.to_owned(),
             in_json.replace('/', "\\/"),
             in_json,
-            percent_encoded(secret),
+            utf8_percent_encode(secret, RESERVED).to_string(),
         ];
         for form in forms {
-            if form.len() >= SHORTEST_IN_MESSAGE && !self.0.contains(&form) {
+            if form.len() >= MIN_LENGTH_IN_MESSAGE && !self.0.contains(&form) {
                 self.0.push(form);
             }
         }
     }
 
+    /// Adds a secret as it is written in an address.
+    pub fn add_encoded(&mut self, secret: &str) {
+        self.add(secret);
+        self.add(&percent_decode_str(secret).decode_utf8_lossy());
+    }
+
     /// Cleans what a model said, or anything else that is recorded.
     pub fn clean(&self, text: String) -> String {
-        self.remove(text, SHORTEST_IN_REPLY)
+        self.remove(text, MIN_LENGTH_IN_REPLY)
     }
 
     /// Cleans a message or a log.
     pub fn clean_message(&self, text: String) -> String {
-        self.remove(text, SHORTEST_IN_MESSAGE)
+        self.remove(text, MIN_LENGTH_IN_MESSAGE)
     }
 
     /// A provider's words, fit for a message: clean, short, printable and on one line.
     pub fn quote(&self, said: &str) -> String {
         let clean = self.clean_message(said.to_owned());
-        let words: Vec<&str> = clean.split_whitespace().take(LONGEST_QUOTE).collect();
-        text::excerpt(&words.join(" "), LONGEST_QUOTE)
+        let words: Vec<&str> = clean.split_whitespace().take(MAX_QUOTE_LENGTH).collect();
+        text::excerpt(&words.join(" "), MAX_QUOTE_LENGTH)
     }
 
     /// Takes the keys out of `fields`, at any depth, and remembers them.
@@ -86,10 +91,10 @@ impl Secrets {
         }
     }
 
-    fn remove(&self, text: String, shortest: usize) -> String {
+    fn remove(&self, text: String, min_length: usize) -> String {
         let mut spans = Vec::new();
-        for secret in self.0.iter().filter(|secret| secret.len() >= shortest) {
-            let start = &secret[..secret.floor_char_boundary(TELLING_START)];
+        for secret in self.0.iter().filter(|secret| secret.len() >= min_length) {
+            let start = &secret[..secret.floor_char_boundary(MIN_PREFIX_LENGTH)];
             for (at, _) in text.match_indices(start) {
                 let same = (text[at..].chars().zip(secret.chars())).take_while(|(a, b)| a == b);
                 spans.push((at, at + same.map(|(c, _)| c.len_utf8()).sum::<usize>()));
@@ -134,16 +139,6 @@ pub fn names_a_secret(name: &str) -> bool {
     WHOLE.contains(&name.as_str()) || ENDINGS.iter().any(|ending| name.ends_with(ending))
 }
 
-fn percent_encoded(text: &str) -> String {
-    let encode = |byte: u8| match byte {
-        b'0'..=b'9' | b'a'..=b'z' | b'A'..=b'Z' | b'-' | b'_' | b'.' | b'~' => {
-            char::from(byte).to_string()
-        }
-        _ => format!("%{byte:02X}"),
-    };
-    text.bytes().map(encode).collect()
-}
-
 #[cfg(test)]
 mod tests {
     use serde_json::json;
@@ -152,7 +147,7 @@ mod tests {
 
     const KEY: &str = "sk/live+0123456789abcdefghij";
 
-    fn knowing(key: &str) -> Secrets {
+    fn secrets_with(key: &str) -> Secrets {
         let mut secrets = Secrets::default();
         secrets.add(key);
         secrets
@@ -161,26 +156,40 @@ mod tests {
     #[test]
     fn a_key_is_removed_in_every_form() {
         let escaped = KEY.replace('/', "\\/");
-        for echo in [KEY, &KEY[..20], &escaped, &percent_encoded(KEY)] {
-            assert_eq!(knowing(KEY).clean(format!("<{echo}> é")), "<[redacted]> é");
+        for echo in [
+            KEY,
+            &KEY[..20],
+            &escaped,
+            "sk%2Flive%2B0123456789abcdefghij",
+        ] {
+            assert_eq!(
+                secrets_with(KEY).clean(format!("<{echo}> é")),
+                "<[redacted]> é"
+            );
         }
     }
 
     #[test]
     fn a_quote_is_not_cut_in_the_middle_of_a_key() {
-        let quote = knowing(KEY).quote(&format!("{}\x1b\n{KEY} and so on", "x".repeat(385)));
+        let quote = secrets_with(KEY).quote(&format!("{}\x1b\n{KEY} and so on", "x".repeat(385)));
         assert!(quote.ends_with("x\\u{1b} [redacted] an..."), "{quote}");
     }
 
     #[test]
     fn a_placeholder_key_never_changes_a_reply() {
-        assert_eq!(knowing("e2e4").clean("Move: e2e4".into()), "Move: e2e4");
-        assert_eq!(knowing("e2e4").quote("bad key e2e4"), "bad key [redacted]");
+        assert_eq!(
+            secrets_with("e2e4").clean("Move: e2e4".into()),
+            "Move: e2e4"
+        );
+        assert_eq!(
+            secrets_with("e2e4").quote("bad key e2e4"),
+            "bad key [redacted]"
+        );
     }
 
     #[test]
     fn keys_are_taken_out_of_a_body() {
-        let mut secrets = knowing(KEY);
+        let mut secrets = secrets_with(KEY);
         let mut body =
             json!({"user": KEY, "eos_token": "</think>", "up": [{"X-Api-Key": "another-key"}]});
         secrets.extract(body.as_object_mut().unwrap());

@@ -5,7 +5,8 @@ use serde_json::{Map, Value};
 
 use super::Environment;
 use super::address::Address;
-use super::providers::{Api, Provider};
+use super::backend::Backend;
+use super::providers::Provider;
 use super::secrets::Secrets;
 use crate::base::InputError;
 use crate::base::settings::within;
@@ -18,7 +19,7 @@ pub struct Settings {
     pub model: String,
     pub provider: Option<String>,
     pub base_url: Option<String>,
-    pub api: Option<Api>,
+    pub api: Option<String>,
     pub api_key_env: Option<String>,
     pub api_key_header: Option<String>,
     pub rate_limit_rpm: Option<f64>,
@@ -107,24 +108,21 @@ impl Settings {
     pub fn address(
         &self,
         provider: Option<&Provider>,
-        api: Api,
+        backend: &dyn Backend,
         environment: &Environment,
         secrets: &mut Secrets,
     ) -> Result<Address, InputError> {
         if let Some(written) = &self.base_url {
-            return Address::parse(written, api, secrets).map_err(|error| error.under("base_url"));
+            return Address::parse(written, backend, secrets)
+                .map_err(|error| error.under("base_url"));
         }
         let provider = provider.ok_or_else(|| {
             InputError::new("the model has no address").help("add `provider` or `base_url`")
         })?;
         let variable = provider.address_variable();
         let overridden = environment.get(&variable)?;
-        Address::parse(
-            overridden.as_deref().unwrap_or(provider.base_url),
-            api,
-            secrets,
-        )
-        .map_err(|error| InputError {
+        let written = overridden.as_deref().unwrap_or(provider.base_url);
+        Address::parse(written, backend, secrets).map_err(|error| InputError {
             message: format!("{variable}: {}", error.message),
             ..error
         })

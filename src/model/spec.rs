@@ -4,13 +4,13 @@ use std::fmt;
 use std::time::Duration;
 
 use reqwest::header::HeaderName;
-use serde_json::{Map, Value};
 
 use super::address::Address;
-use super::providers::{Api, Provider};
+use super::backend::{self, Backend, Chat, Fields};
+use super::providers::Provider;
 use super::secrets::Secrets;
 use super::settings::Settings;
-use super::{Environment, json_file, toml_file};
+use super::{Environment, Request, json_file, toml_file};
 use crate::base::{Found, InputError, Workspace, files, names};
 use crate::results::ModelRecord;
 
@@ -21,14 +21,14 @@ pub struct ModelSpec {
     pub record: ModelRecord,
     /// The model's own limit on requests at once.
     pub concurrency: Option<usize>,
-    pub(super) api: Api,
+    pub(super) backend: &'static dyn Backend,
     pub(super) address: Address,
     /// A missing key is an error only for a command that sends requests.
     pub(super) key: Result<Option<String>, InputError>,
     pub(super) key_variable: Option<String>,
-    pub(super) key_header: Option<HeaderName>,
-    /// As it is sent. The record's copy has no keys.
-    pub(super) extra_body: Map<String, Value>,
+    pub(super) key_header: HeaderName,
+    /// What every request holds. Unlike the record's `extra_body`, it may hold keys.
+    pub(super) fields: Fields,
     pub(super) secrets: Secrets,
     pub(super) rate_limit_rpm: Option<f64>,
     pub(super) timeout: Duration,
@@ -44,7 +44,7 @@ impl fmt::Debug for ModelSpec {
 
 impl ModelSpec {
     /// Loads a name in `models/`, a path ending in `.toml` or `.json`, or `PROVIDER:MODEL-ID`.
-    /// Only an error inside a model file names a file.
+    /// An error has a file only if it lies inside a model file.
     pub fn load(
         name: &str,
         workspace: &Workspace,
@@ -97,6 +97,12 @@ impl ModelSpec {
         self.record.price.is_some() || self.reports_cost
     }
 
+    /// A request's body without any key that `extra_body` holds.
+    pub(super) fn public_body(&self, request: &Request<'_>) -> String {
+        let fields = (self.backend).fixed_fields(&self.record.model, &self.record.extra_body);
+        self.backend.encode(fields, request).to_string()
+    }
+
     fn from_file(
         player: &str,
         found: &Found,
@@ -126,13 +132,12 @@ impl ModelSpec {
         environment: &Environment,
     ) -> Result<Self, InputError> {
         settings.check()?;
-        let provider = (settings
-            .provider
-            .as_deref()
-            .map(Provider::named)
-            .transpose())
-        .map_err(|error| error.under("provider"))?;
-        let api = (settings.api.or(provider.map(|provider| provider.api))).unwrap_or_default();
+        let provider = settings.provider.as_deref().map(Provider::named);
+        let provider = (provider.transpose()).map_err(|error| error.under("provider"))?;
+        let backend = match &settings.api {
+            Some(name) => backend::named(name).map_err(|error| error.under("api"))?,
+            None => provider.map_or(&Chat as &dyn Backend, |provider| provider.backend),
+        };
 
         let key_variable = (settings.api_key_env.as_deref().map(str::trim))
             .or(provider.and_then(|provider| provider.key_variable));
@@ -141,16 +146,14 @@ impl ModelSpec {
         for key in key.iter().flatten().chain(&settings.literal_key) {
             secrets.add(key);
         }
-        let key_header = (settings.api_key_header.as_deref())
-            .map(|name| HeaderName::try_from(name.trim()))
-            .transpose()
-            .map_err(|_| {
-                InputError::new("this is not the name of a header")
-                    .help("give the name alone, such as `api-key`")
-                    .under("api_key_header")
-            })?;
+        let key_header = (settings.api_key_header.as_deref()).unwrap_or(backend.info().key_header);
+        let key_header = HeaderName::try_from(key_header.trim()).map_err(|_| {
+            InputError::new("this is not the name of a header")
+                .help("give the name alone, such as `api-key`")
+                .under("api_key_header")
+        })?;
 
-        let address = settings.address(provider, api, environment, &mut secrets)?;
+        let address = settings.address(provider, backend, environment, &mut secrets)?;
         let mut recorded_body = settings.extra_body.clone();
         secrets.extract(&mut recorded_body);
         let model = settings.model.trim();
@@ -159,13 +162,13 @@ impl ModelSpec {
                 player: player.to_owned(),
                 name: settings.name.clone().unwrap_or_else(|| player.to_owned()),
                 model: model.to_owned(),
-                api: api.name().to_owned(),
+                api: backend.info().name.to_owned(),
                 base_url: address.shown.clone(),
                 extra_body: recorded_body,
                 price: settings.price,
             },
             concurrency: settings.concurrency,
-            api,
+            backend,
             reports_cost: (provider.or(Provider::at(&address.shown)))
                 .is_some_and(|p| p.reports_cost),
             address,
@@ -176,7 +179,7 @@ impl ModelSpec {
             rate_limit_rpm: settings.rate_limit_rpm,
             timeout: Duration::from_secs_f64(settings.timeout_seconds.unwrap_or(600.0)),
             retries: settings.retries.unwrap_or(6),
-            extra_body: settings.extra_body,
+            fields: backend.fixed_fields(model, &settings.extra_body),
         })
     }
 }

@@ -19,7 +19,7 @@ const REQUEST_FIELDS: [&str; 7] = [
 
 pub fn read(text: &str) -> Result<Settings, InputError> {
     let table: toml::Table = text.parse().map_err(|error: toml::de::Error| {
-        // Only the message: the line itself may hold a key.
+        // The line itself is not shown, since it may hold a key.
         let invalid = InputError::new(format!(
             "not valid TOML: {}",
             text::one_line(error.message())

@@ -1,50 +1,18 @@
-//! What went wrong with a request, and so what is to be done. The status alone does not tell.
+//! Tells the kind of an error from its status, headers and body. The status alone is not enough.
 
 use std::time::{Duration, SystemTime};
 
 use reqwest::header::HeaderMap;
 use serde_json::Value;
 
-use super::json;
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Kind {
-    // Tried again.
-    Passing,
-    TimedOut,
-    Unreachable,
-    RateLimited,
-    // The episode fails.
-    ContextWindow,
-    /// Over a limit on the size of a request, or on the tokens allowed in a minute.
-    TooLong,
-    Filtered,
-    TooLarge,
-    /// Refused for a cause that may lie in this request or in all of them.
-    Refused,
-    // The model stops.
-    BadKey,
-    NoCredit,
-    DailyQuota,
-    BadParameter,
-    BadSchema,
-    WrongAddress,
-    BadTls,
-}
-
-/// The cause is in our words. What the provider said is raw, and must be cleaned to be shown.
-#[derive(Debug, Clone, PartialEq)]
-pub struct Trouble {
-    pub kind: Kind,
-    pub cause: String,
-    pub said: String,
-    /// How long the provider asks us to wait.
-    pub wait: Option<Duration>,
-}
+use super::ErrorKind::{self, *};
+use super::ProviderError;
+use crate::model::backend::Fields;
+use crate::model::json;
 
 /// What was sent, to tell whether an error is about it.
 pub struct Sent<'a> {
-    pub fields: &'a [String],
+    pub fields: &'a Fields,
     pub schema: bool,
 }
 
@@ -128,58 +96,33 @@ const PARAMETER: &[&str] = &[
     "unknown model",
 ];
 
-impl Trouble {
-    pub fn new(kind: Kind, cause: impl Into<String>) -> Self {
-        Self {
-            kind,
-            cause: cause.into(),
-            said: String::new(),
-            wait: None,
-        }
-    }
-
-    pub fn quoting(mut self, said: impl Into<String>) -> Self {
-        self.said = said.into();
-        self
-    }
-
+impl ProviderError {
     /// Reads a response with an error status, or the error inside one with the status 200.
     /// A body that is not JSON is given as a string.
     pub fn of_response(status: u16, headers: &HeaderMap, body: &Value, sent: &Sent<'_>) -> Self {
         let error = error_in(body);
         let header = |name| headers.get(name).and_then(|value| value.to_str().ok());
-        let wait = asked_wait(header("retry-after-ms"), header("retry-after"), error);
-        let said = message_of(error);
-        let (cause, meant) = match status {
-            200..300 => (
-                "the provider sent an error".to_owned(),
-                status_within(error),
-            ),
-            300..400 => (
-                format!("HTTP {status}, a redirect, which is not followed"),
-                status,
-            ),
-            _ => (format!("HTTP {status}"), status),
+        let wait = retry_after_in(header("retry-after-ms"), header("retry-after"), error);
+        let mut quote = message_of(error);
+        let cause = match status {
+            200..300 => "the provider sent an error".to_owned(),
+            300..400 => format!("HTTP {status}, a redirect, which is not followed"),
+            _ => format!("HTTP {status}"),
         };
-        let kind = match (
-            kind_of(meant, error, &said, wait.is_some(), sent),
-            header("x-should-retry"),
-        ) {
-            (Kind::Passing | Kind::RateLimited, Some("false")) => Kind::Refused,
-            (Kind::Refused | Kind::BadParameter | Kind::WrongAddress, Some("true")) => {
-                Kind::Passing
-            }
-            (kind, _) => kind,
+        let kind = kind_of(meant_status(status, error), error, wait.is_some(), sent);
+        let kind = match (kind, header("x-should-retry")) {
+            (Transient | RateLimited, Some("false")) => Refused,
+            (Refused | BadParameter | WrongAddress, Some("true")) => Transient,
+            _ => kind,
         };
-        let said = match header("location") {
-            Some(location) if (300..400).contains(&status) => location.split('?').take(1).collect(),
-            _ => said,
-        };
+        if let (300..400, Some(location)) = (status, header("location")) {
+            quote = location.split('?').take(1).collect();
+        }
         Self {
             kind,
             cause,
-            said,
-            wait,
+            quote,
+            retry_after: wait,
         }
     }
 }
@@ -199,19 +142,18 @@ pub fn reports_output_limit(error: &Value) -> bool {
             .any(|sign| message.contains(sign))
 }
 
-/// OpenRouter's name for an error, which stands in another place in each API.
+/// OpenRouter's name for an error, which its APIs keep in different places.
 fn error_type(error: &Value) -> &str {
-    (error["metadata"]["error_type"]
-        .as_str()
-        .or(error["error_type"].as_str()))
-    .unwrap_or_default()
+    let name = error["metadata"]["error_type"].as_str();
+    name.or(error["error_type"].as_str()).unwrap_or_default()
 }
 
-fn kind_of(status: u16, error: &Value, said: &str, asks_to_wait: bool, sent: &Sent<'_>) -> Kind {
-    // Not the whole body, which may repeat the prompt.
+fn kind_of(status: u16, error: &Value, asks_to_wait: bool, sent: &Sent<'_>) -> ErrorKind {
+    // Only these members are searched, since the rest of the body may repeat the prompt.
     let labels =
         ["type", "code", "status", "details", "innererror"].map(|key| error[key].to_string());
-    let words = format!("{said} {} {}", labels.join(" "), error_type(error)).to_lowercase();
+    let message = message_of(error);
+    let words = format!("{message} {} {}", labels.join(" "), error_type(error)).to_lowercase();
     let is_guardrail = matches!(error_type(error), "permission_denied" | "refusal")
         || ["flagged_input", "patterns"]
             .iter()
@@ -223,79 +165,67 @@ fn kind_of(status: u16, error: &Value, said: &str, asks_to_wait: bool, sent: &Se
             .collect();
         let param = json::text(&error["param"]);
         param.is_some_and(|param| !param.starts_with("messages") && param != "prompt")
-            || (sent.fields.iter()).any(|field| field != "model" && named.contains(&field.as_str()))
+            || (sent.fields.keys()).any(|field| field != "model" && named.contains(&field.as_str()))
     };
     match status {
-        401 | 407 => Kind::BadKey,
-        402 if asks_to_wait => Kind::RateLimited,
-        402 => Kind::NoCredit,
-        _ if has(NO_CREDIT) => Kind::NoCredit,
-        429 if has(&["request too large"]) => Kind::TooLong,
+        401 | 407 => BadKey,
+        402 if asks_to_wait => RateLimited,
+        402 => NoCredit,
+        _ if has(NO_CREDIT) => NoCredit,
+        429 if has(&["request too large"]) => RequestTooLarge,
         // Gemini may list a quota for the minute beside the one for the day.
-        429 if has(DAILY) && (has(&["perday"]) || !has(&["per min", "per-min"])) => {
-            Kind::DailyQuota
-        }
-        429 => Kind::RateLimited,
-        408 | 409 | 425 | 498.. => Kind::Passing,
-        // A web page may hold any words.
-        300..=399 | 404 if error.is_string() => Kind::WrongAddress,
-        _ if has(BAD_KEY) => Kind::BadKey,
-        _ if has(&["request too large", "request_too_large"]) => Kind::TooLong,
-        _ if has(CONTEXT_WINDOW) => Kind::ContextWindow,
-        413 => Kind::TooLong,
-        _ if has(FILTERED) || is_guardrail => Kind::Filtered,
-        _ if sent.schema && (has(SCHEMA) || error["param"] == "response_format") => Kind::BadSchema,
-        300..=399 | 404 | 405 | 410 => Kind::WrongAddress,
-        403 if has(FORBIDDEN) => Kind::BadKey,
-        403 => Kind::Refused,
-        422 => Kind::BadParameter,
-        _ if has(PARAMETER) => Kind::BadParameter,
-        200..300 => Kind::Passing,
-        _ if names_a_field() => Kind::BadParameter,
-        _ => Kind::Refused,
+        429 if has(DAILY) && (has(&["perday"]) || !has(&["per min", "per-min"])) => DailyQuota,
+        429 => RateLimited,
+        408 | 409 | 425 | 498.. => Transient,
+        // The body is a web page, whose words say nothing about the request.
+        300..=399 | 404 if error.is_string() => WrongAddress,
+        _ if has(BAD_KEY) => BadKey,
+        _ if has(&["request too large", "request_too_large"]) => RequestTooLarge,
+        _ if has(CONTEXT_WINDOW) => ContextWindow,
+        413 => RequestTooLarge,
+        _ if has(FILTERED) || is_guardrail => Filtered,
+        _ if sent.schema && (has(SCHEMA) || error["param"] == "response_format") => BadSchema,
+        300..=399 | 404 | 405 | 410 => WrongAddress,
+        403 if has(FORBIDDEN) => BadKey,
+        403 => Refused,
+        422 => BadParameter,
+        _ if has(PARAMETER) => BadParameter,
+        200..300 => Transient,
+        _ if names_a_field() => BadParameter,
+        _ => Refused,
     }
 }
 
-/// The status that an error inside a successful response stands for.
-fn status_within(error: &Value) -> u16 {
-    let number = ["code", "status"]
-        .iter()
-        .find_map(|key| json::count(&error[key]));
-    if let Some(status @ 400..600) = number {
-        return status as u16;
-    }
-    let by_label = |key| match error[key].as_str()? {
+/// The status, or the one that an error inside a successful response stands for.
+fn meant_status(status: u16, error: &Value) -> u16 {
+    let by_label = |label: &Value| match label.as_str()? {
         "rate_limit_error" | "rate_limit_exceeded" | "RESOURCE_EXHAUSTED" => Some(429),
         "permission_error" => Some(403),
         "not_found_error" => Some(404),
         "invalid_request_error" => Some(400),
         _ => None,
     };
-    ["code", "type", "status"]
-        .into_iter()
-        .find_map(by_label)
-        .unwrap_or(200)
+    match (status, json::first(error, &["code", "status"], json::count)) {
+        (200..300, Some(within @ 400..600)) => within as u16,
+        (200..300, _) => json::first(error, &["code", "type", "status"], by_label).unwrap_or(200),
+        _ => status,
+    }
 }
 
 fn message_of(error: &Value) -> String {
-    let stated = ["message", "error", "detail", "title"]
-        .iter()
-        .find_map(|key| json::text(&error[key]));
+    let stated = json::first(error, &["message", "error", "detail", "title"], json::text);
     let mut message = (stated.or(error.as_str())).map_or_else(|| error.to_string(), str::to_owned);
     // OpenRouter keeps the host's own words here, behind "Provider returned error".
     if let Some(raw) = json::text(&error["metadata"]["raw"]) {
         message = format!("{message}: {raw}");
     }
-    match ["code", "type"]
-        .iter()
-        .find_map(|key| json::text(&error[key]))
-    {
+    match json::first(error, &["code", "type"], json::text) {
         Some(label) if !message.contains(label) => format!("{message} ({label})"),
         _ => message,
     }
 }
 
-fn asked_wait(
+fn retry_after_in(
     milliseconds: Option<&str>,
     retry_after: Option<&str>,
     error: &Value,

@@ -3,14 +3,14 @@
 
 use serde_json::Value;
 
-use super::providers::Api;
-use super::reply::Reply;
-use super::trouble::{Kind, Trouble};
-use super::{anthropic, chat, json};
+use crate::model::backend::Backend;
+use crate::model::error::{ErrorKind, ProviderError};
+use crate::model::json;
+use crate::model::reply::Reply;
 
-const LARGEST_REPLY: usize = 16 << 20;
+const MAX_REPLY_BYTES: usize = 16 << 20;
 /// A stream wraps each token in some hundred bytes, so it may be longer than the reply in it.
-const LONGEST_STREAM: usize = 128 << 20;
+const MAX_STREAM_BYTES: usize = 128 << 20;
 const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -30,7 +30,7 @@ pub enum Progress {
 }
 
 pub struct Decoder {
-    api: Api,
+    backend: &'static dyn Backend,
     form: Form,
     /// The document, or the stream's unfinished line.
     pending: Vec<u8>,
@@ -45,9 +45,9 @@ pub struct Decoder {
 }
 
 impl Decoder {
-    pub fn new(api: Api) -> Self {
+    pub fn new(backend: &'static dyn Backend) -> Self {
         Self {
-            api,
+            backend,
             form: Form::Unknown,
             pending: Vec::new(),
             event: Vec::new(),
@@ -59,7 +59,7 @@ impl Decoder {
         }
     }
 
-    pub fn push(&mut self, mut bytes: &[u8]) -> Result<Progress, Trouble> {
+    pub fn push(&mut self, mut bytes: &[u8]) -> Result<Progress, ProviderError> {
         self.received += bytes.len();
         if self.form == Form::Unknown {
             let is_padding =
@@ -74,18 +74,18 @@ impl Decoder {
         let within_limits = if self.form == Form::Stream {
             self.push_lines(bytes);
             let held = self.reply.size() + self.pending.len() + self.event.len();
-            held <= LARGEST_REPLY && self.received <= LONGEST_STREAM
+            held <= MAX_REPLY_BYTES && self.received <= MAX_STREAM_BYTES
         } else {
             self.pending.extend_from_slice(bytes);
-            self.received <= LARGEST_REPLY
+            self.received <= MAX_REPLY_BYTES
         };
         if !within_limits {
             let cause = format!(
                 "the reply is larger than the size limit of {} MB ({} MB for a stream with its framing)",
-                LARGEST_REPLY >> 20,
-                LONGEST_STREAM >> 20
+                MAX_REPLY_BYTES >> 20,
+                MAX_STREAM_BYTES >> 20
             );
-            return Err(Trouble::new(Kind::TooLarge, cause));
+            return Err(ProviderError::new(ErrorKind::ReplyTooLarge, cause, ""));
         }
         Ok(if self.done || self.reply.error.is_some() {
             Progress::Ended
@@ -97,54 +97,46 @@ impl Decoder {
     }
 
     /// The reply, if all of it arrived. It may hold an error in place of an answer.
-    pub fn finish(mut self) -> Result<Reply, Trouble> {
-        let passing = |cause| Err(Trouble::new(Kind::Passing, cause));
+    pub fn finish(mut self) -> Result<Reply, ProviderError> {
         match self.form {
-            Form::Unknown => passing("the provider sent a blank body"),
-            Form::Document => self.finish_document(),
-            Form::Stream => {
-                self.push_lines(b"\n\n\n");
-                if self.reply.error.is_some() {
-                    Ok(self.reply)
-                } else if !self.done && self.reply.finish_reason.is_none() {
-                    passing("the stream ended before the reply did")
-                } else if self.damaged {
-                    passing("a part of the stream is not valid JSON")
-                } else {
-                    Ok(self.reply)
-                }
-            }
+            Form::Unknown => return transient("the provider sent a blank body", ""),
+            Form::Document => return self.finish_document(),
+            Form::Stream => self.push_lines(b"\n\n\n"),
+        }
+        if self.reply.error.is_some() {
+            Ok(self.reply)
+        } else if !self.done && self.reply.finish_reason.is_none() {
+            transient("the stream ended before the reply did", "")
+        } else if self.damaged {
+            transient("a part of the stream is not valid JSON", "")
+        } else {
+            Ok(self.reply)
         }
     }
 
-    fn finish_document(mut self) -> Result<Reply, Trouble> {
-        let (cause, said) = match json::parse(&self.pending) {
-            Some(document) => {
-                // Gemini wraps its errors in a list.
-                self.add(document.get(0).unwrap_or(&document));
-                let reply = &self.reply;
-                let has_answer = !json::items(&document["choices"]).is_empty()
-                    || reply.finish_reason.is_some()
-                    || reply.size() > 0;
-                if has_answer || reply.error.is_some() {
-                    return Ok(self.reply);
-                }
-                (
-                    "the provider's response holds no reply",
-                    document.to_string(),
-                )
-            }
+    fn finish_document(mut self) -> Result<Reply, ProviderError> {
+        let Some(document) = json::parse(&self.pending) else {
             // Half a reply is not quoted: it could be taken for the model's answer.
-            None if self.pending.starts_with(b"{") => (
-                "the response is cut off or is not valid JSON",
-                String::new(),
-            ),
-            None => (
-                "the response is not JSON",
-                String::from_utf8_lossy(&self.pending).into_owned(),
-            ),
+            if self.pending.starts_with(b"{") {
+                return transient("the response is cut off or is not valid JSON", "");
+            }
+            let text = String::from_utf8_lossy(&self.pending);
+            return transient("the response is not JSON", &text);
         };
-        Err(Trouble::new(Kind::Passing, cause).quoting(said))
+        // Gemini wraps its errors in a list.
+        self.add(document.get(0).unwrap_or(&document));
+        let reply = self.reply;
+        if reply.other_output
+            || reply.finish_reason.is_some()
+            || reply.size() > 0
+            || reply.error.is_some()
+        {
+            return Ok(reply);
+        }
+        transient(
+            "the provider's response holds no reply",
+            &document.to_string(),
+        )
     }
 
     fn push_lines(&mut self, bytes: &[u8]) {
@@ -179,7 +171,7 @@ impl Decoder {
                 self.event.push(b'\n');
                 self.event.extend_from_slice(data);
             } else if let Some(event) = json::parse(data) {
-                // At once, since some servers put no blank line between events.
+                // Read it now, since some servers put no blank line between events.
                 self.add(&event);
             } else if data.starts_with(b"{") {
                 self.event.extend_from_slice(data);
@@ -207,11 +199,12 @@ impl Decoder {
         if piece["object"] == "error" {
             self.reply.note_error(&serde_json::json!({"error": piece}));
         }
-        match self.api {
-            Api::Chat => chat::add(&mut self.reply, piece),
-            Api::Anthropic => self.done |= anthropic::add(&mut self.reply, piece),
-        }
+        self.done |= self.backend.decode(piece, &mut self.reply);
     }
+}
+
+fn transient(cause: &str, quote: &str) -> Result<Reply, ProviderError> {
+    Err(ProviderError::new(ErrorKind::Transient, cause, quote))
 }
 
 #[cfg(test)]

@@ -2,6 +2,7 @@ use proptest::prelude::*;
 use serde_json::json;
 
 use super::*;
+use crate::model::backend::{Anthropic, Chat};
 use crate::model::secrets::Secrets;
 use crate::results::{Attempt, Price};
 
@@ -10,30 +11,36 @@ const PRICE: Price = Price {
     output: 10.0,
 };
 
-fn read_in_pieces(api: Api, bytes: &[u8], size: usize) -> Result<Attempt, Kind> {
-    let mut decoder = Decoder::new(api);
+fn read_in_pieces(
+    backend: &'static dyn Backend,
+    bytes: &[u8],
+    size: usize,
+) -> Result<Attempt, ProviderError> {
+    let mut decoder = Decoder::new(backend);
     for piece in bytes.chunks(size) {
-        decoder.push(piece).map_err(|trouble| trouble.kind)?;
+        decoder.push(piece)?;
     }
-    let reply = decoder.finish().map_err(|trouble| trouble.kind)?;
-    let reply = reply
-        .check(|_| Trouble::new(Kind::Refused, ""))
-        .map_err(|trouble| trouble.kind)?;
+    let reply = decoder.finish()?;
+    let reply = reply.check(|_| ProviderError::new(ErrorKind::Refused, "", ""))?;
     Ok(reply.into_attempt(Some(PRICE), &Secrets::default(), 0))
 }
 
 /// An error in the body is given as `Refused`. How the bytes are split must not matter.
-fn read(api: Api, body: impl ToString) -> Result<Attempt, Kind> {
+fn read(backend: &'static dyn Backend, body: impl ToString) -> Result<Attempt, ErrorKind> {
     let body = body.to_string();
-    let whole = read_in_pieces(api, body.as_bytes(), usize::MAX);
-    assert_eq!(whole, read_in_pieces(api, body.as_bytes(), 1));
+    let whole = read_in_pieces(backend, body.as_bytes(), usize::MAX);
+    let whole = whole.map_err(|error| error.kind);
+    assert_eq!(
+        whole,
+        read_in_pieces(backend, body.as_bytes(), 1).map_err(|error| error.kind)
+    );
     whole
 }
 
-fn chat(message: Value, finish_reason: Value, usage: Value) -> Result<Attempt, Kind> {
+fn chat(message: Value, finish_reason: Value, usage: Value) -> Result<Attempt, ErrorKind> {
     let choice = json!({"message": message, "finish_reason": finish_reason});
     read(
-        Api::Chat,
+        &Chat,
         json!({"choices": [choice], "usage": usage, "error": null}),
     )
 }
@@ -73,7 +80,7 @@ fn reasoning_is_kept_apart_wherever_it_comes() {
         let streamed = stream(&[json!({"choices": [{"delta": message}]}), stop()]);
         for attempt in [
             chat(message, Value::Null, Value::Null),
-            read(Api::Chat, streamed),
+            read(&Chat, streamed),
         ] {
             let attempt = attempt.unwrap();
             assert_eq!(
@@ -112,7 +119,7 @@ fn silence_is_the_models_only_if_the_model_ran() {
     ] {
         assert_eq!(
             chat(json!({"content": ""}), finish, usage),
-            Err(Kind::Passing)
+            Err(ErrorKind::Transient)
         );
     }
     for body in [
@@ -125,7 +132,7 @@ fn silence_is_the_models_only_if_the_model_ran() {
         "<html>",
         "data: [DONE]\n\n",
     ] {
-        assert_eq!(read(Api::Chat, body), Err(Kind::Passing), "{body}");
+        assert_eq!(read(&Chat, body), Err(ErrorKind::Transient), "{body}");
     }
 }
 
@@ -136,12 +143,12 @@ fn the_finish_reason_says_whose_doing_the_end_was() {
         ("some_new_word", Ok(false)),
         ("length", Ok(true)),
         ("MAX_TOKENS", Ok(true)),
-        ("error", Err(Kind::Passing)),
-        ("insufficient_system_resource", Err(Kind::Passing)),
-        ("aborted", Err(Kind::Passing)),
-        ("content_filter", Err(Kind::Filtered)),
-        ("content_filter: RECITATION", Err(Kind::Filtered)),
-        ("SAFETY", Err(Kind::Filtered)),
+        ("error", Err(ErrorKind::Transient)),
+        ("insufficient_system_resource", Err(ErrorKind::Transient)),
+        ("aborted", Err(ErrorKind::Transient)),
+        ("content_filter", Err(ErrorKind::Filtered)),
+        ("content_filter: RECITATION", Err(ErrorKind::Filtered)),
+        ("SAFETY", Err(ErrorKind::Filtered)),
     ] {
         let attempt = chat(json!({"content": "Move: e4"}), reason.into(), Value::Null);
         assert_eq!(
@@ -219,7 +226,7 @@ fn a_stream_is_read_however_it_is_framed() {
         plain.replace('\n', "\r"),
         plain.replace("\n\n", "\n").replace("data: ", "data:"),
     ] {
-        let attempt = read(Api::Chat, &body).unwrap();
+        let attempt = read(&Chat, &body).unwrap();
         assert_eq!(
             (&*attempt.reply, attempt.usage.tokens()),
             ("é4", Some(5)),
@@ -237,20 +244,20 @@ fn a_stream_is_whole_with_a_finish_reason_or_done() {
     for (ending, expected) in [
         ("data: [DONE]".to_owned(), Ok(())),
         (stream(&[stop(), error.clone()]), Ok(())),
-        (String::new(), Err(Kind::Passing)),
+        (String::new(), Err(ErrorKind::Transient)),
         (
             format!("data: {{\"choices\n\n{}", stream(&[stop()])),
-            Err(Kind::Passing),
+            Err(ErrorKind::Transient),
         ),
         (
             stream(std::slice::from_ref(&error)) + "data: [DONE]\n\n",
-            Err(Kind::Refused),
+            Err(ErrorKind::Refused),
         ),
-        (format!("{error}\n"), Err(Kind::Refused)),
-        (stream(&[failed]), Err(Kind::Refused)),
+        (format!("{error}\n"), Err(ErrorKind::Refused)),
+        (stream(&[failed]), Err(ErrorKind::Refused)),
     ] {
         assert_eq!(
-            read(Api::Chat, format!("{text}{ending}")).map(drop),
+            read(&Chat, format!("{text}{ending}")).map(drop),
             expected,
             "{ending}"
         );
@@ -276,7 +283,7 @@ fn anthropic_is_the_same_plain_and_streamed() {
         json!({"type": "message_delta", "delta": {"stop_reason": "max_tokens"}, "usage": {"output_tokens": 40}}),
         json!({"type": "message_stop"}),
     ];
-    let attempt = read(Api::Anthropic, plain).unwrap();
+    let attempt = read(&Anthropic, plain).unwrap();
     assert_eq!(
         (
             &*attempt.reply,
@@ -289,18 +296,18 @@ fn anthropic_is_the_same_plain_and_streamed() {
         (attempt.usage.input_tokens, attempt.usage.output_tokens),
         (Some(37), Some(40))
     );
-    assert_eq!(read(Api::Anthropic, stream(&events)), Ok(attempt));
+    assert_eq!(read(&Anthropic, stream(&events)), Ok(attempt));
 
     let cut = stream(&events[..7]);
-    assert_eq!(read(Api::Anthropic, &cut), Err(Kind::Passing));
+    assert_eq!(read(&Anthropic, &cut), Err(ErrorKind::Transient));
     let overloaded = json!({"type": "error", "error": {"type": "overloaded_error"}});
     assert_eq!(
-        read(Api::Anthropic, cut + &stream(&[overloaded])),
-        Err(Kind::Refused)
+        read(&Anthropic, cut + &stream(&[overloaded])),
+        Err(ErrorKind::Refused)
     );
     let refusal =
         json!({"type": "message", "content": [], "stop_reason": "refusal", "usage": usage(0)});
-    assert_eq!(read(Api::Anthropic, refusal), Err(Kind::Filtered));
+    assert_eq!(read(&Anthropic, refusal), Err(ErrorKind::Filtered));
 }
 
 #[test]
@@ -308,7 +315,7 @@ fn a_long_stream_may_be_larger_than_the_largest_reply() {
     let padded = json!({"id": "x".repeat(1 << 20), "choices": [{"delta": {"content": "a"}}]});
     let body = stream(&[padded]).repeat(17) + "data: [DONE]\n\n";
     assert_eq!(
-        read_in_pieces(Api::Chat, body.as_bytes(), 1 << 16)
+        read_in_pieces(&Chat, body.as_bytes(), 1 << 16)
             .unwrap()
             .reply
             .len(),
@@ -322,8 +329,8 @@ proptest! {
     fn no_body_panics_or_depends_on_its_pieces(
         body in r#"(data:|error:|\[DONE\]|\{"choices":\[\{"delta":\{"content":"é"\}\}\]\}|\{"type":"message_stop"\}|[{}":\\ \r\n])*"#,
     ) {
-        for api in [Api::Chat, Api::Anthropic] {
-            drop(read(api, &body));
+        for backend in [&Chat as &dyn Backend, &Anthropic] {
+            drop(read(backend, &body));
         }
     }
 }

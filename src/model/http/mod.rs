@@ -1,0 +1,222 @@
+//! Makes one try of a request over HTTP, in the form that the model's backend gives it.
+
+mod body;
+mod debug;
+
+use std::error::Error;
+use std::time::Duration;
+
+use reqwest::Response;
+use reqwest::header::{AUTHORIZATION, CONTENT_TYPE, HeaderMap, HeaderValue};
+use serde_json::Value;
+
+use self::body::{Decoder, Progress};
+use self::debug::Trace;
+use super::error::classify::Sent;
+use super::error::{ErrorKind, ProviderError};
+use super::reply::Reply;
+use super::{ModelSpec, Request, json};
+use crate::base::InputError;
+use crate::base::clock::{Instant, timeout_at};
+use crate::results::Attempt;
+
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(15);
+/// How long to wait for the usage once a reply is whole, and for the body of an error.
+const TRAILER_TIMEOUT: Duration = Duration::from_secs(10);
+/// How long to wait for the end of a finished stream, so that its connection can be used again.
+const CLOSE_TIMEOUT: Duration = Duration::from_millis(50);
+const MAX_ERROR_BYTES: usize = 1 << 20;
+
+pub struct Transport {
+    spec: ModelSpec,
+    http: reqwest::Client,
+    headers: HeaderMap,
+}
+
+impl Transport {
+    pub fn new(spec: &ModelSpec) -> Result<Self, InputError> {
+        let mut builder = reqwest::Client::builder()
+            .user_agent(concat!("evalrun/", env!("CARGO_PKG_VERSION")))
+            // A redirect could take the key to another host.
+            .redirect(reqwest::redirect::Policy::none())
+            .connect_timeout(CONNECT_TIMEOUT);
+        if spec.address.is_loopback() {
+            builder = builder.no_proxy();
+        }
+        if spec.address.url.scheme() == "http" {
+            // Loading the system's certificates takes longer than a small run.
+            builder = builder.tls_certs_only([]);
+        }
+        let http = (builder.build()).map_err(|error| {
+            InputError::new(format!("cannot set up HTTP: {}", root_cause(error)))
+        })?;
+
+        let mut headers = HeaderMap::new();
+        headers.insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
+        for (name, value) in spec.backend.info().headers {
+            headers.insert(*name, HeaderValue::from_static(value));
+        }
+        if let Some(key) = spec.key.clone()? {
+            let value = if spec.key_header == AUTHORIZATION {
+                format!("Bearer {key}")
+            } else {
+                key
+            };
+            let mut value = HeaderValue::try_from(value)
+                .map_err(|_| InputError::new("the API key cannot be sent in a header"))?;
+            value.set_sensitive(true);
+            headers.insert(&spec.key_header, value);
+        }
+        Ok(Self {
+            spec: spec.clone(),
+            http,
+            headers,
+        })
+    }
+
+    /// `log` gets what `--debug-http` shows.
+    pub async fn send(
+        &self,
+        request: &Request<'_>,
+        log: Option<impl Fn(String)>,
+    ) -> Result<Attempt, ProviderError> {
+        let spec = &self.spec;
+        let mut request = request.clone();
+        if let Some(schema) = &mut request.reply_schema {
+            spec.backend.adapt_schema(schema);
+        }
+
+        let (began, mut trace) = (Instant::now(), Trace::default());
+        let outcome = self.exchange(&request, &mut trace, log.is_some()).await;
+        let ms = began.elapsed().as_millis() as u64;
+        if let Some(log) = log {
+            log(debug::describe(spec, &request, &trace, &outcome, ms));
+        }
+        let mut attempt = outcome?.into_attempt(spec.record.price, &spec.secrets, ms);
+        let cap = (["max_completion_tokens", "max_tokens"].iter())
+            .find_map(|key| json::count(spec.fields.get(*key)?));
+        attempt.at_token_cap =
+            !attempt.truncated && cap.is_some() && attempt.usage.output_tokens == cap;
+        Ok(attempt)
+    }
+
+    async fn exchange(
+        &self,
+        request: &Request<'_>,
+        trace: &mut Trace,
+        keep_body: bool,
+    ) -> Result<Reply, ProviderError> {
+        let deadline = Instant::now() + self.spec.timeout;
+        let posted = timeout_at(deadline, self.post(request)).await;
+        let mut response = posted.ok_or_else(|| self.timed_out())??;
+        let (status, headers) = (response.status(), std::mem::take(response.headers_mut()));
+        let (_, headers) = trace.head.insert((status.as_u16(), headers));
+        let mut reply = Reply::default();
+        if status.is_success() {
+            let mut copy = keep_body.then(Vec::new);
+            let read = self.read_reply(response, deadline, copy.as_mut()).await;
+            trace.document = copy.and_then(|bytes| json::parse(&bytes));
+            reply = read?;
+        } else {
+            reply.error = Some(read_error(response, deadline).await);
+            trace.document.clone_from(&reply.error);
+        }
+        let sent = Sent {
+            fields: &self.spec.fields,
+            schema: request.reply_schema.is_some(),
+        };
+        reply.check(|error| ProviderError::of_response(status.as_u16(), headers, error, &sent))
+    }
+
+    async fn post(&self, request: &Request<'_>) -> Result<Response, ProviderError> {
+        let backend = self.spec.backend;
+        let connect_deadline = Instant::now() + CONNECT_TIMEOUT;
+        loop {
+            let body = backend
+                .encode(self.spec.fields.clone(), request)
+                .to_string();
+            let post = self.http.post(self.spec.address.url.clone());
+            match post.headers(self.headers.clone()).body(body).send().await {
+                // The library's timer ran on while this process was suspended. Nothing was sent.
+                Err(error)
+                    if error.is_connect()
+                        && error.is_timeout()
+                        && Instant::now() < connect_deadline => {}
+                result => return result.map_err(connection_error),
+            }
+        }
+    }
+
+    async fn read_reply(
+        &self,
+        mut response: Response,
+        mut deadline: Instant,
+        mut copy: Option<&mut Vec<u8>>,
+    ) -> Result<Reply, ProviderError> {
+        let mut decoder = Decoder::new(self.spec.backend);
+        let interruption = loop {
+            let bytes = match timeout_at(deadline, response.chunk()).await {
+                Some(Ok(Some(bytes))) => bytes,
+                Some(Ok(None)) => break None,
+                Some(Err(error)) => break Some(connection_error(error)),
+                None => break Some(self.timed_out()),
+            };
+            if let Some(copy) = copy.as_mut().filter(|copy| copy.len() < MAX_ERROR_BYTES) {
+                copy.extend_from_slice(&bytes);
+            }
+            let now = Instant::now();
+            match decoder.push(&bytes)? {
+                Progress::Open => {}
+                Progress::Finished => deadline = deadline.min(now + TRAILER_TIMEOUT),
+                Progress::Ended => deadline = deadline.min(now + CLOSE_TIMEOUT),
+            }
+            // The timer does not fire while bytes keep coming.
+            if now >= deadline {
+                break Some(self.timed_out());
+            }
+        };
+        // A whole reply is kept even if the connection broke after it.
+        decoder
+            .finish()
+            .map_err(|error| interruption.unwrap_or(error))
+    }
+
+    fn timed_out(&self) -> ProviderError {
+        let seconds = self.spec.timeout.as_secs_f64();
+        let cause = format!("timed out: no whole reply within the deadline of {seconds} s");
+        ProviderError::new(ErrorKind::TimedOut, cause, "")
+    }
+}
+
+/// Reads an error's body for a short time. A body that is not JSON becomes a string.
+async fn read_error(mut response: Response, deadline: Instant) -> Value {
+    let deadline = deadline.min(Instant::now() + TRAILER_TIMEOUT);
+    let mut body = Vec::new();
+    while body.len() < MAX_ERROR_BYTES
+        && let Some(Ok(Some(bytes))) = timeout_at(deadline, response.chunk()).await
+    {
+        body.extend_from_slice(&bytes);
+    }
+    let body = body.trim_ascii();
+    json::parse(body.strip_prefix(b"data:").unwrap_or(body))
+        .unwrap_or_else(|| String::from_utf8_lossy(body).into())
+}
+
+fn connection_error(error: reqwest::Error) -> ProviderError {
+    let is_connect = error.is_connect();
+    let said = root_cause(error);
+    let (kind, cause) = match is_connect {
+        true if said.contains("certificate") || said.contains("corrupt message") => {
+            (ErrorKind::BadTls, "cannot set up TLS")
+        }
+        true => (ErrorKind::Unreachable, "cannot connect"),
+        false => (ErrorKind::Transient, "the connection broke"),
+    };
+    ProviderError::new(kind, cause, &said)
+}
+
+fn root_cause(error: reqwest::Error) -> String {
+    let error = error.without_url();
+    let causes = std::iter::successors(Some(&error as &dyn Error), |error| (*error).source());
+    causes.last().map(ToString::to_string).unwrap_or_default()
+}
