@@ -2,8 +2,12 @@
 
 #[cfg(unix)]
 pub fn adapt() {
-    // macOS refuses more, whatever its hard limit says.
-    const OPEN_FILES: libc::rlim_t = 10_240;
+    // macOS refuses more than 10,240, whatever its hard limit says.
+    const OPEN_FILES: libc::rlim_t = if cfg!(target_os = "macos") {
+        10_240
+    } else {
+        65_536
+    };
     let mut limit = libc::rlimit {
         rlim_cur: 0,
         rlim_max: 0,

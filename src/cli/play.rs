@@ -84,7 +84,13 @@ pub async fn play(
     let side = color.map_or("the player".to_owned(), |color| color.to_string());
     output::say(format!("You are {side}, against {opponent}."));
     let job = Job::new(0, 0, &case, Round { number: 1, color });
-    let played = async { take_turns(OpenEpisode::new(&Arc::new(plan), job)?, &models).await };
+    let played = async {
+        take_turns(
+            OpenEpisode::new(&Arc::new(plan), job, reply::VERSION)?,
+            &models,
+        )
+        .await
+    };
     let played = played.await.inspect_err(|fault| output::error(fault));
     Ok(played.map_or(Exit::Incomplete, |()| Exit::Passed))
 }

@@ -1,21 +1,18 @@
-//! Ctrl-C and SIGTERM.
+//! Ctrl-C, SIGTERM and SIGHUP.
 
-use std::io::IsTerminal;
 use std::time::Duration;
 
+use futures_util::stream::{self, BoxStream, StreamExt};
 use tokio_util::sync::CancellationToken;
 
-use super::output;
-
-/// How long requests in flight are waited for when nobody is there to press Ctrl-C again.
-/// Schedulers and CI systems kill a job about ten seconds after asking it to end.
-const UNATTENDED_GRACE: Duration = Duration::from_secs(3);
-const QUIET_GRACE: Duration = Duration::from_millis(300);
+/// Signals that come this close together are one request to stop: `timeout`, systemd and a
+/// closing terminal each send two.
+const SAME_REQUEST: Duration = Duration::from_millis(100);
 
 pub struct Interrupts {
     /// Cancelled by the first signal.
     pub interrupt: CancellationToken,
-    /// Cancelled when the requests in flight are given up.
+    /// Cancelled by the second, which gives up the requests in flight.
     pub abandon: CancellationToken,
 }
 
@@ -23,27 +20,12 @@ impl Interrupts {
     /// From here on the signals no longer end the process.
     pub fn listen() -> Self {
         let (interrupt, abandon) = (CancellationToken::new(), CancellationToken::new());
-        let mut signals = Signals::new();
-        let tokens = (interrupt.clone(), abandon.clone());
+        let (mut signals, first, second) = (signals(), interrupt.clone(), abandon.clone());
         tokio::spawn(async move {
-            let is_attended =
-                signals.next().await == Signal::CtrlC && std::io::stderr().is_terminal();
-            tokens.0.cancel();
-            let grace = async {
-                if !is_attended {
-                    return tokio::time::sleep(UNATTENDED_GRACE).await;
-                }
-                tokio::time::sleep(QUIET_GRACE).await;
-                output::note(
-                    "\nWaiting for the replies in flight, which are paid for. Ctrl-C again drops them.",
-                );
-                std::future::pending().await
-            };
-            tokio::select! {
-                () = grace => {}
-                _ = signals.next() => {}
-            }
-            tokens.1.cancel();
+            signals.next().await?;
+            first.cancel();
+            let _ = tokio::time::timeout(SAME_REQUEST, signals.by_ref().count()).await;
+            signals.next().await.map(|()| second.cancel())
         });
         Self { interrupt, abandon }
     }
@@ -53,50 +35,25 @@ impl Interrupts {
     }
 }
 
-#[derive(PartialEq)]
-enum Signal {
-    CtrlC,
-    #[cfg(unix)]
-    Terminate,
-}
-
 #[cfg(unix)]
-struct Signals(Option<[tokio::signal::unix::Signal; 2]>);
-
-#[cfg(unix)]
-impl Signals {
-    fn new() -> Self {
-        use tokio::signal::unix::{SignalKind, signal};
-        let pair = signal(SignalKind::interrupt())
-            .ok()
-            .zip(signal(SignalKind::terminate()).ok());
-        Self(pair.map(Into::into))
-    }
-
-    async fn next(&mut self) -> Signal {
-        let Some([ctrl_c, terminate]) = &mut self.0 else {
-            return std::future::pending().await;
-        };
-        tokio::select! {
-            _ = ctrl_c.recv() => Signal::CtrlC,
-            _ = terminate.recv() => Signal::Terminate,
-        }
-    }
+fn signals() -> BoxStream<'static, ()> {
+    use tokio::signal::unix::{SignalKind, signal};
+    // SAFETY: with no new action, the call only fills in `action`, for which zeros are valid.
+    let is_under_nohup = unsafe {
+        let mut action: libc::sigaction = std::mem::zeroed();
+        libc::sigaction(libc::SIGHUP, std::ptr::null(), &mut action);
+        action.sa_sigaction == libc::SIG_IGN
+    };
+    let hangup = (!is_under_nohup).then(SignalKind::hangup);
+    let kinds = [SignalKind::interrupt(), SignalKind::terminate()];
+    let streams = (kinds.into_iter().chain(hangup))
+        .filter_map(|kind| signal(kind).ok())
+        .map(|mut signal| stream::poll_fn(move |context| signal.poll_recv(context)));
+    stream::select_all(streams).boxed()
 }
 
 #[cfg(not(unix))]
-struct Signals;
-
-#[cfg(not(unix))]
-impl Signals {
-    fn new() -> Self {
-        Self
-    }
-
-    async fn next(&mut self) -> Signal {
-        if tokio::signal::ctrl_c().await.is_err() {
-            std::future::pending::<()>().await;
-        }
-        Signal::CtrlC
-    }
+fn signals() -> BoxStream<'static, ()> {
+    let next = |()| async { tokio::signal::ctrl_c().await.ok().map(|()| ((), ())) };
+    stream::unfold((), next).boxed()
 }

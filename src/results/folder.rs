@@ -61,6 +61,7 @@ impl Run {
         }
         run.map_err(|error| {
             InputError::new(format!("is not a run of evalrun, or is damaged: {error}"))
+                .help("if it was cut short, running its suite with --out and --resume rebuilds it")
                 .in_file(file.display())
         })
     }

@@ -53,6 +53,11 @@ pub struct Run {
 }
 
 impl Run {
+    /// Whether every episode is finished.
+    pub(crate) fn is_whole(&self) -> bool {
+        self.rows.iter().all(|row| row.episodes >= row.planned)
+    }
+
     /// The path of the baseline that judges the run.
     pub(crate) fn baseline(&self) -> Option<&str> {
         let overrides = &self.gate_overrides;

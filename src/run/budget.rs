@@ -38,9 +38,9 @@ impl Ledger {
     }
 
     /// Counts a reply that was paid for before the run was resumed.
-    pub fn carry_over(&self, attempt: &Attempt) {
+    pub fn carry_over(&self, attempt: &Attempt, prompt_bytes: u64) {
         locked(&self.spending).requests += attempt.usage.requests;
-        self.settle(attempt, &attempt.messages);
+        self.settle(attempt, prompt_bytes);
     }
 
     /// Takes one request out of the budget, or says why there is none left.
@@ -63,15 +63,15 @@ impl Ledger {
 
     /// Counts what a reply took. Returns the cause if no further request may start, not even one
     /// that is reserved.
-    pub fn settle(&self, attempt: &Attempt, messages: &[Message]) -> Option<String> {
+    pub fn settle(&self, attempt: &Attempt, prompt_bytes: u64) -> Option<String> {
         let usage = attempt.usage;
         if usage.requests == 0 {
             return None;
         }
         let tokens = usage.tokens().unwrap_or_else(|| {
-            let texts = messages.iter().map(|message| &message.content);
-            let texts = texts.chain([&attempt.reply]).chain(&attempt.reasoning);
-            texts.map(|text| text.len() as u64).sum::<u64>() / CHARACTERS_PER_TOKEN
+            let reply_bytes =
+                attempt.reply.len() + attempt.reasoning.as_ref().map_or(0, String::len);
+            prompt_bytes.saturating_add(reply_bytes as u64) / CHARACTERS_PER_TOKEN
         });
         let mut spending = locked(&self.spending);
         spending.tokens = spending.tokens.saturating_add(tokens);
@@ -100,6 +100,10 @@ impl Ledger {
             .or(tokens.map(|max| format!("{max} tokens")))
             .map(spent)
     }
+}
+
+pub fn prompt_bytes(messages: &[Message]) -> u64 {
+    messages.iter().map(|it| it.content.len() as u64).sum()
 }
 
 fn spent(limit: String) -> String {

@@ -1,12 +1,12 @@
-//! Drives one episode of a run: with the journal's steps first, and then with new ones.
+//! Drives one episode of a run: with the journal's steps where it has them, and else with new ones.
 
 use super::episode::{Need, OpenEpisode, Question};
 use super::error::EpisodeError;
 use super::events::Event;
-use super::journal::{EpisodeId, Step};
+use super::journal::{EpisodeId, Line};
 use super::models::Models;
 use super::recorder::Recorder;
-use crate::base::Fault;
+use super::steps::{SavedSteps, next_move_key, next_reply_key};
 use crate::results::Attempt;
 
 pub struct Driver {
@@ -14,49 +14,80 @@ pub struct Driver {
     pub recorder: Recorder,
 }
 
+/// An episode that has started. After a transient fault it goes on where it stood.
+pub struct Started {
+    pub episode: OpenEpisode,
+    id: EpisodeId,
+    saved: SavedSteps,
+}
+
 impl Driver {
-    /// Plays the episode from its start, and records it.
-    pub async fn play(&self, mut episode: OpenEpisode) -> Result<(), EpisodeError> {
+    pub fn start(&self, episode: OpenEpisode) -> Started {
         let id = EpisodeId::of_open(&episode);
-        let mut saved = self.recorder.journal.take_steps(id);
-        let halt = &self.recorder.halt;
-        let mismatch = || Fault::new("the journal does not fit this episode");
-        loop {
-            self.recorder.listeners.emit(&Event::Advanced(&episode));
-            let Some(need) = episode.need()? else { break };
-            match (need, saved.pop_front()) {
-                (Need::Reply(question), None) => {
-                    let reply = self.ask(id, &question).await?;
-                    episode.take_reply(question, reply);
-                }
-                (Need::Reply(question), Some(Step::Reply { by, attempt })) if by == question.by => {
-                    episode.take_reply(question, attempt);
-                }
-                (Need::Move(_), None) => {
-                    let chosen = halt.run_until_cancelled(episode.play_built_in_move()).await;
-                    let chosen = chosen.ok_or(EpisodeError::RunStopped)??;
-                    if episode.row().player.is_some() {
-                        self.recorder.built_in_move(id, &chosen)?;
-                    }
-                }
-                (Need::Move(_), Some(Step::Move(chosen))) => {
-                    episode.take_move(&chosen).map_err(|_| mismatch())?;
-                }
-                _ => return Err(mismatch().into()),
-            }
-        }
-        let judged = episode
-            .finish(halt)
-            .await?
-            .ok_or(EpisodeError::RunStopped)?;
-        self.recorder.finished(id, &judged)
+        let saved = self.recorder.journal.take_steps(id);
+        Started { episode, id, saved }
     }
 
-    async fn ask(&self, id: EpisodeId, question: &Question) -> Result<Attempt, EpisodeError> {
+    /// Plays the round to its end.
+    pub async fn play(&self, started: &mut Started) -> Result<(), EpisodeError> {
+        let Started { episode, id, saved } = started;
+        loop {
+            self.recorder.listeners.emit(&Event::Advanced(episode));
+            match episode.need()? {
+                None => return Ok(()),
+                Some(Need::Reply(mut question)) => {
+                    let reply = match saved.take_reply(episode.referee(), &mut question) {
+                        Some(reply) => reply,
+                        None => self.ask(*id, episode, &question).await?,
+                    };
+                    episode.take_reply(question, reply);
+                }
+                Some(Need::Move(_)) => {
+                    let saved = saved.take_move(episode.referee());
+                    if saved.is_none_or(|played| episode.take_move(&played).is_err()) {
+                        self.play_built_in_move(*id, episode).await?;
+                    }
+                }
+            }
+        }
+    }
+
+    /// Judges the ended round, and records it.
+    pub async fn finish(&self, started: Started) -> Result<(), EpisodeError> {
+        let judged = started.episode.finish(&self.recorder.halt).await?;
+        (self.recorder).finished(started.id, &judged.ok_or(EpisodeError::RunStopped)?)
+    }
+
+    async fn ask(
+        &self,
+        id: EpisodeId,
+        episode: &OpenEpisode,
+        question: &Question,
+    ) -> Result<Attempt, EpisodeError> {
         let answer = self.models.ask(question).await?;
-        let recorded = self.recorder.reply(id, question.by, &answer.attempt).await;
+        let key = next_reply_key(episode.referee(), &question.messages);
+        let line = Line::of_reply(id, key, question.by, &answer.attempt, &question.messages);
+        let recorded = self.recorder.reply(&line).await;
         self.models.cache(&answer);
         recorded?;
+        self.recorder
+            .listeners
+            .emit(&Event::Replied(&answer.attempt));
         Ok(answer.attempt)
+    }
+
+    /// An engine's search is given up when the run halts. A control's moves cost nothing to make
+    /// again, so they are not saved.
+    async fn play_built_in_move(
+        &self,
+        id: EpisodeId,
+        episode: &mut OpenEpisode,
+    ) -> Result<(), EpisodeError> {
+        let key = (episode.row().player.as_ref()).map(|_| next_move_key(episode.referee()));
+        let played = (self.recorder.halt).run_until_cancelled(episode.play_built_in_move());
+        let played = played.await.ok_or(EpisodeError::RunStopped)??;
+        key.map_or(Ok(()), |key| {
+            self.recorder.built_in_move(&Line::of_move(id, key, played))
+        })
     }
 }

@@ -8,13 +8,11 @@ use std::sync::Arc;
 use serde_json::Value;
 use tokio_util::sync::CancellationToken;
 
+use super::retry;
 use crate::base::{Fault, compute};
-use crate::play::{self, Case, Illegal, Limits, Referee, Round, reply};
-use crate::results::{Attempt, By, Episode, Message, Role, TaskRecord, schema};
+use crate::play::{self, Case, Illegal, Limits, Referee, Round};
+use crate::results::{Attempt, By, Episode, Message, TaskRecord, schema};
 use crate::suite::{ModelSeat, Plan, PlannedRow, Task, scene};
-
-/// Providers refuse a conversation with an empty message in it.
-const NO_ANSWER: &str = "(no answer)";
 
 /// One episode of a plan, before it starts.
 pub struct Job {
@@ -51,6 +49,8 @@ pub struct Question {
     /// The model's place in the plan.
     pub model: usize,
     pub messages: Vec<Message>,
+    /// Whether it follows a rejected reply.
+    pub is_retry: bool,
     pub reply_schema: Option<Value>,
     /// Names the case, round, turn and attempt, so that ten samples are not one sample ten times.
     pub scope: String,
@@ -64,7 +64,8 @@ pub struct OpenEpisode {
 }
 
 impl OpenEpisode {
-    pub fn new(plan: &Arc<Plan>, job: Job) -> Result<Self, Fault> {
+    /// `reader` is the version of reply reading.
+    pub fn new(plan: &Arc<Plan>, job: Job, reader: u32) -> Result<Self, Fault> {
         let task = plan.rows[job.row].task;
         let rules = plan.tasks[task].rules.as_ref();
         let limits = Limits::of(rules, Some(plan.record.tasks[task].attempts));
@@ -72,7 +73,7 @@ impl OpenEpisode {
             plan: Arc::clone(plan),
             row: job.row,
             case_index: job.case_index,
-            referee: Referee::new(rules, job.case, job.round, limits)?,
+            referee: Referee::new(rules, job.case, job.round, limits)?.with_reader(reader),
         })
     }
 
@@ -105,6 +106,7 @@ impl OpenEpisode {
             by,
             model: seat.model,
             messages: self.conversation(seat)?,
+            is_retry: attempt > 0,
             reply_schema: self.task().game.reply_schema(),
             scope: format!("{} {case} {round} {turn} {attempt}", self.record().game),
         })))
@@ -167,18 +169,11 @@ impl OpenEpisode {
     /// Each move is a new conversation. After a rejection it goes on with the reply and `retry`.
     fn conversation(&self, seat: &ModelSeat) -> Result<Vec<Message>, Fault> {
         let scene = scene(self.record(), &self.referee);
-        let last = self.referee.rejected().last();
-        let rendered = match last.and_then(|last| Some((last, last.rejection.as_ref()?))) {
+        let rejected = self.referee.rejected();
+        let rendered = match rejected.last().and_then(|last| last.rejection.as_ref()) {
             None => seat.prompt.ask(scene),
-            Some((last, rejection)) => seat.prompt.retry(scene, rejection).map(|retry| {
-                let said = reply::without_reasoning(&last.reply);
-                let said = said.trim();
-                let said = Message {
-                    role: Role::Assistant,
-                    content: if said.is_empty() { NO_ANSWER } else { said }.to_owned(),
-                };
-                last.messages.iter().cloned().chain([said, retry]).collect()
-            }),
+            Some(rejection) => (seat.prompt.retry(scene, rejection))
+                .map(|message| retry::conversation(rejected, message)),
         };
         rendered.map_err(|error| Fault(error.to_string()))
     }

@@ -6,6 +6,9 @@ use crate::base::Fault;
 pub enum EpisodeError {
     #[error(transparent)]
     Fault(#[from] Fault),
+    /// A fault that may pass, such as an outage.
+    #[error("{0}")]
+    Transient(String),
     /// A fault that every further request to that model would meet.
     #[error("{0}")]
     ModelStopped(String),

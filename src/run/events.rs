@@ -29,6 +29,10 @@ pub enum Event<'a> {
         model: &'a str,
         notice: &'a Notice,
     },
+    /// Something that the user should know at once.
+    Warned(&'a str),
+    /// The run is interrupted and its status is saved, with this many requests still in flight.
+    Draining(usize),
     /// After the last episode, once the run is written.
     Ended,
 }

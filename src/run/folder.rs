@@ -2,6 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
+use chrono::{DateTime, Utc};
+
+use super::journal::JOURNAL_FILE;
 use super::log::Log;
 use crate::base::{InputError, files};
 use crate::results::{EPISODES_FILE, RUN_FILE, Run, Status};
@@ -23,14 +26,22 @@ pub fn fresh(run: &Run) -> PathBuf {
     suite_folder(&run.suite.name).join(&run.id)
 }
 
-/// The newest unfinished run of the same suite and shard.
+/// The newest run with unfinished episodes, of the same suite and shard.
 pub fn newest_unfinished(like: &Run) -> Result<PathBuf, InputError> {
     let parent = suite_folder(&like.suite.name);
     let folders = parent.read_dir().into_iter().flatten().flatten();
     let unfinished = folders.filter_map(|entry| {
-        let run = Run::read(entry.path()).ok()?;
-        (run.status != Status::Complete && run.shard == like.shard)
-            .then(|| (run.started, entry.path()))
+        let folder = entry.path();
+        let started = match Run::read(&folder) {
+            Ok(run) if run.status == Status::Complete && run.is_whole() => return None,
+            Ok(run) => (run.shard == like.shard).then_some(run.started)?,
+            // Its run.json is damaged, and the journal shows that it has not ended.
+            Err(_) => {
+                let written = folder.join(JOURNAL_FILE).metadata().ok()?.modified().ok()?;
+                DateTime::<Utc>::from(written).to_rfc3339()
+            }
+        };
+        Some((started, folder))
     });
     unfinished.max().map(|(_, folder)| folder).ok_or_else(|| {
         InputError::new(format!(
@@ -55,7 +66,7 @@ pub fn claim(folder: &Path) -> Result<Log, InputError> {
 
 /// Whether anything of a run is there, even if its `run.json` is not.
 pub fn holds_a_run(folder: &Path, episodes: &Log) -> bool {
-    let journal = folder.join(super::journal::JOURNAL_FILE).metadata();
+    let journal = folder.join(JOURNAL_FILE).metadata();
     folder.join(RUN_FILE).exists() || !episodes.is_empty() || journal.is_ok_and(|it| it.len() > 0)
 }
 

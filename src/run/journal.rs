@@ -3,18 +3,21 @@
 //! It also keeps the built-in moves of a model's episodes. An engine on a clock might not repeat
 //! them, and the replies that follow would then answer another position.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::HashMap;
 use std::io;
 use std::path::Path;
 use std::sync::Mutex;
 
 use serde::{Deserialize, Serialize};
 
+use super::budget::prompt_bytes;
 use super::episode::OpenEpisode;
 use super::log::Log;
+use super::steps::{SavedSteps, Step};
+use crate::base::text::counted;
 use crate::base::{Digest, InputError, locked};
 use crate::play::RowKey;
-use crate::results::{Attempt, By, Episode, Lines, Usage};
+use crate::results::{Attempt, By, Episode, Lines, Message, Usage};
 
 pub const JOURNAL_FILE: &str = "journal.jsonl";
 
@@ -46,18 +49,64 @@ pub fn row_id(row: &RowKey) -> Digest {
     Digest::of([&row.task, &row.player].into_iter().chain(&row.prompt))
 }
 
-/// One step of an episode. A reply's messages are left out, since they can be rendered again.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Step<A = Attempt> {
-    Reply { by: By, attempt: A },
-    Move(String),
+/// A line of the journal. A damaged name must not make it look like one without a key.
+#[derive(Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Line<A = Attempt> {
+    pub episode: EpisodeId,
+    pub step: Step<A>,
+    /// What the step answered. The first release wrote none.
+    pub key: Option<Digest>,
+    /// For a budget in tokens, when the provider reports none.
+    #[serde(default)]
+    prompt_bytes: u64,
 }
 
-#[derive(Serialize, Deserialize)]
-struct Line<A> {
-    episode: EpisodeId,
-    step: Step<A>,
+impl<'a> Line<&'a Attempt> {
+    pub fn of_reply(
+        episode: EpisodeId,
+        key: Digest,
+        by: By,
+        attempt: &'a Attempt,
+        messages: &[Message],
+    ) -> Self {
+        Self {
+            episode,
+            step: Step::Reply { by, attempt },
+            key: Some(key),
+            prompt_bytes: prompt_bytes(messages),
+        }
+    }
+
+    pub fn of_move(episode: EpisodeId, key: Digest, played: String) -> Self {
+        Self {
+            episode,
+            step: Step::Move(played),
+            key: Some(key),
+            prompt_bytes: 0,
+        }
+    }
+}
+
+/// The sound lines of a folder's journal; none if it has no journal.
+pub fn lines_in(folder: &Path) -> impl Iterator<Item = Line> + use<> {
+    let lines = Lines::open(&folder.join(JOURNAL_FILE))
+        .into_iter()
+        .flatten();
+    // An error with no line is the file's, and would come again and again.
+    let is_readable =
+        |line: &Result<Line, InputError>| !line.as_ref().is_err_and(|it| it.line.is_none());
+    lines.take_while(is_readable).flatten()
+}
+
+pub fn is_of_first_release(folder: &Path) -> bool {
+    lines_in(folder).any(|line| line.key.is_none())
+}
+
+/// The episode of a damaged line, if its start can still be read.
+fn episode_of_damaged(line: &[u8]) -> Option<EpisodeId> {
+    let rest = line.strip_prefix(br#"{"episode":"#)?;
+    EpisodeId::deserialize(&mut serde_json::Deserializer::from_slice(rest)).ok()
 }
 
 /// What an unfinished episode has used so far.
@@ -79,69 +128,86 @@ impl Spent {
 pub struct Journal {
     log: Log,
     /// The steps that unfinished episodes took before the run was resumed.
-    earlier: Mutex<HashMap<EpisodeId, VecDeque<Step>>>,
+    saved: Mutex<HashMap<EpisodeId, SavedSteps>>,
     unfinished: Mutex<HashMap<EpisodeId, Spent>>,
+    /// The numbers of the lines that could not be read.
+    damaged: Vec<usize>,
 }
 
 impl Journal {
     /// Opens the folder's journal, and reads the steps of the episodes that are not finished.
+    /// `on_reply` gets each of their replies, with the size of its prompt.
     pub fn open(
         folder: &Path,
         is_finished: impl Fn(&EpisodeId) -> bool,
+        mut on_reply: impl FnMut(&Attempt, u64),
     ) -> Result<Self, InputError> {
         let log = Log::open(&folder.join(JOURNAL_FILE))?;
-        let mut earlier = HashMap::<_, VecDeque<Step>>::new();
+        let mut saved = HashMap::<_, SavedSteps>::new();
         let mut unfinished = HashMap::<_, Spent>::new();
-        let mut entries = Lines::<Line<Attempt>>::open(log.path())?;
-        let mut ends_line = true;
-        while let Some(entry) = entries.next() {
-            let Line { episode, step } = entry.map_err(|error| {
-                error
-                    .help("delete that line and those after it; their replies will be bought again")
-            })?;
-            ends_line = entries.line().ends_with(b"\n");
-            if !is_finished(&episode) {
-                if let Step::Reply { by, attempt } = &step {
-                    unfinished
-                        .entry(episode)
+        let mut lines = Lines::<Line>::open(log.path())?;
+        let (mut ends_line, mut damaged) = (true, Vec::new());
+        while let Some(line) = lines.next() {
+            ends_line = lines.line().ends_with(b"\n");
+            match line {
+                Ok(line) if is_finished(&line.episode) => {}
+                Ok(line) => {
+                    if let Step::Reply { by, attempt } = &line.step {
+                        let spent = unfinished.entry(line.episode).or_default();
+                        spent.add(*by, attempt.usage);
+                        on_reply(attempt, line.prompt_bytes);
+                    }
+                    saved
+                        .entry(line.episode)
                         .or_default()
-                        .add(*by, attempt.usage);
+                        .add(line.key, line.step);
                 }
-                earlier.entry(episode).or_default().push_back(step);
+                Err(error) => {
+                    damaged.push(error.line.ok_or(error)?);
+                    if let Some(episode) = episode_of_damaged(lines.line()) {
+                        saved.entry(episode).or_default().add_gap();
+                    }
+                }
             }
         }
-        log.keep(entries.length(), ends_line)?;
+        log.keep(lines.length(), ends_line)?;
         Ok(Self {
             log,
-            earlier: Mutex::new(earlier),
+            saved: Mutex::new(saved),
             unfinished: Mutex::new(unfinished),
+            damaged,
         })
     }
 
-    pub fn path(&self) -> &Path {
-        self.log.path()
+    pub fn log(&self) -> &Log {
+        &self.log
+    }
+
+    /// A warning, if lines were damaged.
+    pub fn damage(&self) -> Option<String> {
+        let (path, first) = (self.log.path().display(), self.damaged.first()?);
+        Some(format!(
+            "{path}, line {first}: passing over {}; a reply that is still needed is bought again",
+            counted(self.damaged.len(), "damaged line")
+        ))
     }
 
     /// The steps that this episode took before the run was resumed.
-    pub fn take_steps(&self, episode: EpisodeId) -> VecDeque<Step> {
-        locked(&self.earlier).remove(&episode).unwrap_or_default()
+    pub fn take_steps(&self, episode: EpisodeId) -> SavedSteps {
+        locked(&self.saved).remove(&episode).unwrap_or_default()
     }
 
-    /// Returns the length to pass to [`Self::sync_to`].
-    pub fn append(&self, episode: EpisodeId, step: Step<&Attempt>) -> io::Result<u64> {
-        let entry = Line { episode, step };
-        let length = self.log.append(&entry)?;
-        if let Step::Reply { by, attempt } = entry.step {
-            locked(&self.unfinished)
-                .entry(episode)
+    /// Returns the length to pass to [`Log::sync_to`].
+    pub fn append(&self, line: &Line<&Attempt>) -> io::Result<u64> {
+        let length = self.log.append(line)?;
+        if let Step::Reply { by, attempt } = line.step {
+            let mut unfinished = locked(&self.unfinished);
+            unfinished
+                .entry(line.episode)
                 .or_default()
                 .add(by, attempt.usage);
         }
         Ok(length)
-    }
-
-    pub async fn sync_to(&self, length: u64) -> io::Result<()> {
-        self.log.sync_to(length).await
     }
 
     /// Notes that the episode's line now holds its replies.
@@ -159,15 +225,6 @@ impl Journal {
         }
         rows
     }
-
-    /// Every reply that an unfinished episode got before the run was resumed.
-    pub fn for_each_earlier_reply(&self, mut visit: impl FnMut(&Attempt)) {
-        for step in locked(&self.earlier).values().flatten() {
-            if let Step::Reply { attempt, .. } = step {
-                visit(attempt);
-            }
-        }
-    }
 }
 
 #[cfg(test)]
@@ -175,39 +232,42 @@ mod tests {
     use super::*;
     use crate::base::Seed;
 
-    fn reply(text: &str) -> Attempt {
-        Attempt {
-            reply: text.to_owned(),
-            ..Attempt::default()
-        }
+    fn open(folder: &Path) -> Journal {
+        Journal::open(folder, |_| false, |_, _| {}).unwrap()
     }
 
     fn append(journal: &Journal, text: &str) {
-        let (by, attempt) = (By::Player, &reply(text));
-        let episode = EpisodeId::new(Digest::default(), 0, 1);
-        journal
-            .append(episode, Step::Reply { by, attempt })
-            .unwrap();
+        let attempt = Attempt {
+            reply: text.to_owned(),
+            ..Attempt::default()
+        };
+        let (episode, key) = (EpisodeId::new(Digest::default(), 0, 1), Digest::of([text]));
+        let line = Line::of_reply(episode, key, By::Player, &attempt, &[]);
+        journal.append(&line).unwrap();
     }
 
     fn replies(folder: &Path) -> Vec<String> {
         let mut texts = Vec::new();
-        let journal = Journal::open(folder, |_| false).unwrap();
-        journal.for_each_earlier_reply(|attempt| texts.push(attempt.reply.clone()));
+        Journal::open(
+            folder,
+            |_| false,
+            |attempt, _| texts.push(attempt.reply.clone()),
+        )
+        .unwrap();
         texts
     }
 
     #[test]
     fn a_journal_cut_at_any_byte_keeps_its_whole_entries_and_goes_on() {
         let folder = tempfile::tempdir().unwrap();
-        let journal = Journal::open(folder.path(), |_| false).unwrap();
+        let journal = open(folder.path());
         append(&journal, "first");
-        let first = std::fs::read(journal.path()).unwrap().len();
+        let first = std::fs::read(journal.log.path()).unwrap().len();
         append(&journal, "sécond\n");
-        let bytes = std::fs::read(journal.path()).unwrap();
+        let bytes = std::fs::read(journal.log.path()).unwrap();
         for length in 0..=bytes.len() {
-            std::fs::write(journal.path(), &bytes[..length]).unwrap();
-            append(&Journal::open(folder.path(), |_| false).unwrap(), "third");
+            std::fs::write(journal.log.path(), &bytes[..length]).unwrap();
+            append(&open(folder.path()), "third");
             let whole = usize::from(length >= first - 1) + usize::from(length >= bytes.len() - 1);
             let mut expected = ["first", "sécond\n"][..whole].to_vec();
             expected.push("third");
@@ -216,22 +276,23 @@ mod tests {
     }
 
     #[test]
-    fn a_damaged_journal_is_read_or_refused_with_its_line() {
+    fn a_damaged_byte_costs_only_its_line() {
         let folder = tempfile::tempdir().unwrap();
-        let journal = Journal::open(folder.path(), |_| false).unwrap();
+        let journal = open(folder.path());
         for text in ["one", "two", "three"] {
             append(&journal, text);
         }
-        let bytes = std::fs::read(journal.path()).unwrap();
+        let bytes = std::fs::read(journal.log.path()).unwrap();
         let mut rng = Seed::new(1).rng();
         for _ in 0..300 {
             let mut damaged = bytes.clone();
-            damaged[rng.below(bytes.len())] = rng.below(256) as u8;
-            std::fs::write(journal.path(), &damaged).unwrap();
-            if let Err(error) = Journal::open(folder.path(), |_| false) {
-                assert!(error.line.is_some(), "{error}");
-                assert_eq!(std::fs::read(journal.path()).unwrap(), damaged);
-            }
+            let place = rng.below(bytes.len());
+            damaged[place] = rng.below(256) as u8;
+            std::fs::write(journal.log.path(), &damaged).unwrap();
+            // A damaged line end joins two lines.
+            let lost = 1 + usize::from(bytes[place] == b'\n');
+            assert!(replies(folder.path()).len() >= 3 - lost, "at {place}");
+            assert!(!is_of_first_release(folder.path()), "at {place}");
         }
     }
 }

@@ -1,7 +1,7 @@
 //! A file that grows by whole lines.
 
 use std::fs::File;
-use std::io::{self, Write};
+use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
@@ -38,6 +38,21 @@ impl Log {
 
     pub fn path(&self) -> &Path {
         &self.path
+    }
+
+    /// Whether the path still leads to the open file. Writes to a deleted file succeed unseen.
+    pub fn is_in_place(&self) -> bool {
+        match (self.path.metadata(), self.file.metadata()) {
+            #[cfg(unix)]
+            (Ok(named), Ok(open)) => {
+                use std::os::unix::fs::MetadataExt;
+                (named.dev(), named.ino()) == (open.dev(), open.ino())
+            }
+            (Err(error), _) => {
+                !matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory)
+            }
+            _ => true,
+        }
     }
 
     pub fn is_empty(&self) -> bool {

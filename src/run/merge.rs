@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
-use super::journal::EpisodeId;
+use super::journal::{self, EpisodeId, JOURNAL_FILE};
 use super::log::Log;
 use super::runner::write_report;
 use super::totals::{Totals, final_status, key_of};
@@ -33,9 +33,8 @@ pub fn merge(paths: &[PathBuf], out: &Path, gate: GateOverrides) -> Result<Merge
     run.gate_overrides = gate;
     let is_running = parts.iter().any(|part| part.run.status == Status::Running);
     if is_running || final_status(&run) != Status::Complete {
-        let is_whole = |part: &Part| part.run.rows.iter().all(|row| row.episodes == row.planned);
         let unfinished = (parts.into_iter())
-            .filter(|part| part.run.status == Status::Running || !is_whole(part))
+            .filter(|part| part.run.status == Status::Running || !part.run.is_whole())
             .map(|part| (part.shard, part.folder));
         return Ok(Merged::Unfinished(unfinished.collect()));
     }
@@ -45,6 +44,7 @@ pub fn merge(paths: &[PathBuf], out: &Path, gate: GateOverrides) -> Result<Merge
     let mut seen = HashSet::new();
     let written = (parts.iter())
         .try_for_each(|part| copy_episodes(part, &episodes, &mut totals, &mut seen))
+        .and_then(|()| copy_journals(&parts, out, &seen))
         .and_then(|()| {
             totals.fill(&mut run);
             run.status = Status::Complete;
@@ -54,12 +54,17 @@ pub fn merge(paths: &[PathBuf], out: &Path, gate: GateOverrides) -> Result<Merge
     if let Err(error) = written {
         // Half a merge must not block the next one. The shards still hold everything.
         let _ = std::fs::remove_file(episodes.path());
+        let _ = std::fs::remove_file(out.join(JOURNAL_FILE));
         return Err(error);
     }
     drop((totals, seen));
     write_report(&mut run, out, HashMap::new());
     let folder = out.to_owned();
-    Ok(Merged::Whole(Box::new(Finished { run, folder })))
+    Ok(Merged::Whole(Box::new(Finished {
+        run,
+        folder,
+        has_lost_replies: false,
+    })))
 }
 
 /// All the shards of one suite, in order, and at least one.
@@ -144,11 +149,32 @@ fn joined(parts: &[Part]) -> Run {
             .min()
             .unwrap_or_default(),
         seconds: runs().map(|run| run.seconds).fold(0.0, f64::max),
+        reader: runs().map(|run| run.reader).fold(first.reader, u32::min),
         suite: first.suite.clone(),
         faults: runs().flat_map(|run| run.faults.clone()).collect(),
         rows: first.rows.iter().map(named).collect(),
         ..Run::starting_now()
     }
+}
+
+/// Keeps the replies of the episodes that faults left unfinished, for a `--resume` of the merged run.
+fn copy_journals(
+    parts: &[Part],
+    out: &Path,
+    finished: &HashSet<EpisodeId>,
+) -> Result<(), InputError> {
+    let lines = parts
+        .iter()
+        .flat_map(|part| journal::lines_in(&part.folder));
+    let mut lines = lines
+        .filter(|line| !finished.contains(&line.episode))
+        .peekable();
+    if lines.peek().is_none() {
+        return Ok(());
+    }
+    let log = Log::open(&out.join(JOURNAL_FILE))?;
+    let copied = lines.try_for_each(|line| log.append(&line).map(drop));
+    (copied.and_then(|()| log.sync())).map_err(|error| files::cannot_write(log.path(), &error))
 }
 
 fn copy_episodes(

@@ -12,12 +12,16 @@ mod journal;
 mod log;
 mod merge;
 mod models;
+mod open_files;
 mod options;
 mod progress;
 mod recorder;
+mod resume;
+mod retry;
 mod runner;
 mod scheduler;
 mod shard;
+mod steps;
 mod totals;
 mod verify;
 

@@ -1,15 +1,16 @@
 //! Gets a model's reply: from the cache, or within the budget from its provider.
 
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use tokio_util::sync::CancellationToken;
 
-use super::budget::Ledger;
+use super::budget::{Ledger, prompt_bytes};
 use super::episode::Question;
 use super::error::EpisodeError;
 use super::events::Event;
 use super::options::Options;
+use super::{open_files, retry};
 use crate::base::{Fault, InputError};
 use crate::model::{Cache, Claim, Client, ClientOptions, Request, RequestError};
 use crate::results::{Attempt, By};
@@ -24,6 +25,10 @@ struct Model {
 /// The clients of a plan's models, in the plan's order.
 pub struct Models {
     models: Vec<Model>,
+    /// The episodes at once of each model.
+    pub concurrency: Vec<usize>,
+    /// Requests that have not returned, those that were abandoned included.
+    in_flight: AtomicUsize,
     cache: Option<Cache>,
     cache_has_failed: AtomicBool,
     pub ledger: Ledger,
@@ -47,10 +52,14 @@ impl Models {
     ) -> Result<Self, InputError> {
         let (shard, debug_http) = (options.shard, options.debug_http);
         let mut models = Vec::new();
-        for model in &plan.models {
+        let (concurrency, warning) = open_files::fitted_concurrency(plan);
+        if let Some(warning) = &warning {
+            options.listeners.emit(&Event::Warned(warning));
+        }
+        for (model, &concurrency) in plan.models.iter().zip(&concurrency) {
             let (listeners, name) = (options.listeners.clone(), model.spec.record.player.clone());
             let options = ClientOptions {
-                concurrency: model.concurrency,
+                concurrency,
                 share: shard.map_or(1.0, |shard| 1.0 / f64::from(shard.count)),
                 debug_http,
                 notify: Arc::new(move |notice| {
@@ -69,11 +78,17 @@ impl Models {
                 .then(Cache::open)
                 .transpose()?,
             models,
+            concurrency,
+            in_flight: AtomicUsize::new(0),
             cache_has_failed: AtomicBool::new(false),
             ledger: Ledger::new(plan.record.budget, shard),
             budget_stop: OnceLock::new(),
             no_more_requests: halt.child_token(),
         })
+    }
+
+    pub fn in_flight(&self) -> usize {
+        self.in_flight.load(Ordering::Relaxed)
     }
 
     pub fn is_stopped(&self, model: usize) -> bool {
@@ -99,7 +114,9 @@ impl Models {
             self.budget_stop.get_or_init(|| cause);
             return Err(EpisodeError::RunStopped);
         }
+        self.in_flight.fetch_add(1, Ordering::Relaxed);
         let answered = model.client.complete(request, &self.no_more_requests).await;
+        self.in_flight.fetch_sub(1, Ordering::Relaxed);
         let blame = |message| match question.by {
             By::Opponent => format!("the opponent {}: {message}", model.name),
             _ => message,
@@ -111,13 +128,21 @@ impl Models {
                 model.is_stopped.store(true, Ordering::Relaxed);
                 return Err(EpisodeError::ModelStopped(blame(message)));
             }
-            Err(
-                RequestError::Transient(message)
-                | RequestError::ContextWindow(message)
-                | RequestError::Permanent(message),
-            ) => return Err(Fault(blame(message)).into()),
+            Err(RequestError::ContextWindow(_)) if question.is_retry => {
+                let (attempt, uncached) = (retry::window_exceeded(), None);
+                return Ok(Answer { attempt, uncached });
+            }
+            Err(RequestError::Transient(message)) => {
+                return Err(EpisodeError::Transient(blame(message)));
+            }
+            Err(RequestError::ContextWindow(message) | RequestError::Permanent(message)) => {
+                return Err(Fault(blame(message)).into());
+            }
         };
-        if let Some(cause) = self.ledger.settle(&attempt, &question.messages) {
+        if let Some(cause) = self
+            .ledger
+            .settle(&attempt, prompt_bytes(&question.messages))
+        {
             self.budget_stop.get_or_init(|| cause);
             self.no_more_requests.cancel();
         }

@@ -5,17 +5,18 @@ use std::fs::File;
 use std::io;
 use std::path::Path;
 use std::sync::Mutex;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
 use tokio_util::sync::CancellationToken;
 
 use super::error::EpisodeError;
 use super::events::{Event, Listeners};
-use super::journal::{EpisodeId, Journal, Step, row_id};
+use super::journal::{EpisodeId, Journal, Line, row_id};
 use super::log::Log;
 use super::totals::{Totals, key_of, key_of_episode};
-use crate::base::locked;
+use crate::base::{files, locked};
 use crate::play::RowKey;
-use crate::results::{Attempt, By, Episode, FaultRecord, Run};
+use crate::results::{Attempt, Episode, FaultRecord, Run};
 
 /// Providers put request ids in their errors, so each message may differ from all others.
 const MAX_FAULT_RECORDS: usize = 20;
@@ -31,6 +32,8 @@ pub struct Recorder {
     pub halt: CancellationToken,
     faults: Mutex<Vec<FaultRecord>>,
     faults_by_row: Mutex<HashMap<RowKey, u64>>,
+    finished_count: AtomicU64,
+    has_lost_replies: AtomicBool,
     /// Disk space that is given back when the disk is full, for the replies then in flight.
     reserve: Mutex<Option<File>>,
 }
@@ -51,6 +54,8 @@ impl Recorder {
             halt,
             faults: Mutex::default(),
             faults_by_row: Mutex::default(),
+            finished_count: AtomicU64::new(0),
+            has_lost_replies: AtomicBool::new(false),
             reserve: Mutex::default(),
         }
     }
@@ -72,30 +77,23 @@ impl Recorder {
     }
 
     /// Returns once the reply is on disk.
-    pub async fn reply(
-        &self,
-        episode: EpisodeId,
-        by: By,
-        attempt: &Attempt,
-    ) -> Result<(), EpisodeError> {
-        let path = self.journal.path();
-        let length = self.write(path, || {
-            self.journal.append(episode, Step::Reply { by, attempt })
-        })?;
-        let synced = self.journal.sync_to(length).await;
-        synced.map_err(|error| self.disk_failed(path, &error))?;
-        self.listeners.emit(&Event::Replied(attempt));
-        Ok(())
+    pub async fn reply(&self, line: &Line<&Attempt>) -> Result<(), EpisodeError> {
+        let log = self.journal.log();
+        let written = self.write(log, || self.journal.append(line));
+        let length = written.inspect_err(|_| self.has_lost_replies.store(true, Relaxed))?;
+        let synced = log.sync_to(length).await;
+        synced.map_err(|error| self.disk_failed(log.path(), &error))
     }
 
     /// The sync of the next reply puts the move on disk too; until then nothing depends on it.
-    pub fn built_in_move(&self, episode: EpisodeId, played: &str) -> Result<(), EpisodeError> {
-        let append = || self.journal.append(episode, Step::Move(played.to_owned()));
-        self.write(self.journal.path(), append).map(drop)
+    pub fn built_in_move(&self, line: &Line<&Attempt>) -> Result<(), EpisodeError> {
+        self.write(self.journal.log(), || self.journal.append(line))
+            .map(drop)
     }
 
     pub fn finished(&self, id: EpisodeId, episode: &Episode) -> Result<(), EpisodeError> {
-        self.write(self.episodes.path(), || self.episodes.append(episode))?;
+        self.write(&self.episodes, || self.episodes.append(episode))?;
+        self.finished_count.fetch_add(1, Relaxed);
         self.journal.finish(id);
         // The totals were made from the plan's rows, so they have this one.
         let _ = locked(&self.totals).add(&key_of_episode(episode), episode);
@@ -154,15 +152,42 @@ impl Recorder {
         self.add_fault(FaultRecord::stop(message));
     }
 
+    /// The episodes that this process has finished.
+    pub fn finished_count(&self) -> u64 {
+        self.finished_count.load(Relaxed)
+    }
+
+    pub fn has_lost_replies(&self) -> bool {
+        self.has_lost_replies.load(Relaxed)
+    }
+
+    /// Whether the run's files are still where they were opened. If not, the run ends.
+    pub fn check_folder(&self) -> bool {
+        [&self.episodes, self.journal.log()]
+            .into_iter()
+            .all(|log| self.check_place(log))
+    }
+
+    fn check_place(&self, log: &Log) -> bool {
+        let is_in_place = log.is_in_place();
+        if !is_in_place {
+            self.halt.cancel();
+            self.has_lost_replies.store(true, Relaxed);
+            self.stopped(format!(
+                "the folder {} or a file in it was deleted or renamed, so the run stopped; a renamed \
+                 folder has every reply, and goes on with its new name in --out",
+                files::folder_of(log.path()).display()
+            ));
+        }
+        is_in_place
+    }
+
     /// After a failed write the run ends, but the write gets one more try in the reserved space.
-    fn write(
-        &self,
-        path: &Path,
-        append: impl Fn() -> io::Result<u64>,
-    ) -> Result<u64, EpisodeError> {
+    fn write(&self, log: &Log, append: impl Fn() -> io::Result<u64>) -> Result<u64, EpisodeError> {
+        self.check_place(log);
         append().or_else(|error| {
-            let unwritable = self.disk_failed(path, &error);
-            append().map_err(|_| unwritable)
+            let stopped = self.disk_failed(log.path(), &error);
+            append().map_err(|_| stopped)
         })
     }
 
@@ -175,6 +200,6 @@ impl Recorder {
 }
 
 pub fn unwritable_message(path: &Path, error: &io::Error) -> String {
-    let folder = crate::base::files::folder_of(path).display();
+    let folder = files::folder_of(path).display();
     format!("{folder} cannot be written: {error}; if the disk is full, free some space")
 }

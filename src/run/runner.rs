@@ -1,29 +1,30 @@
 //! Starts or resumes a run: opens its folder, plays what is left, and writes the result.
 
-use std::collections::HashSet;
 use std::path::{Path, PathBuf};
+use std::pin::pin;
 use std::sync::Arc;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use chrono::{SecondsFormat, Utc};
-use tokio_util::sync::CancellationToken;
 
-use super::budget::Ledger;
 use super::driver::Driver;
 use super::events::Event;
-use super::journal::{EpisodeId, Journal};
-use super::log::Log;
+use super::journal::Journal;
 use super::models::Models;
 use super::options::Options;
 use super::recorder::{Recorder, unwritable_message};
 use super::scheduler::Scheduler;
 use super::shard::Share;
-use super::totals::{Totals, final_status};
-use super::{changes, folder};
+use super::totals::{Totals, final_status, key_of};
+use super::{folder, resume};
+use crate::base::text::counted;
 use crate::base::{InputError, files};
 use crate::report::page::{self, RulesByTask};
-use crate::results::{Episode, FORMAT, FaultRecord, Lines, RUN_FILE, Row, Run, Shard, Status};
+use crate::results::{FORMAT, FaultRecord, RUN_FILE, Row, Run, Shard, Status};
 use crate::suite::Plan;
+
+/// How often an interrupted run saves the episodes that its last replies have finished.
+const SAVE_INTERVAL: Duration = Duration::from_millis(300);
 
 /// A run that has ended or stopped.
 #[derive(Debug)]
@@ -33,14 +34,22 @@ pub struct Finished {
     pub run: Run,
     /// The run's folder.
     pub folder: PathBuf,
+    /// Whether replies that were paid for may be missing from the folder.
+    pub(crate) has_lost_replies: bool,
 }
 
 /// A run whose folder is open. Nothing has been sent yet.
 pub struct Runner {
     run: Run,
     folder: PathBuf,
-    /// `None` when the run is already complete.
+    rules: RulesByTask,
+    /// `None` when the run is already whole.
     scheduler: Option<Arc<Scheduler>>,
+    /// The run as it was, if nothing but faults had left episodes unfinished. Those episodes stay
+    /// faults until they are finished, so trying them again cannot make a complete run incomplete.
+    faulted: Option<Run>,
+    /// A warning that stays with the run.
+    warning: Option<String>,
     options: Options,
 }
 
@@ -96,81 +105,225 @@ impl Runner {
             None => folder::fresh(&run),
         };
         let episodes = folder::claim(&folder)?;
+        let (mut earlier, mut warning) = (None, None);
         if !options.resume {
             let help = "add --resume to go on with it, or choose another --out";
             folder::require_empty(&folder, &episodes, help)?;
         } else if folder::holds_a_run(&folder, &episodes) {
-            let earlier = resumable_run(&folder, &run)?;
-            if earlier.status == Status::Complete {
-                let mut run = earlier;
-                // The scores stand, and are judged by the checks that the suite has now.
-                run.suite = plan.record.clone();
-                let scheduler = None;
-                return Ok(Self {
-                    run,
-                    folder,
-                    scheduler,
-                    options,
-                });
-            }
-            (run.id, run.started, run.seconds) = (earlier.id, earlier.started, earlier.seconds);
+            let found = resume::earlier_run(&folder, &plan, &run)?;
+            (earlier, warning) = (Some(found.0), found.1);
         }
-        let mut totals = Totals::with_rules(&run, &rules_by_task(&plan))?;
-        let finished = read_finished(&episodes, &mut totals, &models.ledger)?;
-        let journal = Journal::open(&folder, |episode| finished.contains(episode))?;
-        journal.for_each_earlier_reply(|attempt| models.ledger.carry_over(attempt));
-        models.ledger.forget_unknown_costs();
-        let recorder = Recorder::new(journal, episodes, totals, options.listeners.clone(), halt);
-        recorder.fill(&mut run);
-        (run.write(&folder))
-            .map_err(|error| files::cannot_write(&folder.join(RUN_FILE), &error))?;
-        if !plan.models.is_empty() {
-            // A synced journal is of no use if a power cut takes its name out of the folder.
-            let _ = std::fs::File::open(&folder).and_then(|folder| folder.sync_all());
-            recorder.reserve_space(&folder);
-        }
-        let scheduler = Some(Arc::new(Scheduler {
-            share: Share::new(&plan, options.shard),
-            plan,
-            finished,
-            driver: Driver { models, recorder },
-        }));
-        Ok(Self {
+        let mut runner = Self {
             run,
             folder,
-            scheduler,
+            rules: rules_by_task(&plan),
+            scheduler: None,
+            faulted: None,
+            warning,
             options,
-        })
+        };
+        match earlier {
+            Some(earlier) if earlier.status == Status::Complete && earlier.is_whole() => {
+                runner.judge_again(earlier);
+                return Ok(runner);
+            }
+            Some(earlier) => runner.go_on_from(earlier),
+            None => {}
+        }
+        let (run, folder, options) = (&mut runner.run, &runner.folder, &runner.options);
+        let mut totals = Totals::with_rules(run, &runner.rules)?;
+        let finished = resume::read_finished(&episodes, &mut totals, &models.ledger)?;
+        let carry_over =
+            |attempt: &_, prompt_bytes| models.ledger.carry_over(attempt, prompt_bytes);
+        let journal = Journal::open(folder, |episode| finished.contains(episode), carry_over)?;
+        models.ledger.forget_unknown_costs();
+        if let Some(damage) = journal.damage() {
+            options.listeners.emit(&Event::Warned(&damage));
+        }
+        let recorder = Recorder::new(journal, episodes, totals, options.listeners.clone(), halt);
+        recorder.fill(run);
+        runner
+            .faulted
+            .iter()
+            .for_each(|faulted| keep_faults(run, faulted));
+        (run.write(folder)).map_err(|error| files::cannot_write(&folder.join(RUN_FILE), &error))?;
+        if !plan.models.is_empty() {
+            // A synced journal is of no use if a power cut takes its name out of the folder.
+            let _ = std::fs::File::open(folder).and_then(|folder| folder.sync_all());
+            recorder.reserve_space(folder);
+        }
+        runner.scheduler = Some(Arc::new(Scheduler {
+            share: Share::new(&plan, options.shard),
+            plan,
+            reader: run.reader,
+            finished,
+            driver: Driver { models, recorder },
+            deferred: Default::default(),
+        }));
+        Ok(runner)
+    }
+
+    /// The scores of a whole run stand, and are judged by the checks that the suite has now.
+    fn judge_again(&mut self, whole: Run) {
+        let planned = std::mem::replace(&mut self.run, whole);
+        if resume::adopt_checks(&mut self.run, &planned)
+            && let Err(error) = self.run.write(&self.folder)
+        {
+            let unwritable = files::cannot_write(&self.folder.join(RUN_FILE), &error);
+            self.run.warnings.push(unwritable.to_string());
+        }
+    }
+
+    fn go_on_from(&mut self, mut earlier: Run) {
+        let run = &mut self.run;
+        if earlier.reader != run.reader {
+            let warning = "the run goes on reading replies as the evalrun that began it did; \
+                           `evalrun rescore` reads them as this one does";
+            self.options.listeners.emit(&Event::Warned(warning));
+        }
+        (run.id, run.started) = (earlier.id.clone(), earlier.started.clone());
+        (run.seconds, run.reader) = (earlier.seconds, earlier.reader);
+        let is_tried = |row: &Row| row.episodes + row.faults >= row.planned;
+        if earlier.rows.iter().all(is_tried) && earlier.faults.iter().all(|fault| !fault.stopped) {
+            earlier
+                .rows
+                .iter_mut()
+                .for_each(|row| row.cases = Vec::new());
+            self.faulted = Some(earlier);
+        }
     }
 
     /// Plays every episode that is left, until the run is stopped.
-    pub async fn run(self) -> Finished {
-        let Self {
-            mut run,
-            folder,
-            scheduler,
-            options,
-        } = self;
-        options.listeners.emit(&Event::Began {
-            run: &run,
-            folder: &folder,
-        });
-        if let Some(scheduler) = scheduler {
-            for row in &mut run.rows {
-                row.cases = Vec::new();
-            }
+    pub async fn run(mut self) -> Finished {
+        let (run, folder) = (&self.run, self.folder.as_path());
+        self.options.listeners.emit(&Event::Began { run, folder });
+        let (mut has_folder, mut has_lost_replies) = (true, false);
+        // The scheduler is dropped before the report is made, which can then use its memory.
+        if let Some(scheduler) = self.scheduler.take() {
+            self.run
+                .rows
+                .iter_mut()
+                .for_each(|row| row.cases = Vec::new());
             let began = Instant::now();
-            play(&scheduler, &options.abandon).await;
-            run.seconds = ((run.seconds + began.elapsed().as_secs_f64()) * 1000.0).round() / 1000.0;
-            close(&scheduler, &mut run, &folder);
-            let rules = rules_by_task(&scheduler.plan);
-            // The totals are no longer needed, and the report can use their memory.
-            drop(scheduler);
-            write_report(&mut run, &folder, rules);
+            self.play(&scheduler).await;
+            let seconds = self.run.seconds + began.elapsed().as_secs_f64();
+            self.run.seconds = (seconds * 1000.0).round() / 1000.0;
+            let Driver { models, recorder } = &scheduler.driver;
+            if models.in_flight() > 0 {
+                recorder.stopped(format!(
+                    "{} in flight will have to be bought again, since the wait was cut short",
+                    counted(models.in_flight(), "reply")
+                ));
+            }
+            recorder.release_space();
+            has_folder = self.save(&scheduler.driver);
+            has_lost_replies = recorder.has_lost_replies() || models.in_flight() > 0;
+            if self.run.status == Status::Complete
+                && recorder.journal.unfinished_by_row().is_empty()
+            {
+                // Every reply now stands in its episode. A journal that stays does no harm.
+                let _ = std::fs::remove_file(recorder.journal.log().path());
+            }
         }
-        options.listeners.emit(&Event::Ended);
-        Finished { run, folder }
+        let Self {
+            mut run, folder, ..
+        } = self;
+        if has_folder {
+            write_report(&mut run, &folder, self.rules);
+        }
+        self.options.listeners.emit(&Event::Ended);
+        Finished {
+            run,
+            folder,
+            has_lost_replies,
+        }
     }
+
+    /// After an interruption the status is saved before the wait for the replies in flight, since
+    /// a job scheduler may kill the process meanwhile.
+    async fn play(&mut self, scheduler: &Arc<Scheduler>) {
+        let Options {
+            interrupt,
+            abandon,
+            listeners,
+            ..
+        } = self.options.clone();
+        let mut playing = pin!(scheduler.run(&abandon));
+        if interrupt.run_until_cancelled(&mut playing).await.is_some() {
+            return;
+        }
+        let Driver { models, recorder } = &scheduler.driver;
+        let (mut saved, mut has_told) = (None, false);
+        loop {
+            let finished = Some(recorder.finished_count());
+            if std::mem::replace(&mut saved, finished) != finished {
+                self.save(&scheduler.driver);
+            }
+            if tokio::time::timeout(SAVE_INTERVAL, &mut playing)
+                .await
+                .is_ok()
+            {
+                return;
+            }
+            if !std::mem::replace(&mut has_told, true) {
+                listeners.emit(&Event::Draining(models.in_flight()));
+            }
+        }
+    }
+
+    /// Writes the result, and tells whether the folder is still there. If the write fails, the
+    /// folder still says `running`, and a resume ends the run.
+    fn save(&mut self, Driver { models, recorder }: &Driver) -> bool {
+        let (run, has_folder) = (&mut self.run, recorder.check_folder());
+        recorder.fill(run);
+        (run.faults).extend(models.budget_stop.get().cloned().map(FaultRecord::stop));
+        run.warnings.extend(self.warning.clone());
+        if models.cache_has_failed() {
+            (run.warnings).push("some replies could not be written to the cache".to_owned());
+        }
+        if !has_folder {
+            run.status = Status::Incomplete;
+            return false;
+        }
+        self.faulted
+            .iter()
+            .for_each(|faulted| keep_faults(run, faulted));
+        run.status = final_status(run);
+        if run.is_whole() {
+            // Such as a budget that the last reply used up.
+            run.faults.clear();
+        }
+        if let Err(error) = recorder
+            .episodes
+            .sync()
+            .and_then(|()| run.write(&self.folder))
+        {
+            let message = unwritable_message(&self.folder.join(RUN_FILE), &error);
+            run.status = Status::Incomplete;
+            if run.faults.iter().all(|fault| fault.message != message) {
+                run.faults.push(FaultRecord::stop(message));
+            }
+        }
+        true
+    }
+}
+
+/// Counts as faults the episodes that were faults in `earlier` and are still unfinished.
+fn keep_faults(run: &mut Run, earlier: &Run) {
+    for row in &mut run.rows {
+        let same = earlier.rows.iter().find(|it| key_of(it) == key_of(row));
+        let unfinished = row.planned.saturating_sub(row.episodes);
+        row.faults = row
+            .faults
+            .max(same.map_or(0, |it| it.faults).min(unfinished));
+    }
+    if run.faults.iter().all(|fault| fault.player.is_none()) {
+        let of_players = earlier.faults.iter().filter(|it| it.player.is_some());
+        run.faults.extend(of_players.cloned());
+    }
+    run.faults
+        .iter_mut()
+        .for_each(|fault| fault.stopped = false);
 }
 
 fn rules_by_task(plan: &Plan) -> RulesByTask {
@@ -184,104 +337,5 @@ pub(super) fn write_report(run: &mut Run, folder: &Path, rules: RulesByTask) {
     if let Err(error) = page::write_report(run, folder, rules) {
         let warning = format!("{error}; `evalrun serve` can still show the run");
         run.warnings.push(warning);
-    }
-}
-
-/// The run that the folder holds, if this one may go on with it.
-fn resumable_run(folder: &Path, run: &Run) -> Result<Run, InputError> {
-    let earlier = Run::read(folder)?;
-    let mut changes = changes::between(&earlier, run);
-    if earlier.shard != run.shard {
-        let name = |run: &Run| {
-            run.shard
-                .map_or("none".to_owned(), |shard| shard.to_string())
-        };
-        changes.push(format!(
-            "the shard changed from {} to {}",
-            name(&earlier),
-            name(run)
-        ));
-    }
-    if changes.is_empty() {
-        return Ok(earlier);
-    }
-    Err(InputError::new(format!(
-        "this run cannot be resumed: {}",
-        changes.join("; ")
-    ))
-    .help("undo that, or start a new run without --resume and in another folder")
-    .in_file(folder.display()))
-}
-
-/// Counts the episodes that are already finished, and returns their ids.
-fn read_finished(
-    episodes: &Log,
-    totals: &mut Totals,
-    ledger: &Ledger,
-) -> Result<HashSet<EpisodeId>, InputError> {
-    let mut finished = HashSet::new();
-    let mut lines = Lines::<Episode>::open(episodes.path())?;
-    let mut ends_line = true;
-    while let Some(episode) = lines.next() {
-        let help = "delete that line; the journal still has the episode's replies";
-        let episode = episode.map_err(|error| error.help(help))?;
-        ends_line = lines.line().ends_with(b"\n");
-        let added = totals.add_once(&episode, &mut finished);
-        added.map_err(|error| lines.locate(error.help(help)))?;
-        let attempts = episode.turns.iter().flat_map(|turn| &turn.attempts);
-        attempts.for_each(|attempt| ledger.carry_over(attempt));
-    }
-    episodes.keep(lines.length(), ends_line)?;
-    Ok(finished)
-}
-
-async fn play(scheduler: &Arc<Scheduler>, abandon: &CancellationToken) {
-    let mut workers = scheduler.start();
-    let all_done = async {
-        while let Some(ended) = workers.join_next().await {
-            if let Err(error) = ended {
-                scheduler
-                    .driver
-                    .recorder
-                    .stopped(format!("internal error: {error}"));
-            }
-        }
-    };
-    abandon.run_until_cancelled(all_done).await;
-    workers.shutdown().await;
-}
-
-/// Writes the result. If that fails, the folder still says `running`, and a resume ends the run.
-fn close(scheduler: &Scheduler, run: &mut Run, folder: &Path) {
-    let Driver { models, recorder } = &scheduler.driver;
-    recorder.release_space();
-    recorder.fill(run);
-    run.faults
-        .extend(models.budget_stop.get().cloned().map(FaultRecord::stop));
-    run.status = final_status(run);
-    if run.rows.iter().all(|row| row.episodes == row.planned) {
-        // Such as a budget that the last reply used up.
-        run.faults.clear();
-    }
-    if models.cache_has_failed() {
-        run.warnings
-            .push("some replies could not be written to the cache".to_owned());
-    }
-    match recorder.episodes.sync().and_then(|()| run.write(folder)) {
-        Ok(())
-            if recorder.journal.unfinished_by_row().is_empty()
-                && run.status == Status::Complete =>
-        {
-            // Every reply now stands in its episode. A journal that stays does no harm.
-            let _ = std::fs::remove_file(recorder.journal.path());
-        }
-        Ok(()) => {}
-        Err(error) => {
-            let message = unwritable_message(&folder.join(RUN_FILE), &error);
-            run.status = Status::Incomplete;
-            if run.faults.iter().all(|fault| fault.message != message) {
-                run.faults.push(FaultRecord::stop(message));
-            }
-        }
     }
 }

@@ -164,7 +164,7 @@ impl Listener for Live {
                     .retain(|_, it| (Some(it.row), &*it.case.id, it.round.number) != faulted);
             }
             Event::Ended => sitting.playing.clear(),
-            Event::Replied(_) | Event::Noticed { .. } => {}
+            _ => {}
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::support::scripts::{board, life_suite};
+use crate::support::scripts::{board, gomoku_suite, life_suite, point};
 use crate::support::{Endpoint, INPUT_TOKENS, OUTPUT_TOKENS, Project, Response};
 
 const RUN: &str = "suite.yaml --out out --resume";
@@ -67,6 +67,27 @@ fn a_budget_stops_new_requests_until_it_is_raised() {
             .exits(0);
         assert_eq!(endpoint.requests().len(), 8);
     }
+}
+
+#[test]
+fn a_resumed_token_budget_counts_the_prompts_of_unfinished_games() {
+    // With no usage in the replies, tokens are reckoned from the text.
+    let endpoint = Endpoint::scripted(|request| {
+        let choice = json!({"message": {"content": point(request)}, "finish_reason": "stop"});
+        Response::json(200, json!({"choices": [choice]}))
+    });
+    let project = Project::playing(
+        &gomoku_suite(1, 60, "budget: {tokens: 2000}"),
+        &endpoint,
+        "",
+    );
+    project.run(RUN).exits(3).says("budget");
+    let sent = endpoint.requests().len();
+    project.run(RUN).exits(3).says("budget");
+    assert_eq!(
+        (endpoint.requests().len(), project.episodes("out").len()),
+        (sent, 0)
+    );
 }
 
 #[test]

@@ -26,6 +26,7 @@ mod providers;
 mod replies;
 mod report;
 mod resume;
+mod retries;
 mod running;
 mod shards;
 mod suites;

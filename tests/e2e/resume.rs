@@ -2,12 +2,14 @@
 
 use std::collections::{HashMap, HashSet};
 use std::os::unix::process::CommandExt;
-use std::process::Child;
+use std::process::{Child, Command};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use std::time::Duration;
 
-use crate::support::scripts::{gomoku_suite, point, scrambled, start, wait_until};
+use crate::support::scripts::{
+    board, gomoku_suite, life_suite, point, scrambled, start, wait_until,
+};
 use crate::support::{Endpoint, Project, Ran, Response};
 
 const RUN: &str = "suite.yaml --out out --resume";
@@ -102,27 +104,196 @@ fn fifty_kills_lose_only_the_requests_in_flight() {
     survives_kills(50);
 }
 
+fn wait_for_saved_status(project: &Project) {
+    wait_until(|| project.json("out/run.json")["status"] == "incomplete");
+}
+
 #[test]
-fn a_signal_keeps_the_replies_in_flight() {
-    for signal in [libc::SIGINT, libc::SIGTERM] {
+fn a_signal_saves_the_status_and_then_waits_for_the_replies_in_flight() {
+    let interrupt = |signal| {
         let suite = gomoku_suite(2, 16, "");
         let (endpoint, released) = holding_from(3);
         let project = Project::playing(&suite, &endpoint, "");
-        let child = start(&mut project.command(RUN));
+        let child = start(with_hangup(&mut project.command(RUN), libc::SIG_DFL));
         wait_until(|| endpoint.requests().len() == 5);
         send(&child, signal);
-        std::thread::sleep(Duration::from_millis(200));
+        wait_for_saved_status(&project);
+        // The replies are slower than any short grace period would be.
+        std::thread::sleep(Duration::from_millis(3500));
         released.store(true, SeqCst);
         Ran::from(child.wait_with_output().unwrap())
             .exits(130)
+            .says("every reply is kept")
             .says("--resume");
-        assert_eq!(project.json("out/run.json")["status"], "incomplete");
+        assert_eq!(project.json("out/run.json")["usage"]["requests"], 5);
 
         project.run(RUN).exits(0);
         assert_eq!(
             assert_as_if_unbroken(&project, &suite),
             endpoint.requests().len()
         );
+    };
+    std::thread::scope(|scope| {
+        for signal in [libc::SIGINT, libc::SIGTERM, libc::SIGHUP] {
+            scope.spawn(move || interrupt(signal));
+        }
+    });
+}
+
+#[test]
+fn a_second_signal_drops_the_replies_in_flight_and_says_so() {
+    let (endpoint, released) = holding_from(3);
+    let project = Project::playing(&gomoku_suite(2, 16, ""), &endpoint, "");
+    let mut child = start(&mut project.command(RUN));
+    wait_until(|| endpoint.requests().len() == 5);
+    wait_until(|| {
+        send(&child, libc::SIGTERM);
+        child.try_wait().unwrap().is_some()
+    });
+    released.store(true, SeqCst);
+    let ran = Ran::from(child.wait_with_output().unwrap()).exits(130);
+    assert!(
+        !ran.says("2 replies in flight will have to be bought again")
+            .all()
+            .contains("is kept")
+    );
+}
+
+/// Sets what SIGHUP does when the command starts, whatever the tests themselves inherited.
+fn with_hangup(command: &mut Command, action: libc::sighandler_t) -> &mut Command {
+    // SAFETY: the call is safe between fork and exec.
+    unsafe {
+        command.pre_exec(move || {
+            libc::signal(libc::SIGHUP, action);
+            Ok(())
+        })
+    }
+}
+
+#[test]
+fn under_nohup_a_hangup_stops_nothing() {
+    let (endpoint, released) = holding_from(0);
+    let project = Project::playing(&gomoku_suite(1, 16, ""), &endpoint, "");
+    let child = start(with_hangup(&mut project.command(RUN), libc::SIG_IGN));
+    wait_until(|| !endpoint.requests().is_empty());
+    send(&child, libc::SIGHUP);
+    released.store(true, SeqCst);
+    Ran::from(child.wait_with_output().unwrap()).exits(0);
+}
+
+#[test]
+fn a_deleted_or_renamed_folder_stops_the_run() {
+    for is_renamed in [false, true] {
+        let suite = gomoku_suite(6, 16, "concurrency: 2");
+        let (endpoint, released) = holding_from(3);
+        let project = Project::playing(&suite, &endpoint, "");
+        let child = start(&mut project.command("suite.yaml --out first"));
+        wait_until(|| endpoint.requests().len() == 5);
+        match is_renamed {
+            true => std::fs::rename(project.path("first"), project.path("out")).unwrap(),
+            false => std::fs::remove_dir_all(project.path("first")).unwrap(),
+        }
+        released.store(true, SeqCst);
+        let ran = Ran::from(child.wait_with_output().unwrap()).exits(3);
+        assert!(!ran.says("deleted or renamed").all().contains("is kept"));
+        assert_eq!(
+            (endpoint.requests().len(), project.path("first").exists()),
+            (5, false)
+        );
+        if is_renamed {
+            project.run(RUN).exits(0);
+            assert_eq!(
+                assert_as_if_unbroken(&project, &suite),
+                endpoint.requests().len()
+            );
+        }
+    }
+}
+
+#[test]
+fn concurrency_is_fitted_to_the_limit_on_open_files() {
+    let endpoint = Endpoint::scripted(|request| {
+        Response::reply(&board(request.index)).delay(Duration::from_millis(300))
+    });
+    let suite = life_suite(300, "concurrency: 300\ncache: true");
+    let project = Project::playing(&suite, &endpoint, "retries = 0");
+    let mut command = project.command(RUN);
+    // SAFETY: the call is safe between fork and exec.
+    unsafe {
+        command.pre_exec(|| {
+            let limit = libc::rlimit {
+                rlim_cur: 128,
+                rlim_max: 128,
+            };
+            libc::setrlimit(libc::RLIMIT_NOFILE, &limit);
+            Ok(())
+        });
+    }
+    let ran = Ran::from(command.output().unwrap()).exits(0);
+    let ran = ran.says("128 open files lowers the concurrency from 300 to 64");
+    assert!(!ran.all().contains("again"), "{}", ran.all());
+    let cached = project.run("suite.yaml --out again --json").exits(0).json();
+    assert_eq!(
+        (&cached["usage"]["cached"], endpoint.requests().len()),
+        (&300.into(), 300)
+    );
+}
+
+/// A project whose run the budget stopped in the middle of its games, and the suite to finish it.
+fn stopped_half_way(endpoint: &Endpoint) -> (Project, String) {
+    let stopped = gomoku_suite(3, 30, "concurrency: 2\nbudget: {requests: 40}");
+    let (project, suite) = (
+        Project::playing(&stopped, endpoint, ""),
+        gomoku_suite(3, 30, ""),
+    );
+    project.run(RUN).exits(3);
+    project.write("suite.yaml", &suite);
+    (project, suite)
+}
+
+#[test]
+fn a_damaged_journal_line_costs_one_reply() {
+    let endpoint = Endpoint::replying(point);
+    let (project, suite) = stopped_half_way(&endpoint);
+    let journal = project.read("out/journal.jsonl");
+    let mut lines: Vec<&str> = journal.lines().collect();
+    let of_last_game = |line: &&str| line.contains(r#""round":3"#) && line.contains("reply");
+    assert!(lines.iter().copied().filter(of_last_game).count() > 2);
+    let place = lines.iter().position(of_last_game).unwrap();
+    lines[place] = "\0\0\0 damaged";
+    project.write("out/journal.jsonl", lines.join("\n") + "\n");
+    project
+        .run(RUN)
+        .exits(0)
+        .says(&format!("line {}: passing over 1 damaged line", place + 1));
+    assert_eq!(
+        assert_as_if_unbroken(&project, &suite) + 1,
+        endpoint.requests().len()
+    );
+}
+
+#[test]
+fn a_cut_or_missing_run_file_is_rebuilt() {
+    for kept_share in [None, Some(0.0), Some(0.1), Some(0.99)] {
+        let endpoint = Endpoint::replying(point);
+        let (project, suite) = stopped_half_way(&endpoint);
+        let whole = project.read("out/run.json");
+        std::fs::remove_file(project.path("out/run.json")).unwrap();
+        if let Some(share) = kept_share {
+            let length = (whole.len() as f64 * share) as usize;
+            project.write("out/run.json", &whole.as_bytes()[..length]);
+            project.run("verify out").exits(2).says("--resume");
+        }
+        project
+            .run(&format!("{RUN} --seed 9"))
+            .exits(2)
+            .says("cannot be resumed");
+        project.run(RUN).exits(0).says("rebuilt");
+        assert_eq!(
+            assert_as_if_unbroken(&project, &suite),
+            endpoint.requests().len()
+        );
+        project.run("verify out").exits(0);
     }
 }
 

@@ -120,3 +120,26 @@ fn an_edit_to_an_earlier_run_is_still_found() {
     project.write("run/run.json", run.to_string());
     project.run("verify run").exits(1);
 }
+
+fn moves(project: &Project, run: &str, task: &str) -> Vec<Value> {
+    let episodes = project.episodes(run).into_iter();
+    let turns = episodes.filter(|episode| episode["task"] == task);
+    (turns.flat_map(|episode| episode["turns"].as_array().unwrap().clone()))
+        .map(|turn| turn["move"].clone())
+        .collect()
+}
+
+#[test]
+fn a_stopped_game_keeps_the_way_that_its_reader_took() {
+    let (project, endpoint) = replaying("wordy");
+    project.run("suite.yaml --out stopped --resume").exits(0);
+    // The first reply, `Best move: Nf3`, was refused, and three more replies built on that.
+    let played = moves(&project, "stopped", "chess-match");
+    assert_eq!(played[0], "e2e4");
+    assert_eq!(played, moves(&project, "run", "chess-match"));
+    assert_eq!(
+        endpoint.requests().len(),
+        project.attempts("stopped").len() - 4
+    );
+    project.run("verify stopped").exits(0);
+}

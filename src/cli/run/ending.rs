@@ -10,7 +10,7 @@ use crate::results::{Run, Status};
 use crate::run::{Finished, Progress};
 
 pub fn conclude(finished: &Finished, json: bool, flags: &GateFlags, was_interrupted: bool) -> Exit {
-    let Finished { run, folder } = finished;
+    let Finished { run, folder, .. } = finished;
     let tell = |text: &str| tell(json, text);
     run.warnings.iter().for_each(output::warning);
     // From here on requests have been paid for, so no failure is "bad input".
@@ -40,7 +40,7 @@ pub fn conclude(finished: &Finished, json: bool, flags: &GateFlags, was_interrup
         tell(&format!("Report:  {}", page.display()));
     }
     if run.status != Status::Complete {
-        explain_unfinished(run, folder, was_interrupted);
+        explain_unfinished(finished, was_interrupted);
         return if was_interrupted {
             Exit::Interrupted
         } else {
@@ -86,7 +86,8 @@ fn causes(run: &Run) -> impl Iterator<Item = String> {
     })
 }
 
-fn explain_unfinished(run: &Run, folder: &Path, was_interrupted: bool) {
+fn explain_unfinished(ended: &Finished, was_interrupted: bool) {
+    let Finished { run, folder, .. } = ended;
     let Progress {
         planned,
         episodes: finished,
@@ -104,10 +105,12 @@ fn explain_unfinished(run: &Run, folder: &Path, was_interrupted: bool) {
     for cause in causes(run) {
         message += &format!("\n  {cause}");
     }
-    message += &format!(
-        "\n  help: every reply is kept. To go on: {}",
-        resume_command(folder)
-    );
+    let kept = if ended.has_lost_replies {
+        "to"
+    } else {
+        "every reply is kept. To"
+    };
+    message += &format!("\n  help: {kept} go on: {}", resume_command(folder));
     if run.faults.iter().any(|fault| !fault.stopped) {
         message += "\n  If a fault will recur, `max_fault_rate` in the suite lets the run end without its episodes.";
     }

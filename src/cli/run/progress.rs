@@ -115,6 +115,11 @@ impl Listener for ProgressDisplay {
                 }
                 Notice::Http(exchange) => self.note(exchange),
             },
+            Event::Warned(warning) => self.bar.suspend(|| output::warning(warning)),
+            Event::Draining(requests) => self.note(format!(
+                "\nThe run is saved. Waiting for {} in flight, already paid for; a second Ctrl-C or signal ends the wait.",
+                counted(*requests, "reply")
+            )),
             Event::Ended => self.bar.finish_and_clear(),
             _ => {}
         }

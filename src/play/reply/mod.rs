@@ -18,7 +18,7 @@ mod undeclared;
 use regex::Regex;
 
 use self::answer::{Answer, Unclear};
-pub use self::reasoning::without_reasoning;
+pub use self::reasoning::{outside_think, without_reasoning};
 use super::{Notation, State};
 use crate::results::{FIRST_READER, Rejection, RejectionKind};
 

@@ -1,0 +1,140 @@
+//! Reads what a run's folder already holds, and checks that the plan may go on with it.
+
+use std::collections::HashSet;
+use std::path::Path;
+
+use serde::de::IgnoredAny;
+use serde_json::{Map, Value, json};
+
+use super::budget::{Ledger, prompt_bytes};
+use super::changes;
+use super::journal::{self, EpisodeId};
+use super::log::Log;
+use super::totals::Totals;
+use crate::base::InputError;
+use crate::results::{Episode, FIRST_READER, FORMAT, Lines, RUN_FILE, Run, Status, read_episodes};
+use crate::suite::Plan;
+
+const START_ANEW: &str = "undo that, or start a new run without --resume and in another folder";
+
+/// The run that the folder holds, if `planned` may go on with it. A `run.json` that is cut short
+/// or missing is rebuilt, and a warning says so.
+pub fn earlier_run(
+    folder: &Path,
+    plan: &Plan,
+    planned: &Run,
+) -> Result<(Run, Option<String>), InputError> {
+    let (earlier, warning) = match Run::read(folder) {
+        Ok(earlier) => (earlier, None),
+        Err(error) => {
+            let (rebuilt, warning) = rebuilt(folder, plan, planned).ok_or(error)??;
+            (rebuilt, Some(warning))
+        }
+    };
+    let mut changes = changes::between(&earlier, planned);
+    if earlier.shard != planned.shard {
+        let shards = [earlier.shard, planned.shard];
+        let [was, is] = shards.map(|shard| shard.map_or("none".to_owned(), |it| it.to_string()));
+        changes.push(format!("the shard changed from {was} to {is}"));
+    }
+    match changes.is_empty() {
+        true => Ok((earlier, warning)),
+        false => Err(refusal(folder, &changes.join("; "))),
+    }
+}
+
+fn refusal(folder: &Path, cause: &str) -> InputError {
+    let error = InputError::new(format!("this run cannot be resumed: {cause}"));
+    error.help(START_ANEW).in_file(folder.display())
+}
+
+/// The whole fields of a damaged `run.json`, and the plan's for the rest. `None` if the file has
+/// another problem, such as a later format.
+fn rebuilt(folder: &Path, plan: &Plan, planned: &Run) -> Option<Result<(Run, String), InputError>> {
+    let bytes = match std::fs::read(folder.join(RUN_FILE)) {
+        Err(error) if error.kind() == std::io::ErrorKind::NotFound => Vec::new(),
+        read => read.ok()?,
+    };
+    if serde_json::from_slice::<IgnoredAny>(&bytes).is_ok() {
+        return None;
+    }
+    let text = String::from_utf8_lossy(&bytes);
+    // Only a field of the run itself starts a line with an indent of two.
+    let mut starts = text.rmatch_indices(",\n  \"").map(|(end, _)| &text[..end]);
+    let whole: Map<String, Value> = starts
+        .find_map(|start| serde_json::from_str(&format!("{start}}}")).ok())
+        .unwrap_or_default();
+    let has_suite = whole.contains_key("suite");
+    let mut fields = json!(planned);
+    fields.as_object_mut()?.extend(whole);
+    let mut run: Run = serde_json::from_value(fields).ok()?;
+    run.status = Status::Running;
+    let mut warning = format!("{RUN_FILE} was damaged or missing, and has been rebuilt");
+    if !has_suite {
+        warning += "; the run's models, prompts and settings are taken to be the suite's";
+    }
+    (run.format <= FORMAT).then(|| {
+        if check_cases(folder, plan)? || journal::is_of_first_release(folder) {
+            run.reader = FIRST_READER;
+        }
+        Ok((run, warning))
+    })
+}
+
+/// Refuses an episode whose case the plan lacks. Tells whether the first release judged any.
+fn check_cases(folder: &Path, plan: &Plan) -> Result<bool, InputError> {
+    let mut is_of_first_release = false;
+    for episode in read_episodes(folder)?.flatten() {
+        let index = episode.case_index as usize;
+        let mut tasks = plan.record.tasks.iter().zip(&plan.tasks);
+        let is_planned = tasks.any(|(record, task)| {
+            (record.id == episode.task && index < task.case_count)
+                && task.game.cases().get(index).hash() == episode.case_hash
+        });
+        if !is_planned {
+            let cause = format!(
+                "the task {} has no case like {}",
+                episode.task, episode.case
+            );
+            return Err(refusal(folder, &cause));
+        }
+        is_of_first_release |= episode.judge_version == 0;
+    }
+    Ok(is_of_first_release)
+}
+
+/// Gives a finished run the checks that its suite has now. Tells whether any differed.
+pub fn adopt_checks(run: &mut Run, planned: &Run) -> bool {
+    let before = (run.suite.clone(), run.gate_overrides.clone());
+    run.gate_overrides = planned.gate_overrides.clone();
+    run.suite.baseline = planned.suite.baseline.clone();
+    for task in &mut run.suite.tasks {
+        if let Some(now) = planned.suite.task(&task.id) {
+            (task.gate, task.expect) = (now.gate.clone(), now.expect.clone());
+        }
+    }
+    run.suite != before.0 || run.gate_overrides != before.1
+}
+
+/// Counts the episodes that are already finished, and returns their ids.
+pub fn read_finished(
+    episodes: &Log,
+    totals: &mut Totals,
+    ledger: &Ledger,
+) -> Result<HashSet<EpisodeId>, InputError> {
+    let mut finished = HashSet::new();
+    let mut lines = Lines::<Episode>::open(episodes.path())?;
+    let mut ends_line = true;
+    while let Some(episode) = lines.next() {
+        let help = "delete that line; the journal still has the episode's replies";
+        let episode = episode.map_err(|error| error.help(help))?;
+        ends_line = lines.line().ends_with(b"\n");
+        let added = totals.add_once(&episode, &mut finished);
+        added.map_err(|error| lines.locate(error.help(help)))?;
+        for attempt in episode.turns.iter().flat_map(|turn| &turn.attempts) {
+            ledger.carry_over(attempt, prompt_bytes(&attempt.messages));
+        }
+    }
+    episodes.keep(lines.length(), ends_line)?;
+    Ok(finished)
+}
