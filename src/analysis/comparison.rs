@@ -1,5 +1,7 @@
 //! A run against a baseline: the verdicts, and whether the gate passes.
 
+use std::collections::HashSet;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -7,9 +9,10 @@ use super::expect::{Expectation, expectations};
 use super::faults::Side;
 use super::paired;
 use super::pairing::{Pairing, comparable};
+use super::setup_change::{self, SetupChange};
 use super::verdict::{self, Finding, Purpose, Test, Verdict};
 use crate::base::text::counted;
-use crate::results::{Baseline, BaselineRow, Conditions, Row, Run, Status, TaskRecord};
+use crate::results::{Baseline, BaselineRow, CaseResult, Conditions, Row, Run, Status, TaskRecord};
 
 /// Everything that the gate found.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -25,6 +28,9 @@ pub struct Comparison {
     pub rows: Vec<RowVerdict>,
     /// One for each model's row and `expect` bound.
     pub expect: Vec<Expectation>,
+    /// How the models and prompts differ from the baseline's.
+    #[serde(default)]
+    pub what_changed: Vec<SetupChange>,
     /// What a reader of the verdicts should know.
     pub warnings: Vec<String>,
     /// Whether the baseline does not exist, or holds none of the run's models. A strict gate then
@@ -101,6 +107,7 @@ impl Comparison {
     fn of(pairing: &Pairing<'_>, run: &Run, strict: bool) -> Self {
         let mut comparison = Self::alone(run, strict);
         comparison.add_rows(pairing, run);
+        comparison.add_setup_changes(pairing, run);
         let missing = pairing.missing.iter().map(|base| RowVerdict {
             task: base.task.clone(),
             player: base.player.clone(),
@@ -141,6 +148,15 @@ impl Comparison {
         self
     }
 
+    fn add_setup_changes(&mut self, pairing: &Pairing<'_>, run: &Run) {
+        let mut seen = HashSet::new();
+        self.what_changed = (pairing.rows.iter())
+            .filter_map(|&(row, _, base)| Some(setup_change::between(base?, &run.suite, row)))
+            .flatten()
+            .filter(|change| seen.insert(change.clone()))
+            .collect();
+    }
+
     fn add_rows(&mut self, pairing: &Pairing<'_>, run: &Run) {
         let (mut tests, mut places) = (Vec::new(), Vec::new());
         for &(row, task, base) in &pairing.rows {
@@ -159,9 +175,16 @@ impl Comparison {
                 });
                 continue;
             }
-            let pairs = paired::shared(task, &base.cases, &row.cases);
-            let drift = drift(row, task, &pairs);
-            let sides = [Side::of_baseline(base), Side::of_row(row, task)];
+            let mut sides = [Side::of_baseline(base), Side::of_row(row, task)];
+            let repeated = row.control.then(|| shared_repeats(task, sides));
+            if let Some([base, new]) = &repeated {
+                (sides[0].cases, sides[1].cases) = (base, new);
+            }
+            let drift = drift(
+                row,
+                task,
+                &paired::shared(task, sides[0].cases, sides[1].cases),
+            );
             let purpose = if row.control {
                 Purpose::Control
             } else {
@@ -207,6 +230,18 @@ impl RowVerdict {
             ..Self::default()
         }
     }
+}
+
+/// A control plays each repeat from the seed, so it is compared on the repeats that both sides have.
+fn shared_repeats(task: &TaskRecord, sides: [Side<'_>; 2]) -> [Vec<CaseResult>; 2] {
+    let most = |side: Side<'_>| side.cases.iter().map(|case| case.play_count(task)).max();
+    let count = most(sides[0]).min(most(sides[1])).unwrap_or(usize::MAX);
+    sides.map(|side| {
+        side.cases
+            .iter()
+            .map(|case| case.first_plays(task, count))
+            .collect()
+    })
 }
 
 /// Without a clock a control repeats exactly, so any change is one in the harness or an engine.

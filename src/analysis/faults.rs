@@ -42,7 +42,7 @@ impl<'a> Side<'a> {
     pub fn filled(
         self,
         task: &TaskRecord,
-        metric: &str,
+        metric: &Metric,
         value: f64,
         others: &[CaseResult],
     ) -> Vec<CaseResult> {
@@ -54,14 +54,14 @@ impl<'a> Side<'a> {
         let whole = cases.len().saturating_sub(usize::from(is_odd));
         for case in &mut cases[..whole] {
             let lacking = self.rounds.saturating_sub(case.rounds).min(unplaced);
-            add_rounds(case, lacking, metric, value);
+            add_rounds(case, task, lacking, metric, value);
             unplaced -= lacking;
         }
 
         let own: HashSet<&str> = self.cases.iter().map(|case| &*case.case).collect();
         let mut absent: Vec<_> =
             (others.iter().filter(|case| !own.contains(&*case.case))).collect();
-        let change = |case: &CaseResult| (case.value(metric).unwrap_or(value) - value).abs();
+        let change = |case: &CaseResult| (case.value(&metric.name).unwrap_or(value) - value).abs();
         absent.sort_by(|a, b| change(b).total_cmp(&change(a)));
         let named = (absent.into_iter()).map(|case| (case.case.clone(), case.weight, case.rounds));
         // Both sides give the same names to the cases that neither has, so these pair too.
@@ -75,7 +75,7 @@ impl<'a> Side<'a> {
                 ..CaseResult::default()
             });
             let rounds = if task.is_match() { rounds } else { self.rounds };
-            add_rounds(added, rounds, metric, value);
+            add_rounds(added, task, rounds, metric, value);
         }
         cases
     }
@@ -102,7 +102,7 @@ pub fn worst_value(task: &TaskRecord, row: &Row, metric: &str) -> Option<f64> {
         return losses.map(|losses| losses + row.faults as f64);
     }
     let [worst, _] = extremes(metric, row.cases.iter());
-    let cases = Side::of_row(row, task).filled(task, &metric.name, worst, &[]);
+    let cases = Side::of_row(row, task).filled(task, metric, worst, &[]);
     interval::mean_of(&cases, &metric.name)
 }
 
@@ -116,14 +116,19 @@ pub fn left_out(task: &TaskRecord, row: &Row) -> Option<String> {
     ))
 }
 
-fn add_rounds(case: &mut CaseResult, count: u32, metric: &str, value: f64) {
+fn add_rounds(case: &mut CaseResult, task: &TaskRecord, count: u32, metric: &Metric, value: f64) {
     if count == 0 {
         return;
     }
-    let before = case.value(metric).unwrap_or(value);
+    if case.rounds > 0 && !task.is_match() {
+        let mut values = case.values(task, metric);
+        values.extend(std::iter::repeat_n(value, count as usize));
+        case.plays = [(metric.name.clone(), values)].into();
+    }
+    let before = case.value(&metric.name).unwrap_or(value);
     case.rounds += count;
     let mean = before + (value - before) * f64::from(count) / f64::from(case.rounds);
-    match metric {
+    match metric.name.as_str() {
         "score" => case.score = mean,
         other => case.metrics.set(other.to_owned(), mean),
     }

@@ -38,3 +38,12 @@ pub fn run_of(score: &Metric, tasks: &[Vec<f64>]) -> Run {
     }
     run
 }
+
+/// The first run, with the plays of all the runs as its repeats.
+pub fn pooled(runs: &[Run]) -> Run {
+    let mut run = runs[0].clone();
+    for (row, pooled) in (run.rows.iter_mut()).zip(super::pool(runs).unwrap().baseline.rows) {
+        row.cases = pooled.cases;
+    }
+    run
+}

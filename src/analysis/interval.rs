@@ -29,6 +29,10 @@ pub fn mean_of(cases: &[CaseResult], metric: &str) -> Option<f64> {
     mean(cases.iter().filter_map(|case| Weighted::of(case, metric)))
 }
 
+pub fn plain_mean(values: impl Iterator<Item = f64>) -> Option<f64> {
+    mean(values.map(|value| Weighted { value, weight: 1.0 }))
+}
+
 /// The weighted mean; `None` when nothing has any weight.
 pub fn mean(values: impl IntoIterator<Item = Weighted>) -> Option<f64> {
     let (mut sum, mut weight) = (0.0, 0.0);

@@ -26,9 +26,13 @@ mod interval;
 mod leaderboard;
 mod paired;
 mod pairing;
+mod permutation;
+mod plays;
+mod pool;
 mod power;
 mod ratings;
 mod row;
+mod setup_change;
 mod sign_flip;
 #[cfg(test)]
 mod simulation;
@@ -42,12 +46,14 @@ pub use gate::gate;
 pub use leaderboard::{Leaderboard, Ranking, Standing, leaderboard};
 pub use paired::Change;
 pub use ratings::{Rating, Ratings};
+pub use setup_change::SetupChange;
 pub use verdict::{Finding, Verdict, WorstCase};
 
 pub(crate) use comparison::shortfall;
 pub(crate) use faults::left_out;
 pub(crate) use gate::{baseline_of, has_gate, read_whole};
 pub(crate) use pairing::Pairing;
+pub(crate) use pool::pool;
 pub(crate) use power::{check_pairing, too_small};
 pub(crate) use row::{label, row, warnings};
 pub(crate) use verdict::against_first;

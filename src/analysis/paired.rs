@@ -6,6 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::interval::{self, Spread, UPPER, Weighted};
+use super::permutation::{self, Plays, arrangements};
 use super::sign_flip::{self, Tails};
 use crate::results::{CaseResult, Metric, TaskRecord};
 
@@ -57,6 +58,8 @@ pub struct Paired {
     /// The largest changes, those that go the way of the difference first.
     pub changes: Vec<Change>,
     pub tails: Tails,
+    /// The most ways in which the test can arrange one case.
+    pub arrangements: f64,
     pub spread: Spread,
     /// The mean size of a change.
     pub typical_change: f64,
@@ -64,7 +67,7 @@ pub struct Paired {
 
 impl Paired {
     /// `None` when no case has the metric on both sides.
-    pub fn of(pairs: &[Pair<'_>], metric: &Metric) -> Option<Self> {
+    pub fn of(task: &TaskRecord, pairs: &[Pair<'_>], metric: &Metric) -> Option<Self> {
         let cases: Vec<Valued<'_>> = (pairs.iter())
             .filter_map(|pair| Valued::of(*pair, &metric.name))
             .collect();
@@ -79,10 +82,6 @@ impl Paired {
             .collect();
         let differences: Vec<Weighted> = (cases.iter())
             .map(|case| case.weighted(case.difference))
-            .collect();
-        let moved: Vec<f64> = (differences.iter())
-            .map(|each| each.value * each.weight)
-            .filter(|&moved| moved != 0.0)
             .collect();
 
         let mut changed: Vec<_> = cases.iter().filter(|case| case.difference != 0.0).collect();
@@ -116,11 +115,35 @@ impl Paired {
                 .take(MAX_CHANGES)
                 .map(|case| case.change())
                 .collect(),
-            tails: sign_flip::test(&moved),
+            tails: test(task, metric, &cases),
+            arrangements: (cases.iter().map(|case| case.play_counts(task)))
+                .map(|[base, new]| arrangements(base, new))
+                .fold(2.0, f64::max),
             spread,
             typical_change,
         })
     }
+}
+
+/// Flips signs where both sides have as many plays of every case, and else permutes the plays.
+fn test(task: &TaskRecord, metric: &Metric, cases: &[Valued<'_>]) -> Tails {
+    let is_even = |case: &Valued<'_>| matches!(case.play_counts(task), [base, new] if base == new);
+    if cases.iter().all(is_even) {
+        let moved = cases.iter().map(|case| case.difference * case.weight);
+        return sign_flip::test(&moved.filter(|&moved| moved != 0.0).collect::<Vec<_>>());
+    }
+    let plays = |case: &Valued<'_>| {
+        let (base, new) = case.pair;
+        match is_even(case) {
+            true => Plays::of_difference(case.difference, case.weight),
+            false => Plays::new(
+                base.values(task, metric),
+                new.values(task, metric),
+                case.weight,
+            ),
+        }
+    };
+    permutation::test(&cases.iter().map(plays).collect::<Vec<_>>())
 }
 
 /// What a margin is a percentage of: a bounded metric's range, or an unbounded one's mean before.
@@ -158,6 +181,10 @@ impl<'a> Valued<'a> {
             new,
             difference,
         })
+    }
+
+    fn play_counts(&self, task: &TaskRecord) -> [usize; 2] {
+        [self.pair.0, self.pair.1].map(|case| case.play_count(task))
     }
 
     fn weighted(&self, value: f64) -> Weighted {

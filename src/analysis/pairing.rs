@@ -152,7 +152,7 @@ fn changed_conditions(before: &Conditions, now: &Conditions) -> Vec<String> {
     causes
 }
 
-fn changed_settings(
+pub fn changed_settings(
     path: &str,
     before: &Map<String, Value>,
     now: &Map<String, Value>,
@@ -160,8 +160,8 @@ fn changed_settings(
 ) {
     let shown = |value: Option<&Value>| match value {
         None | Some(Value::Null) => "unset".to_owned(),
-        Some(Value::String(text)) => excerpt(text, 80),
-        Some(value) => excerpt(&value.to_string(), 80),
+        Some(Value::String(text)) => excerpt(text, 200),
+        Some(value) => excerpt(&value.to_string(), 200),
     };
     for key in before.keys().chain(now.keys()).collect::<BTreeSet<_>>() {
         match (before.get(key), now.get(key)) {

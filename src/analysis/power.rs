@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 
 use super::pairing::{Pairing, comparable};
+use super::permutation::arrangements;
 use super::sign_flip::fewest_cases;
 use crate::base::Digest;
 use crate::base::text::counted;
@@ -18,7 +19,17 @@ struct Planned<'a> {
 
 impl Planned<'_> {
     fn can_be_significant(&self) -> bool {
-        self.cases >= fewest_cases(self.task.gate.alpha)
+        self.cases >= self.fewest_cases(self.task.gate.alpha)
+    }
+
+    fn fewest_cases(&self, level: f64) -> usize {
+        let plays = match self.task.is_match() {
+            true => 1,
+            false => self.row.planned as usize / self.task.cases.max(1),
+        };
+        let ways = (self.base.iter().flat_map(|base| &base.cases))
+            .map(|case| arrangements(case.play_count(self.task), plays));
+        fewest_cases(level, ways.fold(2.0, f64::max))
     }
 
     /// The most cases of the baseline that could get worse in any one gated metric.
@@ -100,7 +111,7 @@ fn underpowered(rows: &[Planned<'_>]) -> Vec<String> {
         } = *planned;
         let own = Some(task.gated_metrics().count()).filter(|own| *own > 0)?;
         let tests = family + if is_tested(planned) { 0 } else { own };
-        let needed = fewest_cases(task.gate.alpha / tests as f64);
+        let needed = planned.fewest_cases(task.gate.alpha / tests as f64);
         let name = row.label();
         let need = format!(
             "a gate of {} needs {needed} that changed",

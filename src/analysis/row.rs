@@ -2,7 +2,8 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use super::interval::{self, Weighted};
+use super::interval::{self, Weighted, plain_mean};
+use super::plays::per_case;
 use crate::base::Digest;
 use crate::base::text::{counted, one_line};
 use crate::play::{RowKey, Rules, Tally};
@@ -109,10 +110,6 @@ impl Run {
     }
 }
 
-fn plain_mean(values: impl Iterator<Item = f64>) -> Option<f64> {
-    interval::mean(values.map(|value| Weighted { value, weight: 1.0 }))
-}
-
 fn case_result(task: &TaskRecord, rounds: &[Tally]) -> CaseResult {
     let mut metrics = Metrics::default();
     for (name, _) in rounds.iter().flat_map(|round| round.metrics.entries()) {
@@ -122,7 +119,7 @@ fn case_result(task: &TaskRecord, rounds: &[Tally]) -> CaseResult {
             metrics.set(name, mean.unwrap_or(f64::NAN));
         }
     }
-    CaseResult {
+    let mut case = CaseResult {
         case: rounds[0].case.clone(),
         hash: rounds[0].case_hash,
         play: Digest::of(rounds.iter().map(|round| round.play.to_bytes())),
@@ -130,7 +127,21 @@ fn case_result(task: &TaskRecord, rounds: &[Tally]) -> CaseResult {
         weight: rounds[0].weight,
         score: plain_mean(rounds.iter().map(|round| round.score)).unwrap_or_default(),
         metrics,
+        plays: BTreeMap::new(),
+    };
+    if rounds.len() > 1 && !task.is_match() {
+        case.set_plays(per_case(task).map(|metric| {
+            let value = |round: &Tally| match metric.name.as_str() {
+                "score" => Some(round.score),
+                other => round.metrics.get(other),
+            };
+            (
+                metric.name.clone(),
+                rounds.iter().filter_map(value).collect(),
+            )
+        }));
     }
+    case
 }
 
 /// Wins, draws and losses, and how many moves they took. A forfeit is a loss.

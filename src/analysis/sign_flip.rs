@@ -2,11 +2,11 @@
 
 use statrs::distribution::{Binomial, DiscreteCDF};
 
-use crate::base::Seed;
+use crate::base::{Rng, Seed};
 
 /// Up to this many differences, every pattern of signs is counted.
 const ENUMERATED: usize = 24;
-const DRAWS: usize = 9_999;
+pub const DRAWS: usize = 9_999;
 
 /// One-sided p-values.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -17,44 +17,66 @@ pub struct Tails {
     pub rise: f64,
 }
 
+impl Tails {
+    /// From sums drawn as if nothing had changed. Sums within `tie` are equal, and `squares` adds
+    /// up the squares of half of each case's range.
+    pub fn of_draws(sums: &[f64], observed: f64, tie: f64, squares: f64) -> Self {
+        let tail = |sign: f64| {
+            let limit = sign * observed + tie;
+            let as_far = sums.iter().filter(|&&drawn| sign * drawn <= limit).count();
+            let drawn = (as_far + 1) as f64 / (DRAWS + 1) as f64;
+            // Two standard errors more, so that the luck of the draws makes no verdict.
+            let cautious = drawn + 2.0 * (drawn * (1.0 - drawn) / DRAWS as f64).sqrt();
+            // Hoeffding's bound holds for certain, and goes below what the draws can resolve.
+            let bound = (-limit.min(0.0).powi(2) / (2.0 * squares)).exp();
+            bound.min(cautious)
+        };
+        Self {
+            fall: tail(1.0),
+            rise: tail(-1.0),
+        }
+    }
+}
+
 /// Tests differences, none of which is zero. Their order does not matter.
 pub fn test(differences: &[f64]) -> Tails {
     let mut sizes: Vec<f64> = differences.iter().map(|each| each.abs()).collect();
     sizes.sort_by(f64::total_cmp);
     let tie = sizes.iter().sum::<f64>() * 1e-10;
     let sum: f64 = differences.iter().sum();
-    let tails = |at_most: &dyn Fn(f64) -> f64| Tails {
-        fall: at_most(sum + tie),
-        rise: at_most(-sum + tie),
-    };
     if sizes.len() <= ENUMERATED {
         let (left, right) = sizes.split_at(sizes.len() / 2);
         let (left, mut right) = (signed_sums(left), signed_sums(right));
         right.sort_by(f64::total_cmp);
-        return tails(&|limit| {
+        let at_most = |limit: f64| {
             let partners = |first: &f64| right.partition_point(|second| first + second <= limit);
             left.iter().map(partners).sum::<usize>() as f64 / (left.len() * right.len()) as f64
-        });
+        };
+        return Tails {
+            fall: at_most(sum + tie),
+            rise: at_most(-sum + tie),
+        };
     }
     if let Some(tails) = coin_tosses(differences, &sizes) {
         return tails;
     }
+    let squares = sizes.iter().map(|size| size * size).sum();
     let sums = drawn_sums(&sizes);
-    let squares: f64 = sizes.iter().map(|size| size * size).sum();
-    tails(&|limit| {
-        let as_low = sums.iter().filter(|&&drawn| drawn <= limit).count();
-        let drawn = (as_low + 1) as f64 / (DRAWS + 1) as f64;
-        // Two standard errors more, so that the luck of the draws makes no verdict.
-        let cautious = drawn + 2.0 * (drawn * (1.0 - drawn) / DRAWS as f64).sqrt();
-        // Hoeffding's bound holds for certain, and goes below what the draws can resolve.
-        let bound = (-limit.min(0.0).powi(2) / (2.0 * squares)).exp();
-        bound.min(cautious)
-    })
+    Tails::of_draws(&sums, sum, tie, squares)
 }
 
-/// The fewest changed cases that can reach a p-value of `level`.
-pub fn fewest_cases(level: f64) -> usize {
-    (-level.log2()).ceil().max(1.0) as usize
+/// Seeded by the values. With one seed for all, every row of a gate would err in the same direction.
+pub fn rng_for<'a>(values: impl IntoIterator<Item = &'a f64>) -> Rng {
+    let mix = |seed: u64, value: &f64| {
+        (seed.rotate_left(7)).wrapping_add((*value as f32).to_bits().into())
+    };
+    Seed::new(values.into_iter().fold(0, mix)).rng()
+}
+
+/// The fewest changed cases that can reach a p-value of `level`, if the test can arrange each in
+/// this many ways. A sign has two.
+pub fn fewest_cases(level: f64, arrangements: f64) -> usize {
+    (-level.log2() / arrangements.log2()).ceil().max(1.0) as usize
 }
 
 /// Differences of one size, as pass and fail give, have an exact answer however many they are.
@@ -85,12 +107,7 @@ fn signed_sums(sizes: &[f64]) -> Vec<f64> {
 
 /// Sums under random signs. One random byte signs eight differences at once.
 fn drawn_sums(sizes: &[f64]) -> Vec<f64> {
-    // With one seed for all, every row of a gate would err in the same direction.
-    let seed = (sizes.iter()).fold(0u64, |seed, size| {
-        seed.rotate_left(7)
-            .wrapping_add((*size as f32).to_bits().into())
-    });
-    let mut rng = Seed::new(seed).rng();
+    let mut rng = rng_for(sizes);
     let mut sums = vec![0.0; DRAWS];
     for eight in sizes.chunks(8) {
         let table = signed_sums(eight);
@@ -128,7 +145,8 @@ mod tests {
                 rise: 0.625
             }
         );
-        assert_eq!((fewest_cases(0.05), fewest_cases(0.05 / 3.0)), (5, 6));
+        assert_eq!([0.05, 0.05 / 3.0].map(|it| fewest_cases(it, 2.0)), [5, 6]);
+        assert_eq!(fewest_cases(0.05, 5.0), 2);
     }
 
     #[test]

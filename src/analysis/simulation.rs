@@ -1,6 +1,6 @@
 //! Seeded simulation of the gate and the intervals. `docs/statistics.md` has the full table.
 
-use super::fixtures::run_of;
+use super::fixtures::{pooled, run_of};
 use super::interval::{self, Weighted};
 use super::{Verdict, compare};
 use crate::base::{Rng, Seed};
@@ -159,6 +159,31 @@ impl Kind {
         alarms.count() as f64 / trials as f64
     }
 
+    /// How often the gate fails with these numbers of plays, before and now. `pools` gives a
+    /// trial's true scores on both sides.
+    fn pooled_failures<'a>(
+        &self,
+        plays: [usize; 2],
+        cases: usize,
+        trials: usize,
+        pools: impl Fn(usize) -> [&'a Pool; 2],
+    ) -> f64 {
+        let mut rng = Seed::new(5).with(self.name).numbered(cases as u64).rng();
+        let fails = (0..trials).filter(|&trial| {
+            let [base, new] = [0, 1].map(|side| {
+                let run = |_| {
+                    run_of(
+                        &self.metric,
+                        &[Self::draw(pools(trial)[side], cases, &mut rng)],
+                    )
+                };
+                pooled(&(0..plays[side]).map(run).collect::<Vec<_>>())
+            });
+            !compare(&base, &new, false).passed
+        });
+        fails.count() as f64 / trials as f64
+    }
+
     fn rates(&self, cases: usize, trials: usize) -> Rates {
         let mut rng = Seed::new(4).with(self.name).numbered(cases as u64).rng();
         let mut rates = Rates {
@@ -210,6 +235,42 @@ fn a_gate_of_several_rows_seldom_raises_a_false_alarm() {
         let alarms = kind.false_alarms(4, cases, 300);
         assert!(alarms <= 0.05, "{}, {cases}: {alarms}", kind.name);
     }
+}
+
+/// With a low mean, most differences from a pooled baseline are small falls. Flipping their signs
+/// would take that for a drop.
+#[test]
+fn a_pooled_baseline_seldom_raises_a_false_alarm() {
+    let kind = pass_or_fail();
+    let alarms = kind.pooled_failures([8, 1], 12, 150, |_| [&kind.grid[1]; 2]);
+    assert!(alarms <= 0.05, "{alarms}");
+}
+
+#[test]
+#[ignore = "too slow unoptimised"]
+fn the_pooled_table() {
+    const TRIALS: usize = 2_000;
+    let mut worst = 0.0f64;
+    println!("| Scores | Baseline plays | New plays | False alarms | Power |");
+    println!("|---|---:|---:|---:|---:|");
+    for kind in [pass_or_fail(), continuous(), heavy_tailed(20_000)] {
+        for plays @ [base, new] in [[4, 1], [1, 4]] {
+            let unchanged = |trial: usize| [&kind.grid[trial % kind.grid.len()]; 2];
+            let alarms = kind.pooled_failures(plays, 50, TRIALS, unchanged);
+            let power = kind.pooled_failures(plays, 50, TRIALS, |_| kind.drop.each_ref());
+            let [alarms_percent, power] = [alarms, power].map(|share| 100.0 * share);
+            println!(
+                "| {} | {base} | {new} | {alarms_percent:.1}% | {power:.1}% |",
+                kind.name
+            );
+            worst = worst.max(alarms);
+        }
+    }
+    // The test is exact, so its rate may be `alpha` itself. This allows two standard errors.
+    assert!(
+        worst <= 0.05 + 2.0 * (0.05 * 0.95 / TRIALS as f64).sqrt(),
+        "{worst}"
+    );
 }
 
 #[test]

@@ -1,4 +1,4 @@
-use super::fixtures::run_of;
+use super::fixtures::{pooled, run_of};
 use super::*;
 use crate::base::Digest;
 use crate::results::{Metric, ModelOpponent, Run, Shard, Status};
@@ -310,4 +310,42 @@ fn the_worst_case_is_a_rise_where_lower_is_better() {
         .worst_case
         .unwrap();
     assert_eq!((worst.verdict, worst.new), (Verdict::Regressed, Some(25.0)));
+}
+
+#[test]
+fn a_pooled_case_has_the_mean_and_the_plays_of_all_its_runs() {
+    let runs = [100.0, 0.0, 50.0].map(|score| scored(&[vec![score]]));
+    for (run, rounds) in [(pooled(&runs), 3), (pooled(&runs.clone().map(as_match)), 2)] {
+        let (task, case) = (&run.suite.tasks[0], &run.rows[0].cases[0]);
+        assert_eq!(
+            (case.score, case.rounds, case.play_count(task)),
+            (50.0, rounds, 3)
+        );
+        assert_eq!(case.values(task, &task.metrics[0]), [100.0, 0.0, 50.0]);
+    }
+}
+
+#[test]
+fn a_case_that_a_pooled_baseline_sometimes_fails_is_no_evidence_of_a_drop() {
+    // Each case fails on one night in four.
+    let night = |number: usize| {
+        let score = |case: usize| 100.0 * f64::from(case % 4 != number);
+        scored(&[(0..24).map(score).collect()])
+    };
+    let base = pooled(&[0, 1, 2, 3].map(night));
+    assert_ne!(verdicts(&base, &night(0)), [Verdict::Regressed]);
+    // Three cases that never failed in four plays are enough, where one play would need five.
+    let steady = pooled(&[(); 4].map(|()| scored(&[passes(20, 20)])));
+    let found = finding(&steady, &scored(&[passes(17, 20)]));
+    assert_eq!(found.verdict, Verdict::Regressed);
+    assert!((0.008..0.012).contains(&found.p.unwrap()), "{found:?}");
+}
+
+#[test]
+fn repeats_of_which_only_the_mean_was_kept_are_taken_as_far_apart() {
+    let mut run = scored(&[vec![62.5]]);
+    run.rows[0].cases[0].rounds = 4;
+    let task = &run.suite.tasks[0];
+    let values = run.rows[0].cases[0].values(task, &task.metrics[0]);
+    assert_eq!(values, [100.0, 100.0, 50.0, 0.0]);
 }

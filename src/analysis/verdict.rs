@@ -134,7 +134,8 @@ impl<'a> Test<'a> {
         [base, new]: [Side<'_>; 2],
         purpose: Purpose,
     ) -> Self {
-        let paired = |base: &[_], new: &[_]| Paired::of(&paired::shared(task, base, new), metric);
+        let paired =
+            |base: &[_], new: &[_]| Paired::of(task, &paired::shared(task, base, new), metric);
         let faults = [base.faults, new.faults];
         let worst_case = (faults != [0, 0]).then(|| {
             let [worst, best] = faults::extremes(metric, base.cases.iter().chain(new.cases));
@@ -144,8 +145,8 @@ impl<'a> Test<'a> {
                 Purpose::Gate | Purpose::Control => best,
             };
             paired(
-                &base.filled(task, &metric.name, before, new.cases),
-                &new.filled(task, &metric.name, worst, base.cases),
+                &base.filled(task, metric, before, new.cases),
+                &new.filled(task, metric, worst, base.cases),
             )
         });
         Self {
@@ -161,7 +162,8 @@ impl<'a> Test<'a> {
     /// Whether it takes a share of `alpha`. A row that can never be significant raises no false
     /// alarm, and so must not make the others harder to fail.
     fn shares_alpha(&self, paired: &Paired) -> bool {
-        self.purpose != Purpose::Control && paired.cases >= fewest_cases(self.gate.alpha)
+        self.purpose != Purpose::Control
+            && paired.cases >= fewest_cases(self.gate.alpha, paired.arrangements)
     }
 
     fn finding(&self, paired: &Paired, adjusted: [Option<f64>; 2], family: usize) -> Finding {
@@ -276,7 +278,7 @@ pub fn against_first(task: &TaskRecord, rows: &[&Row]) -> Vec<Vec<Finding>> {
 
 /// A drop must stand out from the noise, and be made of enough changes to reach `level` at all.
 fn detectable(paired: &Paired, level: f64) -> Option<f64> {
-    let share = fewest_cases(level) as f64 / paired.cases as f64;
+    let share = fewest_cases(level, paired.arrangements) as f64 / paired.cases as f64;
     let noise = paired.spread.half_width(1.0 - level)?;
     (share <= 1.0).then(|| noise.max(share * paired.typical_change))
 }

@@ -3,21 +3,23 @@
 use std::path::{Path, PathBuf};
 
 use super::{Exit, output};
-use crate::analysis::{Pairing, label, read_whole};
+use crate::analysis::{Pairing, label, pool, read_whole};
 use crate::base::text::counted;
 use crate::base::{InputError, files};
 use crate::import;
 use crate::results::{Baseline, Run};
 
-/// Make a complete run its suite's baseline
+/// Make a complete run its suite's baseline, or pool several into one
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:
   evalrun accept results/tonight
+  evalrun accept results/monday results/tuesday results/wednesday
   evalrun accept results/tonight --replace --baseline baselines/nightly.json")]
 pub struct Args {
-    /// The run's folder or run.json
-    run: PathBuf,
+    /// A run's folder or run.json. Several runs of the same models and prompts are pooled
+    #[arg(required = true, value_name = "RUN")]
+    runs: Vec<PathBuf>,
     /// The file to write [default: the suite's `baseline`, else results/baselines/SUITE.json]
     #[arg(long, visible_alias = "out", value_name = "FILE")]
     baseline: Option<PathBuf>,
@@ -27,13 +29,23 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<Exit, InputError> {
-    let run = read_whole(&args.run).map_err(|error| import::or_foreign(error, &args.run))?;
+    let (paths, runs) = read_runs(&args.runs)?;
+    let pooled = pool(&runs).map_err(|(place, cause)| {
+        InputError::new(format!(
+            "cannot be pooled with {}: {cause}",
+            paths[0].display()
+        ))
+        .help("pool only runs of the same suite, models and prompts")
+        .in_file(paths[place].display())
+    })?;
+    pooled.warnings.iter().for_each(output::warning);
+    let run = &runs[0];
     let named = match args.baseline {
         Some(path) => Some(path),
-        None => recorded_path(&run).map_err(|error| error.in_file(args.run.display()))?,
+        None => recorded_path(run).map_err(|error| error.in_file(paths[0].display()))?,
     };
-    let path = named.clone().unwrap_or_else(|| default_path(&run));
-    let accepted = Baseline::of(&run);
+    let path = named.clone().unwrap_or_else(|| default_path(run));
+    let accepted = pooled.baseline;
     let baseline = match existing(&path, args.replace)? {
         Some(mut baseline) => {
             baseline.update(accepted);
@@ -49,18 +61,22 @@ pub fn run(args: Args) -> Result<Exit, InputError> {
         0 => String::new(),
         kept => format!(", and kept {}", counted(kept, "other")),
     };
+    let from = match runs.len() {
+        1 => String::new(),
+        count => format!(", pooled from {count} runs,"),
+    };
     output::say(format!(
-        "Accepted {} into {}{kept}.",
+        "Accepted {}{from} into {}{kept}.",
         counted(run.rows.len(), "row"),
         path.display()
     ));
-    for row in Pairing::of(&baseline, &run).missing {
+    for row in Pairing::of(&baseline, run).missing {
         output::warning(format!(
             "{} was kept, and a run like this one will fail it as missing; --replace drops it",
             label(&row.task, &row.player, row.prompt.as_deref())
         ));
     }
-    for row in run.rows.iter().filter(|row| row.faults > 0) {
+    for row in (runs.iter().flat_map(|run| &run.rows)).filter(|row| row.faults > 0) {
         output::warning(format!(
             "{} has {} left out by faults, so later runs may be inconclusive; finish the run \
              with --resume, and accept it again",
@@ -68,7 +84,8 @@ pub fn run(args: Args) -> Result<Exit, InputError> {
             counted(row.faults, "episode")
         ));
     }
-    if let Some(limit) = run.suite.narrowing.limit {
+    let limits = runs.iter().map(|run| run.suite.narrowing.limit);
+    if let Some(limit) = limits.reduce(|a, b| Some(a?.max(b?))).flatten() {
         output::warning(format!(
             "the run had --limit {limit}, so later runs are compared on those cases alone"
         ));
@@ -76,10 +93,28 @@ pub fn run(args: Args) -> Result<Exit, InputError> {
     if named.is_none() {
         output::note(format!(
             "The suite names no baseline. To gate on this one, give --baseline, or add to the suite:\n  baseline: {}",
-            seen_from_suite(&path, &run).display()
+            seen_from_suite(&path, run).display()
         ));
     }
     Ok(Exit::Passed)
+}
+
+/// Each run once, however many paths lead to it or to a copy of it.
+fn read_runs(given: &[PathBuf]) -> Result<(Vec<&Path>, Vec<Run>), InputError> {
+    let (mut paths, mut runs) = (Vec::new(), Vec::<Run>::new());
+    for path in given {
+        let run = read_whole(path).map_err(|error| import::or_foreign(error, path))?;
+        if runs.iter().any(|other| other.id == run.id) {
+            output::warning(format!(
+                "{} was given already, and counts once",
+                path.display()
+            ));
+        } else {
+            paths.push(path.as_path());
+            runs.push(run);
+        }
+    }
+    Ok((paths, runs))
 }
 
 /// The baseline that the run was gated on. Its path holds only where the run was made.

@@ -32,7 +32,7 @@ pub struct ReportFlags {
     /// Write the verdicts as JUnit XML
     #[arg(long, value_name = "FILE")]
     pub junit: Option<PathBuf>,
-    /// Write the verdicts and scores as Markdown, fit for a job summary
+    /// Write the verdicts and scores as Markdown, fit for a pull request's comment or a job summary
     #[arg(long, value_name = "FILE")]
     pub markdown: Option<PathBuf>,
 }

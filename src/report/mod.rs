@@ -3,6 +3,7 @@
 pub mod figures;
 mod junit;
 mod leaderboard;
+mod markdown;
 pub mod page;
 mod section;
 mod spreadsheet;
@@ -12,8 +13,9 @@ mod verdicts;
 
 pub use junit::junit;
 pub use leaderboard::{Columns, leaderboard};
+pub use markdown::gate_markdown;
 pub use section::Section;
 pub use spreadsheet::csv;
 pub use summary::summary;
 pub use table::{Kind, Table};
-pub use verdicts::{changes, gate_markdown, gate_text};
+pub use verdicts::{changes, gate_text};

@@ -4,11 +4,12 @@ use std::collections::HashSet;
 
 use super::figures::{self, number, signed};
 use super::section::Section;
-use super::summary;
-use super::table::{Kind, Table, markdown, paragraph};
-use crate::analysis::{self, Comparison, Expectation, RowVerdict, Verdict, label};
-use crate::base::text::{counted, excerpt, one_line};
+use super::table::{Kind, Table, paragraph};
+use crate::analysis::{self, Comparison, Expectation, RowVerdict, SetupChange, Verdict, label};
+use crate::base::text::{counted, excerpt, one_line, printable};
 use crate::results::Run;
+
+pub const WHAT_CHANGED: &str = "What changed since the baseline";
 
 /// The verdicts, the bounds and the outcome; nothing when there was nothing to check.
 pub fn gate_text(comparison: &Comparison, run: &Run) -> String {
@@ -19,6 +20,10 @@ pub fn gate_text(comparison: &Comparison, run: &Run) -> String {
         .iter()
         .map(Section::text)
         .collect();
+    if !comparison.what_changed.is_empty() {
+        let changes: String = comparison.what_changed.iter().map(setup_change).collect();
+        parts.push(format!("{WHAT_CHANGED}\n{changes}"));
+    }
     let problems: String = problems(comparison, run)
         .iter()
         .map(|line| paragraph(line))
@@ -27,20 +32,12 @@ pub fn gate_text(comparison: &Comparison, run: &Run) -> String {
     parts.join("\n")
 }
 
-/// The outcome, the verdicts and the run's scores, fit for a job summary.
-pub fn gate_markdown(comparison: &Comparison, run: &Run) -> String {
-    let mut text = format!("## {}\n\n", markdown(&run.suite.name));
-    if !is_idle(comparison) || comparison.incomplete.is_some() {
-        text += &format!("**{}**\n\n", markdown(&outcome(comparison)));
-        text += &Section::list(&problems(comparison, run));
-    }
-    let sections = sections(comparison, run)
-        .into_iter()
-        .chain(summary::sections(run));
-    text.extend(sections.map(|section| section.markdown()));
-    text += &Section::list(&run.warnings);
-    text.extend(summary::total(run).map(|total| markdown(&total) + "\n"));
-    text
+fn setup_change(change: &SetupChange) -> String {
+    let diff = change.diff.iter().flat_map(|diff| diff.lines());
+    let diff: String = diff
+        .map(|line| format!("    {}\n", printable(line)))
+        .collect();
+    paragraph(&change.summary) + &diff
 }
 
 /// What changed from one pass of a suite to the next.
@@ -63,11 +60,11 @@ pub fn changes(before: &Run, after: &Run) -> String {
         .join("\n")
 }
 
-fn is_idle(comparison: &Comparison) -> bool {
+pub fn is_idle(comparison: &Comparison) -> bool {
     comparison.rows.is_empty() && comparison.expect.is_empty() && comparison.warnings.is_empty()
 }
 
-fn outcome(comparison: &Comparison) -> String {
+pub fn outcome(comparison: &Comparison) -> String {
     use Verdict::*;
     let mut counts: Vec<String> = [
         Regressed,
@@ -110,7 +107,7 @@ fn outcome(comparison: &Comparison) -> String {
 }
 
 /// Why the gate did not pass, a line for each cause.
-fn problems(comparison: &Comparison, run: &Run) -> Vec<String> {
+pub fn problems(comparison: &Comparison, run: &Run) -> Vec<String> {
     let mut lines: Vec<String> = comparison
         .incomplete
         .iter()
@@ -137,7 +134,7 @@ fn problems(comparison: &Comparison, run: &Run) -> Vec<String> {
     lines
 }
 
-fn decimals(row: &RowVerdict, run: &Run) -> usize {
+pub fn decimals(row: &RowVerdict, run: &Run) -> usize {
     figures::decimals((run.suite.task(&row.task)).and_then(|task| task.metric(&row.finding.metric)))
 }
 
@@ -282,7 +279,7 @@ fn p_value(p: Option<f64>) -> String {
     })
 }
 
-fn sections(comparison: &Comparison, run: &Run) -> Vec<Section> {
+pub fn sections(comparison: &Comparison, run: &Run) -> Vec<Section> {
     by_task(comparison, run, "against the baseline")
 }
 

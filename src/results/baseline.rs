@@ -8,6 +8,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize, Serializer, ser};
 use serde_json::{Map, Value};
 
+use super::setup::Setup;
 use super::{
     CaseResult, Digest, FIRST_READER, Run, SuiteRecord, TaskRecord, first_reader, is_default,
 };
@@ -50,6 +51,9 @@ pub struct BaselineRow {
     pub faults: u64,
     /// What it was played under.
     pub conditions: Conditions,
+    /// The model and the prompt. A control has none, and the first release did not record them.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub setup: Option<Setup>,
     /// Its cases.
     #[serde(serialize_with = "one_a_line")]
     pub cases: Vec<CaseResult>,
@@ -126,6 +130,7 @@ impl Baseline {
                 score: row.score,
                 faults: row.faults,
                 conditions: Conditions::of(&run.suite, run.suite.task(&row.task)?),
+                setup: Setup::of(&run.suite, row),
                 cases: row.cases.clone(),
             })
         });

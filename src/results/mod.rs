@@ -6,6 +6,7 @@ mod folder;
 mod metrics;
 mod run;
 pub(crate) mod schema;
+mod setup;
 mod suite;
 mod usage;
 
@@ -20,6 +21,7 @@ pub use metrics::{Metric, Metrics};
 pub use run::{
     CaseResult, FORMAT, FaultRecord, GateOverrides, Rejections, Row, Run, Shard, Status,
 };
+pub(crate) use setup::Setup;
 pub(crate) use suite::UNLIMITED_ATTEMPTS;
 pub use suite::{
     Bound, Budget, Gate, ModelOpponent, ModelRecord, Narrowing, Price, PromptRecord, SuiteRecord,

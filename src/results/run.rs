@@ -1,5 +1,6 @@
 //! `run.json`.
 
+use std::collections::BTreeMap;
 use std::fmt;
 
 use schemars::JsonSchema;
@@ -249,6 +250,10 @@ pub struct CaseResult {
     pub score: f64,
     /// The metrics that have a value for each case.
     pub metrics: Metrics,
+    /// For a case with repeats, or one that a baseline pools: each play's `score`, and each play's
+    /// value of the metrics that vary.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub plays: BTreeMap<String, Vec<f64>>,
 }
 
 impl CaseResult {

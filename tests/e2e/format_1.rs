@@ -25,7 +25,12 @@ fn a_baseline_pairs_with_its_run_and_takes_it_again() {
     assert_eq!(rows.len(), 6);
     assert!(rows.iter().all(|row| row["difference"] == 0.0), "{rows:?}");
     project.run("accept run --baseline again.json").exits(0);
-    assert_eq!(project.json("again.json"), project.json("baseline.json"));
+    let mut again = project.json("again.json");
+    for row in again["rows"].as_array_mut().unwrap() {
+        let setup = row.as_object_mut().unwrap().remove("setup");
+        assert_eq!(setup.is_some(), row["prompt"].is_string());
+    }
+    assert_eq!(again, project.json("baseline.json"));
 }
 
 #[test]

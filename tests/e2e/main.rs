@@ -10,6 +10,7 @@ mod command_line;
 mod cost;
 mod format_1;
 mod gate;
+mod gate_baselines;
 mod gate_lab;
 mod gomoku;
 mod gomoku_tools;

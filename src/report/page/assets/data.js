@@ -18,7 +18,8 @@ import { link } from "./route.js";
  * @typedef {Check & {verdict: string, base: ?number, new: ?number, difference: ?number, interval: ?number[],
  *   p_adjusted: ?number, reason: ?string, changes: {case: string, base: number, new: number}[]}} Verdict
  * @typedef {Check & {value: ?number, faults: number, worst_case: ?number, bound: {min?: number, max?: number}}} Expectation
- * @typedef {{passed: boolean, strict: boolean, incomplete: ?string, rows: Verdict[], expect: Expectation[], warnings: string[]}} Gate
+ * @typedef {{passed: boolean, strict: boolean, incomplete: ?string, rows: Verdict[], expect: Expectation[], warnings: string[],
+ *   what_changed: {summary: string, diff: ?string}[]}} Gate
  */
 
 /**

@@ -38,6 +38,14 @@ function concerns(check, row) {
   return check.task === row.task && check.player === row.player && check.prompt === row.prompt;
 }
 
+/** @param {Gate} gate */
+function whatChanged({ what_changed: changes }) {
+  /** @param {string} line */
+  const diffLine = (line) => html(`span.${{ "+": "added", "-": "removed" }[line.charAt(0)] ?? ""}`, {}, `${line}\n`);
+  const items = changes.map(({ summary, diff }) => html("li", {}, summary, diff && html("pre.diff", {}, diff.split("\n").map(diffLine))));
+  return items.length > 0 && folded("What changed since the baseline", html("ul.changes", {}, items), true);
+}
+
 /**
  * @param {Run} run
  * @param {Gate} gate
@@ -98,6 +106,7 @@ function gateCard(run, gate) {
         },
         { heading: "Expected", cell: (it) => bounds(it).filter(Boolean).join(", ") },
       ]),
+    whatChanged(gate),
   );
 }
 

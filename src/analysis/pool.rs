@@ -1,0 +1,94 @@
+//! One baseline from several runs of the same models and prompts.
+
+use std::collections::HashMap;
+
+use super::interval::mean_of;
+use super::pairing::comparable;
+use super::setup_change::between;
+use crate::results::{Baseline, BaselineRow, CaseResult, Conditions, Row, Run, TaskRecord};
+
+pub struct Pooled {
+    pub baseline: Baseline,
+    pub warnings: Vec<String>,
+}
+
+/// Pools at least one run. The error has the place of a run that does not fit the first, and why.
+pub fn pool(runs: &[Run]) -> Result<Pooled, (usize, String)> {
+    let mut baseline = Baseline::of(&runs[0]);
+    for (place, other) in runs.iter().enumerate().skip(1) {
+        check_fit(&baseline, other).map_err(|cause| (place, cause))?;
+    }
+    let has_shared_cache = runs.iter().filter(|run| run.suite.cache).count() > 1;
+    let mut warnings = Vec::new();
+    for (pooled, (_, task)) in baseline.rows.iter_mut().zip(runs[0].rows_with_tasks()) {
+        let is_it = |row: &&Row| is_same_row(pooled, row);
+        let rows: Vec<&Row> = (runs.iter().filter_map(|run| run.rows.iter().find(is_it))).collect();
+        let has_replays = has_shared_cache && rows.iter().any(|row| row.usage.cached > 0);
+        if has_replays {
+            warnings.push(format!(
+                "{} has replies from the cache, which are no new plays, so its equal plays count \
+                 once; pool runs that were made with --no-cache",
+                rows[0].label()
+            ));
+        }
+        if rows.len() > 1 {
+            pooled.cases = pooled_cases(task, &rows, has_replays);
+            pooled.score = mean_of(&pooled.cases, "score");
+            pooled.faults = rows.iter().map(|row| row.faults).sum();
+        }
+    }
+    Ok(Pooled { baseline, warnings })
+}
+
+fn is_same_row(base: &BaselineRow, row: &Row) -> bool {
+    base.key() == (&row.task, &row.player, row.prompt.as_deref())
+}
+
+fn check_fit(first: &Baseline, other: &Run) -> Result<(), String> {
+    let is_absent = |base: &&BaselineRow| !other.rows.iter().any(|row| is_same_row(base, row));
+    if let Some(base) = first.rows.iter().find(is_absent) {
+        let (task, player, prompt) = base.key();
+        return Err(format!(
+            "it does not have {}",
+            super::label(task, player, prompt)
+        ));
+    }
+    for (row, task) in other.rows_with_tasks() {
+        let base = first.rows.iter().find(|base| is_same_row(base, row));
+        let base = base.ok_or_else(|| format!("only it has {}", row.label()))?;
+        let cases = row.cases.iter().map(|case| (&*case.case, case.hash));
+        let cause = (comparable(base, &Conditions::of(&other.suite, task), cases).err())
+            .or_else(|| Some(between(base, &other.suite, row).pop()?.summary))
+            .or_else(|| {
+                let is_read_otherwise = !row.control && base.reader != other.reader;
+                is_read_otherwise.then(|| "another version of evalrun read the replies".to_owned())
+            });
+        if let Some(cause) = cause {
+            return Err(format!("in {}, {cause}", row.label()));
+        }
+    }
+    Ok(())
+}
+
+fn pooled_cases(task: &TaskRecord, rows: &[&Row], has_replays: bool) -> Vec<CaseResult> {
+    let mut places = HashMap::new();
+    let mut cases: Vec<Vec<&CaseResult>> = Vec::new();
+    for case in rows.iter().flat_map(|row| &row.cases) {
+        let place = *places.entry(&case.case).or_insert(cases.len());
+        cases.resize_with(places.len(), Vec::new);
+        let parts = &mut cases[place];
+        if !(has_replays && parts.iter().any(|part| part.play == case.play)) {
+            parts.push(case);
+        }
+    }
+    let is_control = rows[0].control;
+    let pooled = |mut parts: Vec<&CaseResult>| {
+        // An opening with one colour is not the same test as with both.
+        let most = parts.iter().map(|part| part.rounds).max();
+        parts.retain(|part| Some(part.rounds) == most || !(task.is_match() || is_control));
+        // A control plays from the seed, so another run adds nothing.
+        parts.truncate(if is_control { 1 } else { usize::MAX });
+        CaseResult::pooled(task, &parts)
+    };
+    cases.into_iter().map(pooled).collect()
+}

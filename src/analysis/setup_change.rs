@@ -1,0 +1,102 @@
+//! How a row's model and prompt differ from those of its baseline.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use similar::TextDiff;
+
+use super::pairing::changed_settings;
+use crate::base::text::counted;
+use crate::results::{BaselineRow, Row, Setup, SuiteRecord};
+
+const MAX_DIFF_LINES: usize = 100;
+
+/// One difference between a model or a prompt and the baseline's.
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct SetupChange {
+    /// The difference in words.
+    pub summary: String,
+    /// For a prompt, a unified diff of its templates.
+    pub diff: Option<String>,
+}
+
+type Templates = BTreeMap<String, Vec<String>>;
+
+/// Empty for a control, and for a baseline that does not record what played it.
+pub fn between(base: &BaselineRow, suite: &SuiteRecord, new: &Row) -> Vec<SetupChange> {
+    let (Some(before), Some(now)) = (&base.setup, Setup::of(suite, new)) else {
+        return Vec::new();
+    };
+    let mut changes = Vec::new();
+    for (subject, path, before, now) in [
+        (
+            format!("the model {}", new.player),
+            "",
+            &before.model,
+            &now.model,
+        ),
+        (
+            format!("the task {}", new.task),
+            "vars.",
+            &before.vars,
+            &now.vars,
+        ),
+    ] {
+        let mut settings = Vec::new();
+        changed_settings(path, before, now, &mut settings);
+        changes.extend(settings.into_iter().map(|setting| SetupChange {
+            summary: format!("{subject}: {setting}"),
+            diff: None,
+        }));
+    }
+    let diff = diff(&before.templates, &now.templates);
+    if !diff.is_empty() {
+        let [was, is] = [&base.prompt, &new.prompt].map(|name| name.as_deref().unwrap_or_default());
+        let summary = match was == is {
+            true => format!("the text of the prompt {is} changed"),
+            false => format!("the prompt was {was} and is {is}"),
+        };
+        let diff = Some(diff);
+        changes.push(SetupChange { summary, diff });
+    }
+    changes
+}
+
+/// Templates pair by name. Those that only one side has pair in their order, as a successor does.
+fn diff(before: &Templates, now: &Templates) -> String {
+    let mut gone = before.keys().filter(|name| !now.contains_key(*name));
+    let mut names: Vec<[Option<&String>; 2]> = (now.keys())
+        .map(|name| {
+            let namesake = Some(name).filter(|name| before.contains_key(*name));
+            [namesake.or_else(|| gone.next()), Some(name)]
+        })
+        .collect();
+    names.extend(gone.map(|name| [Some(name), None]));
+
+    let text = |templates: &Templates, name: Option<&String>| -> String {
+        let lines = name.into_iter().flat_map(|name| &templates[name]);
+        lines.map(|line| format!("{line}\n")).collect()
+    };
+    let mut diff = String::new();
+    for [was, is] in names {
+        let [was_name, is_name] = [was, is].map(|name| name.map_or("(none)", String::as_str));
+        diff += &TextDiff::configure()
+            .timeout(Duration::from_secs(1))
+            .diff_lines(text(before, was).as_str(), text(now, is).as_str())
+            .unified_diff()
+            .context_radius(2)
+            .header(was_name, is_name)
+            .to_string();
+    }
+    let mut lines: Vec<&str> = diff.lines().collect();
+    let cut = lines.len().saturating_sub(MAX_DIFF_LINES);
+    let more = format!("... and {}", counted(cut, "more line"));
+    if cut > 0 {
+        lines.truncate(MAX_DIFF_LINES);
+        lines.push(&more);
+    }
+    lines.join("\n")
+}

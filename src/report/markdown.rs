@@ -1,0 +1,93 @@
+//! The gate's findings as a pull request's comment: a verdict, a few columns, and the rest folded.
+
+use super::figures::{number, signed};
+use super::section::Section;
+use super::table::{Kind, Table, markdown};
+use super::{summary, verdicts};
+use crate::analysis::{Comparison, RowVerdict, SetupChange, Verdict};
+use crate::base::text::printable;
+use crate::results::Run;
+
+/// GitHub refuses a comment of more than 65,536 characters.
+const MAX_BYTES: usize = 65_000;
+
+pub fn gate_markdown(comparison: &Comparison, run: &Run) -> String {
+    let mut text = format!("## {}\n\n", markdown(&run.suite.name));
+    if !verdicts::is_idle(comparison) || comparison.incomplete.is_some() {
+        text += &format!("**{}**\n\n", markdown(&verdicts::outcome(comparison)));
+        text += &Section::list(&verdicts::problems(comparison, run));
+    }
+    text += &overview(comparison, run);
+    if !comparison.what_changed.is_empty() {
+        text += &format!("**{}**\n\n", verdicts::WHAT_CHANGED);
+        text.extend(comparison.what_changed.iter().map(setup_change));
+    }
+
+    let in_markdown = |sections: Vec<Section>| sections.iter().map(Section::markdown).collect();
+    let mut scores: String = in_markdown(summary::sections(run));
+    scores += &Section::list(&run.warnings);
+    scores.extend(summary::total(run).map(|total| markdown(&total) + "\n\n"));
+    if comparison.rows.is_empty() {
+        return text + &scores;
+    }
+    let evidence = in_markdown(verdicts::sections(comparison, run));
+    for (title, content) in [("The evidence", evidence), ("Scores and cost", scores)] {
+        text += &match text.len() + content.len() <= MAX_BYTES {
+            true => format!("<details><summary>{title}</summary>\n\n{content}</details>\n\n"),
+            false => format!("{title}: too long for a comment; see the run's report.html.\n\n"),
+        };
+    }
+    text
+}
+
+/// The models' verdicts. A control is shown only when it did not repeat itself.
+fn overview(comparison: &Comparison, run: &Run) -> String {
+    let is_news = |row: &&RowVerdict| {
+        row.prompt.is_some() || row.finding.verdict != Verdict::Same || row.reason.is_some()
+    };
+    let rows: Vec<&RowVerdict> = comparison.rows.iter().filter(is_news).collect();
+    if rows.is_empty() {
+        return String::new();
+    }
+    let mut table = Table::default();
+    let mut column = |kind, heading: &str, cell: &dyn Fn(&RowVerdict, usize) -> String| {
+        let cells = rows
+            .iter()
+            .map(|row| cell(row, verdicts::decimals(row, run)));
+        table.column(kind, heading, cells);
+    };
+    column(Kind::Name, "row", &|row, _| row.label());
+    column(Kind::Text, "metric", &|row, _| row.finding.metric.clone());
+    column(
+        Kind::Figure,
+        "base → new",
+        &|RowVerdict { finding, .. }, decimals| {
+            [finding.base, finding.new]
+                .map(|mean| number(mean, decimals))
+                .join(" → ")
+        },
+    );
+    column(Kind::Figure, "difference", &|row, decimals| {
+        signed(row.finding.difference, decimals)
+    });
+    column(
+        Kind::Text,
+        "verdict",
+        &|RowVerdict { finding, .. }, _| match finding.faults + finding.base_faults {
+            0 => finding.verdict.to_string(),
+            faults => format!("{} ({faults} left out)", finding.verdict),
+        },
+    );
+    table.markdown() + "\n"
+}
+
+fn setup_change(change: &SetupChange) -> String {
+    let mut text = Section::list(std::slice::from_ref(&change.summary));
+    if let Some(diff) = &change.diff {
+        // A longer fence than any run of backticks in the prompt, which so cannot end the block.
+        let longest = diff.split(|c| c != '`').map(str::len).max();
+        let fence = "`".repeat(longest.unwrap_or(0).max(2) + 1);
+        text += &format!("{fence}diff\n{}\n{fence}\n\n", printable(diff));
+    }
+    text
+}
