@@ -10,10 +10,7 @@ use crate::base::{Found, InputError, Workspace, locked, names};
 
 const EXTENSIONS: [&str; 1] = ["j2"];
 /// More files than this in one prompt can only be a chain of names that never ends.
-const MOST_TEMPLATES: usize = 100;
-/// minijinja compiles chains of operators and of `elif` by recursion, which could exhaust the stack.
-const LONGEST_TAG: usize = 8 << 10;
-const MOST_ELIFS: usize = 1000;
+const MAX_TEMPLATES: usize = 100;
 
 /// The game folder that a prompt's name or path gives: `chess` for `chess/blind`.
 pub fn game_of(prompt: &str) -> Option<&str> {
@@ -26,8 +23,15 @@ pub struct Template {
     pub outline: Outline,
 }
 
+/// Where templates come from.
+pub enum Source {
+    Workspace(Workspace),
+    /// The texts that a saved run holds, by their full names.
+    Recorded(BTreeMap<String, String>),
+}
+
 #[derive(Default)]
-struct Shelves {
+struct Loaded {
     /// The files of the templates that are named by a path.
     paths: BTreeMap<String, PathBuf>,
     templates: BTreeMap<String, Arc<Template>>,
@@ -35,40 +39,42 @@ struct Shelves {
 
 pub struct Library {
     game: String,
-    workspace: Workspace,
-    shelves: Mutex<Shelves>,
+    source: Source,
+    loaded: Mutex<Loaded>,
 }
 
 impl Library {
-    pub fn new(game: &str, workspace: &Workspace) -> Self {
+    pub fn new(game: &str, source: Source) -> Self {
         Self {
             game: game.to_owned(),
-            workspace: workspace.clone(),
-            shelves: Mutex::default(),
+            source,
+            loaded: Mutex::default(),
         }
     }
 
     /// Reads a prompt and every template that it names, and returns the prompt's full name.
     pub fn open(&self, written: &str) -> Result<String, InputError> {
-        let name = if has_extension(written, &EXTENSIONS) {
-            let path = self.workspace.path(written);
-            if !path.is_file() {
-                return Err(
-                    InputError::new(format!("there is no file {}", path.display()))
-                        .help("a prompt that ends in .j2 is a path; leave that off to use a name"),
-                );
+        let name = match &self.source {
+            Source::Workspace(workspace) if has_extension(written, &EXTENSIONS) => {
+                let path = workspace.path(written);
+                if !path.is_file() {
+                    return Err(
+                        InputError::new(format!("there is no file {}", path.display())).help(
+                            "a prompt that ends in .j2 is a path; leave that off to use a name",
+                        ),
+                    );
+                }
+                self.loaded().paths.insert(written.to_owned(), path);
+                written.to_owned()
             }
-            self.shelves().paths.insert(written.to_owned(), path);
-            written.to_owned()
-        } else {
-            self.full_name(written)
+            _ => self.full_name(written),
         };
         let main = self.get(&name)?.ok_or_else(|| self.unknown(&name))?;
         let mut unread = vec![(name.clone(), main)];
         while let Some((parent, template)) = unread.pop() {
             for reference in &template.outline.references {
                 let name = self.resolve(&reference.name, &parent);
-                if self.shelves().templates.contains_key(&name) {
+                if self.loaded().templates.contains_key(&name) {
                     continue;
                 }
                 match self.get(&name)? {
@@ -90,56 +96,52 @@ impl Library {
         let Some((stem, _)) = parts.filter(|_| has_extension(written, &EXTENSIONS)) else {
             return self.full_name(written);
         };
-        let Some(holder) = self.shelves().templates.get(parent).cloned() else {
+        let Some(holder) = self.loaded().templates.get(parent).cloned() else {
             return written.to_owned();
         };
-        if let Found::File(file) = &holder.found {
-            let path = self.workspace.consult(folder_of(file).join(written));
-            if path.is_file() {
-                let name = Path::new(parent)
-                    .with_file_name(written)
-                    .display()
-                    .to_string();
-                self.shelves().paths.insert(name.clone(), path);
-                return name;
+        let beside = Path::new(parent).with_file_name(written);
+        let beside = beside.display().to_string();
+        match (&self.source, &holder.found) {
+            (Source::Recorded(texts), _) if texts.contains_key(&beside) => return beside,
+            (Source::Workspace(workspace), Found::File(file)) => {
+                let path = workspace.consult(folder_of(file).join(written));
+                if path.is_file() {
+                    self.loaded().paths.insert(beside.clone(), path);
+                    return beside;
+                }
             }
+            _ => {}
         }
         self.full_name(stem.trim_start_matches("./"))
     }
 
     /// The template with this full name, read now if it has not been.
     pub fn get(&self, name: &str) -> Result<Option<Arc<Template>>, InputError> {
-        let mut shelves = self.shelves();
-        if let Some(template) = shelves.templates.get(name) {
+        let mut loaded = self.loaded();
+        if let Some(template) = loaded.templates.get(name) {
             return Ok(Some(Arc::clone(template)));
         }
-        let by_path = shelves.paths.get(name).cloned().map(Found::File);
+        let by_path = loaded.paths.get(name).cloned().map(Found::File);
         let Some(found) = by_path.or_else(|| self.find(name)) else {
             return Ok(None);
         };
-        if shelves.templates.len() >= MOST_TEMPLATES {
-            let message = format!("one prompt uses more than {MOST_TEMPLATES} templates");
+        if loaded.templates.len() >= MAX_TEMPLATES {
+            let message = format!("one prompt uses more than {MAX_TEMPLATES} templates");
             return Err(InputError::new(message).in_file(found));
         }
+        let text = match &self.source {
+            Source::Workspace(_) => found.read(SMALL_FILE)?,
+            Source::Recorded(texts) => texts[name].clone(),
+        };
         // The editor's line ends must not change what the model is sent.
-        let text = found.read(SMALL_FILE)?.replace("\r\n", "\n");
-        let text = text.replace('\r', "\n");
-        let outline = Outline::of(&text);
-        if let (LONGEST_TAG.., line) = outline.longest_tag {
-            let error = InputError::new("this tag is not closed within the limit of 8 KB")
-                .help("close it, or move long values to the task's `vars`");
-            return Err(error.in_file(found).at_line(line));
-        }
-        if outline.elifs > MOST_ELIFS {
-            let error = InputError::new(format!("has more than {MOST_ELIFS} `elif` tags"));
-            return Err(error.help("look the value up in `vars`").in_file(found));
-        }
+        let text = text.replace("\r\n", "\n").replace('\r', "\n");
+        let outline = Outline::of(&text).map_err(|error| error.in_file(&found))?;
         let template = Arc::new(Template {
             found,
             text,
             outline,
         });
-        shelves
+        loaded
             .templates
             .insert(name.to_owned(), Arc::clone(&template));
         Ok(Some(template))
@@ -147,12 +149,12 @@ impl Library {
 
     /// Every template that has been read, by its full name.
     pub fn templates(&self) -> BTreeMap<String, Arc<Template>> {
-        self.shelves().templates.clone()
+        self.loaded().templates.clone()
     }
 
     /// What messages call the template's file.
     pub fn file_of(&self, name: &str) -> String {
-        (self.shelves().templates.get(name)).map_or(name.to_owned(), |it| it.found.to_string())
+        (self.loaded().templates.get(name)).map_or(name.to_owned(), |it| it.found.to_string())
     }
 
     /// `blind` is short for `chess/blind`, unless `prompts/` itself holds that name.
@@ -165,18 +167,22 @@ impl Library {
     }
 
     fn find(&self, name: &str) -> Option<Found> {
-        self.workspace.find("prompts", name, &EXTENSIONS)
+        match &self.source {
+            Source::Workspace(workspace) => workspace.find("prompts", name, &EXTENSIONS),
+            Source::Recorded(texts) => texts.contains_key(name).then(|| Found::File(name.into())),
+        }
     }
 
     fn unknown(&self, name: &str) -> InputError {
-        let known = self
-            .workspace
-            .names(&format!("prompts/{}", self.game), &EXTENSIONS);
+        let Source::Workspace(workspace) = &self.source else {
+            return InputError::new(format!("the run did not record the template `{name}`"));
+        };
+        let known = workspace.names(&format!("prompts/{}", self.game), &EXTENSIONS);
         let known = known.iter().map(|known| format!("{}/{known}", self.game));
         names::unknown("prompt", name, known)
     }
 
-    fn shelves(&self) -> MutexGuard<'_, Shelves> {
-        locked(&self.shelves)
+    fn loaded(&self) -> MutexGuard<'_, Loaded> {
+        locked(&self.loaded)
     }
 }

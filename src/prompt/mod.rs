@@ -2,6 +2,7 @@
 
 mod check;
 mod library;
+mod nesting;
 mod outline;
 
 use std::io;
@@ -11,15 +12,15 @@ use minijinja::value::Serde;
 use minijinja::{AutoEscape, Environment, UndefinedBehavior, syntax::SyntaxConfig};
 use serde_json::{Map, Value, json};
 
-use self::library::Library;
 pub use self::library::game_of;
+use self::library::{Library, Source};
 use crate::base::{InputError, Workspace};
 use crate::results::{Message, PromptRecord, Rejection, Role};
 
 const BLOCKS: [&str; 3] = ["system", "user", "retry"];
 /// Template instructions for one message; the shipped prompts take a few thousand at most.
 const FUEL: u64 = 2_000_000;
-const LONGEST_MESSAGE: usize = 16 << 20;
+const MAX_MESSAGE_BYTES: usize = 16 << 20;
 
 /// What a template is given for one request.
 #[derive(Debug, Clone)]
@@ -58,8 +59,18 @@ pub struct Prompt {
 impl Prompt {
     /// Loads a prompt of `game`, by its name or its path, with all that it extends and includes.
     pub fn load(name: &str, game: &str, workspace: &Workspace) -> Result<Self, InputError> {
-        let library = Arc::new(Library::new(game, workspace));
-        let main = library.open(name)?;
+        let library = Library::new(game, Source::Workspace(workspace.clone()));
+        Self::new(library.open(name)?, library)
+    }
+
+    /// The prompt that a saved run recorded. No file is read.
+    pub fn recorded(record: &PromptRecord, game: &str) -> Result<Self, InputError> {
+        let library = Library::new(game, Source::Recorded(record.templates.clone()));
+        Self::new(library.open(&record.name)?, library)
+    }
+
+    fn new(main: String, library: Library) -> Result<Self, InputError> {
+        let library = Arc::new(library);
         let mut prompt = Self {
             name: main.clone(),
             main,
@@ -204,17 +215,20 @@ fn only(block: &str) -> String {
     format!("<{block}>")
 }
 
+fn syntax() -> SyntaxConfig {
+    let mut builder = SyntaxConfig::builder();
+    let syntax = builder.trim_blocks(true).lstrip_blocks(true).build();
+    syntax.expect("the default delimiters are valid")
+}
+
 fn environment(library: &Arc<Library>) -> Environment<'static> {
     let mut environment = Environment::new();
     environment.set_undefined_behavior(UndefinedBehavior::Strict);
     environment.set_auto_escape_callback(|_| AutoEscape::None);
     environment.set_fuel(Some(FUEL));
     environment.set_debug(true);
-    let syntax = SyntaxConfig::builder()
-        .trim_blocks(true)
-        .lstrip_blocks(true)
-        .build();
-    environment.set_syntax(syntax.expect("the default delimiters are valid"));
+    environment.set_syntax(syntax());
+    environment.add_function(nesting::FUNCTION, nesting::checked);
     let names = Arc::clone(library);
     environment.set_path_join_callback(move |name, parent| names.resolve(name, parent).into());
     let texts = Arc::clone(library);
@@ -222,7 +236,7 @@ fn environment(library: &Arc<Library>) -> Environment<'static> {
         let template = texts.get(name).map_err(|error| {
             minijinja::Error::from(minijinja::ErrorKind::BadInclude).with_source(error)
         })?;
-        Ok(template.map(|template| template.text.clone()))
+        Ok(template.map(|template| nesting::with_checks(&template)))
     });
     environment
 }
@@ -232,7 +246,7 @@ struct Bounded(Vec<u8>);
 
 impl io::Write for Bounded {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        if self.0.len() + bytes.len() > LONGEST_MESSAGE {
+        if self.0.len() + bytes.len() > MAX_MESSAGE_BYTES {
             return Err(io::ErrorKind::FileTooLarge.into());
         }
         self.0.write(bytes)
@@ -240,5 +254,35 @@ impl io::Write for Bounded {
 
     fn flush(&mut self) -> io::Result<()> {
         Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_recorded_prompt_renders_without_its_files() {
+        let folder = tempfile::tempdir().unwrap();
+        for (name, text) in [
+            ("a.j2", "{% include 'b.j2' %}{% include 'c' %}"),
+            ("b.j2", "b"),
+            ("prompts/life/c.j2", "{{ round }}"),
+        ] {
+            let write = |file: &mut dyn io::Write| file.write_all(text.as_bytes());
+            crate::base::files::write_whole(&folder.path().join(name), write).unwrap();
+        }
+        let loaded = Prompt::load("a.j2", "life", &Workspace::around(folder.path())).unwrap();
+        drop(folder);
+        let recorded = Prompt::recorded(&loaded.record(), "life").unwrap();
+        let (game, vars) = (Map::new(), &Map::new());
+        let asked = recorded.ask(Scene {
+            game,
+            vars,
+            round: 7,
+            attempt: 1,
+        });
+        assert_eq!(asked.unwrap()[0].content, "b7");
+        assert_eq!(recorded.record(), loaded.record());
     }
 }

@@ -1,4 +1,15 @@
-//! A template's structure with its line numbers, which minijinja does not tell.
+//! What a template declares and names, with line numbers, from minijinja's own tokens and tree.
+
+use minijinja::machinery::ast::{Expr, Stmt};
+use minijinja::machinery::{Span, Token, parse, tokenize};
+
+use super::syntax;
+use crate::base::InputError;
+use crate::base::text::offset_in;
+
+/// minijinja parses chains of operators and of `elif` by recursion, which could exhaust the stack.
+const MAX_TAG_BYTES: u32 = 8 << 10;
+const MAX_ELIFS: usize = 1000;
 
 /// A name, and the line on which it stands.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -36,154 +47,179 @@ pub struct Outline {
     /// The names that the template sets, which the templates that it includes may use.
     pub assigned: Vec<String>,
     pub mentions: Vec<Mention>,
-    /// The bytes and the line of the longest expression or statement.
-    pub longest_tag: (usize, usize),
-    pub elifs: usize,
+    /// Each variable or attribute that a tag binds, with the offset of that tag's closing mark.
+    pub bindings: Vec<(usize, String)>,
+    tag_ends: Vec<u32>,
 }
 
 impl Outline {
-    /// Text that is no valid template gives some outline; minijinja reports its errors.
-    pub fn of(text: &str) -> Self {
+    /// A template with a syntax error gives part of an outline; compiling it reports the error.
+    pub fn of(text: &str) -> Result<Self, InputError> {
         let mut outline = Self::default();
-        let (mut rest, mut line) = (text, 1);
-        // How many blocks, macros and captures are open.
-        let mut depth = 0usize;
-        while !rest.is_empty() {
-            let (piece, after) = next_piece(rest);
-            let inside = (piece.get(2..piece.len().saturating_sub(2))).unwrap_or_default();
-            let inside = inside.trim_matches(['-', '+']).trim();
-            match piece.get(..2) {
-                Some("{#") => {}
-                Some("{%") if inside != "raw" && !inside.starts_with("raw ") => {
-                    outline.add_statement(inside, line, &mut depth);
-                    outline.add_tag(piece, line);
-                }
-                opening => {
-                    if opening == Some("{{") {
-                        outline.add_tag(piece, line);
-                    }
-                    if depth == 0 && !piece.trim().is_empty() {
-                        let blank = &piece[..piece.len() - piece.trim_start().len()];
-                        outline.loose_text.get_or_insert(line + lines_in(blank));
-                    }
-                }
-            }
-            line += lines_in(piece);
-            rest = after;
+        let tokens: Vec<_> = tokenize(text, false, syntax())
+            .map_while(Result::ok)
+            .collect();
+        outline.add_tokens(&tokens)?;
+        if let Ok(template) = parse(text, "", syntax()) {
+            outline.add_statement(&template, text, true);
         }
-        outline
+        Ok(outline)
     }
 
-    fn add_tag(&mut self, tag: &str, line: usize) {
-        self.longest_tag = self.longest_tag.max((tag.len(), line));
-        self.add_mentions(tag, line);
+    fn add_tokens(&mut self, tokens: &[(Token<'_>, Span)]) -> Result<(), InputError> {
+        let (mut tag, mut elifs) = (Span::default(), 0);
+        for (index, (token, span)) in tokens.iter().enumerate() {
+            match token {
+                Token::TemplateData(_) | Token::BlockStart | Token::VariableStart => tag = *span,
+                _ if span.end_offset - tag.start_offset >= MAX_TAG_BYTES => {
+                    return Err(
+                        InputError::new("this tag is not closed within the limit of 8 KB")
+                            .help("close it, or move long values to the task's `vars`")
+                            .at_line(tag.start_line.into()),
+                    );
+                }
+                Token::BlockEnd => self.tag_ends.push(span.start_offset),
+                Token::Ident("elif") => elifs += 1,
+                Token::Ident(name) if !matches!(tokens[index - 1].0, Token::Dot) => {
+                    self.mentions
+                        .push(mention(name, *span, &tokens[index + 1..]));
+                }
+                _ => {}
+            }
+        }
+        if elifs > MAX_ELIFS {
+            let error = InputError::new(format!("has more than {MAX_ELIFS} `elif` tags"));
+            return Err(error.help("look the value up in `vars`"));
+        }
+        Ok(())
     }
 
-    fn add_statement(&mut self, statement: &str, line: usize, depth: &mut usize) {
-        let mut words = statement
-            .split(|c| !is_word(c))
-            .filter(|word| !word.is_empty());
-        match words.next().unwrap_or_default() {
-            "elif" => self.elifs += 1,
-            "block" => {
-                let name = words.next().unwrap_or_default().to_owned();
+    /// `is_outer` says that the statement stands in no block, macro or capture.
+    fn add_statement(&mut self, statement: &Stmt<'_>, text: &str, mut is_outer: bool) {
+        let mut bodies = Vec::new();
+        match statement {
+            Stmt::Template(it) => bodies.push(&it.children),
+            Stmt::IfCond(it) => bodies.extend([&it.true_body, &it.false_body]),
+            Stmt::AutoEscape(it) => bodies.push(&it.body),
+            Stmt::FilterBlock(it) => bodies.push(&it.body),
+            Stmt::EmitExpr(it) if is_outer => {
+                self.loose_text.get_or_insert(it.span().start_line.into());
+            }
+            Stmt::EmitRaw(it)
+                if is_outer && self.loose_text.is_none() && !it.raw.trim().is_empty() =>
+            {
+                let before = &text[..offset_in(text, it.raw.trim_start())];
+                self.loose_text = Some(before.split('\n').count());
+            }
+            Stmt::Block(it) => {
+                let (name, line) = (it.name.to_owned(), it.span().start_line.into());
                 self.blocks.push(name.clone());
-                if *depth == 0 {
-                    self.outer_blocks.push(Placed { name, line });
-                }
-                *depth += 1;
+                self.outer_blocks
+                    .extend(is_outer.then_some(Placed { name, line }));
+                bodies.push(&it.body);
+                is_outer = false;
             }
-            "endblock" | "endmacro" | "endset" => *depth = depth.saturating_sub(1),
-            "macro" => {
-                *depth += 1;
-                self.assigned.extend(words.map(str::to_owned));
+            Stmt::Macro(it) => {
+                self.assigned.push(it.name.to_owned());
+                self.bind(&it.args, it.span());
+                bodies.push(&it.body);
+                is_outer = false;
             }
-            "for" => (self.assigned).extend(words.take_while(|w| *w != "in").map(str::to_owned)),
-            "set" | "with" => {
-                let (targets, value) = statement.split_once('=').unwrap_or((statement, ""));
-                *depth += usize::from(value.is_empty() && statement.starts_with("set"));
-                let targets = targets.split(|c| !is_word(c)).skip(1);
-                self.assigned.extend(targets.map(str::to_owned));
+            Stmt::SetBlock(it) => {
+                self.assigned.extend(targets(&it.target));
+                bodies.push(&it.body);
+                is_outer = false;
             }
-            keyword @ ("extends" | "include" | "import" | "from") => {
-                let Some((name, after)) = quoted(statement[keyword.len()..].trim_start()) else {
-                    return;
-                };
-                if after.trim_start().starts_with(['~', '+']) {
-                    return;
-                }
-                if keyword == "extends" {
-                    self.extends = Some(name.to_owned());
-                }
-                self.assigned
-                    .extend(after.split(|c| !is_word(c)).map(str::to_owned));
-                self.references.push(Reference {
-                    name: name.to_owned(),
-                    line,
-                    is_optional: after.contains("ignore missing"),
-                });
+            Stmt::CallBlock(it) => {
+                self.bind(&it.macro_decl.args, it.span());
+                bodies.push(&it.macro_decl.body);
+            }
+            Stmt::ForLoop(it) => {
+                self.bind([&it.target], it.span());
+                bodies.extend([&it.body, &it.else_body]);
+            }
+            Stmt::WithBlock(it) => {
+                self.bind(it.assignments.iter().map(|(target, _)| target), it.span());
+                bodies.push(&it.body);
+            }
+            Stmt::Set(it) => self.bind([&it.target], it.span()),
+            Stmt::Extends(it) => self.extends = self.refer(&it.name, false),
+            Stmt::Include(it) => drop(self.refer(&it.name, it.ignore_missing)),
+            Stmt::Import(it) => {
+                self.refer(&it.expr, false);
+                self.assigned.extend(targets(&it.name));
+            }
+            Stmt::FromImport(it) => {
+                self.refer(&it.expr, false);
+                let names = it
+                    .names
+                    .iter()
+                    .map(|(name, alias)| alias.as_ref().unwrap_or(name));
+                self.assigned.extend(names.flat_map(targets));
             }
             _ => {}
         }
-    }
-
-    fn add_mentions(&mut self, mut tag: &str, mut line: usize) {
-        while let Some(start) = tag.find(is_word) {
-            line += lines_in(&tag[..start]);
-            let length = tag[start..].find(|c| !is_word(c) && c != '.');
-            let (name, after) = tag[start..].split_at(length.unwrap_or(tag.len() - start));
-            let follows = |operator, words: &[&str]| {
-                let operand = after
-                    .trim_start()
-                    .strip_prefix(operator)
-                    .map(str::trim_start);
-                operand.is_some_and(|operand| words.iter().any(|word| operand.starts_with(word)))
-            };
-            self.mentions.push(Mention {
-                name: name.to_owned(),
-                line,
-                is_guarded: follows(
-                    "is",
-                    &["defined", "undefined", "not defined", "not undefined"],
-                ) || follows("|", &["default", "d("]),
-            });
-            tag = after;
+        for statement in bodies.into_iter().flatten() {
+            self.add_statement(statement, text, is_outer);
         }
     }
-}
 
-/// Splits off a tag, a raw section, or the text up to the next tag.
-fn next_piece(text: &str) -> (&str, &str) {
-    let after = |from: usize, mark: &str| {
-        (text[from..].find(mark)).map_or(text.len(), |at| from + at + mark.len())
-    };
-    let end = match text.get(..2) {
-        Some("{#") => after(2, "#}"),
-        Some("{{") => after(2, "}}"),
-        Some("{%") => {
-            let end = after(2, "%}");
-            match text[..end].trim_matches(|c| !is_word(c)) {
-                "raw" => after(after(end, "endraw"), "%}"),
-                _ => end,
-            }
+    fn bind<'e>(&mut self, written: impl IntoIterator<Item = &'e Expr<'e>>, tag: Span) {
+        let end = self.tag_ends[self.tag_ends.partition_point(|end| *end < tag.start_offset)];
+        for target in written.into_iter().flat_map(targets) {
+            self.assigned.push(target.clone());
+            self.bindings.push((end as usize, target));
         }
-        _ => (text.match_indices('{').map(|(at, _)| at))
-            .find(|at| text[at + 1..].starts_with(['{', '%', '#']))
-            .unwrap_or(text.len()),
-    };
-    text.split_at(end)
+    }
+
+    /// Notes and returns a template's name, unless that is worked out only while rendering.
+    fn refer(&mut self, written: &Expr<'_>, is_optional: bool) -> Option<String> {
+        let Expr::Const(constant) = written else {
+            return None;
+        };
+        let name = constant.value.as_str()?.to_owned();
+        self.references.push(Reference {
+            name: name.clone(),
+            line: constant.span().start_line.into(),
+            is_optional,
+        });
+        Some(name)
+    }
 }
 
-/// The string that `text` begins with, and the rest.
-fn quoted(text: &str) -> Option<(&str, &str)> {
-    let quote = text.chars().next().filter(|c| matches!(c, '"' | '\''))?;
-    text[1..].split_once(quote)
+/// What an assignment sets: `a`, `ns.a`, or each name of `a, b`.
+fn targets(target: &Expr<'_>) -> Vec<String> {
+    match target {
+        Expr::Var(it) => vec![it.id.to_owned()],
+        Expr::GetAttr(it) => vec![format!("{}.{}", targets(&it.expr).concat(), it.name)],
+        Expr::List(it) => it.items.iter().flat_map(targets).collect(),
+        Expr::Tuple(it) => it.items.iter().flat_map(targets).collect(),
+        _ => Vec::new(),
+    }
 }
 
-fn is_word(c: char) -> bool {
-    c.is_alphanumeric() || c == '_'
-}
-
-fn lines_in(text: &str) -> usize {
-    text.matches('\n').count()
+fn mention(root: &str, span: Span, mut rest: &[(Token<'_>, Span)]) -> Mention {
+    use Token::{Dot, Ident, Pipe};
+    let mut name = root.to_owned();
+    while let [(Dot, _), (Ident(attribute), _), after @ ..] = rest {
+        name.extend([".", attribute]);
+        rest = after;
+    }
+    let is_guarded = matches!(
+        rest,
+        [(Pipe, _), (Ident("default" | "d"), _), ..]
+            | [(Ident("is"), _), (Ident("defined" | "undefined"), _), ..]
+            | [
+                (Ident("is"), _),
+                (Ident("not"), _),
+                (Ident("defined" | "undefined"), _),
+                ..
+            ]
+    );
+    let line = span.start_line.into();
+    Mention {
+        name,
+        line,
+        is_guarded,
+    }
 }

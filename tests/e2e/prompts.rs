@@ -174,3 +174,52 @@ fn an_endless_chain_is_refused() {
     let project = project_with(&format!("{{% if rows %}}a{branches}{{% endif %}}"));
     project.run("prompt s.yaml").exits(2).says("1000 `elif`");
 }
+
+#[test]
+fn a_value_that_contains_itself_or_nests_without_end_is_refused() {
+    let repeated = |step: &str| format!("{{% for i in range(100000) %}}{step}{{% endfor %}}");
+    let wrapped = format!("{}a{}", "[".repeat(30), "]".repeat(30));
+    let growths = [
+        "{% set n.s = n %}".to_owned(),
+        "{% set m = namespace(s=[n]) %}{% set a, n.s = 1, {'k': m} %}".to_owned(),
+        repeated("{% set n.s = [n.s] %}"),
+        repeated("{% set n.s = {'k': n.s} %}"),
+        repeated("{% set n.s = namespace(s=n.s) %}"),
+        format!(
+            "{{% set a = 1 %}}{}",
+            format!("{{% set a = {wrapped} %}}").repeat(5000)
+        ),
+        format!("{{% macro f(a) %}}{{{{ f({wrapped}) }}}}{{% endmacro %}}{{{{ f(1) }}}}"),
+        format!("{{% for a in [1] recursive %}}{{{{ loop({wrapped}) }}}}{{% endfor %}}"),
+    ];
+    for growth in &growths {
+        for usage in [
+            "{{ n }}",
+            "{{ n | tojson }}",
+            "{{ n.s == [n.s] }}",
+            "unused",
+        ] {
+            let project = project_with(&format!("{{% set n = namespace(s=1) %}}\n{growth}{usage}"));
+            let ran = project.run("prompt s.yaml").exits(2);
+            ran.says("mine.j2, line 2:")
+                .says("nested more than 64 deep");
+        }
+    }
+    let link =
+        "{% set last = n.last %}{% set last.next = namespace() %}{% set n.last = last.next %}";
+    let start = "{% set head = namespace() %}{% set n = namespace(last=head) %}";
+    let project = project_with(&format!("{start}{}{{{{ head }}}}", repeated(link)));
+    project.run("prompt s.yaml").exits(2).says("steps");
+}
+
+#[test]
+fn a_loop_may_build_up_a_value() {
+    let project = project_with(
+        "{% set n = namespace(all=[], ends=[1, 2]) -%}\n  {% for a, b in [[1, 2]] * 500 %}\n\
+         {% set n.all = n.all + [a] %}\n{% endfor %}\n\
+         {% for i in range(20001) %}{% set n.ends = n.ends | reverse %}{% endfor %}\
+         {% macro show(it, absent) +%}\n{{ it }}{{ absent | default('!') }}{% endmacro %}\
+         {% with sum = n.all | sum %}{{ n.ends }}{{ show(sum) }}{% endwith %}",
+    );
+    assert_eq!(shown(&project)["messages"][0]["content"], "[2, 1]\n500!");
+}
