@@ -1,7 +1,7 @@
 //! Reading and writing whole files.
 
 use std::fs::File;
-use std::io::{self, BufWriter, Read, Write};
+use std::io::{self, BufRead, BufReader, BufWriter, Read, Write};
 use std::path::{Component, Path, PathBuf};
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
@@ -29,7 +29,23 @@ pub fn decoded(bytes: impl Read) -> impl Read {
     decoder.utf8_passthru(true).strip_bom(true).build(bytes)
 }
 
+/// Refuses a file whose first bytes are those of an archive.
+pub fn refuse_archive(start: &[u8]) -> Result<(), InputError> {
+    let kind = match start {
+        [0x1f, 0x8b, ..] => "a gzip file",
+        [b'P', b'K', 3, 4, ..] => "a zip file or a spreadsheet",
+        [b'B', b'Z', b'h', _, b'1', b'A', ..] => "a bzip2 file",
+        [0xfd, b'7', b'z', b'X', b'Z', ..] => "an xz file",
+        [b'7', b'z', 0xbc, 0xaf, ..] => "a 7z file",
+        _ => return Ok(()),
+    };
+    Err(InputError::new(format!("is {kind}, which is not read"))
+        .help("unpack it, or save it as text"))
+}
+
 fn read_into(mut text: String, reader: impl Read, limit: u64) -> Result<String, InputError> {
+    let mut reader = BufReader::new(reader);
+    refuse_archive(reader.fill_buf().unwrap_or_default())?;
     let mut limited = reader.take(limit + 1);
     let read = decoded(&mut limited).read_to_string(&mut text);
     match read {

@@ -124,6 +124,15 @@ impl<'de> de::Deserializer<'de> for Setting<'_> {
         }
     }
 
+    fn deserialize_f64<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, InputError> {
+        // A suite keeps a number with leading zeros as text.
+        let padded = self.0.as_str().filter(|text| text.starts_with('0'));
+        match padded.and_then(|text| text.parse::<u32>().ok()) {
+            Some(number) => visitor.visit_u32(number),
+            None => self.deserialize_any(visitor),
+        }
+    }
+
     fn deserialize_seq<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, InputError> {
         match self.0 {
             Value::String(_) => visit_items(std::slice::from_ref(self.0), visitor),
@@ -175,7 +184,7 @@ impl<'de> de::Deserializer<'de> for Setting<'_> {
     }
 
     serde::forward_to_deserialize_any! {
-        bool i8 i16 i32 i64 u8 u16 u32 u64 f32 f64 char str bytes byte_buf unit unit_struct tuple
+        bool i8 i16 i32 i64 u8 u16 u32 u64 f32 char str bytes byte_buf unit unit_struct tuple
         tuple_struct map identifier ignored_any
     }
 }

@@ -1,6 +1,7 @@
 //! The only module that knows YAML: text to plain values, with the line of each.
 
 use std::fmt;
+use std::ops::Range;
 
 use serde::de::{self, Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
 use serde_json::{Map, Value};
@@ -10,13 +11,17 @@ use crate::base::InputError;
 
 /// Where the keys and items of a document stand.
 #[derive(Debug, Clone, Default)]
-pub struct Lines(Vec<(String, usize, Lines)>);
+pub struct Lines {
+    inner: Vec<(String, usize, Lines)>,
+    /// The bytes of the value itself.
+    bytes: Range<usize>,
+}
 
 impl Lines {
     /// The line of the value at `keys`, or of the nearest one around it that was written.
     pub fn of(&self, keys: &[String]) -> Option<usize> {
         let (first, rest) = keys.split_first()?;
-        let (_, line, inner) = self.0.iter().find(|(key, ..)| key == first)?;
+        let (_, line, inner) = self.inner.iter().find(|(key, ..)| key == first)?;
         inner.of(rest).or(Some(*line)).filter(|line| *line > 0)
     }
 }
@@ -24,8 +29,31 @@ impl Lines {
 pub fn parse(text: &str) -> Result<(Value, Lines), InputError> {
     let options = serde_saphyr::options! { strict_booleans: true, with_snippet: false };
     match serde_saphyr::from_str_with_options::<Node>(text, options) {
-        Ok(Node(value, lines)) => Ok((value, lines)),
+        Ok(Node(mut value, lines)) => {
+            keep_leading_zeros(&mut value, &lines, text);
+            Ok((value, lines))
+        }
         Err(error) => Err(explain(&error, text)),
+    }
+}
+
+/// `00008` is an id or a code, which the parser would turn into the number 8.0.
+fn keep_leading_zeros(value: &mut Value, lines: &Lines, text: &str) {
+    let written = text.get(lines.bytes.clone()).unwrap_or_default();
+    let inner: Vec<&mut Value> = match value {
+        Value::Array(items) => items.iter_mut().collect(),
+        Value::Object(entries) => entries.values_mut().collect(),
+        Value::Number(_)
+            if written.len() > 1
+                && written.starts_with('0')
+                && written.bytes().all(|byte| byte.is_ascii_digit()) =>
+        {
+            return *value = written.into();
+        }
+        _ => return,
+    };
+    for (value, (.., lines)) in inner.into_iter().zip(&lines.inner) {
+        keep_leading_zeros(value, lines, text);
     }
 }
 
@@ -69,8 +97,19 @@ impl<'de> Deserialize<'de> for Node {
 
 struct NodeVisitor;
 
+fn placed(node: Spanned<Node>) -> Node {
+    let (Node(value, lines), span) = (node.value, node.defined.span());
+    let [start, length] = [span.byte_offset(), span.byte_len()].map(|it| it.unwrap_or(0) as usize);
+    let bytes = start..start + length;
+    Node(value, Lines { bytes, ..lines })
+}
+
+fn branch<E>(value: impl Into<Value>, inner: Vec<(String, usize, Lines)>) -> Result<Node, E> {
+    Ok(Node(value.into(), Lines { inner, bytes: 0..0 }))
+}
+
 fn leaf<E>(value: impl Into<Value>) -> Result<Node, E> {
-    Ok(Node(value.into(), Lines::default()))
+    branch(value, Vec::new())
 }
 
 impl<'de> Visitor<'de> for NodeVisitor {
@@ -111,19 +150,21 @@ impl<'de> Visitor<'de> for NodeVisitor {
     fn visit_seq<A: SeqAccess<'de>>(self, mut access: A) -> Result<Node, A::Error> {
         let (mut items, mut lines) = (Vec::new(), Vec::new());
         while let Some(item) = access.next_element::<Spanned<Node>>()? {
-            let Node(value, inner) = item.value;
-            lines.push((items.len().to_string(), item.defined.line() as usize, inner));
+            let line = item.defined.line() as usize;
+            let Node(value, inner) = placed(item);
+            lines.push((items.len().to_string(), line, inner));
             items.push(value);
         }
-        Ok(Node(items.into(), Lines(lines)))
+        branch(items, lines)
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut access: A) -> Result<Node, A::Error> {
         let (mut entries, mut lines) = (Map::new(), Vec::new());
-        while let Some((key, Node(value, inner))) = access.next_entry::<Spanned<String>, Node>()? {
+        while let Some((key, node)) = access.next_entry::<Spanned<String>, Spanned<Node>>()? {
+            let Node(value, inner) = placed(node);
             lines.push((key.value.clone(), key.defined.line() as usize, inner));
             entries.insert(key.value, value);
         }
-        Ok(Node(entries.into(), Lines(lines)))
+        branch(entries, lines)
     }
 }

@@ -8,6 +8,7 @@ mod chess;
 mod chess_stockfish;
 mod command_line;
 mod cost;
+mod files;
 mod format_1;
 mod gate;
 mod gate_baselines;

@@ -6,7 +6,7 @@ use crate::support::{Endpoint, Project, Response, reference_data};
 
 const START: &str = "rnbqkbnr/pppppppp/8/8/8/8/PPPPPPPP/RNBQKBNR w KQkq - 0 1";
 
-/// A task in which the player is asked once, in the position of a case of the reference data.
+/// A task that starts from the position of a case of the reference data.
 fn task(index: usize, case: &Value) -> Value {
     let mut task = json!({"id": index.to_string(), "attempts": 1, "rounds": 1});
     task["prompts"] = json!([format!("{}.j2", case["game"].as_str().unwrap())]);
@@ -19,7 +19,7 @@ fn task(index: usize, case: &Value) -> Value {
     if case["game"] != "life" {
         // Two rounds, so that the player is the side to move in one of them.
         (task["opponent"], task["rounds"]) = (json!("random"), json!(2));
-        task["max_moves"] = json!(1);
+        task["max_moves"] = json!(2);
         task["openings"] = match case.get("fen").or(case.get("moves")) {
             Some(opening) if *opening != json!([]) => json!([opening]),
             _ => json!("empty"),
@@ -48,17 +48,20 @@ fn misread(cases: &[Value]) -> Vec<String> {
     }
     project.run("suite.yaml --out run").exits(0);
     project.run("verify run").exits(0);
-    assert_eq!(endpoint.requests().len(), cases.len());
+    let mut ruled = 0;
     let wrong = project.episodes("run").into_iter().filter_map(|episode| {
         let case = &cases[episode["task"].as_str()?.parse::<usize>().unwrap()];
-        let turn = (episode["turns"].as_array()?.iter()).find(|turn| turn["by"] == "player")?;
+        let turn = (episode["turns"].as_array()?.iter()).find(|turn| turn["by"] != "opening")?;
+        (turn["by"] == "player").then(|| ruled += 1)?;
         let kind = &turn["attempts"][0]["rejection"]["kind"];
         let found = if kind.is_null() { &turn["move"] } else { kind };
         let is_fair = case["or_unreadable"] == true && kind == "unreadable";
         let is_right = found == case.get("move").unwrap_or(&case["rejection"]);
         (!is_right && !is_fair).then(|| format!("{found} for {case}"))
     });
-    wrong.collect()
+    let wrong = wrong.collect();
+    assert_eq!(ruled, cases.len());
+    wrong
 }
 
 #[test]

@@ -3,11 +3,12 @@
 use std::collections::HashSet;
 
 use schemars::SchemaGenerator;
+use serde::Deserialize;
 use serde_json::{Value, json};
 use shakmaty::{Chess, Move, Position, Role};
 
 use super::board::{self, History};
-use super::notation;
+use super::{notation, positions};
 use crate::base::{Digest, InputError, Rng, Seed, settings};
 use crate::play::{Context, Opening, Openings};
 use crate::results::Color;
@@ -63,17 +64,21 @@ impl Openings for ChessOpenings<'_> {
     }
 
     fn listed(&self, written: &Value) -> Result<Vec<Opening>, InputError> {
-        listed(&settings::read::<Vec<Value>>(written)?)
+        match written {
+            Value::Object(_) => from_file(settings::read(written)?, self.0),
+            _ => listed(&settings::read::<Vec<Value>>(written)?),
+        }
     }
 }
 
 /// The schema of `openings`.
 pub fn schema(_: &mut SchemaGenerator) -> Value {
     json!({
-        "description": "`random` (the default), `empty`, or a list of move lists and FENs.",
+        "description": "`random` (the default), `empty`, a list of move lists and FENs, or `{file: PATH}`.",
         "anyOf": [
             {"enum": ["random", "empty"]},
             {"type": "array", "items": {"type": ["string", "array"], "items": {"type": "string"}}},
+            {"type": "object", "properties": {"file": {"type": "string"}}, "required": ["file"], "additionalProperties": false},
         ],
     })
 }
@@ -84,6 +89,27 @@ fn opening(id: String, history: &History) -> Opening {
         id,
         start: board::fen(steps.first().map_or(history.position(), |(start, _)| start)),
         moves: (steps.iter().map(|(_, played)| board::uci(*played))).collect(),
+    }
+}
+
+#[derive(Deserialize)]
+struct OpeningsFile {
+    file: String,
+}
+
+/// Books repeat positions and hold finished games, so those are left out and not refused.
+fn from_file(written: OpeningsFile, context: Context<'_>) -> Result<Vec<Opening>, InputError> {
+    let max_openings = ChessOpenings::MAX_ROUNDS as usize / 2;
+    let (mut openings, mut seen) = (Vec::new(), HashSet::new());
+    positions::for_each_game(&written.file, context.workspace, max_openings, |game| {
+        let is_open = openings.len() < max_openings && game.ending().is_none();
+        if is_open && seen.insert(game.position().clone()) {
+            openings.push(opening(format!("opening-{}", openings.len() + 1), &game));
+        }
+    })?;
+    match openings.is_empty() {
+        true => Err(InputError::new("the file holds no game that can go on")),
+        false => Ok(openings),
     }
 }
 

@@ -5,6 +5,11 @@ use super::{Answer, Entry};
 use crate::base::{InputError, text};
 use crate::games::chess::board;
 
+/// The operations that are told apart even where the `;` before them is missing.
+const CODES: [&str; 14] = [
+    "bm", "am", "id", "dm", "ce", "pv", "pm", "sm", "acd", "acn", "acs", "c0", "hmvc", "fmvn",
+];
+
 pub fn read(line: &str) -> Result<Entry, InputError> {
     let line = line.trim();
     // A spreadsheet puts a whole line in quotes, and doubles the quotes inside.
@@ -20,18 +25,18 @@ pub fn read(line: &str) -> Result<Entry, InputError> {
     };
     let (mut fields, operations) = fen_fields(without_comment(&line));
     let (mut id, mut best, mut avoid) = (None, Vec::new(), Vec::new());
-    for operation in split(operations, b';').filter(|operation| !operation.is_empty()) {
+    for operation in split(operations, b';').flat_map(joined_operations) {
         let (code, operands) = operation
-            .split_once(char::is_whitespace)
+            .split_once(|c: char| c.is_whitespace() || "=:".contains(c))
             .unwrap_or((operation, ""));
         let operands = unquoted(operands.trim());
-        let moves = operands
-            .split([' ', '\t', ','])
-            .filter(|word| !word.is_empty());
+        // A mark of check may stand apart from its move.
+        let moves = (operands.split([' ', '\t', ',']))
+            .filter(|word| word.contains(char::is_alphanumeric) && *word != "e.p.");
         let is_code = code.starts_with(char::is_alphabetic)
             && code.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
         match code.to_ascii_lowercase().as_str() {
-            "bm" | "am" if operands.is_empty() => {
+            "bm" | "am" if moves.clone().next().is_none() => {
                 return Err(InputError::new(format!("`{code}` names no move")));
             }
             "bm" => best.extend(moves),
@@ -54,6 +59,26 @@ pub fn read(line: &str) -> Result<Entry, InputError> {
     Ok(entry)
 }
 
+/// Splits `bm Ra8 dm 1` in two. The words of a comment or an id are free, unless they are quoted.
+fn joined_operations(text: &str) -> Vec<&str> {
+    let mut operations = Vec::new();
+    let (mut start, mut takes_free_text) = (0, false);
+    for word in split(text, b' ').filter(|word| !word.is_empty()) {
+        let offset = text::offset_in(text, word);
+        if offset > 0 && !takes_free_text && CODES.contains(&word) {
+            operations.push(text[start..offset].trim_end());
+            start = offset;
+        }
+        if offset == start {
+            takes_free_text =
+                word == "id" || (word.len() == 2 && word.starts_with('c') && word != "ce");
+        }
+        takes_free_text &= !word.starts_with('"');
+    }
+    operations.extend(Some(&text[start..]).filter(|last| !last.is_empty()));
+    operations
+}
+
 /// The four to six fields of the FEN, and the text after them.
 fn fen_fields(line: &str) -> (Vec<&str>, &str) {
     let (mut fields, mut rest) = (Vec::new(), line.trim_start());
@@ -61,10 +86,12 @@ fn fen_fields(line: &str) -> (Vec<&str>, &str) {
         let end = rest.find(|c: char| c.is_whitespace() || c == ';');
         let (field, after) = rest.split_at(end.unwrap_or(rest.len()));
         let is_counter = field.bytes().all(|byte| byte.is_ascii_digit());
-        if field.is_empty() || (fields.len() >= 4 && !is_counter) {
-            break;
+        match field {
+            // Some collections write a dash for a counter.
+            "-" if fields.len() >= 4 => {}
+            _ if field.is_empty() || (fields.len() >= 4 && !is_counter) => break,
+            _ => fields.push(field),
         }
-        fields.push(field);
         rest = after.trim_start();
     }
     (fields, rest)
@@ -78,7 +105,7 @@ fn without_comment(line: &str) -> &str {
         let after = &line[index + c.len_utf8()..];
         !is_quoted
             && (c.is_whitespace() || *c == ';')
-            && (after.starts_with('#') || after.starts_with("//"))
+            && (after.starts_with('#') && !after.starts_with("#;") || after.starts_with("//"))
     });
     start.map_or(line, |(index, _)| &line[..index])
 }

@@ -2,13 +2,12 @@
 
 use shakmaty::Position;
 
-use super::lines::{split, unquoted};
+use super::lines::{SEPARATORS, split, unquoted};
 use super::selection::{Offer, Selection};
 use super::{Answer, Entry};
 use crate::base::{InputError, text};
 use crate::games::chess::{board, notation};
 
-const SEPARATORS: [u8; 4] = *b",;\t|";
 /// The length of a Lichess id. A spreadsheet drops the leading zeros of one that is all digits.
 const ID_LENGTH: usize = 5;
 

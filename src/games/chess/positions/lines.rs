@@ -4,7 +4,8 @@ use std::io::{BufRead, BufReader, Read};
 
 use crate::base::InputError;
 
-const LONGEST_LINE: usize = 1 << 16;
+const MAX_LINE_BYTES: usize = 1 << 16;
+pub const SEPARATORS: [u8; 4] = *b",;\t|";
 
 pub struct Lines<R> {
     reader: BufReader<R>,
@@ -23,37 +24,58 @@ impl<R: Read> Lines<R> {
         }
     }
 
-    /// Calls `read` with the number and text of each line that is not blank or a comment.
+    /// The next line that is not blank or a comment, with its number.
+    pub fn next_bytes(&mut self) -> Result<Option<(usize, &[u8])>, InputError> {
+        loop {
+            self.bytes.clear();
+            if !self.advance().map_err(|error| error.at_line(self.number))? {
+                return Ok(None);
+            }
+            let line = String::from_utf8_lossy(&self.bytes);
+            let content = line.trim_start_matches(|c| is_padding(c) || ",;\"".contains(c));
+            let is_comment = content.starts_with(['#', '%']) || content.starts_with("//");
+            if !content.is_empty() && !is_comment {
+                return Ok(Some((self.number, &self.bytes)));
+            }
+        }
+    }
+
+    /// Calls `read` with each such line as text. A quoted cell may go on over several lines.
     pub fn for_each(
         mut self,
         mut read: impl FnMut(usize, &str) -> Result<(), InputError>,
     ) -> Result<(), InputError> {
-        while self.advance().map_err(|error| error.at_line(self.number))? {
-            let line = std::str::from_utf8(&self.bytes).map_err(|_| {
-                let error = InputError::new("this is not UTF-8 text");
-                error
-                    .help("save the file again as UTF-8")
-                    .at_line(self.number)
-            })?;
-            let content =
-                line.trim_start_matches(|c: char| c.is_whitespace() || ",;\"".contains(c));
-            let is_comment = content.starts_with(['#', '%']) || content.starts_with("//");
-            if !content.is_empty() && !is_comment {
-                read(self.number, line).map_err(|error| error.at_line(self.number))?;
-            }
+        while let Some((number, _)) = self.next_bytes()? {
+            (self.whole_row().and_then(|row| read(number, row)))
+                .map_err(|error| error.at_line(number))?;
         }
         Ok(())
     }
 
-    /// Reads up to the next CR, LF or CRLF; false at the end of the file.
+    fn whole_row(&mut self) -> Result<&str, InputError> {
+        while ends_in_quoted_cell(&self.bytes) {
+            self.bytes.push(b' ');
+            if !self.advance().is_ok_and(|has_more| has_more) {
+                return Err(InputError::new(
+                    "a cell opens with a quote that is never closed",
+                ));
+            }
+        }
+        let row = std::str::from_utf8(&self.bytes).map_err(|_| {
+            InputError::new("this is not UTF-8 text").help("save the file again as UTF-8")
+        })?;
+        Ok(row.trim_end_matches(is_padding))
+    }
+
+    /// Adds the bytes up to the next CR, LF or CRLF; false at the end of the file.
     fn advance(&mut self) -> Result<bool, InputError> {
-        self.bytes.clear();
+        let before = self.bytes.len();
         self.number += 1;
         loop {
             let buffer = (self.reader.fill_buf())
                 .map_err(|error| InputError::new(format!("cannot be read: {error}")))?;
             if buffer.is_empty() {
-                return Ok(!self.bytes.is_empty());
+                return Ok(self.bytes.len() > before);
             }
             if std::mem::take(&mut self.is_after_cr) && buffer[0] == b'\n' {
                 self.reader.consume(1);
@@ -64,7 +86,7 @@ impl<R: Read> Lines<R> {
             self.bytes.extend_from_slice(&buffer[..length]);
             self.is_after_cr = buffer.get(length) == Some(&b'\r');
             self.reader.consume(length + usize::from(end.is_some()));
-            if self.bytes.len() > LONGEST_LINE {
+            if self.bytes.len() > MAX_LINE_BYTES {
                 return Err(
                     InputError::new("the line is longer than the limit of 64 KB")
                         .help("check that this is a file of chess positions"),
@@ -75,6 +97,22 @@ impl<R: Read> Lines<R> {
             }
         }
     }
+}
+
+/// Old programs end a line with NUL, and a file with Ctrl-Z.
+pub fn is_padding(c: char) -> bool {
+    c.is_whitespace() || c.is_control()
+}
+
+/// A quote in the middle of a cell, as in `a 5" disk`, opens nothing.
+fn ends_in_quoted_cell(line: &[u8]) -> bool {
+    let (mut is_quoted, mut may_open) = (false, true);
+    for byte in line {
+        let is_quote = *byte == b'"' && (is_quoted || may_open);
+        is_quoted ^= is_quote;
+        may_open = is_quote || SEPARATORS.contains(byte);
+    }
+    is_quoted
 }
 
 /// Splits at each `separator` that stands outside double quotes, and trims spaces.

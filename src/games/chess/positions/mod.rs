@@ -4,22 +4,25 @@ mod entry;
 mod epd;
 mod lichess;
 mod lines;
+mod pgn;
 mod selection;
 pub mod set;
 
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read};
+use std::path::{Path, PathBuf};
 
 pub use self::entry::{Answer, Entry};
 use self::lichess::Table;
 use self::lines::Lines;
 use self::selection::Selection;
+use super::board::History;
 use crate::base::{Found, InputError, Seed, Workspace, files, names};
 use crate::play::Positions;
 
 pub const DEFAULT_SET: &str = "core";
 const FOLDER: &str = "suites/positions";
-const EXTENSIONS: [&str; 5] = ["json", "epd", "fen", "csv", "csv.zst"];
+const EXTENSIONS: [&str; 6] = ["json", "epd", "fen", "pgn", "csv", "csv.zst"];
 /// Our own format is read whole; the others are streamed.
 const LARGEST_SET: u64 = 256 << 20;
 /// The lines that may stand above a table's header.
@@ -44,10 +47,7 @@ pub fn load(
     let mut selection = Selection::new(wanted, seed, limit);
     let header = match &source {
         Found::BuiltIn { bytes, .. } => read(*bytes, &mut selection),
-        Found::File(path) => {
-            let file = File::open(path).map_err(|error| files::cannot_read(path, &error))?;
-            read(file, &mut selection)
-        }
+        Found::File(path) => read(open(path)?, &mut selection),
     };
     let header = header.map_err(|error| error.in_file(&source))?;
     let (entries, categories) = selection.finish()?;
@@ -58,17 +58,50 @@ pub fn load(
     })
 }
 
+/// Calls `each` with every game of a PGN file, or with the first `limit` positions of any other.
+pub fn for_each_game(
+    file: &str,
+    workspace: &Workspace,
+    limit: usize,
+    mut each: impl FnMut(History),
+) -> Result<(), InputError> {
+    let path = existing(file, workspace)?;
+    let in_file = |error: InputError| error.in_file(path.display());
+    if let (Format::Pgn, text) = recognize(open(&path)?).map_err(in_file)? {
+        let offer = |_, game| {
+            each(game);
+            Ok(())
+        };
+        return pgn::read(text, offer).map_err(in_file);
+    }
+    let all = Positions {
+        file: Some(file.to_owned()),
+        ..Positions::default()
+    };
+    let loaded = load(&all, workspace, Seed::new(0), Some(limit))?;
+    loaded.entries.iter().map(Entry::history).for_each(each);
+    Ok(())
+}
+
+fn existing(file: &str, workspace: &Workspace) -> Result<PathBuf, InputError> {
+    let path = workspace.path(file);
+    if !path.exists() {
+        return Err(
+            InputError::new(format!("the file {} does not exist", path.display()))
+                .help("a path in a suite is relative to the suite's folder")
+                .under("file"),
+        );
+    }
+    Ok(path)
+}
+
+fn open(path: &Path) -> Result<File, InputError> {
+    File::open(path).map_err(|error| files::cannot_read(path, &error))
+}
+
 fn locate(wanted: &Positions, workspace: &Workspace) -> Result<Found, InputError> {
     if let Some(file) = &wanted.file {
-        let path = workspace.path(file);
-        if !path.exists() {
-            return Err(
-                InputError::new(format!("the file {} does not exist", path.display()))
-                    .help("a path in a suite is relative to the suite's folder")
-                    .under("file"),
-            );
-        }
-        return Ok(Found::File(path));
+        return existing(file, workspace).map(Found::File);
     }
     let name = wanted.set.as_deref().unwrap_or(DEFAULT_SET);
     workspace.find(FOLDER, name, &EXTENSIONS).ok_or_else(|| {
@@ -80,11 +113,20 @@ fn locate(wanted: &Positions, workspace: &Workspace) -> Result<Found, InputError
     })
 }
 
-fn read(source: impl Read, selection: &mut Selection<'_>) -> Result<set::Header, InputError> {
+#[derive(PartialEq)]
+enum Format {
+    Set,
+    Pgn,
+    Lines,
+}
+
+/// The format of a file, and its text.
+fn recognize<'s>(source: impl Read + 's) -> Result<(Format, impl Read + 's), InputError> {
     let unreadable = |error: io::Error| InputError::new(format!("cannot be read: {error}"));
     let mut source = BufReader::new(source);
+    files::refuse_archive(source.fill_buf().map_err(unreadable)?)?;
     // Lichess's archive opens with a skippable frame, and not with zstd's own number.
-    let bytes: Box<dyn Read> = match source.fill_buf().map_err(unreadable)? {
+    let bytes: Box<dyn Read + 's> = match source.buffer() {
         [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] => {
             Box::new(zstd::Decoder::with_buffer(source).map_err(unreadable)?)
         }
@@ -93,20 +135,39 @@ fn read(source: impl Read, selection: &mut Selection<'_>) -> Result<set::Header,
     let mut text = files::decoded(bytes);
     let mut start = Vec::new();
     (text.by_ref().take(4096).read_to_end(&mut start)).map_err(unreadable)?;
-    let whole = start.as_slice().chain(text);
-    let header = if start.trim_ascii_start().starts_with(b"{") {
-        set::read(&files::read_text_from(whole, LARGEST_SET)?, selection)?
-    } else {
-        read_lines(whole, selection)?;
-        set::Header::default()
+    let head = String::from_utf8_lossy(&start);
+    // A table's cell may quote a game, so what comes first decides: a game or a FEN.
+    let is_telling = |line: &&str| pgn::opens_game(line) || line.matches('/').count() >= 7;
+    let format = match head.split(['\n', '\r']).find(is_telling) {
+        Some(line) if pgn::opens_game(line) => Format::Pgn,
+        _ if head.trim_start().starts_with('{') => Format::Set,
+        _ => Format::Lines,
     };
+    Ok((format, io::Cursor::new(start).chain(text)))
+}
+
+fn read(source: impl Read, selection: &mut Selection<'_>) -> Result<set::Header, InputError> {
+    let mut header = set::Header::default();
+    match recognize(source)? {
+        (Format::Set, text) => {
+            header = set::read(&files::read_text_from(text, LARGEST_SET)?, selection)?
+        }
+        (Format::Lines, text) => read_lines(text, selection)?,
+        (Format::Pgn, text) => pgn::read(text, |line, game| {
+            match Entry::new(None, game.position().clone()) {
+                Ok(entry) => selection.offer_entry(line, entry),
+                // A game that ended in mate or stalemate leaves no move to find.
+                Err(_) => Ok(()),
+            }
+        })?,
+    }
     if selection.is_unused() {
         return Err(InputError::new("holds no position").help(FORMATS));
     }
     Ok(header)
 }
 
-const FORMATS: &str = "give one FEN or EPD a line, a Lichess puzzle CSV, or a position set in JSON";
+const FORMATS: &str = "give one FEN or EPD a line, unfinished games in PGN, a Lichess puzzle CSV, or a position set in JSON";
 
 fn read_lines(text: impl Read, selection: &mut Selection<'_>) -> Result<(), InputError> {
     let mut table: Option<Table> = None;

@@ -137,7 +137,10 @@ impl<'a> Selection<'a> {
     pub fn finish(self) -> Result<(Vec<Entry>, Vec<String>), InputError> {
         for (index, id) in self.wanted.ids.iter().flatten().enumerate() {
             if self.ids.as_ref().and_then(|ids| ids.get(unpadded(id))) == Some(&false) {
-                let error = names::unknown("position id", id, &self.met_ids);
+                let mut error = names::unknown("position id", id, &self.met_ids);
+                if id.parse::<f64>().is_ok() {
+                    error = error.help("put an id in quotes where YAML could read it as a number");
+                }
                 return Err(error.under(index).under("ids"));
             }
         }

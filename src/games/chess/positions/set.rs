@@ -8,6 +8,7 @@ use serde_json::{Map, Value, json};
 use shakmaty::{Chess, Position};
 
 use super::{Answer, Entry, Selection};
+use crate::base::text::offset_in;
 use crate::base::{InputError, settings};
 use crate::games::chess::analysis::{Analysis, Line, SHOWN_LINES};
 use crate::games::chess::board;
@@ -55,7 +56,7 @@ pub fn read(text: &str, selection: &mut Selection<'_>) -> Result<Header, InputEr
     })?;
     let (mut line, mut counted_to) = (1, 0);
     for raw in file.positions {
-        let start = raw.get().as_ptr().addr() - text.as_ptr().addr();
+        let start = offset_in(text, raw.get());
         line += text[counted_to..start].matches('\n').count();
         counted_to = start;
         let entry = read_entry(raw).map_err(|error| error.at_line(line))?;

@@ -12,6 +12,19 @@ const ROWS: &str = "\
 x9ZQa,6k1/5ppp/8/8/8/8/8/R3K3 b - - 0 1,h7h6 a1a8 g8h7 a8a7,900,80,90,10,long
 ";
 
+const PGN: &str = "\
+[Event \"A\"]
+
+1. e4 {a
+[%clk 0:01:00] b} e5 $1 2. Nf3!? (2. f4 (2. d4)) 2... Nc6 *
+
+[Event \"B\"]
+[FEN \"4k3/8/8/8/8/8/8/4K2R w K - 0 1\"]
+
+1. 0-0 ; short
+Kd7 1/2-1/2
+";
+
 fn load_with(content: impl AsRef<[u8]>, mut wanted: Value) -> Result<Vec<Entry>, String> {
     let folder = tempfile::tempdir().unwrap();
     std::fs::write(folder.path().join("mine"), content).unwrap();
@@ -70,6 +83,7 @@ fn every_format_reads_the_same_however_it_was_saved() {
         ROWS,
         &format!("{HEADER}{ROWS}"),
         &set,
+        PGN,
     ] {
         let expected = load(text).unwrap();
         for variant in saved_again(text) {
@@ -95,6 +109,42 @@ fn comments_counters_and_quotes_change_nothing() {
 }
 
 #[test]
+fn an_epd_line_is_read_as_collections_write_it() {
+    let expected = load(format!("{FEN} bm Ra8; id \"a\";")).unwrap();
+    for operations in [
+        "- bm Ra8; id a",
+        "bm Ra8 +; id \"a\";",
+        "bm Ra8 #; id \"a\";",
+        "bm Ra8# dm 1 id \"a\"",
+        "id \"a\" dm 1 bm Ra8 c0 \"I am here\"",
+        "bm Ra8; id a\0\n\x1a",
+        "0 1; v=20; bm Ra8; c0 I am here; id a;",
+    ] {
+        let line = FEN.replace("0 1", operations);
+        assert_eq!(load(&line).as_ref(), Ok(&expected), "{line}");
+    }
+}
+
+#[test]
+fn pgn_gives_the_last_position_of_each_game() {
+    let fens = |text: &[u8]| -> Vec<String> {
+        let entries = load(text).unwrap();
+        entries.iter().map(|entry| entry.case().start).collect()
+    };
+    let expected = [
+        "r1bqkbnr/pppp1ppp/2n5/4p3/4P3/5N2/PPPP1PPP/RNBQKB1R w KQkq - 2 3",
+        "8/3k4/8/8/8/8/8/5RK1 w - - 2 2",
+    ];
+    assert_eq!(fens(PGN.as_bytes()), expected);
+    let in_latin_1 = [b"My games\n[White \"R\xe9ti\"]\n", PGN.as_bytes()].concat();
+    assert_eq!(fens(&in_latin_1), expected);
+    let untagged = b"1. f3 e5 2. g4 Qh4#\n1.e4 e5\n\n2.Nf3 Nc6\n1. Nf3 Nc6 2. e4 e5";
+    assert_eq!(fens(untagged), expected[..1]);
+    let only_tags = format!("[FEN \"{}\"]\n\n[FEN \"{}\"]", expected[0], expected[1]);
+    assert_eq!(fens(only_tags.as_bytes()), expected);
+}
+
+#[test]
 fn a_table_survives_a_spreadsheet() {
     let table = format!("{HEADER}{ROWS}");
     let expected = load(&table).unwrap();
@@ -111,6 +161,8 @@ fn a_table_survives_a_spreadsheet() {
             .replace("900", "900.0"),
         format!("sep=,\nMy puzzles,,,\n,,,\n{table},,,\n{table}"),
         table.replace("PuzzleId", "puzzle id"),
+        table.replace("mate short", "\"mate\r\n\nshort\n\""),
+        table.replace("long", "long,a 5\" disk"),
         table
             .replace("1203", "1.203E+03")
             .replace("mate ", "mate\u{a0}"),
@@ -158,6 +210,23 @@ fn a_bad_line_is_named_with_its_cause() {
         ("x".repeat(70_000), "limit of 64 KB"),
         (format!("abcde,lost,e2e4 e7e5,1500\n{ROWS}"), "line 1: "),
         (format!("{ROWS}Total,,,2103"), "line 3: the row has no FEN"),
+        (
+            ROWS.replace("mate", "\"mate"),
+            "line 1: a cell opens with a quote",
+        ),
+        (
+            PGN.replace("Nc6", "Sc6"),
+            "line 1: `Sc6` in this game is not a move",
+        ),
+        (
+            PGN.replace("Kd7", "Kf7"),
+            "line 6: in this game, 1... Kf7 is not",
+        ),
+        (PGN.replace("d4))", "d4)"), "line 1: a variation"),
+        (
+            format!("[Variant \"Atomic\"]\n{PGN}"),
+            "the variant `Atomic`",
+        ),
         (HEADER.to_owned(), "holds no position"),
     ] {
         let error = load(&text).unwrap_err();
@@ -200,12 +269,13 @@ proptest! {
 
     #[test]
     fn a_damaged_file_loads_or_is_named_in_the_error(
-        format in 0..3usize,
+        format in 0..4usize,
         place in any::<prop::sample::Index>(),
         removed in 0..4usize,
         inserted in "[\",;#/ \n0-9a-hKé\u{a0}-]{0,4}",
     ) {
         let mut text = [
+            PGN.to_owned(),
             format!("{HEADER}{ROWS}"),
             format!("{FEN} bm Ra8#; id \"a\"; c0 \"b\";"),
             format!("{{\"positions\": [{{\"fen\": \"{FEN}\", \"weight\": 2, \"bm\": [\"Ra8\"]}}]}}"),

@@ -1,5 +1,6 @@
-//! Pattern files: JSON, rows of digits, RLE and plaintext. The content tells which it is.
+//! Pattern files: JSON, rows of digits, RLE, plaintext and Life 1.06. The content tells which it is.
 
+mod coordinates;
 mod rle;
 
 use serde_json::Value;
@@ -37,12 +38,20 @@ impl Pattern {
     pub fn parse(text: &str) -> Result<Self, InputError> {
         let text = text.replace("\r\n", "\n").replace('\r', "\n");
         let lines: Vec<Line<'_>> = (1..).zip(text.lines().map(str::trim)).collect();
-        if let Some((number, _)) = lines.iter().find(|(_, line)| line.starts_with("#Life 1.")) {
-            return Err(
-                InputError::new("the Life 1.05 and 1.06 formats are not read")
+        let header = |start: &str| {
+            lines
+                .iter()
+                .find(|(_, line)| line.to_lowercase().starts_with(start))
+        };
+        for (start, format) in [("[m2]", "macrocell"), ("#life 1.05", "Life 1.05")] {
+            if let Some((number, _)) = header(start) {
+                return Err(InputError::new(format!("{format} files are not read"))
                     .help("save the pattern as RLE or plaintext")
-                    .at_line(*number),
-            );
+                    .at_line(*number));
+            }
+        }
+        if header("#life 1.06").is_some() {
+            return Ok(Self::new(coordinates::parse(&lines)?, false));
         }
         let mut content = lines.iter().filter(|(_, line)| is_content(line));
         let Some((_, first)) = content.clone().next() else {

@@ -34,12 +34,15 @@ pub fn parse(lines: &[Line<'_>]) -> Result<Pattern, InputError> {
     for (number, line) in lines {
         reader.line(line).map_err(|error| error.at_line(*number))?;
     }
-    if !reader.has_ended {
-        return Err(InputError::new("the RLE pattern does not end with `!`")
-            .help("check that the file is whole"));
-    }
     let mut rows = reader.rows;
     rows.extend(Some(reader.row).filter(|row| !row.is_empty()));
+    let has_every_row = reader.height > 0 && rows.len() >= reader.height && reader.run == 0;
+    if !reader.has_ended && !has_every_row {
+        return Err(InputError::new(
+            "the RLE pattern does not end with `!`, and rows may be missing",
+        )
+        .help("check that the file is whole"));
+    }
     rows.resize(rows.len().max(reader.height).max(1), Vec::new());
     Ok(Pattern {
         rule: reader.rule,

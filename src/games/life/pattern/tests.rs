@@ -24,6 +24,8 @@ fn every_format_gives_the_same_cells_however_it_was_saved() {
         "#N Glider\nx = 3, y = 3, rule = B3/S23\nbo$2bo$3o!",
         "X=3,Y=3\nBO$\n\n#C between\n2\nBO$3O\n!\nFree text, $5.",
         "bo$2bo$3o$!",
+        "x = 3, y = 3\nbo$2bo$3o",
+        "#Life 1.06\n0 -1\n1 0\n-1 1\n0 1\n1 1",
         "!Name: Glider\n.O\n..O\nOOO",
         ".*.\n! between\n..*\n***",
         ".O./..O/OOO",
@@ -76,7 +78,11 @@ fn errors_name_the_line_and_the_cause() {
         ("x = 9999, y = 3\no!", "line 1: the board is larger"),
         ("x = 1, y = 1, rule = B3/S23:K8,8\no!", "line 1: `:K8,8`"),
         ("x = 1, y = 1\no!\nx = 1, y = 1\no!", "line 3: a second"),
-        ("#Life 1.06\n0 1\n1 0", "line 1: the Life 1.05"),
+        ("x = 3, y = 3\nbo$2bo", "the RLE pattern does not end"),
+        ("#Life 1.05\n#P 0 0\n**", "line 1: Life 1.05 files"),
+        ("#Life 1.06\n0 1\n1", "line 3: this is not a cell's"),
+        ("#Life 1.06\n0 1\n0 2000000000", "the board is larger"),
+        ("[M2] (golly 4.0)\n$$..*$", "line 1: macrocell files"),
     ] {
         assert!(cells_of(text).starts_with(expected), "{}", cells_of(text));
     }
