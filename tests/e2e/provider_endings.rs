@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::scripts::{board, life_suite};
+use crate::support::scripts::{board, life_suite, point};
 use crate::support::{Endpoint, OUTPUT_TOKENS, Project, Ran, Response};
 
 const RUN: &str = "suite.yaml --out out";
@@ -262,4 +262,22 @@ fn a_model_can_leave_out_stream_options() {
     };
     run("").exits(3).says("set `stream_options = false`");
     run("stream_options = false").exits(0);
+}
+
+#[test]
+fn an_opponent_whose_answers_arrive_as_reasoning_is_named() {
+    let message = json!({"content": "", "reasoning_content": "Move: 1,1"});
+    let choice = json!({"message": message, "finish_reason": "stop"});
+    let endpoint = Endpoint::in_turn(vec![Response::json(200, json!({"choices": [choice]}))]);
+    let player = Endpoint::replying(point);
+    let suite = "{models: [p], tasks: [{game: gomoku, rounds: 1, opponent: {model: m}}]}";
+    let project = Project::playing(suite, &endpoint, CHAT);
+    project.model("p", &player.url(), CHAT);
+    let ran = project.run(RUN).exits(0);
+    assert_warned(
+        &project,
+        &ran,
+        "the opponent: 3 of 3 replies held reasoning",
+        1,
+    );
 }
