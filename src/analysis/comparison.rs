@@ -119,6 +119,7 @@ impl Comparison {
             ..RowVerdict::default()
         });
         comparison.rows.extend(missing);
+        comparison.warnings.extend(other_reader(pairing, run));
         if pairing.knows_no_model {
             let warning = "the baseline holds none of the run's models, so no model was compared";
             return comparison.lacking_baseline(warning);
@@ -230,6 +231,17 @@ impl RowVerdict {
             ..Self::default()
         }
     }
+}
+
+/// A user's baseline outlives corrections to reply reading, so this warning never fails the gate.
+fn other_reader(pairing: &Pairing<'_>, run: &Run) -> Option<String> {
+    let models = pairing.rows.iter().filter(|(row, ..)| !row.control);
+    let base = (models.filter_map(|(.., base)| *base)).find(|base| base.reader != run.reader)?;
+    Some(format!(
+        "version {} of the reply reader read the baseline, and version {} this run, which alone \
+         can move a score; `evalrun rescore` reads an earlier run again, for you to accept",
+        base.reader, run.reader
+    ))
 }
 
 /// A control plays each repeat from the seed, so it is compared on the repeats that both sides have.

@@ -501,3 +501,23 @@ fn the_nightly_gomoku_task_fails_when_ten_wins_become_losses() {
         .exits(1)
         .says("score went from 50.0 to 0.0");
 }
+
+#[test]
+fn a_baseline_of_another_reply_reader_warns_and_passes_strictly() {
+    let lab = Lab::accepted("", "");
+    assert!(!lab.run("lab.yaml").all().contains("reply reader"));
+    let mut baseline = lab.project.json("base.json");
+    baseline["rows"][0]
+        .as_object_mut()
+        .unwrap()
+        .remove("reader");
+    lab.project.write("base.json", baseline.to_string());
+    let ran = lab
+        .run("lab.yaml --strict --out new --junit gate.xml")
+        .exits(0);
+    ran.says("1 same")
+        .says("warning: version 1 of the reply reader");
+    assert!(lab.project.read("gate.xml").contains("failures=\"0\""));
+    let compared = lab.run("compare base.json new --strict --json").exits(0);
+    assert_eq!(compared.json()["warnings"].as_array().unwrap().len(), 1);
+}
