@@ -28,5 +28,6 @@ mod web;
 
 pub use base::InputError;
 pub use library::Suite;
+pub use play::Split;
 pub use run::{Finished, Progress};
 pub use suite::Overrides;

@@ -139,6 +139,7 @@ async fn choice_of_level(game: &Record) -> Result<String> {
         workspace: &Workspace::current(),
         rounds: None,
         limit: None,
+        split: None,
     };
     let (registry, settings) = (Registry::new(), game.table.settings(Value::Null));
     let task = registry.plugin(GAME)?.open(&settings, context).await?;

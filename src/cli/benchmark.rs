@@ -64,6 +64,9 @@ pub async fn run(mut suite: Value, flags: &BenchmarkFlags) -> Result<Exit, Input
     if let Some(task) = tasks.as_mut().filter(|_| !overrides.prompts.is_empty()) {
         task[0]["prompts"] = json!(overrides.prompts);
     }
+    if let Some((task, split)) = tasks.as_mut().zip(overrides.split) {
+        task[0]["split"] = json!(split);
+    }
     suite["tasks"] = json!(tasks);
     output::say(Document::built(suite).to_yaml()?);
     output::note("Any path in this suite starts at the current folder, so save it there.");

@@ -24,7 +24,10 @@ fn further_settings(game: &str) -> Vec<Value> {
             json!({"rules": "exact", "size": 5, "openings": "empty"}),
             json!({"positions": {"set": "tactics", "sample": 6}, "master_nodes": 500}),
         ],
-        "life" => vec![json!({"rows": 3, "cols": 70, "topology": "bounded", "max_steps": 20})],
+        "life" => vec![
+            json!({"rows": 3, "cols": 70, "topology": "bounded", "max_steps": 20}),
+            json!({"rows": 4, "cols": 4, "pinned_cells": 5}),
+        ],
         _ => Vec::new(),
     }
 }
@@ -35,6 +38,7 @@ pub async fn open(plugin: &dyn Plugin, settings: &Value) -> Arc<dyn Game> {
         workspace: &Workspace::current(),
         rounds: None,
         limit: None,
+        split: None,
     };
     let opened = plugin.open(settings, context).await;
     opened.unwrap_or_else(|error| panic!("{} with {settings}: {error}", plugin.name()))

@@ -2,7 +2,7 @@
 
 use serde_json::{Map, Value, json};
 
-use super::{Case, Context, MAX_EPISODES, Positions, Round, TaskKeys};
+use super::{Case, Context, MAX_EPISODES, Positions, Round, Split, TaskKeys};
 use crate::base::{InputError, names, settings, to_map};
 use crate::results::Color;
 
@@ -13,6 +13,7 @@ pub struct Cases {
     make: Box<dyn Fn(usize) -> Case + Send + Sync>,
     categories: Vec<String>,
     selection: Map<String, Value>,
+    holds_nothing_out: bool,
 }
 
 /// Where the games of one case of a match begin.
@@ -37,6 +38,10 @@ pub trait Openings {
     /// The cases of a match of `pairs` pairs of games from the usual start.
     fn empty(&self, pairs: usize) -> Vec<Opening>;
 
+    /// What `split` goes by: equal for openings that reach one position. With `None`, an opening
+    /// has nothing to tell it apart, and its id is used.
+    fn content(&self, opening: &Opening) -> Option<String>;
+
     /// The openings that a task lists, in any form but a single word.
     fn listed(&self, written: &Value) -> Result<Vec<Opening>, InputError>;
 }
@@ -49,6 +54,15 @@ impl Cases {
         openings: &O,
         context: Context<'_>,
     ) -> Result<Self, InputError> {
+        let split = context.or_split(keys.split).split;
+        let half = |mut all: Vec<Opening>| {
+            let Some(split) = split else { return Ok(all) };
+            all.retain(|it| split.holds(openings.content(it).as_ref().unwrap_or(&it.id)));
+            (!all.is_empty())
+                .then_some(all)
+                .ok_or_else(|| split.too_few())
+        };
+        let drawn = |wanted| split.map_or(wanted, |_| Split::candidates(wanted));
         let written = keys.openings.clone().unwrap_or_else(|| json!("random"));
         let word = written.as_str().map(str::to_lowercase);
         let listed = match word.as_deref() {
@@ -57,23 +71,29 @@ impl Cases {
             None if written == json!([]) => {
                 Err(InputError::new("the list is empty").help("list an opening, or remove the key"))
             }
-            None => openings.listed(&written).map(Some),
+            None => openings.listed(&written).and_then(half).map(Some),
         };
         let listed = listed.map_err(|error| error.under("openings"))?;
         let usual = (listed.as_ref()).map_or(DEFAULT_ROUNDS, |listed| 2 * listed.len() as u32);
         let rounds = context.rounds.or(keys.rounds).unwrap_or(usual);
         let pairs = settings::within("rounds", rounds, 1..=O::MAX_ROUNDS)?.div_ceil(2) as usize;
-        let (count, chosen) = match listed {
-            Some(listed) => (pairs.min(listed.len()), listed),
-            None if word.as_deref() == Some("empty") => {
-                let chosen = openings.empty(pairs);
-                (chosen.len(), chosen)
-            }
-            None => (pairs, openings.random(context.wanted(pairs))?),
+        let is_empty = word.as_deref() == Some("empty");
+        let chosen = match listed {
+            Some(listed) => listed,
+            None if is_empty => half(openings.empty(drawn(pairs)))?,
+            None => half(openings.random(drawn(context.wanted(pairs)))?)?,
+        };
+        // Under `--limit`, only the first of the random openings are drawn.
+        let is_cut_short =
+            word.as_deref() == Some("random") && chosen.len() >= context.wanted(pairs);
+        let count = if is_cut_short {
+            pairs
+        } else {
+            pairs.min(chosen.len())
         };
         let selection = json!({"rounds": rounds, "openings": word.map_or(written, Value::from)});
         let first = O::FIRST;
-        Ok(Self::new(count, selection, move |index| {
+        let cases = Self::new(count, selection, move |index| {
             // A list that is too short is played again, and that makes no new case.
             let own_pairs = (index..pairs).step_by(count);
             let own_rounds = own_pairs.flat_map(|pair| Round::paired(pair, rounds, first));
@@ -82,7 +102,8 @@ impl Cases {
                 opening: moves,
                 ..Case::new(id, start, own_rounds.collect())
             }
-        }))
+        });
+        Ok(cases.in_half(split, !is_empty))
     }
 
     /// `count` positions, each played `repeats` times. `make` gives one with its first round.
@@ -111,30 +132,50 @@ impl Cases {
     }
 
     /// The trials of a game for one player, each played once. `start` is given a trial's id.
+    /// A split goes by the starts if `starts_differ`, and else by the ids.
     pub fn of_trials(
         rounds: Option<u32>,
         context: Context<'_>,
+        starts_differ: bool,
         start: impl Fn(&str) -> String + Send + Sync + 'static,
     ) -> Result<Self, InputError> {
         settings::if_given("rounds", rounds, 1..=MAX_EPISODES)?;
-        let rounds = context.rounds.or(rounds).unwrap_or(DEFAULT_ROUNDS);
-        Ok(Self::new(
-            rounds as usize,
-            json!({"rounds": rounds}),
-            move |index| {
-                let number = index as u32 + 1;
-                let id = format!("trial-{number}");
-                let start = start(&id);
-                Case::new(
-                    id,
-                    start,
-                    vec![Round {
-                        number,
-                        color: None,
-                    }],
-                )
-            },
-        ))
+        let rounds = context.rounds.or(rounds).unwrap_or(DEFAULT_ROUNDS) as usize;
+        let id = |number: u32| format!("trial-{number}");
+        let mut numbers = Vec::new();
+        if let Some(split) = context.split {
+            let wanted = context.wanted(rounds);
+            let content = |id: String| if starts_differ { start(&id) } else { id };
+            let candidates = 1..=Split::candidates(wanted) as u32;
+            numbers.extend(
+                candidates
+                    .filter(|&it| split.holds(&content(id(it))))
+                    .take(wanted),
+            );
+            if numbers.len() < wanted {
+                return Err(split.too_few());
+            }
+        }
+        let cases = Self::new(rounds, json!({"rounds": rounds}), move |index| {
+            let number = numbers.get(index).copied().unwrap_or(index as u32 + 1);
+            Case::new(
+                id(number),
+                start(&id(number)),
+                vec![Round {
+                    number,
+                    color: None,
+                }],
+            )
+        });
+        Ok(cases.in_half(context.split, starts_differ))
+    }
+
+    fn in_half(mut self, split: Option<Split>, cases_differ: bool) -> Self {
+        if let Some(split) = split {
+            self.selection.insert("split".to_owned(), json!(split));
+            self.holds_nothing_out = !cases_differ;
+        }
+        self
     }
 
     fn new(
@@ -147,6 +188,7 @@ impl Cases {
             make: Box::new(make),
             categories: Vec::new(),
             selection: to_map(selection),
+            holds_nothing_out: false,
         }
     }
 
@@ -163,6 +205,11 @@ impl Cases {
     /// Each is a metric `category.NAME`.
     pub fn categories(&self) -> &[String] {
         &self.categories
+    }
+
+    /// Whether the cases are split though they all start alike.
+    pub fn holds_nothing_out(&self) -> bool {
+        self.holds_nothing_out
     }
 
     /// The settings that chose these cases.

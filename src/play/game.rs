@@ -10,7 +10,7 @@ use async_trait::async_trait;
 use schemars::{Schema, SchemaGenerator};
 use serde_json::{Map, Value};
 
-use super::{Case, Cases, Drawing, Replay, State, Tally};
+use super::{Case, Cases, Drawing, Replay, Split, State, Tally};
 use crate::base::{Digest, Fault, InputError, Seed, Workspace};
 use crate::results::{Episode, Metric, Metrics, ModelOpponent, Turn};
 
@@ -27,9 +27,17 @@ pub struct Context<'a> {
     pub rounds: Option<u32>,
     /// `--limit`: no case past this many is asked for, so costly ones need not be made.
     pub limit: Option<usize>,
+    /// `--split`, which replaces the task's own.
+    pub split: Option<Split>,
 }
 
 impl Context<'_> {
+    /// With the task's own `split`, unless the flag gave one.
+    pub fn or_split(self, written: Option<Split>) -> Self {
+        let split = self.split.or(written);
+        Self { split, ..self }
+    }
+
     /// How many of a task's `count` cases will be asked for.
     pub fn wanted(&self, count: usize) -> usize {
         self.limit.map_or(count, |limit| limit.clamp(1, count))
@@ -177,6 +185,11 @@ pub trait Game: Send + Sync {
 
     fn move_estimate(&self, _case: &Case) -> MoveEstimate {
         MoveEstimate { likely: 1, most: 1 }
+    }
+
+    /// Variables without which a case cannot be answered. A prompt must use at least one.
+    fn essential_variables(&self) -> &[&str] {
+        &[]
     }
 
     /// The JSON schema that a request binds its reply to.

@@ -5,12 +5,12 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
-use super::MAX_EPISODES;
+use super::{Context, MAX_EPISODES, Positions, Split};
 use crate::base::{InputError, settings, to_map};
 
 const OF_A_MATCH: [&str; 4] = ["opponent", "openings", "rounds", "max_moves"];
 const OF_POSITIONS: [&str; 2] = ["positions", "repeats"];
-const OF_BOTH: [&str; 1] = ["move_seconds"];
+const OF_BOTH: [&str; 2] = ["move_seconds", "split"];
 
 /// The keys as they are written. Those that take several shapes are read later.
 #[derive(Debug, Default, Deserialize, JsonSchema)]
@@ -30,6 +30,8 @@ pub struct TaskKeys {
     /// How often each position is played. The default is 1.
     #[schemars(range(min = 1))]
     pub repeats: Option<u32>,
+    /// Only the cases in this half. The halves share no case under any seed.
+    pub split: Option<Split>,
 }
 
 impl TaskKeys {
@@ -44,6 +46,19 @@ impl TaskKeys {
         settings::if_given("move_seconds", shared.move_seconds, 0.001..=86_400.0)?;
         settings::if_given("repeats", shared.repeats, 1..=MAX_EPISODES)?;
         Ok((shared, settings::read(&own.into())?))
+    }
+
+    /// The value of `positions`, with the split that counts.
+    pub fn positions(&self, context: Context<'_>) -> Result<Positions, InputError> {
+        let mut positions =
+            (self.positions.as_ref()).map_or(Ok(Positions::default()), Positions::read)?;
+        if (self.split.zip(positions.split)).is_some_and(|(of_task, own)| of_task != own) {
+            return Err(InputError::new("`positions.split` names the other half")
+                .help("keep one of the two")
+                .under("split"));
+        }
+        positions.split = context.split.or(self.split).or(positions.split);
+        Ok(positions)
     }
 
     /// Refuses a key of the other kind of task, which would have no effect.

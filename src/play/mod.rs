@@ -10,6 +10,7 @@ mod referee;
 mod replay;
 pub mod reply;
 mod scoring;
+mod split;
 mod state;
 
 pub use case::{Case, Round};
@@ -21,4 +22,5 @@ pub use positions::{Positions, Sampler};
 pub use referee::{ABANDONED, CLOCK, CONCESSIONS, Limits, RESIGNED, Referee, RowKey};
 pub use replay::{Drawing, Replay, Step, Tone};
 pub use scoring::{JUDGE_VERSION, Tally, declared_metrics, judge, match_score, task_record};
+pub use split::Split;
 pub use state::{End, Illegal, Notation, State};

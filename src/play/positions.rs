@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::MAX_EPISODES;
+use super::{MAX_EPISODES, Split};
 use crate::base::{InputError, Seed, settings};
 
 /// Which positions a task plays.
@@ -28,6 +28,9 @@ pub struct Positions {
     /// Only the puzzles rated from the first number to the second.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub rating: Option<[u32; 2]>,
+    /// Only the positions in this half. The halves share no position under any seed or sample.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub split: Option<Split>,
     /// A seeded sample of this many. A larger sample contains a smaller one.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub sample: Option<usize>,
@@ -90,20 +93,19 @@ impl<T> Sampler<T> {
         }
     }
 
+    /// Whether the item `id` would be kept for now.
+    pub fn has_room_for(&self, id: &str) -> bool {
+        let is_before = |(last, _): (&Seed, _)| self.seed.with(id) <= *last;
+        self.kept.len() < self.size || self.kept.last_key_value().is_some_and(is_before)
+    }
+
     /// Offers the item `id`, which is made only if it is kept for now. Returns the item that had
     /// the same id, if the sample held one.
     pub fn offer(&mut self, id: &str, make: impl FnOnce() -> T) -> Option<T> {
-        let hash = self.seed.with(id);
-        let is_full = self.kept.len() >= self.size;
-        if is_full
-            && self
-                .kept
-                .last_key_value()
-                .is_none_or(|(last, _)| hash > *last)
-        {
+        if !self.has_room_for(id) {
             return None;
         }
-        let repeated = self.kept.insert(hash, make());
+        let repeated = self.kept.insert(self.seed.with(id), make());
         if self.kept.len() > self.size {
             self.kept.pop_last();
         }

@@ -6,7 +6,7 @@ use serde::Serialize;
 use serde_json::{Map, Value};
 
 use crate::base::text::excerpt;
-use crate::results::{ModelRecord, Run, TaskRecord};
+use crate::results::{Digest, ModelRecord, PromptRecord, Run, TaskRecord};
 
 /// One phrase for each change. Budget, `max_fault_rate`, pacing, prices and checks are no change.
 pub fn between(old: &Run, new: &Run) -> Vec<String> {
@@ -20,7 +20,7 @@ pub fn between(old: &Run, new: &Run) -> Vec<String> {
         changes.model(was, is);
     }
     for (was, is) in changes.paired("prompt", &was.prompts, &is.prompts, |prompt| &prompt.name) {
-        if was.templates != is.templates {
+        if !sends_the_same(was, is) {
             changes
                 .0
                 .push(format!("the text of the prompt {} changed", is.name));
@@ -33,6 +33,19 @@ pub fn between(old: &Run, new: &Run) -> Vec<String> {
         changes.value("the players and controls", &players(old), &players(new));
     }
     changes.0
+}
+
+/// The hashes of a built-in template before and after it gained a part for a setting that is new.
+/// A run that recorded the earlier text has no such setting, so it sends the same with the later.
+const EXTENDED_TEMPLATES: [[&str; 2]; 1] = [["ebfdf398fab1c8a2", "f81b8574b6beae8c"]];
+
+fn sends_the_same(was: &PromptRecord, is: &PromptRecord) -> bool {
+    let is_same = |texts: (&String, &String)| {
+        let hashes = [texts.0, texts.1].map(|text| Digest::of([text]).to_string());
+        texts.0 == texts.1 || EXTENDED_TEMPLATES.iter().any(|known| hashes == *known)
+    };
+    was.templates.keys().eq(is.templates.keys())
+        && (was.templates.values().zip(is.templates.values())).all(is_same)
 }
 
 #[derive(Default)]

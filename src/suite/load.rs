@@ -88,6 +88,12 @@ async fn build(
             controls,
             &roster,
         );
+        if task.game.cases().holds_nothing_out() {
+            notes.push(format!(
+                "the cases of the task {} all start alike, so the split holds nothing out there",
+                task_record.id
+            ));
+        }
         if new_rows.is_empty() {
             notes.push(format!(
                 "nobody plays the task {}: it needs a model",

@@ -41,6 +41,8 @@ pub struct Overrides {
     pub concurrency: Option<usize>,
     /// Only the first so many cases of each task.
     pub limit: Option<usize>,
+    /// Only this half of the cases of every task.
+    pub split: Option<crate::play::Split>,
     /// Whether replies may come from the cache.
     pub cache: Option<bool>,
     /// The baseline to record when the suite names none. `evalrun accept` writes the recorded one.

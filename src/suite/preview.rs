@@ -59,6 +59,7 @@ pub fn check_prompts(record: &TaskRecord, task: &Task) -> Result<(), InputError>
             for prompt in &prompts {
                 if !variables_are_checked {
                     prompt.check_variables(&scene(record, &referee))?;
+                    check_essentials(prompt, task, scene(record, &referee))?;
                 }
                 render(prompt, record, &referee)?;
             }
@@ -72,6 +73,23 @@ pub fn check_prompts(record: &TaskRecord, task: &Task) -> Result<(), InputError>
         }
     }
     Ok(())
+}
+
+/// Refuses a prompt that renders the same without the game's essential variables.
+fn check_essentials(prompt: &Prompt, task: &Task, mut scene: Scene<'_>) -> Result<(), InputError> {
+    let names = task.game.essential_variables();
+    let whole = prompt.ask(scene.clone())?;
+    for name in names {
+        scene.game.insert((*name).to_owned(), "".into());
+    }
+    if names.is_empty() || !prompt.ask(scene).is_ok_and(|without| without == whole) {
+        return Ok(());
+    }
+    let (prompt, names) = (prompt.name(), names.join("` or `"));
+    Err(InputError::new(format!(
+        "the prompt {prompt} does not show `{names}`, so its cases could not be answered"
+    ))
+    .help("add one of them to the template, as the built-in default prompt does"))
 }
 
 /// What a template is given for the referee's next attempt.

@@ -79,6 +79,7 @@ impl<'r> WrittenTask<'r> {
             workspace: inherited.workspace,
             rounds: inherited.overrides.rounds,
             limit: inherited.overrides.limit,
+            split: inherited.overrides.split,
         };
         let attempts = self.common.attempts.unwrap_or(inherited.attempts);
         settings::within("attempts", attempts, 1..=MAX_ATTEMPTS)?;

@@ -29,6 +29,9 @@ pub struct Args {
     /// Bind each reply to the board's JSON schema
     #[arg(long)]
     structured_output: bool,
+    /// Fix this many seeded cells in each trial, so that no one board answers all
+    #[arg(long, value_name = "N")]
+    pinned_cells: Option<usize>,
     #[command(flatten)]
     settings: SettingFlags,
     #[command(flatten)]
@@ -42,6 +45,9 @@ pub async fn run(args: Args) -> Result<Exit, InputError> {
         task[key] = value.clone();
     }
     task["structured_output"] = args.structured_output.into();
+    if let Some(count) = args.pinned_cells {
+        task["pinned_cells"] = count.into();
+    }
     let models: Vec<String> = args.models.iter().map(|id| in_a_suite(id)).collect();
     let suite = json!({
         "name": "life-benchmark",

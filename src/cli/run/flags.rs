@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::builder::RangedU64ValueParser;
 
 use crate::cli::gate::GateFlags;
-use crate::play::MAX_EPISODES;
+use crate::play::{MAX_EPISODES, Split};
 use crate::results::Shard;
 use crate::suite::{MAX_CONCURRENCY, Overrides};
 
@@ -62,6 +62,9 @@ pub struct CaseFlags {
     /// Only the first N cases of each task, for a cheap trial
     #[arg(long, value_name = "N", value_parser = count(MAX_EPISODES as usize))]
     pub limit: Option<usize>,
+    /// Only this half of the cases of every task; the halves share no case under any seed
+    #[arg(long, value_name = "HALF", ignore_case = true)]
+    pub split: Option<Split>,
 }
 
 impl CaseFlags {
@@ -70,6 +73,7 @@ impl CaseFlags {
             prompts: self.prompts.clone(),
             seed: self.seed,
             limit: self.limit,
+            split: self.split,
             ..Overrides::default()
         }
     }

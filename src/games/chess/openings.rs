@@ -63,6 +63,14 @@ impl Openings for ChessOpenings<'_> {
         vec![opening("empty".to_owned(), &History::default())]
     }
 
+    fn content(&self, opening: &Opening) -> Option<String> {
+        let mut position = board::parse_fen(&opening.start).ok()?;
+        for uci in &opening.moves {
+            position = board::after(&position, board::legal(&position, uci)?);
+        }
+        Some(board::epd(&position))
+    }
+
     fn listed(&self, written: &Value) -> Result<Vec<Opening>, InputError> {
         match written {
             Value::Object(_) => from_file(settings::read(written)?, self.0),

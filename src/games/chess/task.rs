@@ -18,7 +18,7 @@ use super::rules::{ChessRules, meets_answer, recorded_move};
 use super::state::ChessState;
 use crate::base::{Fault, InputError, Seed, settings, text};
 use crate::play::{
-    Case, Cases, Context, Game, MoveEstimate, Opponent, Positions, Rules, Seat, State, TaskKeys,
+    Case, Cases, Context, Game, MoveEstimate, Opponent, Rules, Seat, State, TaskKeys,
 };
 use crate::results::{Episode, ModelOpponent};
 
@@ -74,8 +74,7 @@ impl Task {
         if keys.move_seconds.is_some() {
             return Err(TaskKeys::only_in_a_match("move_seconds"));
         }
-        let mut wanted =
-            (keys.positions.as_ref()).map_or(Ok(Positions::default()), Positions::read)?;
+        let mut wanted = keys.positions(context)?;
         if wanted.file.is_none() && wanted.set.is_none() {
             wanted.set = Some(positions::DEFAULT_SET.to_owned());
         }

@@ -44,6 +44,13 @@ impl Openings for GomokuOpenings {
         self.numbered(vec![Vec::new(); pairs])
     }
 
+    fn content(&self, opening: &Opening) -> Option<String> {
+        let Variant { notation, size, .. } = self.variant;
+        let points = (opening.moves.iter()).map(|text| notation.point(text, size).ok());
+        let moves: Vec<Point> = points.collect::<Option<_>>()?;
+        (!moves.is_empty()).then(|| content(&moves))
+    }
+
     fn listed(&self, written: &Value) -> Result<Vec<Opening>, InputError> {
         let lists = settings::read::<Vec<Value>>(written)?;
         let read = |(index, moves)| listed(moves, self.variant).map_err(|error| error.under(index));
@@ -124,6 +131,12 @@ fn quiet_stones(
         }
     }
     None
+}
+
+/// What `split` goes by: the stones, whatever their order, place and symmetry.
+pub fn content(moves: &[Point]) -> String {
+    let stones = layout(moves).into_iter().flatten();
+    (stones.map(|(color, point)| format!("{color} {} {};", point.x(), point.y()))).collect()
 }
 
 /// Equal for openings that leave the same stones, up to symmetry and translation.

@@ -35,10 +35,10 @@ impl Task {
     pub async fn open(written: &Value, context: Context<'_>) -> Result<Self, InputError> {
         let (keys, settings) = Settings::read(written)?;
         let (variant, seed) = (settings.variant(), context.seed);
-        if let Some(positions) = &keys.positions {
+        if keys.positions.is_some() {
             return Ok(Self {
                 rules: Arc::new(GomokuRules::new(&keys, &settings, None)),
-                cases: tactics::cases(&keys, positions, variant, context).await?,
+                cases: tactics::cases(&keys, variant, context).await?,
                 opponent: Opponent::Level(Level::Master.name().to_owned()),
             });
         }

@@ -8,6 +8,7 @@ import { counted, fixed, whole } from "../../report/page/assets/format.js";
 
 /** @typedef {{width: number, shares: number[]}} Histogram */
 /** @typedef {{rows: number, cols: number, max_live: number, histogram: ?Histogram}} World */
+/** @typedef {{pins: string, histogram: ?Histogram}} Pinned `pins` has a 0, 1 or ? for each cell. */
 /** @typedef {{generations: string, populations: number[], score: ?number, repeat_from: ?number, percentile: ?number}} Frame */
 
 /** Past this many cells a side, gaps and grid lines would blur the picture. */
@@ -96,28 +97,35 @@ function distributionPlot({ width, shares }, score, percentile) {
  * @param {Replay} replay
  * @param {World} world
  */
-export function lifeStage({ steps }, world) {
+export function lifeStage({ start, steps }, world) {
+  /** @type {?Pinned} */
+  const pinned = start;
+  const { histogram } = pinned ?? world;
   /** @type {?Frame} */
   const frame = steps.at(-1)?.frame;
   const { board, pathOf } = cellGrid(world);
   board.setAttribute("aria-label", "An empty board");
+  const pins = pinned && svg("path.pins", { d: pathOf((cell) => pinned.pins[cell] !== "?") });
+  if (pins) board.append(pins);
   if (!frame) return { board, frames: 0, show() {} };
   const { populations, score, percentile } = frame;
   const [isAlive, frames, population] = [aliveIn(frame, world), populations.length - 1, populationPlot(frame)];
   const [died, alive] = [svg("path.died"), svg("path.alive")];
-  board.append(died, alive);
+  board.append(died, alive, pins ?? "");
   const notes = html(
     "section.panel",
     {},
     population.figure,
     score !== null && frames < score && html("p.muted", {}, `The replay holds the first ${whole(frames)} of ${counted(score, "step")}.`),
-    world.histogram && score !== null && percentile !== null && distributionPlot(world.histogram, score, percentile),
+    histogram && score !== null && percentile !== null && distributionPlot(histogram, score, percentile),
+    pinned && html("p.muted", {}, "The cells that are outlined at step 0 are pinned. The random boards keep the same pins."),
   );
   /** @param {number} step */
   const show = (step) => {
     alive.setAttribute("d", pathOf((cell) => isAlive(step, cell)));
     died.setAttribute("d", pathOf((cell) => step > 0 && isAlive(step - 1, cell) && !isAlive(step, cell)));
     board.setAttribute("aria-label", `Step ${step}: ${counted(populations[step], "live cell")}`);
+    pins?.setAttribute("visibility", step === 0 ? "visible" : "hidden");
     population.show(step);
   };
   return { board, notes, frames, show };

@@ -5,6 +5,7 @@ use base64::prelude::BASE64_STANDARD;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use super::pins::Pins;
 use super::{Board, Scale, Settings, fast};
 use crate::base::{Fault, InputError};
 use crate::play::{Drawing, Replay, Step, Tone};
@@ -28,26 +29,34 @@ struct Judged {
     repeat_from: Option<u32>,
 }
 
-/// The board's size, and the share of random boards in each bar of `width` scores.
+/// The board's size, and the scores of random boards with no pins.
 pub fn backdrop(settings: &Settings, scale: Option<&Scale>) -> Value {
-    let histogram = scale.map(|scale| {
-        let highest = scale.histogram().last().map_or(0, |(score, _)| score);
-        let width = highest / BARS + 1;
-        let mut shares = vec![0.0; (highest / width) as usize + 1];
-        for (score, share) in scale.histogram() {
-            shares[(score / width) as usize] += share;
-        }
-        json!({"width": width, "shares": shares})
-    });
     json!({
         "rows": settings.rows,
         "cols": settings.cols,
         "max_live": settings.max_live(),
-        "histogram": histogram,
+        "histogram": scale.map(histogram),
     })
 }
 
-pub fn replay(settings: &Settings, scale: Option<&Scale>, turns: &[Turn]) -> Result<Replay, Fault> {
+/// The share of random boards in each bar of `width` scores.
+fn histogram(scale: &Scale) -> Value {
+    let highest = scale.histogram().last().map_or(0, |(score, _)| score);
+    let width = highest / BARS + 1;
+    let mut shares = vec![0.0; (highest / width) as usize + 1];
+    for (score, share) in scale.histogram() {
+        shares[(score / width) as usize] += share;
+    }
+    json!({"width": width, "shares": shares})
+}
+
+/// `start` has the pins, if there are any, and the scores of random boards that keep them.
+pub fn replay(
+    settings: &Settings,
+    pins: &Pins,
+    scale: Option<&Scale>,
+    turns: &[Turn],
+) -> Result<Replay, Fault> {
     let step = |turn: &Turn| {
         let judged = Judged::deserialize(&turn.judgement).ok();
         let frame = match &turn.played {
@@ -63,7 +72,10 @@ pub fn replay(settings: &Settings, scale: Option<&Scale>, turns: &[Turn]) -> Res
         })
     };
     Ok(Replay {
-        start: Value::Null,
+        start: match pins.is_empty() {
+            true => Value::Null,
+            false => json!({"pins": pins.written("", ""), "histogram": scale.map(histogram)}),
+        },
         steps: turns.iter().map(step).collect::<Result<_, Fault>>()?,
     })
 }

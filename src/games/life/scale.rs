@@ -2,10 +2,13 @@
 
 use super::Settings;
 use super::evaluate::scores;
+use super::pins::Pins;
 use super::random::RandomBoards;
 use crate::base::Seed;
 
 const MAX_BOARDS: usize = 10_000;
+/// With pins, every case has a scale of its own.
+const MAX_PINNED_BOARDS: usize = 2000;
 /// The work, in words stepped, after which no more boards are drawn once there are enough.
 const USUAL_WORK: u64 = 1 << 23;
 const ENOUGH_BOARDS: usize = 100;
@@ -14,7 +17,7 @@ const MAX_WORK: u64 = 1 << 28;
 /// With fewer boards than this, percentiles are left out.
 const MIN_BOARDS: usize = 20;
 
-/// The scores of random legal boards. It depends on the settings alone, not on a suite's seed.
+/// The scores of random legal boards. It depends on the settings and pins alone, not on a suite's seed.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Scale {
     /// In rising order.
@@ -23,15 +26,20 @@ pub struct Scale {
 
 impl Scale {
     /// `None` when boards are so large and so long-lived that too few can be scored.
-    pub fn of(settings: &Settings) -> Option<Self> {
-        let random = RandomBoards::new(settings);
+    pub fn of(settings: &Settings, pins: &Pins) -> Option<Self> {
+        let random = RandomBoards::new(settings, pins);
+        let max_boards = if pins.is_empty() {
+            MAX_BOARDS
+        } else {
+            MAX_PINNED_BOARDS
+        };
         let mut rng = Seed::new(0).with("life scale").rng();
         let mut found = Vec::new();
         let mut steps = 0;
-        while found.len() < MAX_BOARDS {
+        while found.len() < max_boards {
             let (work, wanted) = match found.len() {
                 ..ENOUGH_BOARDS => (MAX_WORK, ENOUGH_BOARDS),
-                _ => (USUAL_WORK, MAX_BOARDS),
+                _ => (USUAL_WORK, max_boards),
             };
             let steps_left = (work / settings.step_work()).saturating_sub(steps);
             let sure_to_fit = steps_left / u64::from(settings.max_steps);
@@ -82,9 +90,13 @@ impl Scale {
 mod tests {
     use super::*;
 
+    fn unpinned(settings: &Settings) -> Option<Scale> {
+        Scale::of(settings, &Pins::none(settings))
+    }
+
     #[test]
     fn the_default_scale_matches_what_is_known_of_random_boards() {
-        let scale = Scale::of(&Settings::default()).unwrap();
+        let scale = unpinned(&Settings::default()).unwrap();
         assert_eq!(scale.scores.len(), MAX_BOARDS);
         assert!((scale.chance_best(1) - 39.0).abs() < 1.5);
         assert!((scale.chance_best(10) - 94.0).abs() < 4.0);
@@ -112,8 +124,8 @@ mod tests {
             max_steps,
             ..Settings::default()
         };
-        let scale = Scale::of(&largest("B3/S23", 1000)).unwrap();
+        let scale = unpinned(&largest("B3/S23", 1000)).unwrap();
         assert_eq!(scale.scores, [1000; ENOUGH_BOARDS]);
-        assert_eq!(Scale::of(&largest("B2/S", 1_000_000)), None);
+        assert_eq!(unpinned(&largest("B2/S", 1_000_000)), None);
     }
 }

@@ -1,21 +1,27 @@
 //! A Life task: its keys, its cases, and how its episodes are judged.
 
-use std::sync::{Arc, OnceLock};
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, OnceLock};
 
 use async_trait::async_trait;
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
+use super::pins::Pins;
 use super::settings::{MAX_SIDE, MAX_STEPS};
 use super::trial::Trial;
 use super::{Board, Rule, Scale, Search, Settings, Topology, evaluate_board, replay, symmetry};
-use crate::base::settings::read;
-use crate::base::{Digest, Fault, InputError, Seed, compute, to_map};
+use crate::base::settings::{read, within};
+use crate::base::{Digest, Fault, InputError, Seed, compute, locked, to_map};
 use crate::play::{
-    Case, Cases, Context, Drawing, Game, MAX_EPISODES, Plugin, Replay, Rules, Seat, State, Tally,
+    Case, Cases, Context, Drawing, Game, MAX_EPISODES, Plugin, Replay, Rules, Seat, Split, State,
+    Tally,
 };
 use crate::results::{Episode, Metric, Metrics, Turn};
+
+/// The scales that are kept for other rows and rounds. Any other is made again.
+const MAX_SCALES: usize = 2000;
 
 /// The keys of a Life task.
 #[derive(Deserialize, JsonSchema)]
@@ -43,6 +49,10 @@ struct Keys {
     max_live_fraction: f64,
     /// Whether each request binds the reply to the board's JSON schema.
     structured_output: bool,
+    /// How many seeded cells each trial fixes, alive or dead. The prompt shows them.
+    pinned_cells: usize,
+    /// Only the trials in this half, by their pinned cells.
+    split: Option<Split>,
 }
 
 impl Default for Keys {
@@ -57,6 +67,8 @@ impl Default for Keys {
             max_steps: settings.max_steps,
             max_live_fraction: settings.max_live_fraction,
             structured_output: false,
+            pinned_cells: 0,
+            split: None,
         }
     }
 }
@@ -88,8 +100,13 @@ impl Plugin for Life {
     ) -> Result<Arc<dyn Game>, InputError> {
         let keys: Keys = read(settings)?;
         let rules = Arc::new(LifeRules::new(&keys)?);
-        let start = Trial::new(rules.settings).position();
-        let cases = Cases::of_trials(keys.rounds, context, move |_| start.clone())?;
+        let (settings, count, seed) = (rules.settings, rules.pinned_cells, context.seed);
+        let empty = Trial::new(settings, Pins::none(&settings)).position();
+        let start = move |id: &str| match count {
+            0 => empty.clone(),
+            _ => Pins::draw(&settings, count, seed.with("pins").with(id)).to_string(),
+        };
+        let cases = Cases::of_trials(keys.rounds, context.or_split(keys.split), count > 0, start)?;
         Ok(Arc::new(Trials { rules, cases }))
     }
 
@@ -99,10 +116,13 @@ impl Plugin for Life {
     }
 }
 
+type LazyScale = Arc<OnceLock<Option<Arc<Scale>>>>;
+
 struct LifeRules {
     settings: Settings,
     structured_output: bool,
-    scale: OnceLock<Option<Scale>>,
+    pinned_cells: usize,
+    scales: Mutex<HashMap<Pins, LazyScale>>,
 }
 
 impl LifeRules {
@@ -119,12 +139,33 @@ impl LifeRules {
         Ok(Self {
             settings,
             structured_output: keys.structured_output,
-            scale: OnceLock::new(),
+            pinned_cells: within("pinned_cells", keys.pinned_cells, 0..=settings.cells() - 1)?,
+            scales: Mutex::default(),
         })
     }
 
-    fn scale(&self) -> Option<&Scale> {
-        (self.scale.get_or_init(|| Scale::of(&self.settings))).as_ref()
+    /// The pins of the case with this `start`.
+    fn pins(&self, start: &str) -> Result<Pins, Fault> {
+        match self.pinned_cells {
+            0 => Ok(Pins::none(&self.settings)),
+            count => Pins::read(start, &self.settings, count),
+        }
+    }
+
+    fn scale(&self, pins: Pins) -> Option<Arc<Scale>> {
+        let scale = {
+            let mut scales = locked(&self.scales);
+            if scales.len() >= MAX_SCALES {
+                scales.clear();
+            }
+            Arc::clone(scales.entry(pins.clone()).or_default())
+        };
+        (scale.get_or_init(|| Scale::of(&self.settings, &pins).map(Arc::new))).clone()
+    }
+
+    /// Pins are cells of a random board, so this is also the mean of the scales of all pins.
+    fn unpinned_scale(&self) -> Option<Arc<Scale>> {
+        self.scale(Pins::none(&self.settings))
     }
 }
 
@@ -133,6 +174,9 @@ impl Rules for LifeRules {
         let mut settings = to_map(self.settings);
         let structured_output = self.structured_output.into();
         settings.insert("structured_output".to_owned(), structured_output);
+        if self.pinned_cells > 0 {
+            settings.insert("pinned_cells".to_owned(), self.pinned_cells.into());
+        }
         settings
     }
 
@@ -140,8 +184,8 @@ impl Rules for LifeRules {
         false
     }
 
-    fn start(&self, _case: &Case) -> Result<Box<dyn State>, Fault> {
-        Ok(Box::new(Trial::new(self.settings)))
+    fn start(&self, case: &Case) -> Result<Box<dyn State>, Fault> {
+        Ok(Box::new(Trial::new(self.settings, self.pins(&case.start)?)))
     }
 
     fn judge(&self, episode: &mut Episode) -> Result<(), Fault> {
@@ -156,18 +200,24 @@ impl Rules for LifeRules {
             turn.judgement = to_map(evaluation);
         }
         episode.score = score.into();
-        if let Some(scale) = self.scale() {
+        if let Some(scale) = self.scale(self.pins(&episode.start)?) {
             episode.metrics.set("percentile", scale.percentile(score));
         }
         Ok(())
     }
 
-    fn replay(&self, _case: &Case, turns: &[Turn]) -> Result<Replay, Fault> {
-        replay::replay(&self.settings, self.scale(), turns)
+    fn replay(&self, case: &Case, turns: &[Turn]) -> Result<Replay, Fault> {
+        let pins = self.pins(&case.start)?;
+        replay::replay(
+            &self.settings,
+            &pins,
+            self.scale(pins.clone()).as_deref(),
+            turns,
+        )
     }
 
     fn backdrop(&self) -> Value {
-        replay::backdrop(&self.settings, self.scale())
+        replay::backdrop(&self.settings, self.unpinned_scale().as_deref())
     }
 
     fn metrics(&self) -> Vec<Metric> {
@@ -193,13 +243,17 @@ impl Rules for LifeRules {
             ),
             ("worst", scores[0]),
         ]);
-        if let Some(scale) = self.scale() {
+        if let Some(scale) = self.unpinned_scale() {
             metrics.set("chance_best", scale.chance_best(scores.len()));
         }
         metrics
     }
 
+    /// Under other pins, the same board answers another question.
     fn play_hash(&self, episode: &Episode) -> Option<Digest> {
+        if self.pinned_cells > 0 {
+            return None;
+        }
         let board: Board = episode.turns.last()?.played.as_ref()?.parse().ok()?;
         Some(symmetry::class_of(&board, self.settings.topology))
     }
@@ -220,6 +274,13 @@ impl Game for Trials {
         &self.cases
     }
 
+    fn essential_variables(&self) -> &[&str] {
+        match self.rules.pinned_cells {
+            0 => &[],
+            _ => &["pinned", "pinned_board"],
+        }
+    }
+
     fn reply_schema(&self) -> Option<Value> {
         let list = |items: Value, count: usize| json!({"type": "array", "items": items, "minItems": count, "maxItems": count});
         let Settings { rows, cols, .. } = self.rules.settings;
@@ -238,19 +299,10 @@ impl Game for Trials {
         &self,
         _seat: Seat<'_>,
         _case: &Case,
-        _state: &dyn State,
+        state: &dyn State,
         seed: Seed,
     ) -> Result<String, Fault> {
-        let settings = self.rules.settings;
-        compute(move || Search::briefly(&settings, seed).to_string()).await
-    }
-
-    /// Makes the scale here, so that the judge does not make it on an async thread.
-    async fn analyze(&self, _episode: &mut Episode) -> Result<(), Fault> {
-        if self.rules.scale.get().is_none() {
-            let rules = self.rules.clone();
-            compute(move || rules.scale().is_some()).await?;
-        }
-        Ok(())
+        let (settings, pins) = (self.rules.settings, state.downcast::<Trial>()?.pins.clone());
+        compute(move || Search::briefly(&settings, &pins, seed).to_string()).await
     }
 }

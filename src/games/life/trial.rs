@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use serde_json::{Map, Value, json};
 
+use super::pins::Pins;
 use super::random::RandomBoards;
 use super::{Board, Settings, notation};
 use crate::base::text::counted;
@@ -13,13 +14,17 @@ use crate::results::Color;
 
 pub struct Trial {
     settings: Settings,
+    pub pins: Pins,
     answer: Option<Board>,
 }
 
 impl Trial {
-    pub fn new(settings: Settings) -> Self {
-        let answer = None;
-        Self { settings, answer }
+    pub fn new(settings: Settings, pins: Pins) -> Self {
+        Self {
+            settings,
+            pins,
+            answer: None,
+        }
     }
 
     /// The answer; until there is one, the empty board.
@@ -42,6 +47,7 @@ impl Trial {
         }
         let board = text.parse()?;
         self.settings.admit(&board)?;
+        self.pins.admit(&board)?;
         Ok(board)
     }
 }
@@ -95,6 +101,8 @@ impl State for Trial {
             "topology": settings.topology,
             "max_live": settings.max_live(),
             "max_steps": settings.max_steps,
+            "pinned": Vec::from_iter(self.pins.list()),
+            "pinned_board": self.pins.written(" ", "\n"),
         }))
     }
 
@@ -107,12 +115,19 @@ impl State for Trial {
     }
 
     fn random_move(&self, rng: &mut Rng) -> Option<String> {
-        let draw = || RandomBoards::new(&self.settings).draw(rng).to_string();
+        let draw = || {
+            RandomBoards::new(&self.settings, &self.pins)
+                .draw(rng)
+                .to_string()
+        };
         self.answer.is_none().then(draw)
     }
 
     fn position(&self) -> String {
-        self.board().to_string()
+        match self.answer.is_none() && !self.pins.is_empty() {
+            true => self.pins.to_string(),
+            false => self.board().to_string(),
+        }
     }
 
     fn diagram(&self) -> String {
@@ -130,11 +145,12 @@ mod tests {
 
     /// The board that a reply plays, or the kind of its rejection.
     fn played(rows: usize, cols: usize, text: &str) -> String {
-        let mut trial = Trial::new(Settings {
+        let settings = Settings {
             rows,
             cols,
             ..Settings::default()
-        });
+        };
+        let mut trial = Trial::new(settings, Pins::none(&settings));
         match reply::read(text, false, &trial) {
             Ok(meant) => trial.apply(&meant).unwrap_or("illegal".to_owned()),
             Err(rejection) => rejection.kind.to_string(),

@@ -4,6 +4,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::Entry;
 use crate::base::{InputError, Seed, names, text};
+use crate::games::chess::board;
 use crate::play::{MAX_EPISODES, Positions, Sampler};
 
 /// The most ids, and the most categories, that are remembered to suggest in an error.
@@ -75,6 +76,13 @@ impl<'a> Selection<'a> {
     ) -> Result<(), InputError> {
         if !self.admits(&offer) {
             return Ok(());
+        }
+        if let Some(split) = self.wanted.split {
+            // Making a position is slow, so one that the sample has no room for is not made.
+            let has_room = (self.sampler.as_ref()).is_none_or(|it| it.has_room_for(offer.id));
+            if !has_room || !split.holds(&board::epd(make().history().position())) {
+                return Ok(());
+            }
         }
         let line = offer.line;
         if let Some(sampler) = &mut self.sampler {
@@ -157,6 +165,9 @@ impl<'a> Selection<'a> {
                 .under("rating"));
         }
         let kept = self.sampler.map_or(self.kept, Sampler::finish);
+        if let Some(split) = self.wanted.split.filter(|_| kept.is_empty()) {
+            return Err(split.too_few());
+        }
         if kept.is_empty() {
             return Err(InputError::new("the selection holds no position")
                 .help("widen `ids`, `categories` or `rating`"));

@@ -7,9 +7,10 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use self::puzzle::{Category, Puzzle};
+use super::openings;
 use super::state::{Variant, mover_of};
-use crate::base::{Fault, InputError, compute, names, settings, to_map};
-use crate::play::{Case, Cases, Context, Positions, Round, TaskKeys};
+use crate::base::{Fault, InputError, Seed, compute, names, settings, to_map};
+use crate::play::{Case, Cases, Context, Positions, Round, Split, TaskKeys};
 use crate::results::{By, Episode};
 
 pub const SET: &str = "tactics";
@@ -53,29 +54,41 @@ fn category_named(name: &str) -> Result<Category, InputError> {
         .ok_or_else(|| names::unknown("category", name, Category::ALL.map(Category::name)))
 }
 
-/// The cases of a task whose `positions` key has this value.
+/// The cases of a task with `positions`.
 pub async fn cases(
     keys: &TaskKeys,
-    positions: &Value,
     variant: Variant,
     context: Context<'_>,
 ) -> Result<Cases, InputError> {
-    let mut positions = Positions::read(positions)?;
-    let ids = select(&positions).map_err(|error| error.under("positions"))?;
-    let puzzles = make(&ids, variant, context).await?;
+    let mut positions = keys.positions(context)?;
+    let mut ids = select(&positions).map_err(|error| error.under("positions"))?;
+    let (wanted, seed) = (context.wanted(ids.len()), context.seed.with(SET));
+    let puzzles = match (positions.split, &positions.ids) {
+        (None, _) => make(&ids[..wanted], variant, seed).await?,
+        (Some(split), None) => next_in_half(&ids[..wanted], split, variant, seed).await?,
+        (Some(split), Some(_)) => {
+            let mut puzzles = make(&ids, variant, seed).await?;
+            puzzles.retain(|(_, puzzle)| split.holds(&openings::content(&puzzle.moves)));
+            ids = puzzles.iter().map(|(id, _)| *id).collect();
+            if ids.is_empty() {
+                return Err(split.too_few());
+            }
+            puzzles
+        }
+    };
     (positions.set, positions.sample) = (Some(SET.to_owned()), Some(ids.len()));
     let categories = (Category::ALL.into_iter())
         .filter(|category| ids.iter().any(|id| id.category == *category))
         .map(Category::name)
         .collect();
     Cases::of_positions(keys, &positions, ids.len(), categories, move |index| {
-        let puzzle = &puzzles[index];
+        let (id, puzzle) = &puzzles[index];
         let round = Round::first(mover_of(puzzle.moves.len()));
         Case {
             opening: variant.write_all(puzzle.moves.clone()),
             details: to_map(Goal::of(puzzle, variant)),
             categories: vec![puzzle.category.name()],
-            ..Case::new(ids[index].name(), variant.empty_position(), vec![round])
+            ..Case::new(id.name(), variant.empty_position(), vec![round])
         }
     })
 }
@@ -131,12 +144,36 @@ fn each_named<T>(
         .collect()
 }
 
-/// Makes as many of the puzzles as will be asked for.
+/// For each of `places`, the next puzzle of its category that is in the half.
+async fn next_in_half(
+    places: &[PuzzleId],
+    split: Split,
+    variant: Variant,
+    seed: Seed,
+) -> Result<Vec<(PuzzleId, Puzzle)>, InputError> {
+    let mut chosen = Vec::new();
+    for category in Category::ALL {
+        let wanted = places.iter().filter(|id| id.category == category).count();
+        let (mut numbers, mut found) = (1.., Vec::new());
+        while found.len() < wanted {
+            let next = numbers.by_ref().take(wanted - found.len());
+            let ids: Vec<_> = next.map(|number| PuzzleId { category, number }).collect();
+            let made = make(&ids, variant, seed).await?.into_iter();
+            found.extend(made.filter(|(_, puzzle)| split.holds(&openings::content(&puzzle.moves))));
+        }
+        chosen.extend(found.into_iter().enumerate());
+    }
+    // The sort is stable, so the categories take turns.
+    chosen.sort_by_key(|(turn, _)| *turn);
+    Ok(chosen.into_iter().map(|(_, puzzle)| puzzle).collect())
+}
+
+/// Makes the puzzles with these ids.
 async fn make(
     ids: &[PuzzleId],
     variant: Variant,
-    context: Context<'_>,
-) -> Result<Vec<Puzzle>, InputError> {
+    seed: Seed,
+) -> Result<Vec<(PuzzleId, Puzzle)>, InputError> {
     let too_small = || {
         InputError::new("the board is too small for these puzzles")
             .help(format!(
@@ -148,19 +185,17 @@ async fn make(
     if variant.size < MIN_BOARD_SIZE {
         return Err(too_small());
     }
-    let seed = context.seed.with(SET);
-    let wanted = context.wanted(ids.len());
-    let jobs = ids[..wanted].chunks(PUZZLES_PER_JOB).map(|ids| {
+    let jobs = ids.chunks(PUZZLES_PER_JOB).map(|ids| {
         let ids = ids.to_vec();
         let make = move |id: PuzzleId| Puzzle::make(variant, id.category, seed.with(&id.name()));
         compute(move || ids.into_iter().map(make).collect::<Option<Vec<_>>>())
     });
-    let mut puzzles = Vec::with_capacity(wanted);
+    let mut puzzles = Vec::with_capacity(ids.len());
     for job in join_all(jobs).await {
         let made = job.map_err(|Fault(message)| InputError::new(message))?;
         puzzles.extend(made.ok_or_else(too_small)?);
     }
-    Ok(puzzles)
+    Ok(ids.iter().copied().zip(puzzles).collect())
 }
 
 /// What solves a puzzle, as its case's `details` record it.
@@ -218,6 +253,10 @@ impl Goal {
 /// Why a puzzle is not solved.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
+#[expect(
+    clippy::enum_variant_names,
+    reason = "these are the words in the records"
+)]
 pub enum Unsolved {
     NoMove,
     NoFive,

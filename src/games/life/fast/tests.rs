@@ -8,6 +8,7 @@ use proptest::test_runner::RngSeed;
 use super::*;
 use crate::base::Seed;
 use crate::games::life::Topology;
+use crate::games::life::pins::Pins;
 use crate::games::life::random::RandomBoards;
 
 fn plain_step(board: &Board, settings: &Settings) -> Board {
@@ -42,7 +43,7 @@ fn plain_repeat(board: &Board, settings: &Settings) -> Option<Repeat> {
 }
 
 fn random_boards(settings: &Settings, seed: u64, count: usize) -> Vec<u64> {
-    RandomBoards::new(settings).draw_many(count, &mut Seed::new(seed).rng())
+    RandomBoards::new(settings, &Pins::none(settings)).draw_many(count, &mut Seed::new(seed).rng())
 }
 
 fn any_settings(shape: impl Strategy<Value = (usize, usize)>) -> impl Strategy<Value = Settings> {

@@ -9,6 +9,7 @@ mod predecessors;
 use ancestry::Ancestry;
 
 use super::evaluate::scores;
+use super::pins::Pins;
 use super::random::RandomBoards;
 use super::{Board, Settings};
 use crate::base::{Rng, Seed};
@@ -37,14 +38,14 @@ impl Search {
     pub fn new(settings: &Settings, seed: Seed) -> Self {
         Self {
             ancestry: Ancestry::new(settings),
-            ..Self::forwards_only(settings, seed)
+            ..Self::forwards_only(settings, &Pins::none(settings), seed)
         }
     }
 
-    fn forwards_only(settings: &Settings, seed: Seed) -> Self {
+    fn forwards_only(settings: &Settings, pins: &Pins, seed: Seed) -> Self {
         Self {
             settings: *settings,
-            random: RandomBoards::new(settings),
+            random: RandomBoards::new(settings, pins),
             rng: seed.rng(),
             ancestry: None,
             best: vec![0; settings.words()],
@@ -55,8 +56,8 @@ impl Search {
     }
 
     /// The `engine` control's board: a search that is limited by work, never by time.
-    pub fn briefly(settings: &Settings, seed: Seed) -> Board {
-        let mut search = Self::forwards_only(settings, seed);
+    pub(super) fn briefly(settings: &Settings, pins: &Pins, seed: Seed) -> Board {
+        let mut search = Self::forwards_only(settings, pins, seed);
         while !search.is_unbeatable()
             && search.boards < ENGINE_BOARDS
             && search.steps * settings.step_work() < ENGINE_WORK
@@ -121,9 +122,12 @@ mod tests {
     #[test]
     fn the_engine_gives_a_legal_board_far_above_chance() {
         let settings = Settings::default();
-        let board = Search::briefly(&settings, Seed::new(1));
+        let board = Search::briefly(&settings, &Pins::none(&settings), Seed::new(1));
         assert!(evaluate_board(&board, &settings).unwrap().score > 200);
-        assert_ne!(board, Search::briefly(&settings, Seed::new(2)));
+        assert_ne!(
+            board,
+            Search::briefly(&settings, &Pins::none(&settings), Seed::new(2))
+        );
     }
 
     #[test]
@@ -135,7 +139,7 @@ mod tests {
             max_live_fraction: 0.2,
             ..Settings::default()
         };
-        let board = Search::briefly(&settings, Seed::new(1));
+        let board = Search::briefly(&settings, &Pins::none(&settings), Seed::new(1));
         assert_eq!(evaluate_board(&board, &settings).unwrap().score, 20);
     }
 }
