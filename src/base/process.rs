@@ -26,6 +26,11 @@ impl Program {
     /// Finds the program of a command line: by its path, or by its name on `PATH`.
     /// The words are split as a shell would split them, but no shell runs.
     pub fn find(command: &str, workspace: &Workspace) -> Result<Self, InputError> {
+        if !workspace.allows_programs() {
+            return Err(InputError::new(format!(
+                "it would start the program {command:?}"
+            )));
+        }
         let locate = |word: &str| {
             if Path::new(word).components().count() > 1 {
                 return which::which(std::path::absolute(workspace.path(word)).ok()?).ok();

@@ -67,6 +67,7 @@ pub struct Workspace {
     /// What paths are relative to.
     base: PathBuf,
     roots: Vec<PathBuf>,
+    allows_programs: bool,
     consulted: Arc<Mutex<BTreeSet<PathBuf>>>,
 }
 
@@ -80,6 +81,7 @@ impl Workspace {
         Self {
             base: folder.to_owned(),
             roots: vec![folder.to_owned(), parent, PathBuf::new()],
+            allows_programs: true,
             consulted: Arc::default(),
         }
     }
@@ -89,6 +91,7 @@ impl Workspace {
         Self {
             base: PathBuf::new(),
             roots: vec![PathBuf::new()],
+            allows_programs: true,
             consulted: Arc::default(),
         }
     }
@@ -99,6 +102,16 @@ impl Workspace {
             base: PathBuf::new(),
             ..self.clone()
         }
+    }
+
+    /// The same workspace, for settings that come from a saved run and so may start no program.
+    pub fn without_programs(mut self) -> Self {
+        self.allows_programs = false;
+        self
+    }
+
+    pub fn allows_programs(&self) -> bool {
+        self.allows_programs
     }
 
     /// The folders that are searched, in order. The current folder is the empty path.

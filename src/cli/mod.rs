@@ -19,6 +19,7 @@ mod output;
 mod play;
 mod prompt;
 mod report;
+mod rescore;
 mod run;
 mod serve;
 mod signals;
@@ -57,6 +58,7 @@ enum Command {
     Compare(compare::Args),
     Accept(accept::Args),
     Verify(verify::Args),
+    Rescore(rescore::Args),
     Merge(merge::Args),
     Play(play::Args),
     Init(init::Args),
@@ -79,6 +81,7 @@ impl Command {
             Self::Compare(args) => compare::run(args),
             Self::Accept(args) => accept::run(args),
             Self::Verify(args) => verify::run(args),
+            Self::Rescore(args) => rescore::run(args).await,
             Self::Merge(args) => merge::run(args),
             Self::Play(args) => play::run(args).await,
             Self::Init(args) => init::run(args),

@@ -62,12 +62,12 @@ pub struct Line<A = Attempt> {
     prompt_bytes: u64,
 }
 
-impl<'a> Line<&'a Attempt> {
+impl<A> Line<A> {
     pub fn of_reply(
         episode: EpisodeId,
         key: Digest,
         by: By,
-        attempt: &'a Attempt,
+        attempt: A,
         messages: &[Message],
     ) -> Self {
         Self {

@@ -52,7 +52,9 @@ impl Models {
     ) -> Result<Self, InputError> {
         let (shard, debug_http) = (options.shard, options.debug_http);
         let mut models = Vec::new();
-        let (concurrency, warning) = open_files::fitted_concurrency(plan);
+        let (mut concurrency, warning) = open_files::fitted_concurrency(plan);
+        // The rows of a model that cannot be asked still need a lane.
+        concurrency.resize(plan.record.models.len(), plan.concurrency);
         if let Some(warning) = &warning {
             options.listeners.emit(&Event::Warned(warning));
         }
@@ -92,11 +94,11 @@ impl Models {
     }
 
     pub fn is_stopped(&self, model: usize) -> bool {
-        self.models[model].is_stopped.load(Ordering::Relaxed)
+        (self.models.get(model)).is_some_and(|model| model.is_stopped.load(Ordering::Relaxed))
     }
 
     pub async fn ask(&self, question: &Question) -> Result<Answer<'_>, EpisodeError> {
-        let model = &self.models[question.model];
+        let model = (self.models.get(question.model)).ok_or(EpisodeError::NoSavedReply)?;
         let request = &Request::new(&question.messages, question.reply_schema.as_ref());
         let claim = match &self.cache {
             Some(cache) => Some(

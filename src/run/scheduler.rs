@@ -231,7 +231,7 @@ impl Scheduler {
         played: Result<(), EpisodeError>,
     ) -> ControlFlow<()> {
         match played {
-            Ok(()) => {}
+            Ok(()) | Err(EpisodeError::NoSavedReply) => {}
             Err(EpisodeError::RunStopped) => return ControlFlow::Break(()),
             Err(error) => {
                 let stopped = matches!(error, EpisodeError::ModelStopped(_));

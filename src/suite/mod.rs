@@ -8,6 +8,7 @@ mod file;
 mod load;
 mod plan;
 mod preview;
+mod recorded;
 mod roster;
 mod schema;
 mod task;
@@ -19,6 +20,7 @@ pub use document::Document;
 pub use load::{Purpose, load};
 pub use plan::{ModelSeat, Plan, PlannedModel, PlannedRow, Task, with_case};
 pub use preview::scene;
+pub use recorded::{overrides_of, plan_of_run, plan_with_suite};
 
 const MAX_ATTEMPTS: u32 = 100;
 pub const MAX_CONCURRENCY: usize = 10_000;

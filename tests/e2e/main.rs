@@ -28,6 +28,7 @@ mod provider_endings;
 mod providers;
 mod replies;
 mod report;
+mod rescore;
 mod resume;
 mod retries;
 mod running;

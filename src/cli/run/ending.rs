@@ -10,6 +10,18 @@ use crate::results::{Run, Status};
 use crate::run::{Finished, Progress};
 
 pub fn conclude(finished: &Finished, json: bool, flags: &GateFlags, was_interrupted: bool) -> Exit {
+    let typed = std::env::args_os().map(|word| word.to_string_lossy().into_owned());
+    conclude_with_command(finished, json, flags, was_interrupted, typed.collect())
+}
+
+/// `command` plays the run's suite, and is offered if the run is unfinished.
+pub fn conclude_with_command(
+    finished: &Finished,
+    json: bool,
+    flags: &GateFlags,
+    was_interrupted: bool,
+    command: Vec<String>,
+) -> Exit {
     let Finished { run, folder, .. } = finished;
     let tell = |text: &str| tell(json, text);
     run.warnings.iter().for_each(output::warning);
@@ -40,7 +52,7 @@ pub fn conclude(finished: &Finished, json: bool, flags: &GateFlags, was_interrup
         tell(&format!("Report:  {}", page.display()));
     }
     if run.status != Status::Complete {
-        explain_unfinished(finished, was_interrupted);
+        explain_unfinished(finished, was_interrupted, command);
         return if was_interrupted {
             Exit::Interrupted
         } else {
@@ -86,7 +98,7 @@ fn causes(run: &Run) -> impl Iterator<Item = String> {
     })
 }
 
-fn explain_unfinished(ended: &Finished, was_interrupted: bool) {
+fn explain_unfinished(ended: &Finished, was_interrupted: bool, command: Vec<String>) {
     let Finished { run, folder, .. } = ended;
     let Progress {
         planned,
@@ -110,17 +122,20 @@ fn explain_unfinished(ended: &Finished, was_interrupted: bool) {
     } else {
         "every reply is kept. To"
     };
-    message += &format!("\n  help: {kept} go on: {}", resume_command(folder));
+    message += &format!(
+        "\n  help: {kept} go on: {}",
+        resume_command(command, folder)
+    );
     if run.faults.iter().any(|fault| !fault.stopped) {
         message += "\n  If a fault will recur, `max_fault_rate` in the suite lets the run end without its episodes.";
     }
     output::error(message);
 }
 
-/// The command that was typed, aimed at the run's folder.
-fn resume_command(folder: &Path) -> String {
+/// The command, aimed at the run's folder.
+fn resume_command(command: Vec<String>, folder: &Path) -> String {
     let mut words = Vec::new();
-    let mut typed = std::env::args_os().map(|word| word.to_string_lossy().into_owned());
+    let mut typed = command.into_iter();
     while let Some(word) = typed.next() {
         match word.as_str() {
             "--out" => drop(typed.next()),

@@ -8,7 +8,7 @@ mod watch;
 
 use std::sync::Arc;
 
-pub use self::ending::conclude;
+pub use self::ending::{conclude, conclude_with_command};
 pub use self::flags::{CaseFlags, RunFlags, SuiteChoice};
 use self::live::LivePage;
 pub use self::live::USUAL_WEB_PORT;
@@ -51,7 +51,7 @@ pub async fn run_document(
     let plan = suite::load(&read()?, overrides, Purpose::Running).await?;
     let interrupts = Interrupts::listen();
     let page = LivePage::start(flags).await?;
-    let finished = play(plan, flags, &interrupts, page.as_ref()).await?;
+    let finished = play(Arc::new(plan), flags, &interrupts, page.as_ref()).await?;
     let exit = conclude(&finished, flags.json, &flags.gate, interrupts.happened());
     if let Some(page) = page {
         page.linger(&interrupts).await;
@@ -59,8 +59,8 @@ pub async fn run_document(
     Ok(exit)
 }
 
-async fn play(
-    plan: Plan,
+pub async fn play(
+    plan: Arc<Plan>,
     flags: &RunFlags,
     interrupts: &Interrupts,
     page: Option<&LivePage>,
@@ -83,5 +83,5 @@ async fn play(
         interrupt: interrupts.interrupt.clone(),
         abandon: interrupts.abandon.clone(),
     };
-    Ok(Runner::open(Arc::new(plan), options)?.run().await)
+    Ok(Runner::open(plan, options)?.run().await)
 }

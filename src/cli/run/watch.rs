@@ -67,7 +67,7 @@ pub async fn watch(
             stamps.add(document.path.clone());
             let plan = suite::load(&document, overrides, Purpose::Running).await;
             stamps.add(document.workspace.consulted());
-            play(plan?, flags, &interrupts, page.as_ref()).await
+            play(plan?.into(), flags, &interrupts, page.as_ref()).await
         };
         match pass.await {
             Ok(finished) => {

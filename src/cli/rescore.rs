@@ -1,0 +1,116 @@
+//! `evalrun rescore`
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use serde_json::json;
+
+use super::gate::{self, GateFlags};
+use super::run::{RunFlags, conclude_with_command, play};
+use super::signals::Interrupts;
+use super::{Exit, output};
+use crate::base::InputError;
+use crate::games::Registry;
+use crate::results::{Run, UNLIMITED_ATTEMPTS, run_folder};
+use crate::suite::{self, Document, Plan};
+use crate::{import, run};
+
+/// Make a new run from a saved run's replies, with today's reader and judge. Nothing is sent
+#[derive(clap::Args)]
+#[command(after_help = "\
+Examples:
+  evalrun rescore results/old --out results/new
+  evalrun rescore results/old --out results/deeper --suite suites/with-engine.yaml")]
+pub struct Args {
+    /// The run's folder, or its run.json
+    run: PathBuf,
+    /// The folder of the new run
+    #[arg(long, value_name = "DIR")]
+    out: PathBuf,
+    /// Take the tasks, engines and prompts from this suite. A task with an engine needs it
+    #[arg(long, value_name = "FILE")]
+    suite: Option<PathBuf>,
+    /// Print run.json in place of the table
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    gate: GateFlags,
+}
+
+pub async fn run(args: Args) -> Result<Exit, InputError> {
+    let source = Run::read(&args.run).map_err(|error| import::or_foreign(error, &args.run))?;
+    let is_from_arena = (source.suite.tasks.iter()).any(|task| task.attempts == UNLIMITED_ATTEMPTS);
+    if source.imported_from.is_some() || is_from_arena {
+        let error = InputError::new("only a run of a suite records what its replies answered");
+        return Err(error.in_file(args.run.display()));
+    }
+    let plan = Arc::new(match &args.suite {
+        Some(path) => suite::plan_with_suite(&source, &Document::read(path)?).await?,
+        None => (suite::plan_of_run(&source, &Registry::new()).await)
+            .map_err(|error| error.in_file(args.run.display()))?,
+    });
+    // A mistake in the gate's flags must not cost the user the folder that --out names.
+    let cases = |task: &str| plan.case_hashes(task);
+    gate::check(&run::planned_run(&plan, None), &args.gate, &cases)?;
+    let warning = run::prepare_rescore(&source, run_folder(&args.run), &plan, &args.out)?;
+    warning.iter().for_each(output::warning);
+    let command = run_command(&source, &plan);
+    let flags = RunFlags {
+        out: Some(args.out),
+        resume: true,
+        shard: source.shard,
+        gate: args.gate,
+        ..RunFlags::default()
+    };
+    let interrupts = Interrupts::listen();
+    let finished = play(plan, &flags, &interrupts, None).await?;
+    if !finished.run.is_whole() && !interrupts.happened() {
+        output::note("Some episodes need a reply that the saved run does not have.");
+    }
+    let was_interrupted = interrupts.happened();
+    Ok(conclude_with_command(
+        &finished,
+        args.json,
+        &flags.gate,
+        was_interrupted,
+        command,
+    ))
+}
+
+/// The command that would play the new run's suite, with the flags that the source had.
+fn run_command(source: &Run, plan: &Plan) -> Vec<String> {
+    let overrides = suite::overrides_of(source);
+    let path = plan.record.path.as_deref().unwrap_or("SUITE");
+    let mut words = vec!["evalrun".to_owned(), path.to_owned()];
+    let mut players: Vec<_> = (plan.rows.iter().filter(|row| row.player.is_some()))
+        .map(|row| row.key.player.clone())
+        .filter(|_| source.suite.narrowing.models)
+        .collect();
+    players.sort();
+    players.dedup();
+    let split = overrides
+        .split
+        .and_then(|it| json!(it).as_str().map(str::to_owned));
+    let flags = [
+        ("--model", players),
+        ("--task", overrides.tasks),
+        ("--prompt", overrides.prompts),
+        ("--seed", texts(overrides.seed)),
+        ("--rounds", texts(overrides.rounds)),
+        ("--limit", texts(overrides.limit)),
+        ("--split", texts(split)),
+        ("--shard", texts(source.shard)),
+    ];
+    for (flag, values) in flags {
+        words.extend(
+            values
+                .into_iter()
+                .flat_map(|value| [flag.to_owned(), value]),
+        );
+    }
+    words
+}
+
+fn texts(value: Option<impl ToString>) -> Vec<String> {
+    value.iter().map(ToString::to_string).collect()
+}

@@ -1,0 +1,189 @@
+//! Starts a new run from the replies of a saved one.
+//!
+//! The replies become the new run's journal. Resuming it with a plan that has no model to ask then
+//! reads and judges them afresh, and leaves unfinished each episode that needs another reply.
+
+use std::collections::{HashMap, HashSet};
+use std::path::Path;
+use std::sync::Arc;
+
+use super::episode::{Job, Need, OpenEpisode};
+use super::journal::{self, EpisodeId, JOURNAL_FILE, Line, row_id};
+use super::log::Log;
+use super::steps::{SavedSteps, Step, move_key, reply_key};
+use super::totals::key_of;
+use super::{changes, folder, planned_run};
+use crate::base::{Digest, InputError, files};
+use crate::results::{Attempt, By, Run, Turn, read_episodes};
+use crate::suite::Plan;
+
+/// Fills the folder `out` from the run `source`, which lies in `folder`. May give a warning.
+pub fn prepare_rescore(
+    source: &Run,
+    folder: &Path,
+    plan: &Arc<Plan>,
+    out: &Path,
+) -> Result<Option<String>, InputError> {
+    let episodes = folder::claim(out)?;
+    folder::require_empty(out, &episodes, "choose another --out")?;
+    let mut run = planned_run(plan, source.shard);
+    let copier = Copier {
+        journal: Log::open(&out.join(JOURNAL_FILE))?,
+        targets: targets(source, &run),
+    };
+    let is_unchanged = changes::between(source, &run).is_empty();
+    keep_faults(&mut run, source);
+    let copied = copier.copy(source, folder, is_unchanged.then_some(plan));
+    let written = copied.and_then(|warning| {
+        let written = copier.journal.sync().and_then(|()| run.write(out));
+        written.map_err(|error| files::cannot_write(out, &error))?;
+        Ok(warning)
+    });
+    // Half a journal must not block the next try. The source still holds everything.
+    written.inspect_err(|_| drop(std::fs::remove_file(copier.journal.path())))
+}
+
+/// The source's faults stay faults, so that a run that `max_fault_rate` allowed stays complete.
+fn keep_faults(run: &mut Run, source: &Run) {
+    for row in &mut run.rows {
+        let same = source.rows.iter().find(|it| key_of(it) == key_of(row));
+        row.faults = same.map_or(0, |it| it.faults).min(row.planned);
+        row.episodes = row.planned - row.faults;
+    }
+    run.faults = source.faults.clone();
+}
+
+/// A row of the new run that takes the steps of a row of the source.
+struct Target {
+    row: Digest,
+    /// Whether the built-in opponent is the same, so that its recorded moves hold.
+    takes_moves: bool,
+}
+
+/// By the source's row. A new prompt is offered the replies to all of its task's old ones, since
+/// it may send the same messages.
+fn targets(source: &Run, run: &Run) -> HashMap<Digest, Vec<Target>> {
+    let old_keys: Vec<_> = source.rows.iter().map(key_of).collect();
+    let mut targets = HashMap::<_, Vec<_>>::new();
+    for key in run.rows.iter().filter(|row| !row.control).map(key_of) {
+        let [was, is] =
+            [source, run].map(|run| run.suite.task(&key.task)?.settings.get("opponent"));
+        let is_new = !old_keys.contains(&key);
+        for old in &old_keys {
+            if *old == key || (is_new && (&old.task, &old.player) == (&key.task, &key.player)) {
+                let (row, takes_moves) = (row_id(&key), was == is);
+                let target = Target { row, takes_moves };
+                targets.entry(row_id(old)).or_default().push(target);
+            }
+        }
+    }
+    targets
+}
+
+struct Copier {
+    journal: Log,
+    targets: HashMap<Digest, Vec<Target>>,
+}
+
+impl Copier {
+    /// `same_plan` is the new plan, if it would send what the source sent.
+    fn copy(
+        &self,
+        source: &Run,
+        folder: &Path,
+        same_plan: Option<&Arc<Plan>>,
+    ) -> Result<Option<String>, InputError> {
+        let mut finished = HashSet::new();
+        for episode in read_episodes(folder)? {
+            let episode = episode?;
+            let id = EpisodeId::of(&episode);
+            if finished.insert(id) && self.targets.contains_key(&id.row) {
+                self.copy_turns(id, &episode.start, &episode.turns)?;
+            }
+        }
+        let mut unkeyed = HashMap::<_, SavedSteps>::new();
+        for line in journal::lines_in(folder).filter(|line| !finished.contains(&line.episode)) {
+            match line.key {
+                Some(_) => self.append(line)?,
+                None => unkeyed
+                    .entry(line.episode)
+                    .or_default()
+                    .add(None, line.step),
+            }
+        }
+        let Some(plan) = same_plan else {
+            let warning = "the replies of the run's unfinished games do not say what they answered, \
+                           so a changed suite cannot use them; to keep them, resume that run first";
+            return Ok((!unkeyed.is_empty()).then(|| warning.to_owned()));
+        };
+        for (id, saved) in unkeyed {
+            if let Some((start, turns)) = replay(plan, id, saved, source.reader) {
+                self.copy_turns(id, &start, &turns)?;
+            }
+        }
+        Ok(None)
+    }
+
+    fn copy_turns(&self, id: EpisodeId, start: &str, turns: &[Turn]) -> Result<(), InputError> {
+        for (number, turn) in turns.iter().enumerate() {
+            for (index, attempt) in turn.attempts.iter().enumerate() {
+                let mut reply = attempt.clone();
+                let messages = std::mem::take(&mut reply.messages);
+                let key = reply_key(number, index, &messages);
+                reply.rejection = None;
+                self.append(Line::of_reply(id, key, turn.by, reply, &messages))?;
+            }
+            let is_built_in = turn.by == By::Opponent && turn.attempts.is_empty();
+            if let Some(played) = turn.played.clone().filter(|_| is_built_in) {
+                self.append(Line::of_move(id, move_key(start, &turns[..number]), played))?;
+            }
+        }
+        Ok(())
+    }
+
+    fn append(&self, mut line: Line<Attempt>) -> Result<(), InputError> {
+        for target in self.targets.get(&line.episode.row).into_iter().flatten() {
+            line.episode.row = target.row;
+            if target.takes_moves || !matches!(line.step, Step::Move(_)) {
+                let appended = self.journal.append(&line);
+                appended.map_err(|error| files::cannot_write(self.journal.path(), &error))?;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// The start and the turns of an unfinished episode, from steps that do not say what they answered.
+fn replay(
+    plan: &Arc<Plan>,
+    id: EpisodeId,
+    mut saved: SavedSteps,
+    reader: u32,
+) -> Option<(String, Vec<Turn>)> {
+    let row = plan
+        .rows
+        .iter()
+        .position(|row| row_id(&row.key) == id.row)?;
+    let (task, index) = (&plan.tasks[plan.rows[row].task], id.case as usize);
+    let case = (index < task.case_count).then(|| task.game.cases().get(index))?;
+    let round = *case.rounds.iter().find(|round| round.number == id.round)?;
+    let mut episode = OpenEpisode::new(plan, Job::new(row, id.case, &case, round), reader).ok()?;
+    let mut step = || match episode.need().ok()?? {
+        Need::Reply(mut question) => {
+            let reply = saved.take_reply(episode.referee(), &mut question)?;
+            episode.take_reply(question, reply);
+            Some(())
+        }
+        Need::Move(_) => episode.take_move(&saved.take_move(episode.referee())?).ok(),
+    };
+    while step().is_some() {}
+    let referee = episode.referee();
+    let open_turn = referee.turn().map(|by| Turn {
+        by,
+        played: None,
+        judgement: Default::default(),
+        attempts: referee.rejected().to_vec(),
+    });
+    let turns = referee.turns().iter().cloned().chain(open_turn);
+    Some((case.start, turns.collect()))
+}

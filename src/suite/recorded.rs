@@ -1,0 +1,191 @@
+//! The plan of a saved run, for scoring its replies again. It has no model that could be asked.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use serde_json::{Map, Value};
+
+use super::roster::DEFAULT_CONCURRENCY;
+use super::task::count_episodes;
+use super::{Document, ModelSeat, Overrides, Plan, PlannedRow, Purpose, Task, load, schema};
+use crate::base::{InputError, Seed, Workspace, files};
+use crate::games::Registry;
+use crate::play::{self, Context, RowKey};
+use crate::prompt::Prompt;
+use crate::results::{ModelRecord, Run, SuiteRecord, TaskRecord};
+
+/// The flags that gave a run its cases and prompts, as far as its record tells.
+pub fn overrides_of(run: &Run) -> Overrides {
+    let (tasks, narrowing) = (&run.suite.tasks, &run.suite.narrowing);
+    let mut prompts: Vec<String> = (tasks.iter())
+        .filter(|task| narrowing.prompts_of.contains(&task.game))
+        .flat_map(|task| task.prompts.clone())
+        .collect();
+    prompts.sort();
+    prompts.dedup();
+    // A value that all tasks share may have come from a flag.
+    let shared = |mut values: Vec<Option<&Value>>| {
+        values.dedup();
+        values
+            .pop()
+            .filter(|_| values.is_empty())
+            .flatten()
+            .cloned()
+    };
+    let selected = |key| tasks.iter().map(move |task| task.selection.get(key));
+    let rounds = shared(selected("rounds").filter(Option::is_some).collect());
+    let ids = tasks.iter().map(|task| task.id.clone());
+    Overrides {
+        prompts,
+        tasks: ids.filter(|_| narrowing.tasks).collect(),
+        rounds: rounds.and_then(|it| serde_json::from_value(it).ok()),
+        split: shared(selected("split").collect()).and_then(|it| serde_json::from_value(it).ok()),
+        seed: Some(run.suite.seed),
+        limit: narrowing.limit,
+        ..Overrides::default()
+    }
+}
+
+/// The tasks, prompts and controls of a changed suite, with the run's cases and models.
+pub async fn plan_with_suite(run: &Run, document: &Document) -> Result<Plan, InputError> {
+    let mut plan = load(document, &overrides_of(run), Purpose::Reading).await?;
+    plan.record.narrowing = run.suite.narrowing.clone();
+    seat_models(plan, run)
+}
+
+/// The plan from the run's own record. A saved run is not trusted, so no program is started.
+pub async fn plan_of_run(run: &Run, registry: &Registry) -> Result<Plan, InputError> {
+    let suite_file = run.suite.path.as_deref().map(Path::new);
+    let workspace = match suite_file.filter(|path| path.is_file()) {
+        Some(path) => Workspace::around(files::folder_of(path)),
+        None => Workspace::current(),
+    };
+    let workspace = workspace.without_programs();
+    let mut plan = Plan {
+        record: run.suite.clone(),
+        concurrency: DEFAULT_CONCURRENCY,
+        tasks: Vec::new(),
+        models: Vec::new(),
+        rows: Vec::new(),
+        notes: Vec::new(),
+    };
+    for (place, record) in plan.record.tasks.iter_mut().enumerate() {
+        let opened = reopen(record, &run.suite, registry, &workspace).await;
+        plan.tasks.push(opened.map_err(|error| {
+            let (id, cause) = (&record.id, error.message);
+            InputError::new(format!(
+                "the task {id} cannot be set up from the run alone: {cause}"
+            ))
+            .help("name its suite with --suite")
+        })?);
+        let controls = (run.rows.iter()).filter(|row| row.control && row.task == record.id);
+        plan.rows.extend(controls.map(|row| PlannedRow {
+            key: RowKey::new(&row.task, &row.player, None),
+            task: place,
+            player: None,
+        }));
+    }
+    seat_models(plan, run)
+}
+
+/// Opens a recorded task, and brings its record up to date with today's game.
+async fn reopen(
+    record: &mut TaskRecord,
+    suite: &SuiteRecord,
+    registry: &Registry,
+    workspace: &Workspace,
+) -> Result<Task, InputError> {
+    let plugin = registry.plugin(&record.game)?;
+    let known = schema::game_keys(plugin);
+    if let Some((_, command)) = record
+        .selection
+        .iter()
+        .find(|(key, _)| !known.contains(key))
+    {
+        return Err(InputError::new(format!(
+            "it would start the program {command}"
+        )));
+    }
+    // Any other object among the settings describes an engine, and is no key of a task.
+    let is_key = |(key, value): &(String, Value)| {
+        known.contains(key) && !value.is_null() && (!value.is_object() || key == "opponent")
+    };
+    let settings = record.settings.clone().into_iter().filter(is_key);
+    let keys: Map<_, _> = settings.chain(record.selection.clone()).collect();
+    let seed = Seed::new(suite.seed).with(plugin.name());
+    let context = Context {
+        seed,
+        workspace,
+        rounds: None,
+        limit: suite.narrowing.limit.map(|limit| limit.max(1)),
+        split: None,
+    };
+    let game = plugin.open(&keys.into(), context).await?;
+    let prompt = |name: &String| {
+        let recorded = suite.prompts.iter().find(|prompt| prompt.name == *name);
+        let missing = || InputError::new(format!("the prompt {name} is not recorded"));
+        Prompt::recorded(recorded.ok_or_else(missing)?, plugin.name()).map(Arc::new)
+    };
+    let opponent = record.opponent_prompt().as_ref().map(prompt).transpose()?;
+    let mut task = Task {
+        rules: game.rules(),
+        case_count: context.wanted(game.cases().len()),
+        game,
+        seed,
+        episodes: 0,
+        prompts: record
+            .prompts
+            .iter()
+            .map(prompt)
+            .collect::<Result<_, _>>()?,
+        opponent: opponent.map(|prompt| ModelSeat { model: 0, prompt }),
+    };
+    let today = play::task_record(plugin, task.rules.as_ref(), task.game.cases().categories());
+    (record.revision, record.is_match) = (today.revision, today.is_match);
+    (record.settings, record.metrics) = (today.settings, today.metrics);
+    let played = std::mem::take(&mut record.cases_hash);
+    count_episodes(record, &mut task);
+    match record.cases_hash == played {
+        true => Ok(task),
+        false => Err(InputError::new("its cases have changed")),
+    }
+}
+
+/// Gives the plan the run's models, which made the replies, in place of its own.
+fn seat_models(mut plan: Plan, run: &Run) -> Result<Plan, InputError> {
+    let mut models: Vec<ModelRecord> = Vec::new();
+    let mut place_of = |name: &str| {
+        let is_it = |model: &ModelRecord| model.player == name;
+        if let Some(place) = models.iter().position(is_it) {
+            return Ok(place);
+        }
+        let mut known = run.suite.models.iter().chain(&plan.record.models);
+        let missing = || InputError::new(format!("the model {name} is not recorded"));
+        models.push(known.find(|it| is_it(it)).ok_or_else(missing)?.clone());
+        Ok::<_, InputError>(models.len() - 1)
+    };
+    let mut players = Vec::new();
+    for row in run.rows.iter().filter(|row| !row.control) {
+        let player = (place_of(&row.player)?, &row.player);
+        if !players.contains(&player) {
+            players.push(player);
+        }
+    }
+    let mut rows = Vec::new();
+    for (place, (record, task)) in plan.record.tasks.iter().zip(&mut plan.tasks).enumerate() {
+        if let Some((seat, opponent)) = task.opponent.as_mut().zip(record.opponent.as_ref()) {
+            seat.model = place_of(&opponent.model)?;
+        }
+        for &(model, name) in &players {
+            rows.extend(task.prompts.iter().cloned().map(|prompt| PlannedRow {
+                key: RowKey::new(&record.id, name, Some(prompt.name())),
+                task: place,
+                player: Some(ModelSeat { model, prompt }),
+            }));
+        }
+        let is_own_control = |row: &mut PlannedRow| row.task == place && row.player.is_none();
+        rows.extend(plan.rows.extract_if(.., is_own_control));
+    }
+    (plan.rows, plan.models, plan.record.models) = (rows, Vec::new(), models);
+    Ok(plan)
+}
