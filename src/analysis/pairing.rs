@@ -2,9 +2,10 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 
 use crate::base::Digest;
+use crate::base::json::differences;
 use crate::base::text::{counted, excerpt};
 use crate::results::{Baseline, BaselineRow, Conditions, Row, Run, TaskRecord};
 
@@ -163,17 +164,8 @@ pub fn changed_settings(
         Some(Value::String(text)) => excerpt(text, 200),
         Some(value) => excerpt(&value.to_string(), 200),
     };
-    for key in before.keys().chain(now.keys()).collect::<BTreeSet<_>>() {
-        match (before.get(key), now.get(key)) {
-            (Some(Value::Object(before)), Some(Value::Object(now))) => {
-                changed_settings(&format!("{path}{key}."), before, now, causes);
-            }
-            (before, now) if before == now => {}
-            (before, now) => causes.push(format!(
-                "`{path}{key}` was {} and is {}",
-                shown(before),
-                shown(now)
-            )),
-        }
+    for it in differences(&json!(before), &json!(now)) {
+        let (key, was, is) = (it.path, shown(it.left), shown(it.right));
+        causes.push(format!("`{path}{key}` was {was} and is {is}"));
     }
 }

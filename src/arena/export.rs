@@ -74,17 +74,13 @@ impl Pairing {
         let task = TaskRecord {
             // The first game's number tells apart the same pair under other rules.
             id: format!("{player} v {} from game {}", other.name, game.id),
-            game: GAME.to_owned(),
-            revision: Registry::new().plugin(GAME)?.revision(),
-            settings: rules.settings(),
             // Not among the settings, where the referee would time the replies by it again.
             selection: Map::from_iter([("move_seconds".to_owned(), json!(game.move_seconds))]),
             attempts: UNLIMITED_ATTEMPTS,
             prompts: vec![PROMPT.to_owned()],
             opponent,
-            metrics: play::declared_metrics(rules.as_ref(), &[]),
             timed: true,
-            ..TaskRecord::default()
+            ..play::task_record(Registry::new().plugin(GAME)?, rules.as_ref(), &[])
         };
         let row = Row {
             task: task.id.clone(),

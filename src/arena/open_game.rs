@@ -7,9 +7,9 @@ use tokio::time::Instant;
 
 use super::error::Result;
 use super::limits::RECORDED_REFUSALS;
-use super::record::{COLORS, Entry, Record, VOID, Verdict, attempt};
+use super::record::{COLORS, Entry, Record, VOID, Verdict};
 use crate::play::{ABANDONED, CLOCK, Referee};
-use crate::results::Color;
+use crate::results::{Attempt, Color};
 
 #[derive(Debug, Clone, Copy)]
 enum Clock {
@@ -122,7 +122,7 @@ impl OpenGame {
                 *last_entry = now;
             }
         }
-        match self.referee.submit(attempt(text, ms)) {
+        match self.referee.submit(Attempt::unmetered(text, ms)) {
             Ok(()) => {
                 self.note_move(color, ms, now);
                 Ruling::Played

@@ -6,10 +6,10 @@ use serde_json::{Value, json};
 
 use super::error::{Error, Result};
 use super::player::Entrant;
-use crate::base::InputError;
+use crate::base::{InputError, to_map};
 use crate::games::Registry;
 use crate::play::{CONCESSIONS, Case, Limits, Referee, Round, Rules, reply};
-use crate::results::{Attempt, Color, FIRST_READER, Usage};
+use crate::results::{Attempt, Color, FIRST_READER};
 
 pub const GAME: &str = "gomoku";
 /// The ending of a game that does not count.
@@ -48,9 +48,9 @@ impl Table {
         &self,
         opponent: Value,
     ) -> std::result::Result<Arc<dyn Rules>, InputError> {
-        let settings = self.settings(opponent);
-        let settings = settings.as_object().cloned().unwrap_or_default();
-        Registry::new().plugin(GAME)?.rules(&settings)
+        Registry::new()
+            .plugin(GAME)?
+            .rules(&to_map(self.settings(opponent)))
     }
 }
 
@@ -155,7 +155,9 @@ impl Record {
         for entry in &self.entries {
             let is_played = match self.entrant(entry.color).player.level() {
                 Some(_) => referee.play(&entry.text).is_ok(),
-                None => referee.submit(attempt(&entry.text, entry.ms)).is_ok(),
+                None => referee
+                    .submit(Attempt::unmetered(&entry.text, entry.ms))
+                    .is_ok(),
             };
             if is_played != entry.refusal.is_none() {
                 let message = format!("game {} was ruled otherwise when it was played", self.id);
@@ -169,21 +171,5 @@ impl Record {
             referee.concede(winner.other(), ending);
         }
         Ok(referee)
-    }
-}
-
-/// An agent's move, as the reply that the referee takes. What it cost cannot be known.
-pub fn attempt(text: &str, ms: u32) -> Attempt {
-    Attempt {
-        reply: text.to_owned(),
-        ms: ms.into(),
-        usage: Usage {
-            requests: 1,
-            input_tokens: None,
-            output_tokens: None,
-            usd: None,
-            ..Usage::default()
-        },
-        ..Attempt::default()
     }
 }

@@ -1,12 +1,11 @@
 //! What a player is told. These types are the tools' structured output.
 
 use schemars::JsonSchema;
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 
 use super::player::Agent;
 use super::rating::anchor;
 use super::record::{Record, Table};
-use super::store::Account;
 use crate::games::gomoku::Level;
 use crate::results::Color;
 
@@ -140,6 +139,7 @@ pub struct Rated {
     /// The account's number; null for a built-in level.
     pub id: Option<i64>,
     pub name: String,
+    #[serde(serialize_with = "in_tenths")]
     pub rating: f64,
     /// Whether this is a built-in level, whose rating is fixed.
     pub built_in: bool,
@@ -148,22 +148,6 @@ pub struct Rated {
     pub losses: u32,
     #[serde(flatten)]
     pub agent: Agent,
-}
-
-impl From<Account> for Rated {
-    fn from(account: Account) -> Self {
-        let [wins, draws, losses] = account.results;
-        Self {
-            id: Some(account.id),
-            name: account.name,
-            rating: to_tenths(account.rating),
-            built_in: false,
-            wins,
-            draws,
-            losses,
-            agent: account.agent,
-        }
-    }
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
@@ -175,7 +159,7 @@ pub struct Leaderboard {
 }
 
 impl Leaderboard {
-    pub fn new(best: Vec<Account>, you: Option<Account>) -> Self {
+    pub fn new(best: Vec<Rated>, you: Option<Rated>) -> Self {
         let levels = Level::ALL.map(|level| Rated {
             id: None,
             name: level.name().to_owned(),
@@ -186,14 +170,17 @@ impl Leaderboard {
             losses: 0,
             agent: Agent::default(),
         });
-        let mut players: Vec<Rated> = best.into_iter().map(Rated::from).chain(levels).collect();
+        let mut players: Vec<Rated> = best.into_iter().chain(levels).collect();
         let is_unproven = |it: &Rated| !it.built_in && it.wins + it.draws + it.losses == 0;
         players.sort_by(|a, b| {
             (is_unproven(a).cmp(&is_unproven(b))).then(b.rating.total_cmp(&a.rating))
         });
-        let you = you.map(Rated::from);
         Self { players, you }
     }
+}
+
+fn in_tenths<S: Serializer>(value: &f64, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.serialize_f64(to_tenths(*value))
 }
 
 pub fn to_tenths(value: f64) -> f64 {

@@ -5,6 +5,7 @@ mod compute;
 mod digest;
 mod error;
 pub mod files;
+pub mod json;
 pub mod names;
 pub mod process;
 mod seed;

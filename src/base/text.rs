@@ -25,6 +25,14 @@ pub fn offset_in(whole: &str, part: &str) -> usize {
     part.as_ptr().addr() - whole.as_ptr().addr()
 }
 
+/// The text after the first of `starts` that it begins with, in any letter case.
+pub fn after_any<'t>(text: &'t str, starts: &[&str]) -> Option<&'t str> {
+    starts.iter().find_map(|start| {
+        let (found, rest) = text.split_at_checked(start.len())?;
+        found.eq_ignore_ascii_case(start).then_some(rest)
+    })
+}
+
 /// "1 case", "2 cases".
 pub fn counted(count: impl TryInto<u64>, noun: &str) -> String {
     match (

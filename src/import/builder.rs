@@ -5,12 +5,10 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use crate::analysis;
-use crate::base::{Digest, InputError};
+use crate::base::{Digest, InputError, to_map};
 use crate::games::Registry;
 use crate::play::{self, Case, Limits, Referee, RowKey, Rules, Tally};
-use crate::results::{
-    Attempt, Episode, FORMAT, ModelRecord, Run, Status, SuiteRecord, TaskRecord, Usage,
-};
+use crate::results::{Attempt, Episode, FORMAT, ModelRecord, Run, Status, SuiteRecord, TaskRecord};
 
 /// No predecessor records its rejected replies, so these would read as perfect.
 const UNRECORDED: [&str; 2] = ["legal_rate", "truncated_rate"];
@@ -40,24 +38,9 @@ impl Move {
             played: None,
             reply: Some(Attempt {
                 refusal: error.map(str::to_owned),
-                ..reply("")
+                ..Attempt::unmetered("", 0)
             }),
         }
-    }
-}
-
-/// A reply whose tokens and cost were not recorded.
-pub fn reply(text: &str) -> Attempt {
-    Attempt {
-        reply: text.to_owned(),
-        usage: Usage {
-            requests: 1,
-            cached: 0,
-            input_tokens: None,
-            output_tokens: None,
-            usd: None,
-        },
-        ..Attempt::default()
     }
 }
 
@@ -66,7 +49,7 @@ impl Builder {
     pub fn new(program: &str, game: &str, settings: Value, text: &str) -> Result<Self, InputError> {
         let registry = Registry::new();
         let plugin = registry.plugin(game)?;
-        let rules = plugin.rules(&settings.as_object().cloned().unwrap_or_default())?;
+        let rules = plugin.rules(&to_map(settings))?;
         let name = program.to_lowercase();
         Ok(Self {
             task: TaskRecord {

@@ -3,10 +3,10 @@
 use serde::Deserialize;
 use serde_json::json;
 
-use super::builder::{Builder, Imported, Move, reply};
+use super::builder::{Builder, Imported, Move};
 use crate::base::{Digest, InputError};
 use crate::play::{Case, Round};
-use crate::results::{Color, ModelOpponent, Outcome};
+use crate::results::{Attempt, Color, ModelOpponent, Outcome};
 
 const HINT: &str = "GomokuBench's prompt listed the moves in the order of its engine's evaluation, so these \
                     results had a hint and cannot be set beside evalrun's. The judgement of the moves is evalrun's.";
@@ -114,7 +114,10 @@ fn add_game(builder: &mut Builder, number: u32, game: &Game) -> Result<(), Strin
     let mut moves: Vec<Move> = (game.moves.iter())
         .map(|stone| Move {
             played: Some(stone.played.clone()),
-            reply: stone.response.as_deref().map(reply),
+            reply: stone
+                .response
+                .as_deref()
+                .map(|text| Attempt::unmetered(text, 0)),
         })
         .collect();
     if game.termination_reason.ends_with("forfeit") {

@@ -3,10 +3,10 @@
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::builder::{Builder, Imported, Move, reply};
+use super::builder::{Builder, Imported, Move};
 use crate::base::{Digest, InputError};
 use crate::play::{Case, Round};
-use crate::results::{Attempt, Usage};
+use crate::results::Attempt;
 
 const FAILURES: &str = "game-of-life-bench leaves a failed trial out of the mean, where evalrun scores a forfeit 0, so \
                         these results cannot be set beside evalrun's.";
@@ -89,23 +89,15 @@ impl Trial {
 
     fn answer(&self) -> Move {
         let row = |cells: &Vec<u8>| cells.iter().map(u8::to_string).collect::<String>();
-        let (usage, reasoning) = (
-            &self.response_metadata["usage"],
-            &self.response_metadata["reasoning"],
-        );
+        let metadata = &self.response_metadata;
+        let mut reply = Attempt::unmetered(&self.raw_response, 0);
+        reply.reasoning = (metadata["reasoning"]["reasoning_text"].as_str()).map(str::to_owned);
+        reply.usage.input_tokens = metadata["usage"]["prompt_tokens"].as_u64();
+        reply.usage.output_tokens = metadata["usage"]["completion_tokens"].as_u64();
+        reply.usage.usd = metadata["usage"]["cost"].as_f64();
         Move {
             played: Some(self.board.iter().map(row).collect::<Vec<_>>().join("/")),
-            reply: Some(Attempt {
-                reasoning: reasoning["reasoning_text"].as_str().map(str::to_owned),
-                usage: Usage {
-                    requests: 1,
-                    cached: 0,
-                    input_tokens: usage["prompt_tokens"].as_u64(),
-                    output_tokens: usage["completion_tokens"].as_u64(),
-                    usd: usage["cost"].as_f64(),
-                },
-                ..reply(&self.raw_response)
-            }),
+            reply: Some(reply),
         }
     }
 }

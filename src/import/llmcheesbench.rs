@@ -3,11 +3,11 @@
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
-use super::builder::{Builder, Imported, Move, reply};
+use super::builder::{Builder, Imported, Move};
 use crate::base::text::{counted, excerpt};
 use crate::base::{Digest, InputError};
 use crate::play::{Case, Round};
-use crate::results::{Color, Status};
+use crate::results::{Attempt, Color, Status};
 
 /// What its files say under `benchmark`, now and in its first versions.
 pub const NAMES: [&str; 2] = ["LLMCheesBench", "ChessBench"];
@@ -112,7 +112,7 @@ impl Position {
             None => Move::forfeit(self.error.as_deref()),
             played => Move {
                 played: played.clone(),
-                reply: Some(reply(&self.response)),
+                reply: Some(Attempt::unmetered(&self.response, 0)),
             },
         };
         let mut episode = builder.replay(case, vec![answer])?;

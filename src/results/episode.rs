@@ -180,6 +180,24 @@ pub struct Attempt {
     pub ms: u64,
 }
 
+impl Attempt {
+    /// A reply that was made elsewhere, so that its tokens and cost are unknown.
+    pub(crate) fn unmetered(reply: &str, ms: u32) -> Self {
+        Self {
+            reply: reply.to_owned(),
+            ms: ms.into(),
+            usage: Usage {
+                requests: 1,
+                input_tokens: None,
+                output_tokens: None,
+                usd: None,
+                ..Usage::default()
+            },
+            ..Self::default()
+        }
+    }
+}
+
 /// One message of a conversation.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]

@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value, json};
+use serde_json::{Map, Value};
 
 use super::{Row, SuiteRecord};
+use crate::base::to_map;
 
 /// What the gate tests, as opposed to the conditions that it holds fixed. It is kept so that a
 /// verdict can name what changed.
@@ -26,7 +27,7 @@ impl Setup {
     pub fn of(suite: &SuiteRecord, row: &Row) -> Option<Self> {
         let prompt = (suite.prompts.iter()).find(|it| Some(&it.name) == row.prompt.as_ref())?;
         let model = suite.models.iter().find(|it| it.player == row.player)?;
-        let mut model = json!(model).as_object()?.clone();
+        let mut model = to_map(model);
         model.retain(|key, _| !["player", "name", "base_url", "price"].contains(&key.as_str()));
         let lines = |text: &str| text.lines().map(str::to_owned).collect();
         Some(Self {

@@ -3,8 +3,9 @@
 use std::collections::BTreeSet;
 
 use serde::Serialize;
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 
+use crate::base::json::differences;
 use crate::base::text::excerpt;
 use crate::results::{Digest, ModelRecord, PromptRecord, Run, TaskRecord};
 
@@ -113,8 +114,8 @@ impl Changes {
         was: &Map<String, Value>,
         is: &Map<String, Value>,
     ) {
-        for key in was.keys().chain(is.keys()).collect::<BTreeSet<_>>() {
-            self.value(&of(&format!("`{key}`")), &was.get(key), &is.get(key));
+        for it in differences(&json!(was), &json!(is)) {
+            self.value(&of(&format!("`{}`", it.path)), &it.left, &it.right);
         }
     }
 

@@ -5,10 +5,11 @@ use std::collections::HashSet;
 use std::path::Path;
 
 use serde::Serialize;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::journal::EpisodeId;
 use super::totals::{Totals, final_status, key_of, key_of_episode, row_label};
+use crate::base::json::differences;
 use crate::base::text::excerpt;
 use crate::base::{Digest, InputError, files};
 use crate::games::Registry;
@@ -297,40 +298,16 @@ fn surplus(row: &Row) -> Option<String> {
 }
 
 fn first_difference<T: Serialize>(recorded: &T, worked_out: &T) -> Option<String> {
-    let [recorded, worked_out] = [recorded, worked_out].map(serde_json::to_value);
-    let (path, recorded, worked_out) = difference(&recorded.ok()?, &worked_out.ok()?)?;
-    let path = path.trim_start_matches('.');
-    Some(format!(
-        "`{path}` is recorded as {recorded}, but works out as {worked_out}"
-    ))
-}
-
-/// The path at which two values first differ, and what each has there.
-fn difference(left: &Value, right: &Value) -> Option<(String, String, String)> {
-    let under = |step: String, (path, left, right): (String, String, String)| {
-        (format!("{step}{path}"), left, right)
+    let (recorded, worked_out) = (json!(recorded), json!(worked_out));
+    let is_near = |(a, b): (f64, f64)| (a - b).abs() <= TOLERANCE * a.abs().max(1.0);
+    let show = |value: &Value| match value {
+        Value::Array(items) => format!("{} items", items.len()),
+        other => excerpt(&other.to_string(), 100),
     };
-    match (left, right) {
-        (Value::Object(left), Value::Object(right)) => {
-            left.keys().chain(right.keys()).find_map(|key| {
-                let [left, right] = [left, right].map(|side| side.get(key).unwrap_or(&Value::Null));
-                difference(left, right).map(|found| under(format!(".{key}"), found))
-            })
-        }
-        (Value::Array(left), Value::Array(right)) if left.len() == right.len() => {
-            (left.iter().zip(right).enumerate()).find_map(|(index, (left, right))| {
-                difference(left, right).map(|found| under(format!("[{index}]"), found))
-            })
-        }
-        (Value::Array(left), Value::Array(right)) => {
-            let [left, right] = [left, right].map(|items| format!("{} items", items.len()));
-            Some((String::new(), left, right))
-        }
-        _ => {
-            let is_near = |(a, b): (f64, f64)| (a - b).abs() <= TOLERANCE * a.abs().max(1.0);
-            let is_same = left == right || left.as_f64().zip(right.as_f64()).is_some_and(is_near);
-            let show = |value: &Value| excerpt(&value.to_string(), 100);
-            (!is_same).then(|| (String::new(), show(left), show(right)))
-        }
-    }
+    differences(&recorded, &worked_out).iter().find_map(|it| {
+        let [left, right] = [it.left, it.right].map(|side| side.unwrap_or(&Value::Null));
+        let is_same = left == right || left.as_f64().zip(right.as_f64()).is_some_and(is_near);
+        let (path, left, right) = (&it.path, show(left), show(right));
+        (!is_same).then(|| format!("`{path}` is recorded as {left}, but works out as {right}"))
+    })
 }

@@ -1,7 +1,6 @@
 //! The public pages. None of them shows a token or a seat, but `/join` to the one who asked.
 
 mod join;
-mod listing;
 
 use std::sync::{Arc, LazyLock};
 
@@ -15,14 +14,13 @@ use minijinja::{AutoEscape, Environment};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use self::listing::Listed;
 use super::error::{Error, Result};
 use super::export::replay_page;
 use super::limits::{BODY_BYTES, LISTED};
 use super::player::Player;
-use super::record::VOID;
+use super::record::{Entry, Record, Seat, VOID};
 use super::store::Store;
-use super::view::{Leaderboard, Rated};
+use super::view::{Leaderboard, to_tenths};
 use super::{Desk, PublicUrl};
 use crate::base::compute;
 use crate::report::page::THEME;
@@ -91,9 +89,32 @@ fn missing() -> Response {
     page(StatusCode::NOT_FOUND, "missing", &json!({}))
 }
 
+/// A game as the pages list it. It holds nothing that could identify a guest's seat.
+fn listed(game: &Record) -> Value {
+    let side = |Seat { entrant, ratings }: &Seat| {
+        let id = entrant.player.account();
+        let change = |[before, after]: [f64; 2]| format!("{:+}", to_tenths(after - before));
+        let mut side = json!(entrant.agent);
+        side["id"] = json!(id);
+        side["name"] = json!(entrant.name);
+        side["built_in"] = json!(entrant.player.level().is_some());
+        side["rating_change"] = json!(id.and(ratings.map(change)));
+        side
+    };
+    json!({
+        "id": game.id,
+        "started": game.started,
+        "rules": game.table.rules,
+        "size": game.table.size,
+        "sides": game.seats.each_ref().map(side),
+        "winner": game.verdict.as_ref().map(|verdict| verdict.winner),
+        "ending": game.verdict.as_ref().map(|verdict| &verdict.ending),
+    })
+}
+
 async fn home(State(site): State<Arc<Site>>) -> Result<Response> {
     let context = site.desk.call(|hall| {
-        let open: Vec<Listed> = (hall.open_games().take(LISTED as usize).map(Listed::of)).collect();
+        let open: Vec<Value> = (hall.open_games().take(LISTED as usize).map(listed)).collect();
         Ok(json!({
             "players": Leaderboard::new(hall.store.best_accounts()?, None).players,
             "open": open,
@@ -107,7 +128,7 @@ async fn home(State(site): State<Arc<Site>>) -> Result<Response> {
 fn page_of(store: &Store, ids: &[i64]) -> Result<Value> {
     let mut games = Vec::new();
     for id in ids {
-        games.extend(store.game_without_moves(*id)?.as_ref().map(Listed::of));
+        games.extend(store.game_without_moves(*id)?.as_ref().map(listed));
     }
     Ok(json!({"games": games, "next": ids.get(LISTED as usize - 1)}))
 }
@@ -134,7 +155,7 @@ async fn player(
         };
         let ids = hall.store.game_ids_of(&Player::Account(id), before)?;
         let mut context = page_of(&hall.store, &ids)?;
-        context["player"] = json!(Rated::from(account));
+        context["player"] = json!(account);
         Ok(Some(context))
     });
     let found = |context| page(StatusCode::OK, "games", &context);
@@ -152,9 +173,10 @@ async fn game(State(site): State<Arc<Site>>, Path(id): Path<i64>) -> Result<Resp
             .map_err(Error::from)?;
         return Ok(Html(replay?).into_response());
     }
-    let entry = |entry: &super::record::Entry| json!({"color": entry.color, "text": entry.text, "refusal": entry.refusal});
+    let entry =
+        |entry: &Entry| json!({"color": entry.color, "text": entry.text, "refusal": entry.refusal});
     let context = json!({
-        "game": Listed::of(&game),
+        "game": listed(&game),
         "board": game.replay()?.state().diagram(),
         "entries": game.entries.iter().map(entry).collect::<Vec<_>>(),
     });

@@ -6,24 +6,17 @@ use super::{Store, agent};
 use crate::arena::limits::LISTED;
 use crate::arena::player::{Agent, hash_of};
 use crate::arena::rating::FIRST_RATING;
+use crate::arena::view::Rated;
 
-#[derive(Debug, Clone, PartialEq)]
-pub struct Account {
-    pub id: i64,
-    pub name: String,
-    pub rating: f64,
-    /// The wins, draws and losses of its rated games.
-    pub results: [u32; 3],
-    /// Of its latest game.
-    pub agent: Agent,
-}
-
-fn account(row: &Row<'_>) -> Result<Account> {
-    Ok(Account {
+fn account(row: &Row<'_>) -> Result<Rated> {
+    Ok(Rated {
         id: row.get("id")?,
         name: row.get("name")?,
         rating: row.get("rating")?,
-        results: [row.get("wins")?, row.get("draws")?, row.get("losses")?],
+        built_in: false,
+        wins: row.get("wins")?,
+        draws: row.get("draws")?,
+        losses: row.get("losses")?,
         agent: agent(row)?,
     })
 }
@@ -41,7 +34,7 @@ impl Store {
         )
     }
 
-    pub fn account(&self, id: i64) -> Result<Option<Account>> {
+    pub fn account(&self, id: i64) -> Result<Option<Rated>> {
         self.one("SELECT * FROM accounts WHERE id = ?", [id], account)
     }
 
@@ -51,7 +44,7 @@ impl Store {
     }
 
     /// The best accounts; those with no rated game come last.
-    pub fn best_accounts(&self) -> Result<Vec<Account>> {
+    pub fn best_accounts(&self) -> Result<Vec<Rated>> {
         let sql =
             "SELECT * FROM accounts ORDER BY wins + draws + losses = 0, rating DESC, id LIMIT ?";
         self.all(sql, [LISTED], account)

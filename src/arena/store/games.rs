@@ -1,6 +1,7 @@
 //! Games, their moves, and the queue.
 
-use rusqlite::{Error, Result, Row};
+use rusqlite::types::Value;
+use rusqlite::{Error, Result, Row, params_from_iter};
 
 use super::{Store, agent};
 use crate::arena::limits::LISTED;
@@ -22,6 +23,23 @@ fn entrant(row: &Row<'_>) -> Result<Entrant> {
         name: row.get("name")?,
         agent: agent(row)?,
     })
+}
+
+/// The columns `player`, `name`, `client`, `model` and `effort`, which [`entrant`] reads.
+fn entrant_columns(entrant: &Entrant) -> impl Iterator<Item = Value> {
+    let (key, name, agent) = (
+        entrant.player.key(),
+        entrant.name.clone(),
+        entrant.agent.clone(),
+    );
+    let texts = [
+        Some(key),
+        Some(name),
+        agent.client,
+        agent.model,
+        agent.effort,
+    ];
+    texts.into_iter().map(Value::from)
 }
 
 fn seat(row: &Row<'_>) -> Result<Seat> {
@@ -55,26 +73,15 @@ impl Store {
             (id, rules, size, game.move_seconds, game.seed, &game.started),
         )?;
         for color in COLORS {
-            let Entrant {
-                player,
-                name,
-                agent,
-            } = game.entrant(color);
+            let entrant = game.entrant(color);
+            let place = [Value::from(id), stored(color).into()].into_iter();
             self.execute(
                 "INSERT INTO seats (game, color, player, name, client, model, effort)
                  VALUES (?, ?, ?, ?, ?, ?, ?)",
-                (
-                    id,
-                    stored(color),
-                    player.key(),
-                    name,
-                    &agent.client,
-                    &agent.model,
-                    &agent.effort,
-                ),
+                params_from_iter(place.chain(entrant_columns(entrant))),
             )?;
-            if let Some(account) = player.account() {
-                self.set_agent(account, agent)?;
+            if let Some(account) = entrant.player.account() {
+                self.set_agent(account, &entrant.agent)?;
             }
         }
         Ok(())
@@ -186,23 +193,9 @@ impl Store {
 
     pub fn set_queued(&self, entrant: Option<&Entrant>) -> Result<()> {
         self.execute("DELETE FROM queue", [])?;
-        let Some(Entrant {
-            player,
-            name,
-            agent,
-        }) = entrant
-        else {
-            return Ok(());
-        };
-        self.execute(
-            "INSERT INTO queue (player, name, client, model, effort) VALUES (?, ?, ?, ?, ?)",
-            (
-                player.key(),
-                name,
-                &agent.client,
-                &agent.model,
-                &agent.effort,
-            ),
-        )
+        let sql = "INSERT INTO queue (player, name, client, model, effort) VALUES (?, ?, ?, ?, ?)";
+        entrant.map_or(Ok(()), |it| {
+            self.execute(sql, params_from_iter(entrant_columns(it)))
+        })
     }
 }

@@ -6,7 +6,6 @@ mod games;
 use std::fs::File;
 use std::path::Path;
 
-pub use accounts::Account;
 use rusqlite::{Connection, OpenFlags, OptionalExtension, Params, Result, Row};
 
 use super::limits::SESSIONS;

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::SettingFlags;
-use crate::base::{InputError, files};
+use crate::base::{InputError, files, to_map};
 use crate::cli::Exit;
 use crate::cli::benchmark::{self, BenchmarkFlags};
 use crate::games::life::Settings;
@@ -40,9 +40,8 @@ pub struct Args {
 
 pub async fn run(args: Args) -> Result<Exit, InputError> {
     let mut task = json!({"game": "life", "rounds": args.trials});
-    let settings = json!(args.settings.over(Settings::default())?);
-    for (key, value) in settings.as_object().into_iter().flatten() {
-        task[key] = value.clone();
+    for (key, value) in to_map(args.settings.over(Settings::default())?) {
+        task[key] = value;
     }
     task["structured_output"] = args.structured_output.into();
     if let Some(count) = args.pinned_cells {

@@ -2,7 +2,7 @@
 
 use shakmaty::{CastlingSide, Chess, File, Move, Position, Rank, Role, Square};
 
-use crate::base::text;
+use crate::base::text::{self, after_any};
 use crate::play::Illegal;
 
 const PIECES: [(Role, &str, &str); 6] = [
@@ -327,14 +327,6 @@ fn rank(text: &str) -> Option<(Rank, &str)> {
 fn first_char<T>(text: &str, read: impl Fn(char) -> Option<T>) -> Option<(T, &str)> {
     let mut chars = text.chars();
     Some((read(chars.next()?)?, chars.as_str()))
-}
-
-/// The text after the first of `starts` that it begins with, in any letter case.
-fn after_any<'t>(text: &'t str, starts: &[&str]) -> Option<&'t str> {
-    starts.iter().find_map(|start| {
-        let (found, rest) = text.split_at_checked(start.len())?;
-        found.eq_ignore_ascii_case(start).then_some(rest)
-    })
 }
 
 /// Whether a word ends before `rest`. It does not in `e4-square`, `e4's` or `e45`.

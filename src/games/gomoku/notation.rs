@@ -176,10 +176,7 @@ fn after_spaces(text: &str) -> &str {
 }
 
 fn after_label<'t>(text: &'t str, labels: &[&str]) -> Option<&'t str> {
-    labels.iter().find_map(|label| {
-        let (start, rest) = text.split_at_checked(label.len())?;
-        (start.eq_ignore_ascii_case(label)).then(|| rest.trim_start_matches([' ', '=', ':']))
-    })
+    text::after_any(text, labels).map(|rest| rest.trim_start_matches([' ', '=', ':']))
 }
 
 #[cfg(test)]

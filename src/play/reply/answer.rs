@@ -1,6 +1,7 @@
 //! Reads one line that is supposed to be an answer, through its decoration.
 
 use super::retraction::takes_back;
+use crate::base::text::after_any;
 use crate::play::Notation;
 
 /// The most marks that are skipped before a move. The limit keeps the work linear.
@@ -67,7 +68,7 @@ pub fn is_item(line: &str) -> bool {
     let line = line.trim_start();
     let after_number = line.trim_start_matches(|c: char| c.is_ascii_digit());
     let is_numbered = after_number.len() < line.len() && after_number.starts_with(". ");
-    is_numbered || after_word(line, &["- ", "* ", "• "]).is_some()
+    is_numbered || after_any(line, &["- ", "* ", "• "]).is_some()
 }
 
 fn decorated_move<'t>(mut text: &'t str, notation: &dyn Notation) -> Option<(String, &'t str)> {
@@ -155,9 +156,9 @@ fn offers_another(meant: &str, rest: &str, notation: &dyn Notation) -> bool {
 /// The text after one of `words`, if it begins with one in any letter case.
 fn after_word<'t>(text: &'t str, words: &[&str]) -> Option<&'t str> {
     words.iter().find_map(|word| {
-        let (start, after) = text.split_at_checked(word.len())?;
+        let after = after_any(text, &[word])?;
         let runs_on =
             word.ends_with(char::is_alphabetic) && after.starts_with(char::is_alphanumeric);
-        (start.eq_ignore_ascii_case(word) && !runs_on).then_some(after)
+        (!runs_on).then_some(after)
     })
 }

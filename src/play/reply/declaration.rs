@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::answer::{self, Answer, Unclear};
 use super::undeclared::{self, ANNOUNCEMENT};
-use crate::base::text::offset_in;
+use crate::base::text::{after_any, offset_in};
 use crate::play::Notation;
 
 const TAGS: [(&str, &str); 2] = [("<answer>", "</answer>"), ("<move>", "</move>")];
@@ -141,11 +141,8 @@ fn value_under(object: Value, key: &str) -> Option<Value> {
 
 /// The text after `key:` in an object that is not quite JSON: `{'move': 'e4'}`.
 fn after_loose_key<'t>(inside: &'t str, key: &str) -> Option<&'t str> {
-    let (name, after) = (inside.trim_start_matches(['"', '\''])).split_at_checked(key.len())?;
-    let value = after
-        .trim_start_matches(['"', '\'', ' '])
-        .strip_prefix(':')?;
-    name.eq_ignore_ascii_case(key).then_some(value)
+    let after = after_any(inside.trim_start_matches(['"', '\'']), &[key])?;
+    after.trim_start_matches(['"', '\'', ' ']).strip_prefix(':')
 }
 
 /// The byte of `text` at which parsing failed.
