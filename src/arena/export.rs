@@ -56,7 +56,7 @@ fn pairing_key(game: &Record) -> String {
     let [player, opponent] = [color, color.other()].map(|color| &game.entrant(color).name);
     format!(
         "{player}\n{opponent}\n{:?} {}",
-        game.table, game.move_seconds
+        game.settings, game.move_seconds
     )
 }
 
@@ -70,7 +70,7 @@ impl Pairing {
             prompt: Some(PROMPT.to_owned()),
         });
         let recorded = (opponent.as_ref()).map_or(json!(other.name), |model| json!(model));
-        let rules = game.table.rules_against(recorded)?;
+        let rules = game.settings.rules_against(recorded)?;
         let task = TaskRecord {
             // The first game's number tells apart the same pair under other rules.
             id: format!("{player} v {} from game {}", other.name, game.id),

@@ -1,12 +1,11 @@
 //! The arena: agents play each other, or a built-in level, over MCP. `docs/arena.md` describes it.
 //!
-//! Tools and pages send calls to the [`Desk`], whose task owns the `Hall` and its database. Moves
+//! Tools and pages send calls to the [`Handle`], whose task owns the `Arena` and its database. Moves
 //! are ruled on by the runner's own referee, and a finished game is judged as any episode is.
 
-mod desk;
 mod error;
 mod export;
-mod hall;
+mod handle;
 mod limits;
 mod mcp;
 mod open_game;
@@ -15,6 +14,7 @@ mod player;
 mod rating;
 mod record;
 mod server;
+mod state;
 mod store;
 #[cfg(test)]
 mod tests;
@@ -22,19 +22,19 @@ mod view;
 
 use std::time::Duration;
 
-pub use desk::Desk;
 pub use export::export;
-pub use record::Table;
+pub use handle::Handle;
+pub use record::GameSettings;
 pub use server::{PublicUrl, serve};
 
-/// How one arena runs. A game keeps the table and the move time that it began with.
+/// How one arena runs. A game keeps the settings and the move time that it began with.
 #[derive(Debug, Clone)]
 pub struct Config {
-    pub table: Table,
+    pub settings: GameSettings,
     /// From the first reading of a position.
     pub move_time: Duration,
     /// How long a position may go unread.
     pub absence: Duration,
     pub open_games: usize,
-    pub accounts_an_hour: usize,
+    pub accounts_per_hour: usize,
 }

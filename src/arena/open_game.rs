@@ -6,8 +6,8 @@ use tokio::sync::watch;
 use tokio::time::Instant;
 
 use super::error::Result;
-use super::limits::RECORDED_REFUSALS;
-use super::record::{COLORS, Entry, Record, VOID, Verdict};
+use super::limits::MAX_RECORDED_REFUSALS;
+use super::record::{COLORS, MoveAttempt, Record, VOID, Verdict};
 use crate::play::{ABANDONED, CLOCK, Referee};
 use crate::results::{Attempt, Color};
 
@@ -18,7 +18,7 @@ enum Clock {
     Running {
         since: Instant,
         /// When the turn's latest refused move came, or the same as `since`.
-        last_entry: Instant,
+        last_attempt: Instant,
     },
 }
 
@@ -75,8 +75,11 @@ impl OpenGame {
         let since = match self.clock {
             Clock::Running { since, .. } => since,
             Clock::Unread(_) => {
-                let (since, last_entry) = (now, now);
-                self.clock = Clock::Running { since, last_entry };
+                let (since, last_attempt) = (now, now);
+                self.clock = Clock::Running {
+                    since,
+                    last_attempt,
+                };
                 since
             }
         };
@@ -111,15 +114,16 @@ impl OpenGame {
     /// Rules on the move of the agent whose turn it is.
     pub fn submit(&mut self, text: &str, now: Instant) -> Ruling {
         let color = self.mover();
-        let is_own_refusal = |entry: &&Entry| entry.color == color && entry.refusal.is_some();
-        let refusals = self.record.entries.iter().filter(is_own_refusal).count();
+        let is_own_refusal =
+            |attempt: &&MoveAttempt| attempt.color == color && attempt.refusal.is_some();
+        let refusals = self.record.attempts.iter().filter(is_own_refusal).count();
         // A refusal tells something about the position, so it starts the clock as a reading does.
         self.read(now);
         let mut ms = 0;
-        if let Clock::Running { last_entry, .. } = &mut self.clock {
-            ms = (now - *last_entry).as_millis() as u32;
-            if refusals < RECORDED_REFUSALS {
-                *last_entry = now;
+        if let Clock::Running { last_attempt, .. } = &mut self.clock {
+            ms = (now - *last_attempt).as_millis() as u32;
+            if refusals < MAX_RECORDED_REFUSALS {
+                *last_attempt = now;
             }
         }
         match self.referee.submit(Attempt::unmetered(text, ms)) {
@@ -127,12 +131,12 @@ impl OpenGame {
                 self.note_move(color, ms, now);
                 Ruling::Played
             }
-            Err(rejection) if refusals >= RECORDED_REFUSALS => {
+            Err(rejection) if refusals >= MAX_RECORDED_REFUSALS => {
                 self.referee.forget_last_rejection();
                 Ruling::Dropped(rejection.message)
             }
             Err(rejection) => {
-                self.record.entries.push(Entry {
+                self.record.attempts.push(MoveAttempt {
                     color,
                     text: text.to_owned(),
                     refusal: Some(rejection.message.clone()),
@@ -155,7 +159,7 @@ impl OpenGame {
 
     fn note_move(&mut self, color: Color, ms: u32, now: Instant) {
         let played = (self.referee.turns().last()).and_then(|turn| turn.played.clone());
-        self.record.entries.push(Entry {
+        self.record.attempts.push(MoveAttempt {
             color,
             text: played.unwrap_or_default(),
             refusal: None,

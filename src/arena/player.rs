@@ -5,7 +5,7 @@ use serde::Serialize;
 use sha2::{Digest, Sha256};
 
 use super::error::{Error, Result};
-use super::limits::{NAME_CHARACTERS, TEXT_CHARACTERS};
+use super::limits::{MAX_NAME_CHARS, MAX_TEXT_CHARS};
 use crate::base::text;
 use crate::games::gomoku::Level;
 
@@ -25,7 +25,7 @@ impl Player {
         Self::Guest(hash_of(seat))
     }
 
-    /// How the database and the tables of open games name it.
+    /// How the database and the map of open games name it.
     pub fn key(&self) -> String {
         match self {
             Self::Account(id) => format!("account:{id}"),
@@ -75,14 +75,14 @@ pub struct Agent {
 }
 
 impl Agent {
-    /// A client cannot choose its name, so that is shortened where the others are refused.
+    /// An agent cannot change its client's name, so a long one is shortened, not refused.
     pub fn new(client: Option<&str>, model: Option<&str>, effort: Option<&str>) -> Result<Self> {
         let checked = |what, text: Option<&str>| {
             let text = text.filter(|text| !text.trim().is_empty());
-            (text.map(|text| plain_text(what, text, TEXT_CHARACTERS))).transpose()
+            (text.map(|text| plain_text(what, text, MAX_TEXT_CHARS))).transpose()
         };
         Ok(Self {
-            client: client.map(|client| text::excerpt(client.trim(), TEXT_CHARACTERS)),
+            client: client.map(|client| text::excerpt(client.trim(), MAX_TEXT_CHARS)),
             model: checked("`model`", model)?,
             effort: checked("`effort`", effort)?,
         })
@@ -109,14 +109,14 @@ impl From<Level> for Entrant {
 
 /// An account's name as it is shown, with its spaces tidied.
 pub fn account_name(written: &str) -> Result<String> {
-    let name = plain_text("a name", written, NAME_CHARACTERS)?;
+    let name = plain_text("a name", written, MAX_NAME_CHARS)?;
     if name.eq_ignore_ascii_case(GUEST) || Level::named(&name).is_ok() {
         return Err(Error::NameTaken);
     }
     Ok(name)
 }
 
-fn plain_text(what: &str, written: &str, most: usize) -> Result<String> {
+fn plain_text(what: &str, written: &str, limit: usize) -> Result<String> {
     let is_invisible = |c| {
         matches!(
             c,
@@ -129,8 +129,8 @@ fn plain_text(what: &str, written: &str, most: usize) -> Result<String> {
         return Err(Error::Invalid(message));
     }
     let tidy = written.split_whitespace().collect::<Vec<_>>().join(" ");
-    if !(1..=most).contains(&tidy.chars().count()) {
-        let message = format!("{what} must have 1 to {most} characters");
+    if !(1..=limit).contains(&tidy.chars().count()) {
+        let message = format!("{what} must have 1 to {limit} characters");
         return Err(Error::Invalid(message));
     }
     Ok(tidy)

@@ -1,4 +1,4 @@
-//! A game as it is stored, and the way back from that to the referee.
+//! A game as it is stored, and its replay by the referee.
 
 use std::sync::Arc;
 
@@ -17,24 +17,24 @@ pub const VOID: &str = "void";
 /// In the order of their moves.
 pub const COLORS: [Color; 2] = [Color::Black, Color::White];
 
-/// What a game is played on.
+/// The rules and the board of a game.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Table {
+pub struct GameSettings {
     pub rules: String,
     pub size: u32,
 }
 
-impl Table {
+impl GameSettings {
     /// Checks the settings, and spells them as records do.
     pub fn new(rules: &str, size: u32) -> std::result::Result<Self, InputError> {
         let rules = rules.trim().to_lowercase();
-        let table = Self { rules, size };
-        table.rules_against(Value::Null)?;
-        Ok(table)
+        let settings = Self { rules, size };
+        settings.rules_against(Value::Null)?;
+        Ok(settings)
     }
 
-    /// The keys of a gomoku task on this table.
-    pub fn settings(&self, opponent: Value) -> Value {
+    /// The keys of a gomoku task with these settings.
+    pub fn task_keys(&self, opponent: Value) -> Value {
         json!({
             "opponent": opponent,
             "rules": self.rules,
@@ -50,7 +50,7 @@ impl Table {
     ) -> std::result::Result<Arc<dyn Rules>, InputError> {
         Registry::new()
             .plugin(GAME)?
-            .rules(&to_map(self.settings(opponent)))
+            .rules(&to_map(self.task_keys(opponent)))
     }
 }
 
@@ -63,12 +63,12 @@ pub struct Seat {
 
 /// A move that was played, or one that was refused.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Entry {
+pub struct MoveAttempt {
     pub color: Color,
     /// A played move as records write it; a refused one as it was sent.
     pub text: String,
     pub refusal: Option<String>,
-    /// The time on the clock since the entry before.
+    /// The time on the clock since the attempt before.
     pub ms: u32,
 }
 
@@ -94,14 +94,14 @@ impl Verdict {
 #[derive(Debug, Clone, PartialEq)]
 pub struct Record {
     pub id: i64,
-    pub table: Table,
+    pub settings: GameSettings,
     pub move_seconds: f64,
     /// For a built-in level's choices.
     pub seed: u32,
     pub started: String,
     /// Black's, then White's.
     pub seats: [Seat; 2],
-    pub entries: Vec<Entry>,
+    pub attempts: Vec<MoveAttempt>,
     pub verdict: Option<Verdict>,
 }
 
@@ -120,13 +120,16 @@ impl Record {
 
     /// The moves that were played.
     pub fn moves(&self) -> impl Iterator<Item = &str> {
-        let played = self.entries.iter().filter(|entry| entry.refusal.is_none());
-        played.map(|entry| entry.text.as_str())
+        let played = self
+            .attempts
+            .iter()
+            .filter(|attempt| attempt.refusal.is_none());
+        played.map(|attempt| attempt.text.as_str())
     }
 
     /// The game so far, for those who need only its position.
     pub fn replay(&self) -> Result<Referee> {
-        let rules = self.table.rules_against(Value::Null)?;
+        let rules = self.settings.rules_against(Value::Null)?;
         self.replay_as(rules.as_ref(), Color::Black)
     }
 
@@ -152,14 +155,14 @@ impl Record {
             case.details.insert(color.to_string(), seat);
         }
         let mut referee = Referee::new(rules, case, round, Limits::default())?.with_reader(reader);
-        for entry in &self.entries {
-            let is_played = match self.entrant(entry.color).player.level() {
-                Some(_) => referee.play(&entry.text).is_ok(),
+        for attempt in &self.attempts {
+            let is_played = match self.entrant(attempt.color).player.level() {
+                Some(_) => referee.play(&attempt.text).is_ok(),
                 None => referee
-                    .submit(Attempt::unmetered(&entry.text, entry.ms))
+                    .submit(Attempt::unmetered(&attempt.text, attempt.ms))
                     .is_ok(),
             };
-            if is_played != entry.refusal.is_none() {
+            if is_played != attempt.refusal.is_none() {
                 let message = format!("game {} was ruled otherwise when it was played", self.id);
                 return Err(Error::Damaged(message));
             }

@@ -9,7 +9,7 @@ use axum::serve::ListenerExt;
 use serde_json::json;
 
 use super::error::Error;
-use super::{Desk, mcp, pages};
+use super::{Handle, mcp, pages};
 use crate::web::{Guard, Socket};
 
 /// The address under which a proxy serves the arena: a scheme and a host, with no path.
@@ -39,13 +39,13 @@ impl FromStr for PublicUrl {
 
 /// Serves until it is dropped. `names` are further host names to answer to.
 pub async fn serve(
-    desk: Desk,
+    handle: Handle,
     socket: Socket,
     mut names: Vec<String>,
     public_url: Option<PublicUrl>,
 ) -> std::io::Result<()> {
     names.extend(public_url.as_ref().map(|url| url.host.clone()));
-    let routes = mcp::routes(desk.clone()).merge(pages::routes(desk, public_url));
+    let routes = mcp::routes(handle.clone()).merge(pages::routes(handle, public_url));
     let routes = Guard::new(socket.address, names).protect(routes);
     // Without this, the last piece of a streamed answer waits for the first to be acknowledged.
     let listener = socket

@@ -1,4 +1,4 @@
-//! The rules of the hall, through the desk, on a paused clock.
+//! The rules of the arena, through its handle, on a paused clock.
 
 use std::time::Duration;
 
@@ -7,20 +7,20 @@ use tokio::task::JoinHandle;
 use tokio::time::{Instant, sleep};
 
 use super::error::Error;
-use super::limits::{QUEUE_PATIENCE, RECORDED_REFUSALS};
+use super::limits::{MAX_RECORDED_REFUSALS, QUEUE_TIMEOUT};
 use super::player::{Agent, Player};
 use super::record::Record;
 use super::view::{GameResult, Moved, Standing, State, Status};
-use super::{Config, Desk, Table};
+use super::{Config, GameSettings, Handle};
 use crate::games::gomoku::Level;
 use crate::results::Color;
 
 const MOVE: u64 = 120;
 const ABSENCE: u64 = 600;
 
-struct Arena {
+struct TestArena {
     folder: TempDir,
-    desk: Desk,
+    handle: Handle,
     task: JoinHandle<Error>,
 }
 
@@ -28,17 +28,21 @@ async fn pass(seconds: u64) {
     sleep(Duration::from_secs(seconds)).await;
 }
 
-impl Arena {
+impl TestArena {
     fn in_folder(folder: TempDir) -> Self {
         let config = Config {
-            table: Table::new("renju", 15).unwrap(),
+            settings: GameSettings::new("renju", 15).unwrap(),
             move_time: Duration::from_secs(MOVE),
             absence: Duration::from_secs(ABSENCE),
             open_games: 2,
-            accounts_an_hour: 5,
+            accounts_per_hour: 5,
         };
-        let (desk, task) = Desk::open(folder.path(), config).unwrap();
-        Self { folder, desk, task }
+        let (handle, task) = Handle::open(folder.path(), config).unwrap();
+        Self {
+            folder,
+            handle,
+            task,
+        }
     }
 
     fn new() -> Self {
@@ -66,9 +70,9 @@ impl Arena {
     }
 
     async fn account(&self, name: &'static str) -> Player {
-        let id = self.desk.call(move |hall| {
-            let token = hall.register(name)?;
-            Ok(hall.store.account_of_token(&token)?)
+        let id = self.handle.call(move |arena| {
+            let token = arena.register(name)?;
+            Ok(arena.store.account_of_token(&token)?)
         });
         Player::Account(id.await.unwrap().unwrap())
     }
@@ -76,32 +80,32 @@ impl Arena {
     async fn join(&self, player: &Player, level: Option<Level>) -> Result<Standing, Error> {
         let player = player.clone();
         (self
-            .desk
-            .call(move |hall| hall.join(&player, Agent::default(), level)))
+            .handle
+            .call(move |arena| arena.join(&player, Agent::default(), level)))
         .await
     }
 
     async fn read(&self, player: &Player) -> State {
-        self.desk.state(player, Duration::ZERO).await.unwrap()
+        self.handle.state(player, Duration::ZERO).await.unwrap()
     }
 
     async fn play(&self, player: &Player, text: &str, ply: Option<usize>) -> Moved {
         let (player, text) = (player.clone(), text.to_owned());
         let moved = self
-            .desk
-            .call(move |hall| hall.make_move(&player, &text, ply));
+            .handle
+            .call(move |arena| arena.make_move(&player, &text, ply));
         moved.await.unwrap()
     }
 
     async fn resign(&self, player: &Player) -> Standing {
         let player = player.clone();
-        self.desk
-            .call(move |hall| hall.resign(&player))
+        self.handle
+            .call(move |arena| arena.resign(&player))
             .await
             .unwrap()
     }
 
-    /// Game 1 as it is on disk. This goes past the desk, so it is no call that could end a game.
+    /// Game 1 as it is on disk. This goes past the handle, so it is no call that could end a game.
     fn stored(&self) -> Record {
         let store = super::store::Store::snapshot(self.folder.path()).unwrap();
         store.game(1).unwrap().unwrap()
@@ -114,7 +118,7 @@ impl Arena {
 
 #[tokio::test(start_paused = true)]
 async fn the_clock_runs_from_the_first_reading() {
-    let (arena, [black, white]) = Arena::with_game(&[]).await;
+    let (arena, [black, white]) = TestArena::with_game(&[]).await;
     assert_eq!(arena.read(&white).await.seconds_left, None);
     pass(ABSENCE - 1).await;
     assert_eq!(arena.read(&black).await.seconds_left, Some(120.0));
@@ -127,7 +131,7 @@ async fn the_clock_runs_from_the_first_reading() {
 
 #[tokio::test(start_paused = true)]
 async fn overrunning_loses_though_nobody_calls() {
-    let (arena, [black, _]) = Arena::with_game(&[]).await;
+    let (arena, [black, _]) = TestArena::with_game(&[]).await;
     arena.read(&black).await;
     pass(MOVE - 1).await;
     assert_eq!(arena.ending(), None);
@@ -139,19 +143,19 @@ async fn overrunning_loses_though_nobody_calls() {
 
 #[tokio::test(start_paused = true)]
 async fn a_refused_move_costs_no_turn_and_resets_no_clock() {
-    let (arena, [_, white]) = Arena::with_game(&["H8"]).await;
+    let (arena, [_, white]) = TestArena::with_game(&["H8"]).await;
     arena.read(&white).await;
     pass(100).await;
     let refused = arena.play(&white, "H8", None).await;
     assert!(refused.reason.unwrap().contains("occupied"));
     assert_eq!(arena.read(&white).await.seconds_left, Some(20.0));
-    assert_eq!(arena.stored().entries[1].ms, 100_000);
+    assert_eq!(arena.stored().attempts[1].ms, 100_000);
 }
 
 #[tokio::test(start_paused = true)]
 async fn a_game_is_void_if_a_player_never_comes() {
     for moves in [&[][..], &["H8"]] {
-        let (arena, [black, _]) = Arena::with_game(moves).await;
+        let (arena, [black, _]) = TestArena::with_game(moves).await;
         pass(ABSENCE - 1).await;
         assert_eq!(arena.ending(), None);
         pass(2).await;
@@ -166,7 +170,7 @@ async fn a_game_is_void_if_a_player_never_comes() {
 
 #[tokio::test(start_paused = true)]
 async fn leaving_after_a_move_loses() {
-    let (arena, [_, white]) = Arena::with_game(&["H8", "A1"]).await;
+    let (arena, [_, white]) = TestArena::with_game(&["H8", "A1"]).await;
     pass(ABSENCE + 1).await;
     assert_eq!(
         arena.ending(),
@@ -177,7 +181,7 @@ async fn leaving_after_a_move_loses() {
 
 #[tokio::test(start_paused = true)]
 async fn nobody_loses_for_downtime() {
-    let (arena, [black, _]) = Arena::with_game(&["H8", "A1"]).await;
+    let (arena, [black, _]) = TestArena::with_game(&["H8", "A1"]).await;
     arena.read(&black).await;
     pass(MOVE - 1).await;
     let arena = arena.restarted_after(10 * ABSENCE).await;
@@ -187,10 +191,10 @@ async fn nobody_loses_for_downtime() {
 
 #[tokio::test(start_paused = true)]
 async fn waiting_ends_with_the_turn_the_game_or_the_time() {
-    let (arena, [black, white]) = Arena::with_game(&[]).await;
+    let (arena, [black, white]) = TestArena::with_game(&[]).await;
     let wait = async |player| {
         let started = Instant::now();
-        let state = arena.desk.state(player, Duration::MAX).await.unwrap();
+        let state = arena.handle.state(player, Duration::MAX).await.unwrap();
         (state.standing.status, started.elapsed().as_secs())
     };
     assert_eq!(wait(&white).await, (Status::TheirTurn, 50));
@@ -205,15 +209,15 @@ async fn waiting_ends_with_the_turn_the_game_or_the_time() {
 
 #[tokio::test(start_paused = true)]
 async fn the_queue_keeps_only_a_player_who_still_calls() {
-    let arena = Arena::new();
+    let arena = TestArena::new();
     let [first, second, third] = ["a", "b", "c"].map(Player::guest);
     let status = async |player| arena.join(player, None).await.unwrap().status;
     assert_eq!(status(&first).await, Status::Waiting);
     assert_eq!(status(&first).await, Status::Waiting, "it plays itself");
-    pass(QUEUE_PATIENCE.as_secs() + 1).await;
+    pass(QUEUE_TIMEOUT.as_secs() + 1).await;
     assert_eq!(status(&second).await, Status::Waiting);
     for _ in 0..2 {
-        pass(QUEUE_PATIENCE.as_secs() - 1).await;
+        pass(QUEUE_TIMEOUT.as_secs() - 1).await;
         arena.read(&second).await;
     }
     let arena = arena.restarted_after(ABSENCE).await;
@@ -222,7 +226,7 @@ async fn the_queue_keeps_only_a_player_who_still_calls() {
 
 #[tokio::test(start_paused = true)]
 async fn colours_alternate_whoever_comes_first() {
-    let arena = Arena::new();
+    let arena = TestArena::new();
     let [early, late] = [arena.account("a").await, arena.account("b").await];
     for level in [None, Some(Level::Random)] {
         for expected in [Color::Black, Color::White, Color::Black, Color::White] {
@@ -238,12 +242,12 @@ async fn colours_alternate_whoever_comes_first() {
 #[tokio::test(start_paused = true)]
 async fn a_repeated_move_is_harmless() {
     let moves = ["A8", "A1", "B8", "A3", "C8", "A5", "D8", "B1"];
-    let (arena, [black, white]) = Arena::with_game(&moves).await;
+    let (arena, [black, white]) = TestArena::with_game(&moves).await;
     assert!(arena.play(&black, "d8", Some(6)).await.accepted);
     assert!(!arena.play(&black, "M13", Some(6)).await.accepted);
     assert!(!arena.play(&black, "B1", Some(7)).await.accepted);
     assert!(!arena.play(&white, "M13", Some(8)).await.accepted);
-    assert_eq!(arena.stored().entries.len(), moves.len());
+    assert_eq!(arena.stored().attempts.len(), moves.len());
     for _ in 0..2 {
         let winning = arena.play(&black, "E8", Some(8)).await;
         assert_eq!(
@@ -256,7 +260,7 @@ async fn a_repeated_move_is_harmless() {
 
 #[tokio::test(start_paused = true)]
 async fn a_level_replies_and_keeps_its_rating() {
-    let arena = Arena::new();
+    let arena = TestArena::new();
     let player = arena.account("a").await;
     arena.join(&player, Some(Level::Easy)).await.unwrap();
     assert!(arena.play(&player, "H8", None).await.accepted);
@@ -270,7 +274,7 @@ async fn a_level_replies_and_keeps_its_rating() {
 
 #[tokio::test(start_paused = true)]
 async fn a_game_with_a_guest_is_not_rated() {
-    let arena = Arena::new();
+    let arena = TestArena::new();
     let (player, guest) = (arena.account("a").await, Player::guest("seat"));
     arena.join(&player, None).await.unwrap();
     arena.join(&guest, None).await.unwrap();
@@ -284,18 +288,18 @@ async fn a_game_with_a_guest_is_not_rated() {
 
 #[tokio::test(start_paused = true)]
 async fn refused_moves_past_the_limit_are_not_kept() {
-    let (arena, [black, _]) = Arena::with_game(&[]).await;
-    for count in 1..=RECORDED_REFUSALS + 2 {
+    let (arena, [black, _]) = TestArena::with_game(&[]).await;
+    for count in 1..=MAX_RECORDED_REFUSALS + 2 {
         let reason = arena.play(&black, "Z99", None).await.reason.unwrap();
-        assert_eq!(reason.contains("limit"), count > RECORDED_REFUSALS);
+        assert_eq!(reason.contains("limit"), count > MAX_RECORDED_REFUSALS);
     }
     assert!(arena.play(&black, "H8", None).await.accepted);
-    assert_eq!(arena.stored().entries.len(), RECORDED_REFUSALS + 1);
+    assert_eq!(arena.stored().attempts.len(), MAX_RECORDED_REFUSALS + 1);
 }
 
 #[tokio::test(start_paused = true)]
 async fn games_and_accounts_are_limited_until_there_is_room() {
-    let arena = Arena::new();
+    let arena = TestArena::new();
     let guests = ["a", "b", "c"].map(Player::guest);
     let join = async |index: usize| arena.join(&guests[index], Some(Level::Random)).await;
     assert!(join(0).await.is_ok() && join(1).await.is_ok());
@@ -306,7 +310,7 @@ async fn games_and_accounts_are_limited_until_there_is_room() {
     for name in ["1", "2", "3", "4", "5"] {
         arena.account(name).await;
     }
-    let sixth = arena.desk.call(|hall| hall.register("6")).await;
+    let sixth = arena.handle.call(|arena| arena.register("6")).await;
     assert!(matches!(sixth, Err(Error::Busy(_))));
     pass(3600).await;
     arena.account("6").await;
@@ -314,12 +318,12 @@ async fn games_and_accounts_are_limited_until_there_is_room() {
 
 #[tokio::test(start_paused = true)]
 async fn a_storage_failure_acknowledges_nothing_and_stops_the_arena() {
-    let (arena, [black, _]) = Arena::with_game(&[]).await;
-    let failing = arena.desk.call(move |hall| {
-        hall.make_move(&black, "H8", None)?;
+    let (arena, [black, _]) = TestArena::with_game(&[]).await;
+    let failing = arena.handle.call(move |arena| {
+        arena.make_move(&black, "H8", None)?;
         Err::<(), _>(rusqlite::Error::InvalidQuery.into())
     });
     assert!(matches!(failing.await, Err(Error::Stopped)));
-    assert_eq!(arena.stored().entries, []);
+    assert_eq!(arena.stored().attempts, []);
     assert!(matches!(arena.task.await, Ok(Error::Storage(_))));
 }

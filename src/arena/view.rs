@@ -5,7 +5,7 @@ use serde::{Serialize, Serializer};
 
 use super::player::Agent;
 use super::rating::anchor;
-use super::record::{Record, Table};
+use super::record::{GameSettings, Record};
 use crate::games::gomoku::Level;
 use crate::results::Color;
 
@@ -56,14 +56,14 @@ pub struct Standing {
 }
 
 impl Standing {
-    pub fn waiting(table: &Table, move_seconds: f64) -> Self {
+    pub fn waiting(settings: &GameSettings, move_seconds: f64) -> Self {
         Self {
             status: Status::Waiting,
             game: None,
             color: None,
             opponent: None,
-            rules: table.rules.clone(),
-            size: table.size,
+            rules: settings.rules.clone(),
+            size: settings.size,
             move_seconds,
             result: None,
             ending: None,
@@ -95,7 +95,7 @@ impl Standing {
             ending: game.verdict.as_ref().map(|it| it.ending.clone()),
             rating: ratings.map(|[_, after]| to_tenths(after)),
             rating_change: ratings.map(|[before, after]| to_tenths(after - before)),
-            ..Self::waiting(&game.table, game.move_seconds)
+            ..Self::waiting(&game.settings, game.move_seconds)
         }
     }
 }

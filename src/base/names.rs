@@ -2,7 +2,7 @@
 
 use super::InputError;
 
-const MOST_LISTED: usize = 24;
+const MAX_LISTED: usize = 24;
 
 /// "unknown level `standrd`", with the nearest valid name and the others.
 pub fn unknown<S: AsRef<str>>(
@@ -15,8 +15,8 @@ pub fn unknown<S: AsRef<str>>(
     let error = InputError::new(format!("unknown {what} `{name}`"));
     let choices = match valid.len() {
         0 => return error,
-        1..=MOST_LISTED => valid.join(", "),
-        count => format!("{}, ... ({count} in all)", valid[..MOST_LISTED].join(", ")),
+        1..=MAX_LISTED => valid.join(", "),
+        count => format!("{}, ... ({count} in all)", valid[..MAX_LISTED].join(", ")),
     };
     error.help(match nearest(&name, &valid) {
         Some(nearest) => format!("did you mean `{nearest}`? The choices are: {choices}"),

@@ -12,9 +12,9 @@ pub fn one_line(text: &str) -> Cow<'_, str> {
     spell_out(text, is_active)
 }
 
-/// The first `most` characters, on one line.
-pub fn excerpt(text: &str, most: usize) -> String {
-    match text.char_indices().nth(most) {
+/// The first `limit` characters, on one line.
+pub fn excerpt(text: &str, limit: usize) -> String {
+    match text.char_indices().nth(limit) {
         Some((end, _)) => format!("{}...", one_line(&text[..end])),
         None => one_line(text).into_owned(),
     }

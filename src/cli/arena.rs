@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use super::signals::Interrupts;
 use super::{Exit, output};
-use crate::arena::{self, Config, Desk, PublicUrl, Table};
+use crate::arena::{self, Config, GameSettings, Handle, PublicUrl};
 use crate::base::InputError;
 use crate::base::settings::within;
 use crate::base::text::counted;
@@ -13,7 +13,7 @@ use crate::web::Socket;
 
 const DAY: f64 = 86_400.0;
 /// `--absent-seconds`, as a multiple of `--move-seconds`.
-const USUAL_ABSENCE: f64 = 5.0;
+const DEFAULT_ABSENCE: f64 = 5.0;
 
 /// Let agents play Renju against each other over MCP
 #[derive(clap::Args)]
@@ -92,25 +92,27 @@ pub async fn run(args: Args) -> Result<Exit, InputError> {
 
 fn config(args: &Args) -> Result<Config, InputError> {
     let move_seconds = within("--move-seconds", args.move_seconds, 0.01..=DAY)?;
-    let absence = args.absent_seconds.unwrap_or(USUAL_ABSENCE * move_seconds);
+    let absence = args
+        .absent_seconds
+        .unwrap_or(DEFAULT_ABSENCE * move_seconds);
     within(
         "--absent-seconds",
         absence,
-        move_seconds..=USUAL_ABSENCE * DAY,
+        move_seconds..=DEFAULT_ABSENCE * DAY,
     )?;
     Ok(Config {
-        table: Table::new(&args.rules, args.size).map_err(InputError::of_flags)?,
+        settings: GameSettings::new(&args.rules, args.size).map_err(InputError::of_flags)?,
         move_time: Duration::from_secs_f64(move_seconds),
         absence: Duration::from_secs_f64(absence),
         open_games: within("--max-games", args.max_games, 1..=100_000)?,
-        accounts_an_hour: args.accounts_per_hour,
+        accounts_per_hour: args.accounts_per_hour,
     })
 }
 
 async fn serve(args: Args) -> Result<Exit, InputError> {
     let config = config(&args)?;
     let socket = Socket::bind(&args.host, args.port).await?;
-    let (desk, stopped) = Desk::open(&args.data.folder, config)?;
+    let (handle, stopped) = Handle::open(&args.data.folder, config)?;
     let interrupts = Interrupts::listen();
     let url = socket.url();
     output::say(format!("The arena is at {url}"));
@@ -120,7 +122,7 @@ async fn serve(args: Args) -> Result<Exit, InputError> {
     let names = [args.allowed_hosts, vec![args.host]].concat();
     let failure = tokio::select! {
         () = interrupts.interrupt.cancelled() => return Ok(Exit::Passed),
-        Err(error) = arena::serve(desk, socket, names, args.public_url) => error.to_string(),
+        Err(error) = arena::serve(handle, socket, names, args.public_url) => error.to_string(),
         stopped = stopped => stopped.map_or_else(|panic| panic.to_string(), |error| error.to_string()),
     };
     output::error(format!(

@@ -8,7 +8,7 @@ use crate::base::{InputError, files};
 use crate::results::RUN_FILE;
 
 /// Folders that hold much JSON and no results.
-const PASSED_OVER: [&str; 2] = ["node_modules", "target"];
+const SKIPPED_FOLDERS: [&str; 2] = ["node_modules", "target"];
 
 #[derive(Debug, Default)]
 pub struct Found {
@@ -79,7 +79,7 @@ impl Found {
             // LLMCheesBench keeps a `.live.json` beside each result, for its page.
             if !name.starts_with('.')
                 && !name.ends_with(".live.json")
-                && !PASSED_OVER.contains(&&*name)
+                && !SKIPPED_FOLDERS.contains(&&*name)
             {
                 self.visit(&entry.path());
             }

@@ -99,7 +99,7 @@ fn add_game(builder: &mut Builder, number: u32, game: &Game) -> Result<(), Strin
         .map(|stone| stone.color)
         .or(game.first_player);
     let moves_first = first.map_or(game.ai_first != Some(true), |first| first == own);
-    // There White may start. Here whoever starts is Black.
+    // GomokuBench lets White start. In evalrun, the side that starts is Black.
     let color = Some(if moves_first {
         Color::Black
     } else {

@@ -119,7 +119,8 @@ impl Position {
         for turn in &mut episode.turns {
             turn.judgement = self.findings();
         }
-        // Its figures stand: it searched the played move apart, and its top move is one move only.
+        // LLMCheesBench's own figures are kept, since it searched the played move separately and
+        // counts only one move as the top move.
         let episode = builder.add(episode)?;
         episode.score = 100.0 * self.score;
         episode

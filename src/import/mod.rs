@@ -18,7 +18,7 @@ use crate::base::{InputError, files};
 use crate::report::page::{Archive, RulesByTask};
 use crate::results::{self, Episode, Run, run_folder};
 
-const LARGEST_FILE: u64 = 256 << 20;
+const MAX_FILE_BYTES: u64 = 256 << 20;
 
 /// A run, and where it is kept.
 #[derive(Debug, Clone)]
@@ -47,7 +47,7 @@ impl Saved {
         if path.ends_with(results::RUN_FILE) {
             return Ok(saved(Run::read(path)?, None));
         }
-        let text = files::read_text(path, LARGEST_FILE)?;
+        let text = files::read_text(path, MAX_FILE_BYTES)?;
         let file: Value = parse(&text, "JSON").map_err(|error| error.in_file(path.display()))?;
         let has = |keys: &[&str]| keys.iter().all(|key| file.get(key).is_some());
         let imported = if has(&["format", "status", "rows"]) {
@@ -89,7 +89,7 @@ impl Saved {
     }
 }
 
-/// The error of a command that takes only evalrun's runs, put better if `path` is a predecessor's.
+/// Replaces `error` with a clearer one if `path` is a predecessor's result and not a run.
 pub fn or_foreign(error: InputError, path: &Path) -> InputError {
     let saved = Saved::read(path).ok().flatten();
     match saved.and_then(|saved| saved.imported.and(saved.run.imported_from)) {

@@ -18,32 +18,32 @@ use tokio::sync::RwLock;
 
 use self::sessions::StoredSessions;
 use self::tools::{Caller, Tools};
-use super::Desk;
+use super::Handle;
 use super::error::{Error, Result};
-use super::limits::{BODY_BYTES, SESSIONS};
+use super::limits::{MAX_BODY_BYTES, MAX_SESSIONS};
 use super::player::hash_of;
 
 const SESSION_HEADER: &str = "mcp-session-id";
 
 struct Endpoint {
-    desk: Desk,
+    handle: Handle,
     service: StreamableHttpService<Tools, LocalSessionManager>,
     sessions: Arc<LocalSessionManager>,
     /// The accounts of the tokens seen so far, by hash. It saves each request a wait for the disk.
     accounts: RwLock<HashMap<String, i64>>,
 }
 
-pub fn routes(desk: Desk) -> Router {
+pub fn routes(handle: Handle) -> Router {
     // The server's own guard checks Host and Origin, for pages and tools alike.
     let mut config = StreamableHttpServerConfig::default()
         .disable_allowed_hosts()
         .with_json_response(true)
-        .with_max_request_body_bytes(BODY_BYTES);
-    config.session_store = Some(Arc::new(StoredSessions(desk.clone())));
+        .with_max_request_body_bytes(MAX_BODY_BYTES);
+    config.session_store = Some(Arc::new(StoredSessions(handle.clone())));
     let sessions = Arc::new(LocalSessionManager::default());
-    let tools = Tools(desk.clone());
+    let tools = Tools(handle.clone());
     let endpoint = Endpoint {
-        desk,
+        handle,
         service: StreamableHttpService::new(move || Ok(tools.clone()), sessions.clone(), config),
         sessions,
         accounts: RwLock::default(),
@@ -81,7 +81,7 @@ impl Endpoint {
         if let Some(id) = self.accounts.read().await.get(&hash) {
             return Ok(Some(*id));
         }
-        let found = (self.desk).call(move |hall| Ok(hall.store.account_of_token(&token)?));
+        let found = (self.handle).call(move |arena| Ok(arena.store.account_of_token(&token)?));
         let found = found.await?;
         (self.accounts.write().await).extend(found.map(|id| (hash, id)));
         Ok(found)
@@ -94,17 +94,18 @@ impl Endpoint {
         let session = header(SESSION_HEADER);
         let may_open_session =
             session.is_none() && header("mcp-method").is_none_or(|method| method == "initialize");
-        if may_open_session && self.sessions.sessions.read().await.len() >= SESSIONS {
+        if may_open_session && self.sessions.sessions.read().await.len() >= MAX_SESSIONS {
             return Err(Error::Busy(format!(
-                "the arena's limit of {SESSIONS} MCP sessions is reached; try again later"
+                "the arena's limit of {MAX_SESSIONS} MCP sessions is reached; try again later"
             )));
         }
         let closed = session.filter(|_| request.method() == Method::DELETE);
         request.extensions_mut().insert(caller);
         let response = self.service.handle(request).await;
         if let Some(id) = closed.filter(|_| response.status().is_success()) {
-            let remove = move |hall: &mut super::hall::Hall| Ok(hall.store.remove_session(&id)?);
-            self.desk.call(remove).await?;
+            let remove =
+                move |arena: &mut super::state::Arena| Ok(arena.store.remove_session(&id)?);
+            self.handle.call(remove).await?;
             // rmcp answers 202, which Python's SDK reports as a failure.
             return Ok(StatusCode::NO_CONTENT.into_response());
         }

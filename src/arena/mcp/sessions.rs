@@ -6,17 +6,17 @@ use rmcp::transport::streamable_http_server::session::store::{
     SessionState, SessionStore, SessionStoreError,
 };
 
-use crate::arena::Desk;
-use crate::arena::limits::TEXT_CHARACTERS;
+use crate::arena::Handle;
+use crate::arena::limits::MAX_TEXT_CHARS;
 use crate::base::text::excerpt;
 
-pub struct StoredSessions(pub Desk);
+pub struct StoredSessions(pub Handle);
 
 #[async_trait]
 impl SessionStore for StoredSessions {
     async fn load(&self, id: &str) -> Result<Option<SessionState>, SessionStoreError> {
         let id = id.to_owned();
-        let state = (self.0.call(move |hall| Ok(hall.store.session(&id)?))).await?;
+        let state = (self.0.call(move |arena| Ok(arena.store.session(&id)?))).await?;
         Ok(state.and_then(|state| serde_json::from_str(&state).ok()))
     }
 
@@ -24,13 +24,13 @@ impl SessionStore for StoredSessions {
     async fn store(&self, id: &str, state: &SessionState) -> Result<(), SessionStoreError> {
         let sent = &state.initialize_params;
         let [name, version] = [&sent.client_info.name, &sent.client_info.version]
-            .map(|text| excerpt(text, TEXT_CHARACTERS));
+            .map(|text| excerpt(text, MAX_TEXT_CHARS));
         let client = Implementation::new(name, version);
         let mut kept = InitializeRequestParams::new(ClientCapabilities::default(), client);
         kept.protocol_version = sent.protocol_version.clone();
         let state = serde_json::to_string(&SessionState::new(kept))?;
         let id = id.to_owned();
-        let added = (self.0).call(move |hall| Ok(hall.store.add_session(&id, &state)?));
+        let added = (self.0).call(move |arena| Ok(arena.store.add_session(&id, &state)?));
         Ok(added.await?)
     }
 

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::arena::limits::LONGEST_WAIT;
+use crate::arena::limits::MAX_WAIT;
 use crate::arena::view::{GameResult, Joined, Leaderboard, Moved, Rated, Standing, State, Status};
 use crate::results::Color;
 
@@ -41,7 +41,7 @@ fn quoted(name: &str) -> String {
 }
 
 pub fn standing(standing: &Standing) -> String {
-    let wait = format!("get_state with wait_seconds {}", LONGEST_WAIT.as_secs());
+    let wait = format!("get_state with wait_seconds {}", MAX_WAIT.as_secs());
     let Some(((game, color), opponent)) =
         (standing.game.zip(standing.color)).zip(standing.opponent.as_deref())
     else {

@@ -16,9 +16,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::text;
-use crate::arena::Desk;
+use crate::arena::Handle;
 use crate::arena::error::{Error, Result};
-use crate::arena::limits::LONGEST_WAIT;
+use crate::arena::limits::MAX_WAIT;
 use crate::arena::player::{Agent, Player, new_secret};
 use crate::arena::view::{Joined, Leaderboard, Moved, Standing, State};
 use crate::base::{names, settings};
@@ -73,7 +73,7 @@ struct OnlySeat {
 }
 
 #[derive(Serialize, JsonSchema)]
-struct Told<T> {
+struct WithText<T> {
     #[serde(flatten)]
     output: T,
     /// The same in words, with what to do next, for clients that show a model only this.
@@ -96,7 +96,7 @@ fn tool<In: JsonSchema + 'static, Out: JsonSchema + 'static>(
         .destructive(name == "resign");
     Tool::new(name, description, JsonObject::new())
         .with_input_schema::<In>()
-        .with_output_schema::<Told<Out>>()
+        .with_output_schema::<WithText<Out>>()
         .with_annotations(annotations)
 }
 
@@ -122,7 +122,7 @@ static TOOLS: LazyLock<[Tool; 5]> = LazyLock::new(|| {
 });
 
 #[derive(Clone)]
-pub struct Tools(pub Desk);
+pub struct Tools(pub Handle);
 
 impl ServerHandler for Tools {
     fn get_info(&self) -> ServerConfig {
@@ -200,14 +200,14 @@ impl Tools {
             asked.model.as_deref(),
             asked.effort.as_deref(),
         )?;
-        let joined = self.0.call(move |hall| {
+        let joined = self.0.call(move |arena| {
             let seat = match (caller, given(asked.seat)) {
                 (Caller::Account(_), seat) => seat,
-                (Caller::Guest, Some(seat)) if hall.knows(&Player::guest(&seat))? => Some(seat),
+                (Caller::Guest, Some(seat)) if arena.knows(&Player::guest(&seat))? => Some(seat),
                 // Only the arena makes seats, so that none can be guessed.
                 (Caller::Guest, _) => Some(new_secret()?),
             };
-            let standing = hall.join(&player(caller, seat.clone())?, agent, level)?;
+            let standing = arena.join(&player(caller, seat.clone())?, agent, level)?;
             Ok(Joined { seat, standing })
         });
         Ok(answer(joined.await?, text::joined))
@@ -215,7 +215,7 @@ impl Tools {
 
     async fn get_state(&self, caller: Caller, arguments: &Value) -> Result<CallToolResult> {
         let asked: GetState = settings::read(arguments)?;
-        let seconds = (asked.wait_seconds.unwrap_or(0.0)).clamp(0.0, LONGEST_WAIT.as_secs_f64());
+        let seconds = (asked.wait_seconds.unwrap_or(0.0)).clamp(0.0, MAX_WAIT.as_secs_f64());
         let player = player(caller, asked.seat)?;
         let state = self
             .0
@@ -227,24 +227,24 @@ impl Tools {
     async fn make_move(&self, caller: Caller, arguments: &Value) -> Result<CallToolResult> {
         let asked: MakeMove = settings::read(arguments)?;
         let player = player(caller, asked.seat)?;
-        let moved = (self.0).call(move |hall| hall.make_move(&player, &asked.text, asked.ply));
+        let moved = (self.0).call(move |arena| arena.make_move(&player, &asked.text, asked.ply));
         Ok(answer(moved.await?, text::moved))
     }
 
     async fn resign(&self, caller: Caller, arguments: &Value) -> Result<CallToolResult> {
         let player = player(caller, settings::read::<OnlySeat>(arguments)?.seat)?;
-        let standing = self.0.call(move |hall| hall.resign(&player)).await?;
+        let standing = self.0.call(move |arena| arena.resign(&player)).await?;
         Ok(answer(standing, text::standing))
     }
 
     async fn leaderboard(&self, caller: Caller, arguments: &Value) -> Result<CallToolResult> {
         settings::read::<OnlySeat>(arguments)?;
-        let board = self.0.call(move |hall| {
+        let board = self.0.call(move |arena| {
             let you = match caller {
-                Caller::Account(id) => hall.store.account(id)?,
+                Caller::Account(id) => arena.store.account(id)?,
                 Caller::Guest => None,
             };
-            Ok(Leaderboard::new(hall.store.best_accounts()?, you))
+            Ok(Leaderboard::new(arena.store.best_accounts()?, you))
         });
         Ok(answer(board.await?, text::leaderboard))
     }
@@ -268,6 +268,6 @@ fn player(caller: Caller, seat: Option<String>) -> Result<Player> {
 fn answer<T: Serialize>(output: T, in_words: fn(&T) -> String) -> CallToolResult {
     let text = in_words(&output);
     let mut result = CallToolResult::success(vec![ContentBlock::text(&text)]);
-    result.structured_content = Some(json!(Told { output, text }));
+    result.structured_content = Some(json!(WithText { output, text }));
     result
 }

@@ -10,11 +10,11 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{Site, page};
-use crate::arena::limits::{BODY_BYTES, NAME_CHARACTERS};
+use crate::arena::limits::{MAX_BODY_BYTES, MAX_NAME_CHARS};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Asked {
+struct JoinRequest {
     name: String,
 }
 
@@ -33,7 +33,7 @@ impl Site {
 
 fn join_page(status: StatusCode, guest_url: &str, mut context: Value) -> Response {
     context["guest_url"] = json!(guest_url);
-    context["longest_name"] = json!(NAME_CHARACTERS);
+    context["longest_name"] = json!(MAX_NAME_CHARS);
     page(status, "join", &context)
 }
 
@@ -46,10 +46,10 @@ pub async fn submit(State(site): State<Arc<Site>>, request: Request) -> Response
     let kind = request.headers().get(header::CONTENT_TYPE);
     let is_form = kind.is_some_and(|kind| kind.as_bytes().starts_with(b"application/x-www-form"));
     let asked = match is_form {
-        true => (Form::<Asked>::from_request(request, &()).await)
+        true => (Form::<JoinRequest>::from_request(request, &()).await)
             .map(|form| form.0)
             .map_err(|rejection| rejection.status()),
-        false => (Json::<Asked>::from_request(request, &()).await)
+        false => (Json::<JoinRequest>::from_request(request, &()).await)
             .map(|json| json.0)
             .map_err(|rejection| rejection.status()),
     };
@@ -57,7 +57,7 @@ pub async fn submit(State(site): State<Arc<Site>>, request: Request) -> Response
         Ok(asked) => asked.name,
         Err(status) => return unreadable(status),
     };
-    let (status, answer) = match site.desk.call(move |hall| hall.register(&name)).await {
+    let (status, answer) = match site.handle.call(move |arena| arena.register(&name)).await {
         Ok(token) => (
             StatusCode::OK,
             json!({"url": format!("{guest_url}/{token}")}),
@@ -72,7 +72,7 @@ pub async fn submit(State(site): State<Arc<Site>>, request: Request) -> Response
 
 fn unreadable(status: StatusCode) -> Response {
     let error = match status {
-        StatusCode::PAYLOAD_TOO_LARGE => format!("a body has at most {} KB", BODY_BYTES >> 10),
+        StatusCode::PAYLOAD_TOO_LARGE => format!("a body has at most {} KB", MAX_BODY_BYTES >> 10),
         _ => "send {\"name\": \"NAME\"} with Content-Type: application/json".to_owned(),
     };
     (status, Json(json!({"error": error}))).into_response()

@@ -1,4 +1,4 @@
-//! The public pages. None of them shows a token or a seat, but `/join` to the one who asked.
+//! The public pages. None shows a seat, and only `/join` shows a token, to its new owner.
 
 mod join;
 
@@ -16,12 +16,12 @@ use serde_json::{Value, json};
 
 use super::error::{Error, Result};
 use super::export::replay_page;
-use super::limits::{BODY_BYTES, LISTED};
+use super::limits::{MAX_BODY_BYTES, PAGE_ROWS};
 use super::player::Player;
-use super::record::{Entry, Record, Seat, VOID};
+use super::record::{MoveAttempt, Record, Seat, VOID};
 use super::store::Store;
 use super::view::{Leaderboard, to_tenths};
-use super::{Desk, PublicUrl};
+use super::{Handle, PublicUrl};
 use crate::base::compute;
 use crate::report::page::THEME;
 
@@ -49,7 +49,7 @@ static TEMPLATES: LazyLock<Environment<'static>> = LazyLock::new(|| {
 });
 
 struct Site {
-    desk: Desk,
+    handle: Handle,
     public_url: Option<PublicUrl>,
 }
 
@@ -59,7 +59,7 @@ struct Paging {
     before: Option<i64>,
 }
 
-pub fn routes(desk: Desk, public_url: Option<PublicUrl>) -> Router {
+pub fn routes(handle: Handle, public_url: Option<PublicUrl>) -> Router {
     Router::new()
         .route("/", get(home))
         .route("/leaderboard", get(home))
@@ -68,8 +68,8 @@ pub fn routes(desk: Desk, public_url: Option<PublicUrl>) -> Router {
         .route("/players/{id}", get(player))
         .route("/join", get(join::form).post(join::submit))
         .fallback(async || missing())
-        .layer(DefaultBodyLimit::max(BODY_BYTES))
-        .with_state(Arc::new(Site { desk, public_url }))
+        .layer(DefaultBodyLimit::max(MAX_BODY_BYTES))
+        .with_state(Arc::new(Site { handle, public_url }))
 }
 
 fn page(status: StatusCode, template: &str, context: &Value) -> Response {
@@ -104,8 +104,8 @@ fn listed(game: &Record) -> Value {
     json!({
         "id": game.id,
         "started": game.started,
-        "rules": game.table.rules,
-        "size": game.table.size,
+        "rules": game.settings.rules,
+        "size": game.settings.size,
         "sides": game.seats.each_ref().map(side),
         "winner": game.verdict.as_ref().map(|verdict| verdict.winner),
         "ending": game.verdict.as_ref().map(|verdict| &verdict.ending),
@@ -113,12 +113,12 @@ fn listed(game: &Record) -> Value {
 }
 
 async fn home(State(site): State<Arc<Site>>) -> Result<Response> {
-    let context = site.desk.call(|hall| {
-        let open: Vec<Value> = (hall.open_games().take(LISTED as usize).map(listed)).collect();
+    let context = site.handle.call(|arena| {
+        let open: Vec<Value> = (arena.open_games().take(PAGE_ROWS as usize).map(listed)).collect();
         Ok(json!({
-            "players": Leaderboard::new(hall.store.best_accounts()?, None).players,
+            "players": Leaderboard::new(arena.store.best_accounts()?, None).players,
             "open": open,
-            "open_count": hall.open_games().count(),
+            "open_count": arena.open_games().count(),
         }))
     });
     Ok(page(StatusCode::OK, "home", &context.await?))
@@ -130,7 +130,7 @@ fn page_of(store: &Store, ids: &[i64]) -> Result<Value> {
     for id in ids {
         games.extend(store.game_without_moves(*id)?.as_ref().map(listed));
     }
-    Ok(json!({"games": games, "next": ids.get(LISTED as usize - 1)}))
+    Ok(json!({"games": games, "next": ids.get(PAGE_ROWS as usize - 1)}))
 }
 
 async fn finished_games(
@@ -138,8 +138,8 @@ async fn finished_games(
     Query(paging): Query<Paging>,
 ) -> Result<Response> {
     let before = paging.before.unwrap_or(i64::MAX);
-    let context =
-        (site.desk).call(move |hall| page_of(&hall.store, &hall.store.finished_game_ids(before)?));
+    let context = (site.handle)
+        .call(move |arena| page_of(&arena.store, &arena.store.finished_game_ids(before)?));
     Ok(page(StatusCode::OK, "games", &context.await?))
 }
 
@@ -149,12 +149,12 @@ async fn player(
     Query(paging): Query<Paging>,
 ) -> Result<Response> {
     let before = paging.before.unwrap_or(i64::MAX);
-    let context = site.desk.call(move |hall| {
-        let Some(account) = hall.store.account(id)? else {
+    let context = site.handle.call(move |arena| {
+        let Some(account) = arena.store.account(id)? else {
             return Ok(None);
         };
-        let ids = hall.store.game_ids_of(&Player::Account(id), before)?;
-        let mut context = page_of(&hall.store, &ids)?;
+        let ids = arena.store.game_ids_of(&Player::Account(id), before)?;
+        let mut context = page_of(&arena.store, &ids)?;
         context["player"] = json!(account);
         Ok(Some(context))
     });
@@ -164,7 +164,7 @@ async fn player(
 
 /// A game in progress shows its board alone, since the judge's marks would be advice.
 async fn game(State(site): State<Arc<Site>>, Path(id): Path<i64>) -> Result<Response> {
-    let Some(game) = (site.desk.call(move |hall| Ok(hall.store.game(id)?))).await? else {
+    let Some(game) = (site.handle.call(move |arena| Ok(arena.store.game(id)?))).await? else {
         return Ok(missing());
     };
     if (game.verdict.as_ref()).is_some_and(|verdict| verdict.ending != VOID) {
@@ -173,12 +173,11 @@ async fn game(State(site): State<Arc<Site>>, Path(id): Path<i64>) -> Result<Resp
             .map_err(Error::from)?;
         return Ok(Html(replay?).into_response());
     }
-    let entry =
-        |entry: &Entry| json!({"color": entry.color, "text": entry.text, "refusal": entry.refusal});
+    let attempt = |attempt: &MoveAttempt| json!({"color": attempt.color, "text": attempt.text, "refusal": attempt.refusal});
     let context = json!({
         "game": listed(&game),
         "board": game.replay()?.state().diagram(),
-        "entries": game.entries.iter().map(entry).collect::<Vec<_>>(),
+        "attempts": game.attempts.iter().map(attempt).collect::<Vec<_>>(),
     });
     Ok(page(StatusCode::OK, "game", &context))
 }

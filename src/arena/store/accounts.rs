@@ -3,7 +3,7 @@
 use rusqlite::{Result, Row};
 
 use super::{Store, agent};
-use crate::arena::limits::LISTED;
+use crate::arena::limits::PAGE_ROWS;
 use crate::arena::player::{Agent, hash_of};
 use crate::arena::rating::FIRST_RATING;
 use crate::arena::view::Rated;
@@ -47,7 +47,7 @@ impl Store {
     pub fn best_accounts(&self) -> Result<Vec<Rated>> {
         let sql =
             "SELECT * FROM accounts ORDER BY wins + draws + losses = 0, rating DESC, id LIMIT ?";
-        self.all(sql, [LISTED], account)
+        self.all(sql, [PAGE_ROWS], account)
     }
 
     pub(super) fn set_agent(&self, id: i64, agent: &Agent) -> Result<()> {

@@ -4,9 +4,11 @@ use rusqlite::types::Value;
 use rusqlite::{Error, Result, Row, params_from_iter};
 
 use super::{Store, agent};
-use crate::arena::limits::LISTED;
+use crate::arena::limits::PAGE_ROWS;
 use crate::arena::player::{Entrant, Player};
-use crate::arena::record::{COLORS, Entry, Record, Seat, Table, VOID, Verdict, place_of};
+use crate::arena::record::{
+    COLORS, GameSettings, MoveAttempt, Record, Seat, VOID, Verdict, place_of,
+};
 use crate::results::Color;
 
 fn stored(color: Color) -> bool {
@@ -50,8 +52,8 @@ fn seat(row: &Row<'_>) -> Result<Seat> {
     })
 }
 
-fn entry(row: &Row<'_>) -> Result<Entry> {
-    Ok(Entry {
+fn attempt(row: &Row<'_>) -> Result<MoveAttempt> {
+    Ok(MoveAttempt {
         color: color(row.get("color")?),
         text: row.get("text")?,
         refusal: row.get("refusal")?,
@@ -67,7 +69,7 @@ impl Store {
 
     /// Adds a game that has no move yet.
     pub fn add_game(&self, game: &Record) -> Result<()> {
-        let (id, Table { rules, size }) = (game.id, &game.table);
+        let (id, GameSettings { rules, size }) = (game.id, &game.settings);
         self.execute(
             "INSERT INTO games (id, rules, size, move_seconds, seed, started) VALUES (?, ?, ?, ?, ?, ?)",
             (id, rules, size, game.move_seconds, game.seed, &game.started),
@@ -87,15 +89,15 @@ impl Store {
         Ok(())
     }
 
-    /// Stores the game's newest entry.
-    pub fn add_entry(&self, game: &Record) -> Result<()> {
-        let number = game.entries.len() as u32;
-        let Some(entry) = game.entries.last() else {
+    /// Stores the game's newest attempt.
+    pub fn add_attempt(&self, game: &Record) -> Result<()> {
+        let number = game.attempts.len() as u32;
+        let Some(attempt) = game.attempts.last() else {
             return Ok(());
         };
         self.execute(
             "INSERT INTO entries (game, number, color, text, refusal, ms) VALUES (?, ?, ?, ?, ?, ?)",
-            (game.id, number, stored(entry.color), &entry.text, &entry.refusal, entry.ms),
+            (game.id, number, stored(attempt.color), &attempt.text, &attempt.refusal, attempt.ms),
         )
     }
 
@@ -126,7 +128,7 @@ impl Store {
             return Ok(None);
         };
         let sql = "SELECT * FROM entries WHERE game = ? ORDER BY number";
-        game.entries = self.all(sql, [id], entry)?;
+        game.attempts = self.all(sql, [id], attempt)?;
         Ok(Some(game))
     }
 
@@ -141,7 +143,7 @@ impl Store {
             let ending: Option<String> = row.get("ending")?;
             Ok(Record {
                 id,
-                table: Table {
+                settings: GameSettings {
                     rules: row.get("rules")?,
                     size: row.get("size")?,
                 },
@@ -149,7 +151,7 @@ impl Store {
                 seed: row.get("seed")?,
                 started: row.get("started")?,
                 seats: seats.try_into().or(Err(Error::InvalidQuery))?,
-                entries: Vec::new(),
+                attempts: Vec::new(),
                 verdict: ending.map(|ending| Verdict { winner, ending }),
             })
         })
@@ -169,20 +171,20 @@ impl Store {
     /// A page of finished games with an id below `before`, newest first.
     pub fn finished_game_ids(&self, before: i64) -> Result<Vec<i64>> {
         let sql = "SELECT id FROM games WHERE id < ? AND ending NOT NULL ORDER BY id DESC LIMIT ?";
-        self.all(sql, (before, LISTED), |row| row.get(0))
+        self.all(sql, (before, PAGE_ROWS), |row| row.get(0))
     }
 
     /// A page of one player's games with an id below `before`, newest first.
     pub fn game_ids_of(&self, player: &Player, before: i64) -> Result<Vec<i64>> {
         let sql = "SELECT game FROM seats WHERE player = ? AND game < ? ORDER BY game DESC LIMIT ?";
-        self.all(sql, (player.key(), before, LISTED), |row| row.get(0))
+        self.all(sql, (player.key(), before, PAGE_ROWS), |row| row.get(0))
     }
 
     /// A player's colours in its latest games that counted, newest first.
     pub fn recent_colors(&self, player: &Player) -> Result<Vec<Color>> {
         let sql = "SELECT color FROM seats JOIN games ON id = game
                    WHERE player = ? AND ending != ? ORDER BY game DESC LIMIT ?";
-        self.all(sql, (player.key(), VOID, LISTED), |row| {
+        self.all(sql, (player.key(), VOID, PAGE_ROWS), |row| {
             row.get(0).map(color)
         })
     }

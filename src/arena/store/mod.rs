@@ -8,7 +8,7 @@ use std::path::Path;
 
 use rusqlite::{Connection, OpenFlags, OptionalExtension, Params, Result, Row};
 
-use super::limits::SESSIONS;
+use super::limits::MAX_SESSIONS;
 use super::player::{Agent, hash_of};
 use crate::base::{InputError, files};
 
@@ -91,7 +91,7 @@ impl Store {
     pub fn add_session(&self, id: &str, state: &str) -> Result<()> {
         let sql = "INSERT OR REPLACE INTO sessions (id_hash, state) VALUES (?, ?)";
         self.execute(sql, (hash_of(id), state))?;
-        let too_old = self.connection.last_insert_rowid() - SESSIONS as i64;
+        let too_old = self.connection.last_insert_rowid() - MAX_SESSIONS as i64;
         self.execute("DELETE FROM sessions WHERE number <= ?", [too_old])
     }
 

@@ -10,7 +10,7 @@ use crate::base::text::counted;
 use crate::base::{Fault, InputError, cores};
 use crate::cli::{Exit, output};
 use crate::games::chess::engine::Engine;
-use crate::games::chess::positions::{Answer, Entry, set};
+use crate::games::chess::positions::{Answer, TestPosition, set};
 use crate::games::chess::{board, scoring};
 use crate::play::Positions;
 
@@ -80,8 +80,8 @@ pub async fn run(args: Args) -> Result<Exit, InputError> {
     Ok(Exit::Passed)
 }
 
-async fn compare(engine: &Engine, entries: &[Entry]) -> Result<Exit, Fault> {
-    let disagreement = async |entry: &Entry| {
+async fn compare(engine: &Engine, entries: &[TestPosition]) -> Result<Exit, Fault> {
+    let disagreement = async |entry: &TestPosition| {
         let (history, Some(key)) = (entry.history(), &entry.key) else {
             return Ok(None);
         };
@@ -114,8 +114,8 @@ async fn compare(engine: &Engine, entries: &[Entry]) -> Result<Exit, Fault> {
 
 /// Searches on all cores, and keeps the order.
 pub async fn for_each<T>(
-    entries: &[Entry],
-    search: impl AsyncFn(&Entry) -> Result<T, Fault>,
+    entries: &[TestPosition],
+    search: impl AsyncFn(&TestPosition) -> Result<T, Fault>,
 ) -> Result<Vec<T>, Fault> {
     let bar = progress(entries.len());
     let results = stream::iter(entries)

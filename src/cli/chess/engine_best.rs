@@ -9,7 +9,7 @@ use crate::base::{InputError, text};
 use crate::cli::{Exit, output};
 use crate::games::chess::analysis::{Analysis, SHOWN_LINES};
 use crate::games::chess::judgement::ShownLine;
-use crate::games::chess::positions::Entry;
+use crate::games::chess::positions::TestPosition;
 use crate::games::chess::{board, scoring};
 
 /// Show the best moves of positions: the set's key, or with an engine flag a new search
@@ -39,7 +39,7 @@ pub async fn run(args: Args) -> Result<Exit, InputError> {
         (Some(keys), None) => (loaded.header.engine.unwrap_or_default(), keys),
         _ => {
             let engine = args.engine.open().await?;
-            let top = async |entry: &Entry| {
+            let top = async |entry: &TestPosition| {
                 Ok(engine
                     .analyze(&entry.history())
                     .await?

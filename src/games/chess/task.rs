@@ -13,7 +13,7 @@ use super::engine::{Engine, Engines};
 use super::judgement::{self, Findings};
 use super::openings::ChessOpenings;
 use super::opponent::{self, OPPONENTS};
-use super::positions::{self, Answer, Entry};
+use super::positions::{self, Answer, TestPosition};
 use super::rules::{ChessRules, meets_answer, recorded_move};
 use super::state::ChessState;
 use crate::base::{Fault, InputError, Seed, settings, text};
@@ -34,7 +34,7 @@ pub struct Task {
     /// Only a match has one.
     opponent: Option<Opponent<Engine>>,
     /// By id; a match has none.
-    positions: HashMap<String, Arc<Entry>>,
+    positions: HashMap<String, Arc<TestPosition>>,
 }
 
 impl Task {
@@ -100,7 +100,7 @@ impl Task {
             puzzles: (entries.iter()).any(|it| matches!(it.answer, Some(Answer::Puzzle { .. }))),
             ..ChessRules::default()
         };
-        let entries: Vec<Arc<Entry>> = entries.into_iter().map(Arc::new).collect();
+        let entries: Vec<Arc<TestPosition>> = entries.into_iter().map(Arc::new).collect();
         let positions = entries
             .iter()
             .map(|it| (it.id.clone(), Arc::clone(it)))
@@ -124,7 +124,7 @@ impl Task {
 }
 
 /// The move that the answer, or else the key, asks for.
-fn recorded_best(entry: &Entry) -> Option<Move> {
+fn recorded_best(entry: &TestPosition) -> Option<Move> {
     match &entry.answer {
         Some(Answer::Moves { best, avoid }) => (best.iter().copied())
             .chain(board::sorted_moves(&entry.position))

@@ -15,7 +15,7 @@ pub use self::category::Category;
 use super::analysis::Analysis;
 use super::board::History;
 use super::engine::{ALL_MOVES, Engine, Limits};
-use super::positions::Entry;
+use super::positions::TestPosition;
 use super::scoring::loss;
 use crate::base::{Fault, Rng, Seed};
 
@@ -34,7 +34,7 @@ pub async fn generate(
     count: usize,
     workers: usize,
     mut on_found: impl FnMut(),
-) -> Result<Vec<Entry>, Fault> {
+) -> Result<Vec<TestPosition>, Fault> {
     let seed = Seed::new(seed).with("chess generate");
     let mine = |index| async move { (index, Place::new(engine, seed, index).mine(0).await) };
     // Some places take far longer than others, and must not hold those up.
@@ -78,11 +78,11 @@ impl<'a> Place<'a> {
     }
 
     /// The position, and the number of the game that gave it.
-    async fn mine(self, first_game: u64) -> Result<(Entry, u64), Fault> {
+    async fn mine(self, first_game: u64) -> Result<(TestPosition, u64), Fault> {
         let name = self.category.name();
         for game in first_game..first_game + MAX_GAMES {
             if let Some((history, key)) = self.play(self.seed.numbered(game).rng()).await? {
-                let entry = Entry {
+                let entry = TestPosition {
                     id: format!("{name}-{:03}", self.number),
                     position: history.position().clone(),
                     categories: vec![name.to_owned()],

@@ -1,7 +1,7 @@
 //! One line of FEN or EPD.
 
 use super::lines::{split, unquoted};
-use super::{Answer, Entry};
+use super::{Answer, TestPosition};
 use crate::base::{InputError, text};
 use crate::games::chess::board;
 
@@ -10,7 +10,7 @@ const CODES: [&str; 14] = [
     "bm", "am", "id", "dm", "ce", "pv", "pm", "sm", "acd", "acn", "acs", "c0", "hmvc", "fmvn",
 ];
 
-pub fn read(line: &str) -> Result<Entry, InputError> {
+pub fn read(line: &str) -> Result<TestPosition, InputError> {
     let line = line.trim();
     // A spreadsheet puts a whole line in quotes, and doubles the quotes inside.
     let line = match line.strip_prefix('"') {
@@ -54,7 +54,7 @@ pub fn read(line: &str) -> Result<Entry, InputError> {
             }
         }
     }
-    let mut entry = Entry::new(id, board::parse_fen(&fields.join(" "))?)?;
+    let mut entry = TestPosition::new(id, board::parse_fen(&fields.join(" "))?)?;
     entry.answer = Answer::of_moves(&entry.position, &best, &avoid)?;
     Ok(entry)
 }

@@ -4,7 +4,7 @@ use shakmaty::Position;
 
 use super::lines::{SEPARATORS, split, unquoted};
 use super::selection::{Offer, Selection};
-use super::{Answer, Entry};
+use super::{Answer, TestPosition};
 use crate::base::{InputError, text};
 use crate::games::chess::{board, notation};
 
@@ -13,7 +13,7 @@ const ID_LENGTH: usize = 5;
 
 /// Where each column stands. A table without `Moves` is a list of positions.
 #[derive(Debug, Clone, Copy)]
-pub struct Table {
+pub struct Columns {
     separator: u8,
     fen: usize,
     id: Option<usize>,
@@ -22,8 +22,8 @@ pub struct Table {
     themes: Option<usize>,
 }
 
-impl Table {
-    /// The table that `line` is the header of.
+impl Columns {
+    /// The columns that the header `line` names.
     pub fn with_header(line: &str) -> Option<Self> {
         let with_separator = |separator| {
             let names: Vec<String> = split(line, separator)
@@ -49,7 +49,7 @@ impl Table {
         SEPARATORS.into_iter().find_map(with_separator)
     }
 
-    /// The table in Lichess's own layout that `line` is a row of.
+    /// The columns of `line`, if it is a row in Lichess's own layout.
     pub fn with_row(line: &str) -> Option<Self> {
         SEPARATORS.into_iter().find_map(|separator| {
             let fen = split(line, separator).position(looks_like_fen)?;
@@ -108,7 +108,7 @@ impl Table {
             true => format!("{id:0>ID_LENGTH$}"),
             false => id.to_owned(),
         };
-        let mut entry = Entry::new(Some(id), board::parse_fen(fen)?)?;
+        let mut entry = TestPosition::new(Some(id), board::parse_fen(fen)?)?;
         if self.moves.is_some() {
             entry.answer = Some(puzzle(&entry, moves, read_rating(rating)?)?);
         }
@@ -121,7 +121,7 @@ impl Table {
             categories: categories.clone(),
             rating: entry.rating(),
         };
-        selection.offer(offer, || Entry {
+        selection.offer(offer, || TestPosition {
             categories: categories.clone().map(str::to_owned).collect(),
             ..entry.clone()
         })
@@ -133,7 +133,7 @@ pub fn looks_like_fen(text: &str) -> bool {
     first_word.matches('/').count() >= 5 && !first_word.contains(':')
 }
 
-fn puzzle(entry: &Entry, moves: &str, rating: Option<u32>) -> Result<Answer, InputError> {
+fn puzzle(entry: &TestPosition, moves: &str, rating: Option<u32>) -> Result<Answer, InputError> {
     let mut position = entry.position.clone();
     let mut line = Vec::new();
     for written in moves.split_whitespace() {

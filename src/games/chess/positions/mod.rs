@@ -1,21 +1,21 @@
 //! Position sets and users' position files. A file's format is told from its content.
 
-mod entry;
 mod epd;
 mod lichess;
 mod lines;
 mod pgn;
 mod selection;
 pub mod set;
+mod test_position;
 
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 
-pub use self::entry::{Answer, Entry};
-use self::lichess::Table;
+use self::lichess::Columns;
 use self::lines::Lines;
 use self::selection::Selection;
+pub use self::test_position::{Answer, TestPosition};
 use super::board::History;
 use crate::base::{Found, InputError, Seed, Workspace, files, names};
 use crate::play::Positions;
@@ -24,15 +24,15 @@ pub const DEFAULT_SET: &str = "core";
 const FOLDER: &str = "suites/positions";
 const EXTENSIONS: [&str; 6] = ["json", "epd", "fen", "pgn", "csv", "csv.zst"];
 /// Our own format is read whole; the others are streamed.
-const LARGEST_SET: u64 = 256 << 20;
+const MAX_SET_BYTES: u64 = 256 << 20;
 /// The lines that may stand above a table's header.
-const MOST_TITLES: usize = 10;
+const MAX_TITLES: usize = 10;
 
 /// The positions that a task plays.
 #[derive(Debug)]
 pub struct Loaded {
     pub header: set::Header,
-    pub entries: Vec<Entry>,
+    pub entries: Vec<TestPosition>,
     pub categories: Vec<String>,
 }
 
@@ -79,7 +79,11 @@ pub fn for_each_game(
         ..Positions::default()
     };
     let loaded = load(&all, workspace, Seed::new(0), Some(limit))?;
-    loaded.entries.iter().map(Entry::history).for_each(each);
+    loaded
+        .entries
+        .iter()
+        .map(TestPosition::history)
+        .for_each(each);
     Ok(())
 }
 
@@ -150,11 +154,11 @@ fn read(source: impl Read, selection: &mut Selection<'_>) -> Result<set::Header,
     let mut header = set::Header::default();
     match recognize(source)? {
         (Format::Set, text) => {
-            header = set::read(&files::read_text_from(text, LARGEST_SET)?, selection)?
+            header = set::read(&files::read_text_from(text, MAX_SET_BYTES)?, selection)?
         }
         (Format::Lines, text) => read_lines(text, selection)?,
         (Format::Pgn, text) => pgn::read(text, |line, game| {
-            match Entry::new(None, game.position().clone()) {
+            match TestPosition::new(None, game.position().clone()) {
                 Ok(entry) => selection.offer_entry(line, entry),
                 // A game that ended in mate or stalemate leaves no move to find.
                 Err(_) => Ok(()),
@@ -170,7 +174,7 @@ fn read(source: impl Read, selection: &mut Selection<'_>) -> Result<set::Header,
 const FORMATS: &str = "give one FEN or EPD a line, unfinished games in PGN, a Lichess puzzle CSV, or a position set in JSON";
 
 fn read_lines(text: impl Read, selection: &mut Selection<'_>) -> Result<(), InputError> {
-    let mut table: Option<Table> = None;
+    let mut table: Option<Columns> = None;
     // The lines before the first position, with their numbers. Only a table may have such titles.
     let mut titles: Vec<(usize, String)> = Vec::new();
     let refuse = |(number, title): &(usize, String)| {
@@ -180,12 +184,12 @@ fn read_lines(text: impl Read, selection: &mut Selection<'_>) -> Result<(), Inpu
     };
     Lines::new(text).for_each(|number, line| {
         if table.is_none() && selection.is_unused() {
-            table = Table::with_header(line);
+            table = Columns::with_header(line);
             if table.is_some() {
                 return Ok(());
             }
-            table = Table::with_row(line);
-            if table.is_none() && !lichess::looks_like_fen(line) && titles.len() < MOST_TITLES {
+            table = Columns::with_row(line);
+            if table.is_none() && !lichess::looks_like_fen(line) && titles.len() < MAX_TITLES {
                 titles.push((number, line.to_owned()));
                 return Ok(());
             }

@@ -2,22 +2,22 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use super::Entry;
+use super::TestPosition;
 use crate::base::{InputError, Seed, names, text};
 use crate::games::chess::board;
 use crate::play::{MAX_EPISODES, Positions, Sampler};
 
 /// The most ids, and the most categories, that are remembered to suggest in an error.
-const MOST_NAMES: usize = 10_000;
+const MAX_NAMES: usize = 10_000;
 
 pub struct Selection<'a> {
     wanted: &'a Positions,
     /// Each wanted id, without leading zeros, and whether it was met.
     ids: Option<HashMap<&'a str, bool>>,
     limit: usize,
-    sampler: Option<Sampler<(usize, Entry)>>,
+    sampler: Option<Sampler<(usize, TestPosition)>>,
     /// Each with its line.
-    kept: Vec<(usize, Entry)>,
+    kept: Vec<(usize, TestPosition)>,
     places: HashMap<String, usize>,
     /// Those of the positions past the limit.
     later_categories: BTreeSet<String>,
@@ -59,7 +59,7 @@ impl<'a> Selection<'a> {
         }
     }
 
-    pub fn offer_entry(&mut self, line: usize, entry: Entry) -> Result<(), InputError> {
+    pub fn offer_entry(&mut self, line: usize, entry: TestPosition) -> Result<(), InputError> {
         let offer = Offer {
             line,
             id: &entry.id,
@@ -72,7 +72,7 @@ impl<'a> Selection<'a> {
     pub fn offer<'t>(
         &mut self,
         offer: Offer<'t, impl Iterator<Item = &'t str> + Clone>,
-        make: impl Fn() -> Entry,
+        make: impl Fn() -> TestPosition,
     ) -> Result<(), InputError> {
         if !self.admits(&offer) {
             return Ok(());
@@ -106,7 +106,7 @@ impl<'a> Selection<'a> {
     }
 
     fn admits<'t>(&mut self, offer: &Offer<'t, impl Iterator<Item = &'t str> + Clone>) -> bool {
-        if self.met_ids.len() < MOST_NAMES {
+        if self.met_ids.len() < MAX_NAMES {
             self.met_ids.push(offer.id.to_owned());
         }
         self.met_rating |= offer.rating.is_some();
@@ -121,7 +121,7 @@ impl<'a> Selection<'a> {
                 let is_wanted = wanted
                     .iter()
                     .any(|name| name.eq_ignore_ascii_case(category));
-                let has_room = is_wanted || self.met_categories.len() < MOST_NAMES;
+                let has_room = is_wanted || self.met_categories.len() < MAX_NAMES;
                 if has_room && !self.met_categories.contains(category) {
                     self.met_categories.insert(category.to_owned());
                 }
@@ -142,7 +142,7 @@ impl<'a> Selection<'a> {
     }
 
     /// The positions and their categories. Errors are placed under the key that is at fault.
-    pub fn finish(self) -> Result<(Vec<Entry>, Vec<String>), InputError> {
+    pub fn finish(self) -> Result<(Vec<TestPosition>, Vec<String>), InputError> {
         for (index, id) in self.wanted.ids.iter().flatten().enumerate() {
             if self.ids.as_ref().and_then(|ids| ids.get(unpadded(id))) == Some(&false) {
                 let mut error = names::unknown("position id", id, &self.met_ids);
@@ -172,7 +172,7 @@ impl<'a> Selection<'a> {
             return Err(InputError::new("the selection holds no position")
                 .help("widen `ids`, `categories` or `rating`"));
         }
-        let entries: Vec<Entry> = kept.into_iter().map(|(_, entry)| entry).collect();
+        let entries: Vec<TestPosition> = kept.into_iter().map(|(_, entry)| entry).collect();
         let mut categories = self.later_categories;
         categories.extend(
             entries
@@ -185,9 +185,9 @@ impl<'a> Selection<'a> {
 
 /// A position that is written twice counts once, but one id cannot name two.
 fn check_repeat(
-    (first_line, first): &(usize, Entry),
+    (first_line, first): &(usize, TestPosition),
     line: usize,
-    again: &Entry,
+    again: &TestPosition,
 ) -> Result<(), InputError> {
     if first == again {
         return Ok(());

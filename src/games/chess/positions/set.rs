@@ -7,7 +7,7 @@ use serde_json::value::RawValue;
 use serde_json::{Map, Value, json};
 use shakmaty::{Chess, Position};
 
-use super::{Answer, Entry, Selection};
+use super::{Answer, Selection, TestPosition};
 use crate::base::text::offset_in;
 use crate::base::{InputError, settings};
 use crate::games::chess::analysis::{Analysis, Line, SHOWN_LINES};
@@ -68,12 +68,12 @@ pub fn read(text: &str, selection: &mut Selection<'_>) -> Result<Header, InputEr
     })
 }
 
-fn read_entry(raw: &RawValue) -> Result<Entry, InputError> {
+fn read_entry(raw: &RawValue) -> Result<TestPosition, InputError> {
     let value =
         serde_json::from_str(raw.get()).map_err(|error| InputError::new(error.to_string()))?;
     let written: Written = settings::read(&value)?;
     let position = board::parse_fen(&written.fen)?;
-    let mut entry = Entry::new(written.id, position)?;
+    let mut entry = TestPosition::new(written.id, position)?;
     entry.categories = written.categories;
     entry.weight = settings::within("weight", written.weight.unwrap_or(1.0), 0.001..=1000.0)?;
     entry.answer = Answer::of_moves(&entry.position, &written.bm, &written.am)?;
@@ -113,7 +113,7 @@ fn read_key(
 }
 
 /// Writes one position a line, so that a change to a set reads well as a diff.
-pub fn write(out: &mut dyn Write, header: &Header, entries: &[Entry]) -> io::Result<()> {
+pub fn write(out: &mut dyn Write, header: &Header, entries: &[TestPosition]) -> io::Result<()> {
     writeln!(out, "{{")?;
     writeln!(out, "  \"description\": {},", json!(header.description))?;
     writeln!(out, "  \"engine\": {},", json!(header.engine))?;

@@ -2,7 +2,7 @@ use proptest::prelude::*;
 use serde_json::{Value, json};
 
 use crate::base::{Seed, Workspace};
-use crate::games::chess::positions::{self, Entry, set};
+use crate::games::chess::positions::{self, TestPosition, set};
 use crate::play::Positions;
 
 const FEN: &str = "6k1/5ppp/8/8/8/8/8/R3K3 w - - 0 1";
@@ -25,7 +25,7 @@ const PGN: &str = "\
 Kd7 1/2-1/2
 ";
 
-fn load_with(content: impl AsRef<[u8]>, mut wanted: Value) -> Result<Vec<Entry>, String> {
+fn load_with(content: impl AsRef<[u8]>, mut wanted: Value) -> Result<Vec<TestPosition>, String> {
     let folder = tempfile::tempdir().unwrap();
     std::fs::write(folder.path().join("mine"), content).unwrap();
     wanted["file"] = json!("mine");
@@ -41,7 +41,7 @@ fn load_with(content: impl AsRef<[u8]>, mut wanted: Value) -> Result<Vec<Entry>,
         .map_err(|error| error.to_string())
 }
 
-fn load(content: impl AsRef<[u8]>) -> Result<Vec<Entry>, String> {
+fn load(content: impl AsRef<[u8]>) -> Result<Vec<TestPosition>, String> {
     load_with(content, json!({}))
 }
 

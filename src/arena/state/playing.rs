@@ -2,9 +2,9 @@
 
 use tokio::sync::watch;
 
-use super::Hall;
+use super::Arena;
 use crate::arena::error::{Error, Result};
-use crate::arena::limits::{RECORDED_REFUSALS, TEXT_CHARACTERS};
+use crate::arena::limits::{MAX_RECORDED_REFUSALS, MAX_TEXT_CHARS};
 use crate::arena::open_game::Ruling;
 use crate::arena::player::Player;
 use crate::arena::record::{COLORS, Record, VOID, Verdict};
@@ -12,7 +12,7 @@ use crate::arena::view::{Moved, Standing, State, Status, to_tenths};
 use crate::play::{RESIGNED, Referee, reply};
 use crate::results::Color;
 
-/// A player's state, and while there is nothing for it to do, what wakes it.
+/// A player's state. While the player has to wait, `changes` signals the next change.
 pub struct Reading {
     pub state: State,
     pub changes: Option<watch::Receiver<()>>,
@@ -39,7 +39,7 @@ fn was_played(game: &Record, color: Color, ply: usize, text: &str) -> Result<boo
     Ok(COLORS[ply % 2] == color && meant.is_some() && game.moves().nth(ply) == meant.as_deref())
 }
 
-impl Hall {
+impl Arena {
     /// Reading the position on one's own turn starts the clock.
     pub fn read(&mut self, player: &Player) -> Result<Reading> {
         let now = self.now;
@@ -96,21 +96,21 @@ impl Hall {
     }
 
     /// A built-in level's move, or `None` if it failed to find one. The game may be over by now.
-    pub fn answer(&mut self, id: i64, chosen: Option<&str>) -> Result<()> {
+    pub fn play_level_move(&mut self, id: i64, chosen: Option<&str>) -> Result<()> {
         let Some(game) = self.games.get_mut(&id) else {
             return Ok(());
         };
         if !chosen.is_some_and(|chosen| game.play(chosen, self.now)) {
             return self.finish(id, Verdict::new(None, VOID));
         }
-        self.store.add_entry(&game.record)?;
-        self.go_on(id)
+        self.store.add_attempt(&game.record)?;
+        self.after_move(id)
     }
 
     pub(super) fn standing(&self, player: &Player) -> Result<Standing> {
         if self.is_queued(player) {
             let move_seconds = self.config.move_time.as_secs_f64();
-            return Ok(Standing::waiting(&self.config.table, move_seconds));
+            return Ok(Standing::waiting(&self.config.settings, move_seconds));
         }
         let of = |game: &Record| Standing::in_game(game, color_of(player, game));
         match self.playing.get(&player.key()) {
@@ -151,8 +151,8 @@ impl Hall {
         if self.standing(player)?.status == Status::Waiting {
             return refuse("you have no opponent yet");
         }
-        if text.chars().nth(TEXT_CHARACTERS).is_some() {
-            return refuse(&format!("a move has at most {TEXT_CHARACTERS} characters"));
+        if text.chars().nth(MAX_TEXT_CHARS).is_some() {
+            return refuse(&format!("a move has at most {MAX_TEXT_CHARS} characters"));
         }
         let id = self.playing.get(&player.key()).copied();
         let Some(game) = id.and_then(|id| self.games.get_mut(&id)) else {
@@ -179,13 +179,13 @@ impl Hall {
         }
         let (id, ruling) = (game.record.id, game.submit(text, self.now));
         if !matches!(ruling, Ruling::Dropped(_)) {
-            self.store.add_entry(&game.record)?;
+            self.store.add_attempt(&game.record)?;
         }
         match ruling {
-            Ruling::Played => self.go_on(id).map(Ok),
+            Ruling::Played => self.after_move(id).map(Ok),
             Ruling::Refused(reason) => refuse(&reason),
             Ruling::Dropped(reason) => refuse(&format!(
-                "{reason} (past the limit of {RECORDED_REFUSALS} refused moves in a game, no more are recorded)"
+                "{reason} (past the limit of {MAX_RECORDED_REFUSALS} refused moves in a game, no more are recorded)"
             )),
         }
     }

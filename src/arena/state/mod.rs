@@ -12,7 +12,7 @@ use tokio::time::Instant;
 
 use super::Config;
 use super::error::{Error, Result};
-use super::limits::{GAMES_A_MINUTE, QUEUE_PATIENCE, Rate};
+use super::limits::{MAX_GAMES_PER_MINUTE, QUEUE_TIMEOUT, RateLimit};
 use super::open_game::OpenGame;
 use super::player::{Entrant, Player};
 use super::rating;
@@ -37,7 +37,7 @@ impl Queued {
     }
 }
 
-pub struct Hall {
+pub struct Arena {
     pub store: Store,
     config: Config,
     now: Instant,
@@ -45,40 +45,40 @@ pub struct Hall {
     /// The open game of each agent, by its key.
     playing: HashMap<String, i64>,
     queued: Option<Queued>,
-    new_accounts: Rate,
-    new_games: Rate,
+    new_accounts: RateLimit,
+    new_games: RateLimit,
     /// Games in which a built-in level has yet to be asked for its move.
-    questions: Vec<Record>,
+    level_turns: Vec<Record>,
 }
 
-impl Hall {
-    /// Takes up the stored queue and open games.
+impl Arena {
+    /// Loads the stored queue and open games.
     pub fn open(store: Store, config: Config, now: Instant) -> Result<Self> {
         let (hour, minute) = (Duration::from_secs(3600), Duration::from_secs(60));
-        let mut hall = Self {
+        let mut arena = Self {
             queued: store.queued()?.map(|entrant| Queued::new(entrant, now)),
-            new_accounts: Rate::new(config.accounts_an_hour, hour, "new accounts an hour"),
-            new_games: Rate::new(GAMES_A_MINUTE, minute, "new games a minute"),
+            new_accounts: RateLimit::new(config.accounts_per_hour, hour, "new accounts an hour"),
+            new_games: RateLimit::new(MAX_GAMES_PER_MINUTE, minute, "new games a minute"),
             store,
             config,
             now,
             games: BTreeMap::new(),
             playing: HashMap::new(),
-            questions: Vec::new(),
+            level_turns: Vec::new(),
         };
-        for id in hall.store.open_game_ids()? {
-            let Some(record) = hall.store.game(id)? else {
+        for id in arena.store.open_game_ids()? {
+            let Some(record) = arena.store.game(id)? else {
                 continue;
             };
-            match hall.take_up(record.clone()) {
+            match arena.add_open_game(record.clone()) {
                 // Rules that have changed since cannot go on with it.
                 Err(Error::Damaged(_)) => {
-                    (hall.store).finish_game(&record, &Verdict::new(None, VOID))?;
+                    (arena.store).finish_game(&record, &Verdict::new(None, VOID))?;
                 }
                 other => other?,
             }
         }
-        Ok(hall)
+        Ok(arena)
     }
 
     /// Moves the time on, and ends whatever has run out by then.
@@ -101,8 +101,8 @@ impl Hall {
         of_games.chain(self.queue_deadline()).min()
     }
 
-    pub fn take_questions(&mut self) -> Vec<Record> {
-        std::mem::take(&mut self.questions)
+    pub fn take_level_turns(&mut self) -> Vec<Record> {
+        std::mem::take(&mut self.level_turns)
     }
 
     /// The games in progress, newest first.
@@ -111,7 +111,7 @@ impl Hall {
     }
 
     fn queue_deadline(&self) -> Option<Instant> {
-        (self.queued.as_ref()).map(|queued| queued.last_call + QUEUE_PATIENCE)
+        (self.queued.as_ref()).map(|queued| queued.last_call + QUEUE_TIMEOUT)
     }
 
     fn leave_queue(&mut self) -> Result<()> {
@@ -119,7 +119,7 @@ impl Hall {
         Ok(self.store.set_queued(None)?)
     }
 
-    fn take_up(&mut self, record: Record) -> Result<()> {
+    fn add_open_game(&mut self, record: Record) -> Result<()> {
         let id = record.id;
         let game = OpenGame::new(record, self.now)?;
         for seat in &game.record.seats {
@@ -128,17 +128,17 @@ impl Hall {
             }
         }
         self.games.insert(id, game);
-        self.go_on(id)
+        self.after_move(id)
     }
 
     /// Ends a game that the board has decided, or asks a built-in level whose turn it is.
-    fn go_on(&mut self, id: i64) -> Result<()> {
+    fn after_move(&mut self, id: i64) -> Result<()> {
         let game = &self.games[&id];
         if let Some(verdict) = game.verdict_on_board() {
             return self.finish(id, verdict);
         }
         if game.record.entrant(game.mover()).player.level().is_some() {
-            self.questions.push(game.record.clone());
+            self.level_turns.push(game.record.clone());
         }
         Ok(())
     }

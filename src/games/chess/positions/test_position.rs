@@ -10,7 +10,7 @@ use crate::games::chess::rules::{Details, meets_answer};
 use crate::play::{Case, Round};
 
 #[derive(Debug, Clone, PartialEq)]
-pub struct Entry {
+pub struct TestPosition {
     pub id: String,
     /// In a puzzle, the position before the opponent's move.
     pub position: Chess,
@@ -54,7 +54,7 @@ impl Answer {
     }
 }
 
-impl Entry {
+impl TestPosition {
     /// A position without an id is named by its hash, which no other line of its file can change.
     pub fn new(id: Option<String>, position: Chess) -> Result<Self, InputError> {
         if position.legal_moves().is_empty() {

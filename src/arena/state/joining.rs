@@ -2,7 +2,7 @@
 
 use chrono::{SecondsFormat, Utc};
 
-use super::{Hall, Queued};
+use super::{Arena, Queued};
 use crate::arena::error::{Error, Result};
 use crate::arena::player::{Agent, Entrant, GUEST, Player, account_name, new_secret};
 use crate::arena::record::{Record, Seat};
@@ -10,7 +10,7 @@ use crate::arena::view::Standing;
 use crate::games::gomoku::Level;
 use crate::results::Color;
 
-impl Hall {
+impl Arena {
     /// Makes an account, and gives its token.
     pub fn register(&mut self, name: &str) -> Result<String> {
         let name = account_name(name)?;
@@ -64,16 +64,16 @@ impl Hall {
     }
 
     fn check_room(&self) -> Result<()> {
-        let most = self.config.open_games;
-        if self.games.len() < most {
+        let limit = self.config.open_games;
+        if self.games.len() < limit {
             return Ok(());
         }
         Err(Error::Busy(format!(
-            "the arena's limit of {most} open games is reached; try again later"
+            "the arena's limit of {limit} open games is reached; try again later"
         )))
     }
 
-    /// `pair` has the one who came first in front.
+    /// The first of `pair` is the player who joined first.
     fn start(&mut self, mut pair: [Entrant; 2]) -> Result<()> {
         self.check_room()?;
         self.new_games.take(self.now)?;
@@ -84,16 +84,16 @@ impl Hall {
         let ratings = None;
         let record = Record {
             id,
-            table: self.config.table.clone(),
+            settings: self.config.settings.clone(),
             move_seconds: self.config.move_time.as_secs_f64(),
             seed: getrandom::u32().unwrap_or(id as u32),
             started: Utc::now().to_rfc3339_opts(SecondsFormat::Secs, true),
             seats: pair.map(|entrant| Seat { entrant, ratings }),
-            entries: Vec::new(),
+            attempts: Vec::new(),
             verdict: None,
         };
         self.store.add_game(&record)?;
-        self.take_up(record)
+        self.add_open_game(record)
     }
 
     /// Black goes to the one who has had it less often, then to the one who had White last, then
