@@ -327,3 +327,14 @@ async fn a_storage_failure_acknowledges_nothing_and_stops_the_arena() {
     assert_eq!(arena.stored().attempts, []);
     assert!(matches!(arena.task.await, Ok(Error::Storage(_))));
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_move_that_the_first_release_refused_stays_refused() {
+    let (arena, [black, _]) = TestArena::with_game(&[]).await;
+    assert!(!arena.play(&black, "nowhere", None).await.accepted);
+    assert!(arena.play(&black, "Best move: A1", None).await.accepted);
+    let mut game = arena.stored();
+    game.attempts[0].text = "Best move: H8".to_owned();
+    let replayed = game.replay().unwrap();
+    assert_eq!(replayed.turns()[0].played.as_deref(), Some("A1"));
+}
