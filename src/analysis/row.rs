@@ -197,7 +197,7 @@ mod tests {
 
     #[test]
     fn rounds_make_cases_and_only_scores_are_weighted() {
-        let rules = Registry::new()
+        let rules = Registry::built_in()
             .plugin("gomoku")
             .unwrap()
             .rules(&Map::new())

@@ -80,7 +80,7 @@ impl Pairing {
             prompts: vec![PROMPT.to_owned()],
             opponent,
             timed: true,
-            ..play::task_record(Registry::new().plugin(GAME)?, rules.as_ref(), &[])
+            ..play::task_record(Registry::built_in().plugin(GAME)?, rules.as_ref(), &[])
         };
         let row = Row {
             task: task.id.clone(),
@@ -132,11 +132,17 @@ pub fn replay_page(game: &Record) -> Result<Vec<u8>> {
     let mut pairing = Pairing::new(game)?;
     let episode = pairing.add(game)?;
     let mut run = run_of([&pairing]);
-    let mut totals = Totals::new(&run)?;
+    let games = Registry::built_in();
+    let mut totals = Totals::new(&run, &games)?;
     totals.add(&pairing.key(), &episode)?;
     totals.fill(&mut run);
-    page::of_episodes(&run, std::slice::from_ref(&episode), Some(&episode))
-        .map_err(|error| Error::Damaged(error.to_string()))
+    page::of_episodes(
+        &run,
+        std::slice::from_ref(&episode),
+        Some(&episode),
+        games.known_rules(&run),
+    )
+    .map_err(|error| Error::Damaged(error.to_string()))
 }
 
 /// Writes the games of the arena in `data` as a run in `out`, and tells how many there were.
@@ -155,7 +161,8 @@ pub fn export(data: &Path, out: &Path) -> std::result::Result<usize, InputError>
     if ids.is_empty() {
         return Err(InputError::new("the arena has no finished game yet").in_file(data.display()));
     }
-    let mut totals = Totals::new(&run_of(pairings.values()))?;
+    let games = Registry::built_in();
+    let mut totals = Totals::new(&run_of(pairings.values()), &games)?;
     let mut next_episode = |id| -> Result<Option<Episode>> {
         let Some(game) = store.game(id)? else {
             return Ok(None);
@@ -181,7 +188,7 @@ pub fn export(data: &Path, out: &Path) -> std::result::Result<usize, InputError>
     let mut run = run_of(pairings.values());
     totals.fill(&mut run);
     run.write(out).map_err(cannot_write)?;
-    page::write_report(&run, out, page::RulesByTask::new())?;
+    page::write_report(&run, out, games.known_rules(&run))?;
     Ok(ids.len())
 }
 

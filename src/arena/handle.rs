@@ -141,7 +141,7 @@ async fn choice_of_level(game: &Record) -> Result<String> {
         limit: None,
         split: None,
     };
-    let (registry, settings) = (Registry::new(), game.settings.task_keys(Value::Null));
+    let (registry, settings) = (Registry::built_in(), game.settings.task_keys(Value::Null));
     let task = registry.plugin(GAME)?.open(&settings, context).await?;
     let referee = game.replay()?;
     let (seat, seed) = (Seat::Control(level), seed.numbered(ply as u64));

@@ -48,7 +48,7 @@ impl GameSettings {
         &self,
         opponent: Value,
     ) -> std::result::Result<Arc<dyn Rules>, InputError> {
-        Registry::new()
+        Registry::built_in()
             .plugin(GAME)?
             .rules(&to_map(self.task_keys(opponent)))
     }

@@ -121,6 +121,13 @@ impl std::error::Error for InputError {}
 #[error("{0}")]
 pub struct Fault(pub String);
 
+/// A fault before a run, as when an engine is first tried, is bad input.
+impl From<Fault> for InputError {
+    fn from(Fault(message): Fault) -> Self {
+        Self::new(message)
+    }
+}
+
 impl Fault {
     pub fn new(message: impl Into<String>) -> Self {
         Self(message.into())

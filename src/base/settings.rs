@@ -7,7 +7,7 @@ use std::fmt::Display;
 
 use serde::de::value::StrDeserializer;
 use serde::de::{self, DeserializeOwned, DeserializeSeed, Unexpected, Visitor};
-use serde_json::Value;
+use serde_json::{Map, Value};
 
 use super::{InputError, names, text};
 
@@ -15,6 +15,32 @@ use super::{InputError, names, text};
 /// For a key that takes several shapes, read it as a [`Value`], look, and call this again.
 pub fn read<T: DeserializeOwned>(value: &Value) -> Result<T, InputError> {
     T::deserialize(Setting(value))
+}
+
+/// Reads the keys in `names` as an `A`, and the others as a `B`.
+pub fn read_parts<A: DeserializeOwned, B: DeserializeOwned>(
+    value: &Value,
+    names: &[impl AsRef<str>],
+) -> Result<(A, B), InputError> {
+    let entries = read::<Map<_, _>>(value)?.into_iter();
+    let (named, others): (Map<_, _>, Map<_, _>) =
+        entries.partition(|(key, _)| names.iter().any(|name| name.as_ref() == key));
+    Ok((read(&named.into())?, read(&others.into())?))
+}
+
+/// Reads each item of a list, and places an error under its index.
+pub fn each<I: IntoIterator, T>(
+    items: I,
+    mut read: impl FnMut(I::Item) -> Result<T, InputError>,
+) -> Result<Vec<T>, InputError> {
+    let placed = |(index, item)| read(item).map_err(|error| error.under(index));
+    items.into_iter().enumerate().map(placed).collect()
+}
+
+/// The error for a list that must name at least one `what`.
+pub fn empty_list(what: &str) -> InputError {
+    InputError::new(format!("an empty list selects no {what}"))
+        .help("name at least one, or remove the key")
 }
 
 /// Like [`within`], for a key that may be left out.

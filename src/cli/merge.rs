@@ -6,6 +6,7 @@ use super::gate::GateFlags;
 use super::run::conclude;
 use super::{Exit, output};
 use crate::base::InputError;
+use crate::games::Registry;
 use crate::results::Baseline;
 use crate::run::{self, Merged};
 
@@ -34,7 +35,12 @@ pub fn run(args: Args) -> Result<Exit, InputError> {
     let baseline = args.gate.baseline.as_deref();
     // A mistyped path must not cost the user the folder that --out names.
     baseline.map(Baseline::read).transpose()?;
-    match run::merge(&args.shards, &args.out, args.gate.overrides())? {
+    match run::merge(
+        &args.shards,
+        &args.out,
+        args.gate.overrides(),
+        &Registry::built_in(),
+    )? {
         Merged::Whole(finished) => Ok(conclude(&finished, args.json, &args.gate, false)),
         Merged::Unfinished(shards) => {
             for (shard, folder) in shards {

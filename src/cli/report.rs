@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use super::{Exit, game_report, output};
 use crate::analysis::{self, Leaderboard, Ranking};
 use crate::base::{InputError, files};
+use crate::games::Registry;
 use crate::import::{self, Saved};
 use crate::report::{self, Section, Table, page};
 
@@ -152,7 +153,7 @@ pub fn write(
 pub fn shown(saved: &Saved) -> Result<page::Shown<'_>, InputError> {
     Ok(page::Shown {
         run: &saved.run,
-        archive: saved.archive()?,
+        archive: saved.archive(&Registry::built_in())?,
         verdicts: page::verdicts(&saved.run),
     })
 }

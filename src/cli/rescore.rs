@@ -46,7 +46,7 @@ pub async fn run(args: Args) -> Result<Exit, InputError> {
     }
     let plan = Arc::new(match &args.suite {
         Some(path) => suite::plan_with_suite(&source, &Document::read(path)?).await?,
-        None => (suite::plan_of_run(&source, &Registry::new()).await)
+        None => (suite::plan_of_run(&source, &Registry::built_in()).await)
             .map_err(|error| error.in_file(args.run.display()))?,
     });
     // A mistake in the gate's flags must not cost the user the folder that --out names.

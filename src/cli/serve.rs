@@ -6,6 +6,7 @@ use super::signals::Interrupts;
 use super::{Exit, output};
 use crate::base::text::counted;
 use crate::base::{InputError, files};
+use crate::games::Registry;
 use crate::games::life::{LifeLab, Settings};
 use crate::import;
 use crate::web::{Lab, Library, Socket, Viewer};
@@ -48,10 +49,11 @@ pub async fn serve(args: Args, lab: Settings, home: &str) -> Result<Exit, InputE
         path.metadata()
             .map_err(|error| files::cannot_read(path, &error))?;
     }
-    let mut library = Library::new(match args.paths.is_empty() {
+    let roots = match args.paths.is_empty() {
         true => USUAL_PATHS.map(PathBuf::from).into(),
         false => args.paths,
-    });
+    };
+    let mut library = Library::new(roots, Registry::built_in());
     let (runs, notices) = library.scan();
     let runs = counted(runs.into_iter().len(), "run");
     notices.iter().for_each(output::warning);
@@ -75,7 +77,8 @@ pub async fn serve(args: Args, lab: Settings, home: &str) -> Result<Exit, InputE
 /// Serves one run or result file on loopback until Ctrl-C.
 pub async fn serve_one(saved: &import::Saved, port: Option<u16>) -> Result<Exit, InputError> {
     let socket = Socket::bind_or("127.0.0.1", port, super::run::USUAL_WEB_PORT).await?;
-    let viewer = Viewer::of_library(Library::new(vec![saved.path.clone()]), None, "run");
+    let library = Library::new(vec![saved.path.clone()], Registry::built_in());
+    let viewer = Viewer::of_library(library, None, "run");
     let name = saved.path.display().to_string();
     until_interrupted(viewer, socket, Vec::new(), &name).await
 }

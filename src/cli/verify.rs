@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use super::{Exit, output};
 use crate::base::InputError;
 use crate::base::text::{counted, one_line};
+use crate::games::Registry;
 use crate::{import, run};
 
 /// Check a run's schemas, then referee and score every transcript again, with no model or engine
@@ -21,7 +22,8 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<Exit, InputError> {
-    let verified = run::verify(&args.run).map_err(|error| import::or_foreign(error, &args.run))?;
+    let verified = run::verify(&args.run, &Registry::built_in())
+        .map_err(|error| import::or_foreign(error, &args.run))?;
     let checked = format!(
         "{} and {}",
         counted(verified.episodes, "episode"),

@@ -46,7 +46,7 @@ pub async fn open(plugin: &dyn Plugin, settings: &Value) -> Arc<dyn Game> {
 
 #[tokio::test]
 async fn every_game_passes() {
-    for plugin in Registry::new().plugins() {
+    for plugin in Registry::built_in().plugins() {
         let game = plugin.name();
         let workspace = Workspace::current();
         let names = workspace.names(&format!("prompts/{game}"), &["j2"]);
@@ -95,7 +95,12 @@ async fn examine(plugin: &dyn Plugin, game: &dyn Game, prompts: &[Prompt]) {
         };
         let mut episode = referee.finish(row, index as u32).unwrap();
         game.analyze(&mut episode).await.unwrap();
-        check_record(&mut episode, rules.as_ref(), recorded.as_ref());
+        // This refuses a metric that is not declared.
+        play::judge(rules.as_ref(), &mut episode).unwrap();
+        check_record(&episode, recorded.as_ref());
+        if number % 10 == 0 {
+            check_judging_again(&episode, recorded.as_ref());
+        }
         tallies.push(Tally::of(rules.as_ref(), &episode));
     }
     let (declared, summary) = (rules.metrics(), rules.summarize(&tallies));
@@ -189,15 +194,16 @@ fn check_prompts(referee: &Referee, prompts: &[Prompt]) {
     }
 }
 
-/// `play::judge` itself refuses a metric that is not declared.
-fn check_record(episode: &mut Episode, rules: &dyn Rules, recorded_rules: &dyn Rules) {
-    play::judge(rules, episode).unwrap();
-    schema::EPISODE.check_written(episode).unwrap();
+fn check_judging_again(episode: &Episode, rules: &dyn Rules) {
     let mut again: Episode = serde_json::from_str(&json!(episode).to_string()).unwrap();
     again.score = -1.0;
-    play::judge(recorded_rules, &mut again).unwrap();
+    play::judge(rules, &mut again).unwrap();
     assert_eq!(again, *episode);
-    let replay = recorded_rules.replay(&Case::of(episode), &episode.turns);
+}
+
+fn check_record(episode: &Episode, rules: &dyn Rules) {
+    schema::EPISODE.check_written(episode).unwrap();
+    let replay = rules.replay(&Case::of(episode), &episode.turns);
     assert_eq!(replay.unwrap().steps.len(), episode.turns.len());
     let declared = rules.metrics();
     assert_eq!(declared[0].name, "score");

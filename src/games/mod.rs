@@ -8,19 +8,25 @@ pub mod life;
 #[cfg(test)]
 mod replies;
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
 use crate::base::{InputError, names};
 use crate::play::{Plugin, Rules};
-use crate::results::TaskRecord;
+use crate::results::{Run, TaskRecord};
 
-/// Every game. Tasks that are opened through one registry share their engines.
+/// The rules of a run's tasks, by their ids.
+pub type RulesByTask = HashMap<String, Arc<dyn Rules>>;
+
+/// The games that can be played and read. Whatever needs a game is given one of these.
+/// Tasks that are opened through one registry share their engines.
 pub struct Registry {
     plugins: Vec<Box<dyn Plugin>>,
 }
 
 impl Registry {
-    pub fn new() -> Self {
+    /// The games that are part of evalrun.
+    pub fn built_in() -> Self {
         Self {
             plugins: vec![
                 Box::new(chess::Chess::default()),
@@ -43,5 +49,21 @@ impl Registry {
     /// The rules that a recorded task was played by.
     pub fn rules(&self, task: &TaskRecord) -> Result<Arc<dyn Rules>, InputError> {
         self.plugin(&task.game)?.rules(&task.settings)
+    }
+
+    /// The rules of those of a run's tasks whose game and settings are known here.
+    pub fn known_rules(&self, run: &Run) -> RulesByTask {
+        let rules = |task: &TaskRecord| Some((task.id.clone(), self.rules(task).ok()?));
+        run.suite.tasks.iter().filter_map(rules).collect()
+    }
+}
+
+/// Property tests are seeded, and write no files.
+#[cfg(test)]
+fn seeded(cases: u32) -> proptest::test_runner::Config {
+    proptest::test_runner::Config {
+        rng_seed: proptest::test_runner::RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..proptest::test_runner::Config::with_cases(cases)
     }
 }

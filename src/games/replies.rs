@@ -15,7 +15,7 @@ const START: &str = "rnbqkbnr/pppppppp/8/8/8/8/PPPPPPPP/RNBQKBNR w KQkq - 0 1";
 fn referee(scene: &Value) -> Referee {
     let keys = ["size", "notation", "rows", "cols"].into_iter();
     let given = keys.filter_map(|key| Some((key.to_owned(), scene.get(key)?.clone())));
-    let registry = Registry::new();
+    let registry = Registry::built_in();
     let plugin = registry.plugin(scene["game"].as_str().unwrap()).unwrap();
     let rules = plugin.rules(&given.collect::<Map<_, _>>()).unwrap();
     let start = scene["fen"].as_str().unwrap_or_default().to_owned();

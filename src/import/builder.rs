@@ -47,7 +47,7 @@ impl Move {
 impl Builder {
     /// `text` is the whole file, which the run's id is made from.
     pub fn new(program: &str, game: &str, settings: Value, text: &str) -> Result<Self, InputError> {
-        let registry = Registry::new();
+        let registry = Registry::built_in();
         let plugin = registry.plugin(game)?;
         let rules = plugin.rules(&to_map(settings))?;
         let name = program.to_lowercase();

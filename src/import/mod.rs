@@ -15,7 +15,8 @@ use serde_json::Value;
 pub use find::find;
 
 use crate::base::{InputError, files};
-use crate::report::page::{Archive, RulesByTask};
+use crate::games::Registry;
+use crate::report::page::Archive;
 use crate::results::{self, Episode, Run, run_folder};
 
 const MAX_FILE_BYTES: u64 = 256 << 20;
@@ -74,10 +75,11 @@ impl Saved {
     }
 
     /// The episodes, ready for the viewer.
-    pub fn archive(&self) -> Result<Archive, InputError> {
+    pub fn archive(&self, games: &Registry) -> Result<Archive, InputError> {
+        let rules = games.known_rules(&self.run);
         match self.imported() {
-            Some(episodes) => Archive::holding(&self.run, episodes),
-            None => Archive::open(&self.run, run_folder(&self.path), RulesByTask::new()),
+            Some(episodes) => Archive::holding(&self.run, episodes, rules),
+            None => Archive::open(&self.run, run_folder(&self.path), rules),
         }
     }
 

@@ -68,9 +68,7 @@ impl Cases {
         let listed = match word.as_deref() {
             Some("random" | "empty") => Ok(None),
             Some(word) => Err(names::unknown("openings", word, ["random", "empty"])),
-            None if written == json!([]) => {
-                Err(InputError::new("the list is empty").help("list an opening, or remove the key"))
-            }
+            None if written == json!([]) => Err(settings::empty_list("opening")),
             None => openings.listed(&written).and_then(half).map(Some),
         };
         let listed = listed.map_err(|error| error.under("openings"))?;
@@ -127,7 +125,7 @@ impl Cases {
         });
         Ok(Self {
             categories,
-            ..cases
+            ..cases.in_half(selected.split, true)
         })
     }
 

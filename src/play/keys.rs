@@ -3,7 +3,7 @@
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
-use serde_json::{Map, Value};
+use serde_json::Value;
 
 use super::{Context, MAX_EPISODES, Positions, Split};
 use crate::base::{InputError, settings, to_map};
@@ -38,14 +38,11 @@ impl TaskKeys {
     /// Reads the shared keys, and the others as the game's own `T`.
     pub fn read<T: DeserializeOwned>(keys: &Value) -> Result<(Self, T), InputError> {
         let names = [&OF_A_MATCH[..], &OF_POSITIONS, &OF_BOTH].concat();
-        let (shared, own): (Map<_, _>, Map<_, _>) = (settings::read::<Map<_, _>>(keys)?)
-            .into_iter()
-            .partition(|(key, _)| names.contains(&key.as_str()));
-        let shared: Self = settings::read(&shared.into())?;
+        let (shared, own): (Self, T) = settings::read_parts(keys, &names)?;
         settings::if_given("max_moves", shared.max_moves, 1..=u32::MAX)?;
         settings::if_given("move_seconds", shared.move_seconds, 0.001..=86_400.0)?;
         settings::if_given("repeats", shared.repeats, 1..=MAX_EPISODES)?;
-        Ok((shared, settings::read(&own.into())?))
+        Ok((shared, own))
     }
 
     /// The value of `positions`, with the split that counts.

@@ -57,9 +57,7 @@ impl Positions {
         }
         for (key, list) in [("ids", &self.ids), ("categories", &self.categories)] {
             if list.as_ref().is_some_and(Vec::is_empty) {
-                return Err(InputError::new("an empty list selects no position")
-                    .help("name at least one, or remove the key")
-                    .under(key));
+                return Err(settings::empty_list("position").under(key));
             }
         }
         if let Some([min, max]) = self.rating.filter(|[min, max]| min > max) {

@@ -10,6 +10,7 @@ use super::totals::{Totals, final_status, key_of};
 use super::{Finished, changes, folder};
 use crate::base::text::counted;
 use crate::base::{InputError, files};
+use crate::games::Registry;
 use crate::results::{
     EPISODES_FILE, Episode, GateOverrides, Lines, Row, Run, Shard, Status, run_folder,
 };
@@ -26,7 +27,12 @@ struct Part {
     run: Run,
 }
 
-pub fn merge(paths: &[PathBuf], out: &Path, gate: GateOverrides) -> Result<Merged, InputError> {
+pub fn merge(
+    paths: &[PathBuf],
+    out: &Path,
+    gate: GateOverrides,
+    games: &Registry,
+) -> Result<Merged, InputError> {
     let parts = read_parts(paths)?;
     let mut run = joined(&parts);
     run.suite.baseline = run.suite.baseline.or(gate.baseline.clone());
@@ -38,7 +44,8 @@ pub fn merge(paths: &[PathBuf], out: &Path, gate: GateOverrides) -> Result<Merge
             .map(|part| (part.shard, part.folder));
         return Ok(Merged::Unfinished(unfinished.collect()));
     }
-    let mut totals = Totals::new(&run).map_err(|error| error.in_file(parts[0].folder.display()))?;
+    let mut totals =
+        Totals::new(&run, games).map_err(|error| error.in_file(parts[0].folder.display()))?;
     let episodes = folder::claim(out)?;
     folder::require_empty(out, &episodes, "choose another --out")?;
     let mut seen = HashSet::new();
@@ -58,7 +65,8 @@ pub fn merge(paths: &[PathBuf], out: &Path, gate: GateOverrides) -> Result<Merge
         return Err(error);
     }
     drop((totals, seen));
-    write_report(&mut run, out, HashMap::new());
+    let rules = games.known_rules(&run);
+    write_report(&mut run, out, rules);
     let folder = out.to_owned();
     Ok(Merged::Whole(Box::new(Finished {
         run,

@@ -35,11 +35,10 @@ pub struct Totals(HashMap<RowKey, RowTotal>);
 
 impl Totals {
     /// Empty totals for the rows of `run`.
-    pub fn new(run: &Run) -> Result<Self, InputError> {
-        let registry = Registry::new();
+    pub fn new(run: &Run, games: &Registry) -> Result<Self, InputError> {
         let mut by_task = HashMap::new();
         for task in &run.suite.tasks {
-            by_task.insert(task.id.clone(), registry.rules(task)?);
+            by_task.insert(task.id.clone(), games.rules(task)?);
         }
         Self::with_rules(run, &by_task)
     }

@@ -53,7 +53,7 @@ impl Verified {
 }
 
 /// An error means that the run could not be checked at all.
-pub fn verify(path: &Path) -> Result<Verified, InputError> {
+pub fn verify(path: &Path, games: &Registry) -> Result<Verified, InputError> {
     let mut verified = Verified::default();
     let run = match Run::read(path) {
         Ok(run) => run,
@@ -65,8 +65,8 @@ pub fn verify(path: &Path) -> Result<Verified, InputError> {
             return Ok(verified);
         }
     };
-    check_revisions(&run).map_err(|error| error.in_file(path.display()))?;
-    let mut totals = match Totals::new(&run) {
+    check_revisions(&run, games).map_err(|error| error.in_file(path.display()))?;
+    let mut totals = match Totals::new(&run, games) {
         Ok(totals) => totals,
         Err(error) => {
             verified.add(format!("{RUN_FILE}: {error}"));
@@ -99,16 +99,15 @@ fn schema_problem(path: &Path) -> Option<String> {
     (run["format"] == FORMAT).then(|| schema::RUN.check(&run).err())?
 }
 
-fn check_revisions(run: &Run) -> Result<(), InputError> {
+fn check_revisions(run: &Run, games: &Registry) -> Result<(), InputError> {
     if !(FIRST_READER..=reply::VERSION).contains(&run.reader) {
         let message = format!("its replies were read by the unknown reader {}", run.reader);
         return Err(
             InputError::new(message).help(format!("verify it with evalrun {}", run.version))
         );
     }
-    let registry = Registry::new();
     for task in &run.suite.tasks {
-        let revision = registry.plugin(&task.game)?.revision();
+        let revision = games.plugin(&task.game)?.revision();
         if revision != task.revision {
             return Err(InputError::new(format!(
                 "the task {} was played by revision {} of {}, and this evalrun has revision {revision}",

@@ -14,41 +14,25 @@ pub fn check_gate(gate: &GateFile) -> Result<(), InputError> {
                 .help("name at least one metric, or remove the key")
                 .under("metrics"));
         }
-        (gate
-            .margin
-            .map(|margin| settings::within("margin", margin, 0.0..=100.0)))
-        .transpose()?;
-        (gate
-            .alpha
-            .map(|alpha| settings::within("alpha", alpha, 0.000_001..=0.5)))
-        .transpose()
+        settings::if_given("margin", gate.margin, 0.0..=100.0)?;
+        settings::if_given("alpha", gate.alpha, 0.000_001..=0.5)
     };
-    check().map(drop).map_err(|error| error.under("gate"))
+    check().map_err(|error| error.under("gate"))
 }
 
 /// A task's gate. Of the suite's metrics it takes those that it has.
 pub fn gate(own: &GateFile, suite: &GateFile, metrics: &[Metric]) -> Result<Gate, InputError> {
     check_gate(own)?;
     let default = Gate::default();
-    let mut gated = Vec::new();
-    if let Some(own) = &own.metrics {
-        for (index, name) in own.iter().enumerate() {
-            let place = |error: InputError| error.under(index).under("metrics").under("gate");
-            gated.push(gated_metric(name, metrics).map_err(place)?);
-        }
-    } else {
-        let inherited = suite.metrics.as_ref().unwrap_or(&default.metrics);
-        gated.extend(
-            inherited
-                .iter()
-                .filter_map(|name| gated_metric(name, metrics).ok()),
-        );
-        if let Some(first) = inherited.first().filter(|_| gated.is_empty()) {
-            let error = gated_metric(first, metrics).err();
-            let mut error = error.unwrap_or_else(|| InputError::new("no metric is gated"));
-            error.message = format!("the suite's gate does not fit this task: {}", error.message);
-            return Err(error);
-        }
+    let inherited = suite.metrics.as_ref().unwrap_or(&default.metrics);
+    let declared = |name: &String| gated_metric(name, metrics);
+    let mut gated = match &own.metrics {
+        Some(own) => gated_metrics(own, metrics)?,
+        None => inherited.iter().flat_map(declared).collect(),
+    };
+    if let Some(Err(mut error)) = inherited.first().filter(|_| gated.is_empty()).map(declared) {
+        error.message = format!("the suite's gate does not fit this task: {}", error.message);
+        return Err(error);
     }
     let mut seen = BTreeSet::new();
     gated.retain(|name| seen.insert(name.clone()));
@@ -59,8 +43,13 @@ pub fn gate(own: &GateFile, suite: &GateFile, metrics: &[Metric]) -> Result<Gate
     })
 }
 
-/// The declared name of a metric that can be gated.
-pub fn gated_metric(name: &str, metrics: &[Metric]) -> Result<String, InputError> {
+/// The declared names of a gate's `metrics`.
+pub fn gated_metrics(names: &[String], metrics: &[Metric]) -> Result<Vec<String>, InputError> {
+    settings::each(names, |name| gated_metric(name, metrics))
+        .map_err(|error| error.under("metrics").under("gate"))
+}
+
+fn gated_metric(name: &str, metrics: &[Metric]) -> Result<String, InputError> {
     match find(name, metrics) {
         Some(metric) if metric.per_case => Ok(metric.name.clone()),
         Some(_) => Err(

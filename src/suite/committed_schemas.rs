@@ -14,7 +14,7 @@ use crate::results::{Baseline, Episode, Run};
 
 /// The suite's keys, and in each task those of its game.
 fn suite_schema() -> Value {
-    let registry = Registry::new();
+    let registry = Registry::built_in();
     let mut generator = generator();
     let common = properties(TaskFile::json_schema(&mut generator).to_value());
     let for_game = |plugin: &dyn Plugin| {

@@ -7,6 +7,7 @@ use serde_json::Value;
 use super::yaml::{self, Lines};
 use crate::base::files::{self, SMALL_FILE};
 use crate::base::{Found, InputError, Workspace, names};
+use crate::games::Registry;
 
 const EXTENSIONS: [&str; 2] = ["yaml", "yml"];
 
@@ -17,6 +18,8 @@ pub struct Document {
     /// The file's absolute path, if it is on disk.
     pub path: Option<PathBuf>,
     pub workspace: Workspace,
+    /// The games that its tasks may name.
+    pub games: Registry,
     /// What messages call the file; nothing when a command built the suite from its flags.
     file: Option<String>,
     lines: Lines,
@@ -45,6 +48,7 @@ impl Document {
                 .into_owned(),
             path: on_disk,
             workspace,
+            games: Registry::built_in(),
             file: Some(found.to_string()),
             lines,
         })
@@ -57,6 +61,7 @@ impl Document {
             stem: "benchmark".to_owned(),
             path: None,
             workspace: Workspace::current(),
+            games: Registry::built_in(),
             file: None,
             lines: Lines::default(),
         }

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::file::{GateFile, SuiteFile};
 use super::plan::{ModelSeat, Plan, PlannedRow, Task};
 use super::roster::{DEFAULT_CONCURRENCY, Roster};
-use super::task::{FromSuite, WrittenTask, count_episodes, too_many_episodes};
+use super::task::{FromSuite, WrittenTask, count_episodes, listed_twice, too_many_episodes};
 use super::{Document, MAX_ATTEMPTS, MAX_CONCURRENCY, Overrides, checks, preview};
 use crate::base::{InputError, Workspace, files, names, settings};
 use crate::games::Registry;
@@ -46,10 +46,9 @@ async fn build(
     check_overrides(overrides)?;
     let mut record = empty_record(document, &file, overrides)?;
     let concurrency = overrides.concurrency.or(file.concurrency);
-    let registry = Registry::new();
-    let controls = controls(&file, &registry)?;
-    let written = chosen_tasks(&file, &registry, overrides)?;
-    let is_whole = overrides.tasks.is_empty();
+    let registry = &document.games;
+    let controls = controls(&file, registry)?;
+    let written = chosen_tasks(&file, registry, overrides)?;
     let mut roster = Roster::new(concurrency, record.budget, purpose == Purpose::Running);
     let players = players(&file, overrides, &document.workspace, &mut roster)?;
     let gate = file.gate.clone().unwrap_or_default();
@@ -67,7 +66,7 @@ async fn build(
             workspace: &document.workspace,
             overrides,
             prompts: (overrides.prompts.iter())
-                .filter(|prompt| applies_to(prompt, plugin, &registry))
+                .filter(|prompt| applies_to(prompt, plugin, registry))
                 .collect(),
         };
         if !inherited.prompts.is_empty() {
@@ -127,8 +126,15 @@ async fn build(
                 .in_file("--prompt"),
         );
     }
-    if is_whole {
-        check_suite_gate(&gate, &record.tasks)?;
+    match check_suite_gate(&gate, &record.tasks) {
+        // The metric may be one of a task that `--task` leaves out.
+        Err(error) if !overrides.tasks.is_empty() => {
+            notes.push(format!(
+                "the gate skips a metric in the chosen tasks: {}",
+                error.message
+            ));
+        }
+        checked => checked?,
     }
     if rows.is_empty() && purpose == Purpose::Running {
         return Err(InputError::new("nobody plays")
@@ -221,21 +227,13 @@ fn controls<'r>(file: &SuiteFile, registry: &'r Registry) -> Result<Vec<&'r str>
         return Ok(DEFAULT_CONTROLS.to_vec());
     };
     let known: BTreeSet<&str> = registry.plugins().flat_map(Plugin::controls).collect();
-    let mut controls = Vec::new();
-    for (index, name) in written.iter().enumerate() {
-        let error = match known.iter().find(|known| known.eq_ignore_ascii_case(name)) {
-            None => names::unknown("control", name, &known),
-            Some(control) if controls.contains(control) => {
-                InputError::new(format!("the control `{control}` is listed twice"))
-            }
-            Some(control) => {
-                controls.push(*control);
-                continue;
-            }
-        };
-        return Err(error.under(index).under("controls"));
-    }
-    Ok(controls)
+    let mut seen = BTreeSet::new();
+    let control = |name: &String| match known.iter().find(|it| it.eq_ignore_ascii_case(name)) {
+        None => Err(names::unknown("control", name, &known)),
+        Some(&control) if seen.insert(control) => Ok(control),
+        Some(control) => Err(listed_twice("control", control)),
+    };
+    settings::each(written, control).map_err(|error| error.under("controls"))
 }
 
 /// The tasks that `--task` leaves, each with its place in the suite. The keys of all are checked.
@@ -244,27 +242,25 @@ fn chosen_tasks<'r>(
     registry: &'r Registry,
     overrides: &Overrides,
 ) -> Result<Vec<(usize, WrittenTask<'r>)>, InputError> {
-    let listed = file.tasks.as_deref().unwrap_or_default();
+    let listed = file.tasks.as_ref().ok_or_else(no_tasks)?;
     if listed.is_empty() {
-        return Err(if file.tasks.is_some() {
-            no_tasks().under("tasks")
-        } else {
-            no_tasks()
-        });
+        return Err(no_tasks().under("tasks"));
     }
     let mut ids = BTreeSet::new();
-    let mut tasks = Vec::new();
-    for (index, keys) in listed.iter().enumerate() {
-        let place = |error: InputError| error.under(index).under("tasks");
-        let task = WrittenTask::read(keys, registry).map_err(place)?;
+    let tasks = settings::each(listed, |keys| {
+        let task = WrittenTask::read(keys, registry)?;
         if !ids.insert(task.id.clone()) {
             let error = InputError::new(format!("another task has the id `{}`", task.id));
-            return Err(place(
-                error.help("give each task an `id` of its own").under("id"),
-            ));
+            return Err(error.help("give each task an `id` of its own").under("id"));
         }
-        tasks.push((index, task));
-    }
+        Ok(task)
+    });
+    let mut tasks = Vec::from_iter(
+        tasks
+            .map_err(|error| error.under("tasks"))?
+            .into_iter()
+            .enumerate(),
+    );
     if let Some(id) = overrides.tasks.iter().find(|id| !ids.contains(*id)) {
         return Err(names::unknown("task", id, &ids).in_file("--task"));
     }
@@ -279,26 +275,17 @@ fn players(
     workspace: &Workspace,
     roster: &mut Roster,
 ) -> Result<Vec<usize>, InputError> {
-    let mut players = Vec::new();
-    let mut add = |name: &str, workspace: &Workspace| {
+    let mut seen = BTreeSet::new();
+    let mut add = |name: &String, workspace: &Workspace| {
         let place = roster.add(name, workspace)?;
-        if players.contains(&place) {
-            return Err(InputError::new(format!(
-                "the model `{name}` is listed twice"
-            )));
-        }
-        players.push(place);
-        Ok(())
+        (seen.insert(place).then_some(place)).ok_or_else(|| listed_twice("model", name))
     };
-    for name in &overrides.models {
-        add(name, &workspace.for_command_line()).map_err(|error| error.in_file("--model"))?;
-    }
     if overrides.models.is_empty() {
-        for (index, name) in file.models.iter().flatten().enumerate() {
-            add(name, workspace).map_err(|error| error.under(index).under("models"))?;
-        }
+        let players = settings::each(file.models.iter().flatten(), |name| add(name, workspace));
+        return players.map_err(|error| error.under("models"));
     }
-    Ok(players)
+    let players = (overrides.models.iter()).map(|name| add(name, &workspace.for_command_line()));
+    (players.collect::<Result<_, _>>()).map_err(|error| error.in_file("--model"))
 }
 
 /// A prompt in a game's folder is for that game's tasks, and any other is for all.
@@ -342,11 +329,7 @@ fn check_suite_gate(gate: &GateFile, tasks: &[TaskRecord]) -> Result<(), InputEr
     let mut metrics: Vec<_> = tasks.iter().flat_map(|task| task.metrics.clone()).collect();
     metrics.sort_by_key(|metric| (metric.name.clone(), !metric.per_case));
     metrics.dedup_by_key(|metric| metric.name.clone());
-    for (index, name) in gate.metrics.iter().flatten().enumerate() {
-        checks::gated_metric(name, &metrics)
-            .map_err(|error| error.under(index).under("metrics").under("gate"))?;
-    }
-    Ok(())
+    checks::gated_metrics(gate.metrics.as_deref().unwrap_or_default(), &metrics).map(drop)
 }
 
 fn prompt_records(tasks: &[Task]) -> Result<Vec<PromptRecord>, InputError> {

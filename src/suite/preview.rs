@@ -26,16 +26,15 @@ impl Plan {
         round: Round,
     ) -> Result<Option<Preview>, InputError> {
         let (record, task) = (&self.record.tasks[task], &self.tasks[task]);
-        let mut referee = referee(task, case, round)?;
+        let mut referee = Referee::new(&*task.rules, case, round, Limits::of(&*task.rules, None))?;
         while referee.turn() == Some(By::Opponent) {
             // What a model opponent would play is not known, so a random move stands in.
             let chosen = match task.opponent {
                 Some(_) => task.random_move(&referee),
                 None => task.built_in_move(&referee, None).await,
             };
-            let chosen = chosen.map_err(|fault| InputError::new(fault.0))?;
             referee
-                .play(&chosen)
+                .play(&chosen?)
                 .map_err(|illegal| InputError::new(illegal.0))?;
         }
         (referee.turn().map(|_| render(prompt, record, &referee))).transpose()
@@ -51,7 +50,7 @@ pub fn check_prompts(record: &TaskRecord, task: &Task) -> Result<(), InputError>
         let Some(&round) = case.rounds.first() else {
             continue;
         };
-        let mut referee = referee(task, case, round)?;
+        let mut referee = Referee::new(&*task.rules, case, round, Limits::of(&*task.rules, None))?;
         for _ in 0..CHECKED_MOVES {
             if referee.turn().is_none() {
                 break;
@@ -100,11 +99,6 @@ pub fn scene<'t>(task: &'t TaskRecord, referee: &Referee) -> Scene<'t> {
         round: referee.round().number,
         attempt: referee.rejected().len() as u32 + 1,
     }
-}
-
-fn referee(task: &Task, case: Case, round: Round) -> Result<Referee, InputError> {
-    let rules = task.rules.as_ref();
-    Referee::new(rules, case, round, Limits::of(rules, None)).map_err(|it| InputError::new(it.0))
 }
 
 fn render(prompt: &Prompt, task: &TaskRecord, referee: &Referee) -> Result<Preview, InputError> {

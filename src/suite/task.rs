@@ -1,5 +1,6 @@
 //! Checks one task, and opens its game.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use serde_json::{Map, Value};
@@ -36,9 +37,8 @@ pub struct FromSuite<'a> {
 impl<'r> WrittenTask<'r> {
     pub fn read(keys: &Map<String, Value>, registry: &'r Registry) -> Result<Self, InputError> {
         let task_keys = schema::task_keys();
-        let (common, of_game): (Map<_, _>, Map<_, _>) =
-            (keys.clone().into_iter()).partition(|(key, _)| task_keys.contains(key));
-        let common: TaskFile = settings::read(&common.into())?;
+        let (common, of_game): (TaskFile, Map<_, _>) =
+            settings::read_parts(&keys.clone().into(), &task_keys)?;
         let Some(game) = &common.game else {
             let games: Vec<&str> = registry.plugins().map(Plugin::name).collect();
             let written: Vec<&String> = of_game.keys().collect();
@@ -125,37 +125,23 @@ impl<'r> WrittenTask<'r> {
 
     fn prompts(&self, inherited: &FromSuite<'_>) -> Result<Vec<Arc<Prompt>>, InputError> {
         let game = self.plugin.name();
-        let mut prompts: Vec<Arc<Prompt>> = Vec::new();
-        let mut add = |name: &str, workspace: &Workspace| {
-            let prompt = Prompt::load(name, game, workspace)?;
-            if prompts.iter().any(|other| other.name() == prompt.name()) {
-                return Err(InputError::new(format!(
-                    "the prompt `{name}` is listed twice"
-                )));
-            }
-            prompts.push(Arc::new(prompt));
-            Ok(())
+        let mut seen = BTreeSet::new();
+        let mut load = |name: &String, workspace: &Workspace| {
+            let prompt = Arc::new(Prompt::load(name, game, workspace)?);
+            let is_new = seen.insert(prompt.name().to_owned());
+            (is_new.then_some(prompt)).ok_or_else(|| listed_twice("prompt", name))
         };
-        for name in &inherited.prompts {
-            add(name, &inherited.workspace.for_command_line())
-                .map_err(|error| error.in_file("--prompt"))?;
-        }
+        let workspace = inherited.workspace;
         match &self.common.prompts {
-            _ if !inherited.prompts.is_empty() => {}
-            None => add(&format!("{game}/default"), inherited.workspace)?,
-            Some(names) if names.is_empty() => {
-                return Err(InputError::new("an empty list selects no prompt")
-                    .help("name at least one, or remove the key")
-                    .under("prompts"));
-            }
-            Some(names) => {
-                for (index, name) in names.iter().enumerate() {
-                    add(name, inherited.workspace)
-                        .map_err(|error| error.under(index).under("prompts"))?;
-                }
-            }
+            _ if !inherited.prompts.is_empty() => (inherited.prompts.iter())
+                .map(|name| load(name, &workspace.for_command_line()))
+                .collect::<Result<_, _>>()
+                .map_err(|error| error.in_file("--prompt")),
+            None => Ok(vec![load(&format!("{game}/default"), workspace)?]),
+            Some(names) if names.is_empty() => Err(settings::empty_list("prompt").under("prompts")),
+            Some(names) => settings::each(names, |name| load(name, workspace))
+                .map_err(|error| error.under("prompts")),
         }
-        Ok(prompts)
     }
 
     fn opponent(
@@ -188,6 +174,10 @@ pub fn count_episodes(record: &mut TaskRecord, task: &mut Task) {
         record.cases_hash = with_case(record.cases_hash, &case.id, case.hash(), rounds);
     }
     task.episodes = episodes;
+}
+
+pub fn listed_twice(what: &str, name: &str) -> InputError {
+    InputError::new(format!("the {what} `{name}` is listed twice"))
 }
 
 pub fn too_many_episodes(episodes: u64) -> InputError {

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::opened::Opened;
 use crate::base::InputError;
+use crate::games::Registry;
 use crate::import::{self, Saved};
 use crate::report::page::Site;
 use crate::results::{EPISODES_FILE, Run, run_folder};
@@ -12,8 +13,8 @@ use crate::results::{EPISODES_FILE, Run, run_folder};
 /// Runs whose entries stay in memory.
 const MOST_OPENED: usize = 8;
 
-#[derive(Default)]
 pub struct Library {
+    pub(super) games: Registry,
     /// They need not exist yet.
     roots: Vec<PathBuf>,
     paths: HashMap<String, PathBuf>,
@@ -22,10 +23,12 @@ pub struct Library {
 }
 
 impl Library {
-    pub fn new(roots: Vec<PathBuf>) -> Self {
+    pub fn new(roots: Vec<PathBuf>, games: Registry) -> Self {
         Self {
+            games,
             roots,
-            ..Self::default()
+            paths: HashMap::new(),
+            opened: Vec::new(),
         }
     }
 
@@ -98,7 +101,7 @@ impl Library {
         let mut opened = match kept.filter(|opened| opened.is_of(path)) {
             Some(opened) => opened,
             None if !self.holds(path) => return Err(leads_outside(path)),
-            None => Opened::read(path, |saved| self.check(saved))?,
+            None => Opened::read(path, &self.games, |saved| self.check(saved))?,
         };
         opened.catch_up()?;
         if self.opened.len() == MOST_OPENED {

@@ -5,6 +5,7 @@ use std::time::SystemTime;
 
 use crate::analysis::Comparison;
 use crate::base::{InputError, files};
+use crate::games::Registry;
 use crate::import::Saved;
 use crate::report::page::{self, Archive};
 use crate::results::{Run, Status};
@@ -25,13 +26,14 @@ impl Opened {
     /// `check` may refuse the run before its episodes are read.
     pub fn read(
         path: &Path,
+        games: &Registry,
         check: impl Fn(&Saved) -> Result<(), InputError>,
     ) -> Result<Self, InputError> {
         let stamp = stamp(path);
         let saved = Saved::read(path)?
             .ok_or_else(|| InputError::new("no longer holds a run").in_file(path.display()))?;
         check(&saved)?;
-        let archive = saved.archive()?;
+        let archive = saved.archive(games)?;
         let run = saved.run;
         let is_running = run.status == Status::Running;
         let totals = is_running.then(|| Totals::with_rules(&run, archive.rules()).ok());

@@ -13,6 +13,7 @@ use serde_json::{Value, json};
 use super::opened::Opened;
 use super::{Guard, Lab, Library, Live, Socket};
 use crate::base::{InputError, locked};
+use crate::games::Registry;
 use crate::report::page::{self, Bundle, RunView};
 use crate::results::Status;
 
@@ -71,10 +72,14 @@ impl Viewer {
     }
 
     /// The run that `live` listens to, and nothing else.
-    pub fn of_live(live: Arc<Live>) -> Self {
+    pub fn of_live(live: Arc<Live>, games: Registry) -> Self {
         Self {
             live: Some((live, Mutex::default())),
-            ..Self::of_library(Library::default(), None, &format!("run?run={LIVE}"))
+            ..Self::of_library(
+                Library::new(Vec::new(), games),
+                None,
+                &format!("run?run={LIVE}"),
+            )
         }
     }
 
@@ -122,7 +127,9 @@ impl Viewer {
         let mut kept = locked(kept);
         let opened = match kept.take().filter(|opened| opened.is_of(&file)) {
             Some(opened) => kept.insert(opened),
-            None => kept.insert(Opened::read(&file, |_| Ok(()))?),
+            None => kept.insert(Opened::read(&file, &locked(&self.library).games, |_| {
+                Ok(())
+            })?),
         };
         opened.catch_up()?;
         answer(opened, Some(live))

@@ -106,3 +106,13 @@ fn only_the_command_line_prints_and_the_generic_layers_name_no_game() {
         }
     }
 }
+
+#[test]
+fn what_plays_and_checks_runs_is_given_its_games() {
+    for (file, code) in ["run", "web", "analysis", "play"]
+        .into_iter()
+        .flat_map(sources)
+    {
+        assert!(!code.contains("Registry::built_in"), "{}", file.display());
+    }
+}

@@ -149,3 +149,21 @@ fn benchmark_takes_the_flags_and_ids_of_game_of_life_bench() {
     let row = rows.iter().find(|row| row["player"] == "openrouter:one/a");
     assert_eq!(row.unwrap()["score"], 7.0);
 }
+
+#[test]
+fn a_merged_run_and_a_later_report_replay_their_boards() {
+    let project = Project::new();
+    let task = "{game: life, rows: 4, cols: 4, rounds: 4}";
+    project.write("suite.yaml", format!("controls: [random]\ntasks: [{task}]"));
+    for command in [
+        "suite.yaml --shard 1/2 --out first",
+        "suite.yaml --shard 2/2 --out second",
+        "merge first second --out whole",
+        "report whole --format html --out later.html",
+    ] {
+        project.run(command).exits(0);
+    }
+    for page in ["whole/report.html", "later.html"] {
+        assert!(project.read(page).contains("\"generations\":\""), "{page}");
+    }
+}

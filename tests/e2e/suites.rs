@@ -340,3 +340,18 @@ fn a_pasted_no_break_space_is_named_in_any_file() {
         ran.says("line 1 holds U+00A0");
     }
 }
+
+#[test]
+fn a_mistyped_gate_metric_is_named_also_when_tasks_are_chosen() {
+    let project = Project::new();
+    let suite = "gate: {metrics: [score, percentlie]}\ntasks: [{game: life}, {game: gomoku}]";
+    project.write("suite.yaml", suite);
+    project
+        .run("check suite.yaml")
+        .exits(2)
+        .says("`percentlie`");
+    project
+        .run("check suite.yaml --task life")
+        .exits(0)
+        .says("`percentlie`");
+}

@@ -8,6 +8,7 @@ use super::RunFlags;
 use crate::base::InputError;
 use crate::cli::output;
 use crate::cli::signals::Interrupts;
+use crate::games::Registry;
 use crate::web::{Live, Socket, Viewer};
 
 pub const USUAL_WEB_PORT: u16 = 8765;
@@ -27,7 +28,7 @@ impl LivePage {
         }
         let socket = Socket::bind_or("127.0.0.1", flags.web_port, USUAL_WEB_PORT).await?;
         let (live, url) = (Arc::new(Live::new(flags.watch)), socket.url());
-        Viewer::of_live(Arc::clone(&live)).spawn(socket, Vec::new());
+        Viewer::of_live(Arc::clone(&live), Registry::built_in()).spawn(socket, Vec::new());
         output::note(format!("Watch the run at {url}"));
         Ok(Some(Self { live, url }))
     }

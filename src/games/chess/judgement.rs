@@ -7,9 +7,9 @@ use shakmaty::{Chess, Move, Position};
 use super::analysis::{Analysis, Line};
 use super::board::{self, History};
 use super::engine::Engine;
-use super::rules::{recorded_move, start_position};
+use super::rules::{move_of, start_position};
 use super::scoring;
-use crate::base::Fault;
+use crate::base::{Fault, to_map};
 use crate::results::{By, Episode};
 
 /// A line as records write it.
@@ -109,18 +109,14 @@ impl Findings {
         let show = |line| json!(ShownLine::of(position, line));
         let best = ShownLine::of(position, self.top.best());
         let grade = self.grade(position);
-        let fields = [
-            (
-                "best",
-                json!({"move": best.first, "san": best.san, "score": best.score}),
-            ),
-            ("played", self.played.as_ref().map_or(Value::Null, show)),
-            ("lines", self.top.lines().iter().map(show).collect()),
-            ("loss", json!(grade.loss)),
-            ("quality", json!(scoring::quality(grade.loss))),
-            ("accuracy", json!(grade.accuracy)),
-        ];
-        judgement.extend(fields.map(|(name, value)| (name.to_owned(), value)));
+        judgement.extend(to_map(json!({
+            "best": {"move": best.first, "san": best.san, "score": best.score},
+            "played": self.played.as_ref().map(show),
+            "lines": self.top.lines().iter().map(show).collect::<Value>(),
+            "loss": grade.loss,
+            "quality": scoring::quality(grade.loss),
+            "accuracy": grade.accuracy,
+        })));
     }
 }
 
@@ -135,11 +131,7 @@ pub fn shown_moves(position: &Chess, moves: &[Move]) -> Value {
 pub async fn record_findings(engine: &Engine, episode: &mut Episode) -> Result<(), Fault> {
     let mut history = History::starting_at(start_position(&episode.start)?);
     for turn in &mut episode.turns {
-        let played = turn
-            .played
-            .as_deref()
-            .map(|uci| recorded_move(history.position(), uci))
-            .transpose()?;
+        let played = move_of(turn, history.position())?;
         if turn.by == By::Player {
             let analysis = engine.analyze(&history).await?;
             let line = match played {

@@ -123,7 +123,7 @@ fn from_file(written: OpeningsFile, context: Context<'_>) -> Result<Vec<Opening>
 
 fn listed(written: &[Value]) -> Result<Vec<Opening>, InputError> {
     let mut seen = HashSet::new();
-    let mut read = |value| {
+    let histories = settings::each(written, |value| {
         let history = play(&settings::read::<Vec<String>>(value)?.join(" "))?;
         if let Some(ending) = history.ending() {
             return Err(InputError::new(format!(
@@ -137,12 +137,9 @@ fn listed(written: &[Value]) -> Result<Vec<Opening>, InputError> {
             );
         }
         Ok(history)
-    };
-    let numbered = |(index, value)| match read(value) {
-        Ok(history) => Ok(opening(format!("opening-{}", index + 1), &history)),
-        Err(error) => Err(error.under(index)),
-    };
-    written.iter().enumerate().map(numbered).collect()
+    })?;
+    let numbered = (1..).zip(&histories);
+    Ok((numbered.map(|(number, history)| opening(format!("opening-{number}"), history))).collect())
 }
 
 /// A FEN, or moves with or without their numbers.

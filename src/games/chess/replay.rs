@@ -6,7 +6,7 @@ use shakmaty::{Chess, Position};
 
 use super::board;
 use super::judgement::ShownLine;
-use super::rules::{recorded_move, start_position};
+use super::rules::{move_of, start_position};
 use super::scoring::{self, LOSS_CAP};
 use crate::base::Fault;
 use crate::play::{Drawing, Replay, Step, Tone};
@@ -24,9 +24,7 @@ pub fn replay(start: &str, turns: &[Turn]) -> Result<Replay, Fault> {
     let mut position = start_position(start)?;
     let start = frame(&position);
     let step = |turn: &Turn| {
-        let played = (turn.played.as_deref())
-            .map(|uci| recorded_move(&position, uci))
-            .transpose()?;
+        let played = move_of(turn, &position)?;
         let number = board::move_number(&position);
         let label = played.map(|played| format!("{number} {}", board::san(&position, played)));
         if let Some(played) = played {

@@ -71,6 +71,15 @@ pub fn recorded_move(position: &Chess, uci: &str) -> Result<Move, Fault> {
     })
 }
 
+/// The move of a turn that has one.
+pub fn move_of(turn: &Turn, position: &Chess) -> Result<Option<Move>, Fault> {
+    (turn
+        .played
+        .as_deref()
+        .map(|uci| recorded_move(position, uci)))
+    .transpose()
+}
+
 /// Whether an EPD's best moves and moves to avoid allow `played`. A mate is always right.
 pub fn meets_answer(position: &Chess, best: &[Move], avoid: &[Move], played: Move) -> bool {
     let is_listed = (best.is_empty() || best.contains(&played)) && !avoid.contains(&played);
@@ -152,11 +161,7 @@ impl Rules for ChessRules {
         let mut is_correct = None;
         for turn in &mut episode.turns {
             let position = state.history().position().clone();
-            let played = turn
-                .played
-                .as_deref()
-                .map(|uci| recorded_move(&position, uci))
-                .transpose()?;
+            let played = move_of(turn, &position)?;
             let mut judgement = Map::new();
             if let Some(played) = played {
                 judgement.insert("san".to_owned(), json!(board::san(&position, played)));

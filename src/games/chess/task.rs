@@ -14,7 +14,7 @@ use super::judgement::{self, Findings};
 use super::openings::ChessOpenings;
 use super::opponent::{self, OPPONENTS};
 use super::positions::{self, Answer, TestPosition};
-use super::rules::{ChessRules, meets_answer, recorded_move};
+use super::rules::{ChessRules, meets_answer, move_of};
 use super::state::ChessState;
 use crate::base::{Fault, InputError, Seed, settings, text};
 use crate::play::{
@@ -201,8 +201,7 @@ impl Game for Task {
         if let Some(entry) = self.positions.get(&episode.case)
             && let (Some(key), Some(turn)) = (&entry.key, episode.turns.first_mut())
         {
-            let played = (turn.played.as_deref()).map(|uci| recorded_move(&entry.position, uci));
-            let line = (played.transpose()?).and_then(|played| key.line_of(played).cloned());
+            let line = move_of(turn, &entry.position)?.and_then(|it| key.line_of(it).cloned());
             Findings::new(key, SHOWN_LINES, line).write(&entry.position, &mut turn.judgement);
         }
         Ok(())

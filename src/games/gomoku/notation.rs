@@ -221,10 +221,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig {
-            rng_seed: proptest::test_runner::RngSeed::Fixed(1),
-            ..ProptestConfig::default()
-        })]
+        #![proptest_config(crate::games::seeded(256))]
 
         #[test]
         fn a_move_that_was_read_reads_as_itself(text in "(x|y|row|col|H|é|[-0-9]{1,3}|[ ,=.\\\\]){0,8}") {

@@ -53,14 +53,7 @@ impl Openings for GomokuOpenings {
 
     fn listed(&self, written: &Value) -> Result<Vec<Opening>, InputError> {
         let lists = settings::read::<Vec<Value>>(written)?;
-        let read = |(index, moves)| listed(moves, self.variant).map_err(|error| error.under(index));
-        Ok(self.numbered(
-            lists
-                .iter()
-                .enumerate()
-                .map(read)
-                .collect::<Result<_, _>>()?,
-        ))
+        Ok(self.numbered(settings::each(&lists, |moves| listed(moves, self.variant))?))
     }
 }
 

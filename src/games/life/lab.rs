@@ -41,6 +41,6 @@ impl Lab for LifeLab {
             attempts: Vec::new(),
         };
         let case = Case::new(String::new(), String::new(), Vec::new());
-        (self.rules.replay(&case, &[turn])).map_err(|fault| InputError::new(fault.0))
+        Ok(self.rules.replay(&case, &[turn])?)
     }
 }

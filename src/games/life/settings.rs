@@ -35,20 +35,26 @@ impl fmt::Display for Topology {
 }
 
 /// Everything that a board's score depends on. Start from the default and change what differs.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
 #[non_exhaustive]
 pub struct Settings {
     /// The board's height, from 1 to 256. The default is 8.
+    #[schemars(range(min = 1, max = MAX_SIDE))]
     pub rows: usize,
     /// The board's width, from 1 to 256. The default is 8.
+    #[schemars(range(min = 1, max = MAX_SIDE))]
     pub cols: usize,
-    /// The default is `B3/S23`.
+    /// The neighbour counts for birth and for survival. The default is `B3/S23`.
+    #[schemars(with = "String")]
     pub rule: Rule,
-    /// The default is a torus.
+    /// What lies past the board's edges. The default is a torus.
     pub topology: Topology,
     /// The highest score, from 1 to a million. The default is 1,000.
+    #[schemars(range(min = 1, max = MAX_STEPS))]
     pub max_steps: u32,
     /// The share of cells that may be alive at the start: above 0, and at most 1. The default is 0.5.
+    #[schemars(range(min = 0, max = 1))]
     pub max_live_fraction: f64,
 }
 

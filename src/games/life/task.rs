@@ -9,10 +9,9 @@ use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
 use super::pins::Pins;
-use super::settings::{MAX_SIDE, MAX_STEPS};
 use super::trial::Trial;
-use super::{Board, Rule, Scale, Search, Settings, Topology, evaluate_board, replay, symmetry};
-use crate::base::settings::{read, within};
+use super::{Board, Scale, Search, Settings, evaluate_board, replay, symmetry};
+use crate::base::settings::{read_parts, within};
 use crate::base::{Digest, Fault, InputError, Seed, compute, locked, to_map};
 use crate::play::{
     Case, Cases, Context, Drawing, Game, MAX_EPISODES, Plugin, Replay, Rules, Seat, Split, State,
@@ -23,30 +22,13 @@ use crate::results::{Episode, Metric, Metrics, Turn};
 /// The scales that are kept for other rows and rounds. Any other is made again.
 const MAX_SCALES: usize = 2000;
 
-/// The keys of a Life task.
-#[derive(Deserialize, JsonSchema)]
+/// The keys of a Life task besides its [`Settings`].
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(default)]
 struct Keys {
     /// The number of trials, each of which asks for one board. The default is 10.
     #[schemars(range(min = 1, max = MAX_EPISODES))]
     rounds: Option<u32>,
-    /// The board's height.
-    #[schemars(range(min = 1, max = MAX_SIDE))]
-    rows: usize,
-    /// The board's width.
-    #[schemars(range(min = 1, max = MAX_SIDE))]
-    cols: usize,
-    /// The neighbour counts for birth and for survival.
-    #[schemars(with = "String")]
-    rule: Rule,
-    /// What lies past the board's edges.
-    topology: Topology,
-    /// The highest score.
-    #[schemars(range(min = 1, max = MAX_STEPS))]
-    max_steps: u32,
-    /// The share of cells that may be alive at the start.
-    #[schemars(range(min = 0, max = 1))]
-    max_live_fraction: f64,
     /// Whether each request binds the reply to the board's JSON schema.
     structured_output: bool,
     /// How many seeded cells each trial fixes, alive or dead. The prompt shows them.
@@ -55,21 +37,12 @@ struct Keys {
     split: Option<Split>,
 }
 
-impl Default for Keys {
-    fn default() -> Self {
-        let settings = Settings::default();
-        Self {
-            rounds: None,
-            rows: settings.rows,
-            cols: settings.cols,
-            rule: settings.rule,
-            topology: settings.topology,
-            max_steps: settings.max_steps,
-            max_live_fraction: settings.max_live_fraction,
-            structured_output: false,
-            pinned_cells: 0,
-            split: None,
-        }
+impl Keys {
+    fn read(value: &Value) -> Result<(Self, Settings), InputError> {
+        read_parts(
+            value,
+            &["rounds", "structured_output", "pinned_cells", "split"],
+        )
     }
 }
 
@@ -90,7 +63,10 @@ impl Plugin for Life {
     }
 
     fn schema(&self, generator: &mut SchemaGenerator) -> Schema {
-        Keys::json_schema(generator)
+        let own = Keys::json_schema(generator).to_value()["properties"].take();
+        let mut keys = to_map(Settings::json_schema(generator).to_value()["properties"].take());
+        keys.extend(to_map(own));
+        schemars::json_schema!({"type": "object", "properties": keys})
     }
 
     async fn open(
@@ -98,9 +74,9 @@ impl Plugin for Life {
         settings: &Value,
         context: Context<'_>,
     ) -> Result<Arc<dyn Game>, InputError> {
-        let keys: Keys = read(settings)?;
-        let rules = Arc::new(LifeRules::new(&keys)?);
-        let (settings, count, seed) = (rules.settings, rules.pinned_cells, context.seed);
+        let (keys, settings) = Keys::read(settings)?;
+        let rules = Arc::new(LifeRules::new(&keys, settings)?);
+        let (count, seed) = (rules.pinned_cells, context.seed);
         let empty = Trial::new(settings, Pins::none(&settings)).position();
         let start = move |id: &str| match count {
             0 => empty.clone(),
@@ -111,8 +87,8 @@ impl Plugin for Life {
     }
 
     fn rules(&self, recorded: &Map<String, Value>) -> Result<Arc<dyn Rules>, InputError> {
-        let keys = read(&Value::Object(recorded.clone()))?;
-        Ok(Arc::new(LifeRules::new(&keys)?))
+        let (keys, settings) = Keys::read(&Value::Object(recorded.clone()))?;
+        Ok(Arc::new(LifeRules::new(&keys, settings)?))
     }
 }
 
@@ -126,15 +102,7 @@ struct LifeRules {
 }
 
 impl LifeRules {
-    fn new(keys: &Keys) -> Result<Self, InputError> {
-        let settings = Settings {
-            rows: keys.rows,
-            cols: keys.cols,
-            rule: keys.rule,
-            topology: keys.topology,
-            max_steps: keys.max_steps,
-            max_live_fraction: keys.max_live_fraction,
-        };
+    fn new(keys: &Keys, settings: Settings) -> Result<Self, InputError> {
         settings.check()?;
         Ok(Self {
             settings,

@@ -138,7 +138,6 @@ impl State for Trial {
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
 
     use super::*;
     use crate::play::reply;
@@ -223,11 +222,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig {
-            rng_seed: RngSeed::Fixed(1),
-            failure_persistence: None,
-            ..ProptestConfig::default()
-        })]
+        #![proptest_config(crate::games::seeded(256))]
 
         #[test]
         fn any_reply_is_a_legal_board_or_a_rejection(

@@ -11,11 +11,8 @@ use serde::{Deserialize, Serialize, Serializer};
 
 use crate::base::text::counted;
 use crate::base::{InputError, files};
-use crate::games::Registry;
-use crate::play::Rules;
+pub use crate::games::RulesByTask;
 use crate::results::{By, EPISODES_FILE, Episode, Outcome, RejectionKind, Run};
-
-pub type RulesByTask = HashMap<String, Arc<dyn Rules>>;
 
 trait Store: Read + Seek + Send {}
 
@@ -133,7 +130,7 @@ struct SkimmedRejection {
 }
 
 impl Archive {
-    /// The episodes in a run's folder. The tasks that `rules` lacks get theirs from the registry.
+    /// The episodes in a run's folder. A task that `rules` lacks has no replays.
     pub fn open(run: &Run, folder: &Path, rules: RulesByTask) -> Result<Self, InputError> {
         let path = folder.join(EPISODES_FILE);
         File::open(&path)
@@ -141,25 +138,23 @@ impl Archive {
             .map_err(|error| files::cannot_read(&path, &error))
     }
 
-    pub fn holding(run: &Run, episodes: &[Episode]) -> Result<Self, InputError> {
+    pub fn holding(
+        run: &Run,
+        episodes: &[Episode],
+        rules: RulesByTask,
+    ) -> Result<Self, InputError> {
         let hold = || {
             let mut lines = Vec::new();
             for episode in episodes {
                 serde_json::to_writer(&mut lines, episode)?;
                 lines.push(b'\n');
             }
-            Self::new(run, Box::new(Cursor::new(lines)), RulesByTask::new())
+            Self::new(run, Box::new(Cursor::new(lines)), rules)
         };
         hold().map_err(|error: io::Error| InputError::new(format!("internal error: {error}")))
     }
 
-    fn new(run: &Run, store: Box<dyn Store>, mut rules: RulesByTask) -> io::Result<Self> {
-        let registry = Registry::new();
-        for task in &run.suite.tasks {
-            if !rules.contains_key(&task.id) {
-                rules.extend(registry.rules(task).map(|found| (task.id.clone(), found)));
-            }
-        }
+    fn new(run: &Run, store: Box<dyn Store>, rules: RulesByTask) -> io::Result<Self> {
         let rows = run.rows.iter();
         let mut archive = Self {
             store,

@@ -52,7 +52,7 @@ struct Embedded<'a> {
     bundle: Bundle,
 }
 
-/// Writes a run's `report.html`. `rules` are those that played it, where they are still at hand.
+/// Writes a run's `report.html`.
 pub fn write_report(run: &Run, folder: &Path, rules: RulesByTask) -> Result<(), InputError> {
     let mut shown = Shown {
         run,
@@ -70,13 +70,14 @@ pub fn of_episodes(
     run: &Run,
     episodes: &[Episode],
     exhibit: Option<&Episode>,
+    rules: RulesByTask,
 ) -> io::Result<Vec<u8>> {
     let (home, episodes) = exhibit.map_or(("run", episodes), |episode| {
         ("exhibit", std::slice::from_ref(episode))
     });
     let mut shown = Shown {
         run,
-        archive: Archive::holding(run, episodes).map_err(io::Error::other)?,
+        archive: Archive::holding(run, episodes, rules).map_err(io::Error::other)?,
         verdicts: None,
     };
     let mut page = Vec::new();

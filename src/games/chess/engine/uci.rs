@@ -279,11 +279,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig {
-            rng_seed: proptest::test_runner::RngSeed::Fixed(1),
-            failure_persistence: None,
-            ..ProptestConfig::default()
-        })]
+        #![proptest_config(crate::games::seeded(256))]
 
         #[test]
         fn whatever_an_engine_says_its_own_move_comes_first(

@@ -261,11 +261,7 @@ fn a_set_survives_being_written() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig {
-        rng_seed: proptest::test_runner::RngSeed::Fixed(1),
-        failure_persistence: None,
-        ..ProptestConfig::with_cases(500)
-    })]
+    #![proptest_config(crate::games::seeded(500))]
 
     #[test]
     fn a_damaged_file_loads_or_is_named_in_the_error(

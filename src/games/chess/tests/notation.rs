@@ -126,11 +126,7 @@ fn every_legal_move_survives_san_and_uci() {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig {
-        rng_seed: proptest::test_runner::RngSeed::Fixed(1),
-        failure_persistence: None,
-        ..ProptestConfig::with_cases(2000)
-    })]
+    #![proptest_config(crate::games::seeded(2000))]
 
     #[test]
     fn what_is_read_as_a_move_is_well_formed_by_itself(

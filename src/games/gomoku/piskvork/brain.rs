@@ -297,10 +297,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig {
-            rng_seed: proptest::test_runner::RngSeed::Fixed(1),
-            ..ProptestConfig::default()
-        })]
+        #![proptest_config(crate::games::seeded(256))]
 
         #[test]
         fn after_any_lines_it_can_start_again(

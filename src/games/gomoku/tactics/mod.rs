@@ -111,7 +111,8 @@ fn select(positions: &Positions) -> Result<Vec<PuzzleId>, InputError> {
     }
     let mut categories = Category::ALL.to_vec();
     if let Some(names) = &positions.categories {
-        let wanted = each_named("categories", names, category_named)?;
+        let wanted = settings::each(names, |name| category_named(name))
+            .map_err(|error| error.under("categories"))?;
         categories.retain(|category| wanted.contains(category));
     }
     let Some(names) = &positions.ids else {
@@ -124,7 +125,8 @@ fn select(positions: &Positions) -> Result<Vec<PuzzleId>, InputError> {
             .map(id)
             .collect());
     };
-    let mut ids = each_named("ids", names, PuzzleId::named)?;
+    let mut ids =
+        settings::each(names, |name| PuzzleId::named(name)).map_err(|error| error.under("ids"))?;
     let mut seen = std::collections::HashSet::new();
     ids.retain(|id| categories.contains(&id.category) && seen.insert(id.name()));
     ids.truncate(positions.sample.unwrap_or(MAX_PUZZLES));
@@ -132,16 +134,6 @@ fn select(positions: &Positions) -> Result<Vec<PuzzleId>, InputError> {
         true => Err(InputError::new("none of these is in the `categories`").under("ids")),
         false => Ok(ids),
     }
-}
-
-fn each_named<T>(
-    key: &str,
-    names: &[String],
-    named: impl Fn(&str) -> Result<T, InputError>,
-) -> Result<Vec<T>, InputError> {
-    (names.iter().enumerate())
-        .map(|(index, name)| named(name).map_err(|error| error.under(index).under(key)))
-        .collect()
 }
 
 /// For each of `places`, the next puzzle of its category that is in the half.
@@ -192,8 +184,7 @@ async fn make(
     });
     let mut puzzles = Vec::with_capacity(ids.len());
     for job in join_all(jobs).await {
-        let made = job.map_err(|Fault(message)| InputError::new(message))?;
-        puzzles.extend(made.ok_or_else(too_small)?);
+        puzzles.extend(job?.ok_or_else(too_small)?);
     }
     Ok(ids.iter().copied().zip(puzzles).collect())
 }
