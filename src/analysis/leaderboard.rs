@@ -1,16 +1,19 @@
 //! Ranking the rows of many runs.
 
 use std::cmp::Ordering;
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashSet};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::comparison::shortfall;
 use super::faults::left_out;
+use super::latest::{LatestRow, PastScore, comparable_groups};
 use super::ratings::{self, Ratings};
 use crate::base::text::counted;
-use crate::results::{Conditions, Digest, Metric, Metrics, Row, Run, TaskRecord, Usage};
+use crate::results::{Conditions, Metric, Metrics, Row, Run, TaskRecord, Usage};
+
+const ON_A_CLOCK: &str = "A clock takes part in this task, so the seed alone does not repeat it.";
 
 /// The rows of many runs, ranked wherever they can be compared.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -37,6 +40,12 @@ pub struct Ranking {
     pub cases: usize,
     /// The program that played the rows, when evalrun did not.
     pub imported_from: Option<String>,
+    /// Whether its episodes are won, drawn and lost.
+    #[serde(default, rename = "match")]
+    pub is_match: bool,
+    /// The metrics that rank the rows; each later one breaks the ties of those before.
+    #[serde(default)]
+    pub ranked_by: Vec<String>,
     /// `score`, then the task's other metrics.
     pub metrics: Vec<Metric>,
     /// The models, best first, then the controls.
@@ -79,15 +88,8 @@ pub struct Standing {
     pub started: String,
     /// How many of the runs have this row.
     pub runs: usize,
-}
-
-/// A row with what it was played under.
-#[derive(Clone, Copy)]
-pub(super) struct Entry<'a> {
-    pub run: &'a Run,
-    pub task: &'a TaskRecord,
-    pub row: &'a Row,
-    runs: usize,
+    #[serde(skip)]
+    pub(crate) history: Vec<PastScore>,
 }
 
 /// Ranks the rows of complete runs. Of several runs of one row it takes the one that started last.
@@ -101,18 +103,14 @@ pub fn leaderboard<'a>(runs: impl IntoIterator<Item = &'a Run>) -> Leaderboard {
     });
     let mut warnings = Vec::new();
     runs.retain(|run| {
-        let left_out = |why| {
-            format!(
-                "the run {} of {} is left out, since it {why}",
-                run.id, run.suite.name
-            )
-        };
-        let warning = shortfall(run).map(left_out);
-        warnings.extend(warning.clone());
-        warning.is_none()
+        let (id, suite) = (&run.id, &run.suite.name);
+        let left_out = |why| format!("the run {id} of {suite} is left out, since it {why}");
+        shortfall(run)
+            .map(|why| warnings.push(left_out(why)))
+            .is_none()
     });
     let groups = comparable_groups(&runs);
-    let mut tables: Vec<Ranking> = groups.iter().map(|entries| Ranking::of(entries)).collect();
+    let mut tables: Vec<Ranking> = groups.iter().map(|rows| Ranking::of(rows)).collect();
     tables.sort_by_cached_key(|table| {
         (
             table.imported_from.clone(),
@@ -128,97 +126,49 @@ pub fn leaderboard<'a>(runs: impl IntoIterator<Item = &'a Run>) -> Leaderboard {
     }
 }
 
-/// The latest entry of each row, grouped into tables. The runs come oldest first.
-fn comparable_groups<'a>(runs: &[&'a Run]) -> Vec<Vec<Entry<'a>>> {
-    let mut tables: HashMap<(Conditions, Digest, &Option<String>), usize> = HashMap::new();
-    let mut places = HashMap::new();
-    let mut groups: Vec<Vec<Entry<'a>>> = Vec::new();
-    for &run in runs {
-        for row in run.rows.iter().filter(|row| row.score.is_some()) {
-            let Some(task) = run.suite.task(&row.task) else {
-                continue;
-            };
-            let key = (
-                Conditions::of(&run.suite, task),
-                task.cases_hash,
-                &run.imported_from,
-            );
-            let table = *tables.entry(key).or_insert(groups.len());
-            groups.resize_with(tables.len(), Vec::new);
-            let entries = &mut groups[table];
-            // Two tasks can differ in `vars` alone, which mean nothing to a control.
-            let name = (
-                (!row.control).then_some(&row.task),
-                &row.player,
-                &row.prompt,
-            );
-            let place = *places.entry((table, name)).or_insert(entries.len());
-            let entry = |runs| Entry {
-                run,
-                task,
-                row,
-                runs,
-            };
-            match entries.get_mut(place) {
-                Some(older) => *older = entry(older.runs + usize::from(older.run.id != run.id)),
-                None => entries.push(entry(1)),
-            }
-        }
-    }
-    groups
-}
-
-impl Entry<'_> {
-    fn notes(&self) -> impl Iterator<Item = String> {
-        let Self { task, row, .. } = *self;
-        let name = match &row.prompt {
-            Some(prompt) if task.prompts.len() > 1 => format!("{} {prompt}", row.player),
-            _ => row.player.clone(),
-        };
-        let ways = (row.value("distinct").map(|ways| ways as usize))
-            .filter(|ways| !row.control && *ways < row.cases.len())
-            .map(|ways| format!("its cases were played in only {}", counted(ways, "way")));
-        (left_out(task, row).into_iter().chain(ways)).map(move |note| format!("{name}: {note}."))
-    }
-}
-
 impl Ranking {
-    fn of(entries: &[Entry<'_>]) -> Self {
-        let Entry { run, task, .. } = entries[0];
-        let mut tasks: Vec<String> = entries.iter().map(|entry| entry.task.id.clone()).collect();
-        tasks.sort();
-        tasks.dedup();
-        let mut notes: Vec<String> = entries.iter().flat_map(Entry::notes).collect();
-        if task.timed {
-            notes.push("A clock took part, so these scores depend on the machine.".to_owned());
-        }
-        for entry in entries
-            .iter()
-            .filter(|entry| entry.run.imported_from.is_some())
-        {
-            for warning in &entry.run.warnings {
-                if !notes.contains(warning) {
-                    notes.push(warning.clone());
-                }
-            }
-        }
-        let mut ranking = Self {
-            tasks,
+    /// A task's rows in their own order, with no rank.
+    pub(crate) fn unranked(run: &Run, task: &TaskRecord, rows: Vec<Standing>) -> Self {
+        let tasks: BTreeSet<&String> = rows.iter().map(|row| &row.task).collect();
+        Self {
+            tasks: tasks.into_iter().cloned().collect(),
             conditions: Conditions::of(&run.suite, task),
             cases: task.cases,
             imported_from: run.imported_from.clone(),
+            is_match: task.is_match(),
+            ranked_by: vec!["score".to_owned()],
             metrics: task.metrics.clone(),
-            rows: entries.iter().map(Standing::of).collect(),
-            notes,
+            notes: Vec::from_iter(task.timed.then(|| ON_A_CLOCK.to_owned())),
+            rows,
+        }
+    }
+
+    fn of(rows: &[LatestRow<'_>]) -> Self {
+        let LatestRow { run, task, .. } = rows[0];
+        let standing = |latest: &LatestRow<'_>| Standing {
+            runs: latest.history.len(),
+            history: latest.history.clone(),
+            ..Standing::of(latest.run, latest.row)
         };
-        ranking.rank_by(&["score"]);
+        let mut ranking = Self::unranked(run, task, rows.iter().map(standing).collect());
+        ranking.notes.extend(rows.iter().flat_map(notes));
+        if let Some(first) = run.ranked_by.first()
+            && ranking.rows.iter().any(|row| row.value(first).is_some())
+        {
+            ranking.ranked_by = run.ranked_by.iter().map(|&name| name.into()).collect();
+            ranking.notes.push(format!("Ranked by `{first}`."));
+        }
+        // The rows of one imported file share its warnings.
+        let mut seen = HashSet::new();
+        ranking.notes.retain(|note| seen.insert(note.clone()));
+        ranking.rank();
         ranking
     }
 
-    /// Ranks by metrics in which higher is better; each later one breaks the ties of those before.
-    pub(crate) fn rank_by(&mut self, metrics: &[&str]) {
+    fn rank(&mut self) {
+        let metrics = &self.ranked_by;
         let ahead = |a: &Standing, b: &Standing| {
-            let value = |row: &Standing, name| row.value(name).unwrap_or(f64::NEG_INFINITY);
+            let value = |row: &Standing, name: &str| row.value(name).unwrap_or(f64::NEG_INFINITY);
             let orders = metrics
                 .iter()
                 .map(|name| value(b, name).total_cmp(&value(a, name)));
@@ -238,8 +188,19 @@ impl Ranking {
     }
 }
 
+/// What a reader of one row's score should know.
+fn notes(&LatestRow { run, task, row, .. }: &LatestRow<'_>) -> Vec<String> {
+    let ways = (row.value("distinct").map(|ways| ways as usize))
+        .filter(|ways| !row.control && *ways < row.cases.len())
+        .map(|ways| format!("its cases were played in only {}", counted(ways, "way")));
+    let name = row.name_in(task);
+    let own = (left_out(task, row).into_iter().chain(ways)).map(|note| format!("{name}: {note}."));
+    let of_import = run.warnings.iter().filter(|_| run.imported_from.is_some());
+    own.chain(of_import.cloned()).collect()
+}
+
 impl Standing {
-    fn of(&Entry { run, row, runs, .. }: &Entry<'_>) -> Self {
+    pub(crate) fn of(run: &Run, row: &Row) -> Self {
         let model =
             (run.suite.models.iter()).find(|model| !row.control && model.player == row.player);
         Self {
@@ -257,7 +218,8 @@ impl Standing {
             usage: row.usage,
             run: run.id.clone(),
             started: run.started.clone(),
-            runs,
+            runs: 1,
+            history: Vec::new(),
         }
     }
 

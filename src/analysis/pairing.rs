@@ -149,7 +149,10 @@ fn changed_conditions(before: &Conditions, now: &Conditions) -> Vec<String> {
     .map(|(what, before, now)| format!("{what} was {before} and is {now}"))
     .collect();
     changed_settings("", &before.settings, &now.settings, &mut causes);
-    changed_settings("opponent.", &before.opponent, &now.opponent, &mut causes);
+    let mut opponent = now.opponent.clone();
+    // The first release did not record the opponent's `vars`.
+    opponent.retain(|key, _| key != "vars" || before.opponent.contains_key(key));
+    changed_settings("opponent.", &before.opponent, &opponent, &mut causes);
     causes
 }
 

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::bradley_terry::{self, Meeting};
-use super::leaderboard::Entry;
+use super::latest::LatestRow;
 use crate::results::Conditions;
 
 /// Bradley-Terry ratings of models that are linked by matches under the same rules.
@@ -41,14 +41,14 @@ pub struct Rating {
 }
 
 /// A model and its prompt.
-type Side = (String, String);
+type RatedPlayer = (String, String);
 /// For each side, its cases and points against each other side.
-type Results = BTreeMap<Side, BTreeMap<Side, (f64, f64)>>;
+type Results = BTreeMap<RatedPlayer, BTreeMap<RatedPlayer, (f64, f64)>>;
 
-pub(super) fn of<'a>(entries: impl Iterator<Item = &'a Entry<'a>>) -> Vec<Ratings> {
+pub(super) fn of<'a>(rows: impl Iterator<Item = &'a LatestRow<'a>>) -> Vec<Ratings> {
     let mut pools: Vec<((Conditions, &Option<String>), Results)> = Vec::new();
     let mut seen = HashSet::new();
-    for &Entry { run, task, row, .. } in entries {
+    for &LatestRow { run, task, row, .. } in rows {
         let player = (row.prompt.clone()).map(|prompt| (row.player.clone(), prompt));
         let opponent = (task.opponent.as_ref()).map(|opponent| opponent.model.clone());
         let sides = player.zip(opponent.zip(task.opponent_prompt()));
@@ -97,7 +97,7 @@ pub(super) fn of<'a>(entries: impl Iterator<Item = &'a Entry<'a>>) -> Vec<Rating
     ratings
 }
 
-/// One side with all that its matches lead to. Nothing relates its ratings to the others'.
+/// Removes one group of sides that a chain of matches links. Ratings compare only within a group.
 fn take_linked(results: &mut Results) -> Option<Results> {
     let mut waiting = BTreeSet::from([results.keys().next()?.clone()]);
     let mut group = Results::new();
@@ -111,7 +111,7 @@ fn take_linked(results: &mut Results) -> Option<Results> {
 }
 
 fn rate(group: &Results) -> Vec<Rating> {
-    let places: BTreeMap<&Side, usize> = group.keys().zip(0..).collect();
+    let places: BTreeMap<&RatedPlayer, usize> = group.keys().zip(0..).collect();
     let mut meetings = Vec::new();
     for (side, against) in group {
         for (other, &(games, points)) in against.iter().filter(|(other, _)| *other > side) {

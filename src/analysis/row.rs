@@ -97,7 +97,20 @@ pub fn label(task: &str, player: &str, prompt: Option<&str>) -> String {
     one_line(&parts.join(" / ")).into_owned()
 }
 
+/// A row's name within its task. The prompt is named only where the task has several.
+pub fn short_label(player: &str, prompt: Option<&str>, names_prompt: bool) -> String {
+    match prompt {
+        None => format!("{player} (control)"),
+        Some(prompt) if names_prompt => format!("{player} {prompt}"),
+        Some(_) => player.to_owned(),
+    }
+}
+
 impl Row {
+    pub(crate) fn name_in(&self, task: &TaskRecord) -> String {
+        short_label(&self.player, self.prompt.as_deref(), task.prompts.len() > 1)
+    }
+
     pub(crate) fn label(&self) -> String {
         label(&self.task, &self.player, self.prompt.as_deref())
     }

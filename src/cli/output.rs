@@ -18,10 +18,12 @@ pub fn say(results: impl Display) {
 
 /// Prints results as JSON.
 pub fn json(results: &impl Serialize) -> Result<(), InputError> {
-    raw(|out| {
-        serde_json::to_writer_pretty(&mut *out, results)?;
-        out.write_all(b"\n")
-    })
+    raw(|out| write_json(results, out))
+}
+
+pub fn write_json(value: &impl Serialize, out: &mut dyn Write) -> io::Result<()> {
+    serde_json::to_writer_pretty(&mut *out, value)?;
+    writeln!(out)
 }
 
 /// Prints results in a format that does its own escaping.

@@ -3,12 +3,12 @@
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use super::{Exit, game_report, output};
-use crate::analysis::{self, Leaderboard, Ranking};
+use super::{Exit, output};
+use crate::analysis::{self, Leaderboard};
 use crate::base::{InputError, files};
 use crate::games::Registry;
-use crate::import::{self, Saved};
-use crate::report::{self, Section, Table, page};
+use crate::import::{self, Saved, layout};
+use crate::report::{self, Section, page};
 
 /// Rank the players of saved runs
 #[derive(clap::Args)]
@@ -44,123 +44,119 @@ pub enum Format {
     Html,
 }
 
+/// Saved runs with their leaderboard.
+pub struct Report {
+    pub runs: Vec<Saved>,
+    pub board: Leaderboard,
+    /// A warning for each file that could not be read.
+    damaged: Vec<String>,
+}
+
 pub fn run(args: Args) -> Result<Exit, InputError> {
-    let runs = args.find(&["results"])?;
-    let mut board = rank(&runs);
-    if board.tables.is_empty() {
-        return Err(args.nothing_found("run", &["results"]));
-    }
-    // A predecessor's results keep the order and the figures that it gave them.
-    let is_imported = |table: &Ranking| table.imported_from.is_some();
-    (board.tables.iter_mut().filter(|table| is_imported(table))).for_each(game_report::rerank);
-    let layout = |table: &Ranking| game_report::columns(table).filter(|_| is_imported(table));
+    let report = args.rank(&["results"], None)?;
     let format = args.format().unwrap_or(Format::Table);
-    emit(args.out.as_deref(), |out| {
-        write(&runs, &board, format, &layout, out)
-    })
+    emit(args.out.as_deref(), |out| report.write(format, out))
 }
 
 impl Args {
+    pub fn named_format(&self) -> Option<Format> {
+        self.format.or(self.json.then_some(Format::Json))
+    }
+
     /// The format that the flags ask for, by its name or by the file's extension.
     pub fn format(&self) -> Option<Format> {
         let extension = self.out.as_ref().and_then(|out| out.extension()?.to_str());
         let by_extension = extension.and_then(|name| clap::ValueEnum::from_str(name, true).ok());
-        self.format
-            .or(self.json.then_some(Format::Json))
-            .or(by_extension)
+        self.named_format().or(by_extension)
     }
 
-    /// The results under the paths or, with none given, under those of `usual` that exist.
-    pub fn find(&self, usual: &[&str]) -> Result<Vec<Saved>, InputError> {
-        let usual: Vec<PathBuf> = usual
-            .iter()
-            .map(PathBuf::from)
-            .filter(|path| path.exists())
-            .collect();
-        let found = import::find(if self.paths.is_empty() {
-            &usual
-        } else {
-            &self.paths
-        })?;
-        for error in found.damaged {
-            output::warning(format!("left out: {error}"));
+    /// Ranks the results under the paths or, with none given, under those of `usual` that exist.
+    /// With `game`, it takes only that game's rows, in the order of its predecessor.
+    pub fn rank(&self, usual: &[&str], game: Option<&str>) -> Result<Report, InputError> {
+        let mut paths = self.paths.clone();
+        if paths.is_empty() {
+            paths.extend(usual.iter().map(PathBuf::from));
         }
+        let places: Vec<_> = paths.iter().map(|path| path.to_string_lossy()).collect();
+        let places = places.join(" or ");
+        paths.retain(|path| !self.paths.is_empty() || path.exists());
+        let found = import::find(&paths)?;
+        let mut runs = found.runs;
         let out = self.out.as_ref().and_then(|out| out.canonicalize().ok());
-        match found
-            .runs
-            .iter()
-            .find(|saved| out.is_some() && saved.path.canonicalize().ok() == out)
-        {
-            Some(saved) => Err(InputError::new("holds results, and is never overwritten")
+        let is_out = |saved: &&Saved| out.is_some() && saved.path.canonicalize().ok() == out;
+        if let Some(saved) = runs.iter().find(is_out) {
+            return Err(InputError::new("holds results, and is never overwritten")
                 .help("give --out another name")
-                .in_file(saved.path.display())),
-            None => Ok(found.runs),
+                .in_file(saved.path.display()));
         }
-    }
-
-    pub fn nothing_found(&self, what: &str, usual: &[&str]) -> InputError {
-        let given: Vec<String> = self
-            .paths
-            .iter()
-            .map(|path| path.display().to_string())
-            .collect();
-        let places = if given.is_empty() {
-            usual.join(" or ")
-        } else {
-            given.join(" or ")
-        };
-        InputError::new(format!("there is no complete {what} in {places}"))
-            .help("run a suite first, or name the folders that hold the results")
-    }
-}
-
-pub fn rank(runs: &[Saved]) -> Leaderboard {
-    let board = analysis::leaderboard(runs.iter().map(|saved| &saved.run));
-    board.warnings.iter().for_each(output::warning);
-    board
-}
-
-/// `layout` may choose the columns of a table in a terminal or in Markdown.
-pub fn write(
-    runs: &[Saved],
-    board: &Leaderboard,
-    format: Format,
-    layout: &dyn Fn(&Ranking) -> Option<Table>,
-    out: &mut dyn Write,
-) -> io::Result<()> {
-    let sections = |form: fn(&Section) -> String| -> Vec<String> {
-        report::leaderboard(board, layout)
-            .iter()
-            .map(form)
-            .collect()
-    };
-    match format {
-        Format::Table => out.write_all(sections(Section::text).join("\n").as_bytes()),
-        Format::Markdown => writeln!(out, "{}", sections(Section::markdown).concat().trim_end()),
-        Format::Json => write_json(board, out),
-        Format::Csv => report::csv(board, out),
-        Format::Html => {
-            let readable = runs.iter().filter_map(|saved| {
-                let left_out = |error| output::warning(format!("left out: {error}"));
-                shown(saved).map_err(left_out).ok()
+        if let Some(game) = game {
+            runs.retain_mut(|Saved { run, .. }| {
+                run.ranked_by = layout::ranked_by(game);
+                run.rows.retain(|row| row.game == game);
+                !run.rows.is_empty()
             });
-            page::write_site(&mut readable.collect::<Vec<_>>(), out)
+        }
+        let board = analysis::leaderboard(runs.iter().map(|saved| &saved.run));
+        let damaged: Vec<_> = found.damaged.iter().map(left_out).collect();
+        damaged
+            .iter()
+            .chain(&board.warnings)
+            .for_each(output::warning);
+        if board.tables.is_empty() {
+            let what = game.map_or("run".to_owned(), |game| format!("{game} result"));
+            return Err(
+                InputError::new(format!("there is no complete {what} in {places}"))
+                    .help("run a suite first, or name the folders that hold the results"),
+            );
+        }
+        Ok(Report {
+            runs,
+            board,
+            damaged,
+        })
+    }
+}
+
+impl Report {
+    pub fn write(&self, format: Format, out: &mut dyn Write) -> io::Result<()> {
+        let sections = |form: fn(&Section) -> String| -> Vec<String> {
+            let sections = report::leaderboard(&self.board, layout::columns);
+            sections.iter().map(form).collect()
+        };
+        match format {
+            Format::Table => out.write_all(sections(Section::text).join("\n").as_bytes()),
+            Format::Markdown => {
+                writeln!(out, "{}", sections(Section::markdown).concat().trim_end())
+            }
+            Format::Json => output::write_json(&self.board, out),
+            Format::Csv => report::csv(&self.board, out),
+            Format::Html => {
+                let mut notices = self.damaged.clone();
+                // A run without its episodes is still ranked, as in every other format.
+                let shown = self.runs.iter().map(|saved| {
+                    shown(saved).or_else(|error| {
+                        output::warning(notices.push_mut(left_out(&error)));
+                        Ok(page::PageRun::new(
+                            &saved.run,
+                            page::Archive::holding(&saved.run, &[], Default::default())?,
+                        ))
+                    })
+                });
+                let shown: Result<Vec<_>, InputError> = shown.collect();
+                page::write_site(&mut shown.map_err(io::Error::other)?, notices, out)
+            }
         }
     }
+}
+
+fn left_out(error: &InputError) -> String {
+    format!("left out: {error}")
 }
 
 /// A saved run, ready for the viewer.
-pub fn shown(saved: &Saved) -> Result<page::Shown<'_>, InputError> {
-    Ok(page::Shown {
-        run: &saved.run,
-        archive: saved.archive(&Registry::built_in())?,
-        verdicts: page::verdicts(&saved.run),
-    })
-}
-
-pub fn write_json(value: &impl serde::Serialize, out: &mut dyn Write) -> io::Result<()> {
-    serde_json::to_writer_pretty(&mut *out, value)?;
-    writeln!(out)
+pub fn shown(saved: &Saved) -> Result<page::PageRun<'_>, InputError> {
+    let archive = saved.archive(&Registry::built_in())?;
+    Ok(page::PageRun::new(&saved.run, archive))
 }
 
 /// Writes to the file, or to standard output.

@@ -9,7 +9,7 @@ use crate::base::{InputError, files};
 use crate::games::Registry;
 use crate::games::life::{LifeLab, Settings};
 use crate::import;
-use crate::web::{Lab, Library, Socket, Viewer};
+use crate::web::{Lab, SavedRuns, Socket, Viewer};
 
 const USUAL_PORT: u16 = 8000;
 const USUAL_PATHS: [&str; 2] = ["results", "benchmarks"];
@@ -53,8 +53,8 @@ pub async fn serve(args: Args, lab: Settings, home: &str) -> Result<Exit, InputE
         true => USUAL_PATHS.map(PathBuf::from).into(),
         false => args.paths,
     };
-    let mut library = Library::new(roots, Registry::built_in());
-    let (runs, notices) = library.scan();
+    let mut saved_runs = SavedRuns::new(roots, Registry::built_in());
+    let (runs, notices) = saved_runs.scan();
     let runs = counted(runs.into_iter().len(), "run");
     notices.iter().for_each(output::warning);
     let socket = Socket::bind_or(&args.host, args.port, USUAL_PORT).await?;
@@ -66,7 +66,7 @@ pub async fn serve(args: Args, lab: Settings, home: &str) -> Result<Exit, InputE
     );
     let names = [args.allowed_hosts, vec![args.host]].concat();
     until_interrupted(
-        Viewer::of_library(library, Some(lab), home),
+        Viewer::of_saved_runs(saved_runs, Some(lab), home),
         socket,
         names,
         &runs,
@@ -77,8 +77,8 @@ pub async fn serve(args: Args, lab: Settings, home: &str) -> Result<Exit, InputE
 /// Serves one run or result file on loopback until Ctrl-C.
 pub async fn serve_one(saved: &import::Saved, port: Option<u16>) -> Result<Exit, InputError> {
     let socket = Socket::bind_or("127.0.0.1", port, super::run::USUAL_WEB_PORT).await?;
-    let library = Library::new(vec![saved.path.clone()], Registry::built_in());
-    let viewer = Viewer::of_library(library, None, "run");
+    let saved_runs = SavedRuns::new(vec![saved.path.clone()], Registry::built_in());
+    let viewer = Viewer::of_saved_runs(saved_runs, None, "run");
     let name = saved.path.display().to_string();
     until_interrupted(viewer, socket, Vec::new(), &name).await
 }

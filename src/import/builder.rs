@@ -64,6 +64,7 @@ impl Builder {
                 version: env!("CARGO_PKG_VERSION").to_owned(),
                 id: format!("{name}-{}", Digest::of(text.split_whitespace())),
                 imported_from: Some(program.to_owned()),
+                ranked_by: super::layout::ranked_by(game),
                 suite: SuiteRecord {
                     name,
                     ..SuiteRecord::default()

@@ -4,6 +4,7 @@
 mod builder;
 mod find;
 mod gomokubench;
+pub mod layout;
 mod life_bench;
 mod llmcheesbench;
 

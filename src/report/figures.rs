@@ -60,15 +60,6 @@ pub fn cost(usd: Option<f64>) -> String {
     })
 }
 
-/// A row's name within its task. The prompt is named only where the task has several.
-pub fn player(player: &str, prompt: Option<&str>, names_prompt: bool) -> String {
-    match prompt {
-        None => format!("{player} (control)"),
-        Some(prompt) if names_prompt => format!("{player} {prompt}"),
-        Some(_) => player.to_owned(),
-    }
-}
-
 /// Wins, draws and losses.
 pub fn record(metrics: &Metrics) -> String {
     ["wins", "draws", "losses"]

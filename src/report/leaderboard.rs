@@ -7,14 +7,11 @@ use serde_json::{Map, Value};
 use super::figures::{self, number, range};
 use super::section::Section;
 use super::table::{Kind, Table};
-use crate::analysis::{Leaderboard, Ranking, Rating, Ratings, Standing};
+use crate::analysis::{Leaderboard, Ranking, Ratings, Standing, short_label};
 use crate::base::text::{counted, excerpt};
 
 /// A section for each table and each group of ratings. `layout` may choose a table's columns.
-pub fn leaderboard(
-    board: &Leaderboard,
-    layout: &dyn Fn(&Ranking) -> Option<Table>,
-) -> Vec<Section> {
+pub fn leaderboard(board: &Leaderboard, layout: fn(&Ranking) -> Option<Table>) -> Vec<Section> {
     let section = |ranking: &Ranking| Section {
         title: format!(
             "{}: {}, {}{}",
@@ -63,7 +60,7 @@ impl<'a> Columns<'a> {
             .filter_map(|row| row.prompt.as_ref())
             .collect();
         self.add(Kind::Name, heading, |row| {
-            let name = figures::player(player(row), row.prompt.as_deref(), prompts.len() > 1);
+            let name = short_label(player(row), row.prompt.as_deref(), prompts.len() > 1);
             match ranking.tasks.len() {
                 2.. if !row.control => format!("{name} in {}", row.task),
                 _ => name,
@@ -77,39 +74,32 @@ impl<'a> Columns<'a> {
 
     /// A metric's column, if any row has a value for it.
     pub fn metric(&mut self, name: &str) {
-        let decimals = figures::decimals(
-            self.ranking
-                .metrics
-                .iter()
-                .find(|metric| metric.name == name),
-        );
-        if self
-            .ranking
-            .rows
-            .iter()
-            .any(|row| row.value(name).is_some())
-        {
+        let Ranking { metrics, rows, .. } = self.ranking;
+        let decimals = figures::decimals(metrics.iter().find(|metric| metric.name == name));
+        if rows.iter().any(|row| row.value(name).is_some()) {
             self.add(Kind::Optional, name, |row| {
                 number(row.value(name), decimals)
             });
         }
     }
 
+    /// The players with their scores and main metrics.
+    pub fn scores(&mut self) {
+        self.name("player", |row| &row.player);
+        self.add(Kind::Figure, "score", |row| number(row.score, 1));
+        self.interval(Kind::Figure);
+        if self.ranking.is_match {
+            self.add(Kind::Figure, "W-D-L", |row| figures::record(&row.metrics));
+        }
+        for metric in figures::main_metrics(&self.ranking.metrics) {
+            self.metric(&metric.name);
+        }
+    }
+
     /// A column of what the models' replies took, if that is known of any.
     pub fn spending(&mut self, heading: &str, cell: impl Fn(&Standing) -> String) {
-        let cell = |row: &Standing| {
-            if row.control {
-                figures::NONE.to_owned()
-            } else {
-                cell(row)
-            }
-        };
-        if self
-            .ranking
-            .rows
-            .iter()
-            .any(|row| cell(row) != figures::NONE)
-        {
+        let cell = |row: &Standing| figures::or_none((!row.control).then_some(row), &cell);
+        if (self.ranking.rows.iter()).any(|row| cell(row) != figures::NONE) {
             self.add(Kind::Figure, heading, cell);
         }
     }
@@ -118,15 +108,7 @@ impl<'a> Columns<'a> {
 fn standings(ranking: &Ranking) -> Table {
     let mut columns = Columns::of(ranking);
     columns.rank("rank");
-    columns.name("player", |row| &row.player);
-    columns.add(Kind::Figure, "score", |row| number(row.score, 1));
-    columns.interval(Kind::Figure);
-    if ranking.rows.iter().any(|row| row.value("wins").is_some()) {
-        columns.add(Kind::Figure, "W-D-L", |row| figures::record(&row.metrics));
-    }
-    for metric in figures::main_metrics(&ranking.metrics) {
-        columns.metric(&metric.name);
-    }
+    columns.scores();
     columns.spending("tokens", |row| figures::tokens(row.usage.tokens()));
     columns.spending("cost", |row| figures::cost(row.usage.usd));
     columns.table
@@ -140,32 +122,32 @@ fn notes(ranking: &Ranking) -> Vec<String> {
         facts.insert("attempts".to_owned(), conditions.attempts.into());
         facts.insert("revision".to_owned(), conditions.revision.into());
     }
-    let mut notes = settings_note(&facts);
-    notes.extend(ranking.notes.iter().cloned());
-    notes
+    [settings_note(&facts), ranking.notes.clone()].concat()
 }
 
 fn ratings(ratings: &Ratings) -> Section {
     let prompts: HashSet<_> = ratings.rows.iter().map(|row| &row.prompt).collect();
-    let mut table = Table::default();
-    let mut column = |kind, heading: &str, cell: &dyn Fn(&Rating) -> String| {
-        table.column(kind, heading, ratings.rows.iter().map(cell));
-    };
-    column(Kind::Name, "player", &|row| {
-        figures::player(&row.player, Some(&row.prompt), prompts.len() > 1)
+    let columns = [
+        (Kind::Name, "player"),
+        (Kind::Figure, "rating"),
+        (Kind::Figure, "95% interval"),
+        (Kind::Figure, "cases"),
+    ];
+    let rows = ratings.rows.iter().map(|row| {
+        [
+            short_label(&row.player, Some(&row.prompt), prompts.len() > 1),
+            number(Some(row.rating), 0),
+            range(Some(row.interval), 0, number),
+            row.cases.to_string(),
+        ]
     });
-    column(Kind::Figure, "rating", &|row| number(Some(row.rating), 0));
-    column(Kind::Figure, "95% interval", &|row| {
-        range(Some(row.interval), 0, number)
-    });
-    column(Kind::Figure, "cases", &|row| row.cases.to_string());
     Section {
         title: format!(
             "Bradley-Terry ratings: {}, model against model{}",
             ratings.game,
             played_by(&ratings.imported_from)
         ),
-        tables: vec![table],
+        tables: vec![Table::of(columns, rows)],
         notes: settings_note(&ratings.settings),
     }
 }

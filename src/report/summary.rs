@@ -1,9 +1,10 @@
 //! The tables that end a run.
 
-use super::figures::{self, number, range, signed};
+use super::figures::{self, signed};
+use super::leaderboard::Columns;
 use super::section::Section;
 use super::table::{Kind, Table};
-use crate::analysis::{self, Finding};
+use crate::analysis::{self, Finding, Ranking, Standing};
 use crate::base::text::counted;
 use crate::results::{Row, Run, TaskRecord, Usage};
 
@@ -33,20 +34,19 @@ pub fn sections(run: &Run) -> Vec<Section> {
         if let Some(shard) = run.shard {
             title += &format!(", shard {shard} only");
         }
-        let mut tables = vec![scores(task, &rows)];
+        let standings = rows.iter().map(|row| Standing::of(run, row)).collect();
+        let ranking = Ranking::unranked(run, task, standings);
+        let mut scores = Columns::of(&ranking);
+        scores.scores();
+        let mut tables = vec![scores.table];
         if !models.is_empty() {
             tables.push(replies(task, &models));
         }
-        let mut notes: Vec<String> = rows.iter().filter_map(|row| note(task, row)).collect();
-        if task.timed {
-            notes.push(
-                "A clock takes part in this task, so the seed alone does not repeat it.".to_owned(),
-            );
-        }
+        let notes = rows.iter().filter_map(|row| note(task, row));
         Section {
             title,
             tables,
-            notes,
+            notes: notes.chain(ranking.notes).collect(),
         }
     };
     run.suite.tasks.iter().map(section).collect()
@@ -77,34 +77,6 @@ fn spending(usage: &Usage) -> String {
     parts.join(", ")
 }
 
-fn name(task: &TaskRecord, row: &Row) -> String {
-    figures::player(&row.player, row.prompt.as_deref(), task.prompts.len() > 1)
-}
-
-fn scores(task: &TaskRecord, rows: &[&Row]) -> Table {
-    let mut table = Table::default();
-    let mut column = |kind, heading: &str, cell: &dyn Fn(&Row) -> String| {
-        table.column(kind, heading, rows.iter().map(|row| cell(row)));
-    };
-    column(Kind::Name, "player", &|row| name(task, row));
-    column(Kind::Figure, "score", &|row| number(row.score, 1));
-    column(Kind::Figure, "95% interval", &|row| {
-        range(row.interval, 1, number)
-    });
-    if task.is_match() {
-        column(Kind::Figure, "W-D-L", &|row| figures::record(&row.metrics));
-    }
-    for metric in figures::main_metrics(&task.metrics) {
-        if rows.iter().any(|row| row.value(&metric.name).is_some()) {
-            let decimals = figures::decimals(Some(metric));
-            column(Kind::Optional, &metric.name, &|row| {
-                number(row.value(&metric.name), decimals)
-            });
-        }
-    }
-    table
-}
-
 /// What the models' replies took, beside each row's paired difference from the first.
 fn replies(task: &TaskRecord, models: &[&Row]) -> Table {
     let findings = analysis::against_first(task, models);
@@ -119,7 +91,7 @@ fn replies(task: &TaskRecord, models: &[&Row]) -> Table {
     let mut table = Table::default();
     let is_paired = models.len() > 1;
     let names = lines.iter().map(|line| match line {
-        (Some(row), _) => name(task, row),
+        (Some(row), _) => row.name_in(task),
         (None, finding) => finding.map_or(String::new(), |finding| format!("  {}", finding.metric)),
     });
     table.column(
@@ -210,5 +182,5 @@ fn note(task: &TaskRecord, row: &Row) -> Option<String> {
             spending(&row.opponent_usage)
         ));
     }
-    (!facts.is_empty()).then(|| format!("{}: {}.", name(task, row), facts.join("; ")))
+    (!facts.is_empty()).then(|| format!("{}: {}.", row.name_in(task), facts.join("; ")))
 }

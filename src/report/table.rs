@@ -27,6 +27,19 @@ pub struct Table {
 }
 
 impl Table {
+    /// A table from its rows, each with a cell for every column.
+    pub fn of<const N: usize>(
+        columns: [(Kind, &str); N],
+        rows: impl Iterator<Item = [String; N]>,
+    ) -> Self {
+        let rows: Vec<_> = rows.collect();
+        let mut table = Self::default();
+        for (place, (kind, heading)) in columns.into_iter().enumerate() {
+            table.column(kind, heading, rows.iter().map(|row| row[place].clone()));
+        }
+        table
+    }
+
     pub fn column(&mut self, kind: Kind, heading: &str, cells: impl IntoIterator<Item = String>) {
         let cells = std::iter::once(heading.to_owned()).chain(cells);
         let cells = cells.map(|cell| one_line(&cell).into_owned());

@@ -5,10 +5,22 @@ use std::collections::HashSet;
 use super::figures::{self, number, signed};
 use super::section::Section;
 use super::table::{Kind, Table, paragraph};
-use crate::analysis::{self, Comparison, Expectation, RowVerdict, SetupChange, Verdict, label};
+use crate::analysis::{
+    self, Change, Comparison, Expectation, RowVerdict, SetupChange, Verdict, label, short_label,
+};
 use crate::base::text::{counted, excerpt, one_line, printable};
 use crate::results::Run;
 
+const COLUMNS: [(Kind, &str); 8] = [
+    (Kind::Name, "player"),
+    (Kind::Text, "metric"),
+    (Kind::Figure, "base"),
+    (Kind::Figure, "new"),
+    (Kind::Figure, "difference"),
+    (Kind::Figure, "95% interval"),
+    (Kind::Optional, "p"),
+    (Kind::Text, "verdict"),
+];
 pub const WHAT_CHANGED: &str = "What changed since the baseline";
 
 /// The verdicts, the bounds and the outcome; nothing when there was nothing to check.
@@ -80,18 +92,10 @@ pub fn outcome(comparison: &Comparison) -> String {
     .filter(|(count, _)| *count > 0)
     .map(|(count, verdict)| format!("{count} {verdict}"))
     .collect();
-    match comparison
-        .expect
-        .iter()
-        .filter(|bound| !bound.passed)
-        .count()
-    {
+    match (comparison.expect.iter().filter(|it| !it.passed)).count() {
         _ if comparison.expect.is_empty() => {}
-        0 => counts.push(format!(
-            "{} kept",
-            counted(comparison.expect.len(), "bound")
-        )),
-        broken => counts.push(format!("{} broken", counted(broken, "bound"))),
+        0 => counts.push(counted(comparison.expect.len(), "bound") + " kept"),
+        broken => counts.push(counted(broken, "bound") + " broken"),
     }
     let is_empty = counts.is_empty();
     if is_empty {
@@ -208,8 +212,8 @@ pub fn expectation(bound: &Expectation) -> String {
     )
 }
 
-/// What else a reader should know of a verdict.
-pub fn remarks(row: &RowVerdict, run: &Run) -> Vec<String> {
+/// What limits a verdict.
+pub fn caveats(row: &RowVerdict, run: &Run) -> Vec<String> {
     let (finding, decimals) = (&row.finding, decimals(row, run));
     let mut remarks = Vec::new();
     if let Some(player) = &row.base_player
@@ -219,9 +223,6 @@ pub fn remarks(row: &RowVerdict, run: &Run) -> Vec<String> {
             "compared with {player} {}",
             row.base_prompt.as_deref().unwrap_or_default()
         ));
-    }
-    if row.passed {
-        remarks.extend(reasons(row, run));
     }
     let played = (run.suite.task(&row.task)).map_or(0, |task| task.cases);
     if (1..played).contains(&finding.cases) {
@@ -248,14 +249,20 @@ pub fn remarks(row: &RowVerdict, run: &Run) -> Vec<String> {
             None => format!("{cases} could not have shown a drop of any size"),
         });
     }
+    remarks
+}
+
+/// The notes below a table. A row that fails has its reasons in its [`explanation`].
+pub fn remarks(row: &RowVerdict, run: &Run) -> Vec<String> {
+    let (finding, decimals) = (&row.finding, decimals(row, run));
+    let mut remarks = caveats(row, run);
+    remarks.extend(reasons(row, run).into_iter().filter(|_| row.passed));
     if finding.changed > 0 {
         let changes: Vec<String> = (finding.changes.iter())
-            .map(|change| {
+            .map(|Change { case, base, new }| {
                 format!(
-                    "{} ({:.decimals$} to {:.decimals$})",
-                    excerpt(&change.case, 40),
-                    change.base,
-                    change.new
+                    "{} ({base:.decimals$} to {new:.decimals$})",
+                    excerpt(case, 40)
                 )
             })
             .collect();
@@ -295,36 +302,20 @@ fn by_task(comparison: &Comparison, run: &Run, against: &str) -> Vec<Section> {
         let prompts: HashSet<_> = rows.iter().filter_map(|row| row.prompt.as_ref()).collect();
         let names_prompt =
             prompts.len() > 1 || (run.suite.task(task)).is_some_and(|task| task.prompts.len() > 1);
-        let name =
-            |row: &RowVerdict| figures::player(&row.player, row.prompt.as_deref(), names_prompt);
-        let mut table = Table::default();
-        let mut column = |kind, heading: &str, cell: &dyn Fn(&RowVerdict, usize) -> String| {
-            table.column(
-                kind,
-                heading,
-                rows.iter().map(|row| cell(row, decimals(row, run))),
-            );
+        let name = |row: &RowVerdict| short_label(&row.player, row.prompt.as_deref(), names_prompt);
+        let cells = |row: &&RowVerdict| {
+            let (finding, decimals) = (&row.finding, decimals(row, run));
+            [
+                name(row),
+                finding.metric.clone(),
+                number(finding.base, decimals),
+                number(finding.new, decimals),
+                signed(finding.difference, decimals),
+                figures::difference_interval(finding, decimals),
+                p_value(finding.p_adjusted),
+                finding.verdict.to_string(),
+            ]
         };
-        column(Kind::Name, "player", &|row, _| name(row));
-        column(Kind::Text, "metric", &|row, _| row.finding.metric.clone());
-        column(Kind::Figure, "base", &|row, decimals| {
-            number(row.finding.base, decimals)
-        });
-        column(Kind::Figure, "new", &|row, decimals| {
-            number(row.finding.new, decimals)
-        });
-        column(Kind::Figure, "difference", &|row, decimals| {
-            signed(row.finding.difference, decimals)
-        });
-        column(Kind::Figure, "95% interval", &|row, decimals| {
-            figures::difference_interval(&row.finding, decimals)
-        });
-        column(Kind::Optional, "p", &|row, _| {
-            p_value(row.finding.p_adjusted)
-        });
-        column(Kind::Text, "verdict", &|row, _| {
-            row.finding.verdict.to_string()
-        });
         let note = |row: &&RowVerdict| {
             let remarks = remarks(row, run);
             (!remarks.is_empty()).then(|| {
@@ -338,7 +329,7 @@ fn by_task(comparison: &Comparison, run: &Run, against: &str) -> Vec<Section> {
         };
         Section {
             title: format!("{} {against}", one_line(task)),
-            tables: vec![table],
+            tables: vec![Table::of(COLUMNS, rows.iter().map(cells))],
             notes: rows.iter().filter_map(note).collect(),
         }
     };

@@ -3,14 +3,17 @@
 use std::collections::HashMap;
 use std::io;
 use std::path::Path;
+use std::sync::LazyLock;
 
+use regex::Regex;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize, Serializer, ser};
 use serde_json::{Map, Value};
 
 use super::setup::Setup;
 use super::{
-    CaseResult, Digest, FIRST_READER, Run, SuiteRecord, TaskRecord, first_reader, is_default,
+    CaseResult, Digest, FIRST_READER, PromptRecord, Run, SuiteRecord, TaskRecord, first_reader,
+    is_default,
 };
 use crate::base::{InputError, files};
 
@@ -73,7 +76,8 @@ pub struct Conditions {
     pub attempts: u32,
     /// The game's settings.
     pub settings: Map<String, Value>,
-    /// When the opponent is a model: its id, its `extra_body` and a hash of its prompt.
+    /// When the opponent is a model: its id, its `extra_body`, a hash of its prompt, and the `vars`
+    /// that the prompt uses.
     #[serde(default, skip_serializing_if = "Map::is_empty")]
     pub opponent: Map<String, Value>,
 }
@@ -95,6 +99,7 @@ impl Conditions {
             {
                 let texts = prompt.templates.values().flat_map(|text| text.lines());
                 opponent.insert("prompt".into(), Digest::of(texts).to_string().into());
+                opponent.extend(used_vars(prompt, task).map(|vars| ("vars".into(), vars.into())));
             }
         }
         Self {
@@ -106,6 +111,23 @@ impl Conditions {
             opponent,
         }
     }
+}
+
+/// The task's `vars` that a prompt names, or all of them if it takes `vars` whole; `None` when it
+/// uses none.
+fn used_vars(prompt: &PromptRecord, task: &TaskRecord) -> Option<Map<String, Value>> {
+    static COMMENT_OR_USE: LazyLock<Regex> = LazyLock::new(|| {
+        let key = r#"(?:\.get\(|\[)\s*["']([^"']*)["']\s*[,)\]]|\.(\w+)(?:[^\w(]|$)"#;
+        Regex::new(&format!(r"(?s)\{{#.*?#\}}|\b(vars)\b(?:{key})?")).expect("a valid pattern")
+    });
+    let keys: Vec<Option<&str>> = (prompt.templates.values())
+        .flat_map(|text| COMMENT_OR_USE.captures_iter(text))
+        .filter(|found| found.get(1).is_some())
+        .map(|found| Some(found.get(2).or(found.get(3))?.as_str()))
+        .collect();
+    let mut vars = task.vars.clone();
+    vars.retain(|name, _| keys.iter().any(|key| key.is_none_or(|key| key == name)));
+    (!keys.is_empty()).then_some(vars)
 }
 
 impl BaselineRow {

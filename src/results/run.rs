@@ -36,6 +36,9 @@ pub struct Run {
     /// The program whose result file this was read from, when evalrun did not play it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub imported_from: Option<String>,
+    /// The metrics that a predecessor ranked such rows by, where a leaderboard should follow it.
+    #[serde(skip)]
+    pub(crate) ranked_by: &'static [&'static str],
     /// The resolved suite.
     pub suite: SuiteRecord,
     /// What the command line changed about the suite's gate.

@@ -11,13 +11,13 @@ use tokio::sync::Notify;
 
 use crate::base::locked;
 use crate::play::{Case, RowKey};
-use crate::report::page::{Archive, Unfinished};
+use crate::report::page::{Archive, PendingRound};
 use crate::results::{RUN_FILE, Turn};
 use crate::run::{Event, Listener, OpenEpisode, key_of_episode};
 use crate::suite::Plan;
 
 /// A task's later cases are counted as waiting, and not listed.
-const MOST_LISTED_CASES: usize = 1000;
+const MAX_LISTED_CASES: usize = 1000;
 
 /// A row, a case's place in its task, and a round.
 type Place = (usize, u32, u32);
@@ -26,21 +26,21 @@ type Place = (usize, u32, u32);
 pub struct Live {
     /// Whether another run follows the one that has ended, as under `--watch`.
     pub(super) repeats: bool,
-    sitting: Mutex<Sitting>,
+    run_state: Mutex<RunState>,
     /// Whether a page has ever asked for the run.
     is_watched: AtomicBool,
     saw_the_end: Notify,
 }
 
 #[derive(Default)]
-struct Sitting {
+struct RunState {
     /// The run's `run.json`, once it has begun.
     file: Option<PathBuf>,
     rows: HashMap<RowKey, usize>,
     /// Each row's task, as a place in `cases`.
     tasks: Vec<usize>,
     cases: Vec<Vec<Case>>,
-    playing: BTreeMap<Place, Unfinished>,
+    playing: BTreeMap<Place, PendingRound>,
 }
 
 impl Live {
@@ -53,8 +53,8 @@ impl Live {
 
     /// Forgets the last run, and gets ready for this one.
     pub fn expect(&self, plan: &Plan) {
-        let cases = |task: &crate::suite::Task| task.cases().take(MOST_LISTED_CASES).collect();
-        *locked(&self.sitting) = Sitting {
+        let cases = |task: &crate::suite::Task| task.cases().take(MAX_LISTED_CASES).collect();
+        *locked(&self.run_state) = RunState {
             file: None,
             rows: plan
                 .rows
@@ -83,43 +83,44 @@ impl Live {
     }
 
     pub(super) fn file(&self) -> Option<PathBuf> {
-        locked(&self.sitting).file.clone()
+        locked(&self.run_state).file.clone()
     }
 
     /// `[row, case, case's place, round, state]` for each round that the archive does not have.
     pub(super) fn pending(&self, archive: &Archive, lists_waiting: bool) -> Vec<Value> {
         let finished: HashSet<Place> = archive.finished().collect();
-        let sitting = locked(&self.sitting);
+        let run_state = locked(&self.run_state);
         let entry = |(row, index, round): Place, case: &Case, state: &str| {
             (!finished.contains(&(row, index, round)))
                 .then(|| json!([row, case.id, index, round, state]))
         };
-        let playing = sitting.playing.iter();
+        let playing = run_state.playing.iter();
         let mut pending: Vec<Value> =
             (playing.filter_map(|(place, it)| entry(*place, &it.case, "playing"))).collect();
-        for (row, task) in sitting.tasks.iter().enumerate().filter(|_| lists_waiting) {
-            for (index, case) in (0..).zip(&sitting.cases[*task]) {
+        for (row, task) in run_state.tasks.iter().enumerate().filter(|_| lists_waiting) {
+            for (index, case) in (0..).zip(&run_state.cases[*task]) {
                 let places = case.rounds.iter().map(|round| (row, index, round.number));
-                let waiting = places.filter(|place| !sitting.playing.contains_key(place));
+                let waiting = places.filter(|place| !run_state.playing.contains_key(place));
                 pending.extend(waiting.filter_map(|place| entry(place, case, "waiting")));
             }
         }
         pending
     }
 
-    pub(super) fn unfinished(&self, row: usize, case: &str, round: u32) -> Option<Unfinished> {
-        let sitting = locked(&self.sitting);
+    pub(super) fn unfinished(&self, row: usize, case: &str, round: u32) -> Option<PendingRound> {
+        let run_state = locked(&self.run_state);
         let is_it =
-            |it: &&Unfinished| (it.row, &*it.case.id, it.round.number) == (row, case, round);
-        sitting.playing.values().find(is_it).cloned().or_else(|| {
-            let case = (sitting.cases[*sitting.tasks.get(row)?].iter()).find(|it| it.id == case)?;
+            |it: &&PendingRound| (it.row, &*it.case.id, it.round.number) == (row, case, round);
+        run_state.playing.values().find(is_it).cloned().or_else(|| {
+            let case =
+                (run_state.cases[*run_state.tasks.get(row)?].iter()).find(|it| it.id == case)?;
             let round = case.rounds.iter().find(|it| it.number == round)?;
-            Some(Unfinished::waiting(row, case.clone(), *round))
+            Some(PendingRound::waiting(row, case.clone(), *round))
         })
     }
 }
 
-impl Sitting {
+impl RunState {
     /// Copies only the turns that are new, since a long game is announced after every move.
     fn advance(&mut self, episode: &OpenEpisode) {
         let (case_index, referee) = (episode.case_index(), episode.referee());
@@ -128,7 +129,7 @@ impl Sitting {
         };
         let round = referee.round();
         let known = (self.playing.entry((row, case_index, round.number)))
-            .or_insert_with(|| Unfinished::waiting(row, referee.case().clone(), round));
+            .or_insert_with(|| PendingRound::waiting(row, referee.case().clone(), round));
         known.turns.pop_if(|turn| turn.played.is_none());
         let new = referee.turns().iter().skip(known.turns.len());
         known.turns.extend(new.cloned());
@@ -145,13 +146,13 @@ impl Sitting {
 
 impl Listener for Live {
     fn on_event(&self, event: &Event<'_>) {
-        let mut sitting = locked(&self.sitting);
+        let mut run_state = locked(&self.run_state);
         match event {
-            Event::Began { folder, .. } => sitting.file = Some(folder.join(RUN_FILE)),
-            Event::Advanced(episode) => sitting.advance(episode),
+            Event::Began { folder, .. } => run_state.file = Some(folder.join(RUN_FILE)),
+            Event::Advanced(episode) => run_state.advance(episode),
             Event::Finished(episode) => {
-                if let Some(&row) = sitting.rows.get(&key_of_episode(episode)) {
-                    sitting
+                if let Some(&row) = run_state.rows.get(&key_of_episode(episode)) {
+                    run_state
                         .playing
                         .remove(&(row, episode.case_index, episode.round));
                 }
@@ -159,11 +160,11 @@ impl Listener for Live {
             Event::Faulted {
                 row, case, round, ..
             } => {
-                let faulted = (sitting.rows.get(row).copied(), *case, *round);
-                (sitting.playing)
+                let faulted = (run_state.rows.get(row).copied(), *case, *round);
+                (run_state.playing)
                     .retain(|_, it| (Some(it.row), &*it.case.id, it.round.number) != faulted);
             }
-            Event::Ended => sitting.playing.clear(),
+            Event::Ended => run_state.playing.clear(),
             _ => {}
         }
     }

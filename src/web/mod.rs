@@ -2,10 +2,10 @@
 
 mod guard;
 mod lab;
-mod library;
 mod live;
 mod opened;
 mod routes;
+mod saved_runs;
 
 use std::net::SocketAddr;
 
@@ -13,9 +13,9 @@ use tokio::net::TcpListener;
 
 pub use self::guard::Guard;
 pub use self::lab::Lab;
-pub use self::library::Library;
 pub use self::live::Live;
 pub use self::routes::Viewer;
+pub use self::saved_runs::SavedRuns;
 use crate::base::InputError;
 
 /// A bound port. Nothing is answered on it yet.

@@ -11,7 +11,7 @@ use crate::report::page::{self, Archive};
 use crate::results::{Run, Status};
 use crate::run::{Totals, key_of_episode};
 
-pub struct Opened {
+pub struct OpenRun {
     pub run: Run,
     pub archive: Archive,
     pub verdicts: Option<Comparison>,
@@ -22,7 +22,7 @@ pub struct Opened {
     totals: Option<(Totals, usize)>,
 }
 
-impl Opened {
+impl OpenRun {
     /// `check` may refuse the run before its episodes are read.
     pub fn read(
         path: &Path,

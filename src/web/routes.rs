@@ -10,8 +10,8 @@ use axum::{Json, Router};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::opened::Opened;
-use super::{Guard, Lab, Library, Live, Socket};
+use super::opened::OpenRun;
+use super::{Guard, Lab, Live, SavedRuns, Socket};
 use crate::base::{InputError, locked};
 use crate::games::Registry;
 use crate::report::page::{self, Bundle, RunView};
@@ -24,30 +24,30 @@ const LIVE: &str = "live";
 pub struct Viewer {
     /// The view that `/` opens on.
     home: String,
-    library: Mutex<Library>,
+    saved_runs: Mutex<SavedRuns>,
     lab: Option<Lab>,
-    live: Option<(Arc<Live>, Mutex<Option<Opened>>)>,
+    live: Option<(Arc<Live>, Mutex<Option<OpenRun>>)>,
 }
 
 type Shared = State<Arc<Viewer>>;
-type Answer = Result<Response, Refusal>;
+type HttpResult = Result<Response, HttpError>;
 
 /// A failed request. The page shows its text.
-struct Refusal(StatusCode, String);
+struct HttpError(StatusCode, String);
 
-impl IntoResponse for Refusal {
+impl IntoResponse for HttpError {
     fn into_response(self) -> Response {
         (self.0, self.1).into_response()
     }
 }
 
-impl From<InputError> for Refusal {
+impl From<InputError> for HttpError {
     fn from(error: InputError) -> Self {
         Self(StatusCode::UNPROCESSABLE_ENTITY, error.to_string())
     }
 }
 
-impl Refusal {
+impl HttpError {
     fn missing(what: &str) -> Self {
         Self(StatusCode::NOT_FOUND, format!("There is no such {what}."))
     }
@@ -59,13 +59,13 @@ impl Refusal {
 
 impl Viewer {
     /// Saved runs, with the lab. `home` is a view of the page, such as `leaderboard`.
-    pub fn of_library(mut library: Library, lab: Option<Lab>, home: &str) -> Self {
+    pub fn of_saved_runs(mut saved_runs: SavedRuns, lab: Option<Lab>, home: &str) -> Self {
         if let Some(lab) = &lab {
-            library.add_root(lab.folder());
+            saved_runs.add_root(lab.folder());
         }
         Self {
             home: home.to_owned(),
-            library: Mutex::new(library),
+            saved_runs: Mutex::new(saved_runs),
             lab,
             live: None,
         }
@@ -75,8 +75,8 @@ impl Viewer {
     pub fn of_live(live: Arc<Live>, games: Registry) -> Self {
         Self {
             live: Some((live, Mutex::default())),
-            ..Self::of_library(
-                Library::new(Vec::new(), games),
+            ..Self::of_saved_runs(
+                SavedRuns::new(Vec::new(), games),
                 None,
                 &format!("run?run={LIVE}"),
             )
@@ -103,20 +103,22 @@ impl Viewer {
         tokio::spawn(axum::serve(socket.listener, router).into_future());
     }
 
-    fn lab(&self) -> Result<&Lab, Refusal> {
-        self.lab.as_ref().ok_or_else(|| Refusal::missing("page"))
+    fn lab(&self) -> Result<&Lab, HttpError> {
+        self.lab.as_ref().ok_or_else(|| HttpError::missing("page"))
     }
 
     /// Calls `answer` with the run as it is now, and for the live run with its listener.
     fn with_run(
         &self,
         key: &str,
-        answer: impl FnOnce(&mut Opened, Option<&Live>) -> Answer,
-    ) -> Answer {
+        answer: impl FnOnce(&mut OpenRun, Option<&Live>) -> HttpResult,
+    ) -> HttpResult {
         let Some((live, kept)) = self.live.as_ref().filter(|_| key == LIVE) else {
-            let mut library = locked(&self.library);
+            let mut saved_runs = locked(&self.saved_runs);
             return answer(
-                library.open(key)?.ok_or_else(|| Refusal::missing("run"))?,
+                saved_runs
+                    .open(key)?
+                    .ok_or_else(|| HttpError::missing("run"))?,
                 None,
             );
         };
@@ -127,27 +129,29 @@ impl Viewer {
         let mut kept = locked(kept);
         let opened = match kept.take().filter(|opened| opened.is_of(&file)) {
             Some(opened) => kept.insert(opened),
-            None => kept.insert(Opened::read(&file, &locked(&self.library).games, |_| {
-                Ok(())
-            })?),
+            None => kept.insert(OpenRun::read(
+                &file,
+                &locked(&self.saved_runs).games,
+                |_| Ok(()),
+            )?),
         };
         opened.catch_up()?;
         answer(opened, Some(live))
     }
 }
 
-fn page_on(home: &str) -> Answer {
-    Ok(Html(page::for_server(home).map_err(Refusal::internal)?).into_response())
+fn page_on(home: &str) -> HttpResult {
+    Ok(Html(page::for_server(home).map_err(HttpError::internal)?).into_response())
 }
 
-fn json_of(value: &impl Serialize) -> Answer {
-    let body = serde_json::to_vec(value).map_err(Refusal::internal)?;
+fn json_of(value: &impl Serialize) -> HttpResult {
+    let body = serde_json::to_vec(value).map_err(HttpError::internal)?;
     Ok(([(header::CONTENT_TYPE, "application/json")], body).into_response())
 }
 
 /// Reading runs and stepping boards take too long for an async thread.
-async fn blocking(work: impl FnOnce() -> Answer + Send + 'static) -> Answer {
-    (tokio::task::spawn_blocking(work).await).map_err(Refusal::internal)?
+async fn blocking(work: impl FnOnce() -> HttpResult + Send + 'static) -> HttpResult {
+    (tokio::task::spawn_blocking(work).await).map_err(HttpError::internal)?
 }
 
 async fn features(State(viewer): Shared) -> Json<Value> {
@@ -155,8 +159,8 @@ async fn features(State(viewer): Shared) -> Json<Value> {
     Json(json!({"site": viewer.live.is_none(), "lab": viewer.lab.is_some(), "repeats": repeats}))
 }
 
-async fn site(State(viewer): Shared) -> Answer {
-    blocking(move || json_of(&locked(&viewer.library).site())).await
+async fn site(State(viewer): Shared) -> HttpResult {
+    blocking(move || json_of(&locked(&viewer.saved_runs).site())).await
 }
 
 #[derive(Deserialize)]
@@ -164,7 +168,7 @@ struct RunQuery {
     run: String,
 }
 
-async fn run(State(viewer): Shared, Query(RunQuery { run: key }): Query<RunQuery>) -> Answer {
+async fn run(State(viewer): Shared, Query(RunQuery { run: key }): Query<RunQuery>) -> HttpResult {
     #[derive(Serialize)]
     struct WithPending<'a> {
         #[serde(flatten)]
@@ -173,7 +177,7 @@ async fn run(State(viewer): Shared, Query(RunQuery { run: key }): Query<RunQuery
     }
     blocking(move || {
         viewer.with_run(&key, |opened, live| {
-            let Opened {
+            let OpenRun {
                 run,
                 archive,
                 verdicts,
@@ -185,7 +189,7 @@ async fn run(State(viewer): Shared, Query(RunQuery { run: key }): Query<RunQuery
             let pending = (live.filter(|_| is_running))
                 .map(|live| live.pending(archive, run.shard.is_none()));
             json_of(&WithPending {
-                view: RunView::of(&key, run, archive, verdicts.as_ref()),
+                view: RunView::of(&key, run, archive, verdicts.clone()),
                 pending: pending.unwrap_or_default(),
             })
         })
@@ -201,7 +205,7 @@ struct EpisodeQuery {
     round: u32,
 }
 
-async fn episode(State(viewer): Shared, Query(query): Query<EpisodeQuery>) -> Answer {
+async fn episode(State(viewer): Shared, Query(query): Query<EpisodeQuery>) -> HttpResult {
     let EpisodeQuery {
         run,
         row,
@@ -216,8 +220,8 @@ async fn episode(State(viewer): Shared, Query(query): Query<EpisodeQuery>) -> An
             let mut bundle = Bundle::default();
             let added = match (opened.archive.find(row, &case, round), unfinished) {
                 (Some(place), _) => bundle.add(&mut opened.archive, place),
-                (None, Some(round)) => bundle.add_unfinished(&opened.run, &opened.archive, round),
-                (None, None) => return Err(Refusal::missing("episode")),
+                (None, Some(round)) => bundle.add_unfinished(&opened.archive, round),
+                (None, None) => return Err(HttpError::missing("episode")),
             };
             added.map_err(|error| InputError::new(format!("The episode is damaged: {error}")))?;
             json_of(&bundle)
@@ -226,7 +230,7 @@ async fn episode(State(viewer): Shared, Query(query): Query<EpisodeQuery>) -> An
     .await
 }
 
-async fn lab(State(viewer): Shared) -> Answer {
+async fn lab(State(viewer): Shared) -> HttpResult {
     blocking(move || json_of(&viewer.lab()?.describe())).await
 }
 
@@ -235,9 +239,9 @@ struct Drawn {
     board: String,
 }
 
-async fn score(State(viewer): Shared, Json(drawn): Json<Drawn>) -> Answer {
+async fn score(State(viewer): Shared, Json(drawn): Json<Drawn>) -> HttpResult {
     let scored = crate::base::compute(move || json_of(&viewer.lab()?.game.score(&drawn.board)?));
-    scored.await.map_err(Refusal::internal)?
+    scored.await.map_err(HttpError::internal)?
 }
 
 #[derive(Deserialize)]
@@ -245,14 +249,14 @@ struct Asked {
     model: String,
 }
 
-async fn ask(State(viewer): Shared, Json(asked): Json<Asked>) -> Answer {
+async fn ask(State(viewer): Shared, Json(asked): Json<Asked>) -> HttpResult {
     if !viewer.lab()?.may_call_models() {
         let why = "Off loopback the lab calls no model, unless the server has --allow-model-calls.";
-        return Err(Refusal(StatusCode::FORBIDDEN, why.to_owned()));
+        return Err(HttpError(StatusCode::FORBIDDEN, why.to_owned()));
     }
     // In a task of its own, so that the paid reply is saved even if the page is closed.
     let asking =
-        tokio::spawn(async move { Ok::<_, Refusal>(viewer.lab()?.ask(&asked.model).await?) });
-    let finished = asking.await.map_err(Refusal::internal)??;
+        tokio::spawn(async move { Ok::<_, HttpError>(viewer.lab()?.ask(&asked.model).await?) });
+    let finished = asking.await.map_err(HttpError::internal)??;
     json_of(&json!({"run": finished.run.id}))
 }

@@ -6,7 +6,7 @@ use crate::gate_lab::squeezed;
 use crate::support::{Project, reference_data};
 
 /// A game in which the first mover makes five along the top, cut off after `length` moves.
-fn gomoku_game(model: &str, first: &str, length: usize, winner: Value, reason: &str) -> Value {
+pub fn gomoku_game(model: &str, first: &str, length: usize, winner: Value, reason: &str) -> Value {
     let second = if first == "black" { "white" } else { "black" };
     let stone = |ply: usize| {
         let (color, row) = if ply.is_multiple_of(2) {
@@ -21,7 +21,7 @@ fn gomoku_game(model: &str, first: &str, length: usize, winner: Value, reason: &
     json!({"llm_color": model, "winner": winner, "termination_reason": reason, "moves": moves})
 }
 
-fn gomoku_file(games: &[Value]) -> String {
+pub fn gomoku_file(games: &[Value]) -> String {
     json!({"model": "id", "model_name": "Name", "board_size": 19, "ai_level": "easy", "summary": {}, "games": games}).to_string()
 }
 

@@ -40,3 +40,4 @@ mod suspension;
 mod upgrade;
 mod verify;
 mod viewer;
+mod views;

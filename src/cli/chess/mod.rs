@@ -38,7 +38,7 @@ pub async fn run(args: Args) -> Result<Exit, InputError> {
         Command::Benchmark(args) => benchmark::run(*args).await,
         Command::EngineBest(args) => engine_best::run(args).await,
         Command::ListPositions(args) => list_positions::run(args),
-        Command::Report(args) => game_report::chess(args),
+        Command::Report(args) => game_report::run(&args, "chess"),
         Command::Generate(args) => generate::run(args).await,
         Command::Analyze(args) => analyze::run(args).await,
         Command::ShowWeb(args) => show_web::run(args).await,

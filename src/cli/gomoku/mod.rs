@@ -35,7 +35,7 @@ pub async fn run(args: Args) -> Result<Exit, InputError> {
         Command::Dual(args) => dual::run(args).await,
         Command::Play(args) => play::run(args).await,
         Command::Brain(args) => brain::run(args),
-        Command::Report(args) => game_report::gomoku(args),
+        Command::Report(args) => game_report::run(&args, "gomoku"),
     }
 }
 

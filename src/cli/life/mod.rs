@@ -1,6 +1,7 @@
 //! `evalrun life`
 
 mod benchmark;
+mod leaderboard;
 mod score;
 mod search;
 mod serve;
@@ -31,7 +32,7 @@ enum Command {
 pub async fn run(args: Args) -> Result<Exit, InputError> {
     match args.command {
         Command::Benchmark(args) => benchmark::run(*args).await,
-        Command::Leaderboard(args) => game_report::life(args),
+        Command::Leaderboard(args) => leaderboard::run(&args),
         Command::Score(args) => score::run(&args),
         Command::Serve(args) => serve::run(args).await,
         Command::Search(args) => search::run(args).await,

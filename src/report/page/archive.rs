@@ -12,7 +12,8 @@ use serde::{Deserialize, Serialize, Serializer};
 use crate::base::text::counted;
 use crate::base::{InputError, files};
 pub use crate::games::RulesByTask;
-use crate::results::{By, EPISODES_FILE, Episode, Outcome, RejectionKind, Run};
+use crate::play::Rules;
+use crate::results::{By, EPISODES_FILE, Episode, Outcome, RejectionKind, Run, UNLIMITED_ATTEMPTS};
 
 trait Store: Read + Seek + Send {}
 
@@ -21,7 +22,7 @@ impl<T: Read + Seek + Send> Store for T {}
 /// Lines of episodes, in a file that may be growing or in memory.
 pub struct Archive {
     store: Box<dyn Store>,
-    /// How much of the store has its entries.
+    /// The bytes of the store that have been indexed.
     length: u64,
     /// Lines that are no episode.
     damaged: u64,
@@ -29,18 +30,20 @@ pub struct Archive {
     rows: Vec<(String, String, Option<String>)>,
     /// A task is absent when this version cannot read its settings.
     rules: RulesByTask,
-    pub(super) words: Words,
-    pub(super) entries: Vec<Entry>,
+    /// Whether the cases' `details` name both players, as only the arena's do.
+    pub(super) is_from_arena: bool,
+    pub(super) words: StringPool,
+    pub(super) entries: Vec<EpisodeSummary>,
 }
 
 /// Texts that many episodes share, each kept once and named by its place.
 #[derive(Default)]
-pub struct Words {
+pub struct StringPool {
     places: HashMap<Arc<str>, u32>,
     list: Vec<Arc<str>>,
 }
 
-impl Words {
+impl StringPool {
     pub fn place(&mut self, word: &str) -> u32 {
         if let Some(place) = self.places.get(word) {
             return *place;
@@ -52,7 +55,7 @@ impl Words {
     }
 }
 
-impl Serialize for Words {
+impl Serialize for StringPool {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         self.list.serialize(serializer)
     }
@@ -60,7 +63,7 @@ impl Serialize for Words {
 
 /// What lists and grids show of an episode, and where its line is.
 #[derive(Clone, Copy)]
-pub struct Entry {
+pub struct EpisodeSummary {
     pub row: u32,
     /// A place in the archive's words, as `ending` is.
     case: u32,
@@ -75,7 +78,7 @@ pub struct Entry {
     pub bytes: usize,
 }
 
-impl Serialize for Entry {
+impl Serialize for EpisodeSummary {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let score = (self.score * 100.0).round() / 100.0;
         let place = (self.row, self.case, self.case_index, self.round);
@@ -96,7 +99,7 @@ impl Serialize for Entry {
 
 /// An episode's line without its texts, which are skipped and never copied.
 #[derive(Deserialize)]
-struct Skimmed<'a> {
+struct EpisodeHead<'a> {
     #[serde(borrow)]
     task: Cow<'a, str>,
     #[serde(borrow)]
@@ -110,22 +113,22 @@ struct Skimmed<'a> {
     #[serde(borrow)]
     ending: Cow<'a, str>,
     score: f64,
-    turns: Vec<SkimmedTurn>,
+    turns: Vec<TurnHead>,
 }
 
 #[derive(Deserialize)]
-struct SkimmedTurn {
+struct TurnHead {
     by: By,
-    attempts: Vec<SkimmedAttempt>,
+    attempts: Vec<AttemptHead>,
 }
 
 #[derive(Deserialize)]
-struct SkimmedAttempt {
-    rejection: Option<SkimmedRejection>,
+struct AttemptHead {
+    rejection: Option<RejectionHead>,
 }
 
 #[derive(Deserialize)]
-struct SkimmedRejection {
+struct RejectionHead {
     kind: RejectionKind,
 }
 
@@ -163,7 +166,8 @@ impl Archive {
             rows: (rows.map(|row| (row.task.clone(), row.player.clone(), row.prompt.clone())))
                 .collect(),
             rules,
-            words: Words::default(),
+            is_from_arena: (run.suite.tasks.iter()).all(|it| it.attempts == UNLIMITED_ATTEMPTS),
+            words: StringPool::default(),
             entries: Vec::new(),
         };
         archive.catch_up()?;
@@ -180,8 +184,8 @@ impl Archive {
             .collect();
         let mut line = Vec::new();
         while reader.read_until(b'\n', &mut line)? > 0 {
-            let entry = serde_json::from_slice::<Skimmed<'_>>(&line).map(|it| {
-                Some(Entry {
+            let entry = serde_json::from_slice::<EpisodeHead<'_>>(&line).map(|it| {
+                Some(EpisodeSummary {
                     row: *rows.get(&(&*it.task, &*it.player, it.prompt.as_deref()))?,
                     case: self.words.place(&it.case),
                     case_index: it.case_index,
@@ -215,6 +219,10 @@ impl Archive {
         &self.rules
     }
 
+    pub(super) fn rules_of_row(&self, row: usize) -> Option<&Arc<dyn Rules>> {
+        self.rules.get(&self.rows.get(row)?.0)
+    }
+
     /// The place of an episode among the entries.
     pub fn find(&self, row: usize, case: &str, round: u32) -> Option<usize> {
         let wanted = (row, *self.words.places.get(case)?, round);
@@ -241,7 +249,7 @@ impl Archive {
     }
 }
 
-impl Skimmed<'_> {
+impl EpisodeHead<'_> {
     fn rejections(&self) -> u8 {
         let own = self.turns.iter().filter(|turn| turn.by == By::Player);
         own.flat_map(|turn| &turn.attempts)

@@ -14,21 +14,25 @@ use serde::Serialize;
 
 pub use self::archive::{Archive, RulesByTask};
 pub use self::document::THEME;
-use self::selection::Allowance;
+use self::selection::Quota;
 pub use self::site::Site;
-pub use self::transcript::{Bundle, Unfinished};
+pub use self::transcript::{Bundle, PendingRound};
 pub use self::view::{RunView, verdicts};
-use crate::analysis::Comparison;
 use crate::base::{InputError, files};
 use crate::results::{Episode, Run};
 
 pub const REPORT_FILE: &str = "report.html";
 
 /// A run to put into a file.
-pub struct Shown<'a> {
-    pub run: &'a Run,
-    pub archive: Archive,
-    pub verdicts: Option<Comparison>,
+pub struct PageRun<'a> {
+    run: &'a Run,
+    archive: Archive,
+}
+
+impl<'a> PageRun<'a> {
+    pub fn new(run: &'a Run, archive: Archive) -> Self {
+        Self { run, archive }
+    }
 }
 
 /// What the page starts from. `assets/data.js` has its type.
@@ -54,11 +58,7 @@ struct Embedded<'a> {
 
 /// Writes a run's `report.html`.
 pub fn write_report(run: &Run, folder: &Path, rules: RulesByTask) -> Result<(), InputError> {
-    let mut shown = Shown {
-        run,
-        archive: Archive::open(run, folder, rules)?,
-        verdicts: verdicts(run),
-    };
+    let mut shown = PageRun::new(run, Archive::open(run, folder, rules)?);
     let path = folder.join(REPORT_FILE);
     files::write_whole(&path, |out| write_run(&mut shown, out))
         .map_err(|error| files::cannot_write(&path, &error))
@@ -75,41 +75,41 @@ pub fn of_episodes(
     let (home, episodes) = exhibit.map_or(("run", episodes), |episode| {
         ("exhibit", std::slice::from_ref(episode))
     });
-    let mut shown = Shown {
-        run,
-        archive: Archive::holding(run, episodes, rules).map_err(io::Error::other)?,
-        verdicts: None,
-    };
+    let archive = Archive::holding(run, episodes, rules).map_err(io::Error::other)?;
     let mut page = Vec::new();
-    write_opening_on(home, &mut shown, &mut page)?;
+    write_opening_on(home, &mut PageRun::new(run, archive), &mut page)?;
     Ok(page)
 }
 
 /// The page of one run.
-pub fn write_run(shown: &mut Shown<'_>, out: &mut dyn Write) -> io::Result<()> {
+pub fn write_run(shown: &mut PageRun<'_>, out: &mut dyn Write) -> io::Result<()> {
     write_opening_on("run", shown, out)
 }
 
-fn write_opening_on(home: &str, shown: &mut Shown<'_>, out: &mut dyn Write) -> io::Result<()> {
+fn write_opening_on(home: &str, shown: &mut PageRun<'_>, out: &mut dyn Write) -> io::Result<()> {
     let run = shown.run;
     let data = Data::File {
         home,
         site: None,
-        runs: vec![embed(&run.id, shown, Allowance::share_of(1))],
+        runs: vec![embed(&run.id, shown, Quota::share_of(1))],
     };
     document::write(&data, &run.suite.name, out)
 }
 
 /// The page of many runs, which opens on their leaderboard.
-pub fn write_site(shown: &mut [Shown<'_>], out: &mut dyn Write) -> io::Result<()> {
+pub fn write_site(
+    shown: &mut [PageRun<'_>],
+    notices: Vec<String>,
+    out: &mut dyn Write,
+) -> io::Result<()> {
     let runs: Vec<&Run> = shown.iter().map(|shown| shown.run).collect();
     let keys = Site::keys(&runs);
-    let allowance = Allowance::share_of(runs.len());
+    let quota = Quota::share_of(runs.len());
     let data = Data::File {
         home: "leaderboard",
-        site: Some(Site::of(&runs, Vec::new())),
+        site: Some(Site::of(&runs, notices)),
         runs: (keys.iter().zip(shown))
-            .map(|(key, shown)| embed(key, shown, allowance))
+            .map(|(key, shown)| embed(key, shown, quota))
             .collect(),
     };
     document::write(&data, "Leaderboard", out)
@@ -122,10 +122,10 @@ pub fn for_server(home: &str) -> io::Result<Vec<u8>> {
     Ok(page)
 }
 
-fn embed<'a>(key: &'a str, shown: &'a mut Shown<'_>, allowance: Allowance) -> Embedded<'a> {
-    let bundle = selection::bundle(shown.run, &mut shown.archive, allowance);
+fn embed<'a>(key: &'a str, shown: &'a mut PageRun<'_>, quota: Quota) -> Embedded<'a> {
+    let bundle = selection::bundle(shown.run, &mut shown.archive, quota);
     Embedded {
-        view: RunView::of(key, shown.run, &shown.archive, shown.verdicts.as_ref()),
+        view: RunView::of(key, shown.run, &shown.archive, verdicts(shown.run)),
         bundle,
     }
 }

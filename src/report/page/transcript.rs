@@ -1,24 +1,26 @@
 //! Episodes in full, each with its game's replay.
 
+use std::io;
+
 use serde::Serialize;
 use serde_json::Value;
 use serde_json::value::{RawValue, to_raw_value};
 
-use super::archive::{Archive, Words};
-use crate::play::{Case, Replay, Round, Rules};
-use crate::results::{By, Color, Metrics, Outcome, Role, Run, Turn};
+use super::archive::{Archive, StringPool};
+use crate::play::{Case, Replay, Round};
+use crate::results::{By, Color, Metrics, Outcome, Role, Turn};
 
 /// Transcripts, and the texts of their messages, which mostly repeat.
 #[derive(Default, Serialize)]
 pub struct Bundle {
-    texts: Words,
+    texts: StringPool,
     /// As JSON, which takes a fraction of the memory.
     transcripts: Vec<Box<RawValue>>,
 }
 
 /// A round that is waiting or being played.
 #[derive(Clone)]
-pub struct Unfinished {
+pub struct PendingRound {
     pub row: usize,
     pub case: Case,
     pub round: Round,
@@ -33,7 +35,7 @@ struct Transcript<'a> {
     round: u32,
     color: Option<Color>,
     categories: &'a [String],
-    /// Who had each colour and when they began, where the case records that, as the arena's do.
+    /// Who had each colour and when they began, in a game from the arena.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     seats: Vec<(Color, &'a Value)>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -56,7 +58,7 @@ struct Scored {
     metrics: Metrics,
 }
 
-impl Unfinished {
+impl PendingRound {
     /// A round that has not begun: its turns are its opening.
     pub fn waiting(row: usize, case: Case, round: Round) -> Self {
         let turn = |played: &String| Turn {
@@ -76,10 +78,10 @@ impl Unfinished {
 
 impl Bundle {
     /// Adds the finished episode at `place` in the archive, and returns the bytes of its transcript.
-    pub fn add(&mut self, archive: &mut Archive, place: usize) -> std::io::Result<usize> {
+    pub fn add(&mut self, archive: &mut Archive, place: usize) -> io::Result<usize> {
         let episode = archive.episode(place)?;
         let case = Case::of(&episode);
-        let round = Unfinished {
+        let round = PendingRound {
             row: archive.entries[place].row as usize,
             round: case.rounds[0],
             case,
@@ -91,33 +93,26 @@ impl Bundle {
             score: episode.score,
             metrics: episode.metrics,
         };
-        let rules = archive.rules().get(&episode.task);
-        self.push(round, Some(result), rules.map(AsRef::as_ref))
+        self.push(archive, round, Some(result))
     }
 
-    pub fn add_unfinished(
-        &mut self,
-        run: &Run,
-        archive: &Archive,
-        round: Unfinished,
-    ) -> std::io::Result<usize> {
-        let rules = (run.rows.get(round.row)).and_then(|row| archive.rules().get(&row.task));
-        self.push(round, None, rules.map(AsRef::as_ref))
+    pub fn add_unfinished(&mut self, archive: &Archive, round: PendingRound) -> io::Result<usize> {
+        self.push(archive, round, None)
     }
 
     fn push(
         &mut self,
-        played: Unfinished,
+        archive: &Archive,
+        played: PendingRound,
         result: Option<Scored>,
-        rules: Option<&dyn Rules>,
-    ) -> std::io::Result<usize> {
-        let Unfinished {
+    ) -> io::Result<usize> {
+        let PendingRound {
             row,
             case,
             round,
             mut turns,
         } = played;
-        let replay = match rules {
+        let replay = match archive.rules_of_row(row) {
             Some(rules) => rules.replay(&case, &turns).map_err(|fault| fault.0),
             None => Err("this evalrun does not know the task's game or settings".to_owned()),
         };
@@ -129,10 +124,8 @@ impl Bundle {
                 sent.push((messages.map(|it| (it.role, self.texts.place(&it.content)))).collect());
             }
         }
-        let seat = |color: Color| {
-            let seat = case.details.get(&color.to_string())?;
-            seat["name"].is_string().then_some((color, seat))
-        };
+        let of_arena = |key: &str| case.details.get(key).filter(|_| archive.is_from_arena);
+        let seat = |color: Color| Some((color, of_arena(&color.to_string())?));
         let transcript = to_raw_value(&Transcript {
             row,
             case: &case.id,
@@ -143,7 +136,7 @@ impl Bundle {
                 .into_iter()
                 .filter_map(seat)
                 .collect(),
-            started: case.details.get("started").and_then(Value::as_str),
+            started: of_arena("started").and_then(Value::as_str),
             result,
             turns,
             sent,

@@ -5,9 +5,9 @@ use std::path::Path;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::archive::{Archive, Entry, Words};
-use crate::analysis::{self, Comparison};
-use crate::report::verdicts::reasons;
+use super::archive::{Archive, EpisodeSummary, StringPool};
+use crate::analysis::{self, Comparison, Ranking, Standing};
+use crate::report::verdicts::{caveats, reasons};
 use crate::results::{Row, Run, TaskRecord};
 
 #[derive(Serialize)]
@@ -17,20 +17,15 @@ pub struct RunView<'a> {
     notices: Vec<String>,
     tasks: Vec<Value>,
     rows: Vec<Value>,
-    verdicts: Option<&'a Comparison>,
+    verdicts: Option<Comparison>,
     /// For each of the verdicts' rows, what the terminal says beside its figures.
     reasons: Vec<Vec<String>>,
-    words: &'a Words,
-    entries: &'a [Entry],
+    words: &'a StringPool,
+    entries: &'a [EpisodeSummary],
 }
 
 impl<'a> RunView<'a> {
-    pub fn of(
-        key: &str,
-        run: &Run,
-        archive: &'a Archive,
-        verdicts: Option<&'a Comparison>,
-    ) -> Self {
+    pub fn of(key: &str, run: &Run, archive: &'a Archive, verdicts: Option<Comparison>) -> Self {
         let faults = run.faults.iter().map(|fault| match &fault.player {
             Some(player) => format!("{player}: {}", fault.message),
             None => fault.message.clone(),
@@ -39,12 +34,12 @@ impl<'a> RunView<'a> {
         Self {
             heading: heading(key, run),
             notices: faults.chain(warnings).chain(archive.notice()).collect(),
-            tasks: (run.suite.tasks.iter().map(|it| task(it, archive))).collect(),
-            rows: run.rows.iter().map(|it| row(it, run)).collect(),
-            verdicts,
+            tasks: (run.suite.tasks.iter().map(|it| task(run, it, archive))).collect(),
+            rows: run.rows.iter().map(|it| row(run, it)).collect(),
             reasons: (verdicts.iter().flat_map(|gate| &gate.rows))
-                .map(|row| reasons(row, run))
+                .map(|row| [reasons(row, run), caveats(row, run)].concat())
                 .collect(),
+            verdicts,
             words: &archive.words,
             entries: &archive.entries,
         }
@@ -72,36 +67,27 @@ pub fn heading(key: &str, run: &Run) -> Value {
     })
 }
 
-fn task(task: &TaskRecord, archive: &Archive) -> Value {
+fn task(run: &Run, task: &TaskRecord, archive: &Archive) -> Value {
     json!({
         "id": task.id,
         "game": task.game,
         "settings": task.settings,
         "cases": task.cases,
+        "match": task.is_match(),
         "metrics": task.metrics,
+        "notes": Ranking::unranked(run, task, Vec::new()).notes,
         "backdrop": archive.rules().get(&task.id).map(|rules| rules.backdrop()),
     })
 }
 
-fn row(row: &Row, run: &Run) -> Value {
-    let model = (run.suite.models.iter()).find(|model| !row.control && model.player == row.player);
-    json!({
-        "task": row.task,
-        "player": row.player,
-        "name": model.map_or(&row.player, |model| &model.name),
-        "control": row.control,
-        "prompt": row.prompt,
-        "planned": row.planned,
-        "episodes": row.episodes,
-        "faults": row.faults,
-        "left_out": run.suite.task(&row.task).and_then(|task| analysis::left_out(task, row)),
-        "score": row.score,
-        "interval": row.interval,
-        "metrics": row.metrics,
-        "rejections": row.rejections,
-        "usage": row.usage,
-        "ms": row.ms,
-    })
+fn row(run: &Run, row: &Row) -> Value {
+    let mut shown = json!(Standing::of(run, row));
+    let task = run.suite.task(&row.task);
+    shown["left_out"] = json!(task.and_then(|task| analysis::left_out(task, row)));
+    shown["planned"] = json!(row.planned);
+    shown["rejections"] = json!(row.rejections);
+    shown["ms"] = json!(row.ms);
+    shown
 }
 
 /// The gate's findings; `None` when there is nothing to check, and for a shard, which is not gated.

@@ -1,6 +1,5 @@
 // Scores with their intervals, and plots.
 
-import { isMatch } from "./data.js";
 import { html, svg } from "./dom.js";
 import { brief, fixed, NONE, range, worded } from "./format.js";
 import { table, who } from "./widgets.js";
@@ -37,11 +36,11 @@ export function scoreTicks(metrics, rows) {
  * A task's rows on one scale. Lines through all of them mark what the controls score.
  * @template {Scored} T
  * @param {T[]} rows
- * @param {Metric[]} metrics
+ * @param {{match: boolean, metrics: Metric[]}} task
  * @param {(row: T) => Content} name
  * @param {(Column<T> | false)[]} [more]
  */
-export function scoreChart(rows, metrics, name, more = []) {
+export function scoreChart(rows, { match, metrics }, name, more = []) {
   const ticks = scoreTicks(metrics, rows);
   /** @param {number} score */
   const at = (score) => `${Math.max(0, Math.min(100, (100 * score) / ticks[ticks.length - 1]))}%`;
@@ -68,8 +67,8 @@ export function scoreChart(rows, metrics, name, more = []) {
       kind: "figure.score",
       cell: (row) => [html("strong", {}, fixed(row.score)), html("small", {}, row.interval && range(row.interval))],
     },
-    isMatch({ metrics }) && { heading: "W–D–L", kind: "figure.extra", cell: record },
-    ...own.slice(0, isMatch({ metrics }) ? 1 : 2).map((metric) => ({
+    match && { heading: "W–D–L", kind: "figure.extra", cell: record },
+    ...own.slice(0, match ? 1 : 2).map((metric) => ({
       heading: metricName(metric),
       kind: "figure.extra",
       cell: (/** @type {T} */ row) => metricValue(metric, row.metrics[metric.name]),

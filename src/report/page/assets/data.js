@@ -4,7 +4,7 @@ import { link } from "./route.js";
 
 /** @typedef {{requests: number, cached: number, input_tokens: ?number, output_tokens: ?number, usd: ?number}} Usage */
 /** @typedef {{name: string, per_case: boolean, lower_is_better: boolean, bounded: boolean, max: ?number}} Metric */
-/** @typedef {{id: string, game: string, settings: Record<string, unknown>, cases: number, metrics: Metric[], backdrop: any}} Task */
+/** @typedef {{id: string, game: string, settings: Record<string, unknown>, cases: number, match: boolean, metrics: Metric[], notes: string[], backdrop: any}} Task */
 
 /**
  * What a run's row and a leaderboard's row have in common.
@@ -30,8 +30,8 @@ import { link } from "./route.js";
 
 /**
  * An episode in a list. `state` is its outcome, `playing` or `waiting`.
- * @typedef {{row: number, case: string, place: number, round: number, score: ?number, state: string, ending: string, rejections: number}} Entry
- * @typedef {Summary & {entries: Entry[], held: ?Map<string, Packed>, texts: string[]}} Run `held` is a file's transcripts.
+ * @typedef {{row: number, case: string, place: number, round: number, score: ?number, state: string, ending: string, rejections: number}} EpisodeSummary
+ * @typedef {Summary & {entries: EpisodeSummary[], held: ?Map<string, Packed>, texts: string[]}} Run `held` is a file's transcripts.
  */
 
 /**
@@ -52,7 +52,7 @@ import { link } from "./route.js";
 /**
  * @typedef {Scored & {rank: ?number, run: string, started: string}} Standing
  * @typedef {{tasks: string[], game: string, seed: number, settings: Record<string, unknown>, cases: number,
- *   imported_from: ?string, metrics: Metric[], rows: Standing[], notes: string[]}} Ranking
+ *   imported_from: ?string, match: boolean, metrics: Metric[], rows: Standing[], notes: string[]}} Ranking
  * @typedef {{game: string, rows: {player: string, prompt: string, rating: number, interval: number[], cases: number}[]}} Ratings
  * @typedef {{run: string, started: string, score: number, interval: ?number[]}} Point
  * @typedef {{runs: Heading[], notices: string[], history: Point[][][],
@@ -136,7 +136,7 @@ async function findRun(key) {
  * @returns {Run}
  */
 function unpackRun({ words, entries: finished, pending = [], ...summary }, bundle) {
-  /** @type {Entry[]} */
+  /** @type {EpisodeSummary[]} */
   const entries = finished.map(([row, name, place, round, score, state, ending, rejections]) => {
     return { row, case: words[name], place, round, score, state, ending: words[ending], rejections };
   });
@@ -155,7 +155,7 @@ function nameOf(episode) {
 
 /**
  * @param {Run} run
- * @param {Entry} entry
+ * @param {EpisodeSummary} entry
  */
 export function hasTranscript(run, entry) {
   return run.held?.has(nameOf(entry)) ?? true;
@@ -163,7 +163,7 @@ export function hasTranscript(run, entry) {
 
 /**
  * @param {Run} run
- * @param {Entry} entry
+ * @param {EpisodeSummary} entry
  * @returns {Promise<?Transcript>} Null when a file has only the episode's score.
  */
 export async function loadTranscript(run, entry) {
@@ -189,7 +189,7 @@ function unpackTranscript(packed, texts) {
 
 /**
  * @param {Run} run
- * @param {Entry} entry
+ * @param {EpisodeSummary} entry
  */
 export function episodeLink(run, entry) {
   return link("episode", { run: run.key, row: entry.row, case: entry.case, round: entry.round });
@@ -211,9 +211,4 @@ export function rowsOf(run, task) {
  */
 export function taskOf(run, row) {
   return run.tasks.find((task) => task.id === run.rows[row].task);
-}
-
-/** @param {{metrics: Metric[]}} task */
-export function isMatch(task) {
-  return task.metrics.some((metric) => metric.name === "wins");
 }

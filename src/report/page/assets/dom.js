@@ -20,7 +20,7 @@ export function fill(element, ...content) {
  * @param {Attributes} attributes A function listens to the event of that name; `--name` is a CSS variable.
  * @param {Content[]} content
  */
-function furnish(element, classes, attributes, content) {
+function populate(element, classes, attributes, content) {
   element.classList.add(...classes.filter(Boolean));
   for (const [name, value] of Object.entries(attributes)) {
     if (typeof value === "function") element.addEventListener(name, value);
@@ -39,7 +39,7 @@ function furnish(element, classes, attributes, content) {
 export function html(selector, attributes = {}, ...content) {
   const [tag, ...classes] = selector.split(".");
   const element = document.createElement(tag);
-  furnish(element, classes, attributes, content);
+  populate(element, classes, attributes, content);
   return element;
 }
 
@@ -51,7 +51,7 @@ export function html(selector, attributes = {}, ...content) {
 export function svg(selector, attributes = {}, ...content) {
   const [tag, ...classes] = selector.split(".");
   const element = document.createElementNS("http://www.w3.org/2000/svg", tag);
-  furnish(element, classes, attributes, content);
+  populate(element, classes, attributes, content);
   return element;
 }
 

@@ -7,11 +7,11 @@ import { episodePanel, linkedStep } from "./replay.js";
 import { link } from "./route.js";
 import { badge, emptyState, iconLink, menu, paged, rowName, table, who } from "./widgets.js";
 
-/** @import { Entry, Run } from "./data.js" */
+/** @import { EpisodeSummary, Run } from "./data.js" */
 /** @import { View } from "./main.js" */
 /** @import { Route } from "./route.js" */
 
-/** @param {Entry} entry */
+/** @param {EpisodeSummary} entry */
 function rejectionsOf(entry) {
   return REJECTIONS.filter((_, bit) => entry.rejections & (1 << bit));
 }
@@ -66,7 +66,7 @@ function filters(run, route) {
 export function episodeList(run, route) {
   const chosen = chosenEntries(run, route);
   const [entries, pager] = paged(route, chosen);
-  /** @param {Entry} entry */
+  /** @param {EpisodeSummary} entry */
   const name = (entry) => {
     const remark = `${run.rows[entry.row].task} · round ${entry.round}${hasTranscript(run, entry) ? "" : " · score only"}`;
     return html("span.who", {}, html("a", { href: episodeLink(run, entry) }, entry.case), html("small", {}, remark));

@@ -7,12 +7,12 @@ import { episodePanel } from "./replay.js";
 import { link, varied } from "./route.js";
 import { emptyState, iconLink, menu, paged, rowName, table, who } from "./widgets.js";
 
-/** @import { Entry, Run } from "./data.js" */
+/** @import { EpisodeSummary, Run } from "./data.js" */
 /** @import { Content } from "./dom.js" */
 /** @import { View } from "./main.js" */
 /** @import { Route } from "./route.js" */
 
-/** @typedef {{name: string, place: number, cells: Map<number, Entry[]>}} Case Its episodes, by row. */
+/** @typedef {{name: string, place: number, cells: Map<number, EpisodeSummary[]>}} Case Its episodes, by row. */
 
 /**
  * @param {Run} run

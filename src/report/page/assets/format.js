@@ -4,9 +4,15 @@
 
 export const NONE = "–";
 
-/** @param {Figure} value */
+/**
+ * Rounds an exact tie to the even digit, as the terminal does. `toFixed` alone rounds it up.
+ * @param {Figure} value
+ */
 export function fixed(value, decimals = 1) {
-  return typeof value === "number" ? value.toFixed(decimals).replace("-", "−") : NONE;
+  if (typeof value !== "number") return NONE;
+  const isTie = Math.abs(value * 2 ** (decimals + 1)) % 2 === 1;
+  const even = (2 * Math.round((value * 10 ** decimals) / 2)) / 10 ** decimals;
+  return (isTie ? even : value).toFixed(decimals).replace("-", "−");
 }
 
 /** @param {Figure} value */
@@ -47,12 +53,12 @@ export function range(ends, write = fixed) {
 export function tokens(count) {
   if (typeof count !== "number") return NONE;
   if (count < 10_000) return whole(count);
-  return count < 999_500 ? `${Math.round(count / 1e3)}k` : `${(count / 1e6).toFixed(1)}M`;
+  return count < 999_500 ? `${fixed(count / 1e3, 0)}k` : `${fixed(count / 1e6)}M`;
 }
 
 /** @param {Figure} usd */
 export function dollars(usd) {
-  return typeof usd === "number" ? `$${usd.toFixed(usd > 0 && usd < 0.1 ? 4 : 2)}` : NONE;
+  return typeof usd === "number" ? `$${fixed(usd, usd > 0 && usd < 0.1 ? 4 : 2)}` : NONE;
 }
 
 /** @param {number} seconds */

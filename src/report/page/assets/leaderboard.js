@@ -89,7 +89,7 @@ function rankingCard(ranking, histories) {
   return card(
     [program ?? tasks.join(", "), !tasks.includes(game) && badge(game), html("span.aside.muted", {}, counted(ranking.cases, "case"))],
     settingsLine({ ...ranking.settings, seed: program ? null : ranking.seed }),
-    scoreChart(rows, metrics, name, [{ heading: "Cost", kind: "figure.extra", cell: (row) => !row.control && dollars(row.usage.usd) }]),
+    scoreChart(rows, ranking, name, [{ heading: "Cost", kind: "figure.extra", cell: (row) => !row.control && dollars(row.usage.usd) }]),
     figures.length > 0 && html("div.figures", {}, figures),
     folded("All metrics", metricsTable(rows, metrics)),
     ranking.notes.map((note) => html("p.muted", {}, note)),

@@ -8,10 +8,10 @@ import { stageOf } from "./replay.js";
 import { link } from "./route.js";
 import { badge, card, folded, notice, rowName, table, tile, who } from "./widgets.js";
 
-/** @import { Check, Entry, Expectation, Gate, Row, Run, Task, Transcript, Verdict } from "./data.js" */
+/** @import { Check, EpisodeSummary, Expectation, Gate, Row, Run, Task, Transcript, Verdict } from "./data.js" */
 /** @import { View } from "./main.js" */
 
-const MOST_LIVE_BOARDS = 8;
+const MAX_LIVE_BOARDS = 8;
 
 /** @param {Run} run */
 function totals({ usage, episodes, planned, rows, seconds, status }) {
@@ -153,8 +153,9 @@ function taskCard(run, task) {
     card(
       [task.id, task.id !== task.game && badge(task.game), cases],
       settingsLine(task.settings),
-      scoreChart(rows, task.metrics, name),
+      scoreChart(rows, task, name),
       rows.map((row) => row.left_out && notice(`${rowName(row)}: ${row.left_out}.`)),
+      task.notes.map((note) => html("p.muted", {}, note)),
       models.length > 0 && folded("Rejections, tokens, cost and time", repliesTable(run, models), models.length <= 4),
       folded("All metrics", metricsTable(rows, task.metrics)),
     )
@@ -163,7 +164,7 @@ function taskCard(run, task) {
 
 /**
  * @param {Run} run
- * @param {Entry} entry
+ * @param {EpisodeSummary} entry
  * @param {?Transcript} transcript
  */
 function liveBoard(run, entry, transcript) {
@@ -180,7 +181,7 @@ function liveBoard(run, entry, transcript) {
  */
 export async function overview(run) {
   const playing = run.entries.filter((entry) => entry.state === "playing");
-  const shown = playing.toSorted((a, b) => a.place - b.place).slice(0, MOST_LIVE_BOARDS);
+  const shown = playing.toSorted((a, b) => a.place - b.place).slice(0, MAX_LIVE_BOARDS);
   const transcripts = await Promise.all(shown.map((entry) => loadTranscript(run, entry)));
   const waiting = run.planned - run.episodes - playing.length;
   const boards = () => html("div.thumbnails", {}, shown.map((entry, place) => liveBoard(run, entry, transcripts[place])));

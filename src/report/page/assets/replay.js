@@ -1,7 +1,7 @@
 // One episode: its board and controls, its story, and its transcript.
 
 import { turnView } from "./attempts.js";
-import { isMatch, loadTranscript, taskOf } from "./data.js";
+import { loadTranscript, taskOf } from "./data.js";
 import { fill, html, icon } from "./dom.js";
 import { brief, worded } from "./format.js";
 import { GAMES } from "./registry.js";
@@ -9,7 +9,7 @@ import { varied } from "./route.js";
 import { timeline } from "./timeline.js";
 import { badge, emptyState, notice, switches } from "./widgets.js";
 
-/** @import { Entry, Run, Transcript } from "./data.js" */
+/** @import { EpisodeSummary, Run, Transcript } from "./data.js" */
 /** @import { Stage } from "./registry.js" */
 /** @import { Route } from "./route.js" */
 
@@ -24,7 +24,7 @@ const FRAME_PAUSE = 110;
  */
 export function stageOf(run, { row, replay, color }) {
   const task = taskOf(run, row);
-  return task && replay && GAMES.get(task.game)?.stage(replay, task.backdrop, { color, isMatch: isMatch(task) });
+  return task && replay && GAMES.get(task.game)?.stage(replay, task.backdrop, { color, isMatch: task.match });
 }
 
 /**
@@ -211,7 +211,7 @@ export function replayView(run, transcript, { step: asked, onStep }) {
 
 /**
  * How an episode stands: its outcome, score and metrics.
- * @param {Entry} entry
+ * @param {EpisodeSummary} entry
  * @param {?Transcript} transcript
  */
 function standing(entry, transcript) {
@@ -235,7 +235,7 @@ function standing(entry, transcript) {
 
 /**
  * @param {Run} run
- * @param {Entry} entry
+ * @param {EpisodeSummary} entry
  * @param {Stepping} [stepping]
  */
 export async function episodePanel(run, entry, stepping = {}) {

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use super::opened::Opened;
+use super::opened::OpenRun;
 use crate::base::InputError;
 use crate::games::Registry;
 use crate::import::{self, Saved};
@@ -11,18 +11,18 @@ use crate::report::page::Site;
 use crate::results::{EPISODES_FILE, Run, run_folder};
 
 /// Runs whose entries stay in memory.
-const MOST_OPENED: usize = 8;
+const MAX_OPENED: usize = 8;
 
-pub struct Library {
+pub struct SavedRuns {
     pub(super) games: Registry,
     /// They need not exist yet.
     roots: Vec<PathBuf>,
     paths: HashMap<String, PathBuf>,
     /// The one that was used last comes last.
-    opened: Vec<(String, Opened)>,
+    opened: Vec<(String, OpenRun)>,
 }
 
-impl Library {
+impl SavedRuns {
     pub fn new(roots: Vec<PathBuf>, games: Registry) -> Self {
         Self {
             games,
@@ -39,18 +39,16 @@ impl Library {
     /// Looks for runs afresh, and gives those that may be shown, with notices of the rest.
     pub fn scan(&mut self) -> (Vec<Saved>, Vec<String>) {
         let (mut runs, mut notices) = (Vec::<Saved>::new(), Vec::new());
-        let roots: Vec<PathBuf> = self
-            .roots
-            .iter()
-            .filter(|root| root.exists())
-            .cloned()
-            .collect();
-        let (sound, broken): (Vec<_>, Vec<_>) = (roots.into_iter())
-            .map(|root| (self.check_root(&root), root))
-            .partition(|(checked, _)| checked.is_ok());
-        let mut damaged: Vec<InputError> =
-            broken.into_iter().filter_map(|(it, _)| it.err()).collect();
-        match import::find(&sound.into_iter().map(|(_, root)| root).collect::<Vec<_>>()) {
+        let mut damaged = Vec::new();
+        let mut roots = self.roots.clone();
+        roots.retain(|root| {
+            root.exists()
+                && self
+                    .check_root(root)
+                    .map_err(|error| damaged.push(error))
+                    .is_ok()
+        });
+        match import::find(&roots) {
             Ok(found) => {
                 runs = found.runs;
                 damaged.extend(found.damaged);
@@ -59,15 +57,9 @@ impl Library {
         }
         for error in damaged {
             // The cause may quote the file.
-            let outside = error
-                .file
-                .as_deref()
-                .map(Path::new)
-                .filter(|path| !self.holds(path));
-            notices.push(format!(
-                "Skipped: {}",
-                outside.map_or(error.clone(), leads_outside)
-            ));
+            let file = error.file.as_deref().map(Path::new);
+            let outside = file.filter(|path| !self.holds(path)).map(leads_outside);
+            notices.push(format!("Skipped: {}", outside.unwrap_or(error)));
         }
         runs.retain(|saved| {
             let refusal = self.check(saved).err();
@@ -75,10 +67,8 @@ impl Library {
             refusal.is_none()
         });
         let keys = Site::keys(&runs.iter().map(|saved| &saved.run).collect::<Vec<_>>());
-        self.paths = (keys
-            .into_iter()
-            .zip(runs.iter().map(|saved| saved.path.clone())))
-        .collect();
+        let paths = runs.iter().map(|saved| saved.path.clone());
+        self.paths = keys.into_iter().zip(paths).collect();
         (runs, notices)
     }
 
@@ -89,7 +79,7 @@ impl Library {
     }
 
     /// The run with this key, up to date; `None` when there is none.
-    pub fn open(&mut self, key: &str) -> Result<Option<&mut Opened>, InputError> {
+    pub fn open(&mut self, key: &str) -> Result<Option<&mut OpenRun>, InputError> {
         if !self.paths.contains_key(key) {
             self.scan();
         }
@@ -101,16 +91,16 @@ impl Library {
         let mut opened = match kept.filter(|opened| opened.is_of(path)) {
             Some(opened) => opened,
             None if !self.holds(path) => return Err(leads_outside(path)),
-            None => Opened::read(path, &self.games, |saved| self.check(saved))?,
+            None => OpenRun::read(path, &self.games, |saved| self.check(saved))?,
         };
         opened.catch_up()?;
-        if self.opened.len() == MOST_OPENED {
+        if self.opened.len() == MAX_OPENED {
             self.opened.remove(0);
         }
         Ok(Some(&mut self.opened.push_mut((key.to_owned(), opened)).1))
     }
 
-    /// A root that is itself a damaged run would otherwise hide all the others.
+    /// A search stops at a root that is itself a damaged run, so each is tried alone first.
     fn check_root(&self, root: &Path) -> Result<(), InputError> {
         match root.is_file() || root.join(crate::results::RUN_FILE).exists() {
             true if self.roots.len() > 1 => import::find(&[root.to_owned()]).map(drop),
