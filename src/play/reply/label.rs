@@ -12,14 +12,16 @@ use super::{last_bytes, pattern};
 use crate::play::State;
 
 /// What a label calls the answer.
-pub const NOUNS: &str = "move|answer|choice|play|decision|board|\
+pub const NOUNS: &str = "move|answer|choice|play|decision|\
     zug|antwort|coup|réponse|jugada|movimiento|respuesta|mossa|risposta|jogada|lance|resposta|\
     zet|ruch|hamle|ход|ответ|хід|\
-    走法|着法|招法|走棋|落子|落点|下法|答案|回答|指し手|着手|答え|착수|정답";
+    走法|着法|招法|走棋|落子|落点|下法|答案|回答|指し手|一手|着手|答え|수|정답";
+/// Nouns that often label something else.
+const WEAK_NOUNS: [&str; 5] = ["board", "uci", "san", "output", "result"];
 /// The words that may stand before a noun.
 const QUALIFIERS: &str = "the|a|new|better|improved|our|your|next|best|strongest|optimal|winning|chosen|selected|\
     recommended|suggested|proposed|preferred|correct|actual|legal|valid|uci|san|chess|gomoku|\
-    (?:white|black)(?:'s)?|mein|bester|mon|meilleur|mi|mejor|mia|migliore|minha|melhor";
+    (?:white|black)(?:'s)?|I(?:'ll| will)?|der|mein|bester?|mój|mon|meilleur|mi|mejor|mia|migliore|minha|melhor";
 /// The same, but these may follow any other word: "So here is my move:".
 const DECISIVE: &str = "my|final|corrected|revised|updated";
 /// The same as `QUALIFIERS`, in scripts whose words `\b` does not find.
@@ -29,17 +31,18 @@ const LEAD_INS: &str = concat!(
     r"(?:uci|san) *[:=]|\(?(?:x, ?y|col(?:umn)?, ?row)\b\)? *[:=]?|",
     r"[<\[{][a-z ]*\b(?:move|answer|board|here|uci|san|x, ?y)\b[a-z ]*[>\]}]|",
     r"(?:place |play )?(?:a |my )?(?:(?:[xo]|black|white)(?: stone)?|stone) (?:at|on|plays)\b|",
-    r"(?:play|place)(?: at)? ",
+    r"(?:play|place)(?: at)? |->|[✅✔👉🎯⭐]",
 );
 /// The bytes above a label in which the line that introduces it is sought.
 const MAX_LIST_BYTES: usize = 600;
 
 static LABEL: LazyLock<Regex> = LazyLock::new(|| {
     let lead = format!(r"(?:(?:\b(?:{QUALIFIERS}|{DECISIVE})|{OTHER_QUALIFIERS})[ *_]*)*");
-    let detail =
-        r" *\([^()\n]*\)| (?:for|in|as|to) [a-z]+(?: notation| format)?| here| is| will be";
+    let nouns = format!("{NOUNS}|{}", WEAK_NOUNS.join("|"));
+    let scope = "(?:for|in|as|to) (?:this |the )?[a-z]+(?: notation| format)?";
+    let detail = format!(r" *\([^()\n]*\)| {scope}| here| is| will be| would be|是|为");
     pattern(&format!(
-        r"(?m)(?<lead>{lead})(?<noun>{NOUNS})(?<number> #?[0-9]+)?(?<detail>(?:{detail})*)[*_` ]*(?<end>:|=|$)(?<lead_in>(?:[ *_`]*(?:{LEAD_INS}))*)"
+        r"(?m)(?<lead>{lead})(?<noun>{nouns})(?<number> #?[0-9]+)?(?<detail>(?:{detail})*)[*_` ]*(?<end>:|=|->|→|- |$)(?<lead_in>(?:[ *_`]*(?:{LEAD_INS}))*)"
     ))
 });
 static IS_DECISIVE: LazyLock<Regex> = LazyLock::new(|| pattern(&format!(r"\b(?:{DECISIVE})\b")));
@@ -91,7 +94,8 @@ fn strength(
     let thought = last_thought(before);
     let last_word = thought.split_whitespace().next_back().unwrap_or_default();
     // A long remark in brackets, "(stops Black's attack)", does not say whose move it is.
-    let detail = Some(&label["detail"]).filter(|it| it.split_whitespace().count() <= 2);
+    let is_long_remark = |it: &str| it.contains('(') && it.split_whitespace().count() > 2;
+    let detail = Some(&label["detail"]).filter(|it| !is_long_remark(it));
     let context = if is_final { last_word } else { thought };
     let parts = [context, &lead, detail.unwrap_or(""), &label["lead_in"]];
     if parts.iter().any(|part| is_aside(part, state))
@@ -104,7 +108,7 @@ fn strength(
     let is_bare = answer::bare(line, state).is_some();
     let has_colon = &label["end"] == ":";
     let may_be_a_step = label.name("number").is_some()
-        || noun == "board"
+        || WEAK_NOUNS.contains(&noun.as_str())
         || ["next", "your"].iter().any(|word| lead.contains(word))
         || is_under_an_aside(before, state);
     let is_in_prose = thought.contains(char::is_alphabetic) && !thought.ends_with('>') && !is_bare;
@@ -119,7 +123,7 @@ fn strength(
             !label["lead_in"].is_empty() && is_filler(content.lines().next().unwrap_or_default());
         let is_remark = line.split_whitespace().nth(2).is_some() && !REFUSAL.is_match(line);
         let is_plain = ["move", "answer"].contains(&noun.as_str());
-        is_plain && !is_weak && !is_placeholder && (is_final || !is_remark)
+        is_plain && !is_weak && !is_placeholder && !is_remark
     };
     counts.then_some(if is_weak {
         Strength::Weak

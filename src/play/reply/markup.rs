@@ -10,13 +10,17 @@ use super::pattern;
 use crate::play::Notation;
 
 /// Each pattern with its replacement, in the order in which they are applied.
-const REWRITES: [(&str, &str); 12] = [
+const REWRITES: [(&str, &str); 13] = [
     // GLM's box, then any other special token that a server left in.
     (
         r"<\|begin_of_box\|>([^<]*)<\|end_of_box\|>",
         r"\boxed{${1}}",
     ),
-    (r"<\|[^<>|\n]+\|>|<end_of_turn>|<eos>", "\n"),
+    (r"<\|[^<>|\n]+\|>|<end_of_turn>|<turn\|>|<eos>", "\n"),
+    (
+        r"<(/?)(?:best|final)_(?:move|answer)>|\[(/?)(?:MOVE|ANSWER)\]",
+        "<${1}${2}answer>",
+    ),
     // What is struck out, or a comment in code, is no answer.
     (
         r"~~[^~\n]+~~|<s>[^<]*</s>|<del>[^<]*</del>|/\*[^*\n]*\*/",
@@ -25,15 +29,15 @@ const REWRITES: [(&str, &str); 12] = [
     (r"</s>|<br ?/?>", "\n"),
     (r"\{,\}", ","),
     (
-        r"\\(?:text|math|operatorname|emph)[a-z]*\{([^{}]*)\}",
-        "${1}",
-    ),
-    (
         r" *\\(?:to|mapsto|(?:long)?rightarrow)\b *| *[⇒⟶➔➜➡] *",
         "->",
     ),
     (r" *\\times\b *", "x"),
     (r"\\(?:quad|qquad|left|right)\b|\\[;!]", " "),
+    (
+        r"\\(?:text|math|operatorname|emph)[a-z]*\{([^{}]*)\}",
+        "${1}",
+    ),
     (r"[【〖〔『《〈]", "["),
     (r"[】〗〕』》〉]", "]"),
     // A table's row of two cells is a label and its value.

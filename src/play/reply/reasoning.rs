@@ -9,8 +9,9 @@ use super::pattern;
 
 /// The marks that open and close a model's own reasoning, which always comes before its answer.
 /// Either may be missing: a chat template can write the first, and the model can stop early.
-const MARKS: [(&str, &str); 11] = [
+const MARKS: [(&str, &str); 14] = [
     ("<think>", "</think>"),
+    ("<|think|>", "<|/think|>"),
     // Mistral
     ("[THINK]", "[/THINK]"),
     // gpt-oss, with and without its special tokens
@@ -19,7 +20,9 @@ const MARKS: [(&str, &str); 11] = [
     // Gemma
     ("<|channel>thought", "<channel|>"),
     ("<unused94>", "<unused95>"),
-    // Seed, Kimi, Command, OpenThinker and Apertus
+    // MiniMax, LongCat, Seed, Kimi, Command, OpenThinker and Apertus
+    ("<mm:think>", "</mm:think>"),
+    ("<longcat_think>", "</longcat_think>"),
     ("<seed:think>", "</seed:think>"),
     ("◁think▷", "◁/think▷"),
     ("<|START_THINKING|>", "<|END_THINKING|>"),
@@ -30,13 +33,20 @@ const MARKS: [(&str, &str); 11] = [
 /// The tags that a prompt may ask for, whose block may also follow the answer.
 const TAGS: &str = "thinking|thoughts?|reasoning|analysis|reflection|scratchpad";
 
-static OPENING: LazyLock<Regex> = LazyLock::new(|| any_of(MARKS.map(|(opens, _)| opens)));
-static CLOSING: LazyLock<Regex> = LazyLock::new(|| any_of(MARKS.map(|(_, closes)| closes)));
+static OPENING: LazyLock<Regex> = LazyLock::new(|| pattern(&any_of(MARKS.map(|(opens, _)| opens))));
+static CLOSING: LazyLock<Regex> = LazyLock::new(|| {
+    // gpt-oss ends every message alike, so that mark closes reasoning only after its opening.
+    let analysis = r"<\|channel\|>analysis<\|message\|>[^<]*<\|end\|>(?:<\|start\|>assistant)?";
+    pattern(&format!(
+        "{analysis}|{}",
+        any_of(MARKS.map(|(_, closes)| closes))
+    ))
+});
 static TAG: LazyLock<Regex> = LazyLock::new(|| pattern(&format!("</?(?:{TAGS})>")));
 static ANSWER_TAG: LazyLock<Regex> = LazyLock::new(|| pattern("<answer>|<move>"));
 
-fn any_of(marks: [&str; MARKS.len()]) -> Regex {
-    pattern(&marks.map(regex::escape).join("|"))
+fn any_of(marks: [&str; MARKS.len()]) -> String {
+    marks.map(regex::escape).join("|")
 }
 
 /// The reply without its reasoning.

@@ -30,10 +30,11 @@ pub static ANNOUNCEMENT: LazyLock<Regex> = LazyLock::new(|| {
 /// Ends the words before a move that is chosen.
 static LEADS_TO: LazyLock<Regex> = LazyLock::new(|| {
     let label = format!(
-        "(?:{}|{BEST}|instead|correction|conclusion)[ 0-9*_]*:",
+        "(?:{}|{BEST}|instead|correction)[ 0-9*_]*(?::|- )",
         label::NOUNS
     );
-    let verdict = format!(r"\b(?:(?:{BEST}) (?:is|would be|to play)|(?:should|must) play)");
+    let best_is = format!("(?:{BEST})(?: (?:move|choice|option)[^,.;]*)? (?:is|would be|to play)");
+    let verdict = format!(r"\b(?:{best_is}|(?:should|must) play|(?:white|black) plays|uci is)");
     let announcement = ANNOUNCEMENT.as_str();
     pattern(&format!(
         r"(?:{announcement}|{label}|{verdict}|^[ ,]*play|选择|改为)[^a-z]{{0,12}}$"
@@ -42,29 +43,29 @@ static LEADS_TO: LazyLock<Regex> = LazyLock::new(|| {
 /// Opens the words after a move that is chosen.
 static IS_CHOSEN: LazyLock<Regex> = LazyLock::new(|| {
     let is = "(?:is|looks|seems|would be) (?:(?:actually|clearly|even|much|the|a|my) )*";
-    let praise = format!("{is}(?:{BEST}|choice|pick|answer|move)");
+    let praise = format!("{is}(?:{BEST}|choice|pick|answer|move|most|way to go)");
     pattern(&format!(
         r"^[ *_`)\]!]*(?:instead(?:[.!,]|$)|it is[.!]|{praise}\b)"
     ))
 });
 /// Opens the words after a move that is only planned.
 static IS_PLANNED: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(r"^[^,.;]{0,40}\b(?:next|later|afterwards?|soon|follow|if|after|too|also)\b")
+    pattern(r"^[^,.;]{0,40}\b(?:next|later|afterwards?|soon|follow|if|after [^a]\S*|too|also)\b")
 });
 /// Casts doubt on all that came before.
 static DOUBT: LazyLock<Regex> = LazyLock::new(|| {
-    let opening = r"wait|hold on|actually|no[,.!]|instead[,:]|(?:move|answer)[*_]*:";
-    let anywhere = "oops|sorry|hmm+|correction|scratch that|on (?:second|further) thoughts?|\
+    let opening = r"wait|hold on|actually|no[,.!]|instead[,:]|(?:final )?(?:move|answer)[*_]*:";
+    let anywhere = "oops|sorry|hmm+|correction|scra(?:tch|p) that|on (?:second|further) thoughts?|\
                     (?:on|upon) (?:further )?reflection|reconsider|chang(?:e|ed|ing) my|my mistake|\
                     (?:that|this|it)(?: move| point)?(?: is|'s) (?:illegal|occupied|taken|wrong|a mistake|a blunder)";
     pattern(&format!(
-        r"(?:^[^a-z]*|\b(?:but|oh) )(?:{opening})|\b(?:{anywhere})\b|等等|不对"
+        r"(?:^[^a-z]*|\b(?:but|oh|no) )(?:{opening})|\b(?:{anywhere})\b|等等|不对"
     ))
 });
 /// Opens a sentence that sums up, or is a heading that does.
 static CONCLUSION: LazyLock<Regex> = LazyLock::new(|| {
-    let words = "so|therefore|thus|hence|overall|ultimately|finally|in the end|conclusion|verdict";
-    pattern(&format!(r"^[^a-z]*(?:in )?(?:{words})\b"))
+    let words = "so|therefore|thus|hence|overall|ultimately|finally|in the end|on balance|conclusion|verdict";
+    pattern(&format!(r"^[^a-z]*(?:in )?(?:{words})\b[ ,:*]*"))
 });
 /// In a heading, says that the move below it is the one to play.
 static CHOICE: LazyLock<Regex> = LazyLock::new(|| {
@@ -78,46 +79,68 @@ pub fn settles_on_another(meant: &str, rest: &str, state: &dyn State) -> bool {
     let is_other = |other: &str| other != meant && !state.same_move(meant, other);
     // After a doubt, the last move that the reply names must be its answer again.
     let (mut has_doubt, mut last_is_other) = (false, false);
-    let mut line_above = "";
+    let mut heading = Heading::default();
     for line in rest.lines().filter(|line| !is_filler(line)) {
-        let bare = answer::bare(line, state);
-        let is_illustration = is_item(line) || introduces_illustration(line_above, state);
-        if bare.as_deref().is_some_and(is_other) && !is_illustration {
+        let (bare, is_listed) = (answer::bare(line, state), is_item(line));
+        let is_set_apart = bare.is_some() || heading.is_conclusion || line.contains("** (");
+        let may_answer = is_set_apart && !is_listed && !heading.illustrates;
+        if may_answer && answer::leading(line, state).is_ok_and(|it| is_other(&it)) {
             return true;
         }
-        if bare.is_none() {
-            line_above = line;
-        }
-        for sentence in SENTENCE.find_iter(line).map(|it| it.as_str()) {
+        let sentences = SENTENCE.find_iter(line).map(|it| it.as_str());
+        for sentence in sentences.filter(|_| !(is_listed && heading.is_aside)) {
             has_doubt |= DOUBT.is_match(sentence);
-            let is_conclusion = CONCLUSION.is_match(sentence);
+            let conclusion = CONCLUSION.find(sentence).map(|it| it.end());
             for (before, named, after) in mentions(sentence, state) {
                 last_is_other = is_other(&named);
-                if last_is_other && is_chosen(before, after, is_conclusion, state) {
+                if last_is_other && is_chosen(before, after, conclusion, state) {
                     return true;
                 }
             }
+        }
+        if bare.is_none() && !is_listed {
+            heading = Heading::of(line, state);
         }
         last_is_other &= has_doubt;
     }
     last_is_other
 }
 
-/// Whether the moves below `line` only show something, as those below "After one step:" do.
-fn introduces_illustration(line: &str, state: &dyn State) -> bool {
-    let words = line.trim_end_matches([' ', '*', '_', ':']);
-    let is_heading = !words.is_empty() && !words.ends_with(['.', '!', '?']);
-    let is_choice = CHOICE.is_match(last_thought(words)) || CONCLUSION.is_match(words);
-    is_heading && (is_aside(words, state) || !is_choice)
+/// What a line says of the moves below it. A whole sentence says nothing.
+#[derive(Default)]
+struct Heading {
+    /// As "Black's replies:".
+    is_aside: bool,
+    /// The moves only show something, as those below "It turns into:" do.
+    illustrates: bool,
+    is_conclusion: bool,
 }
 
-fn is_chosen(before: &str, after: &str, is_conclusion: bool, state: &dyn State) -> bool {
+impl Heading {
+    fn of(line: &str, state: &dyn State) -> Self {
+        let words = line.trim_end_matches([' ', '*', '_', ':']);
+        if words.ends_with(['.', '!', '?']) {
+            return Self::default();
+        }
+        let (is_aside, is_conclusion) = (is_aside(words, state), CONCLUSION.is_match(words));
+        let is_choice = is_conclusion || CHOICE.is_match(last_thought(words));
+        let illustrates = is_aside || !is_choice;
+        Self {
+            is_aside,
+            illustrates,
+            is_conclusion,
+        }
+    }
+}
+
+/// `conclusion` is where the word ends with which the sentence sums up, if it does.
+fn is_chosen(before: &str, after: &str, conclusion: Option<usize>, state: &dyn State) -> bool {
     let is_stressed = before.ends_with("**") || before.ends_with('`');
+    let is_concluded = conclusion.is_some_and(|end| is_stressed || end == before.len());
     // Without the move's number, whose dot would end the thought.
     let before = before.strip_suffix(". ").unwrap_or(before);
-    let is_picked = LEADS_TO.is_match(last_thought(before))
-        || IS_CHOSEN.is_match(after)
-        || (is_conclusion && is_stressed);
+    let is_picked =
+        LEADS_TO.is_match(last_thought(before)) || IS_CHOSEN.is_match(after) || is_concluded;
     is_picked && !is_aside(before, state) && !IS_PLANNED.is_match(after)
 }
 
