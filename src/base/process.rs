@@ -12,8 +12,8 @@ use super::clock::{Instant, timeout_at};
 use super::{Fault, InputError, Workspace};
 
 /// The rest of a longer line is dropped, so that an engine cannot fill the memory.
-const LONGEST_LINE: usize = 1 << 16;
-const WRITE_PATIENCE: Duration = Duration::from_secs(30);
+const MAX_LINE_BYTES: usize = 1 << 16;
+const WRITE_TIMEOUT: Duration = Duration::from_secs(30);
 
 /// A program that was found, with its arguments.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
@@ -112,7 +112,7 @@ impl LineProcess {
 
     /// Sends `text` as it is; the caller adds its protocol's line ends.
     pub async fn send(&mut self, text: &str) -> Result<(), Fault> {
-        let deadline = Instant::now() + WRITE_PATIENCE;
+        let deadline = Instant::now() + WRITE_TIMEOUT;
         match timeout_at(deadline, self.input.write_all(text.as_bytes())).await {
             Some(Ok(())) => Ok(()),
             Some(Err(_)) => Err(self.fault("died")),
@@ -146,7 +146,7 @@ impl LineProcess {
             }
             let end = bytes.iter().position(|byte| matches!(byte, b'\n' | b'\r'));
             let length = end.unwrap_or(bytes.len());
-            let kept = length.min(LONGEST_LINE - self.line.len());
+            let kept = length.min(MAX_LINE_BYTES - self.line.len());
             self.line.extend_from_slice(&bytes[..kept]);
             self.output.consume(length + usize::from(end.is_some()));
             if end.is_some() {

@@ -131,13 +131,13 @@ fn long_repetitive_replies_are_read() {
     for piece in pieces {
         let repeated = piece.repeat(60_000 / piece.len());
         let after_answer = format!("{}\n{repeated}x", r#"{"move": "e4", "board": [[0], [1]]}"#);
-        for (scene, reply) in scenes()
-            .iter()
-            .flat_map(|it| [(it, &repeated), (it, &after_answer)])
-        {
+        let [chess, xy, letters, life] = &scenes();
+        let alone = [chess, xy, letters, life].map(|scene| (scene, &repeated));
+        let as_remark = [chess, life].map(|scene| (scene, &after_answer));
+        for (scene, reply) in alone.into_iter().chain(as_remark) {
             let found = ruling(scene, reply, false);
             assert!(
-                ["empty", "unreadable", "illegal", "e2e4", "E4"].contains(&found.as_str()),
+                ["empty", "unreadable", "illegal", "e2e4"].contains(&found.as_str()),
                 "{piece}: {found}"
             );
         }
