@@ -9,6 +9,7 @@ use super::expect::{Expectation, expectations};
 use super::faults::Side;
 use super::paired;
 use super::pairing::{Pairing, comparable};
+use super::sequential;
 use super::setup_change::{self, SetupChange};
 use super::verdict::{self, Finding, Purpose, Test, Verdict};
 use crate::base::text::counted;
@@ -67,6 +68,10 @@ pub struct RowVerdict {
 pub fn compare(base: &Run, new: &Run, strict: bool) -> Comparison {
     let baseline = Baseline::of(base);
     let mut comparison = Comparison::of(&Pairing::of(&baseline, new), new, strict);
+    for row in &base.rows {
+        let biased = |stop| format!("in the base run, {} {stop}, so it is biased", row.label());
+        comparison.warnings.extend(row.early_stop().map(biased));
+    }
     if let Some(shortfall) = shortfall(base) {
         comparison
             .incomplete
@@ -186,22 +191,32 @@ impl Comparison {
                 task,
                 &paired::shared(task, sides[0].cases, sides[1].cases),
             );
-            let purpose = if row.control {
-                Purpose::Control
-            } else {
-                Purpose::Gate
+            let sequence = row.sequence.as_ref().filter(|it| it.tests > 0);
+            let purpose = match sequence {
+                _ if row.control => Purpose::Control,
+                Some(_) => Purpose::Sequential,
+                None => Purpose::Gate,
             };
+            if let Some(stop) = row.early_stop().filter(|_| sequence.is_none()) {
+                (self.warnings).push(format!("{} {stop}, so its verdict is biased", row.label()));
+            }
             for metric in task.gated_metrics() {
                 tests.push(Test::new(task, metric, sides, purpose));
                 // A control on a clock is outside the correction, so it must not raise an alarm.
-                places.push((self.rows.len(), row.control && task.timed));
+                let is_for_scale = row.control && task.timed;
+                let sequential = sequence.map(|sequence| (task, metric, sequence, base));
+                places.push((self.rows.len(), is_for_scale, sequential));
                 self.rows.push(RowVerdict {
                     reason: drift.clone(),
                     ..RowVerdict::untested(row, Some(base), Verdict::Inconclusive)
                 });
             }
         }
-        for ((place, is_for_scale), finding) in places.into_iter().zip(verdict::decide(&tests)) {
+        let findings = verdict::decide(&tests);
+        for ((place, is_for_scale, sequential), mut finding) in places.into_iter().zip(findings) {
+            if let Some((task, metric, sequence, base)) = sequential {
+                sequential::judge(&mut finding, task, metric, sequence, base);
+            }
             let row = &mut self.rows[place];
             let is_doubtful = finding.verdict == Verdict::Inconclusive || row.reason.is_some();
             let fails = finding.verdict == Verdict::Regressed || (self.strict && is_doubtful);

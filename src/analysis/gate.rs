@@ -48,6 +48,14 @@ pub fn baseline_of(run: &Run) -> Result<Option<Baseline>, InputError> {
 /// Reads a run that must stand for its whole suite.
 pub fn read_whole(path: &Path) -> Result<Run, InputError> {
     let run = Run::read(path)?;
+    if let Some((row, stop)) = run.rows.iter().find_map(|it| Some((it, it.early_stop()?))) {
+        let message = format!(
+            "this run cannot be a baseline, since {} {stop}, and a score at a chosen stop is biased",
+            row.label()
+        );
+        let help = "play every episode: run with --no-baseline, and without a race";
+        return Err(InputError::new(message).help(help).in_file(path.display()));
+    }
     let Some(shortfall) = shortfall(&run) else {
         return Ok(run);
     };

@@ -33,6 +33,7 @@ mod pool;
 mod power;
 mod ratings;
 mod row;
+mod sequential;
 mod setup_change;
 mod sign_flip;
 #[cfg(test)]
@@ -47,6 +48,7 @@ pub use gate::gate;
 pub use leaderboard::{Leaderboard, Ranking, Standing, leaderboard};
 pub use paired::Change;
 pub use ratings::{Rating, Ratings};
+pub use sequential::Evidence;
 pub use setup_change::SetupChange;
 pub use verdict::{Finding, Verdict, WorstCase};
 
@@ -57,4 +59,7 @@ pub(crate) use pairing::Pairing;
 pub(crate) use pool::pool;
 pub(crate) use power::{check_pairing, too_small};
 pub(crate) use row::{label, row, short_label, warnings};
+pub(crate) use sequential::{
+    Admission, BaseValues, Monitor, RowProgress, gated_values, order_of_pass,
+};
 pub(crate) use verdict::against_first;

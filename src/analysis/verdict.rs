@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::faults::{self, Side};
 use super::paired::{self, Change, Paired};
+use super::sequential::Evidence;
 use super::sign_flip::fewest_cases;
 use crate::results::{Gate, Metric, Row, TaskRecord};
 
@@ -30,6 +31,8 @@ pub enum Verdict {
     Missing,
     /// The row was played under other conditions, or on other cases.
     Incomparable,
+    /// A drop of the gate's `detect` is ruled out.
+    Held,
 }
 
 impl fmt::Display for Verdict {
@@ -80,6 +83,8 @@ pub struct Finding {
     /// The result if those episodes had gone badly; null when none is left out. Where its verdict
     /// differs from that of the finished episodes, the row is inconclusive.
     pub worst_case: Option<WorstCase>,
+    /// How a sequential gate came to its verdict; null for a fixed test.
+    pub evidence: Option<Evidence>,
 }
 
 /// A comparison in which the row's faults have the worst score, and a baseline's the best.
@@ -109,6 +114,8 @@ impl Finding {
 pub enum Purpose {
     /// A model's row against its baseline.
     Gate,
+    /// A model's row that the sequential gate judges. It only takes its share of `alpha` here.
+    Sequential,
     /// A control against its baseline. It takes no share of `alpha`.
     Control,
     /// Two rows of one run.
@@ -142,7 +149,7 @@ impl<'a> Test<'a> {
             // What a baseline lacks hides a drop only if it went well.
             let before = match purpose {
                 Purpose::Experiment => worst,
-                Purpose::Gate | Purpose::Control => best,
+                Purpose::Gate | Purpose::Sequential | Purpose::Control => best,
             };
             paired(
                 &base.filled(task, metric, before, new.cases),
@@ -166,6 +173,20 @@ impl<'a> Test<'a> {
             && paired.cases >= fewest_cases(self.gate.alpha, paired.arrangements)
     }
 
+    /// For a row that could not stop early, such as one that was played in shards.
+    fn rules_out_drop(&self, paired: &Paired) -> bool {
+        let detect = self.gate.detect.filter(|_| self.purpose == Purpose::Gate);
+        let drop = paired.difference
+            * if self.metric.lower_is_better {
+                1.0
+            } else {
+                -1.0
+            };
+        (detect.zip(paired.spread.half_width(self.gate.power()))).is_some_and(|(detect, noise)| {
+            drop + noise < detect / 100.0 * paired::scale(self.metric, paired.base)
+        })
+    }
+
     fn finding(&self, paired: &Paired, adjusted: [Option<f64>; 2], family: usize) -> Finding {
         let is_fall = paired.difference < 0.0;
         let is_worse = is_fall != self.metric.lower_is_better;
@@ -181,6 +202,7 @@ impl<'a> Test<'a> {
         let verdict = match is_large && p_adjusted <= self.gate.alpha {
             true if is_worse => Verdict::Regressed,
             true => Verdict::Improved,
+            false if self.rules_out_drop(paired) => Verdict::Held,
             false if paired.changed == 0 || paired.interval.is_some_and(is_inside) => Verdict::Same,
             false => Verdict::Inconclusive,
         };
@@ -241,6 +263,9 @@ fn corrected<'t, 'a>(
 ) -> Vec<Finding> {
     let adjusted = |worse: bool| {
         let p = |test: &'t Test<'a>| {
+            if test.purpose == Purpose::Sequential {
+                return Some(1.0);
+            }
             let tails = evidence(test).filter(|it| test.shares_alpha(it))?.tails;
             let is_fall = worse != test.metric.lower_is_better;
             Some(if is_fall { tails.fall } else { tails.rise })

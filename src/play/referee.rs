@@ -37,7 +37,7 @@ impl Limits {
 }
 
 /// Names a row.
-#[derive(Debug, Clone, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct RowKey {
     pub task: String,
     pub player: String,

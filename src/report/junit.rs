@@ -56,7 +56,7 @@ pub fn junit(comparison: &Comparison, run: &Run, out: &mut dyn Write) -> io::Res
         );
     }
     for row in run.rows.iter().filter(|_| comparison.rows.is_empty()) {
-        let is_whole = row.episodes >= row.planned;
+        let is_whole = row.episodes_left() == 0;
         let status = if is_whole {
             TestCaseStatus::success()
         } else {
@@ -69,6 +69,7 @@ pub fn junit(comparison: &Comparison, run: &Run, out: &mut dyn Write) -> io::Res
             row.episodes,
             row.planned
         );
+        message.extend(row.stopped.map(|stop| format!("; {stop}")));
         let faults = (run.suite.task(&row.task)).and_then(|task| left_out(task, row));
         message.extend(faults.map(|faults| format!("; {faults}")));
         add(&row.task, &row.label(), status, &message);

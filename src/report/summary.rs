@@ -154,7 +154,8 @@ fn rejection_rate(row: &Row) -> String {
 
 fn note(task: &TaskRecord, row: &Row) -> Option<String> {
     let mut facts = Vec::new();
-    if row.episodes < row.planned {
+    facts.extend(row.early_stop());
+    if row.episodes_left() > 0 {
         facts.push(format!(
             "{} of {} finished",
             row.episodes,

@@ -84,6 +84,7 @@ pub fn outcome(comparison: &Comparison) -> String {
         Incomparable,
         Inconclusive,
         Improved,
+        Held,
         Same,
         New,
     ]
@@ -151,6 +152,13 @@ pub fn explanation(row: &RowVerdict, run: &Run) -> String {
         Verdict::Missing => "missing: only the baseline has it. If that is meant, run `evalrun accept RUN --replace`".to_owned(),
         Verdict::Incomparable => verdict.to_string(),
         _ if finding.cases == 0 => format!("{verdict}: no case has `{}` on both sides", finding.metric),
+        _ if finding.evidence.is_some() => format!(
+            "{verdict}: {} went from {} to {} on {}",
+            finding.metric,
+            number(finding.base, decimals),
+            number(finding.new, decimals),
+            counted(finding.cases, "case"),
+        ),
         _ => format!(
             "{verdict}: {} went from {} to {} on {} (p = {})",
             finding.metric,
@@ -168,6 +176,14 @@ pub fn explanation(row: &RowVerdict, run: &Run) -> String {
 pub fn reasons(row: &RowVerdict, run: &Run) -> Vec<String> {
     let (finding, decimals) = (&row.finding, decimals(row, run));
     let mut reasons = Vec::from_iter(row.reason.clone());
+    reasons.extend(finding.evidence.as_ref().map(|evidence| {
+        let (plays, detect) = (counted(evidence.plays, "play"), evidence.detect);
+        match finding.verdict {
+            Verdict::Regressed => format!("a drop was proved after {plays}"),
+            Verdict::Held => format!("a drop of {detect} was ruled out after {plays}"),
+            _ => format!("{plays} neither proved a drop nor ruled out one of {detect}"),
+        }
+    }));
     for (faults, whose) in [(finding.faults, ""), (finding.base_faults, " of the base")] {
         if faults > 0 {
             reasons.push(format!(
@@ -225,7 +241,7 @@ pub fn caveats(row: &RowVerdict, run: &Run) -> Vec<String> {
         ));
     }
     let played = (run.suite.task(&row.task)).map_or(0, |task| task.cases);
-    if (1..played).contains(&finding.cases) {
+    if (1..played).contains(&finding.cases) && finding.evidence.is_none() {
         remarks.push(format!(
             "compared on {} of its {played} cases",
             finding.cases
@@ -240,7 +256,10 @@ pub fn caveats(row: &RowVerdict, run: &Run) -> Vec<String> {
     }
     if finding.verdict == Verdict::Inconclusive && finding.cases == 0 {
         remarks.push("no case has a value on both sides".to_owned());
-    } else if finding.verdict == Verdict::Inconclusive && finding.worst_case.is_none() {
+    } else if finding.verdict == Verdict::Inconclusive
+        && finding.worst_case.is_none()
+        && finding.evidence.is_none()
+    {
         let cases = counted(finding.cases, "case");
         remarks.push(match finding.detectable {
             Some(drop) => format!(

@@ -6,6 +6,7 @@ mod folder;
 mod metrics;
 mod run;
 pub(crate) mod schema;
+mod sequence;
 mod setup;
 mod suite;
 mod usage;
@@ -21,6 +22,7 @@ pub use metrics::{Metric, Metrics};
 pub use run::{
     CaseResult, FORMAT, FaultRecord, GateOverrides, Rejections, Row, Run, Shard, Status,
 };
+pub use sequence::{Play, Sequence, Stop};
 pub(crate) use setup::Setup;
 pub(crate) use suite::UNLIMITED_ATTEMPTS;
 pub use suite::{

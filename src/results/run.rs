@@ -6,7 +6,9 @@ use std::fmt;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Digest, Metrics, RejectionKind, SuiteRecord, Usage, first_reader, is_default};
+use super::{
+    Digest, Metrics, RejectionKind, Sequence, Stop, SuiteRecord, Usage, first_reader, is_default,
+};
 
 /// The format of the runs that this version writes.
 pub const FORMAT: u32 = 1;
@@ -33,6 +35,9 @@ pub struct Run {
     /// The share of the suite's episodes that this run holds, when it is not all of them.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub shard: Option<Shard>,
+    /// The seed of the order in which rows that may stop early play their cases.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub order_seed: Option<u64>,
     /// The program whose result file this was read from, when evalrun did not play it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub imported_from: Option<String>,
@@ -59,7 +64,7 @@ pub struct Run {
 impl Run {
     /// Whether every episode is finished.
     pub(crate) fn is_whole(&self) -> bool {
-        self.rows.iter().all(|row| row.episodes >= row.planned)
+        self.rows.iter().all(|row| row.episodes_left() == 0)
     }
 
     /// The path of the baseline that judges the run.
@@ -90,7 +95,8 @@ pub enum Status {
     /// It is going, or it was killed.
     #[default]
     Running,
-    /// Every episode is finished, but for the faults that `max_fault_rate` allows.
+    /// Every episode is finished, but for those of rows that stopped early and the faults that
+    /// `max_fault_rate` allows.
     Complete,
     /// Faults, the budget or an interruption left episodes unfinished.
     Incomplete,
@@ -164,6 +170,9 @@ pub struct Row {
     pub episodes: u64,
     /// Episodes that met a fault, and are unfinished.
     pub faults: u64,
+    /// Why it stopped before its last episode. Its score is then biased.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub stopped: Option<Stop>,
     /// The mean over the cases; null with no finished episode.
     pub score: Option<f64>,
     /// The score's 95% interval.
@@ -187,9 +196,28 @@ pub struct Row {
     pub ms: u64,
     /// The cases that have a finished episode, in the task's order.
     pub cases: Vec<CaseResult>,
+    /// The plays that a sequential gate or a race counted.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub sequence: Option<Sequence>,
 }
 
 impl Row {
+    /// The episodes that it still needs, those that met a fault included.
+    pub(crate) fn episodes_left(&self) -> u64 {
+        match self.stopped {
+            Some(_) => 0,
+            None => self.planned.saturating_sub(self.episodes),
+        }
+    }
+
+    /// Why and when it stopped early, as the rest of a sentence about it.
+    pub(crate) fn early_stop(&self) -> Option<String> {
+        Some(format!(
+            "stopped early ({}) after {} of {} episodes",
+            self.stopped?, self.episodes, self.planned
+        ))
+    }
+
     /// The row's `score`, or another metric.
     pub fn value(&self, metric: &str) -> Option<f64> {
         match metric {

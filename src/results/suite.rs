@@ -25,6 +25,9 @@ pub struct SuiteRecord {
     pub budget: Budget,
     /// The share of a row's episodes that may fault in a complete run.
     pub max_fault_rate: f64,
+    /// Whether a model's row is dropped once another row of its task is proved better.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub race: bool,
     /// The absolute path of the baseline that the suite or `--baseline` names.
     pub baseline: Option<String>,
     /// What the command line chose in place of the suite.
@@ -39,6 +42,11 @@ pub struct SuiteRecord {
 }
 
 impl SuiteRecord {
+    /// How many of a row's `planned` episodes may fault in a complete run.
+    pub(crate) fn allowed_faults(&self, planned: u64) -> u64 {
+        (self.max_fault_rate * planned as f64 + 1e-9) as u64
+    }
+
     /// The task with this id.
     pub fn task(&self, id: &str) -> Option<&TaskRecord> {
         self.tasks.iter().find(|task| task.id == id)
@@ -88,6 +96,18 @@ pub struct Gate {
     pub margin: f64,
     /// The accepted chance of a false alarm, for the whole gate.
     pub alpha: f64,
+    /// The drop that must be caught, in the unit of `margin`. It makes the gate sequential.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub detect: Option<f64>,
+    /// The chance of catching a drop of `detect`, when it is not the default.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub power: Option<f64>,
+}
+
+impl Gate {
+    pub(crate) fn power(&self) -> f64 {
+        self.power.unwrap_or(0.9)
+    }
 }
 
 impl Default for Gate {
@@ -96,6 +116,8 @@ impl Default for Gate {
             metrics: vec!["score".to_owned()],
             margin: 5.0,
             alpha: 0.05,
+            detect: None,
+            power: None,
         }
     }
 }

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use super::episode::OpenEpisode;
+use crate::analysis::{Evidence, RowProgress};
 use crate::model::Notice;
 use crate::play::RowKey;
 use crate::results::{Attempt, Episode, Run};
@@ -23,6 +24,15 @@ pub enum Event<'a> {
         case: &'a str,
         round: u32,
         message: &'a str,
+    },
+    /// The evidence on a row that may stop early has changed.
+    Counted {
+        row: &'a RowKey,
+        progress: RowProgress,
+        /// The episodes that the row will not play, when it has just stopped.
+        skipped: u64,
+        /// Makes the sequential gate's evidence for each metric.
+        evidence: &'a dyn Fn() -> Vec<Evidence>,
     },
     /// A model's client waits, or shows an exchange.
     Noticed {

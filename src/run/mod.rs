@@ -23,6 +23,7 @@ mod runner;
 mod scheduler;
 mod shard;
 mod steps;
+mod stopping;
 mod totals;
 mod verify;
 

@@ -13,6 +13,8 @@ pub struct Options {
     pub out: Option<PathBuf>,
     pub resume: bool,
     pub shard: Option<Shard>,
+    /// By default it is drawn afresh, or is that of the run that is resumed.
+    pub order_seed: Option<u64>,
     pub debug_http: bool,
     pub gate: GateOverrides,
     pub listeners: Listeners,

@@ -7,7 +7,7 @@ use crate::results::Usage;
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Progress {
-    /// The episodes that the run has when it is whole.
+    /// The episodes that the run has when it is whole. It falls when a row stops early.
     pub planned: u64,
     /// Finished episodes.
     pub episodes: u64,
@@ -25,6 +25,7 @@ impl Progress {
             Event::Replied(attempt) => self.usage += attempt.usage,
             Event::Finished(_) => self.episodes += 1,
             Event::Faulted { .. } => self.faults += 1,
+            Event::Counted { skipped, .. } => self.planned = self.planned.saturating_sub(*skipped),
             _ => return false,
         }
         true
@@ -32,7 +33,11 @@ impl Progress {
 
     pub(crate) fn of(run: &crate::results::Run) -> Self {
         Self {
-            planned: run.rows.iter().map(|row| row.planned).sum(),
+            planned: (run
+                .rows
+                .iter()
+                .map(|row| row.episodes + row.episodes_left()))
+            .sum(),
             episodes: run.rows.iter().map(|row| row.episodes).sum(),
             faults: 0,
             usage: run.usage,

@@ -13,6 +13,7 @@ use super::error::EpisodeError;
 use super::events::{Event, Listeners};
 use super::journal::{EpisodeId, Journal, Line, row_id};
 use super::log::Log;
+use super::stopping::EarlyStopping;
 use super::totals::{Totals, key_of, key_of_episode};
 use crate::base::{files, locked};
 use crate::play::RowKey;
@@ -27,6 +28,7 @@ pub struct Recorder {
     pub journal: Journal,
     pub episodes: Log,
     totals: Mutex<Totals>,
+    pub stopping: EarlyStopping,
     pub listeners: Listeners,
     /// Cancelled when the run must end: no episode and no request starts after it.
     pub halt: CancellationToken,
@@ -43,6 +45,7 @@ impl Recorder {
         journal: Journal,
         episodes: Log,
         totals: Totals,
+        stopping: EarlyStopping,
         listeners: Listeners,
         halt: CancellationToken,
     ) -> Self {
@@ -50,6 +53,7 @@ impl Recorder {
             journal,
             episodes,
             totals: Mutex::new(totals),
+            stopping,
             listeners,
             halt,
             faults: Mutex::default(),
@@ -98,6 +102,7 @@ impl Recorder {
         // The totals were made from the plan's rows, so they have this one.
         let _ = locked(&self.totals).add(&key_of_episode(episode), episode);
         self.listeners.emit(&Event::Finished(episode));
+        self.stopping.finished(episode);
         Ok(())
     }
 
@@ -128,6 +133,7 @@ impl Recorder {
             (row.unfinished_usage, row.unfinished_opponent_usage) = (spent.player, spent.opponent);
         }
         locked(&self.totals).fill(run);
+        self.stopping.fill(run);
         run.faults = locked(&self.faults).clone();
     }
 

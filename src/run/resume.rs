@@ -37,6 +37,11 @@ pub fn earlier_run(
         let [was, is] = shards.map(|shard| shard.map_or("none".to_owned(), |it| it.to_string()));
         changes.push(format!("the shard changed from {was} to {is}"));
     }
+    if let (Some(was), Some(is)) = (earlier.order_seed, planned.order_seed)
+        && was != is
+    {
+        changes.push(format!("the order seed changed from {was} to {is}"));
+    }
     match changes.is_empty() {
         true => Ok((earlier, warning)),
         false => Err(refusal(folder, &changes.join("; "))),

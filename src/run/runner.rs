@@ -15,6 +15,7 @@ use super::options::Options;
 use super::recorder::{Recorder, unwritable_message};
 use super::scheduler::Scheduler;
 use super::shard::Share;
+use super::stopping::EarlyStopping;
 use super::totals::{Totals, final_status, key_of};
 use super::{folder, resume};
 use crate::base::text::counted;
@@ -97,6 +98,7 @@ impl Runner {
     pub fn open(plan: Arc<Plan>, options: Options) -> Result<Self, InputError> {
         let mut run = planned_run(&plan, options.shard);
         run.gate_overrides = options.gate.clone();
+        run.order_seed = options.order_seed;
         let halt = options.interrupt.child_token();
         let models = Models::new(&plan, &options, &halt)?;
         let folder = match &options.out {
@@ -140,7 +142,9 @@ impl Runner {
         if let Some(damage) = journal.damage() {
             options.listeners.emit(&Event::Warned(&damage));
         }
-        let recorder = Recorder::new(journal, episodes, totals, options.listeners.clone(), halt);
+        let stopping = EarlyStopping::new(&plan, run, &totals, &options.listeners)?;
+        let listeners = options.listeners.clone();
+        let recorder = Recorder::new(journal, episodes, totals, stopping, listeners, halt);
         recorder.fill(run);
         runner
             .faulted
@@ -183,7 +187,13 @@ impl Runner {
         }
         (run.id, run.started) = (earlier.id.clone(), earlier.started.clone());
         (run.seconds, run.reader) = (earlier.seconds, earlier.reader);
-        let is_tried = |row: &Row| row.episodes + row.faults >= row.planned;
+        run.order_seed = earlier.order_seed.or(run.order_seed);
+        for row in &mut run.rows {
+            if let Some(same) = earlier.rows.iter_mut().find(|it| key_of(it) == key_of(row)) {
+                (row.stopped, row.sequence) = (same.stopped, same.sequence.take());
+            }
+        }
+        let is_tried = |row: &Row| row.faults >= row.episodes_left();
         if earlier.rows.iter().all(is_tried) && earlier.faults.iter().all(|fault| !fault.stopped) {
             earlier
                 .rows

@@ -15,6 +15,7 @@ use super::episode::{Job, OpenEpisode};
 use super::error::EpisodeError;
 use super::events::Event;
 use super::journal::{EpisodeId, row_id};
+use super::recorder::Recorder;
 use super::shard::Share;
 use crate::base::text::counted;
 use crate::base::{cores, locked};
@@ -42,53 +43,83 @@ pub struct Deferred {
     fault: String,
 }
 
+/// What names an episode in a fault.
+struct Place {
+    row: usize,
+    case_index: u32,
+    case: String,
+    round: u32,
+}
+
+impl Deferred {
+    fn place(&self) -> Place {
+        let episode = &self.started.episode;
+        Place {
+            row: self.row,
+            case_index: episode.case_index(),
+            case: episode.referee().case().id.clone(),
+            round: episode.referee().round().number,
+        }
+    }
+}
+
 impl Scheduler {
-    /// Plays until every episode is finished or has faulted, or the run halts. Episodes that met a
-    /// transient fault are tried again at the end, and again for as long as that finishes any.
+    /// Plays until every episode is finished, has faulted or is not needed, or the run halts.
     pub async fn run(self: &Arc<Self>, abandon: &CancellationToken) {
         let recorder = &self.driver.recorder;
-        let mut workers = JoinSet::new();
-        for (rows, concurrency) in self.lanes() {
-            let episodes: u64 = rows.iter().map(|row| self.share.episodes_of(*row)).sum();
-            let jobs = Arc::clone(self).jobs(rows).map(Work::New);
-            self.spawn(&mut workers, jobs, concurrency.min(episodes as usize));
+        let mut is_first_pass = true;
+        // A row that may stop early waits for an episode that met a fault, and goes on afterwards.
+        while is_first_pass || (recorder.stopping.has_work() && !recorder.halt.is_cancelled()) {
+            let mut workers = JoinSet::new();
+            for (rows, concurrency) in self.lanes() {
+                let episodes: u64 = rows.iter().map(|row| self.share.episodes_of(*row)).sum();
+                let (monitored, mut plain): (Vec<_>, Vec<_>) =
+                    (rows.into_iter()).partition(|row| recorder.stopping.monitors(*row));
+                plain.retain(|_| is_first_pass);
+                let jobs = Arc::clone(self).jobs(plain).map(Work::New);
+                let count = concurrency.min(episodes as usize);
+                self.spawn(&mut workers, jobs, monitored, count);
+            }
+            self.join(&mut workers, abandon).await;
+            self.retry_deferred(abandon).await;
+            is_first_pass = false;
         }
-        self.join(&mut workers, abandon).await;
-        while !locked(&self.deferred).is_empty() {
+    }
+
+    /// Tries the episodes that met a transient fault again, for as long as that finishes any.
+    async fn retry_deferred(self: &Arc<Self>, abandon: &CancellationToken) {
+        let recorder = &self.driver.recorder;
+        let needed = || {
+            let mut deferred = locked(&self.deferred);
+            deferred.retain(|it| !recorder.stopping.has_stopped(it.row));
+            deferred
+        };
+        while !needed().is_empty() {
             let pause = recorder.halt.run_until_cancelled(sleep(RETRY_PAUSE));
             if pause.await.is_none() {
                 break;
             }
-            let mut deferred = std::mem::take(&mut *locked(&self.deferred));
+            let mut deferred = std::mem::take(&mut *needed());
             let episodes = counted(deferred.len(), "episode");
             let warning = format!("trying {episodes} again after a fault that may have passed");
             recorder.listeners.emit(&Event::Warned(&warning));
             let finished_before = recorder.finished_count();
+            let mut workers = JoinSet::new();
             for (rows, concurrency) in self.lanes() {
-                let again: Vec<_> = deferred
-                    .extract_if(.., |it| rows.contains(&it.row))
-                    .collect();
+                let again = deferred.extract_if(.., |it| rows.contains(&it.row));
+                let again: Vec<_> = again.map(|it| Work::Again(Box::new(it))).collect();
                 let count = concurrency.min(again.len());
-                self.spawn(
-                    &mut workers,
-                    again.into_iter().map(|it| Work::Again(Box::new(it))),
-                    count,
-                );
+                self.spawn(&mut workers, again.into_iter(), Vec::new(), count);
             }
             self.join(&mut workers, abandon).await;
             if recorder.finished_count() == finished_before {
                 break;
             }
         }
-        for Deferred {
-            row,
-            started,
-            fault,
-        } in std::mem::take(&mut *locked(&self.deferred))
-        {
-            let referee = started.episode.referee();
-            let (case, round) = (&referee.case().id, referee.round().number);
-            recorder.faulted(&self.plan.rows[row].key, case, round, fault, false);
+        let failed = std::mem::take(&mut *needed());
+        for deferred in failed {
+            let place = deferred.place();
+            let _ = self.record_error(&place, Err(EpisodeError::Transient(deferred.fault)));
         }
     }
 
@@ -107,16 +138,18 @@ impl Scheduler {
         })
     }
 
+    /// Starts `count` workers for a queue, and for the `monitored` rows, which may stop early.
     fn spawn(
         self: &Arc<Self>,
         workers: &mut JoinSet<()>,
         queue: impl Iterator<Item = Work> + Send + 'static,
+        monitored: Vec<usize>,
         count: usize,
     ) {
-        let queue = Arc::new(Mutex::new(queue));
+        let lane = Arc::new((Mutex::new(queue), monitored));
         for _ in 0..count {
-            let (scheduler, queue) = (Arc::clone(self), Arc::clone(&queue));
-            workers.spawn(async move { scheduler.work(&queue).await });
+            let (scheduler, lane) = (Arc::clone(self), Arc::clone(&lane));
+            workers.spawn(async move { scheduler.work(&lane.0, &lane.1).await });
         }
     }
 
@@ -124,6 +157,7 @@ impl Scheduler {
         while let Some(Some(ended)) = abandon.run_until_cancelled(workers.join_next()).await {
             if let Err(error) = ended {
                 (self.driver.recorder).stopped(format!("internal error: {error}"));
+                self.driver.recorder.stopping.close();
             }
         }
         workers.shutdown().await;
@@ -161,9 +195,17 @@ impl Scheduler {
         })
     }
 
-    async fn work(&self, queue: &Mutex<impl Iterator<Item = Work>>) {
-        while !self.driver.recorder.halt.is_cancelled() {
-            let Some(work) = locked(queue).next() else {
+    async fn work(&self, queue: &Mutex<impl Iterator<Item = Work>>, monitored: &[usize]) {
+        let Recorder { halt, stopping, .. } = &self.driver.recorder;
+        while !halt.is_cancelled() {
+            let as_work = |(job, playing)| (Work::New(job), Some(playing));
+            let mut next = (stopping.next(monitored).map(as_work))
+                .or_else(|| Some((locked(queue).next()?, None)));
+            if next.is_none() {
+                let waited = halt.run_until_cancelled(stopping.wait_for_next(monitored));
+                next = waited.await.flatten().map(as_work);
+            }
+            let Some((work, _playing)) = next else {
                 break;
             };
             match work {
@@ -171,7 +213,7 @@ impl Scheduler {
                 Work::New(job) if self.has_stopped_model(job.row) => {}
                 Work::New(job) => {
                     if self.play(job).await.is_break() {
-                        break;
+                        return stopping.close();
                     }
                 }
             }
@@ -185,7 +227,12 @@ impl Scheduler {
     }
 
     async fn play(&self, job: Job) -> ControlFlow<()> {
-        let (row, case, round) = (job.row, job.case.id.clone(), job.round.number);
+        let place = Place {
+            row: job.row,
+            case_index: job.case_index,
+            case: job.case.id.clone(),
+            round: job.round.number,
+        };
         let played = async {
             let episode = OpenEpisode::new(&self.plan, job, self.reader)?;
             let mut started = self.driver.start(episode);
@@ -193,7 +240,7 @@ impl Scheduler {
                 Ok(()) => self.driver.finish(started).await,
                 Err(EpisodeError::Transient(fault)) => {
                     locked(&self.deferred).push(Deferred {
-                        row,
+                        row: place.row,
                         started,
                         fault,
                     });
@@ -202,41 +249,33 @@ impl Scheduler {
                 Err(error) => Err(error),
             }
         };
-        self.record_error(row, &case, round, played.await)
+        self.record_error(&place, played.await)
     }
 
     /// A pass over failing episodes alone can look like a dead endpoint, and stop the model. That,
     /// like the end of the run, leaves the episode with the fault that it had.
     async fn play_again(&self, mut deferred: Deferred) {
-        let referee = deferred.started.episode.referee();
-        let (row, case, round) = (
-            deferred.row,
-            referee.case().id.clone(),
-            referee.round().number,
-        );
+        let place = deferred.place();
         let played = match self.driver.play(&mut deferred.started).await {
             Ok(()) => self.driver.finish(deferred.started).await,
             Err(EpisodeError::Fault(fault)) => Err(fault.into()),
             Err(_) => return locked(&self.deferred).push(deferred),
         };
-        let _ = self.record_error(row, &case, round, played);
+        let _ = self.record_error(&place, played);
     }
 
     /// Breaks when the run has stopped.
-    fn record_error(
-        &self,
-        row: usize,
-        case: &str,
-        round: u32,
-        played: Result<(), EpisodeError>,
-    ) -> ControlFlow<()> {
+    fn record_error(&self, place: &Place, played: Result<(), EpisodeError>) -> ControlFlow<()> {
         match played {
             Ok(()) | Err(EpisodeError::NoSavedReply) => {}
             Err(EpisodeError::RunStopped) => return ControlFlow::Break(()),
             Err(error) => {
                 let stopped = matches!(error, EpisodeError::ModelStopped(_));
-                let row = &self.plan.rows[row].key;
-                (self.driver.recorder).faulted(row, case, round, error.to_string(), stopped);
+                let (recorder, row) = (&self.driver.recorder, &self.plan.rows[place.row].key);
+                recorder.faulted(row, &place.case, place.round, error.to_string(), stopped);
+                if !stopped {
+                    (recorder.stopping).faulted(place.row, place.case_index, place.round);
+                }
             }
         }
         ControlFlow::Continue(())

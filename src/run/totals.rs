@@ -71,6 +71,10 @@ impl Totals {
         self.0.get(row).map(|total| Arc::clone(&total.rules))
     }
 
+    pub fn tallies(&self, row: &RowKey) -> &[Tally] {
+        self.0.get(row).map_or(&[], |total| &total.tallies)
+    }
+
     pub fn add(&mut self, row: &RowKey, episode: &Episode) -> Result<(), InputError> {
         let total = self
             .0
@@ -95,7 +99,7 @@ impl Totals {
     }
 
     /// Works out the rows of `run`, its usage and its warnings. Each row keeps what episodes cannot
-    /// tell: `planned`, `faults` and the unfinished usage.
+    /// tell: `planned`, `faults`, its early stop and the unfinished usage.
     pub fn fill(&mut self, run: &mut Run) {
         let mut warnings = Vec::new();
         for row in &mut run.rows {
@@ -112,6 +116,8 @@ impl Totals {
             *row = Row {
                 planned: row.planned,
                 faults: row.faults,
+                stopped: row.stopped,
+                sequence: row.sequence.take(),
                 usage: finished.usage + row.unfinished_usage,
                 opponent_usage: finished.opponent_usage + row.unfinished_opponent_usage,
                 unfinished_usage: row.unfinished_usage,
@@ -132,10 +138,9 @@ impl Totals {
 
 /// The status of a run that is no longer running.
 pub fn final_status(run: &Run) -> Status {
-    let is_whole = |row: &Row| row.episodes >= row.planned;
+    let is_whole = |row: &Row| row.episodes_left() == 0;
     let is_excused = |row: &Row| {
-        row.episodes + row.faults >= row.planned
-            && row.faults as f64 <= run.suite.max_fault_rate * row.planned as f64 + 1e-9
+        row.faults >= row.episodes_left() && row.faults <= run.suite.allowed_faults(row.planned)
     };
     let was_stopped = run.faults.iter().any(|fault| fault.stopped);
     if run

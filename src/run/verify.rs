@@ -8,6 +8,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::journal::EpisodeId;
+use super::stopping::sequence_problems;
 use super::totals::{Totals, final_status, key_of, key_of_episode, row_label};
 use crate::base::json::differences;
 use crate::base::text::excerpt;
@@ -262,6 +263,9 @@ fn check_totals(recorded: Run, mut totals: Totals, verified: &mut Verified) {
                 row_label(&key_of(row))
             ));
         }
+    }
+    for problem in sequence_problems(&run, &totals) {
+        verified.add(format!("{RUN_FILE}, the row of {problem}"));
     }
     if let Some(problem) = first_difference(&recorded.usage, &run.usage) {
         verified.add(format!("{RUN_FILE}, the run's usage: {problem}"));

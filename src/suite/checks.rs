@@ -15,7 +15,9 @@ pub fn check_gate(gate: &GateFile) -> Result<(), InputError> {
                 .under("metrics"));
         }
         settings::if_given("margin", gate.margin, 0.0..=100.0)?;
-        settings::if_given("alpha", gate.alpha, 0.000_001..=0.5)
+        settings::if_given("alpha", gate.alpha, 0.000_001..=0.5)?;
+        settings::if_given("detect", gate.detect, 0.1..=100.0)?;
+        settings::if_given("power", gate.power, 0.5..=0.9999)
     };
     check().map_err(|error| error.under("gate"))
 }
@@ -36,11 +38,36 @@ pub fn gate(own: &GateFile, suite: &GateFile, metrics: &[Metric]) -> Result<Gate
     }
     let mut seen = BTreeSet::new();
     gated.retain(|name| seen.insert(name.clone()));
-    Ok(Gate {
+    let gate = Gate {
         metrics: gated,
         margin: own.margin.or(suite.margin).unwrap_or(default.margin),
         alpha: own.alpha.or(suite.alpha).unwrap_or(default.alpha),
-    })
+        detect: own.detect.or(suite.detect),
+        power: own.power.or(suite.power),
+    };
+    if gate.detect.is_some() {
+        (gate.metrics.iter()).try_for_each(|name| require_range("`detect`", name, metrics))?;
+    } else if own.power.is_some() {
+        let error = InputError::new("`power` is the chance of catching a drop of `detect`");
+        return Err(error
+            .help("add `detect`, such as `detect: 10`")
+            .under("power")
+            .under("gate"));
+    }
+    Ok(gate)
+}
+
+/// Early stopping bets on each play, and must know how much one play can lose.
+pub fn require_range(purpose: &str, name: &str, metrics: &[Metric]) -> Result<(), InputError> {
+    if find(name, metrics).is_none_or(|metric| metric.bounded) {
+        return Ok(());
+    }
+    let help = match metrics.iter().find(|it| it.per_case && it.bounded) {
+        Some(other) => format!("give this task `gate: {{ metrics: [{}] }}`", other.name),
+        None => format!("do without {purpose}"),
+    };
+    let message = format!("{purpose} needs a metric with a fixed range, and `{name}` has none");
+    Err(InputError::new(message).help(help))
 }
 
 /// The declared names of a gate's `metrics`.

@@ -39,6 +39,9 @@ pub struct SuiteFile {
     pub baseline: Option<String>,
     /// What is tested against the baseline.
     pub gate: Option<GateFile>,
+    /// Whether a model's row is dropped once another row of its task is proved better, in the
+    /// task's first gated metric. The default is false.
+    pub race: Option<bool>,
     /// The games to play, each with its settings.
     pub tasks: Option<Vec<Map<String, Value>>>,
 }
@@ -78,4 +81,11 @@ pub struct GateFile {
     /// The accepted chance of a false alarm, for the whole gate. The default is 0.05.
     #[schemars(range(min = 0.000_001, max = 0.5))]
     pub alpha: Option<f64>,
+    /// The drop that must be caught, in percent of the metric's range. With it, a model's row plays
+    /// only until it is `regressed` or `held`.
+    #[schemars(range(min = 0.1, max = 100))]
+    pub detect: Option<f64>,
+    /// The chance of catching a drop of `detect`. The default is 0.9.
+    #[schemars(range(min = 0.5, max = 0.9999))]
+    pub power: Option<f64>,
 }

@@ -99,6 +99,10 @@ async fn build(
                 task_record.id
             ));
         }
+        if record.race && players.len() * task.prompts.len() > 1 {
+            let TaskRecord { gate, metrics, .. } = &task_record;
+            checks::require_range("a race", &gate.metrics[0], metrics).map_err(place)?;
+        }
         // Refuse a huge task before its cases are walked. `task.episodes` is still an estimate,
         // which is at most one round too high.
         let row_count = new_rows.len() as u64;
@@ -202,6 +206,7 @@ fn empty_record(
         cache: overrides.cache.or(file.cache).unwrap_or(false),
         budget: checked_budget(file.budget.unwrap_or_default())?,
         max_fault_rate: settings::within("max_fault_rate", max_fault_rate, 0.0..=1.0)?,
+        race: overrides.race.or(file.race).unwrap_or(false),
         baseline: baseline.map(|path| files::absolute(&path).display().to_string()),
         narrowing: Narrowing {
             models: !overrides.models.is_empty(),

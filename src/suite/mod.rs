@@ -47,6 +47,8 @@ pub struct Overrides {
     pub split: Option<crate::play::Split>,
     /// Whether replies may come from the cache.
     pub cache: Option<bool>,
+    /// Whether a model's row is dropped once another row of its task is proved better.
+    pub race: Option<bool>,
     /// The baseline to record when the suite names none. `evalrun accept` writes the recorded one.
     pub baseline: Option<PathBuf>,
 }

@@ -9,10 +9,11 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use serde_json::{Map, Value, json};
 use tokio::sync::Notify;
 
+use crate::analysis::Evidence;
 use crate::base::locked;
 use crate::play::{Case, RowKey};
 use crate::report::page::{Archive, PendingRound};
-use crate::results::{RUN_FILE, Turn};
+use crate::results::{RUN_FILE, Stop, Turn};
 use crate::run::{Event, Listener, OpenEpisode, key_of_episode};
 use crate::suite::Plan;
 
@@ -41,6 +42,8 @@ struct RunState {
     tasks: Vec<usize>,
     cases: Vec<Vec<Case>>,
     playing: BTreeMap<Place, PendingRound>,
+    /// The sequential gate's evidence so far, by row.
+    evidence: BTreeMap<usize, (Option<Stop>, Vec<Evidence>)>,
 }
 
 impl Live {
@@ -55,7 +58,6 @@ impl Live {
     pub fn expect(&self, plan: &Plan) {
         let cases = |task: &crate::suite::Task| task.cases().take(MAX_LISTED_CASES).collect();
         *locked(&self.run_state) = RunState {
-            file: None,
             rows: plan
                 .rows
                 .iter()
@@ -64,7 +66,7 @@ impl Live {
                 .collect(),
             tasks: plan.rows.iter().map(|row| row.task).collect(),
             cases: plan.tasks.iter().map(cases).collect(),
-            playing: BTreeMap::new(),
+            ..RunState::default()
         };
     }
 
@@ -98,6 +100,9 @@ impl Live {
         let mut pending: Vec<Value> =
             (playing.filter_map(|(place, it)| entry(*place, &it.case, "playing"))).collect();
         for (row, task) in run_state.tasks.iter().enumerate().filter(|_| lists_waiting) {
+            if matches!(run_state.evidence.get(&row), Some((Some(_), _))) {
+                continue;
+            }
             for (index, case) in (0..).zip(&run_state.cases[*task]) {
                 let places = case.rounds.iter().map(|round| (row, index, round.number));
                 let waiting = places.filter(|place| !run_state.playing.contains_key(place));
@@ -105,6 +110,12 @@ impl Live {
             }
         }
         pending
+    }
+
+    pub(super) fn evidence(&self) -> Vec<Value> {
+        (locked(&self.run_state).evidence.iter())
+            .map(|(row, (stopped, it))| json!({"row": row, "stopped": stopped, "evidence": it}))
+            .collect()
     }
 
     pub(super) fn unfinished(&self, row: usize, case: &str, round: u32) -> Option<PendingRound> {
@@ -163,6 +174,16 @@ impl Listener for Live {
                 let faulted = (run_state.rows.get(row).copied(), *case, *round);
                 (run_state.playing)
                     .retain(|_, it| (Some(it.row), &*it.case.id, it.round.number) != faulted);
+            }
+            Event::Counted {
+                row,
+                progress,
+                evidence,
+                ..
+            } => {
+                if let Some(&row) = run_state.rows.get(row) {
+                    run_state.evidence.insert(row, (progress.stop, evidence()));
+                }
             }
             Event::Ended => run_state.playing.clear(),
             _ => {}

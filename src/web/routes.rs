@@ -174,6 +174,7 @@ async fn run(State(viewer): Shared, Query(RunQuery { run: key }): Query<RunQuery
         #[serde(flatten)]
         view: RunView<'a>,
         pending: Vec<Value>,
+        growing: Vec<Value>,
     }
     blocking(move || {
         viewer.with_run(&key, |opened, live| {
@@ -185,12 +186,13 @@ async fn run(State(viewer): Shared, Query(RunQuery { run: key }): Query<RunQuery
             } = opened;
             let is_running = run.status == Status::Running;
             live.inspect(|live| live.note_request(!is_running));
+            let live = live.filter(|_| is_running);
             // A shard plays only some of the cases, so the others are not waiting.
-            let pending = (live.filter(|_| is_running))
-                .map(|live| live.pending(archive, run.shard.is_none()));
+            let pending = live.map(|live| live.pending(archive, run.shard.is_none()));
             json_of(&WithPending {
                 view: RunView::of(&key, run, archive, verdicts.clone()),
                 pending: pending.unwrap_or_default(),
+                growing: live.map(|live| live.evidence()).unwrap_or_default(),
             })
         })
     })

@@ -8,6 +8,7 @@ mod chess;
 mod chess_stockfish;
 mod command_line;
 mod cost;
+mod early_stopping;
 mod files;
 mod format_1;
 mod gate;

@@ -12,7 +12,7 @@ use crate::suite::{MAX_CONCURRENCY, Overrides};
 /// A suite file, with the flags that choose its players and tasks.
 #[derive(clap::Args, Clone)]
 pub struct SuiteChoice {
-    /// The suite's YAML file. `suites/nightly.yaml` and `suites/prompt-lab.yaml` are built in
+    /// The suite's YAML file. The suites that `evalrun init` writes, such as `suites/ci.yaml`, are built in
     pub suite: PathBuf,
     /// Score this model in place of the suite's: a name, a file or PROVIDER:MODEL-ID. Can be repeated
     #[arg(
@@ -94,6 +94,12 @@ pub struct RunFlags {
     /// Play only share I of N; `evalrun merge` joins the shares
     #[arg(long, value_name = "I/N")]
     pub shard: Option<Shard>,
+    /// Drop a model's row once another row of its task is proved better
+    #[arg(long)]
+    pub race: bool,
+    /// Repeat a run's order of cases, under `detect` or a race [default: drawn afresh]
+    #[arg(long, value_name = "N")]
+    pub order_seed: Option<u64>,
     /// Answer a request that was answered before from the cache
     #[arg(long, overrides_with = "no_cache")]
     pub cache: bool,
@@ -134,6 +140,7 @@ impl RunFlags {
             } else {
                 is_cached
             },
+            race: self.race.then_some(true),
             baseline: self.gate.baseline.clone(),
             ..self.cases.overrides()
         }

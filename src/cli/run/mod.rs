@@ -77,6 +77,7 @@ pub async fn play(
         out: flags.out.clone(),
         resume: flags.resume,
         shard: flags.shard,
+        order_seed: flags.order_seed,
         debug_http: flags.debug_http,
         gate: flags.gate.overrides(),
         listeners,

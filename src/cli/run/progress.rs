@@ -1,12 +1,13 @@
 //! Shows a run on standard error while it goes: a bar on a terminal, and a line now and then in a log.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 use std::fmt::Display;
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressStyle};
 
+use crate::analysis::RowProgress;
 use crate::base::locked;
 use crate::base::text::{counted, excerpt, one_line};
 use crate::cli::output;
@@ -19,6 +20,8 @@ const LOG_INTERVAL: Duration = Duration::from_secs(30);
 /// Without `-v`, waits and faults of one model are told this often at most.
 const NOTICE_INTERVAL: Duration = Duration::from_secs(10);
 const MAX_REPLY_CHARS: usize = 300;
+/// The most rows whose evidence stands under the bar.
+const MAX_EVIDENCE_LINES: usize = 12;
 
 /// What follows the count of episodes.
 fn counts(Progress { usage, faults, .. }: Progress) -> String {
@@ -32,10 +35,22 @@ fn counts(Progress { usage, faults, .. }: Progress) -> String {
     parts.iter().flat_map(|part| [", ", part]).collect()
 }
 
+/// How near a row is to each way of stopping.
+fn nearness(progress: RowProgress) -> String {
+    let gate = (progress.gate.into_iter())
+        .flat_map(|[regressed, held]| [(held, "held"), (regressed, "regressed")]);
+    let shares: Vec<_> = (gate.chain(progress.race.map(|beaten| (beaten, "beaten"))))
+        .map(|(share, stop)| format!("{:.0}% of the way to {stop}", (100.0 * share).floor()))
+        .collect();
+    format!("{}, {}", counted(progress.plays, "play"), shares.join(", "))
+}
+
 pub struct ProgressDisplay {
     bar: ProgressBar,
     verbose: bool,
     progress: Mutex<Progress>,
+    /// The rows that may yet stop early, by label.
+    undecided: Mutex<BTreeMap<String, RowProgress>>,
     last_logged: Mutex<Instant>,
     /// When the present interval began, and the sources of its notices.
     noticed: Mutex<(Instant, HashSet<String>)>,
@@ -43,12 +58,14 @@ pub struct ProgressDisplay {
 
 impl ProgressDisplay {
     pub fn new(verbose: bool) -> Self {
-        let template = "{spinner} {bar:24.cyan/dim} {pos}/{len} episodes{msg}  {elapsed:.dim}";
+        let template =
+            "{spinner} {bar:24.cyan/dim} {pos}/{len} episodes{msg}  {elapsed:.dim}{prefix}";
         let style = ProgressStyle::with_template(template).expect("a valid template");
         Self {
             bar: ProgressBar::new(0).with_style(style),
             verbose,
             progress: Mutex::default(),
+            undecided: Mutex::default(),
             last_logged: Mutex::new(Instant::now()),
             noticed: Mutex::new((Instant::now(), HashSet::new())),
         }
@@ -57,13 +74,35 @@ impl ProgressDisplay {
     fn show(&self, progress: Progress) {
         let (done, all) = (progress.episodes, progress.planned);
         let mut last = locked(&self.last_logged);
+        let evidence = || -> String {
+            let undecided = locked(&self.undecided);
+            let line = |(row, it): (_, &_)| format!("\n  {row}: {}", nearness(*it));
+            undecided
+                .iter()
+                .take(MAX_EVIDENCE_LINES)
+                .map(line)
+                .collect()
+        };
         if !self.bar.is_hidden() {
+            self.bar.set_prefix(evidence());
             self.bar.set_length(all);
             self.bar.set_position(done);
             self.bar.set_message(counts(progress));
         } else if last.elapsed() >= LOG_INTERVAL {
             *last = Instant::now();
-            output::note(format!("{done}/{all} episodes{}", counts(progress)));
+            let (counts, evidence) = (counts(progress), evidence());
+            output::note(format!("{done}/{all} episodes{counts}{evidence}"));
+        }
+    }
+
+    fn count(&self, row: String, progress: RowProgress) {
+        match progress.stop {
+            Some(stop) => {
+                locked(&self.undecided).remove(&row);
+                let plays = counted(progress.plays, "play");
+                self.note(format!("{row}: {stop} after {plays}"));
+            }
+            None => drop(locked(&self.undecided).insert(row, progress)),
         }
     }
 
@@ -84,6 +123,9 @@ impl ProgressDisplay {
 
 impl Listener for ProgressDisplay {
     fn on_event(&self, event: &Event<'_>) {
+        if let Event::Counted { row, progress, .. } = event {
+            self.count(row_label(row), *progress);
+        }
         let mut progress = locked(&self.progress);
         if progress.update(event) {
             self.show(*progress);

@@ -19,7 +19,7 @@ const STYLES: [&str; 3] = [
 ];
 
 /// Each after those that it imports. The games' scripts follow them, and `MAIN` comes last.
-const MODULES: [&str; 15] = [
+const MODULES: [&str; 16] = [
     include_str!("assets/dom.js"),
     include_str!("assets/format.js"),
     include_str!("assets/route.js"),
@@ -30,6 +30,7 @@ const MODULES: [&str; 15] = [
     include_str!("assets/timeline.js"),
     include_str!("assets/attempts.js"),
     include_str!("assets/replay.js"),
+    include_str!("assets/evidence.js"),
     include_str!("assets/overview.js"),
     include_str!("assets/episodes.js"),
     include_str!("assets/exhibit.js"),

@@ -63,7 +63,7 @@ pub fn heading(key: &str, run: &Run) -> Value {
         "models": models.map(|model| &model.player).collect::<Vec<_>>(),
         "usage": run.usage,
         "episodes": run.rows.iter().fold(0, |sum, row| row.episodes.saturating_add(sum)),
-        "planned": run.rows.iter().fold(0, |sum, row| row.planned.saturating_add(sum)),
+        "planned": run.rows.iter().fold(0, |sum, row| (row.episodes + row.episodes_left()).saturating_add(sum)),
     })
 }
 
@@ -85,6 +85,7 @@ fn row(run: &Run, row: &Row) -> Value {
     let task = run.suite.task(&row.task);
     shown["left_out"] = json!(task.and_then(|task| analysis::left_out(task, row)));
     shown["planned"] = json!(row.planned);
+    shown["stopped"] = json!(row.stopped);
     shown["rejections"] = json!(row.rejections);
     shown["ms"] = json!(row.ms);
     shown

@@ -11,12 +11,13 @@ import { link } from "./route.js";
  * @typedef {{task: string, player: string, name: string, control: boolean, prompt: ?string, score: ?number,
  *   interval: ?number[], metrics: Record<string, number>, episodes: number, faults: number, usage: Usage}} Scored
  */
-/** @typedef {Scored & {planned: number, left_out: ?string, rejections: Record<string, number>, ms: number}} Row */
+/** @typedef {Scored & {planned: number, stopped: ?string, left_out: ?string, rejections: Record<string, number>, ms: number}} Row */
 
 /**
+ * @typedef {{metric: string, detect: number, plays: number, regressed_at: number, held_at: number, points: number[][]}} Evidence
  * @typedef {{task: string, player: string, prompt: ?string, metric: string, passed: boolean}} Check
  * @typedef {Check & {verdict: string, base: ?number, new: ?number, difference: ?number, interval: ?number[],
- *   p_adjusted: ?number, reason: ?string, changes: {case: string, base: number, new: number}[]}} Verdict
+ *   p_adjusted: ?number, evidence: ?Evidence, reason: ?string, changes: {case: string, base: number, new: number}[]}} Verdict
  * @typedef {Check & {value: ?number, faults: number, worst_case: ?number, bound: {min?: number, max?: number}}} Expectation
  * @typedef {{passed: boolean, strict: boolean, incomplete: ?string, rows: Verdict[], expect: Expectation[], warnings: string[],
  *   what_changed: {summary: string, diff: ?string}[]}} Gate
@@ -25,7 +26,8 @@ import { link } from "./route.js";
 /**
  * @typedef {{key: string, id: string, suite: string, status: string, started: string, seconds: number, version: string,
  *   seed: string, shard: ?string, imported_from: ?string, models: string[], usage: Usage, episodes: number, planned: number}} Heading
- * @typedef {Heading & {notices: string[], tasks: Task[], rows: Row[], verdicts: ?Gate, reasons: string[][]}} Summary
+ * @typedef {Heading & {notices: string[], tasks: Task[], rows: Row[], verdicts: ?Gate, reasons: string[][],
+ *   growing?: {row: number, stopped: ?string, evidence: Evidence[]}[]}} Summary `growing` is a running gate's evidence.
  */
 
 /**

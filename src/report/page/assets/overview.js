@@ -3,6 +3,7 @@
 import { metricsTable, scoreChart } from "./charts.js";
 import { episodeLink, loadTranscript, REJECTIONS, rowsOf } from "./data.js";
 import { html } from "./dom.js";
+import { evidenceCard } from "./evidence.js";
 import { brief, counted, dollars, duration, fixed, NONE, range, settingsLine, signed, tokens, whole, worded } from "./format.js";
 import { stageOf } from "./replay.js";
 import { link } from "./route.js";
@@ -144,8 +145,9 @@ function taskCard(run, task) {
   /** @param {Row} row */
   const name = (row) => {
     const left = row.planned - row.episodes;
+    const stop = row.stopped && badge(row.stopped, `${worded(row.stopped)} after ${whole(row.episodes)} of ${whole(row.planned)}`);
     const lack = run.status === "running" ? badge("waiting", `${whole(left)} to go`) : badge("incomplete", `${whole(left)} unfinished`);
-    return [who(row, link("episodes", { run: run.key, row: run.rows.indexOf(row) })), left > 0 && lack];
+    return [who(row, link("episodes", { run: run.key, row: run.rows.indexOf(row) })), stop || (left > 0 && lack)];
   };
   const cases = html("a.aside", { href: link("experiments", { run: run.key, task: task.id }) }, `${counted(task.cases, "case")} →`);
   return (
@@ -187,11 +189,12 @@ export async function overview(run) {
   const boards = () => html("div.thumbnails", {}, shown.map((entry, place) => liveBoard(run, entry, transcripts[place])));
   const legend = "Dots are scores and bars are 95% intervals. Diamonds and dashed lines are the controls, for scale.";
   return {
-    state: JSON.stringify([run.episodes, shown, transcripts.map((it) => it?.turns.length)]),
+    state: JSON.stringify([run.episodes, run.growing, shown, transcripts.map((it) => it?.turns.length)]),
     draw: () => [
       totals(run),
       playing.length > 0 && card("Now playing", `${whole(playing.length)} being played, ${whole(Math.max(0, waiting))} waiting`, boards()),
       run.verdicts && gateCard(run, run.verdicts),
+      evidenceCard(run),
       ...run.tasks.map((task) => taskCard(run, task)),
       html("p.muted.footnote", {}, legend),
     ],

@@ -1,0 +1,18 @@
+//! Tests that stay valid when they are looked at after every play, so that a run can stop as soon
+//! as it knows. `docs/statistics.md` gives the method.
+
+mod bet;
+mod evidence;
+mod finding;
+mod monitor;
+mod order;
+mod race;
+#[cfg(test)]
+mod simulation;
+#[cfg(test)]
+mod tests;
+
+pub use evidence::Evidence;
+pub(crate) use finding::{BaseValues, gated_values, judge};
+pub(crate) use monitor::{Admission, Monitor, RowProgress};
+pub(crate) use order::order_of_pass;
