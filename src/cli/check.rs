@@ -34,12 +34,8 @@ pub async fn run(Args { choice, flags }: Args) -> Result<Exit, InputError> {
             .help("leave out --watch, --resume, --shard and --show-web"));
     }
     let document = Document::read(&choice.suite)?;
-    let plan = suite::load(
-        &document,
-        &choice.overrides(flags.overrides()),
-        Purpose::Running,
-    )
-    .await?;
+    let overrides = choice.overrides(flags.overrides());
+    let plan = suite::load(&document, &overrides, Purpose::Running).await?;
     let planned = run::planned_run(&plan, None);
     let mut notes = plan.notes.clone();
     notes.extend(gate::check(&planned, &flags.gate, &|task| {

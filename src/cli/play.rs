@@ -8,6 +8,7 @@ use serde_json::json;
 
 use super::{Exit, output};
 use crate::base::InputError;
+use crate::games::Registry;
 use crate::play::{Round, RowKey, reply};
 use crate::results::{By, Color};
 use crate::run::{EpisodeError, Job, Models, Need, OpenEpisode, Options};
@@ -28,9 +29,9 @@ pub struct Args {
     /// The suite's task [default: its first match]
     #[arg(long, value_name = "ID")]
     task: Option<String>,
-    /// A game's built-in opponent
-    #[arg(long, value_name = "LEVEL", default_value = "random")]
-    opponent: String,
+    /// A game's built-in opponent [default: random]
+    #[arg(long, value_name = "LEVEL")]
+    opponent: Option<String>,
     /// Your colour [default: the one that moves first]
     #[arg(long, ignore_case = true, value_parser = ["black", "white"])]
     color: Option<String>,
@@ -40,20 +41,32 @@ pub struct Args {
 }
 
 pub async fn run(args: Args) -> Result<Exit, InputError> {
-    let task = json!({"game": args.game, "opponent": args.opponent, "openings": "empty"});
     let path = Path::new(&args.game);
-    let document = match path.extension() {
-        Some(_) => Document::read(path)?,
-        None => Document::built(json!({"tasks": [task]})),
+    let document = match (path.extension(), args.opponent) {
+        (Some(_), None) => Document::read(path)?,
+        (Some(_), Some(_)) => {
+            return Err(InputError::new("a suite names its own opponent").in_file("--opponent"));
+        }
+        (None, opponent) => {
+            let keys = suite::game_keys(Registry::built_in().plugin(&args.game)?);
+            keys.iter()
+                .find(|key| *key == "opponent")
+                .ok_or_else(no_match)?;
+            let opponent = opponent.as_deref().unwrap_or("random");
+            let task = json!({"game": args.game, "opponent": opponent, "openings": "empty"});
+            Document::built(json!({"tasks": [task]}))
+        }
     };
-    play(&document, args.task, args.color.as_deref(), args.seed).await
+    play(&document, args.task, args.color.as_deref(), "", args.seed).await
 }
 
-/// Plays the first case of the suite's first match, or of `task`.
+/// Plays the first case of the suite's first match, or of `task`. `mark` follows the person's
+/// colour, for a board that does not show colours.
 pub async fn play(
     document: &Document,
     task: Option<String>,
     color: Option<&str>,
+    mark: &str,
     seed: Option<u64>,
 ) -> Result<Exit, InputError> {
     let overrides = Overrides {
@@ -62,8 +75,7 @@ pub async fn play(
         ..Overrides::default()
     };
     let mut plan = suite::load(document, &overrides, Purpose::Reading).await?;
-    let task = (plan.tasks.iter().position(|task| task.rules.is_match()))
-        .ok_or_else(|| InputError::new("only a match can be played, and this is none"))?;
+    let task = (plan.tasks.iter().position(|task| task.rules.is_match())).ok_or_else(no_match)?;
     let case = plan.tasks[task].game.cases().get(0);
     let color = match color.map(str::to_lowercase).as_deref() {
         Some("white") => Some(Color::White),
@@ -82,7 +94,7 @@ pub async fn play(
     let options = Options::default();
     let models = Models::new(&plan, &options, &options.interrupt)?;
     let side = color.map_or("the player".to_owned(), |color| color.to_string());
-    output::say(format!("You are {side}, against {opponent}."));
+    output::say(format!("You are {side}{mark}, against {opponent}."));
     let job = Job::new(0, 0, &case, Round { number: 1, color });
     let played = async {
         take_turns(
@@ -93,6 +105,10 @@ pub async fn play(
     };
     let played = played.await.inspect_err(|fault| output::error(fault));
     Ok(played.map_or(Exit::Incomplete, |()| Exit::Passed))
+}
+
+fn no_match() -> InputError {
+    InputError::new("only a match can be played, and this has none")
 }
 
 async fn take_turns(mut episode: OpenEpisode, models: &Models) -> Result<(), EpisodeError> {
@@ -132,16 +148,15 @@ fn take_typed_move(episode: &mut OpenEpisode) -> bool {
         let state = episode.referee().state();
         output::say(format!("Your move: {}, or q to quit.", state.form()));
         let line = read_line().unwrap_or_else(|| "q".to_owned());
-        let words: Vec<&str> = line.split_whitespace().collect();
-        let meant = match words[..] {
-            [] => continue,
-            [word] if ["q", "quit", "exit"].contains(&word.to_lowercase().as_str()) => {
-                return false;
-            }
-            // People often type a space for the comma between two numbers.
-            [a, b] if a.parse::<u8>().is_ok() => reply::read(&format!("{a},{b}"), false, state),
-            _ => reply::read(&line, false, state),
-        };
+        match line.trim().to_lowercase().as_str() {
+            "" => continue,
+            "q" | "quit" | "exit" => return false,
+            _ => {}
+        }
+        // People often type a space for a comma.
+        let with_comma = Vec::from_iter(line.split_whitespace()).join(",");
+        let meant = reply::read(&line, false, state);
+        let meant = meant.or_else(|_| reply::read(&with_comma, false, state));
         let meant = meant.map_err(|rejection| rejection.message);
         match meant.and_then(|meant| episode.take_move(&meant).map_err(|illegal| illegal.0)) {
             Ok(()) => return true,

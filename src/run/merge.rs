@@ -12,7 +12,7 @@ use crate::base::text::counted;
 use crate::base::{InputError, files};
 use crate::games::Registry;
 use crate::results::{
-    EPISODES_FILE, Episode, GateOverrides, Lines, Row, Run, Shard, Status, run_folder,
+    EPISODES_FILE, Episode, GateOverrides, Lines, Run, Shard, Status, run_folder,
 };
 
 pub enum Merged {
@@ -132,25 +132,21 @@ fn read_parts(paths: &[PathBuf]) -> Result<Vec<Part>, InputError> {
     Ok(parts.into_values().collect())
 }
 
-/// The merged run, with the counts of its rows but no scores yet.
+/// The merged run, with the counts of its rows. Their scores are yet to be worked out.
 fn joined(parts: &[Part]) -> Run {
     let runs = || parts.iter().map(|part| &part.run);
     let first = &parts[0].run;
-    let mut sums = HashMap::<_, Row>::new();
-    for row in runs().flat_map(|run| &run.rows) {
-        let sum = sums.entry(key_of(row)).or_default();
-        sum.planned += row.planned;
-        sum.episodes += row.episodes;
-        sum.faults += row.faults;
-        sum.unfinished_usage += row.unfinished_usage;
-        sum.unfinished_opponent_usage += row.unfinished_opponent_usage;
+    let mut rows = first.rows.clone();
+    let mut sums: HashMap<_, _> = rows.iter_mut().map(|row| (key_of(row), row)).collect();
+    for row in runs().skip(1).flat_map(|run| &run.rows) {
+        if let Some(sum) = sums.get_mut(&key_of(row)) {
+            sum.planned += row.planned;
+            sum.episodes += row.episodes;
+            sum.faults += row.faults;
+            sum.unfinished_usage += row.unfinished_usage;
+            sum.unfinished_opponent_usage += row.unfinished_opponent_usage;
+        }
     }
-    let named = |row: &Row| Row {
-        task: row.task.clone(),
-        player: row.player.clone(),
-        prompt: row.prompt.clone(),
-        ..sums.remove(&key_of(row)).unwrap_or_default()
-    };
     Run {
         started: runs()
             .map(|run| run.started.clone())
@@ -160,7 +156,7 @@ fn joined(parts: &[Part]) -> Run {
         reader: runs().map(|run| run.reader).fold(first.reader, u32::min),
         suite: first.suite.clone(),
         faults: runs().flat_map(|run| run.faults.clone()).collect(),
-        rows: first.rows.iter().map(named).collect(),
+        rows,
         ..Run::starting_now()
     }
 }

@@ -76,7 +76,7 @@ impl Scheduler {
                 let (monitored, mut plain): (Vec<_>, Vec<_>) =
                     (rows.into_iter()).partition(|row| recorder.stopping.monitors(*row));
                 plain.retain(|_| is_first_pass);
-                let jobs = Arc::clone(self).jobs(plain).map(Work::New);
+                let jobs = Arc::clone(self).jobs(plain).map(Box::new).map(Work::New);
                 let count = concurrency.min(episodes as usize);
                 self.spawn(&mut workers, jobs, monitored, count);
             }
@@ -198,7 +198,7 @@ impl Scheduler {
     async fn work(&self, queue: &Mutex<impl Iterator<Item = Work>>, monitored: &[usize]) {
         let Recorder { halt, stopping, .. } = &self.driver.recorder;
         while !halt.is_cancelled() {
-            let as_work = |(job, playing)| (Work::New(job), Some(playing));
+            let as_work = |(job, playing)| (Work::New(Box::new(job)), Some(playing));
             let mut next = (stopping.next(monitored).map(as_work))
                 .or_else(|| Some((locked(queue).next()?, None)));
             if next.is_none() {
@@ -212,7 +212,7 @@ impl Scheduler {
                 Work::Again(deferred) => self.play_again(*deferred).await,
                 Work::New(job) if self.has_stopped_model(job.row) => {}
                 Work::New(job) => {
-                    if self.play(job).await.is_break() {
+                    if self.play(*job).await.is_break() {
                         return stopping.close();
                     }
                 }
@@ -283,6 +283,6 @@ impl Scheduler {
 }
 
 enum Work {
-    New(Job),
+    New(Box<Job>),
     Again(Box<Deferred>),
 }

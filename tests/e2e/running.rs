@@ -263,8 +263,14 @@ fn a_person_plays_any_match_in_the_terminal() {
     typing(&project, "play gomoku --opponent easy --color WHITE", "")
         .exits(0)
         .says("The computer plays");
+    typing(&project, "gomoku play --player white", "").says("You are white (O), against standard.");
+    project.run("play life").exits(2).says("only a match");
     project.run("play chass").exits(2).says("chess");
     project.write("life.yaml", "tasks: [{game: life}]");
+    project
+        .run("play life.yaml --opponent easy")
+        .exits(2)
+        .says("its own opponent");
     project.run("play life.yaml").exits(2).says("only a match");
 
     let endpoint = Endpoint::replying(|request| ["f3", "g4"][request.index].to_owned());

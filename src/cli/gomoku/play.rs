@@ -34,8 +34,11 @@ pub struct Args {
 }
 
 pub async fn run(args: Args) -> Result<Exit, InputError> {
-    let color = if args.ai_first { "white" } else { &args.player };
+    let (color, mark) = match args.ai_first || args.player.eq_ignore_ascii_case("white") {
+        true => ("white", " (O)"),
+        false => ("black", " (X)"),
+    };
     let task = json!({"game": "gomoku", "opponent": args.ai_level.name(), "openings": "empty"});
     let document = Document::built(json!({"tasks": [args.board.added_to(task)]}));
-    play::play(&document, None, Some(color), args.seed).await
+    play::play(&document, None, Some(color), mark, args.seed).await
 }
