@@ -15,7 +15,7 @@ import { piece } from "./pieces.js";
 /** @typedef {(square: string) => number[]} Corner */
 
 const FILES = "abcdefgh";
-const LONGEST_LINE = 10;
+const MAX_LINE_MOVES = 10;
 
 /** @type {[string, string][]} */
 const MODES = [
@@ -89,7 +89,7 @@ function findings({ lines, best = [], move, loss }) {
     table(lines, [
       { heading: "Move", kind: "first-move", cell: first },
       { heading: "For the mover", kind: "figure", cell: (line) => line.score },
-      { heading: "Then", kind: "muted", cell: (line) => line.moves.slice(1, LONGEST_LINE).join(" ") },
+      { heading: "Then", kind: "muted", cell: (line) => line.moves.slice(1, MAX_LINE_MOVES).join(" ") },
     ]),
   ];
 }

@@ -11,7 +11,7 @@ use crate::results::{Color, Episode, Outcome, Run, Turn};
 
 const LINE_WIDTH: usize = 79;
 /// PGN allows a tag's value 255 bytes.
-const LONGEST_VALUE: usize = 240;
+const MAX_TAG_BYTES: usize = 240;
 
 /// One game, with the blank line after it. `opponent` is the one in the task's settings.
 pub fn game(run: &Run, episode: &Episode, opponent: Option<&Value>) -> Result<String, Fault> {
@@ -82,7 +82,7 @@ fn termination(episode: &Episode) -> &'static str {
 fn tag_value(text: &str) -> String {
     let mut value = String::new();
     for c in text::one_line(text).chars() {
-        if value.len() >= LONGEST_VALUE {
+        if value.len() >= MAX_TAG_BYTES {
             break;
         }
         if c == '"' || c == '\\' {

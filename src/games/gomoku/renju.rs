@@ -31,7 +31,7 @@ pub fn foul(board: &Board, point: Point) -> Option<Foul> {
         empty: board.empty_on(line.index) & !(1 << line.bit),
         bit: line.bit,
     });
-    let crowds = lines.map(|line| (line.stones & line.reach()).count_ones());
+    let crowds = lines.map(|line| (line.stones & line.five_window()).count_ones());
     let has_two_shapes = crowds.iter().filter(|&&crowd| crowd >= 3).count() >= 2;
     if !has_two_shapes && crowds.iter().all(|&crowd| crowd < 5) {
         return None;
@@ -72,7 +72,7 @@ struct BlackLine {
 
 impl BlackLine {
     /// The bits that can share a five with the new stone.
-    fn reach(self) -> u32 {
+    fn five_window(self) -> u32 {
         ((0x1ff_u64 << self.bit) >> 4) as u32
     }
 

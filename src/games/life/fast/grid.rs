@@ -4,7 +4,7 @@
 //! the inner loops run over plain slices.
 
 use super::cycle::Dynamics;
-use super::logic::{Conway, Logic, Sum, Table};
+use super::logic::{AnyRule, Conway, Logic, Sum};
 use crate::games::life::board::{is_set, low_bits};
 use crate::games::life::{Board, Rule, Settings, Topology};
 
@@ -13,7 +13,7 @@ pub struct Grid {
     cols: usize,
     wraps: bool,
     /// `None` for Conway's rule.
-    table: Option<Table>,
+    any_rule: Option<AnyRule>,
     /// The sums along the rows of one strip, with a row more at either end.
     ones: Vec<u64>,
     twos: Vec<u64>,
@@ -25,7 +25,7 @@ impl Grid {
             rows: settings.rows,
             cols: settings.cols,
             wraps: settings.topology == Topology::Toroidal,
-            table: (settings.rule != Rule::CONWAY).then(|| Table::of(settings.rule)),
+            any_rule: (settings.rule != Rule::CONWAY).then(|| AnyRule::of(settings.rule)),
             ones: vec![0; settings.rows + 2],
             twos: vec![0; settings.rows + 2],
         }
@@ -101,8 +101,8 @@ impl Dynamics for Grid {
     fn advance(&mut self, from: &Vec<u64>, into: &mut Vec<u64>) {
         for strip in 0..self.strips() {
             self.sum_along_rows(from, strip);
-            match self.table {
-                Some(table) => self.apply(table, strip, from, into),
+            match self.any_rule {
+                Some(any_rule) => self.apply(any_rule, strip, from, into),
                 None => self.apply(Conway, strip, from, into),
             }
         }

@@ -41,9 +41,9 @@ impl Logic for Conway {
 
 /// Any rule: for each total of a block, a full or an empty word for a dead and a live centre.
 #[derive(Debug, Clone, Copy)]
-pub struct Table([[u64; 2]; 10]);
+pub struct AnyRule([[u64; 2]; 10]);
 
-impl Table {
+impl AnyRule {
     pub fn of(rule: Rule) -> Self {
         let word = |set: u16, total: usize| u64::from(set >> total & 1).wrapping_neg();
         Self(std::array::from_fn(|total| {
@@ -60,7 +60,7 @@ impl Table {
     }
 }
 
-impl Logic for Table {
+impl Logic for AnyRule {
     #[inline(always)]
     fn next(&self, alive: u64, ones: Sum, twos: Sum) -> u64 {
         let (odd, carry) = (ones.ones, ones.twos & twos.ones);

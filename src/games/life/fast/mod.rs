@@ -13,7 +13,7 @@ mod tests;
 use cycle::Dynamics;
 pub use cycle::Repeat;
 use grid::Grid;
-use logic::{Conway, Table};
+use logic::{AnyRule, Conway};
 pub use vectors::Vectors;
 use word::{AnyWord, DefaultWord, Shape};
 
@@ -29,7 +29,7 @@ macro_rules! with_word_stepper {
             let $step = AnyWord(Shape::of($settings), Conway);
             $work
         } else {
-            let $step = AnyWord(Shape::of($settings), Table::of($settings.rule));
+            let $step = AnyWord(Shape::of($settings), AnyRule::of($settings.rule));
             $work
         }
     };
