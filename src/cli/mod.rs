@@ -80,7 +80,7 @@ impl Command {
             Self::Prompt(args) => prompt::run(args).await,
             Self::Compare(args) => compare::run(args),
             Self::Accept(args) => accept::run(args),
-            Self::Verify(args) => verify::run(args),
+            Self::Verify(args) => verify::run(args).await,
             Self::Rescore(args) => rescore::run(args).await,
             Self::Merge(args) => merge::run(args),
             Self::Play(args) => play::run(args).await,

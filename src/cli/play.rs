@@ -7,7 +7,7 @@ use std::sync::Arc;
 use serde_json::json;
 
 use super::{Exit, output};
-use crate::base::InputError;
+use crate::base::{Fault, InputError};
 use crate::games::Registry;
 use crate::play::{Round, RowKey, reply};
 use crate::results::{By, Color};
@@ -98,7 +98,7 @@ pub async fn play(
     let job = Job::new(0, 0, &case, Round { number: 1, color });
     let played = async {
         take_turns(
-            OpenEpisode::new(&Arc::new(plan), job, reply::VERSION)?,
+            OpenEpisode::new(&Arc::new(plan), job, reply::VERSION).await?,
             &models,
         )
         .await
@@ -115,15 +115,17 @@ async fn take_turns(mut episode: OpenEpisode, models: &Models) -> Result<(), Epi
     while let Some(need) = episode.need()? {
         let turn = episode.referee().turns().len();
         match need {
-            Need::Move(By::Player) if take_typed_move(&mut episode) => continue,
             Need::Move(By::Player) => {
+                if take_typed_move(&mut episode).await? {
+                    continue;
+                }
                 output::say("You left the game.");
                 return Ok(());
             }
             Need::Move(_) => drop(episode.play_built_in_move().await?),
             Need::Reply(question) => {
                 let reply = models.ask(&question).await?.attempt;
-                episode.take_reply(question, reply);
+                episode.take_reply(question, reply).await?;
             }
         }
         let turn = episode.referee().turns().get(turn);
@@ -142,7 +144,7 @@ async fn take_turns(mut episode: OpenEpisode, models: &Models) -> Result<(), Epi
 }
 
 /// Asks until a move is played. Returns false when the person quits or the input ends.
-fn take_typed_move(episode: &mut OpenEpisode) -> bool {
+async fn take_typed_move(episode: &mut OpenEpisode) -> Result<bool, Fault> {
     output::say(format!("\n{}\n", episode.referee().state().diagram()));
     loop {
         let state = episode.referee().state();
@@ -150,16 +152,19 @@ fn take_typed_move(episode: &mut OpenEpisode) -> bool {
         let line = read_line().unwrap_or_else(|| "q".to_owned());
         match line.trim().to_lowercase().as_str() {
             "" => continue,
-            "q" | "quit" | "exit" => return false,
+            "q" | "quit" | "exit" => return Ok(false),
             _ => {}
         }
         // People often type a space for a comma.
         let with_comma = Vec::from_iter(line.split_whitespace()).join(",");
         let meant = reply::read(&line, false, state);
         let meant = meant.or_else(|_| reply::read(&with_comma, false, state));
-        let meant = meant.map_err(|rejection| rejection.message);
-        match meant.and_then(|meant| episode.take_move(&meant).map_err(|illegal| illegal.0)) {
-            Ok(()) => return true,
+        let played = match meant {
+            Ok(meant) => (episode.take_move(&meant).await?).map_err(|illegal| illegal.0),
+            Err(rejection) => Err(rejection.message),
+        };
+        match played {
+            Ok(()) => return Ok(true),
             Err(cause) => output::say(format!("Not played: {cause}.")),
         }
     }

@@ -21,8 +21,8 @@ pub struct Args {
     json: bool,
 }
 
-pub fn run(args: Args) -> Result<Exit, InputError> {
-    let verified = run::verify(&args.run, &Registry::built_in())
+pub async fn run(args: Args) -> Result<Exit, InputError> {
+    let verified = (run::verify(&args.run, &Registry::built_in()).await)
         .map_err(|error| import::or_foreign(error, &args.run))?;
     let checked = format!(
         "{} and {}",

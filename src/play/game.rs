@@ -76,7 +76,8 @@ pub trait Plugin: Send + Sync {
     fn drawing(&self) -> Drawing;
 }
 
-/// The part of a game that is pure: playing and scoring.
+/// Playing and scoring. All but [`Self::open`] is pure.
+#[async_trait]
 pub trait Rules: Send + Sync {
     /// Every setting that could move a case's score, with defaults filled in and an engine by its
     /// name. Rows are comparable only when these are equal, so it holds no path, and nothing that
@@ -98,6 +99,11 @@ pub trait Rules: Send + Sync {
 
     /// The state before the case's opening. A case from an edited record may be nonsense.
     fn start(&self, case: &Case) -> Result<Box<dyn State>, Fault>;
+
+    /// Like [`Self::start`], for a game that may have to ask another process.
+    async fn open(&self, case: &Case) -> Result<Box<dyn State>, Fault> {
+        self.start(case)
+    }
 
     /// Sets the episode's `score`, its game's `metrics` and each turn's `judgement`, from its moves
     /// and from what [`Game::analyze`] recorded. Judging a judged episode changes nothing, and

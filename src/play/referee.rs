@@ -72,10 +72,39 @@ pub struct Referee {
 
 impl Referee {
     /// Sets up the case and plays its opening.
+    pub async fn open(
+        rules: &dyn Rules,
+        case: Case,
+        round: Round,
+        limits: Limits,
+    ) -> Result<Self, Fault> {
+        let state = rules.open(&case).await?;
+        let mut referee = Self::before_opening(rules, state, case, round, limits);
+        for text in referee.case.opening.clone() {
+            referee.state.prepare(&text).await?;
+            referee.play_opening_move(&text)?;
+        }
+        Ok(referee)
+    }
+
+    /// [`Self::open`] for a built-in game, which never waits.
     pub fn new(rules: &dyn Rules, case: Case, round: Round, limits: Limits) -> Result<Self, Fault> {
         let state = rules.start(&case)?;
-        let opening = case.opening.clone();
-        let mut referee = Self {
+        let mut referee = Self::before_opening(rules, state, case, round, limits);
+        for text in referee.case.opening.clone() {
+            referee.play_opening_move(&text)?;
+        }
+        Ok(referee)
+    }
+
+    fn before_opening(
+        rules: &dyn Rules,
+        state: Box<dyn State>,
+        case: Case,
+        round: Round,
+        limits: Limits,
+    ) -> Self {
+        Self {
             case,
             round,
             limits,
@@ -85,14 +114,14 @@ impl Referee {
             turns: Vec::new(),
             rejected: Vec::new(),
             ruling: None,
-        };
-        for text in &opening {
-            let played = referee.state.apply(text).map_err(|illegal| {
-                Fault(format!("the opening move {text} is illegal: {illegal}"))
-            })?;
-            referee.close_turn(By::Opening, Some(played));
         }
-        Ok(referee)
+    }
+
+    fn play_opening_move(&mut self, text: &str) -> Result<(), Fault> {
+        let played = (self.state.apply(text))
+            .map_err(|illegal| Fault(format!("the opening move {text} is illegal: {illegal}")))?;
+        self.close_turn(By::Opening, Some(played));
+        Ok(())
     }
 
     /// Reads replies as that version of reply reading does, to go on with an earlier record.
@@ -147,6 +176,12 @@ impl Referee {
     }
 
     /// Plays a built-in player's well-formed move.
+    pub async fn rule_on_move(&mut self, well_formed: &str) -> Result<Result<(), Illegal>, Fault> {
+        self.state.prepare(well_formed).await?;
+        Ok(self.play(well_formed))
+    }
+
+    /// [`Self::rule_on_move`] for a built-in game.
     pub fn play(&mut self, well_formed: &str) -> Result<(), Illegal> {
         let by = self.turn().ok_or_else(game_over)?;
         let played = self.state.apply(well_formed)?;
@@ -155,8 +190,37 @@ impl Referee {
     }
 
     /// Reads and rules on the reply of the side to move, and keeps the attempt. A reply that
-    /// overran the clock loses the game, and is not read.
-    pub fn submit(&mut self, mut attempt: Attempt) -> Result<(), Rejection> {
+    /// overran the clock loses the game, whatever it says.
+    pub async fn rule_on_reply(
+        &mut self,
+        attempt: Attempt,
+    ) -> Result<Result<(), Rejection>, Fault> {
+        let meant = self.read(&attempt);
+        if let Ok(meant) = &meant {
+            self.state.prepare(meant).await?;
+        }
+        Ok(self.rule(attempt, meant))
+    }
+
+    /// [`Self::rule_on_reply`] for a built-in game.
+    pub fn submit(&mut self, attempt: Attempt) -> Result<(), Rejection> {
+        let meant = self.read(&attempt);
+        self.rule(attempt, meant)
+    }
+
+    /// The well-formed move that a reply means.
+    fn read(&self, attempt: &Attempt) -> Result<String, Rejection> {
+        match attempt.malformed {
+            true => Err(reply::no_move(self.state.as_ref())),
+            false => reply::read_as(self.reader, &attempt.reply, attempt.truncated, self.state()),
+        }
+    }
+
+    fn rule(
+        &mut self,
+        mut attempt: Attempt,
+        meant: Result<String, Rejection>,
+    ) -> Result<(), Rejection> {
         let by = self.turn().ok_or_else(|| illegal(game_over()))?;
         attempt.rejection = None;
         let ms = (self.rejected.iter()).fold(attempt.ms, |ms, other| ms.saturating_add(other.ms));
@@ -165,10 +229,6 @@ impl Referee {
             self.lose_turn(by, CLOCK);
             return Ok(());
         }
-        let meant = match attempt.malformed {
-            true => Err(reply::no_move(self.state.as_ref())),
-            false => reply::read_as(self.reader, &attempt.reply, attempt.truncated, self.state()),
-        };
         let played = meant.and_then(|meant| self.state.apply(&meant).map_err(illegal));
         attempt.rejection = played.as_ref().err().cloned();
         self.rejected.push(attempt);
@@ -244,8 +304,8 @@ impl Referee {
     fn close_turn(&mut self, by: By, played: Option<String>) {
         self.turns.push(Turn {
             by,
+            judgement: (played.as_ref()).map_or_else(Map::new, |_| self.state.record()),
             played,
-            judgement: Map::new(),
             attempts: std::mem::take(&mut self.rejected),
         });
     }

@@ -3,9 +3,10 @@
 use std::any::Any;
 use std::borrow::Cow;
 
+use async_trait::async_trait;
 use serde_json::{Map, Value};
 
-use crate::base::Rng;
+use crate::base::{Fault, Rng};
 use crate::results::Color;
 
 /// Why and for whom a game ended.
@@ -55,7 +56,8 @@ pub trait Notation {
     fn form(&self) -> String;
 }
 
-/// A position and what led to it. It is pure and synchronous.
+/// A position and what led to it. Only [`Self::prepare`] may wait or reach outside the process.
+#[async_trait]
 pub trait State: Notation + Any + Send + Sync {
     /// Who moves next; `None` in a game without colours.
     fn to_move(&self) -> Option<Color>;
@@ -67,6 +69,12 @@ pub trait State: Notation + Any + Send + Sync {
     /// and none hints at the answer.
     fn variables(&self) -> Map<String, Value>;
 
+    /// Finds out whatever [`Self::apply`] needs from another process to rule on this move.
+    /// It leaves the position as it is.
+    async fn prepare(&mut self, _well_formed: &str) -> Result<(), Fault> {
+        Ok(())
+    }
+
     /// Plays a well-formed move and returns it as records write it. That form is well formed too.
     /// A refused move changes nothing. Any text at all may arrive here from an edited record.
     fn apply(&mut self, well_formed: &str) -> Result<String, Illegal>;
@@ -77,15 +85,21 @@ pub trait State: Notation + Any + Send + Sync {
     /// The position on one line, as an episode's `start` and `final`.
     fn position(&self) -> String;
 
+    /// What the turn that led here keeps in its `judgement`, because the recorded settings and
+    /// moves would not give it again.
+    fn record(&self) -> Map<String, Value> {
+        Map::new()
+    }
+
     /// The board for a terminal, with the last move marked.
     fn diagram(&self) -> String;
 }
 
 impl dyn State {
     /// The state as its own game's type, for that game's built-in players.
-    pub fn downcast<S: State>(&self) -> Result<&S, crate::base::Fault> {
+    pub fn downcast<S: State>(&self) -> Result<&S, Fault> {
         (self as &dyn Any)
             .downcast_ref()
-            .ok_or_else(|| crate::base::Fault::new("internal error: a state of another game"))
+            .ok_or_else(|| Fault::new("internal error: a state of another game"))
     }
 }

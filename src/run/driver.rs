@@ -40,11 +40,14 @@ impl Driver {
                         Some(reply) => reply,
                         None => self.ask(*id, episode, &question).await?,
                     };
-                    episode.take_reply(question, reply);
+                    episode.take_reply(question, reply).await?;
                 }
                 Some(Need::Move(_)) => {
-                    let saved = saved.take_move(episode.referee());
-                    if saved.is_none_or(|played| episode.take_move(&played).is_err()) {
+                    let is_played = match saved.take_move(episode.referee()) {
+                        Some(played) => episode.take_move(&played).await?.is_ok(),
+                        None => false,
+                    };
+                    if !is_played {
                         self.play_built_in_move(*id, episode).await?;
                     }
                 }

@@ -65,7 +65,7 @@ pub struct OpenEpisode {
 
 impl OpenEpisode {
     /// `reader` is the version of reply reading.
-    pub fn new(plan: &Arc<Plan>, job: Job, reader: u32) -> Result<Self, Fault> {
+    pub async fn new(plan: &Arc<Plan>, job: Job, reader: u32) -> Result<Self, Fault> {
         let task = plan.rows[job.row].task;
         let rules = plan.tasks[task].rules.as_ref();
         let limits = Limits::of(rules, Some(plan.record.tasks[task].attempts));
@@ -73,7 +73,7 @@ impl OpenEpisode {
             plan: Arc::clone(plan),
             row: job.row,
             case_index: job.case_index,
-            referee: Referee::new(rules, job.case, job.round, limits)?.with_reader(reader),
+            referee: (Referee::open(rules, job.case, job.round, limits).await?).with_reader(reader),
         })
     }
 
@@ -112,14 +112,15 @@ impl OpenEpisode {
         })))
     }
 
-    pub fn take_reply(&mut self, question: Question, reply: Attempt) {
+    pub async fn take_reply(&mut self, question: Question, reply: Attempt) -> Result<(), Fault> {
         let messages = question.messages;
         // The referee keeps a rejection with its attempt, and counts it.
-        let _ = self.referee.submit(Attempt { messages, ..reply });
+        let _ = (self.referee.rule_on_reply(Attempt { messages, ..reply })).await?;
+        Ok(())
     }
 
-    pub fn take_move(&mut self, well_formed: &str) -> Result<(), Illegal> {
-        self.referee.play(well_formed)
+    pub async fn take_move(&mut self, well_formed: &str) -> Result<Result<(), Illegal>, Fault> {
+        self.referee.rule_on_move(well_formed).await
     }
 
     /// Has the control or the built-in opponent play, and returns its move.
@@ -127,7 +128,7 @@ impl OpenEpisode {
         let is_control = self.referee.turn() == Some(By::Player);
         let control = is_control.then_some(self.row().key.player.as_str());
         let chosen = self.task().built_in_move(&self.referee, control).await?;
-        match self.take_move(&chosen) {
+        match self.take_move(&chosen).await? {
             Ok(()) => Ok(chosen),
             Err(why) => Err(Fault(format!(
                 "the engine played {chosen}, which is illegal: {why}"

@@ -7,6 +7,8 @@ use std::collections::{HashMap, HashSet};
 use std::path::Path;
 use std::sync::Arc;
 
+use futures_util::FutureExt;
+
 use super::episode::{Job, Need, OpenEpisode};
 use super::journal::{self, EpisodeId, JOURNAL_FILE, Line, row_id};
 use super::log::Log;
@@ -117,7 +119,10 @@ impl Copier {
             return Ok((!unkeyed.is_empty()).then(|| warning.to_owned()));
         };
         for (id, saved) in unkeyed {
-            if let Some((start, turns)) = replay(plan, id, saved, source.reader) {
+            if let Some((start, turns)) = replay(plan, id, saved, source.reader)
+                .now_or_never()
+                .flatten()
+            {
                 self.copy_turns(id, &start, &turns)?;
             }
         }
@@ -154,7 +159,8 @@ impl Copier {
 }
 
 /// The start and the turns of an unfinished episode, from steps that do not say what they answered.
-fn replay(
+/// Only the first release wrote those, and its games never wait.
+async fn replay(
     plan: &Arc<Plan>,
     id: EpisodeId,
     mut saved: SavedSteps,
@@ -167,16 +173,19 @@ fn replay(
     let (task, index) = (&plan.tasks[plan.rows[row].task], id.case as usize);
     let case = (index < task.case_count).then(|| task.game.cases().get(index))?;
     let round = *case.rounds.iter().find(|round| round.number == id.round)?;
-    let mut episode = OpenEpisode::new(plan, Job::new(row, id.case, &case, round), reader).ok()?;
-    let mut step = || match episode.need().ok()?? {
+    let job = Job::new(row, id.case, &case, round);
+    let mut episode = OpenEpisode::new(plan, job, reader).await.ok()?;
+    let mut step = async || match episode.need().ok()?? {
         Need::Reply(mut question) => {
             let reply = saved.take_reply(episode.referee(), &mut question)?;
-            episode.take_reply(question, reply);
-            Some(())
+            episode.take_reply(question, reply).await.ok()
         }
-        Need::Move(_) => episode.take_move(&saved.take_move(episode.referee())?).ok(),
+        Need::Move(_) => {
+            let played = saved.take_move(episode.referee())?;
+            episode.take_move(&played).await.ok()?.ok()
+        }
     };
-    while step().is_some() {}
+    while step().await.is_some() {}
     let referee = episode.referee();
     let open_turn = referee.turn().map(|by| Turn {
         by,

@@ -234,7 +234,7 @@ impl Scheduler {
             round: job.round.number,
         };
         let played = async {
-            let episode = OpenEpisode::new(&self.plan, job, self.reader)?;
+            let episode = OpenEpisode::new(&self.plan, job, self.reader).await?;
             let mut started = self.driver.start(episode);
             match self.driver.play(&mut started).await {
                 Ok(()) => self.driver.finish(started).await,

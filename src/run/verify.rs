@@ -54,7 +54,7 @@ impl Verified {
 }
 
 /// An error means that the run could not be checked at all.
-pub fn verify(path: &Path, games: &Registry) -> Result<Verified, InputError> {
+pub async fn verify(path: &Path, games: &Registry) -> Result<Verified, InputError> {
     let mut verified = Verified::default();
     let run = match Run::read(path) {
         Ok(run) => run,
@@ -78,9 +78,12 @@ pub fn verify(path: &Path, games: &Registry) -> Result<Verified, InputError> {
     let mut lines = Lines::<Value>::open(&run_folder(path).join(EPISODES_FILE))?;
     while let Some(line) = lines.next() {
         verified.episodes += 1;
-        let line = line.map_err(|error| error.message);
+        let checked = match line {
+            Ok(line) => check_line(line, &run, &mut totals, &mut seen).await,
+            Err(error) => Err(error.message),
+        };
         let placed = |text| format!("{EPISODES_FILE}, line {}: {text}", lines.line_number());
-        match line.and_then(|line| check_line(line, &run, &mut totals, &mut seen)) {
+        match checked {
             Ok(notes) => (notes.into_iter()).for_each(|note| verified.note(placed(note))),
             Err(problem) => verified.add(placed(problem)),
         }
@@ -121,7 +124,7 @@ fn check_revisions(run: &Run, games: &Registry) -> Result<(), InputError> {
 }
 
 /// Returns the notes on a sound episode.
-fn check_line(
+async fn check_line(
     line: Value,
     run: &Run,
     totals: &mut Totals,
@@ -142,15 +145,18 @@ fn check_line(
         .ok_or_else(|| named("the run has no such task".to_owned()))?;
     let check = |reader| check_episode(task, rules.as_ref(), &episode, reader);
     // Merged shards may hold episodes of a later reader than the one that the run names.
-    let later_readers = run.reader + 1..=reply::VERSION;
-    let notes = check(run.reader)
-        .or_else(|problem| (later_readers.map(check).find(Result::is_ok)).unwrap_or(Err(problem)));
+    let mut notes = check(run.reader).await;
+    for later in run.reader + 1..=reply::VERSION {
+        if let Err(problem) = notes {
+            notes = check(later).await.or(Err(problem));
+        }
+    }
     Ok(notes.map_err(named)?.into_iter().map(named).collect())
 }
 
 /// Has the referee and the judge make the episode again from its recorded replies and moves.
 /// Returns a note for each reply that today's reader would read otherwise than `reader` does.
-fn check_episode(
+async fn check_episode(
     task: &TaskRecord,
     rules: &dyn Rules,
     episode: &Episode,
@@ -160,7 +166,7 @@ fn check_episode(
     let (round, opening) = (case.rounds[0], case.opening.len());
     let is_from_arena = task.attempts == UNLIMITED_ATTEMPTS;
     let limits = Limits::of(rules, (!is_from_arena).then_some(task.attempts));
-    let referee = Referee::new(rules, case, round, limits).map_err(|fault| fault.0)?;
+    let referee = (Referee::open(rules, case, round, limits).await).map_err(|fault| fault.0)?;
     let mut referee = referee.with_reader(reader);
     let mut notes = Vec::new();
     for (index, turn) in episode.turns.iter().enumerate().skip(opening) {
@@ -171,7 +177,7 @@ fn check_episode(
         let in_turn = |text| format!("turn {}: {text}", index + 1);
         let reread = |attempt| other_reading(attempt, &referee);
         notes.extend(turn.attempts.iter().filter_map(reread).map(in_turn));
-        replay_turn(&mut referee, turn, is_model).map_err(in_turn)?;
+        (replay_turn(&mut referee, turn, is_model).await).map_err(in_turn)?;
     }
     if is_from_arena {
         replay_concession(&mut referee, episode);
@@ -180,7 +186,8 @@ fn check_episode(
     let mut replayed = replayed.ok_or("the game is not over after its last turn")?;
     // What an engine found cannot be found again here, so the judge starts from the record.
     for (turn, recorded) in replayed.turns.iter_mut().zip(&episode.turns) {
-        turn.judgement = recorded.judgement.clone();
+        let found_again = std::mem::replace(&mut turn.judgement, recorded.judgement.clone());
+        turn.judgement.extend(found_again);
     }
     replayed.judge_version = episode.judge_version;
     play::judge(rules, &mut replayed).map_err(|fault| fault.0)?;
@@ -219,7 +226,7 @@ fn replay_concession(referee: &mut Referee, episode: &Episode) {
     }
 }
 
-fn replay_turn(referee: &mut Referee, turn: &Turn, is_model: bool) -> Result<(), String> {
+async fn replay_turn(referee: &mut Referee, turn: &Turn, is_model: bool) -> Result<(), String> {
     let number = referee.turns().len();
     if referee.turn().is_none() {
         return Err("it follows the end of the game".to_owned());
@@ -227,14 +234,15 @@ fn replay_turn(referee: &mut Referee, turn: &Turn, is_model: bool) -> Result<(),
     if !is_model {
         let played = turn.played.as_deref().ok_or("it has no move")?;
         let refused = |illegal| format!("the move {} is illegal: {illegal}", excerpt(played, 80));
-        return referee.play(played).map_err(refused);
+        let ruling = referee.rule_on_move(played).await;
+        return ruling.map_err(|fault| fault.0)?.map_err(refused);
     }
     for attempt in &turn.attempts {
         if referee.turns().len() > number {
             return Err("it has more replies than the referee would ask for".to_owned());
         }
         // A rejection is kept with its attempt, and compared there.
-        let _ = referee.submit(attempt.clone());
+        let _ = (referee.rule_on_reply(attempt.clone()).await).map_err(|fault| fault.0)?;
     }
     let show = |played: &Option<String>| excerpt(played.as_deref().unwrap_or("no move"), 300);
     match referee.turns().get(number) {

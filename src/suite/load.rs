@@ -112,7 +112,7 @@ async fn build(
         }
         count_episodes(&mut task_record, &mut task);
         episodes += task.episodes * row_count;
-        preview::check_prompts(&task_record, &task).map_err(place)?;
+        (preview::check_prompts(&task_record, &task).await).map_err(place)?;
         rows.extend(new_rows);
         record.tasks.push(task_record);
         tasks.push(task);

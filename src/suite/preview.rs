@@ -26,15 +26,15 @@ impl Plan {
         round: Round,
     ) -> Result<Option<Preview>, InputError> {
         let (record, task) = (&self.record.tasks[task], &self.tasks[task]);
-        let mut referee = Referee::new(&*task.rules, case, round, Limits::of(&*task.rules, None))?;
+        let limits = Limits::of(&*task.rules, None);
+        let mut referee = Referee::open(&*task.rules, case, round, limits).await?;
         while referee.turn() == Some(By::Opponent) {
             // What a model opponent would play is not known, so a random move stands in.
             let chosen = match task.opponent {
                 Some(_) => task.random_move(&referee),
                 None => task.built_in_move(&referee, None).await,
             };
-            referee
-                .play(&chosen?)
+            (referee.rule_on_move(&chosen?).await?)
                 .map_err(|illegal| InputError::new(illegal.0))?;
         }
         (referee.turn().map(|_| render(prompt, record, &referee))).transpose()
@@ -42,7 +42,7 @@ impl Plan {
 }
 
 /// Checks the variables of every prompt of a task, and renders each in a few positions.
-pub fn check_prompts(record: &TaskRecord, task: &Task) -> Result<(), InputError> {
+pub async fn check_prompts(record: &TaskRecord, task: &Task) -> Result<(), InputError> {
     let opponent = task.opponent.iter().map(|seat| &seat.prompt);
     let prompts: Vec<_> = task.prompts.iter().chain(opponent).collect();
     let mut variables_are_checked = false;
@@ -50,7 +50,8 @@ pub fn check_prompts(record: &TaskRecord, task: &Task) -> Result<(), InputError>
         let Some(&round) = case.rounds.first() else {
             continue;
         };
-        let mut referee = Referee::new(&*task.rules, case, round, Limits::of(&*task.rules, None))?;
+        let limits = Limits::of(&*task.rules, None);
+        let mut referee = Referee::open(&*task.rules, case, round, limits).await?;
         for _ in 0..CHECKED_MOVES {
             if referee.turn().is_none() {
                 break;
@@ -63,10 +64,11 @@ pub fn check_prompts(record: &TaskRecord, task: &Task) -> Result<(), InputError>
                 render(prompt, record, &referee)?;
             }
             variables_are_checked = true;
-            if !task
-                .random_move(&referee)
-                .is_ok_and(|it| referee.play(&it).is_ok())
-            {
+            let Ok(chosen) = task.random_move(&referee) else {
+                break;
+            };
+            // The run will meet a game's fault again, and count it.
+            if !matches!(referee.rule_on_move(&chosen).await, Ok(Ok(()))) {
                 break;
             }
         }
