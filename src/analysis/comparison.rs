@@ -32,6 +32,9 @@ pub struct Comparison {
     /// How the models and prompts differ from the baseline's.
     #[serde(default)]
     pub what_changed: Vec<SetupChange>,
+    /// Which row is best, when the rows of one run are compared.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub conclusions: Vec<Conclusion>,
     /// What a reader of the verdicts should know.
     pub warnings: Vec<String>,
     /// Whether the baseline does not exist, or holds none of the run's models. A strict gate then
@@ -63,21 +66,26 @@ pub struct RowVerdict {
     pub passed: bool,
 }
 
+/// Which of a task's rows has the best score, as far as its cases can tell.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Conclusion {
+    /// The task's id.
+    pub task: String,
+    /// The row that is better than every other, if there is one.
+    pub winner: Option<String>,
+    /// Otherwise the row with the best score, then those that cannot be told from it.
+    pub tied: Vec<String>,
+    /// About how many more cases would tell them apart, or show that they are the same.
+    pub more_cases: Option<u64>,
+    /// All this in a sentence.
+    pub summary: String,
+}
+
 /// Compares two runs case by case, by the gates and bounds of the new run's suite. With `strict`,
 /// an inconclusive row fails too.
 pub fn compare(base: &Run, new: &Run, strict: bool) -> Comparison {
-    let baseline = Baseline::of(base);
-    let mut comparison = Comparison::of(&Pairing::of(&baseline, new), new, strict);
-    for row in &base.rows {
-        let biased = |stop| format!("in the base run, {} {stop}, so it is biased", row.label());
-        comparison.warnings.extend(row.early_stop().map(biased));
-    }
-    if let Some(shortfall) = shortfall(base) {
-        comparison
-            .incomplete
-            .get_or_insert(format!("the base run {shortfall}"));
-    }
-    comparison.settled()
+    Comparison::between_runs(base, &Baseline::of(base), new, strict)
 }
 
 /// Why a run does not stand for its whole suite, as the rest of a sentence about it.
@@ -107,6 +115,21 @@ impl Comparison {
     /// The gate with a suite's baseline.
     pub(crate) fn against(baseline: &Baseline, run: &Run, strict: bool) -> Self {
         Self::of(&Pairing::at_gate(baseline, run), run, strict)
+    }
+
+    /// `baseline` holds the rows of `base` that are compared.
+    pub(crate) fn between_runs(base: &Run, baseline: &Baseline, new: &Run, strict: bool) -> Self {
+        let mut comparison = Self::of(&Pairing::of(baseline, new), new, strict);
+        for row in &base.rows {
+            let biased = |stop| format!("in the base run, {} {stop}, so it is biased", row.label());
+            comparison.warnings.extend(row.early_stop().map(biased));
+        }
+        if let Some(shortfall) = shortfall(base) {
+            comparison
+                .incomplete
+                .get_or_insert(format!("the base run {shortfall}"));
+        }
+        comparison.settled()
     }
 
     fn of(pairing: &Pairing<'_>, run: &Run, strict: bool) -> Self {

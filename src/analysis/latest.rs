@@ -25,9 +25,10 @@ pub struct PastScore {
 /// A group for each set of cases and conditions. The runs come oldest first.
 pub fn comparable_groups<'a>(runs: &[&'a Run]) -> Vec<Vec<LatestRow<'a>>> {
     let (mut group_of, mut place_of) = (HashMap::new(), HashMap::new());
+    let is_ranked = |row: &Row| row.score.is_some() && row.stopped.is_none();
     let mut groups: Vec<Vec<LatestRow<'a>>> = Vec::new();
     for &run in runs {
-        for (row, task) in run.rows_with_tasks().filter(|(row, _)| row.score.is_some()) {
+        for (row, task) in run.rows_with_tasks().filter(|(row, _)| is_ranked(row)) {
             let conditions = Conditions::of(&run.suite, task);
             let key = (conditions, task.cases_hash, &run.imported_from);
             let group = *group_of.entry(key).or_insert(groups.len());

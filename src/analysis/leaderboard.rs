@@ -23,7 +23,7 @@ pub struct Leaderboard {
     pub tables: Vec<Ranking>,
     /// One for each group of models that have played each other.
     pub ratings: Vec<Ratings>,
-    /// The runs that were left out, and why.
+    /// The runs and rows that were left out, and why.
     pub warnings: Vec<String>,
 }
 
@@ -93,6 +93,7 @@ pub struct Standing {
 }
 
 /// Ranks the rows of complete runs. Of several runs of one row it takes the one that started last.
+/// A row that stopped early is left out.
 pub fn leaderboard<'a>(runs: impl IntoIterator<Item = &'a Run>) -> Leaderboard {
     let mut runs: Vec<&Run> = runs.into_iter().collect();
     runs.sort_by_cached_key(|&run| {
@@ -109,6 +110,18 @@ pub fn leaderboard<'a>(runs: impl IntoIterator<Item = &'a Run>) -> Leaderboard {
             .map(|why| warnings.push(left_out(why)))
             .is_none()
     });
+    for (run, row) in runs
+        .iter()
+        .flat_map(|run| run.rows.iter().map(move |row| (run, row)))
+    {
+        let (name, id) = (row.label(), &run.id);
+        let left_out = |stop| {
+            format!(
+                "{name} of the run {id} is left out, since it {stop}, and a score at a chosen stop is biased"
+            )
+        };
+        warnings.extend(row.early_stop().map(left_out));
+    }
     let groups = comparable_groups(&runs);
     let mut tables: Vec<Ranking> = groups.iter().map(|rows| Ranking::of(rows)).collect();
     tables.sort_by_cached_key(|table| {

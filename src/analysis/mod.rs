@@ -16,8 +16,10 @@
 //! ```
 
 mod bradley_terry;
+mod choice;
 mod comparison;
 mod expect;
+mod experiment;
 mod faults;
 #[cfg(test)]
 pub(crate) mod fixtures;
@@ -42,7 +44,7 @@ mod simulation;
 mod tests;
 mod verdict;
 
-pub use comparison::{Comparison, RowVerdict, compare};
+pub use comparison::{Comparison, Conclusion, RowVerdict, compare};
 pub use expect::Expectation;
 pub use gate::gate;
 pub use leaderboard::{Leaderboard, Ranking, Standing, leaderboard};
@@ -52,6 +54,8 @@ pub use sequential::Evidence;
 pub use setup_change::SetupChange;
 pub use verdict::{Finding, Verdict, WorstCase};
 
+pub(crate) use choice::{Choice, find_named, keep_chosen_pairs};
+pub(crate) use experiment::{differences_from, experiment, last_line};
 pub(crate) use faults::left_out;
 pub(crate) use gate::{baseline_of, has_gate, read_whole};
 pub(crate) use latest::PastScore;
@@ -62,4 +66,3 @@ pub(crate) use row::{label, row, short_label, warnings};
 pub(crate) use sequential::{
     Admission, BaseValues, Monitor, RowProgress, gated_values, order_of_pass,
 };
-pub(crate) use verdict::against_first;

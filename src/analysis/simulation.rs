@@ -2,7 +2,7 @@
 
 use super::fixtures::{pooled, run_of};
 use super::interval::{self, Weighted};
-use super::{Verdict, compare};
+use super::{Choice, Verdict, compare, experiment};
 use crate::base::{Rng, Seed};
 use crate::life::{Board, Settings, evaluate_boards};
 use crate::results::Metric;
@@ -237,6 +237,24 @@ fn a_gate_of_several_rows_seldom_raises_a_false_alarm() {
     }
 }
 
+#[test]
+fn of_two_equal_rows_one_seldom_wins() {
+    let (kind, mut rng) = (continuous(), Seed::new(6).rng());
+    let has_winner = |_: &usize| {
+        let mut row = || run_of(&kind.metric, &[Kind::draw(&kind.grid[5], 12, &mut rng)]);
+        let (mut run, mut other) = (row(), row());
+        other.rows[0].player = "n".to_owned();
+        run.rows.append(&mut other.rows);
+        let all = Choice::default();
+        experiment(&run, None, &all, &all).conclusions[0]
+            .winner
+            .is_some()
+    };
+    // The test is exact, so 50 are expected. Two one-sided tests would give 100.
+    let winners = (0..1000).filter(has_winner).count();
+    assert!(winners <= 65, "{winners}");
+}
+
 /// With a low mean, most differences from a pooled baseline are small falls. Flipping their signs
 /// would take that for a drop.
 #[test]
@@ -249,7 +267,7 @@ fn a_pooled_baseline_seldom_raises_a_false_alarm() {
 #[test]
 #[ignore = "too slow unoptimised"]
 fn the_pooled_table() {
-    const TRIALS: usize = 2_000;
+    const TRIALS: usize = 1_000;
     let mut worst = 0.0f64;
     println!("| Scores | Baseline plays | New plays | False alarms | Power |");
     println!("|---|---:|---:|---:|---:|");

@@ -9,7 +9,7 @@ use super::faults::{self, Side};
 use super::paired::{self, Change, Paired};
 use super::sequential::Evidence;
 use super::sign_flip::fewest_cases;
-use crate::results::{Gate, Metric, Row, TaskRecord};
+use crate::results::{Gate, Metric, TaskRecord};
 
 /// What became of a row.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -120,6 +120,15 @@ pub enum Purpose {
     Control,
     /// Two rows of one run.
     Experiment,
+    /// One of all the pairs of a task's rows.
+    EveryPair,
+}
+
+impl Purpose {
+    /// Among all pairs, the results choose which row is ahead, so both directions share `alpha`.
+    pub fn sides(self) -> f64 {
+        if self == Self::EveryPair { 2.0 } else { 1.0 }
+    }
 }
 
 /// One metric of one pair of rows, to be tested.
@@ -148,7 +157,7 @@ impl<'a> Test<'a> {
             let [worst, best] = faults::extremes(metric, base.cases.iter().chain(new.cases));
             // What a baseline lacks hides a drop only if it went well.
             let before = match purpose {
-                Purpose::Experiment => worst,
+                Purpose::Experiment | Purpose::EveryPair => worst,
                 Purpose::Gate | Purpose::Sequential | Purpose::Control => best,
             };
             paired(
@@ -268,7 +277,7 @@ fn corrected<'t, 'a>(
             }
             let tails = evidence(test).filter(|it| test.shares_alpha(it))?.tails;
             let is_fall = worse != test.metric.lower_is_better;
-            Some(if is_fall { tails.fall } else { tails.rise })
+            Some(test.purpose.sides() * if is_fall { tails.fall } else { tails.rise })
         };
         holm(tests.iter().map(p).collect())
     };
@@ -279,26 +288,6 @@ fn corrected<'t, 'a>(
         None => Finding::untested(&test.metric.name, Verdict::Inconclusive),
     };
     tests.iter().enumerate().map(finding).collect()
-}
-
-/// For each row but the first, how it differs from the first: in `score`, then in the other
-/// metrics that the task gates.
-pub fn against_first(task: &TaskRecord, rows: &[&Row]) -> Vec<Vec<Finding>> {
-    let metrics: Vec<&Metric> = (task.metrics.iter())
-        .filter(|metric| metric.name == "score" || task.gate.metrics.contains(&metric.name))
-        .collect();
-    let mut tests = Vec::new();
-    for row in rows.iter().skip(1) {
-        let sides = [rows[0], row].map(|row| Side::of_row(row, task));
-        tests.extend(
-            (metrics.iter()).map(|metric| Test::new(task, metric, sides, Purpose::Experiment)),
-        );
-    }
-    let findings = decide(&tests);
-    findings
-        .chunks(metrics.len().max(1))
-        .map(<[_]>::to_vec)
-        .collect()
 }
 
 /// A drop must stand out from the noise, and be made of enough changes to reach `level` at all.

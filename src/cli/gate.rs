@@ -1,10 +1,11 @@
 //! The gate around a run: what is checked before its first request, and its verdict at the end.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use crate::analysis::{self, Comparison, Pairing, Verdict};
+use crate::analysis::{self, Comparison, Pairing, Verdict, short_label};
 use crate::base::{Digest, InputError, files};
-use crate::results::{GateOverrides, Run};
+use crate::results::{Baseline, BaselineRow, GateOverrides, Run};
 use crate::{import, report};
 
 /// What to do about rows that cannot be compared.
@@ -23,6 +24,9 @@ pub struct GateFlags {
     /// Fail on an inconclusive row, a control that changed, or a baseline with nothing to compare
     #[arg(long)]
     pub strict: bool,
+    /// The row that the summary compares the others with: a player, a prompt, or "PLAYER PROMPT" [default: the first]
+    #[arg(long, value_name = "NAME")]
+    pub reference: Option<String>,
     #[command(flatten)]
     pub reports: ReportFlags,
 }
@@ -38,13 +42,18 @@ pub struct ReportFlags {
 }
 
 impl ReportFlags {
-    pub fn write(&self, comparison: &Comparison, run: &Run) -> Result<(), InputError> {
+    pub fn write(
+        &self,
+        comparison: &Comparison,
+        run: &Run,
+        markdown: fn(&Comparison, &Run) -> String,
+    ) -> Result<(), InputError> {
         if let Some(path) = &self.junit {
             files::write_whole(path, |out| report::junit(comparison, run, out))
                 .map_err(|error| files::cannot_write(path, &error))?;
         }
         if let Some(path) = &self.markdown {
-            let text = report::gate_markdown(comparison, run);
+            let text = markdown(comparison, run);
             files::write_whole(path, |out| out.write_all(text.as_bytes()))
                 .map_err(|error| files::cannot_write(path, &error))?;
         }
@@ -60,6 +69,7 @@ impl GateFlags {
             baseline: self.baseline.as_deref().map(absolute),
             no_baseline: self.no_baseline,
             strict: self.strict,
+            reference: self.reference.clone(),
         }
     }
 }
@@ -84,6 +94,7 @@ pub fn check(
     {
         check_writable(path)?;
     }
+    check_reference(planned, flags.reference.as_deref())?;
     let planned = &Run {
         gate_overrides: flags.overrides(),
         ..planned.clone()
@@ -124,6 +135,23 @@ pub fn check(
     Ok(notes)
 }
 
+pub fn check_reference(run: &Run, name: Option<&str>) -> Result<(), InputError> {
+    let rows: Vec<_> = run.rows.iter().collect();
+    match name {
+        Some(name) if analysis::find_named(name, &rows).is_none() => {
+            Err(InputError::new(format!("--reference {name} names no row"))
+                .help(format!("the run has {}", row_names(&Baseline::of(run)))))
+        }
+        _ => Ok(()),
+    }
+}
+
+pub fn row_names(baseline: &Baseline) -> String {
+    let name = |row: &BaselineRow| short_label(&row.player, row.prompt.as_deref(), true);
+    let names: BTreeSet<String> = baseline.rows.iter().map(name).collect();
+    Vec::from_iter(names).join(", ")
+}
+
 /// Judges a run as it ends, complete or not, and writes the reports that the flags ask for.
 pub fn judge(run: &Run, folder: &Path, flags: &GateFlags) -> Result<Judged, InputError> {
     let mut comparison = analysis::gate(run)?;
@@ -132,7 +160,9 @@ pub fn judge(run: &Run, folder: &Path, flags: &GateFlags) -> Result<Judged, Inpu
         let folder = shlex::try_quote(&folder).unwrap_or("RUN".into());
         *warning += &format!("; {}", how_to_accept(run, &folder));
     }
-    flags.reports.write(&comparison, run)?;
+    flags
+        .reports
+        .write(&comparison, run, report::gate_markdown)?;
     let text = match run.shard {
         _ if !analysis::has_gate(run) => String::new(),
         Some(_) => "A shard is not gated; `evalrun merge` gates the whole run.\n".to_owned(),

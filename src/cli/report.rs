@@ -102,7 +102,8 @@ impl Args {
             .iter()
             .chain(&board.warnings)
             .for_each(output::warning);
-        if board.tables.is_empty() {
+        let has_stopped_row = |saved: &Saved| saved.run.rows.iter().any(|it| it.stopped.is_some());
+        if board.tables.is_empty() && !runs.iter().any(has_stopped_row) {
             let what = game.map_or("run".to_owned(), |game| format!("{game} result"));
             return Err(
                 InputError::new(format!("there is no complete {what} in {places}"))

@@ -1,5 +1,6 @@
 //! Findings as text, for terminals, Markdown, spreadsheets, CI and browsers.
 
+mod experiment;
 pub mod figures;
 mod junit;
 mod leaderboard;
@@ -11,6 +12,7 @@ mod summary;
 pub mod table;
 mod verdicts;
 
+pub use experiment::{experiment_markdown, experiment_text};
 pub use junit::junit;
 pub use leaderboard::{Columns, leaderboard};
 pub use markdown::gate_markdown;

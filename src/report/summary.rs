@@ -39,14 +39,19 @@ pub fn sections(run: &Run) -> Vec<Section> {
         let mut scores = Columns::of(&ranking);
         scores.scores();
         let mut tables = vec![scores.table];
-        if !models.is_empty() {
-            tables.push(replies(task, &models));
+        if let Some(&first) = models.first() {
+            let reference = run.gate_overrides.reference.as_deref();
+            let base = reference.and_then(|name| analysis::find_named(name, &rows));
+            let name = base.map_or("the first".to_owned(), |row| row.name_in(task));
+            tables.push(replies(task, &models, base.unwrap_or(first), &name));
         }
         let notes = rows.iter().filter_map(|row| note(task, row));
         Section {
             title,
             tables,
-            notes: notes.chain(ranking.notes).collect(),
+            notes: (notes.chain(ranking.notes))
+                .chain(analysis::last_line(run, task))
+                .collect(),
         }
     };
     run.suite.tasks.iter().map(section).collect()
@@ -77,32 +82,30 @@ fn spending(usage: &Usage) -> String {
     parts.join(", ")
 }
 
-/// What the models' replies took, beside each row's paired difference from the first.
-fn replies(task: &TaskRecord, models: &[&Row]) -> Table {
-    let findings = analysis::against_first(task, models);
+/// What the models' replies took, beside each row's paired difference from `base`.
+fn replies(task: &TaskRecord, models: &[&Row], base: &Row, base_name: &str) -> Table {
+    let findings = analysis::differences_from(task, base, models);
     // A row's further metrics stand on lines of their own, which have no row.
     let mut lines: Vec<(Option<&Row>, Option<&Finding>)> = Vec::new();
-    for (index, &row) in models.iter().enumerate() {
-        let mut findings = findings.get(index.wrapping_sub(1)).into_iter().flatten();
-        lines.push((Some(row), findings.next()));
+    lines.extend((!base.control).then_some((Some(base), None)));
+    for (row, findings) in &findings {
+        let mut findings = findings.iter();
+        lines.push((Some(*row), findings.next()));
         lines.extend(findings.map(|finding| (None, Some(finding))));
     }
 
     let mut table = Table::default();
-    let is_paired = models.len() > 1;
+    let is_paired = !findings.is_empty();
     let names = lines.iter().map(|line| match line {
         (Some(row), _) => row.name_in(task),
         (None, finding) => finding.map_or(String::new(), |finding| format!("  {}", finding.metric)),
     });
-    table.column(
-        Kind::Name,
-        if is_paired {
-            "against the first"
-        } else {
-            "player"
-        },
-        names,
-    );
+    let heading = if is_paired {
+        &format!("against {base_name}")
+    } else {
+        "player"
+    };
+    table.column(Kind::Name, heading, names);
     if is_paired {
         let mut column = |kind, heading: &str, cell: &dyn Fn(&Finding, usize) -> String| {
             let cell =

@@ -309,6 +309,27 @@ pub fn sections(comparison: &Comparison, run: &Run) -> Vec<Section> {
     by_task(comparison, run, "against the baseline")
 }
 
+pub fn table<'a>(
+    rows: impl Iterator<Item = &'a RowVerdict>,
+    run: &Run,
+    name: impl Fn(&RowVerdict) -> String,
+) -> Table {
+    let cells = |row: &RowVerdict| {
+        let (finding, decimals) = (&row.finding, decimals(row, run));
+        [
+            name(row),
+            finding.metric.clone(),
+            number(finding.base, decimals),
+            number(finding.new, decimals),
+            signed(finding.difference, decimals),
+            figures::difference_interval(finding, decimals),
+            p_value(finding.p_adjusted),
+            finding.verdict.to_string(),
+        ]
+    };
+    Table::of(COLUMNS, rows.map(cells))
+}
+
 fn by_task(comparison: &Comparison, run: &Run, against: &str) -> Vec<Section> {
     let mut seen = HashSet::new();
     let tasks = (comparison.rows.iter().map(|row| &row.task)).filter(|task| seen.insert(*task));
@@ -322,19 +343,6 @@ fn by_task(comparison: &Comparison, run: &Run, against: &str) -> Vec<Section> {
         let names_prompt =
             prompts.len() > 1 || (run.suite.task(task)).is_some_and(|task| task.prompts.len() > 1);
         let name = |row: &RowVerdict| short_label(&row.player, row.prompt.as_deref(), names_prompt);
-        let cells = |row: &&RowVerdict| {
-            let (finding, decimals) = (&row.finding, decimals(row, run));
-            [
-                name(row),
-                finding.metric.clone(),
-                number(finding.base, decimals),
-                number(finding.new, decimals),
-                signed(finding.difference, decimals),
-                figures::difference_interval(finding, decimals),
-                p_value(finding.p_adjusted),
-                finding.verdict.to_string(),
-            ]
-        };
         let note = |row: &&RowVerdict| {
             let remarks = remarks(row, run);
             (!remarks.is_empty()).then(|| {
@@ -348,7 +356,7 @@ fn by_task(comparison: &Comparison, run: &Run, against: &str) -> Vec<Section> {
         };
         Section {
             title: format!("{} {against}", one_line(task)),
-            tables: vec![Table::of(COLUMNS, rows.iter().map(cells))],
+            tables: vec![table(rows.iter().copied(), run, name)],
             notes: rows.iter().filter_map(note).collect(),
         }
     };

@@ -85,6 +85,9 @@ pub struct GateOverrides {
     pub no_baseline: bool,
     /// Whether `--strict` was given.
     pub strict: bool,
+    /// `--reference`: the row that the summary compares the others with.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reference: Option<String>,
 }
 
 /// How far a run got.

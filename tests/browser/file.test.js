@@ -188,6 +188,20 @@ test("a regression shows against the baseline", async () => {
   });
 });
 
+test("a gate names what changed, and a tie is rounded as in the terminal", async () => {
+  let replies = 0;
+  await project.model("tuned", () => (replies++ < 5 ? "Move: a2a4" : "Move: a2a3"));
+  project.write("one.epd", "k7/8/8/8/8/8/P7/7K w - - bm a4;");
+  project.write("prompts/chess/terse.j2", "{{ fen }}\n");
+  const task = { game: "chess", positions: { file: "one.epd" }, repeats: 16, prompts: ["terse"] };
+  project.write("tuned.yaml", { models: ["tuned"], controls: [], tasks: [task] });
+  assert.match(await project.run("tuned.yaml", "--out", "untuned"), /tuned +31\.2 /);
+  await watched(browser, project.url("untuned/report.html"), (page) => sees(page, "td strong", "31.2"));
+  project.write("prompts/chess/terse.j2", `${HOSTILE}\n{{ fen }}\n`);
+  await project.run("tuned.yaml", "--out", "tuned", "--baseline", "untuned");
+  await watched(browser, project.url("tuned/report.html"), (page) => sees(page, ".diff .added", `+${HOSTILE}`));
+});
+
 test("an episode that cannot be replayed still shows its transcript", async () => {
   const { address, turns } = episode("chess");
   fs.cpSync(project.path("run"), project.path("edited"), { recursive: true });

@@ -9,6 +9,7 @@ mod chess_stockfish;
 mod command_line;
 mod cost;
 mod early_stopping;
+mod experiments;
 mod files;
 mod format_1;
 mod gate;

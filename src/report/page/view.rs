@@ -76,6 +76,7 @@ fn task(run: &Run, task: &TaskRecord, archive: &Archive) -> Value {
         "match": task.is_match(),
         "metrics": task.metrics,
         "notes": Ranking::unranked(run, task, Vec::new()).notes,
+        "conclusion": analysis::last_line(run, task),
         "backdrop": archive.rules().get(&task.id).map(|rules| rules.backdrop()),
     })
 }

@@ -130,7 +130,7 @@ export function leaderboard({ leaderboard: { tables, ratings, warnings }, histor
   const draw = () => [
     pageHeading("Leaderboard", "Only rows that met the same cases under the same settings share a table. Of several runs, the latest counts."),
     ...notices.map((text) => notice(text)),
-    warnings.length > 0 && folded(`${counted(warnings.length, "unfinished run")} left out`, warnings.map((text) => notice(text))),
+    warnings.length > 0 && folded(`${counted(warnings.length, "result")} left out`, warnings.map((text) => notice(text))),
     ...tables.map((ranking, place) => rankingCard(ranking, histories[place])),
     ...ratings.map(ratingsCard),
     tables.length === 0 && noRuns(),

@@ -61,7 +61,7 @@ function gateCard(run, gate) {
       const entry = run.entries.find((it) => it.row === row && it.case === change.case);
       return html("span.change", {}, html("a", { href: entry && episodeLink(run, entry) }, change.case), ` ${brief(change.base)} → ${brief(change.new)}`);
     });
-    return [changes.length > 0 && html("small", {}, changes), reasons(verdict).map((reason) => html("small.reason", {}, reason))];
+    return [changes.length > 0 && html("small", {}, changes), ...reasons(verdict).map((reason) => html("small.reason", {}, reason))];
   };
   /** @param {Check} check */
   const name = (check) => html("span.who", {}, check.player, html("small", {}, `${check.task} · ${check.prompt ?? "control"}`));
@@ -157,6 +157,7 @@ function taskCard(run, task) {
       settingsLine(task.settings),
       scoreChart(rows, task, name),
       rows.map((row) => row.left_out && notice(`${rowName(row)}: ${row.left_out}.`)),
+      task.conclusion && html("p", {}, task.conclusion),
       task.notes.map((note) => html("p.muted", {}, note)),
       models.length > 0 && folded("Rejections, tokens, cost and time", repliesTable(run, models), models.length <= 4),
       folded("All metrics", metricsTable(rows, task.metrics)),

@@ -1,0 +1,255 @@
+//! The rows of one run against each other, and which of them is best.
+
+use statrs::distribution::{ContinuousCDF, Normal};
+
+use super::choice::{Choice, find_named};
+use super::comparison::{Comparison, Conclusion, RowVerdict, shortfall};
+use super::faults::Side;
+use super::interval::Z;
+use super::sign_flip::fewest_cases;
+use super::verdict::{Finding, Purpose, Test, Verdict, decide};
+use crate::base::text::counted;
+use crate::results::{Metric, Row, Run, Stop, TaskRecord};
+
+/// The chance with which the estimated number of cases would show a difference.
+const POWER: f64 = 0.8;
+/// Pairs times cases. Past this, a run's summary leaves every pair to `evalrun compare`.
+const MAX_PAIRED_CASES: usize = 100_000;
+
+/// The base row, then the row that is compared with it.
+type Pair<'a> = [&'a Row; 2];
+
+/// Compares every pair of model rows in each task, or the pairs that `base` and `new` choose.
+/// `reference` names one row in place of `base`. It is no gate, so everything in it passes.
+pub fn experiment(run: &Run, reference: Option<&str>, base: &Choice, new: &Choice) -> Comparison {
+    let mut comparison = Comparison {
+        passed: true,
+        incomplete: shortfall(run).map(|shortfall| format!("the run {shortfall}")),
+        ..Comparison::default()
+    };
+    let is_every_pair = reference.is_none() && [base, new] == [&Choice::default(); 2];
+    for task in &run.suite.tasks {
+        let rows = scored_rows(run, task);
+        let pairs = match reference {
+            _ if is_every_pair => every_pair(&rows),
+            Some(name) => {
+                find_named(name, &rows).map_or(Vec::new(), |base| against(base, &rows, new))
+            }
+            None => chosen_pairs(&rows, base, new),
+        };
+        let purpose = if is_every_pair {
+            Purpose::EveryPair
+        } else {
+            Purpose::Experiment
+        };
+        let findings = test_pairs(task, &pairs, purpose);
+        let size = if is_every_pair { pairs.len().max(1) } else { 1 };
+        let level = level(task, &findings, purpose);
+        for (pairs, findings) in pairs.chunks(size).zip(findings.chunks(size)) {
+            comparison
+                .conclusions
+                .push(conclude(task, pairs, findings, level));
+        }
+        for row in rows
+            .iter()
+            .filter(|row| pairs.iter().flatten().any(|it| std::ptr::eq(*it, **row)))
+        {
+            let biased = |stop| format!("{} {stop}, so its pairs are biased", row.label());
+            comparison.warnings.extend(row.early_stop().map(biased));
+        }
+        for ([base, row], findings) in pairs.into_iter().zip(findings) {
+            comparison
+                .rows
+                .extend(findings.into_iter().map(|finding| RowVerdict {
+                    task: row.task.clone(),
+                    player: row.player.clone(),
+                    prompt: row.prompt.clone(),
+                    base_player: Some(base.player.clone()),
+                    base_prompt: base.prompt.clone(),
+                    finding,
+                    reason: None,
+                    passed: true,
+                }));
+        }
+    }
+    comparison
+}
+
+/// The last line of a task's summary; `None` unless the run is whole and has rows to compare.
+pub fn last_line(run: &Run, task: &TaskRecord) -> Option<String> {
+    let rows = scored_rows(run, task);
+    let models = rows.iter().filter(|row| !row.control).count();
+    if models < 2 || shortfall(run).is_some() {
+        return None;
+    }
+    if (models * (models - 1) / 2).saturating_mul(task.cases) > MAX_PAIRED_CASES {
+        return Some("`evalrun compare RUN` compares every pair, and names the best.".to_owned());
+    }
+    let pairs = every_pair(&rows);
+    let findings = test_pairs(task, &pairs, Purpose::EveryPair);
+    let level = level(task, &findings, Purpose::EveryPair);
+    let summary = conclude(task, &pairs, &findings, level).summary;
+    Some(format!("Comparing every pair, {summary}"))
+}
+
+/// For a run's summary: each other model's row of a task, with how it differs from `base`.
+pub fn differences_from<'a>(
+    task: &TaskRecord,
+    base: &'a Row,
+    rows: &[&'a Row],
+) -> Vec<(&'a Row, Vec<Finding>)> {
+    let pairs = against(base, rows, &Choice::default());
+    let findings = test_pairs(task, &pairs, Purpose::Experiment);
+    pairs.iter().map(|pair| pair[1]).zip(findings).collect()
+}
+
+/// For each pair, its finding in `score`, then in the other metrics that the task gates.
+fn test_pairs(task: &TaskRecord, pairs: &[Pair<'_>], purpose: Purpose) -> Vec<Vec<Finding>> {
+    let metrics: Vec<&Metric> = (task.metrics.iter())
+        .filter(|metric| metric.name == "score" || task.gate.metrics.contains(&metric.name))
+        .collect();
+    let mut tests = Vec::new();
+    for pair in pairs {
+        let sides = pair.map(|row| Side::of_row(row, task));
+        tests.extend((metrics.iter()).map(|metric| Test::new(task, metric, sides, purpose)));
+    }
+    let findings = decide(&tests);
+    (findings.chunks(metrics.len().max(1)).map(<[_]>::to_vec)).collect()
+}
+
+/// The p-value that the strongest of these findings must reach.
+fn level(task: &TaskRecord, findings: &[Vec<Finding>], purpose: Purpose) -> f64 {
+    task.gate.alpha / purpose.sides() / findings.iter().flatten().count().max(1) as f64
+}
+
+fn scored_rows<'a>(run: &'a Run, task: &TaskRecord) -> Vec<&'a Row> {
+    let is_scored = |row: &&Row| row.task == task.id && row.score.is_some();
+    run.rows.iter().filter(is_scored).collect()
+}
+
+fn every_pair<'a>(rows: &[&'a Row]) -> Vec<Pair<'a>> {
+    let models: Vec<&Row> = rows.iter().copied().filter(|row| !row.control).collect();
+    let with_later = |(place, base): (usize, &&'a Row)| {
+        let base = *base;
+        models[place + 1..].iter().map(move |new| [base, *new])
+    };
+    models.iter().enumerate().flat_map(with_later).collect()
+}
+
+/// `base` with each other row that `new` takes.
+fn against<'a>(base: &'a Row, rows: &[&'a Row], new: &Choice) -> Vec<Pair<'a>> {
+    let others = rows
+        .iter()
+        .filter(|row| !std::ptr::eq(base, **row) && new.takes_row(row));
+    others.map(|row| [base, *row]).collect()
+}
+
+/// Where neither side names a player, or a prompt, a pair's two rows have the same one.
+fn chosen_pairs<'a>(rows: &[&'a Row], base: &Choice, new: &Choice) -> Vec<Pair<'a>> {
+    let names_player = base.player.is_some() || new.player.is_some();
+    let names_prompt = base.prompt.is_some() || new.prompt.is_some();
+    let mut pairs = Vec::new();
+    for &before in rows.iter().filter(|row| base.takes_row(row)) {
+        for &after in rows.iter().filter(|row| new.takes_row(row)) {
+            let has_control = before.control || after.control;
+            if !std::ptr::eq(before, after)
+                && (names_player || before.player == after.player)
+                && (names_prompt || has_control || before.prompt == after.prompt)
+            {
+                pairs.push([before, after]);
+            }
+        }
+    }
+    pairs
+}
+
+/// `pairs` has every pair of its rows, and at least one.
+fn conclude(
+    task: &TaskRecord,
+    pairs: &[Pair<'_>],
+    findings: &[Vec<Finding>],
+    level: f64,
+) -> Conclusion {
+    let is_beaten = |row: &Row| row.stopped == Some(Stop::Beaten);
+    let standing = |row: &Row| (!is_beaten(row), row.score);
+    let leader = (pairs.iter().flatten().copied())
+        .reduce(|best, row| {
+            if standing(row) > standing(best) {
+                row
+            } else {
+                best
+            }
+        })
+        .unwrap_or(pairs[0][0]);
+    let (mut others, mut tied) = (0usize, Vec::new());
+    for (&[base, new], finding) in pairs.iter().zip(findings.iter().flat_map(|it| it.first())) {
+        let (other, if_worse) = match leader {
+            _ if std::ptr::eq(leader, base) => (new, Verdict::Regressed),
+            _ if std::ptr::eq(leader, new) => (base, Verdict::Improved),
+            _ => continue,
+        };
+        others += 1;
+        if finding.verdict != if_worse && !(is_beaten(other) && !is_beaten(leader)) {
+            tied.push((other, finding));
+        }
+    }
+
+    let name = leader.name_in(task);
+    let mut conclusion = Conclusion {
+        task: task.id.clone(),
+        ..Conclusion::default()
+    };
+    if tied.is_empty() {
+        let rest = match others {
+            1 => "the other row".to_owned(),
+            _ => format!("all {others} other rows"),
+        };
+        conclusion.summary = format!("the winner is {name}, which beat {rest}.");
+        conclusion.winner = Some(name);
+        return conclusion;
+    }
+    tied.sort_by(|a, b| {
+        b.0.score
+            .unwrap_or(0.0)
+            .total_cmp(&a.0.score.unwrap_or(0.0))
+    });
+    let open = || (tied.iter().map(|it| it.1)).filter(|it| it.verdict != Verdict::Same);
+    conclusion.more_cases = open().filter_map(|it| more_cases(it, level)).max();
+    conclusion.tied = vec![name.clone()];
+    conclusion
+        .tied
+        .extend(tied.iter().map(|it| it.0.name_in(task)));
+    let outlook = match conclusion.more_cases {
+        Some(more) => format!("about {} would tell", counted(more, "more case")),
+        None if open().next().is_none() => "they are the same within the margin".to_owned(),
+        None => "they share too few cases".to_owned(),
+    };
+    let (last, first) = (&conclusion.tied[tied.len()], &conclusion.tied[..tied.len()]);
+    conclusion.summary = format!(
+        "{} and {last} cannot be told apart; {outlook}.",
+        first.join(", ")
+    );
+    if others > tied.len() {
+        conclusion.summary += &format!(
+            " {name} beat {}.",
+            counted(others - tied.len(), "other row")
+        );
+    }
+    conclusion
+}
+
+/// The further cases that would show the difference seen, or one of the margin if that is larger.
+fn more_cases(finding: &Finding, level: f64) -> Option<u64> {
+    let [low, high] = finding.interval?;
+    let standard_error = (high - low) / 2.0 / Z;
+    let difference = finding.difference?.abs().max(finding.margin?);
+    let quantile = |share: f64| Normal::standard().inverse_cdf(share.clamp(0.0, 1.0));
+    let errors = quantile(1.0 - level) + quantile(POWER);
+    let cases = finding.cases as f64;
+    let needed = cases * (errors * standard_error / difference).powi(2);
+    let more = (needed - cases).max(fewest_cases(level, 2.0) as f64);
+    // Two digits are all that such an estimate has.
+    let step = 10f64.powf(more.log10().floor() - 1.0).max(1.0);
+    more.is_finite()
+        .then(|| ((more / step).ceil() * step) as u64)
+}

@@ -1,0 +1,71 @@
+//! The rows of one run against each other, for a terminal and for Markdown.
+
+use super::section::Section;
+use super::table::{markdown, paragraph};
+use super::verdicts::{reasons, table};
+use crate::analysis::{Comparison, RowVerdict, short_label};
+use crate::base::text::one_line;
+use crate::results::Run;
+
+/// The pairs, and then a last line for each task.
+pub fn experiment_text(comparison: &Comparison, run: &Run) -> String {
+    let mut parts: Vec<String> = sections(comparison, run)
+        .iter()
+        .map(Section::text)
+        .collect();
+    let mut end: String = warnings(comparison)
+        .iter()
+        .map(|it| paragraph(it))
+        .collect();
+    end.extend(conclusions(comparison).map(|line| format!("{}\n", one_line(&line))));
+    parts.push(end);
+    parts.join("\n")
+}
+
+pub fn experiment_markdown(comparison: &Comparison, run: &Run) -> String {
+    let mut text = format!("## {}\n\n", markdown(&run.suite.name));
+    text.extend(conclusions(comparison).map(|line| format!("**{}**\n\n", markdown(&line))));
+    text += &Section::list(&warnings(comparison));
+    let pairs: String = sections(comparison, run)
+        .iter()
+        .map(Section::markdown)
+        .collect();
+    text + &format!("<details><summary>The pairs</summary>\n\n{pairs}</details>\n")
+}
+
+fn conclusions(comparison: &Comparison) -> impl Iterator<Item = String> {
+    (comparison.conclusions.iter()).map(|it| format!("{}: {}", it.task, it.summary))
+}
+
+fn warnings(comparison: &Comparison) -> Vec<String> {
+    let all = comparison.incomplete.iter().chain(&comparison.warnings);
+    all.map(|warning| format!("warning: {warning}.")).collect()
+}
+
+/// A section for each row that others are compared with.
+fn sections(comparison: &Comparison, run: &Run) -> Vec<Section> {
+    let has_same_base = |a: &RowVerdict, b: &RowVerdict| {
+        (&a.task, &a.base_player, &a.base_prompt) == (&b.task, &b.base_player, &b.base_prompt)
+    };
+    let section = |rows: &[RowVerdict]| {
+        let first = &rows[0];
+        let names_prompt = (run.suite.task(&first.task)).is_some_and(|it| it.prompts.len() > 1);
+        let name = |row: &RowVerdict| short_label(&row.player, row.prompt.as_deref(), names_prompt);
+        let base = first.base_player.as_deref().unwrap_or_default();
+        let base = short_label(base, first.base_prompt.as_deref(), names_prompt);
+        let note = |row: &RowVerdict| {
+            let reasons = reasons(row, run).join("; ");
+            (!reasons.is_empty()).then(|| format!("{}: {reasons}.", name(row)))
+        };
+        Section {
+            title: format!("{} against {base}", first.task),
+            tables: vec![table(rows.iter(), run, name)],
+            notes: rows.iter().filter_map(note).collect(),
+        }
+    };
+    comparison
+        .rows
+        .chunk_by(has_same_base)
+        .map(section)
+        .collect()
+}
