@@ -42,13 +42,15 @@ pub struct Claim<'a> {
 }
 
 impl Claim<'_> {
-    /// A stored reply, at no cost. A damaged file is a miss, and is replaced by the next `put`.
+    /// A stored reply, at no cost to this run. A damaged file is a miss, and is replaced by the next `put`.
     pub fn get(&self) -> Option<Attempt> {
         let mut attempt: Attempt = serde_json::from_slice(&fs::read(self.path()).ok()?).ok()?;
         attempt.usage = Usage {
             requests: 0,
             cached: 1,
+            failed: 0,
             usd: Some(0.0),
+            cached_usd: attempt.usage.usd,
             ..attempt.usage
         };
         // The entry may come from a release that knew fewer finish reasons.

@@ -7,14 +7,17 @@ mod address;
 mod advice;
 mod anomalies;
 mod backend;
+mod billing;
 mod cache;
 mod client;
 mod environment;
 mod error;
+mod exchange;
 mod http;
 mod json;
 mod json_file;
 mod pace;
+mod prefill;
 mod providers;
 mod reply;
 mod request;
@@ -28,7 +31,8 @@ pub use cache::{Cache, Claim};
 pub use client::{Client, ClientOptions, Notice};
 pub use environment::Environment;
 pub use error::RequestError;
-pub use request::Request;
+#[allow(unused_imports)]
+pub use request::{Features, Message, Part, Request, Tool};
 pub use spec::ModelSpec;
 
 /// Settings for a property test that draws the same inputs on every run.

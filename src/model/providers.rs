@@ -1,6 +1,7 @@
 //! The providers that need no address: presets for the address, the API and the key's variable.
 
 use super::backend::{Anthropic, Backend, Chat};
+use super::prefill::Prefill;
 use crate::base::{InputError, names};
 
 pub struct Provider {
@@ -9,6 +10,8 @@ pub struct Provider {
     pub backend: &'static dyn Backend,
     pub key_variable: Option<&'static str>,
     pub reports_cost: bool,
+    /// On its chat API.
+    pub prefill: Prefill,
 }
 
 const fn chat(name: &'static str, base_url: &'static str, key: &'static str) -> Provider {
@@ -18,6 +21,7 @@ const fn chat(name: &'static str, base_url: &'static str, key: &'static str) -> 
         backend: &Chat,
         key_variable: Some(key),
         reports_cost: false,
+        prefill: Prefill::Continued,
     }
 }
 
@@ -30,7 +34,10 @@ static PROVIDERS: [Provider; 8] = [
             "OPENROUTER_API_KEY",
         )
     },
-    chat("openai", "https://api.openai.com/v1", "OPENAI_API_KEY"),
+    Provider {
+        prefill: Prefill::Unsupported,
+        ..chat("openai", "https://api.openai.com/v1", "OPENAI_API_KEY")
+    },
     Provider {
         backend: &Anthropic,
         ..chat(
@@ -44,7 +51,10 @@ static PROVIDERS: [Provider; 8] = [
         "https://generativelanguage.googleapis.com/v1beta/openai",
         "GEMINI_API_KEY",
     ),
-    chat("deepseek", "https://api.deepseek.com", "DEEPSEEK_API_KEY"),
+    Provider {
+        prefill: Prefill::MarkedAsPrefix,
+        ..chat("deepseek", "https://api.deepseek.com", "DEEPSEEK_API_KEY")
+    },
     chat(
         "nvidia",
         "https://integrate.api.nvidia.com/v1",

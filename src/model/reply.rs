@@ -2,11 +2,13 @@
 
 use serde_json::Value;
 
+use super::backend::{Backend, Fields};
+use super::billing::Reported;
 use super::error::classify::{error_in, reports_output_limit};
 use super::error::{ErrorKind, ProviderError};
 use super::json;
 use super::secrets::Secrets;
-use crate::results::{Attempt, Price, Usage};
+use crate::results::{Attempt, Price, ToolCall};
 
 /// What a provider's word for the end of a reply means.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -55,13 +57,26 @@ pub struct Reply {
     /// Whether the model wrote anything else, such as a tool call or hidden reasoning.
     pub other_output: bool,
     pub finish_reason: Option<String>,
-    pub input_tokens: Option<u64>,
-    /// Input tokens that Anthropic counts apart: read from its cache, and written to it.
-    pub cache_tokens: [u64; 2],
-    pub output_tokens: Option<u64>,
-    pub usd: Option<f64>,
+    pub calls: Vec<GatheredCall>,
+    /// The blocks or items of the message, and its other members, from which a backend makes the echo.
+    pub raw_parts: Vec<Value>,
+    pub raw_members: Fields,
+    pub echo: Option<Value>,
+    /// Whether the server is known to put the prefill before what the model adds.
+    pub repeats_prefill: bool,
+    pub reported: Reported,
     /// The body of an error, which may have come with the status 200.
     pub error: Option<Value>,
+}
+
+/// A tool call, while its pieces arrive.
+#[derive(Debug, Default, PartialEq)]
+pub struct GatheredCall {
+    pub call: ToolCall,
+    /// The number by which a stream refers to it.
+    pub index: Option<u64>,
+    /// What the provider attached to it, and wants back.
+    pub extra: Value,
 }
 
 impl Reply {
@@ -71,7 +86,13 @@ impl Reply {
             [&mut reply.text, &mut reply.reasoning, &mut reply.refusal].map(std::mem::take)
         };
         let mut texts = take(self);
+        let calls = std::mem::take(&mut self.calls);
+        self.raw_parts.clear();
+        self.raw_members.clear();
         read(self);
+        if self.calls.is_empty() {
+            self.calls = calls;
+        }
         for (streamed, whole) in texts.iter_mut().zip(take(self)) {
             if whole.trim_start().starts_with(streamed.trim()) {
                 streamed.clear();
@@ -79,6 +100,22 @@ impl Reply {
             *streamed += &whole;
         }
         [self.text, self.reasoning, self.refusal] = texts;
+    }
+
+    pub fn start_call(&mut self, index: Option<u64>) -> &mut GatheredCall {
+        self.other_output = true;
+        self.calls.push_mut(GatheredCall {
+            index,
+            ..GatheredCall::default()
+        })
+    }
+
+    /// APIs refuse to take back reasoning that was cut off, or that led to no answer.
+    pub fn keep_echo(&mut self, backend: &dyn Backend) {
+        let has_answer = !self.text.trim().is_empty() || !self.calls.is_empty();
+        if has_answer && self.ending() == Ending::Normal {
+            self.echo = backend.echo(self);
+        }
     }
 
     /// Notes a finish reason. A later `stop` does not undo one such as `length`.
@@ -97,7 +134,8 @@ impl Reply {
     }
 
     pub fn size(&self) -> usize {
-        self.text.len() + self.reasoning.len() + self.refusal.len()
+        let open_call = self.calls.last().map_or(0, |it| it.call.arguments.len());
+        self.text.len() + self.reasoning.len() + self.refusal.len() + open_call
     }
 
     /// Fails if the provider spoiled the reply, which then must not count against the model.
@@ -155,44 +193,34 @@ impl Reply {
     fn never_ran(&self) -> bool {
         let is_silent =
             self.text.trim().is_empty() && self.size() == self.text.len() && !self.other_output;
-        is_silent && (self.finish_reason.is_none() || self.output_tokens == Some(0))
+        is_silent && (self.finish_reason.is_none() || self.reported.output == Some(0))
     }
 
     pub fn into_attempt(self, price: Option<Price>, secrets: &Secrets, ms: u64) -> Attempt {
-        let (usage, ending) = (self.usage(price), self.ending());
+        let (usage, ending) = (self.reported.usage(price), self.ending());
+        let clean_call = |(place, GatheredCall { call, .. })| ToolCall {
+            // A result must name its call, and some servers give none an id.
+            id: match call.id.is_empty() {
+                true => format!("call_{place}"),
+                false => secrets.clean(call.id),
+            },
+            name: secrets.clean(call.name),
+            arguments: secrets.clean(call.arguments),
+        };
+        let clean_echo = |echo: Value| serde_json::from_str(&secrets.clean(echo.to_string())).ok();
         let unless_empty = |text: String| (!text.is_empty()).then(|| secrets.clean(text));
         Attempt {
             reply: secrets.clean(self.text),
             reasoning: unless_empty(self.reasoning),
             refusal: unless_empty(self.refusal),
+            tool_calls: self.calls.into_iter().enumerate().map(clean_call).collect(),
+            echo: self.echo.and_then(clean_echo),
             finish_reason: self.finish_reason.map(|reason| secrets.quote(&reason)),
             truncated: ending == Ending::Truncated,
             malformed: ending == Ending::Malformed,
             usage,
             ms,
             ..Attempt::default()
-        }
-    }
-
-    fn usage(&self, price: Option<Price>) -> Usage {
-        let input = self
-            .input_tokens
-            .map(|tokens| tokens + self.cache_tokens.iter().sum::<u64>());
-        let (input_tokens, output_tokens) = match (input, self.output_tokens) {
-            // Some gateways write zeros for what they do not know.
-            (Some(0), Some(0)) => (None, None),
-            known => known,
-        };
-        let priced = || {
-            let price = price?;
-            Some((input_tokens? as f64 * price.input + output_tokens? as f64 * price.output) / 1e6)
-        };
-        Usage {
-            requests: 1,
-            cached: 0,
-            input_tokens,
-            output_tokens,
-            usd: self.usd.or_else(priced),
         }
     }
 

@@ -2,36 +2,85 @@
 
 use serde_json::Value;
 
-use crate::results::{self, Role};
+use crate::results::{self, Role, ToolCall};
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Default)]
 pub struct Request<'a> {
-    pub(super) conversation: Vec<Message<'a>>,
+    pub conversation: Vec<Message<'a>>,
     /// A JSON schema that the reply must follow.
-    pub(super) reply_schema: Option<Value>,
+    pub reply_schema: Option<Value>,
+    /// A tool that the model may call. It is offered, and not forced.
+    pub tool: Option<Tool>,
+    /// The start of the reply. The attempt's `reply` begins with it.
+    pub prefill: Option<&'a str>,
+    /// Whether later moves will extend this conversation, so that the provider should cache it.
+    pub continues: bool,
 }
 
 #[derive(Debug, Clone)]
 pub struct Message<'a> {
     pub role: Role,
     pub parts: Vec<Part<'a>>,
+    /// For a reply of this model: the `echo` of its attempt. Some APIs send it in place of the parts.
+    pub echo: Option<&'a Value>,
 }
 
 /// One piece of a message. Each backend writes each kind in its API's own way.
 #[derive(Debug, Clone)]
+#[cfg_attr(not(test), allow(dead_code))]
 pub enum Part<'a> {
     Text(&'a str),
+    /// A PNG file, in a user's message.
+    Image(&'a [u8]),
+    /// In an assistant's message. The next message must hold a result for each call.
+    ToolCall(&'a ToolCall),
+    /// In a user's message, before its other parts.
+    ToolResult {
+        call_id: &'a str,
+        text: &'a str,
+    },
+}
+
+#[derive(Debug, Clone)]
+pub struct Tool {
+    pub name: String,
+    pub description: String,
+    /// A JSON schema of an object.
+    pub parameters: Value,
+}
+
+/// What a prompt's requests will hold, beyond a system message, a user's message and retries.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct Features {
+    /// Example turns, or the turns of earlier moves.
+    pub turns: bool,
+    pub image: bool,
+    pub tool: bool,
+    pub reply_schema: bool,
+    pub prefill: bool,
 }
 
 impl<'a> Request<'a> {
     pub fn new(messages: &'a [results::Message], reply_schema: Option<&Value>) -> Self {
-        let conversation = messages.iter().map(|message| Message {
-            role: message.role,
-            parts: vec![Part::Text(&message.content)],
-        });
+        let text = |message: &'a results::Message| {
+            Message::new(message.role, vec![Part::Text(&message.content)])
+        };
         Self {
-            conversation: conversation.collect(),
+            conversation: messages.iter().map(text).collect(),
             reply_schema: reply_schema.cloned(),
+            ..Self::default()
         }
+    }
+
+    /// Whether the reply may be sent back whole, and so needs its `echo`.
+    pub(super) fn needs_echo(&self) -> bool {
+        self.continues || self.tool.is_some()
+    }
+}
+
+impl<'a> Message<'a> {
+    pub fn new(role: Role, parts: Vec<Part<'a>>) -> Self {
+        let echo = None;
+        Self { role, parts, echo }
     }
 }

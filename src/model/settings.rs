@@ -9,7 +9,7 @@ use super::backend::Backend;
 use super::providers::Provider;
 use super::secrets::Secrets;
 use crate::base::InputError;
-use crate::base::settings::within;
+use crate::base::settings::{if_given, within};
 use crate::results::Price;
 
 /// The keys of a TOML model file. The other ways to name a model are turned into these.
@@ -57,6 +57,8 @@ impl Settings {
         if let Some(price) = self.price {
             within("input", price.input, 0.0..=1e9)
                 .and(within("output", price.output, 0.0..=1e9))
+                .and(if_given("cached_input", price.cached_input, 0.0..=1e9))
+                .and(if_given("cache_write", price.cache_write, 0.0..=1e9))
                 .map_err(|error| error.under("price"))?;
         }
         if self

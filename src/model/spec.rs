@@ -10,7 +10,7 @@ use super::backend::{self, Backend, Chat, Fields};
 use super::providers::Provider;
 use super::secrets::Secrets;
 use super::settings::Settings;
-use super::{Environment, Request, json_file, toml_file};
+use super::{Environment, billing, json_file, toml_file};
 use crate::base::{Found, InputError, Workspace, files, names};
 use crate::results::ModelRecord;
 
@@ -33,7 +33,8 @@ pub struct ModelSpec {
     pub(super) rate_limit_rpm: Option<f64>,
     pub(super) timeout: Duration,
     pub(super) retries: u32,
-    reports_cost: bool,
+    /// The preset that the model names, or the one whose address it has.
+    pub(super) provider: Option<&'static Provider>,
 }
 
 impl fmt::Debug for ModelSpec {
@@ -94,13 +95,18 @@ impl ModelSpec {
 
     /// Whether replies will have a cost: from `price`, or from the provider.
     pub fn knows_cost(&self) -> bool {
-        self.record.price.is_some() || self.reports_cost
+        self.record.price.is_some() || self.provider.is_some_and(|it| it.reports_cost)
     }
 
-    /// A request's body without any key that `extra_body` holds.
-    pub(super) fn public_body(&self, request: &Request<'_>) -> String {
-        let fields = (self.backend).fixed_fields(&self.record.model, &self.record.extra_body);
-        self.backend.encode(fields, request).to_string()
+    /// What the user should know before paying for this model's replies.
+    pub fn warnings(&self) -> impl Iterator<Item = String> {
+        let wasted = billing::wasted_output(&self.fields).into_iter();
+        wasted.map(|waste| {
+            format!(
+                "{}: {waste}; it is paid for all the same",
+                self.record.player
+            )
+        })
     }
 
     fn from_file(
@@ -169,8 +175,7 @@ impl ModelSpec {
             },
             concurrency: settings.concurrency,
             backend,
-            reports_cost: (provider.or(Provider::at(&address.shown)))
-                .is_some_and(|p| p.reports_cost),
+            provider: provider.or(Provider::at(&address.shown)),
             address,
             key,
             key_variable: key_variable.map(str::to_owned),

@@ -110,7 +110,7 @@ fn standings(ranking: &Ranking) -> Table {
     columns.rank("rank");
     columns.scores();
     columns.spending("tokens", |row| figures::tokens(row.usage.tokens()));
-    columns.spending("cost", |row| figures::cost(row.usage.usd));
+    columns.spending("cost", |row| figures::cost(row.usage.full_usd()));
     columns.table
 }
 

@@ -56,7 +56,7 @@ pub fn csv(board: &Leaderboard, out: &mut dyn Write) -> io::Result<()> {
                 "faults" => figure(Some(row.faults)),
                 "input_tokens" => figure(row.usage.input_tokens),
                 "output_tokens" => figure(row.usage.output_tokens),
-                "usd" => figure(row.usage.usd),
+                "usd" => figure(row.usage.full_usd()),
                 "run" => text(&row.run),
                 "started" => text(&row.started),
                 metric => figure(row.value(metric)),

@@ -155,6 +155,13 @@ pub struct Attempt {
     pub reply: String,
     /// Reasoning that came apart from the text. It is never read for a move.
     pub reasoning: Option<String>,
+    /// The tools that the reply called.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub tool_calls: Vec<ToolCall>,
+    /// What the provider wants back with the reply when the conversation goes on, in its own form,
+    /// such as signed thinking.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub echo: Option<Value>,
     /// The provider's words when the model declined to answer.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub refusal: Option<String>,
@@ -196,6 +203,18 @@ impl Attempt {
             ..Self::default()
         }
     }
+}
+
+/// A model's call of a tool.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct ToolCall {
+    /// The id by which its result refers to it.
+    pub id: String,
+    /// The tool's name.
+    pub name: String,
+    /// The arguments as the model wrote them, which should be a JSON object.
+    pub arguments: String,
 }
 
 /// One message of a conversation.

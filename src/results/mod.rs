@@ -14,7 +14,7 @@ mod usage;
 pub use baseline::Conditions;
 pub(crate) use baseline::{Baseline, BaselineRow};
 pub use episode::{
-    Attempt, By, Color, Episode, Message, Outcome, Rejection, RejectionKind, Role, Turn,
+    Attempt, By, Color, Episode, Message, Outcome, Rejection, RejectionKind, Role, ToolCall, Turn,
 };
 pub use folder::read_episodes;
 pub(crate) use folder::{EPISODES_FILE, Lines, RUN_FILE, run_file, run_folder};

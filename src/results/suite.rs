@@ -260,6 +260,12 @@ pub struct ModelRecord {
 pub struct Price {
     /// For input tokens.
     pub input: f64,
+    /// For input tokens that are read from the provider's prompt cache. The default is `input`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cached_input: Option<f64>,
+    /// For input tokens that are written to it. The default is `input`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cache_write: Option<f64>,
     /// For output tokens.
     pub output: f64,
 }

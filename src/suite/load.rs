@@ -147,6 +147,7 @@ async fn build(
     }
     record.narrowing.prompts_of.sort();
     record.narrowing.prompts_of.dedup();
+    notes.extend(roster.warnings());
     record.models = roster
         .models
         .iter()

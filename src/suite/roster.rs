@@ -28,6 +28,10 @@ impl Roster {
         }
     }
 
+    pub fn warnings(&self) -> impl Iterator<Item = String> {
+        self.models.iter().flat_map(|model| model.spec.warnings())
+    }
+
     /// Loads a model and returns its place.
     pub fn add(&mut self, name: &str, workspace: &Workspace) -> Result<usize, InputError> {
         let environment = match self.environment.take() {
@@ -53,8 +57,8 @@ impl Roster {
                 "the budget is in dollars, and the price of `{player}` is not known"
             ))
             .help(
-                "add `price = { input = 1.25, output = 10 }` (USD for a million tokens) to its \
-                 model file, or give the budget in `tokens` or `requests`",
+                "add `price = { input = USD, output = USD }` to its model file, with the provider's \
+                 prices for a million tokens, or give the budget in `tokens` or `requests`",
             ));
         }
         let limits = [spec.concurrency, self.concurrency].into_iter().flatten();

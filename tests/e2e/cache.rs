@@ -37,6 +37,9 @@ fn ten_trials_are_ten_requests_and_then_none() {
         ["requests", "cached", "input_tokens", "usd"].map(|key| usage[key].as_f64().unwrap()),
         [0.0, 10.0, 10.0 * INPUT_TOKENS as f64, 0.0]
     );
+    assert_eq!(usage["cached_usd"], 0.0102);
+    let report = project.run("report second --format csv").exits(0);
+    report.says(",0.0102,");
 
     project.run("suite.yaml --no-cache").exits(0);
     assert_eq!(endpoint.requests().len(), 20);

@@ -15,9 +15,41 @@ fn cost_comes_from_the_price_or_is_unknown() {
     for (settings, usd) in [(PRICE, json!(0.012)), ("", json!(null))] {
         let project = Project::playing(&life_suite(4, ""), &endpoint, settings);
         project.run(RUN).exits(0);
-        let usage = json!({"requests": 4, "cached": 0, "input_tokens": 4 * INPUT_TOKENS, "output_tokens": 4 * OUTPUT_TOKENS, "usd": usd});
+        let usage = json!({"requests": 4, "cached": 0, "failed": 0, "usd": usd,
+            "input_tokens": 4 * INPUT_TOKENS, "cached_input_tokens": null,
+            "output_tokens": 4 * OUTPUT_TOKENS, "reasoning_tokens": null});
         assert_eq!(project.rows("out")[0]["usage"], usage);
         assert_eq!(project.json("out/run.json")["usage"], usage);
+    }
+}
+
+#[test]
+fn cached_and_reasoning_tokens_are_recorded_and_priced() {
+    let choice = json!({"message": {"content": board(0)}, "finish_reason": "stop"});
+    let usage = json!({"prompt_tokens": 1000, "prompt_tokens_details": {"cached_tokens": 800},
+        "completion_tokens": 100, "completion_tokens_details": {"reasoning_tokens": 90}});
+    let body = json!({"choices": [choice], "usage": usage});
+    let endpoint = Endpoint::in_turn(vec![Response::json(200, body)]);
+    let price = "price = { input = 10, cached_input = 1, output = 50 }";
+    let project = Project::playing(&life_suite(2, ""), &endpoint, price);
+    project.run(RUN).exits(0);
+    let usage = &project.json("out/run.json")["usage"];
+    assert_eq!(
+        ["cached_input_tokens", "reasoning_tokens", "usd"].map(|key| usage[key].as_f64()),
+        [1600.0, 180.0, 0.0156].map(Some)
+    );
+    project.run("verify out").exits(0);
+}
+
+#[test]
+fn output_that_is_paid_for_and_never_read_gets_a_warning() {
+    let endpoint = Endpoint::replying(|_| board(0));
+    let project = Project::playing(&life_suite(1, ""), &endpoint, "[extra_body]\nn = 4");
+    for command in ["check suite.yaml", RUN] {
+        project
+            .run(command)
+            .exits(0)
+            .says("m: `n` in `extra_body` asks for 4 replies");
     }
 }
 

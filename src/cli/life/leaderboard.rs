@@ -126,7 +126,7 @@ fn life_json(board: &Leaderboard, boards: &BestBoards, runs: usize) -> Value {
             "submission_total_tokens": best.and_then(|best| best.tokens),
             "trial_count": row.episodes,
             "benchmarks_run": row.runs,
-            "total_cost": row.usage.usd,
+            "total_cost": row.usage.full_usd(),
             "avg_output_tokens": row.usage.output_tokens.map(|tokens| tokens as f64 / row.episodes as f64),
         })
     };

@@ -1,11 +1,12 @@
 //! Anthropic's Messages API.
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
 
-use super::{ApiInfo, Backend, Fields, add_content, encode_content, encode_messages};
+use super::{ApiInfo, Backend, Fields, add_content, append, arguments_of, encode_content, offer};
 use crate::model::json;
 use crate::model::reply::Reply;
-use crate::model::request::{Part, Request};
+use crate::model::request::{Features, Message, Part, Request};
 use crate::results::Role;
 
 /// The API requires a cap, and has no default of its own.
@@ -49,6 +50,15 @@ impl Backend for Anthropic {
         }
     }
 
+    fn refuses(&self, features: Features, fields: &Fields) -> Option<&'static str> {
+        let thinks = (fields.get("thinking")).is_some_and(|it| it["type"] != "disabled");
+        match features.prefill {
+            true if thinks => Some("a prefill together with `thinking`"),
+            true if features.reply_schema => Some("a prefill together with structured output"),
+            _ => None,
+        }
+    }
+
     fn encode(&self, mut body: Fields, request: &Request<'_>) -> Value {
         let mut messages = &request.conversation[..];
         if let [first, rest @ ..] = messages
@@ -64,8 +74,23 @@ impl Backend for Anthropic {
             let format = json!({"type": "json_schema", "schema": schema});
             config.insert("format".to_owned(), format);
         }
-        let messages = encode_messages(messages, encode_part);
-        body.insert("messages".to_owned(), messages);
+        if let Some(tool) = &request.tool {
+            let tool = json!({"name": tool.name, "description": tool.description, "input_schema": tool.parameters});
+            offer(&mut body, tool);
+        }
+        // Anthropic caches a prompt only when asked, and charges extra for writing it.
+        if request.continues {
+            (body.entry("cache_control")).or_insert(json!({"type": "ephemeral"}));
+        }
+        // TOML has no null with which to leave the field out.
+        if body.get("cache_control") == Some(&Value::Bool(false)) {
+            body.shift_remove("cache_control");
+        }
+        // The API refuses a prefill that ends in white space.
+        let prefill =
+            (request.prefill).map(|text| json!({"role": "assistant", "content": text.trim_end()}));
+        let messages = messages.iter().map(encode_message).chain(prefill);
+        body.insert("messages".to_owned(), messages.collect());
         body.into()
     }
 
@@ -73,11 +98,11 @@ impl Backend for Anthropic {
         reply.note_error(piece);
         match piece["type"].as_str() {
             Some("message_start") => add_message(reply, &piece["message"]),
-            Some("content_block_start") => add_content(reply, &piece["content_block"]),
-            Some("content_block_delta") => add_content(reply, &piece["delta"]),
+            Some("content_block_start") => add_block(reply, &piece["content_block"]),
+            Some("content_block_delta") => add_delta(reply, &piece["delta"]),
             Some("message_delta") => {
                 add_stop_reason(reply, &piece["delta"]);
-                add_usage(reply, &piece["usage"]);
+                reply.reported.add_anthropic(&piece["usage"]);
             }
             Some("message_stop") => return true,
             Some("message") | None => add_message(reply, piece),
@@ -85,18 +110,89 @@ impl Backend for Anthropic {
         }
         false
     }
-}
 
-fn encode_part(part: &Part<'_>) -> Value {
-    match part {
-        Part::Text(text) => json!({"type": "text", "text": text}),
+    /// The message's blocks in their order, if there is thinking among them.
+    fn echo(&self, reply: &Reply) -> Option<Value> {
+        let mut calls = reply.calls.iter();
+        // The API refuses blank text, and thinking that it has not signed.
+        let blocks: Vec<Value> = (reply.raw_parts.iter())
+            .filter_map(|block| match block["type"].as_str()? {
+                "text" => (!block["text"].as_str()?.trim().is_empty()).then(|| block.clone()),
+                "thinking" => json::text(&block["signature"]).map(|_| block.clone()),
+                "redacted_thinking" => Some(block.clone()),
+                "tool_use" => encode_part(&Part::ToolCall(&calls.next()?.call)),
+                _ => None,
+            })
+            .collect();
+        let is_thinking = |block: &Value| block["type"] != "text" && block["type"] != "tool_use";
+        blocks.iter().any(is_thinking).then(|| blocks.into())
     }
 }
 
+fn encode_message(message: &Message<'_>) -> Value {
+    let content = match message.echo {
+        Some(blocks) => blocks.clone(),
+        None => encode_content(&message.parts, encode_part),
+    };
+    json!({"role": message.role, "content": content})
+}
+
+fn encode_part(part: &Part<'_>) -> Option<Value> {
+    Some(match part {
+        Part::Text(text) if text.trim().is_empty() => return None,
+        Part::Text(text) => json!({"type": "text", "text": text}),
+        Part::Image(png) => {
+            let data = BASE64_STANDARD.encode(png);
+            let source = json!({"type": "base64", "media_type": "image/png", "data": data});
+            json!({"type": "image", "source": source})
+        }
+        Part::ToolCall(call) => {
+            let input = json::parse(arguments_of(call).as_bytes());
+            json!({"type": "tool_use", "id": call.id, "name": call.name, "input": input})
+        }
+        Part::ToolResult { call_id, text } => {
+            json!({"type": "tool_result", "tool_use_id": call_id, "content": text})
+        }
+    })
+}
+
 fn add_message(reply: &mut Reply, message: &Value) {
-    reply.add_whole(|reply| add_content(reply, &message["content"]));
+    reply.add_whole(|reply| match &message["content"] {
+        Value::Array(blocks) => blocks.iter().for_each(|block| add_block(reply, block)),
+        content => add_content(reply, content),
+    });
     add_stop_reason(reply, message);
-    add_usage(reply, &message["usage"]);
+    reply.reported.add_anthropic(&message["usage"]);
+}
+
+fn add_block(reply: &mut Reply, block: &Value) {
+    add_content(reply, block);
+    reply.raw_parts.push(block.clone());
+    if block["type"] == "tool_use" {
+        let call = &mut reply.start_call(None).call;
+        call.id += json::text(&block["id"]).unwrap_or_default();
+        call.name += json::text(&block["name"]).unwrap_or_default();
+        // In a stream the input is empty here, and follows in pieces.
+        if block["input"].as_object().is_some_and(|it| !it.is_empty()) {
+            call.arguments = block["input"].to_string();
+        }
+    }
+}
+
+/// A delta belongs to the block that started last.
+fn add_delta(reply: &mut Reply, delta: &Value) {
+    add_content(reply, delta);
+    let Some(Value::Object(block)) = reply.raw_parts.last_mut() else {
+        return;
+    };
+    for key in ["text", "thinking", "signature"] {
+        append(block, key, delta);
+    }
+    if block.get("type").is_some_and(|kind| kind == "tool_use")
+        && let Some(last) = reply.calls.last_mut()
+    {
+        last.call.arguments += json::text(&delta["partial_json"]).unwrap_or_default();
+    }
 }
 
 fn add_stop_reason(reply: &mut Reply, holder: &Value) {
@@ -106,17 +202,4 @@ fn add_stop_reason(reply: &mut Reply, holder: &Value) {
     {
         explanation.clone_into(&mut reply.refusal);
     }
-}
-
-/// A stream's figures are running totals, and an event may leave some out.
-fn add_usage(reply: &mut Reply, usage: &Value) {
-    reply.input_tokens = reply.input_tokens.max(json::count(&usage["input_tokens"]));
-    reply.output_tokens = reply
-        .output_tokens
-        .max(json::count(&usage["output_tokens"]));
-    let keys = ["cache_read_input_tokens", "cache_creation_input_tokens"];
-    for (tokens, key) in reply.cache_tokens.iter_mut().zip(keys) {
-        *tokens = json::count(&usage[key]).unwrap_or(0).max(*tokens);
-    }
-    reply.usd = json::amount(&usage["cost"]).or(reply.usd);
 }

@@ -2,10 +2,17 @@
 
 use serde_json::{Value, json};
 
-use super::{ApiInfo, Backend, Fields, add_content, add_text, encode_messages};
+use super::{
+    ApiInfo, Backend, Fields, add_content, add_text, append, arguments_of, data_url,
+    encode_content, offer,
+};
 use crate::model::json;
 use crate::model::reply::Reply;
-use crate::model::request::{Part, Request};
+use crate::model::request::{Message, Part, Request};
+use crate::results::ToolCall;
+
+/// A reply's further tool calls are dropped.
+const MAX_CALLS: usize = 128;
 
 pub struct Chat;
 
@@ -37,8 +44,13 @@ impl Backend for Chat {
             let format = json!({"type": "json_schema", "json_schema": schema});
             body.insert("response_format".to_owned(), format);
         }
-        let messages = encode_messages(&request.conversation, encode_part);
-        body.insert("messages".to_owned(), messages);
+        if let Some(tool) = &request.tool {
+            let function = json!({"name": tool.name, "description": tool.description, "parameters": tool.parameters});
+            offer(&mut body, json!({"type": "function", "function": function}));
+        }
+        let prefill = (request.prefill).map(|text| json!({"role": "assistant", "content": text}));
+        let messages = request.conversation.iter().flat_map(encode_message);
+        body.insert("messages".to_owned(), messages.chain(prefill).collect());
         body.into()
     }
 
@@ -59,6 +71,8 @@ impl Backend for Chat {
                 add_message(reply, delta);
             } else if message.is_object() {
                 reply.add_whole(|reply| add_message(reply, message));
+                // Only llama.cpp gives `timings`.
+                reply.repeats_prefill = piece["timings"].is_object();
             } else {
                 add_text(&mut reply.text, &choice["text"]);
             }
@@ -68,16 +82,72 @@ impl Backend for Chat {
         if let Some(error) = json::error(&piece["x_groq"]) {
             reply.error.get_or_insert(error);
         }
-        add_usage(reply, &piece["x_groq"]["usage"]);
-        add_usage(reply, &piece["usage"]);
+        reply.reported.add_openai(&piece["x_groq"]["usage"]);
+        reply.reported.add_openai(&piece["usage"]);
         false
+    }
+
+    /// The message's members beside its text: DeepSeek's reasoning, OpenRouter's details of it, and
+    /// Gemini's signatures.
+    fn echo(&self, reply: &Reply) -> Option<Value> {
+        let mut members = reply.raw_members.clone();
+        if !reply.raw_parts.is_empty() {
+            members.insert("reasoning_details".into(), reply.raw_parts.clone().into());
+        }
+        if reply.calls.iter().any(|call| !call.extra.is_null()) {
+            let extras = reply.calls.iter().map(|call| call.extra.clone());
+            members.insert("tool_calls".into(), extras.collect());
+        }
+        (!members.is_empty()).then(|| members.into())
     }
 }
 
-fn encode_part(part: &Part<'_>) -> Value {
-    match part {
-        Part::Text(text) => json!({"type": "text", "text": text}),
+/// Each tool result is a message of its own.
+fn encode_message(message: &Message<'_>) -> Vec<Value> {
+    let (mut messages, mut calls) = (Vec::new(), Vec::new());
+    for part in &message.parts {
+        match part {
+            Part::ToolResult { call_id, text } => {
+                messages.push(json!({"role": "tool", "tool_call_id": call_id, "content": text}));
+            }
+            Part::ToolCall(call) => calls.push(encode_call(call)),
+            Part::Text(_) | Part::Image(_) => {}
+        }
     }
+    let content = encode_content(&message.parts, |part| match part {
+        Part::Text(text) => Some(json!({"type": "text", "text": text})),
+        Part::Image(png) => Some(json!({"type": "image_url", "image_url": {"url": data_url(png)}})),
+        Part::ToolCall(_) | Part::ToolResult { .. } => None,
+    });
+    if content.is_null() && calls.is_empty() {
+        return messages;
+    }
+    let mut encoded = json!({"role": message.role, "content": content});
+    for (key, value) in message
+        .echo
+        .and_then(Value::as_object)
+        .into_iter()
+        .flatten()
+    {
+        if key != "tool_calls" {
+            encoded[key] = value.clone();
+            continue;
+        }
+        let extras = calls.iter_mut().zip(json::items(value));
+        for (call, extra) in extras.filter(|(_, extra)| !extra.is_null()) {
+            call["extra_content"] = extra.clone();
+        }
+    }
+    if !calls.is_empty() {
+        encoded["tool_calls"] = calls.into();
+    }
+    messages.push(encoded);
+    messages
+}
+
+fn encode_call(call: &ToolCall) -> Value {
+    let function = json!({"name": call.name, "arguments": arguments_of(call)});
+    json!({"id": call.id, "type": "function", "function": function})
 }
 
 fn add_message(reply: &mut Reply, message: &Value) {
@@ -92,21 +162,62 @@ fn add_message(reply: &mut Reply, message: &Value) {
     }
     reply.other_output |= (["tool_calls", "reasoning_details"].iter())
         .any(|key| !json::items(&message[key]).is_empty());
+
+    append(&mut reply.raw_members, "reasoning_content", message);
+    if let extra @ Value::Object(_) = &message["extra_content"] {
+        (reply.raw_members).insert("extra_content".to_owned(), extra.clone());
+    }
+    for detail in json::items(&message["reasoning_details"]) {
+        add_reasoning_detail(&mut reply.raw_parts, detail);
+    }
+    for call in json::items(&message["tool_calls"]) {
+        add_call(reply, call);
+    }
 }
 
-fn add_usage(reply: &mut Reply, usage: &Value) {
-    let count = |keys: [&str; 2]| json::first(usage, &keys, json::count);
-    let input = count(["prompt_tokens", "input_tokens"]);
-    // Gemini leaves thinking out of `completion_tokens`, and bills it.
-    let beyond_input = json::count(&usage["total_tokens"])
-        .zip(input)
-        .and_then(|(total, input)| total.checked_sub(input));
-    let output = count(["completion_tokens", "output_tokens"]).max(beyond_input);
-    reply.input_tokens = input.or(reply.input_tokens);
-    reply.output_tokens = output.or(reply.output_tokens);
-    if let Some(cost) = json::amount(&usage["cost"]) {
-        // With the user's own key at the host, OpenRouter's `cost` is only its fee.
-        let upstream = json::amount(&usage["cost_details"]["upstream_inference_cost"]);
-        reply.usd = Some(cost + upstream.filter(|_| usage["is_byok"] == true).unwrap_or(0.0));
+/// A stream gives the text of one detail in pieces, and then its signature.
+fn add_reasoning_detail(details: &mut Vec<Value>, detail: &Value) {
+    let is_open = |last: &&mut Value| {
+        let is_signed = json::text(&last["signature"]).is_some();
+        let is_same = ["type", "index"].iter().all(|key| last[key] == detail[key]);
+        is_same && !is_signed && detail.get("data").is_none()
+    };
+    match details.last_mut().filter(is_open) {
+        Some(Value::Object(last)) => {
+            for key in ["text", "summary", "signature"] {
+                append(last, key, detail);
+            }
+        }
+        _ => details.push(detail.clone()),
+    }
+}
+
+/// Adds a call, or a piece of one. Gemini gives all its calls the same index, or none.
+fn add_call(reply: &mut Reply, piece: &Value) {
+    let (index, function) = (json::count(&piece["index"]), &piece["function"]);
+    let (id, name) = (json::text(&piece["id"]), json::text(&function["name"]));
+    let known = (reply.calls.iter()).rposition(|call| index.is_none() || call.index == index);
+    let known = known.filter(|place| {
+        let call = &reply.calls[*place].call;
+        let is_other = id.map_or(index.is_none(), |id| id != call.id);
+        name.is_none() || call.name.is_empty() || !is_other
+    });
+    let call = match known {
+        Some(place) => &mut reply.calls[place],
+        None if reply.calls.len() < MAX_CALLS => reply.start_call(index),
+        None => return,
+    };
+    for (field, given) in [(&mut call.call.id, id), (&mut call.call.name, name)] {
+        if field.is_empty() {
+            field.push_str(given.unwrap_or_default());
+        }
+    }
+    match &function["arguments"] {
+        Value::String(text) => call.call.arguments += text,
+        Value::Null => {}
+        object => call.call.arguments = object.to_string(),
+    }
+    if piece["extra_content"].is_object() {
+        call.extra = piece["extra_content"].clone();
     }
 }

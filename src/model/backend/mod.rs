@@ -4,15 +4,17 @@
 mod anthropic;
 mod chat;
 
-use serde_json::{Map, Value, json};
+use base64::prelude::{BASE64_STANDARD, Engine};
+use serde_json::{Map, Value};
 
 pub use anthropic::Anthropic;
 pub use chat::Chat;
 
+use super::json;
 use super::reply::Reply;
-use super::request::{Message, Part, Request};
+use super::request::{Features, Part, Request};
 use crate::base::{InputError, names};
-use crate::results::Role;
+use crate::results::ToolCall;
 
 const BACKENDS: [&dyn Backend; 2] = [&Chat, &Anthropic];
 
@@ -42,12 +44,22 @@ pub trait Backend: Sync {
     /// Takes out of a reply schema what the API refuses in one.
     fn adapt_schema(&self, _schema: &mut Value) {}
 
+    /// Names what the API cannot serve of `features`, in a request with these fixed fields.
+    fn refuses(&self, _features: Features, _fields: &Fields) -> Option<&'static str> {
+        None
+    }
+
     /// Completes the fixed fields to a body. The cache key is made of its bytes, so a change in
     /// them, even in their order, loses cached replies.
     fn encode(&self, fields: Fields, request: &Request<'_>) -> Value;
 
     /// Adds a whole response or one event of a stream, and tells whether that ends the stream.
     fn decode(&self, piece: &Value, reply: &mut Reply) -> bool;
+
+    /// What the API wants back of a whole reply, if its text and its tool calls are not enough.
+    fn echo(&self, _reply: &Reply) -> Option<Value> {
+        None
+    }
 
     /// What all of a model's requests have in common.
     fn fixed_fields(&self, model: &str, extra_body: &Fields) -> Fields {
@@ -68,24 +80,46 @@ pub fn named(name: &str) -> Result<&'static dyn Backend, InputError> {
     found.ok_or_else(|| names::unknown("API", name, BACKENDS.map(|it| it.info().name)))
 }
 
-/// Messages as `{role, content}`, the form that the APIs share.
-fn encode_messages(messages: &[Message<'_>], encode_part: fn(&Part<'_>) -> Value) -> Value {
-    let encode = |message: &Message<'_>| {
-        let role = match message.role {
-            Role::System => "system",
-            Role::User => "user",
-            Role::Assistant => "assistant",
-        };
-        json!({"role": role, "content": encode_content(&message.parts, encode_part)})
-    };
-    messages.iter().map(encode).collect()
+/// The parts that `encode_part` writes, or null if there are none. A lone text is sent as a
+/// string, which every server takes.
+fn encode_content(parts: &[Part<'_>], encode_part: fn(&Part<'_>) -> Option<Value>) -> Value {
+    if let [Part::Text(text)] = parts {
+        return (*text).into();
+    }
+    let mut encoded: Vec<Value> = parts.iter().filter_map(encode_part).collect();
+    match &mut encoded[..] {
+        [] => Value::Null,
+        [lone] if lone["text"].is_string() => lone["text"].take(),
+        _ => encoded.into(),
+    }
 }
 
-/// A lone text is sent as a string, which every server takes.
-fn encode_content(parts: &[Part<'_>], encode_part: fn(&Part<'_>) -> Value) -> Value {
-    match parts {
-        [Part::Text(text)] => (*text).into(),
-        parts => parts.iter().map(encode_part).collect(),
+fn data_url(png: &[u8]) -> String {
+    format!("data:image/png;base64,{}", BASE64_STANDARD.encode(png))
+}
+
+/// A call's arguments as they are sent back. Servers refuse any that are not a JSON object.
+fn arguments_of(call: &ToolCall) -> &str {
+    match serde_json::from_str::<Fields>(&call.arguments) {
+        Ok(_) => &call.arguments,
+        Err(_) => "{}",
+    }
+}
+
+/// Adds a tool to those that `extra_body` may give.
+fn offer(body: &mut Fields, tool: Value) {
+    match body.get_mut("tools") {
+        Some(Value::Array(tools)) => tools.push(tool),
+        _ => drop(body.insert("tools".to_owned(), vec![tool].into())),
+    }
+}
+
+/// Adds the text that a piece of a stream has under `key` to the text under the same key.
+fn append(whole: &mut Fields, key: &str, piece: &Value) {
+    match (json::text(&piece[key]), whole.get_mut(key)) {
+        (Some(more), Some(Value::String(text))) => *text += more,
+        (Some(first), _) => drop(whole.insert(key.to_owned(), first.into())),
+        (None, _) => {}
     }
 }
 
@@ -127,58 +161,4 @@ fn add_text(to: &mut String, value: &Value) {
 }
 
 #[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::results::Message;
-
-    fn body(backend: &dyn Backend, extra: Value, reply_schema: Option<&Value>) -> Value {
-        let messages = [
-            (Role::System, "s"),
-            (Role::User, "u"),
-            (Role::Assistant, "a"),
-        ]
-        .map(|(role, content)| Message {
-            role,
-            content: content.to_owned(),
-        });
-        let fields = backend.fixed_fields("m", extra.as_object().unwrap());
-        backend.encode(fields, &Request::new(&messages, reply_schema))
-    }
-
-    #[test]
-    fn nothing_is_sent_unasked() {
-        assert_eq!(
-            body(&Chat, json!({"max_tokens": null}), None),
-            json!({"model": "m", "messages": [
-                {"role": "system", "content": "s"},
-                {"role": "user", "content": "u"},
-                {"role": "assistant", "content": "a"}]})
-        );
-    }
-
-    #[test]
-    fn a_chat_stream_asks_for_its_usage_unless_told_not_to() {
-        let options = |extra| body(&Chat, extra, None)["stream_options"].take();
-        assert_eq!(
-            options(json!({"stream": true})),
-            json!({"include_usage": true})
-        );
-        assert_eq!(options(json!({"stream": false})), Value::Null);
-        let declined = json!({"include_usage": false});
-        assert_eq!(
-            options(json!({"stream": true, "stream_options": declined})),
-            declined
-        );
-    }
-
-    #[test]
-    fn anthropic_gets_its_own_form() {
-        let extra = json!({"stream": true, "output_config": {"effort": "low"}});
-        assert_eq!(
-            body(&Anthropic, extra, Some(&json!({"type": "object"}))),
-            json!({"model": "m", "max_tokens": 16000, "stream": true, "system": "s",
-                "output_config": {"effort": "low", "format": {"type": "json_schema", "schema": {"type": "object"}}},
-                "messages": [{"role": "user", "content": "u"}, {"role": "assistant", "content": "a"}]})
-        );
-    }
-}
+mod tests;

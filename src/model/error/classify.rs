@@ -94,6 +94,7 @@ const PARAMETER: &[&str] = &[
     "invalid model",
     "model not exist",
     "unknown model",
+    "message prefill",
 ];
 
 impl ProviderError {
@@ -123,6 +124,7 @@ impl ProviderError {
             cause,
             quote,
             retry_after: wait,
+            billed: None,
         }
     }
 }

@@ -7,6 +7,8 @@ pub mod classify;
 
 use std::time::Duration;
 
+use crate::results::Usage;
+
 /// Why a request got no reply, once its retries are over. Each message says what to do.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum RequestError {
@@ -31,6 +33,8 @@ pub struct ProviderError {
     /// The provider's own words. They may hold a key until [`Self::summary`] cleans them.
     pub quote: String,
     pub retry_after: Option<Duration>,
+    /// Set if the try may have been billed. It has `failed: 1`, and null for what was not reported.
+    pub billed: Option<Box<Usage>>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -65,6 +69,7 @@ impl ProviderError {
             cause: cause.into(),
             quote: quote.to_owned(),
             retry_after: None,
+            billed: None,
         }
     }
 }

@@ -4,6 +4,7 @@
 use serde_json::Value;
 
 use crate::model::backend::Backend;
+use crate::model::billing::Reported;
 use crate::model::error::{ErrorKind, ProviderError};
 use crate::model::json;
 use crate::model::reply::Reply;
@@ -97,24 +98,33 @@ impl Decoder {
     }
 
     /// The reply, if all of it arrived. It may hold an error in place of an answer.
-    pub fn finish(mut self) -> Result<Reply, ProviderError> {
+    pub fn finish(&mut self) -> Result<Reply, ProviderError> {
         match self.form {
             Form::Unknown => return transient("the provider sent a blank body", ""),
             Form::Document => return self.finish_document(),
             Form::Stream => self.push_lines(b"\n\n\n"),
         }
         if self.reply.error.is_some() {
-            Ok(self.reply)
+            Ok(std::mem::take(&mut self.reply))
         } else if !self.done && self.reply.finish_reason.is_none() {
             transient("the stream ended before the reply did", "")
         } else if self.damaged {
             transient("a part of the stream is not valid JSON", "")
         } else {
-            Ok(self.reply)
+            Ok(std::mem::take(&mut self.reply))
         }
     }
 
-    fn finish_document(mut self) -> Result<Reply, ProviderError> {
+    /// What was reported of a reply that did not arrive whole. Output that was still going on is unknown.
+    pub fn reported(&self) -> Reported {
+        let mut reported = self.reply.reported;
+        if self.form == Form::Stream && self.reply.finish_reason.is_none() {
+            reported.output = None;
+        }
+        reported
+    }
+
+    fn finish_document(&mut self) -> Result<Reply, ProviderError> {
         let Some(document) = json::parse(&self.pending) else {
             // Half a reply is not quoted: it could be taken for the model's answer.
             if self.pending.starts_with(b"{") {
@@ -125,13 +135,13 @@ impl Decoder {
         };
         // Gemini wraps its errors in a list.
         self.add(document.get(0).unwrap_or(&document));
-        let reply = self.reply;
+        let reply = &mut self.reply;
         if reply.other_output
             || reply.finish_reason.is_some()
             || reply.size() > 0
             || reply.error.is_some()
         {
-            return Ok(reply);
+            return Ok(std::mem::take(reply));
         }
         transient(
             "the provider's response holds no reply",

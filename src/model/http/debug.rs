@@ -4,6 +4,7 @@ use reqwest::header::HeaderMap;
 use serde_json::{Value, json};
 
 use crate::base::text::{excerpt, printable};
+use crate::model::billing::Reported;
 use crate::model::error::ProviderError;
 use crate::model::reply::Reply;
 use crate::model::secrets::{REDACTED, names_a_secret};
@@ -17,6 +18,7 @@ pub struct Trace {
     pub head: Option<(u16, HeaderMap)>,
     /// The body, unless it was a stream.
     pub document: Option<Value>,
+    pub reported: Reported,
 }
 
 /// One request and its response. A stream is shown put together, since a key that is split
@@ -31,7 +33,7 @@ pub fn describe(
     let shown = |body: String| excerpt(&spec.secrets.clean_message(body), MAX_LOGGED_LENGTH);
     let mut lines = vec![
         format!("> POST {}", spec.address.shown_whole),
-        format!("> {}", shown(spec.public_body(request))),
+        format!("> {}", shown(spec.public_body(&spec.adapted(request)))),
     ];
     if let Some((status, headers)) = &trace.head {
         lines.push(format!("< HTTP {status} after {ms} ms"));
@@ -52,9 +54,10 @@ pub fn describe(
             let whole = json!({
                 "content": reply.text,
                 "reasoning": reply.reasoning,
+                "tool_calls": reply.calls.iter().map(|it| &it.call).collect::<Vec<_>>(),
                 "finish_reason": reply.finish_reason,
-                "input_tokens": reply.input_tokens,
-                "output_tokens": reply.output_tokens,
+                "input_tokens": reply.reported.input,
+                "output_tokens": reply.reported.output,
             });
             format!("< put together: {}", shown(whole.to_string()))
         }

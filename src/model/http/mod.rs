@@ -81,23 +81,18 @@ impl Transport {
         log: Option<impl Fn(String)>,
     ) -> Result<Attempt, ProviderError> {
         let spec = &self.spec;
-        let mut request = request.clone();
-        if let Some(schema) = &mut request.reply_schema {
-            spec.backend.adapt_schema(schema);
-        }
-
         let (began, mut trace) = (Instant::now(), Trace::default());
-        let outcome = self.exchange(&request, &mut trace, log.is_some()).await;
+        let outcome = self.exchange(request, &mut trace, log.is_some()).await;
         let ms = began.elapsed().as_millis() as u64;
         if let Some(log) = log {
-            log(debug::describe(spec, &request, &trace, &outcome, ms));
+            log(debug::describe(spec, request, &trace, &outcome, ms));
         }
-        let mut attempt = outcome?.into_attempt(spec.record.price, &spec.secrets, ms);
-        let cap = (["max_completion_tokens", "max_tokens"].iter())
-            .find_map(|key| json::count(spec.fields.get(*key)?));
-        attempt.at_token_cap =
-            !attempt.truncated && cap.is_some() && attempt.usage.output_tokens == cap;
-        Ok(attempt)
+        let reply = outcome.map_err(|mut error| {
+            let usage = || Box::new(trace.reported.failed_usage(spec.record.price));
+            error.billed = may_be_billed(&error, &trace).then(usage);
+            error
+        })?;
+        Ok(spec.attempt(request, reply, ms))
     }
 
     async fn exchange(
@@ -114,7 +109,10 @@ impl Transport {
         let mut reply = Reply::default();
         if status.is_success() {
             let mut copy = keep_body.then(Vec::new);
-            let read = self.read_reply(response, deadline, copy.as_mut()).await;
+            let mut decoder = Decoder::new(self.spec.backend);
+            let read = self.read_reply(response, &mut decoder, deadline, copy.as_mut());
+            let read = read.await;
+            trace.reported = read.as_ref().map_or(decoder.reported(), |it| it.reported);
             trace.document = copy.and_then(|bytes| json::parse(&bytes));
             reply = read?;
         } else {
@@ -129,12 +127,9 @@ impl Transport {
     }
 
     async fn post(&self, request: &Request<'_>) -> Result<Response, ProviderError> {
-        let backend = self.spec.backend;
         let connect_deadline = Instant::now() + CONNECT_TIMEOUT;
         loop {
-            let body = backend
-                .encode(self.spec.fields.clone(), request)
-                .to_string();
+            let body = self.spec.body(request).to_string();
             let post = self.http.post(self.spec.address.url.clone());
             match post.headers(self.headers.clone()).body(body).send().await {
                 // The library's timer ran on while this process was suspended. Nothing was sent.
@@ -150,10 +145,10 @@ impl Transport {
     async fn read_reply(
         &self,
         mut response: Response,
+        decoder: &mut Decoder,
         mut deadline: Instant,
         mut copy: Option<&mut Vec<u8>>,
     ) -> Result<Reply, ProviderError> {
-        let mut decoder = Decoder::new(self.spec.backend);
         let interruption = loop {
             let bytes = match timeout_at(deadline, response.chunk()).await {
                 Some(Ok(Some(bytes))) => bytes,
@@ -188,6 +183,22 @@ impl Transport {
     }
 }
 
+/// Whether the model may have worked on a request that failed. A provider that turns a request
+/// away says so, and does not bill it.
+fn may_be_billed(error: &ProviderError, trace: &Trace) -> bool {
+    use ErrorKind::*;
+    match trace.head.as_ref().map(|(status, _)| *status) {
+        None => matches!(error.kind, TimedOut | Transient),
+        Some(200..300) => {
+            let was_begun = matches!(error.kind, TimedOut | Transient | Filtered | ReplyTooLarge);
+            was_begun || trace.reported.input > Some(0)
+        }
+        // These two mean that the provider is overloaded.
+        Some(503 | 529) => false,
+        Some(status) => status == 408 || status >= 500,
+    }
+}
+
 /// Reads an error's body for a short time. A body that is not JSON becomes a string.
 async fn read_error(mut response: Response, deadline: Instant) -> Value {
     let deadline = deadline.min(Instant::now() + TRAILER_TIMEOUT);
@@ -219,4 +230,36 @@ fn root_cause(error: reqwest::Error) -> String {
     let error = error.without_url();
     let causes = std::iter::successors(Some(&error as &dyn Error), |error| (*error).source());
     causes.last().map(ToString::to_string).unwrap_or_default()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::ErrorKind::*;
+    use super::*;
+
+    #[test]
+    fn a_request_may_be_billed_unless_it_was_turned_away() {
+        for (status, kind, is_billed) in [
+            (None, Unreachable, false),
+            (None, TimedOut, true),
+            (None, Transient, true),
+            (Some(200), Filtered, true),
+            (Some(200), RateLimited, false),
+            (Some(400), Filtered, false),
+            (Some(429), RateLimited, false),
+            (Some(529), Transient, false),
+            (Some(504), Transient, true),
+        ] {
+            let trace = Trace {
+                head: status.map(|status| (status, HeaderMap::new())),
+                ..Trace::default()
+            };
+            let error = ProviderError::new(kind, "", "");
+            assert_eq!(
+                may_be_billed(&error, &trace),
+                is_billed,
+                "{status:?} {kind:?}"
+            );
+        }
+    }
 }

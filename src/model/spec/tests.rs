@@ -2,6 +2,7 @@ use proptest::prelude::*;
 use serde_json::{Value, json};
 
 use super::*;
+use crate::model::{Features, Request};
 
 const KEY: &str = "sk-0123456789abcdefghijklmnopqrstuv";
 const LOCAL: &str = "model = \"m\"\nbase_url = \"http://127.0.0.1:1/v1\"\n";
@@ -21,6 +22,43 @@ fn in_file(name: &str, text: &str) -> Result<ModelSpec, InputError> {
     let folder = tempfile::tempdir().unwrap();
     std::fs::write(folder.path().join(name), text).unwrap();
     ModelSpec::load(name, &Workspace::around(folder.path()), &environment())
+}
+
+#[test]
+fn what_a_model_cannot_serve_is_known_before_any_request() {
+    let none = Features::default();
+    let (prefill, tool) = (
+        Features {
+            prefill: true,
+            ..none
+        },
+        Features { tool: true, ..none },
+    );
+    for (model, features, refusal) in [
+        ("gpt-5.5-openai", prefill, Some("does not continue a reply")),
+        ("gpt-5.5-openai", tool, Some("api = \"responses\"")),
+        ("claude-opus-4.7", prefill, Some("together with `thinking`")),
+        ("claude-opus-4.7", tool, None),
+        ("openai:gpt-4.1", tool, None),
+        ("llama-cpp", prefill, None),
+    ] {
+        match (named(model).unwrap().check_features(features), refusal) {
+            (Err(error), Some(cause)) => assert!(error.to_string().contains(cause), "{error}"),
+            (checked, _) => assert_eq!((checked, refusal), (Ok(()), None)),
+        }
+    }
+}
+
+#[test]
+fn a_prefill_is_marked_for_a_provider_that_needs_it() {
+    let request = Request {
+        prefill: Some("Move:"),
+        ..Request::default()
+    };
+    assert_eq!(
+        named("deepseek:x").unwrap().body(&request)["messages"],
+        json!([{"role": "assistant", "content": "Move:", "prefix": true}])
+    );
 }
 
 #[test]

@@ -8,6 +8,8 @@ use crate::results::{Attempt, Price};
 
 const PRICE: Price = Price {
     input: 2.0,
+    cached_input: None,
+    cache_write: None,
     output: 10.0,
 };
 
@@ -300,6 +302,13 @@ fn anthropic_is_the_same_plain_and_streamed() {
 
     let cut = stream(&events[..7]);
     assert_eq!(read(&Anthropic, &cut), Err(ErrorKind::Transient));
+    let mut decoder = Decoder::new(&Anthropic);
+    decoder.push(cut.as_bytes()).unwrap();
+    let spent = decoder.reported().failed_usage(Some(PRICE));
+    assert_eq!(
+        (spent.failed, spent.input_tokens, spent.output_tokens),
+        (1, Some(37), None)
+    );
     let overloaded = json!({"type": "error", "error": {"type": "overloaded_error"}});
     assert_eq!(
         read(&Anthropic, cut + &stream(&[overloaded])),

@@ -2,7 +2,8 @@
 
 import { link } from "./route.js";
 
-/** @typedef {{requests: number, cached: number, input_tokens: ?number, output_tokens: ?number, usd: ?number}} Usage */
+/** @typedef {{requests: number, cached: number, input_tokens: ?number, output_tokens: ?number, usd: ?number,
+ *   cached_usd?: number}} Usage */
 /** @typedef {{name: string, per_case: boolean, lower_is_better: boolean, bounded: boolean, max: ?number}} Metric */
 /**
  * @typedef {{id: string, game: string, settings: Record<string, unknown>, cases: number, match: boolean, metrics: Metric[], notes: string[],

@@ -6,15 +6,24 @@ import { counted, dollars, fixed, moment, range, settingsLine, whole } from "./f
 import { link } from "./route.js";
 import { badge, card, emptyState, folded, notice, paged, rowName, table, who } from "./widgets.js";
 
-/** @import { Point, Ranking, Ratings, Site, Standing } from "./data.js" */
+/** @import { Point, Ranking, Ratings, Site, Standing, Usage } from "./data.js" */
 /** @import { View } from "./main.js" */
 /** @import { Route } from "./route.js" */
 
+/**
+ * What the replies cost, whether this run bought them or an earlier one did.
+ * @param {Usage} usage
+ */
+function fullCost({ usd, cached, cached_usd }) {
+  if (cached === 0) return usd;
+  return usd === null || cached_usd === undefined ? null : usd + cached_usd;
+}
+
 /** @param {Ranking} ranking */
 function costPlot({ rows, metrics }) {
-  const priced = rows.filter((row) => !row.control && row.usage.usd);
+  const priced = rows.filter((row) => !row.control && fullCost(row.usage));
   if (priced.length === 0) return null;
-  const costs = ticksTo(1.05 * Math.max(...priced.map((row) => row.usage.usd ?? 0)), 4);
+  const costs = ticksTo(1.05 * Math.max(...priced.map((row) => fullCost(row.usage) ?? 0)), 4);
   const across = { ticks: costs, label: "Cost of all cases; numbers are ranks", write: (/** @type {number} */ usd) => `$${usd}` };
   return plot("Score against cost", across, { ticks: scoreTicks(metrics, rows) }, (x, y) => {
     const end = x(costs[costs.length - 1]);
@@ -23,11 +32,11 @@ function costPlot({ rows, metrics }) {
       return [svg("line.yardstick", { x1: x(0), x2: end, y1: level, y2: level }), svg("text.tick.ends", { x: end, y: level - 4 }, player)];
     });
     const points = priced.map((row) => {
-      const [cx, cy] = [x(row.usage.usd ?? 0), y(row.score ?? 0)];
+      const [cx, cy] = [x(fullCost(row.usage) ?? 0), y(row.score ?? 0)];
       return svg(
         "g",
         {},
-        svg("title", {}, `${rowName(row)}: ${fixed(row.score)} for ${dollars(row.usage.usd)}`),
+        svg("title", {}, `${rowName(row)}: ${fixed(row.score)} for ${dollars(fullCost(row.usage))}`),
         row.interval && svg("line.whisker", { x1: cx, x2: cx, y1: y(row.interval[0]), y2: y(row.interval[1]) }),
         svg("circle.point", { cx, cy, r: 9 }),
         svg("text.inside", { x: cx, y: cy + 4 }, row.rank),
@@ -89,7 +98,7 @@ function rankingCard(ranking, histories) {
   return card(
     [program ?? tasks.join(", "), !tasks.includes(game) && badge(game), html("span.aside.muted", {}, counted(ranking.cases, "case"))],
     settingsLine({ ...ranking.settings, seed: program ? null : ranking.seed }),
-    scoreChart(rows, ranking, name, [{ heading: "Cost", kind: "figure.extra", cell: (row) => !row.control && dollars(row.usage.usd) }]),
+    scoreChart(rows, ranking, name, [{ heading: "Cost", kind: "figure.extra", cell: (row) => !row.control && dollars(fullCost(row.usage)) }]),
     figures.length > 0 && html("div.figures", {}, figures),
     folded("All metrics", metricsTable(rows, metrics)),
     ranking.notes.map((note) => html("p.muted", {}, note)),

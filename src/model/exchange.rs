@@ -1,0 +1,92 @@
+//! What one model is sent for a request, and the attempt that its reply becomes, however they travel.
+
+use serde_json::Value;
+
+use super::backend::Fields;
+use super::prefill::{self, Prefill};
+use super::reply::Reply;
+use super::{Features, ModelSpec, Request, json};
+use crate::base::InputError;
+use crate::results::Attempt;
+
+impl ModelSpec {
+    /// Fails if the model is known not to serve requests with these features.
+    #[cfg_attr(not(test), allow(dead_code))]
+    pub fn check_features(&self, features: Features) -> Result<(), InputError> {
+        let (player, api) = (&self.record.player, &self.record.api);
+        let cannot =
+            |what: &str| InputError::new(format!("the model `{player}` cannot take {what}"));
+        let choose = "use another prompt for this model, or another model";
+        if let Some(what) = self.backend.refuses(features, &self.fields) {
+            return Err(cannot(&format!("{what}, as its API is `{api}`")).help(choose));
+        }
+        if features.prefill && self.prefill() == Prefill::Unsupported {
+            let what = "a prefill, as its provider does not continue a reply";
+            return Err(cannot(what).help(choose));
+        }
+        if features.tool && self.needs_responses_for_tools() {
+            return Err(cannot("a tool together with `reasoning_effort` on the chat API").help(
+                "set `api = \"responses\"`, and `reasoning = { effort = \"...\" }` in `extra_body`",
+            ));
+        }
+        Ok(())
+    }
+
+    /// The body that is sent.
+    pub(super) fn body(&self, request: &Request<'_>) -> Value {
+        self.encode(self.fields.clone(), &self.adapted(request))
+    }
+
+    /// A request's body without any key that `extra_body` holds.
+    pub(super) fn public_body(&self, request: &Request<'_>) -> String {
+        let fields = (self.backend).fixed_fields(&self.record.model, &self.record.extra_body);
+        self.encode(fields, request).to_string()
+    }
+
+    /// The request with a reply schema that the API takes.
+    pub(super) fn adapted<'a>(&self, request: &Request<'a>) -> Request<'a> {
+        let mut request = request.clone();
+        if let Some(schema) = &mut request.reply_schema {
+            self.backend.adapt_schema(schema);
+        }
+        request
+    }
+
+    /// Makes the record of a checked reply. It has no `messages` and no `rejection`.
+    pub(super) fn attempt(&self, request: &Request<'_>, mut reply: Reply, ms: u64) -> Attempt {
+        if request.needs_echo() {
+            reply.keep_echo(self.backend);
+        }
+        if let Some(start) = request.prefill {
+            reply.text = prefill::join(start, &reply.text, reply.repeats_prefill);
+        }
+        let mut attempt = reply.into_attempt(self.record.price, &self.secrets, ms);
+        let cap = (["max_completion_tokens", "max_output_tokens", "max_tokens"].iter())
+            .find_map(|key| json::count(self.fields.get(*key)?));
+        attempt.at_token_cap =
+            !attempt.truncated && cap.is_some() && attempt.usage.output_tokens == cap;
+        attempt
+    }
+
+    fn encode(&self, fields: Fields, request: &Request<'_>) -> Value {
+        let mut body = self.backend.encode(fields, request);
+        if request.prefill.is_some() {
+            self.prefill().mark(&mut body);
+        }
+        body
+    }
+
+    fn prefill(&self) -> Prefill {
+        let provider = self.provider.filter(|_| self.record.api == "chat");
+        provider.map_or_else(Prefill::default, |provider| provider.prefill)
+    }
+
+    /// From GPT-5.4 on, OpenAI's chat API takes tools only without reasoning.
+    fn needs_responses_for_tools(&self) -> bool {
+        let version = (self.record.model.strip_prefix("gpt-"))
+            .and_then(|rest| rest.split('-').next()?.parse::<f64>().ok());
+        let reasons = (self.fields.get("reasoning_effort")).is_some_and(|effort| effort != "none");
+        let is_openai = self.provider.is_some_and(|it| it.name == "openai");
+        is_openai && self.record.api == "chat" && reasons && version >= Some(5.4)
+    }
+}
