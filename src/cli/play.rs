@@ -124,7 +124,7 @@ async fn take_turns(mut episode: OpenEpisode, models: &Models) -> Result<(), Epi
             }
             Need::Move(_) => drop(episode.play_built_in_move().await?),
             Need::Reply(question) => {
-                let reply = models.ask(&question).await?.attempt;
+                let reply = models.ask(&episode, &question).await?.attempt;
                 episode.take_reply(question, reply).await?;
             }
         }

@@ -14,7 +14,7 @@ use super::pace::{Pacer, Permit, backoff};
 use super::{ModelSpec, Request};
 use crate::base::InputError;
 use crate::base::text::counted;
-use crate::results::Attempt;
+use crate::results::{Attempt, Usage};
 
 /// If a provider asks for a longer wait, the model stops, and the run can be resumed later.
 const MAX_RETRY_AFTER: Duration = Duration::from_secs(300);
@@ -40,6 +40,17 @@ pub struct ClientOptions {
     pub share: f64,
     pub debug_http: bool,
     pub notify: Arc<dyn Fn(Notice) + Send + Sync>,
+}
+
+/// Keeps the tries of one request within a budget. The caller counts the try that is answered.
+pub trait Meter: Send {
+    /// Waits until the budget has room for a try. If it never will, the request's `stop` is cancelled.
+    fn reserve(&mut self) -> impl Future<Output = ()> + Send;
+
+    fn sending(&mut self);
+
+    /// `billed` is `None` if the provider turned the request away.
+    fn failed(&mut self, billed: Option<Usage>);
 }
 
 pub struct Client {
@@ -84,6 +95,7 @@ impl Client {
     pub async fn complete(
         &self,
         request: &Request<'_>,
+        meter: &mut impl Meter,
         stop: &CancellationToken,
     ) -> Result<Attempt, RequestError> {
         let mut tries = Tries {
@@ -92,7 +104,9 @@ impl Client {
             replies_at_start: self.replies.load(Relaxed),
         };
         loop {
+            self.unless_stopped(meter.reserve(), stop).await?;
             let permit = self.unless_stopped(self.pacer.start(), stop).await?;
+            meter.sending();
             let log = |text| (self.options.notify)(Notice::Http(text));
             let log = self.options.debug_http.then_some(log);
             match self.transport.send(request, log).await {
@@ -103,6 +117,7 @@ impl Client {
                     return Ok(attempt);
                 }
                 Err(error) => {
+                    meter.failed(error.billed.as_deref().copied());
                     if let Some(wait) = self.handle(&error, permit, &mut tries)? {
                         self.unless_stopped(sleep(wait), stop).await?;
                     }

@@ -28,7 +28,7 @@ mod toml_file;
 
 pub use anomalies::Anomalies;
 pub use cache::{Cache, Claim};
-pub use client::{Client, ClientOptions, Notice};
+pub use client::{Client, ClientOptions, Meter, Notice};
 pub use environment::Environment;
 pub use error::RequestError;
 #[allow(unused_imports)]

@@ -189,10 +189,10 @@ pub struct Row {
     /// What a model opponent's replies took.
     #[serde(default, skip_serializing_if = "is_default")]
     pub opponent_usage: Usage,
-    /// The part of `usage` that belongs to unfinished episodes.
+    /// The part of `usage` that no finished episode holds: unfinished ones, and failed requests.
     #[serde(default, skip_serializing_if = "is_default")]
     pub unfinished_usage: Usage,
-    /// The part of `opponent_usage` that belongs to unfinished episodes.
+    /// The part of `opponent_usage` that no finished episode holds.
     #[serde(default, skip_serializing_if = "is_default")]
     pub unfinished_opponent_usage: Usage,
     /// The time of the player's answered requests in finished episodes, in milliseconds.

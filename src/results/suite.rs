@@ -68,7 +68,7 @@ pub struct Narrowing {
     pub limit: Option<usize>,
 }
 
-/// Limits on what a run spends. No new request starts once one is reached.
+/// Limits on what a run spends. No request starts that those in flight may leave no room for.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 #[non_exhaustive]
@@ -79,7 +79,7 @@ pub struct Budget {
     /// Input and output tokens together.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub tokens: Option<u64>,
-    /// Answered requests.
+    /// Requests that may be billed, whether they are answered or fail.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub requests: Option<u64>,
 }

@@ -67,7 +67,7 @@ impl Driver {
         episode: &OpenEpisode,
         question: &Question,
     ) -> Result<Attempt, EpisodeError> {
-        let answer = self.models.ask(question).await?;
+        let answer = self.models.ask(episode, question).await?;
         let key = next_reply_key(episode.referee(), &question.messages);
         let line = Line::of_reply(id, key, question.by, &answer.attempt, &question.messages);
         let recorded = self.recorder.reply(&line).await;

@@ -140,7 +140,7 @@ impl Journal {
     pub fn open(
         folder: &Path,
         is_finished: impl Fn(&EpisodeId) -> bool,
-        mut on_reply: impl FnMut(&Attempt, u64),
+        mut on_reply: impl FnMut(EpisodeId, By, &Attempt, u64),
     ) -> Result<Self, InputError> {
         let log = Log::open(&folder.join(JOURNAL_FILE))?;
         let mut saved = HashMap::<_, SavedSteps>::new();
@@ -155,7 +155,7 @@ impl Journal {
                     if let Step::Reply { by, attempt } = &line.step {
                         let spent = unfinished.entry(line.episode).or_default();
                         spent.add(*by, attempt.usage);
-                        on_reply(attempt, line.prompt_bytes);
+                        on_reply(line.episode, *by, attempt, line.prompt_bytes);
                     }
                     saved
                         .entry(line.episode)
@@ -233,7 +233,7 @@ mod tests {
     use crate::base::Seed;
 
     fn open(folder: &Path) -> Journal {
-        Journal::open(folder, |_| false, |_, _| {}).unwrap()
+        Journal::open(folder, |_| false, |_, _, _, _| {}).unwrap()
     }
 
     fn append(journal: &Journal, text: &str) {
@@ -251,7 +251,7 @@ mod tests {
         Journal::open(
             folder,
             |_| false,
-            |attempt, _| texts.push(attempt.reply.clone()),
+            |_, _, attempt, _| texts.push(attempt.reply.clone()),
         )
         .unwrap();
         texts

@@ -15,6 +15,7 @@ mod models;
 mod open_files;
 mod options;
 mod progress;
+mod queue;
 mod recorder;
 mod rescore;
 mod resume;

@@ -1,14 +1,15 @@
 //! Gets a model's reply: from the cache, or within the budget from its provider.
 
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
-use std::sync::{Arc, OnceLock};
 
 use tokio_util::sync::CancellationToken;
 
-use super::budget::{Ledger, prompt_bytes};
-use super::episode::Question;
+use super::budget::{Ledger, Purchase, Reservation, prompt_bytes};
+use super::episode::{OpenEpisode, Question};
 use super::error::EpisodeError;
 use super::events::Event;
+use super::journal::EpisodeId;
 use super::options::Options;
 use super::{open_files, retry};
 use crate::base::{Fault, InputError};
@@ -32,10 +33,6 @@ pub struct Models {
     cache: Option<Cache>,
     cache_has_failed: AtomicBool,
     pub ledger: Ledger,
-    /// Why the budget allows no further request.
-    pub budget_stop: OnceLock<String>,
-    /// Cancelled when no request may start.
-    no_more_requests: CancellationToken,
 }
 
 /// A reply, with the claim under which it still has to be cached.
@@ -83,9 +80,7 @@ impl Models {
             concurrency,
             in_flight: AtomicUsize::new(0),
             cache_has_failed: AtomicBool::new(false),
-            ledger: Ledger::new(plan.record.budget, shard),
-            budget_stop: OnceLock::new(),
-            no_more_requests: halt.child_token(),
+            ledger: Ledger::new(plan, shard, halt),
         })
     }
 
@@ -97,8 +92,15 @@ impl Models {
         (self.models.get(model)).is_some_and(|model| model.is_stopped.load(Ordering::Relaxed))
     }
 
-    pub async fn ask(&self, question: &Question) -> Result<Answer<'_>, EpisodeError> {
+    pub async fn ask(
+        &self,
+        episode: &OpenEpisode,
+        question: &Question,
+    ) -> Result<Answer<'_>, EpisodeError> {
         let model = (self.models.get(question.model)).ok_or(EpisodeError::NoSavedReply)?;
+        let episode = EpisodeId::of_open(episode);
+        // An episode that waits must hold no claim that an older one may need.
+        self.ledger.wait_for_turn(episode).await;
         let request = &Request::new(&question.messages, question.reply_schema.as_ref());
         let claim = match &self.cache {
             Some(cache) => Some(
@@ -112,18 +114,22 @@ impl Models {
             let uncached = None;
             return Ok(Answer { attempt, uncached });
         }
-        if let Err(cause) = self.ledger.reserve() {
-            self.budget_stop.get_or_init(|| cause);
-            return Err(EpisodeError::RunStopped);
-        }
+        let purchase = Purchase {
+            episode,
+            by: question.by,
+            prompt_bytes: prompt_bytes(&question.messages),
+        };
+        let mut reservation = Reservation::new(&self.ledger, purchase);
         self.in_flight.fetch_add(1, Ordering::Relaxed);
-        let answered = model.client.complete(request, &self.no_more_requests).await;
+        let answered = (model.client)
+            .complete(request, &mut reservation, &self.ledger.stopped)
+            .await;
         self.in_flight.fetch_sub(1, Ordering::Relaxed);
         let blame = |message| match question.by {
             By::Opponent => format!("the opponent {}: {message}", model.name),
             _ => message,
         };
-        let attempt = match answered.inspect_err(|_| self.ledger.release()) {
+        let attempt = match answered {
             Ok(attempt) => attempt,
             Err(RequestError::Cancelled) => return Err(EpisodeError::RunStopped),
             Err(RequestError::ModelStopped(message)) => {
@@ -141,13 +147,7 @@ impl Models {
                 return Err(Fault(blame(message)).into());
             }
         };
-        if let Some(cause) = self
-            .ledger
-            .settle(&attempt, prompt_bytes(&question.messages))
-        {
-            self.budget_stop.get_or_init(|| cause);
-            self.no_more_requests.cancel();
-        }
+        reservation.answered(&attempt);
         let uncached = claim;
         Ok(Answer { attempt, uncached })
     }

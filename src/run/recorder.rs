@@ -9,6 +9,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
 use tokio_util::sync::CancellationToken;
 
+use super::budget::Ledger;
 use super::error::EpisodeError;
 use super::events::{Event, Listeners};
 use super::journal::{EpisodeId, Journal, Line, row_id};
@@ -123,14 +124,16 @@ impl Recorder {
         });
     }
 
-    /// Works the rows out from the finished episodes, the journal and the faults.
-    pub fn fill(&self, run: &mut Run) {
+    /// Works the rows out from the finished episodes, the journal, the failed requests and the faults.
+    pub fn fill(&self, run: &mut Run, ledger: &Ledger) {
         let unfinished = self.journal.unfinished_by_row();
         for row in &mut run.rows {
             let key = key_of(row);
             let spent = unfinished.get(&row_id(&key)).copied().unwrap_or_default();
             row.faults = locked(&self.faults_by_row).get(&key).copied().unwrap_or(0);
-            (row.unfinished_usage, row.unfinished_opponent_usage) = (spent.player, spent.opponent);
+            let failed = ledger.failed(row_id(&key));
+            row.unfinished_usage = spent.player + failed.player;
+            row.unfinished_opponent_usage = spent.opponent + failed.opponent;
         }
         locked(&self.totals).fill(run);
         self.stopping.fill(run);

@@ -6,7 +6,7 @@ use std::path::Path;
 use serde::de::IgnoredAny;
 use serde_json::{Map, Value, json};
 
-use super::budget::{Ledger, prompt_bytes};
+use super::budget::Ledger;
 use super::changes;
 use super::journal::{self, EpisodeId};
 use super::log::Log;
@@ -136,9 +136,7 @@ pub fn read_finished(
         ends_line = lines.line().ends_with(b"\n");
         let added = totals.add_once(&episode, &mut finished);
         added.map_err(|error| lines.locate(error.help(help)))?;
-        for attempt in episode.turns.iter().flat_map(|turn| &turn.attempts) {
-            ledger.carry_over(attempt, prompt_bytes(&attempt.messages));
-        }
+        ledger.carry_over(&episode);
     }
     episodes.keep(lines.length(), ends_line)?;
     Ok(finished)

@@ -115,6 +115,7 @@ impl Runner {
             let found = resume::earlier_run(&folder, &plan, &run)?;
             (earlier, warning) = (Some(found.0), found.1);
         }
+        let is_resumed = earlier.is_some();
         let mut runner = Self {
             run,
             folder,
@@ -135,17 +136,16 @@ impl Runner {
         let (run, folder, options) = (&mut runner.run, &runner.folder, &runner.options);
         let mut totals = Totals::with_rules(run, &runner.rules)?;
         let finished = resume::read_finished(&episodes, &mut totals, &models.ledger)?;
-        let carry_over =
-            |attempt: &_, prompt_bytes| models.ledger.carry_over(attempt, prompt_bytes);
+        let carry_over = |id, by, reply: &_, bytes| models.ledger.count_reply(id, by, reply, bytes);
         let journal = Journal::open(folder, |episode| finished.contains(episode), carry_over)?;
-        models.ledger.forget_unknown_costs();
+        models.ledger.open_log(folder, is_resumed)?;
         if let Some(damage) = journal.damage() {
             options.listeners.emit(&Event::Warned(&damage));
         }
         let stopping = EarlyStopping::new(&plan, run, &totals, &options.listeners)?;
         let listeners = options.listeners.clone();
         let recorder = Recorder::new(journal, episodes, totals, stopping, listeners, halt);
-        recorder.fill(run);
+        recorder.fill(run, &models.ledger);
         runner
             .faulted
             .iter()
@@ -285,8 +285,8 @@ impl Runner {
     /// folder still says `running`, and a resume ends the run.
     fn save(&mut self, Driver { models, recorder }: &Driver) -> bool {
         let (run, has_folder) = (&mut self.run, recorder.check_folder());
-        recorder.fill(run);
-        (run.faults).extend(models.budget_stop.get().cloned().map(FaultRecord::stop));
+        recorder.fill(run, &models.ledger);
+        (run.faults).extend(models.ledger.stop_cause().map(FaultRecord::stop));
         run.warnings.extend(self.warning.clone());
         if models.cache_has_failed() {
             (run.warnings).push("some replies could not be written to the cache".to_owned());

@@ -10,13 +10,16 @@ use tokio::task::JoinSet;
 use tokio::time::sleep;
 use tokio_util::sync::CancellationToken;
 
+use super::budget::Commitment;
 use super::driver::{Driver, Started};
 use super::episode::{Job, OpenEpisode};
 use super::error::EpisodeError;
 use super::events::Event;
 use super::journal::{EpisodeId, row_id};
+use super::queue::Queue;
 use super::recorder::Recorder;
 use super::shard::Share;
+use super::stopping::Playing;
 use crate::base::text::counted;
 use crate::base::{cores, locked};
 use crate::suite::Plan;
@@ -41,6 +44,15 @@ pub struct Deferred {
     row: usize,
     started: Started,
     fault: String,
+}
+
+/// What the workers of one lane share. They wait for the budget in their order of arrival.
+struct Lane {
+    queue: tokio::sync::Mutex<Queue<Work>>,
+    /// The rows that may stop early.
+    monitored: Vec<usize>,
+    /// Held by the worker whose episode of such a row begins next.
+    first_monitored: tokio::sync::Mutex<()>,
 }
 
 /// What names an episode in a fault.
@@ -76,9 +88,8 @@ impl Scheduler {
                 let (monitored, mut plain): (Vec<_>, Vec<_>) =
                     (rows.into_iter()).partition(|row| recorder.stopping.monitors(*row));
                 plain.retain(|_| is_first_pass);
-                let jobs = Arc::clone(self).jobs(plain).map(Box::new).map(Work::New);
                 let count = concurrency.min(episodes as usize);
-                self.spawn(&mut workers, jobs, monitored, count);
+                self.spawn(&mut workers, self.queue(&plain), monitored, count);
             }
             self.join(&mut workers, abandon).await;
             self.retry_deferred(abandon).await;
@@ -107,9 +118,21 @@ impl Scheduler {
             let mut workers = JoinSet::new();
             for (rows, concurrency) in self.lanes() {
                 let again = deferred.extract_if(.., |it| rows.contains(&it.row));
-                let again: Vec<_> = again.map(|it| Work::Again(Box::new(it))).collect();
+                let again: Vec<_> = again
+                    .map(|it| {
+                        (
+                            EpisodeId::of_open(&it.started.episode),
+                            Work::Again(Box::new(it)),
+                        )
+                    })
+                    .collect();
                 let count = concurrency.min(again.len());
-                self.spawn(&mut workers, again.into_iter(), Vec::new(), count);
+                self.spawn(
+                    &mut workers,
+                    Queue::new([again.into_iter()]),
+                    Vec::new(),
+                    count,
+                );
             }
             self.join(&mut workers, abandon).await;
             if recorder.finished_count() == finished_before {
@@ -142,14 +165,18 @@ impl Scheduler {
     fn spawn(
         self: &Arc<Self>,
         workers: &mut JoinSet<()>,
-        queue: impl Iterator<Item = Work> + Send + 'static,
+        queue: Queue<Work>,
         monitored: Vec<usize>,
         count: usize,
     ) {
-        let lane = Arc::new((Mutex::new(queue), monitored));
+        let lane = Arc::new(Lane {
+            queue: queue.into(),
+            monitored,
+            first_monitored: ().into(),
+        });
         for _ in 0..count {
             let (scheduler, lane) = (Arc::clone(self), Arc::clone(&lane));
-            workers.spawn(async move { scheduler.work(&lane.0, &lane.1).await });
+            workers.spawn(async move { scheduler.work(&lane).await });
         }
     }
 
@@ -163,61 +190,92 @@ impl Scheduler {
         workers.shutdown().await;
     }
 
-    /// The unfinished episodes of some rows, made as they are needed. A task goes case by case over
-    /// its rows, so a run that stops early has still compared them on the same cases.
-    fn jobs(self: Arc<Self>, rows: Vec<usize>) -> impl Iterator<Item = Job> + Send {
-        let plan = Arc::clone(&self.plan);
-        let tasks = rows.chunk_by(|a, b| plan.rows[*a].task == plan.rows[*b].task);
-        let tasks: Vec<_> = tasks.map(<[usize]>::to_vec).collect();
-        tasks.into_iter().flat_map(move |rows| {
-            let (scheduler, task) = (Arc::clone(&self), plan.rows[rows[0]].task);
-            let ids: Vec<_> = (rows.iter().map(|row| row_id(&plan.rows[*row].key))).collect();
-            let rows: Vec<_> = rows.into_iter().zip(ids).collect();
-            let mut earlier_rounds = 0;
-            (0..plan.tasks[task].case_count as u32).flat_map(move |case_index| {
-                let mut case = scheduler.plan.tasks[task]
-                    .game
-                    .cases()
-                    .get(case_index as usize);
-                let rounds = std::mem::take(&mut case.rounds);
-                let places = earlier_rounds..;
-                earlier_rounds += rounds.len() as u64;
-                let (scheduler, rows) = (Arc::clone(&scheduler), rows.clone());
-                let plays = (rounds.into_iter().zip(places))
-                    .flat_map(move |play| rows.clone().into_iter().map(move |row| (play, row)));
-                plays.filter_map(move |((round, place), (row, row_id))| {
-                    let id = EpisodeId::new(row_id, case_index, round.number);
-                    let is_due =
-                        scheduler.share.holds(row, place) && !scheduler.finished.contains(&id);
-                    is_due.then(|| Job::new(row, case_index, &case, round))
-                })
+    /// The unfinished episodes of some rows. Under a budget the task with the shortest episodes
+    /// goes first, so that no long game begins before the cost of a reply is known.
+    fn queue(self: &Arc<Self>, rows: &[usize]) -> Queue<Work> {
+        let task_of = |row: &usize| self.plan.rows[*row].task;
+        let mut tasks: Vec<_> = rows.chunk_by(|a, b| task_of(a) == task_of(b)).collect();
+        if self.driver.models.ledger.is_limited() {
+            let moves = |task: usize| self.plan.tasks[task].first_move_estimate().likely;
+            tasks.sort_by_cached_key(|rows| moves(task_of(&rows[0])));
+        }
+        let jobs = |rows: &[usize]| Arc::clone(self).jobs(rows.to_vec());
+        Queue::new(tasks.into_iter().map(jobs))
+    }
+
+    /// The unfinished episodes of some rows of one task, made as they are needed. It goes case by
+    /// case over the rows, so a run that stops early has still compared them on the same cases.
+    fn jobs(self: Arc<Self>, rows: Vec<usize>) -> impl Iterator<Item = (EpisodeId, Work)> + Send {
+        let task = self.plan.rows[rows[0]].task;
+        let with_id = |row: usize| (row, row_id(&self.plan.rows[row].key));
+        let rows: Vec<_> = rows.into_iter().map(with_id).collect();
+        let mut earlier_rounds = 0;
+        (0..self.plan.tasks[task].case_count as u32).flat_map(move |case_index| {
+            let mut case = self.plan.tasks[task].game.cases().get(case_index as usize);
+            let rounds = std::mem::take(&mut case.rounds);
+            let places = earlier_rounds..;
+            earlier_rounds += rounds.len() as u64;
+            let (scheduler, rows) = (Arc::clone(&self), rows.clone());
+            let plays = (rounds.into_iter().zip(places))
+                .flat_map(move |play| rows.clone().into_iter().map(move |row| (play, row)));
+            plays.filter_map(move |((round, place), (row, row_id))| {
+                let id = EpisodeId::new(row_id, case_index, round.number);
+                let is_due = scheduler.share.holds(row, place) && !scheduler.finished.contains(&id);
+                let job = || Box::new(Job::new(row, case_index, &case, round));
+                is_due.then(|| (id, Work::New(job())))
             })
         })
     }
 
-    async fn work(&self, queue: &Mutex<impl Iterator<Item = Work>>, monitored: &[usize]) {
+    async fn work(&self, lane: &Lane) {
         let Recorder { halt, stopping, .. } = &self.driver.recorder;
         while !halt.is_cancelled() {
-            let as_work = |(job, playing)| (Work::New(Box::new(job)), Some(playing));
-            let mut next = (stopping.next(monitored).map(as_work))
-                .or_else(|| Some((locked(queue).next()?, None)));
-            if next.is_none() {
-                let waited = halt.run_until_cancelled(stopping.wait_for_next(monitored));
-                next = waited.await.flatten().map(as_work);
-            }
-            let Some((work, _playing)) = next else {
+            let Some((work, commitment, _playing)) = self.next_work(lane).await else {
                 break;
             };
             match work {
-                Work::Again(deferred) => self.play_again(*deferred).await,
+                Work::Again(deferred) => self.play_again(*deferred, commitment).await,
                 Work::New(job) if self.has_stopped_model(job.row) => {}
                 Work::New(job) => {
-                    if self.play(*job).await.is_break() {
+                    if self.play(*job, commitment).await.is_break() {
                         return stopping.close();
                     }
                 }
             }
         }
+    }
+
+    /// A lane's next episode, once the budget lets it begin.
+    async fn next_work(
+        &self,
+        lane: &Lane,
+    ) -> Option<(Work, Option<Commitment<'_>>, Option<Playing<'_>>)> {
+        let Recorder { halt, stopping, .. } = &self.driver.recorder;
+        let ledger = &self.driver.models.ledger;
+        let mut monitored = stopping.next(&lane.monitored);
+        if monitored.is_none() {
+            if let Some((work, commitment)) = lane.queue.lock().await.next(ledger).await {
+                return Some((work, commitment, None));
+            }
+            let waited = halt.run_until_cancelled(stopping.wait_for_next(&lane.monitored));
+            monitored = waited.await.flatten();
+        }
+        let (job, playing) = monitored?;
+        let row = row_id(&self.plan.rows[job.row].key);
+        let id = EpisodeId::new(row, job.case_index, job.round.number);
+        let _first = lane.first_monitored.lock().await;
+        let (_, commitment) = ledger.begin_one_of(&[id]).await;
+        Some((Work::New(Box::new(job)), commitment, Some(playing)))
+    }
+
+    async fn finish(
+        &self,
+        started: Started,
+        commitment: Option<Commitment<'_>>,
+    ) -> Result<(), EpisodeError> {
+        // Judging can take long, and costs nothing.
+        commitment.into_iter().for_each(Commitment::finished);
+        self.driver.finish(started).await
     }
 
     fn has_stopped_model(&self, row: usize) -> bool {
@@ -226,7 +284,7 @@ impl Scheduler {
         seats.any(|seat| self.driver.models.is_stopped(seat.model))
     }
 
-    async fn play(&self, job: Job) -> ControlFlow<()> {
+    async fn play(&self, job: Job, commitment: Option<Commitment<'_>>) -> ControlFlow<()> {
         let place = Place {
             row: job.row,
             case_index: job.case_index,
@@ -237,7 +295,7 @@ impl Scheduler {
             let episode = OpenEpisode::new(&self.plan, job, self.reader).await?;
             let mut started = self.driver.start(episode);
             match self.driver.play(&mut started).await {
-                Ok(()) => self.driver.finish(started).await,
+                Ok(()) => self.finish(started, commitment).await,
                 Err(EpisodeError::Transient(fault)) => {
                     locked(&self.deferred).push(Deferred {
                         row: place.row,
@@ -254,10 +312,10 @@ impl Scheduler {
 
     /// A pass over failing episodes alone can look like a dead endpoint, and stop the model. That,
     /// like the end of the run, leaves the episode with the fault that it had.
-    async fn play_again(&self, mut deferred: Deferred) {
+    async fn play_again(&self, mut deferred: Deferred, commitment: Option<Commitment<'_>>) {
         let place = deferred.place();
         let played = match self.driver.play(&mut deferred.started).await {
-            Ok(()) => self.driver.finish(deferred.started).await,
+            Ok(()) => self.finish(deferred.started, commitment).await,
             Err(EpisodeError::Fault(fault)) => Err(fault.into()),
             Err(_) => return locked(&self.deferred).push(deferred),
         };

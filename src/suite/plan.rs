@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use crate::base::{Digest, Fault, Seed};
 use crate::model::ModelSpec;
-use crate::play::{Case, Game, Referee, RowKey, Rules, Seat};
+use crate::play::{Case, Game, MoveEstimate, Referee, RowKey, Rules, Seat};
 use crate::prompt::Prompt;
 use crate::results::SuiteRecord;
 
@@ -50,6 +50,10 @@ pub struct Task {
 impl Task {
     pub fn cases(&self) -> impl Iterator<Item = Case> {
         (0..self.case_count).map(|index| self.game.cases().get(index))
+    }
+
+    pub fn first_move_estimate(&self) -> MoveEstimate {
+        self.game.move_estimate(&self.game.cases().get(0))
     }
 
     /// The next move of the control with this name or, without one, of the built-in opponent.

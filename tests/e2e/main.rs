@@ -3,6 +3,7 @@
 mod arena;
 mod arena_client;
 mod arena_storage;
+mod budget;
 mod cache;
 mod chess;
 mod chess_stockfish;

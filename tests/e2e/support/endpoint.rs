@@ -95,6 +95,13 @@ impl Response {
         Self::json(200, json!({"choices": [choice], "usage": usage()}))
     }
 
+    /// A chat reply that reports so many output tokens.
+    pub fn with_tokens(text: &str, reason: &str, output_tokens: u64) -> Self {
+        let choice = json!({"message": {"content": text}, "finish_reason": reason});
+        let usage = json!({"prompt_tokens": INPUT_TOKENS, "completion_tokens": output_tokens});
+        Self::json(200, json!({"choices": [choice], "usage": usage}))
+    }
+
     /// An error in OpenAI's form.
     pub fn error(status: u16, message: &str) -> Self {
         Self::json(status, json!({"error": {"message": message}}))

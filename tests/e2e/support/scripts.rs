@@ -15,6 +15,13 @@ pub fn scrambled(from: impl Hash) -> u64 {
     hasher.finish()
 }
 
+/// A length whose logarithm is normal, with the standard deviation `spread`.
+pub fn log_normal(from: impl Hash + Copy, median: f64, spread: f64) -> u64 {
+    let [u, v] = [0, 1].map(|part| (scrambled((from, part)) >> 11) as f64 / (1u64 << 53) as f64);
+    let normal = (-2.0 * (1.0 - u).ln()).sqrt() * (std::f64::consts::TAU * v).cos();
+    (median * (spread * normal).exp()).ceil() as u64
+}
+
 /// A playable reply in Life. Each number gives another board.
 pub fn board(number: usize) -> String {
     let cells = scrambled(number) & (scrambled((number, 1)) | scrambled((number, 2))) & !0xffff;

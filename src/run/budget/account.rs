@@ -1,0 +1,185 @@
+//! What one side of one row has spent, and how much to reserve for its requests in flight.
+//!
+//! Short replies return first. So the first replies are a poor guide to those still in flight, and
+//! a request that has been in flight for long is likely to be a costly one.
+
+use std::collections::BTreeSet;
+
+use super::amount::Amount;
+use crate::results::{Price, Usage};
+
+/// The output tokens that are reserved until a reply has been seen.
+const LONGEST_REPLY: f64 = 128_000.0;
+/// The output tokens that are added to the reserve after one reply. They fade with further ones.
+const LONG_REPLY: f64 = 8_000.0;
+/// The output tokens that a failed request counts as, until a reply has been seen.
+const SHORT_REPLY: f64 = 500.0;
+/// More than any budget, for a model whose price only its replies will tell.
+const UNKNOWN_USD: f64 = 1e9;
+/// A request in flight may produce this many times what replies do in the time that it has taken.
+const AGE_FACTOR: f64 = 6.0;
+/// Replies are trusted in the order of their requests. One in this many may be missing.
+const REPLIES_PER_STRAGGLER: u64 = 17;
+
+#[derive(Debug, Default)]
+pub struct Account {
+    /// The model's place in the plan.
+    pub model: usize,
+    price: Option<Price>,
+    /// The size of the latest prompt.
+    pub prompt_tokens: f64,
+    /// The requests whose cost is known, and the squares of their costs.
+    reported: Amount,
+    squares: Amount,
+    /// Requests that may have been billed, and reported no cost.
+    pub unreported: u64,
+    /// How many of the reported requests are a fair sample.
+    trusted: u64,
+    /// The reported requests that this process timed, and their seconds.
+    timed: (Amount, f64),
+    /// The number of the next request.
+    next: u64,
+    in_flight: BTreeSet<u64>,
+    /// Sums over the requests in flight.
+    held: Amount,
+    starts: f64,
+    pub failed: Usage,
+}
+
+/// What is held for one request in flight.
+#[derive(Debug, Clone, Copy)]
+pub struct Hold {
+    number: u64,
+    amount: Amount,
+    /// In seconds on the ledger's clock.
+    pub start: f64,
+}
+
+impl Account {
+    pub fn new(model: usize, price: Option<Price>) -> Self {
+        Self {
+            model,
+            price,
+            ..Self::default()
+        }
+    }
+
+    /// The requests that may have been billed.
+    pub fn requests(&self) -> u64 {
+        self.reported.requests as u64 + self.unreported
+    }
+
+    /// A request that reported nothing counts double, since it is long replies that time out.
+    pub fn spent(&self) -> Amount {
+        let guess = || match self.price {
+            Some(_) => self.with_output(SHORT_REPLY),
+            None => Amount {
+                usd: 0.0,
+                ..self.with_output(SHORT_REPLY)
+            },
+        };
+        let each = self.mean().map_or_else(guess, |mean| mean * 2.0);
+        self.reported + each.one_request() * self.unreported as f64
+    }
+
+    pub fn mean(&self) -> Option<Amount> {
+        let count = self.reported.requests;
+        (count > 0.0).then(|| (self.reported * count.recip()).one_request())
+    }
+
+    /// How many times the mean a request may cost on average, for all that its replies show.
+    pub fn doubt(&self) -> f64 {
+        1.0 + 3.0 / self.trusted.max(1) as f64
+    }
+
+    /// What to hold for a new request.
+    pub fn reserve(&self) -> Amount {
+        if self.trusted == 0 {
+            return self.with_output(LONGEST_REPLY);
+        }
+        // A reply is in flight in proportion to its length, so the mean is weighted by cost.
+        let weighted = (self.squares).combine(self.reported, |squares, sum| {
+            squares / sum.max(f64::MIN_POSITIVE)
+        });
+        let trusted = self.trusted as f64;
+        let unseen = self.with_output(LONG_REPLY) * trusted.powi(-2);
+        (weighted * (2.0 + 8.0 / trusted) + unseen).one_request()
+    }
+
+    /// What the requests in flight may cost, at `now` seconds.
+    pub fn at_risk(&self, now: f64) -> Amount {
+        let count = self.in_flight.len() as f64;
+        if count == 0.0 {
+            return Amount::default();
+        }
+        let (cost, seconds) = self.timed;
+        let ages = (count * now - self.starts).max(0.0);
+        let for_age = (cost * (AGE_FACTOR * ages / seconds.max(f64::EPSILON)))
+            .combine(self.with_output(LONGEST_REPLY) * count, f64::min);
+        Amount {
+            requests: count,
+            ..self.held.max(self.reserve() * count) + for_age
+        }
+    }
+
+    pub fn hold(&mut self, now: f64) -> Hold {
+        let hold = Hold {
+            number: self.next,
+            amount: self.reserve(),
+            start: now,
+        };
+        self.in_flight.insert(hold.number);
+        self.next += 1;
+        (self.held, self.starts) = (self.held + hold.amount, self.starts + now);
+        hold
+    }
+
+    pub fn release(&mut self, hold: Hold) {
+        self.in_flight.remove(&hold.number);
+        (self.held, self.starts) = match self.in_flight.is_empty() {
+            // Rounding errors must not pile up.
+            true => (Amount::default(), 0.0),
+            false => (self.held - hold.amount, self.starts - hold.start),
+        };
+        self.update_trust();
+    }
+
+    /// Counts a request with its cost, if that is known. One without `seconds` had no hold.
+    pub fn count(&mut self, cost: Option<Amount>, seconds: Option<f64>) {
+        let Some(cost) = cost else {
+            self.unreported += 1;
+            return;
+        };
+        self.reported = self.reported + cost;
+        self.squares = self.squares + cost.combine(cost, |a, b| a * b);
+        match seconds {
+            Some(seconds) => self.timed = (self.timed.0 + cost, self.timed.1 + seconds),
+            None => self.next += 1,
+        }
+        self.update_trust();
+    }
+
+    fn update_trust(&mut self) {
+        let gaps = self.in_flight.iter().chain([&self.next]).zip(0..8u64);
+        let before_gap = |(number, stragglers): (&u64, u64)| {
+            number.saturating_sub(stragglers * REPLIES_PER_STRAGGLER)
+        };
+        let fair = gaps.map(before_gap).max().unwrap_or(0);
+        self.trusted = self.trusted.max(fair.min(self.reported.requests as u64));
+    }
+
+    /// A request whose reply has so many tokens.
+    fn with_output(&self, output: f64) -> Amount {
+        let (input, seen) = (self.prompt_tokens, self.reported);
+        let usd = match self.price {
+            Some(price) => (input * price.input + output * price.output) / 1e6,
+            None if seen.requests > 0.0 => (input + output) * seen.usd / seen.tokens.max(1.0),
+            None => UNKNOWN_USD,
+        };
+        Amount {
+            requests: 1.0,
+            tokens: input + output,
+            usd,
+        }
+    }
+}
