@@ -136,6 +136,16 @@ impl Comparison {
         let mut comparison = Self::alone(run, strict);
         comparison.add_rows(pairing, run);
         comparison.add_setup_changes(pairing, run);
+        if let Some(row) = run
+            .rows
+            .iter()
+            .find(|row| comparison.needs_more_plays(run, row))
+        {
+            comparison.incomplete.get_or_insert(format!(
+                "{} stopped early under another baseline or other checks, and needs --resume",
+                row.label()
+            ));
+        }
         let missing = pairing.missing.iter().map(|base| RowVerdict {
             task: base.task.clone(),
             player: base.player.clone(),
@@ -153,6 +163,22 @@ impl Comparison {
             return comparison.lacking_baseline(warning);
         }
         comparison.settled()
+    }
+
+    /// Whether a row stopped early on plays that do not decide the checks that judge it now.
+    pub(crate) fn needs_more_plays(&self, run: &Run, row: &Row) -> bool {
+        let Some(sequence) = row.stopped.and(row.sequence.as_ref()) else {
+            return false;
+        };
+        let has = |verdict| {
+            self.with_verdict(verdict).any(|it| {
+                (&it.task, &it.player, &it.prompt) == (&row.task, &row.player, &row.prompt)
+            })
+        };
+        let has_new_bounds = (run.suite.task(&row.task))
+            .is_some_and(|task| !task.expect.is_empty() && task.expect != sequence.expect);
+        let is_undecided = sequence.tests > 0 && has(Verdict::Inconclusive);
+        !has(Verdict::Regressed) && (is_undecided || has_new_bounds)
     }
 
     pub(crate) fn lacking_baseline(mut self, warning: &str) -> Self {
@@ -220,6 +246,14 @@ impl Comparison {
                 Some(_) => Purpose::Sequential,
                 None => Purpose::Gate,
             };
+            if sequence.is_some() && base.cases.len() < task.cases {
+                self.warnings.push(format!(
+                    "{} is judged on only the {} of its {} cases that the baseline has",
+                    row.label(),
+                    base.cases.len(),
+                    task.cases
+                ));
+            }
             if let Some(stop) = row.early_stop().filter(|_| sequence.is_none()) {
                 (self.warnings).push(format!("{} {stop}, so its verdict is biased", row.label()));
             }

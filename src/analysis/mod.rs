@@ -64,5 +64,5 @@ pub(crate) use pool::pool;
 pub(crate) use power::{check_pairing, too_small};
 pub(crate) use row::{label, row, short_label, warnings};
 pub(crate) use sequential::{
-    Admission, BaseValues, Monitor, RowProgress, gated_values, order_of_pass,
+    Admission, BaseValues, Monitor, RowProgress, order_of_pass, values_of,
 };

@@ -205,13 +205,17 @@ impl<'a> Test<'a> {
             paired.tails.rise
         };
         let p_adjusted = adjusted[usize::from(is_worse)].unwrap_or(p);
-        let margin = self.gate.margin / 100.0 * paired::scale(self.metric, paired.base);
+        // Under `detect`, a drop is either proved or ruled out, and the two meet at half of it.
+        let detect = self.gate.detect.filter(|_| self.purpose == Purpose::Gate);
+        let margin = detect.map_or(self.gate.margin, |detect| detect / 2.0);
+        let margin = margin / 100.0 * paired::scale(self.metric, paired.base);
         let is_large = paired.difference.abs() > margin * (1.0 + 1e-9);
         let is_inside = |[low, high]: [f64; 2]| -margin <= low && high <= margin;
         let verdict = match is_large && p_adjusted <= self.gate.alpha {
             true if is_worse => Verdict::Regressed,
             true => Verdict::Improved,
             false if self.rules_out_drop(paired) => Verdict::Held,
+            false if detect.is_some() => Verdict::Inconclusive,
             false if paired.changed == 0 || paired.interval.is_some_and(is_inside) => Verdict::Same,
             false => Verdict::Inconclusive,
         };

@@ -101,6 +101,7 @@ fn run_command(source: &Run, plan: &Plan) -> Vec<String> {
         ("--split", texts(split)),
         ("--shard", texts(source.shard)),
     ];
+    words.extend(source.suite.race.then(|| "--race".to_owned()));
     for (flag, values) in flags {
         words.extend(
             values

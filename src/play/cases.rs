@@ -31,6 +31,8 @@ pub trait Openings {
     const FIRST: Color;
     /// Random openings are all drawn before a run starts, which limits a match's length.
     const MAX_ROUNDS: u32;
+    /// Without `rounds`, each listed opening gets two games, and the match at least this many.
+    const MIN_LISTED_ROUNDS: u32 = 2;
 
     /// The first `count` openings of the seed. A larger count begins with those of a smaller.
     fn random(&self, count: usize) -> Result<Vec<Opening>, InputError>;
@@ -72,7 +74,9 @@ impl Cases {
             None => openings.listed(&written).and_then(half).map(Some),
         };
         let listed = listed.map_err(|error| error.under("openings"))?;
-        let usual = (listed.as_ref()).map_or(DEFAULT_ROUNDS, |listed| 2 * listed.len() as u32);
+        let usual = (listed.as_ref()).map_or(DEFAULT_ROUNDS, |listed| {
+            O::MIN_LISTED_ROUNDS.max(2 * listed.len() as u32)
+        });
         let rounds = context.rounds.or(keys.rounds).unwrap_or(usual);
         let pairs = settings::within("rounds", rounds, 1..=O::MAX_ROUNDS)?.div_ceil(2) as usize;
         let is_empty = word.as_deref() == Some("empty");

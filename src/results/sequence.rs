@@ -1,11 +1,12 @@
 //! What a row records about early stopping.
 
+use std::collections::BTreeMap;
 use std::fmt;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Gate, Metrics, is_default};
+use super::{Bound, Gate, Metrics, is_default};
 
 /// Why a row stopped before its last episode.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -35,6 +36,13 @@ impl fmt::Display for Stop {
 pub struct Sequence {
     /// The task's gate when the plays were counted.
     pub gate: Gate,
+    /// The task's `expect` then. A row stops only when it is proved to keep these bounds.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub expect: BTreeMap<String, Bound>,
+    /// The share of the baseline row's weight that its faults left out. A drop could hide there, so
+    /// `held` must rule out `detect` less this share.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub base_fault_share: f64,
     /// How many tests shared `alpha`; 0 when the sequential gate did not judge the row.
     pub tests: usize,
     /// Whether the row was in a race.
@@ -43,6 +51,13 @@ pub struct Sequence {
     pub planned: usize,
     /// The counted plays, in the run's order.
     pub plays: Vec<Play>,
+}
+
+impl Sequence {
+    /// The metrics whose values its plays hold.
+    pub(crate) fn metrics(&self) -> Vec<String> {
+        (self.gate.metrics.iter().chain(self.expect.keys()).cloned()).collect()
+    }
 }
 
 /// One play of a case: a round of a position, or an opening with both colours.
@@ -57,7 +72,7 @@ pub struct Play {
     pub rounds: Vec<u32>,
     /// The case's weight in the score, as a share of the task's largest weight.
     pub weight: f64,
-    /// The value of each gated metric; null when the play met a fault.
+    /// The value of each gated or bounded metric; null when the play met a fault.
     pub new: Option<Metrics>,
     /// The baseline's mean of each gated metric for this case.
     #[serde(default, skip_serializing_if = "is_default")]

@@ -29,6 +29,7 @@ pub fn prepare_rescore(
     let episodes = folder::claim(out)?;
     folder::require_empty(out, &episodes, "choose another --out")?;
     let mut run = planned_run(plan, source.shard);
+    run.order_seed = source.order_seed;
     let copier = Copier {
         journal: Log::open(&out.join(JOURNAL_FILE))?,
         targets: targets(source, &run),
@@ -50,7 +51,10 @@ fn keep_faults(run: &mut Run, source: &Run) {
     for row in &mut run.rows {
         let same = source.rows.iter().find(|it| key_of(it) == key_of(row));
         row.faults = same.map_or(0, |it| it.faults).min(row.planned);
-        row.episodes = row.planned - row.faults;
+        // A row that stopped early is decided again, and must be free to stop.
+        if same.is_none_or(|it| it.stopped.is_none()) {
+            row.episodes = row.planned - row.faults;
+        }
     }
     run.faults = source.faults.clone();
 }

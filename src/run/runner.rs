@@ -15,7 +15,7 @@ use super::options::Options;
 use super::recorder::{Recorder, unwritable_message};
 use super::scheduler::Scheduler;
 use super::shard::Share;
-use super::stopping::EarlyStopping;
+use super::stopping::{EarlyStopping, reopen_undecided_rows};
 use super::totals::{Totals, final_status, key_of};
 use super::{folder, resume};
 use crate::base::text::counted;
@@ -112,7 +112,8 @@ impl Runner {
             let help = "add --resume to go on with it, or choose another --out";
             folder::require_empty(&folder, &episodes, help)?;
         } else if folder::holds_a_run(&folder, &episodes) {
-            let found = resume::earlier_run(&folder, &plan, &run)?;
+            let mut found = resume::earlier_run(&folder, &plan, &run)?;
+            reopen_undecided_rows(&mut found.0, &run)?;
             (earlier, warning) = (Some(found.0), found.1);
         }
         let is_resumed = earlier.is_some();
@@ -191,6 +192,7 @@ impl Runner {
         for row in &mut run.rows {
             if let Some(same) = earlier.rows.iter_mut().find(|it| key_of(it) == key_of(row)) {
                 (row.stopped, row.sequence) = (same.stopped, same.sequence.take());
+                (row.episodes, row.faults) = (same.episodes, same.faults);
             }
         }
         let is_tried = |row: &Row| row.faults >= row.episodes_left();

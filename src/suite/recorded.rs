@@ -37,6 +37,7 @@ pub fn overrides_of(run: &Run) -> Overrides {
     let ids = tasks.iter().map(|task| task.id.clone());
     Overrides {
         prompts,
+        race: run.suite.race.then_some(true),
         tasks: ids.filter(|_| narrowing.tasks).collect(),
         rounds: rounds.and_then(|it| serde_json::from_value(it).ok()),
         split: shared(selected("split").collect()).and_then(|it| serde_json::from_value(it).ok()),

@@ -299,6 +299,96 @@ fn faults_that_could_hide_the_drop_are_never_held() {
 }
 
 #[test]
+fn a_drop_that_the_baselines_faults_could_hide_is_never_held() {
+    let lab = Lab::new(&format!("{DETECT}\nmax_fault_rate: 0.3"), "");
+    lab.script(|case, _| match case % 10 {
+        2 | 3 => Response::error(400, "this request is filtered"),
+        _ => answer(true),
+    });
+    lab.accept("base");
+    lab.script(|case, _| answer(!matches!(case % 10, 2 | 3)));
+    lab.run("s.yaml --strict").exits(1).says("1 inconclusive");
+}
+
+#[test]
+fn a_row_stops_only_when_it_is_proved_to_keep_its_bounds() {
+    let lab = Lab::accepted();
+    for (bound, code, stopped) in [
+        ("legal_rate: {min: 0.9}", 0, json!("held")),
+        ("score: {min: 69}", 0, Value::Null),
+        ("score: {min: 71}", 1, Value::Null),
+        ("distinct: {max: 100}", 1, Value::Null),
+    ] {
+        lab.suite(DETECT, &format!("expect: {{ {bound} }}"));
+        lab.run("s.yaml --order-seed 1 --out run")
+            .exits(code)
+            .says("1 held");
+        assert_eq!(lab.row("run")["stopped"], stopped, "{bound}");
+        lab.run("verify run").exits(0);
+        std::fs::remove_dir_all(lab.project.path("run")).unwrap();
+    }
+}
+
+#[test]
+fn a_stop_that_does_not_decide_a_new_baseline_is_taken_back() {
+    let lab = Lab::accepted();
+    lab.run("s.yaml --order-seed 1 --out run").exits(0);
+    lab.suite("models: [m]\nbaseline: base.json\ngate: { detect: 3 }", "");
+    lab.run("s.yaml --strict --out run --resume")
+        .exits(0)
+        .says("a drop of 3 was ruled out");
+    assert!(lab.row("run")["episodes"].as_u64() > Some(80));
+
+    lab.suite(DETECT, "");
+    lab.run("s.yaml --order-seed 1 --out short").exits(0);
+    lab.script(|case, _| answer(case % 10 < 7 || case % 20 >= 17));
+    lab.accept("better");
+    lab.script(|case, _| answer(case % 10 < 7));
+    lab.run("compare base.json short")
+        .exits(3)
+        .says("needs --resume");
+    lab.run("s.yaml --out short --resume")
+        .exits(1)
+        .says("1 regressed");
+    lab.run("verify short").exits(0);
+}
+
+#[test]
+fn a_stopped_run_is_rescored_to_the_same_stop() {
+    let lab = Lab::accepted();
+    lab.run("s.yaml --concurrency 1 --out run").exits(0);
+    lab.requests();
+    lab.run("rescore run --out again --strict")
+        .exits(0)
+        .says("1 held");
+    assert_eq!(lab.row("again")["sequence"], lab.row("run")["sequence"]);
+    lab.run("rescore base --out whole").exits(0);
+    assert_eq!(
+        (lab.requests(), &lab.row("whole")["episodes"]),
+        (0, &json!(CASES))
+    );
+
+    let lab = Lab::racing(&[10.0, 90.0]);
+    lab.run("s.yaml --race --out run").exits(0);
+    lab.run("rescore run --out again").exits(0);
+    assert_eq!(lab.stops("again"), ["beaten", "won"]);
+}
+
+#[test]
+fn a_wide_margin_does_not_excuse_a_drop_of_detect_in_a_merge() {
+    let lab = Lab::accepted();
+    lab.suite(
+        "models: [m]\nbaseline: base.json\ngate: { detect: 10, margin: 30 }",
+        "",
+    );
+    lab.script(|case, _| answer(case % 10 < 5));
+    lab.run("s.yaml --shard 1/1 --out part").exits(0);
+    lab.run("merge part --out whole")
+        .exits(1)
+        .says("1 regressed");
+}
+
+#[test]
 fn shards_play_everything_and_their_merge_can_be_held() {
     let lab = Lab::accepted();
     for shard in [1, 2] {

@@ -6,13 +6,18 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::bet::{Bet, fewest_plays, scaled};
-use crate::results::{Gate, Metric, Play, Stop};
+use crate::results::{Gate, Metric, Play, Sequence, Stop};
 
 /// The share of the missed drops that may be called `held`. The rest is left for rows whose
 /// episodes run out, so that `power` is the share that is really caught.
 const MISSES_CALLED_HELD: f64 = 0.8;
 /// The most points of a chart.
 const MAX_POINTS: usize = 250;
+
+/// The accepted chance of stopping a row as sound when it is not.
+pub fn held_error(gate: &Gate) -> f64 {
+    MISSES_CALLED_HELD * (1.0 - gate.power())
+}
 
 /// How the evidence of a sequential gate grew. Each kind starts at 1, and decides when it reaches
 /// its threshold.
@@ -46,6 +51,8 @@ pub struct SequentialTest {
     metric: Metric,
     /// From 0 to 1.
     detect: f64,
+    /// The drop that the baseline's cases must rule out, which is less where it has faults.
+    visible_drop: f64,
     planned: usize,
     of_drop: Bet,
     against_drop: Bet,
@@ -56,15 +63,18 @@ pub struct SequentialTest {
 }
 
 impl SequentialTest {
-    /// A test of at most `planned` plays, which shares the gate's `alpha` with others, `tests` in
-    /// all. `None` when the gate is not sequential, or the metric has no range.
-    pub fn new(gate: &Gate, metric: &Metric, tests: usize, planned: usize) -> Option<Self> {
+    /// A test by the rules of `sequence`, with no play counted. `None` when no sequential gate
+    /// judges the row, or the metric has no range.
+    pub fn new(sequence: &Sequence, metric: &Metric) -> Option<Self> {
+        let Sequence { gate, tests, .. } = sequence;
+        let detect = gate.detect.filter(|_| metric.bounded && *tests > 0)? / 100.0;
         Some(Self {
             metric: metric.clone(),
-            detect: gate.detect.filter(|_| metric.bounded && tests > 0)? / 100.0,
-            planned,
-            of_drop: Bet::new(gate.alpha / tests as f64),
-            against_drop: Bet::new(MISSES_CALLED_HELD * (1.0 - gate.power())),
+            detect,
+            visible_drop: detect - sequence.base_fault_share,
+            planned: sequence.planned,
+            of_drop: Bet::new(gate.alpha / *tests as f64),
+            against_drop: Bet::new(held_error(gate)),
             pools: HashMap::new(),
             weights: 0.0,
             history: Vec::new(),
@@ -97,16 +107,25 @@ impl SequentialTest {
             sum: scaled(&self.metric, base) * base_plays,
             plays: base_plays,
         });
-        let drop = self.detect * base_plays / pool.plays;
+        let dilution = base_plays / pool.plays;
         let counted = self.history.len();
-        let expected = drop * (self.weights + 1.0) / (counted + 1) as f64;
         let (weight, left) = (play.weight_in(name), self.planned.saturating_sub(counted));
+        let mean_weight = (self.weights + weight) / (counted + 1) as f64;
 
         // A fault is no evidence of a drop, but it may hide one, so it counts as the worst value.
         let difference = new.unwrap_or(0.0) - pool.sum / pool.plays;
-        (self.against_drop).count(weight * (difference + drop), 1.0 - drop, expected, left);
+        if self.visible_drop > 0.0 {
+            // The stake must not depend on this case's weight, or a heavy case could fall unseen.
+            let expected =
+                self.visible_drop * dilution * (self.weights + 1.0) / (counted + 1) as f64;
+            let gain = weight * (difference + self.visible_drop * dilution);
+            let max_loss = 1.0 - self.visible_drop * dilution;
+            self.against_drop.count(gain, max_loss, expected, left);
+        }
         if let Some(new) = new {
-            (self.of_drop).count(weight * -difference, 1.0, expected, left);
+            // With nothing changed, any weights are fair, so a heavy case need not slow the others.
+            let weight = weight / mean_weight.max(f64::EPSILON);
+            (self.of_drop).count(weight * -difference, weight, self.detect * dilution, left);
             pool.sum += new;
             pool.plays += 1.0;
         }

@@ -6,37 +6,65 @@ use super::evidence::SequentialTest;
 use crate::analysis::{Finding, Verdict};
 use crate::results::{BaselineRow, Metric, Metrics, Play, Sequence, Stop, TaskRecord};
 
-/// The values that `value_of` has for the metrics that a task gates.
-pub fn gated_values(metrics: &[String], value_of: impl Fn(&str) -> Option<f64>) -> Metrics {
+/// The values that `value_of` has for `metrics`.
+pub fn values_of(metrics: &[String], value_of: impl Fn(&str) -> Option<f64>) -> Metrics {
     let named = |name: &String| Some((name.clone(), value_of(name)?));
     metrics.iter().filter_map(named).collect()
 }
 
 /// A baseline row's means and number of plays, by case.
 #[derive(Default)]
-pub struct BaseValues(HashMap<String, (Metrics, u32)>);
+pub struct BaseValues {
+    cases: HashMap<String, (Metrics, u32)>,
+    fault_share: f64,
+}
 
 impl BaseValues {
     pub fn of(task: &TaskRecord, base: &BaselineRow) -> Self {
         // An opening that was played more often with one colour is another test.
         let cases = (base.cases.iter()).filter(|case| !task.is_match() || case.rounds % 2 == 0);
         let with_values = cases.map(|case| {
-            let means = gated_values(&task.gate.metrics, |name| case.value(name));
+            let means = values_of(&task.gate.metrics, |name| case.value(name));
             (case.case.clone(), (means, case.play_count(task) as u32))
         });
-        Self(with_values.collect())
+        // A baseline does not name its faults, so they are taken to be of its heaviest case.
+        let weights = base.cases.iter().map(|case| case.weight);
+        let faults = base.faults as f64 * weights.fold(0.0, f64::max);
+        let finished = (base.cases.iter()).map(|case| case.weight * f64::from(case.rounds));
+        Self {
+            cases: with_values.collect(),
+            fault_share: faults / (faults + finished.sum::<f64>()).max(f64::EPSILON),
+        }
     }
 
     pub fn has(&self, case: &str) -> bool {
-        self.0.contains_key(case)
+        self.cases.contains_key(case)
     }
 
     pub fn paired_with(&self, play: Play) -> Play {
-        let (base, base_plays) = self.0.get(&play.case).cloned().unwrap_or_default();
+        let (base, base_plays) = self.cases.get(&play.case).cloned().unwrap_or_default();
         Play {
             base,
             base_plays,
             ..play
+        }
+    }
+
+    /// The same plays against this baseline, and under the checks that the task has now.
+    pub fn judged_anew(&self, sequence: &Sequence, task: &TaskRecord) -> Sequence {
+        let mut sequence = sequence.clone();
+        if task.gate.detect.is_some() {
+            (sequence.gate.detect, sequence.gate.power) = (task.gate.detect, task.gate.power);
+        }
+        let plays = sequence
+            .plays
+            .into_iter()
+            .map(|play| self.paired_with(play));
+        Sequence {
+            expect: task.expect.clone(),
+            base_fault_share: self.fault_share,
+            plays: plays.collect(),
+            ..sequence
         }
     }
 }
@@ -50,22 +78,17 @@ pub fn judge(
     sequence: &Sequence,
     base: &BaselineRow,
 ) {
-    let gate = match task.gate.detect {
-        Some(_) => &task.gate,
-        None => &sequence.gate,
-    };
+    let mut sequence = BaseValues::of(task, base).judged_anew(sequence, task);
+    sequence.gate.alpha = task.gate.alpha;
     // The fixed test's figures do not hold at a chosen stop.
     (finding.interval, finding.margin) = (None, None);
     (finding.p, finding.p_adjusted) = (None, None);
     (finding.detectable, finding.worst_case) = (None, None);
     finding.verdict = Verdict::Inconclusive;
-    let Some(mut test) = SequentialTest::new(gate, metric, sequence.tests, sequence.planned) else {
+    let Some(mut test) = SequentialTest::new(&sequence, metric) else {
         return;
     };
-    let base = BaseValues::of(task, base);
-    for play in &sequence.plays {
-        test.count(&base.paired_with(play.clone()));
-    }
+    sequence.plays.iter().for_each(|play| test.count(play));
     finding.verdict = match test.decision() {
         Some(Stop::Regressed) => Verdict::Regressed,
         Some(_) => Verdict::Held,

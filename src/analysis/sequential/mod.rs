@@ -2,6 +2,7 @@
 //! as it knows. `docs/statistics.md` gives the method.
 
 mod bet;
+mod bound;
 mod evidence;
 mod finding;
 mod monitor;
@@ -13,6 +14,6 @@ mod simulation;
 mod tests;
 
 pub use evidence::Evidence;
-pub(crate) use finding::{BaseValues, gated_values, judge};
+pub(crate) use finding::{BaseValues, judge, values_of};
 pub(crate) use monitor::{Admission, Monitor, RowProgress};
 pub(crate) use order::order_of_pass;

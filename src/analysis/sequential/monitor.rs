@@ -5,6 +5,7 @@
 
 use std::collections::HashMap;
 
+use super::bound::BoundTest;
 use super::evidence::{Evidence, SequentialTest};
 use super::race::Race;
 use crate::results::{Metric, Play, Sequence, Stop};
@@ -39,7 +40,8 @@ struct MonitoredRow {
     early: HashMap<usize, Play>,
     /// One for each gated metric, or none.
     tests: Vec<SequentialTest>,
-    /// The plays that the tests have counted.
+    bounds: Vec<BoundTest>,
+    /// The plays that the tests and the bounds have counted.
     tested: usize,
 }
 
@@ -52,12 +54,18 @@ impl MonitoredRow {
         (!self.tests.is_empty() && decisions.all(|it| it.is_some())).then_some(Stop::Held)
     }
 
-    fn is_testing(&self) -> bool {
-        !self.tests.is_empty() && self.gate_decision().is_none()
+    /// How many more plays the gate and the bounds need at the least; `None` when they need none.
+    /// One metric that regresses decides them all.
+    fn fewest_more_plays(&self) -> Option<usize> {
+        let undecided = self.tests.iter().filter(|test| test.decision().is_none());
+        let for_gate = undecided.map(SequentialTest::fewest_more_plays).min();
+        let unproved = self.bounds.iter().filter(|bound| !bound.is_proved());
+        let for_bounds = unproved.map(BoundTest::fewest_more_plays).max();
+        (for_gate.or(for_bounds)).filter(|_| self.gate_decision() != Some(Stop::Regressed))
     }
 
-    fn undecided_tests(&self) -> impl Iterator<Item = &SequentialTest> {
-        self.tests.iter().filter(|test| test.decision().is_none())
+    fn is_testing(&self) -> bool {
+        self.fewest_more_plays().is_some()
     }
 }
 
@@ -77,12 +85,11 @@ impl Monitor {
             Some(Race::new(metric, gate.alpha, sequences.len(), *planned))
         });
         let rows = sequences.into_iter().map(|sequence| {
-            let test = |metric| {
-                SequentialTest::new(&sequence.gate, metric, sequence.tests, sequence.planned)
-            };
+            let test = |metric| SequentialTest::new(&sequence, metric);
             let gated = sequence.gate.metrics.iter().filter_map(declared);
             MonitoredRow {
                 tests: gated.filter_map(test).collect(),
+                bounds: BoundTest::all(&sequence, metrics),
                 sequence,
                 early: HashMap::new(),
                 tested: 0,
@@ -115,6 +122,7 @@ impl Monitor {
         while row.is_testing() && row.tested < row.sequence.plays.len() {
             let play = &row.sequence.plays[row.tested];
             row.tests.iter_mut().for_each(|test| test.count(play));
+            row.bounds.iter_mut().for_each(|bound| bound.count(play));
             row.tested += 1;
         }
         if let Some(race) = &mut self.race {
@@ -125,16 +133,15 @@ impl Monitor {
         }
     }
 
-    /// A row stops once both the gate and the race are done with it. The gate's word comes first.
+    /// A row stops once the gate, the bounds and the race are all done with it. The gate's word
+    /// comes first.
     pub fn stop(&self, row: usize) -> Option<Stop> {
         let of_race = match &self.race {
             Some(race) => Some(race.result(row)?.0),
             None => None,
         };
-        match self.rows[row].tests.is_empty() {
-            true => of_race,
-            false => self.rows[row].gate_decision(),
-        }
+        let own = &self.rows[row];
+        (own.gate_decision().or(of_race)).filter(|_| !own.is_testing())
     }
 
     /// A play may start only when it is about certain to be needed, so a high concurrency does not
@@ -144,10 +151,7 @@ impl Monitor {
             return Admission::Never;
         }
         let own = &self.rows[row];
-        let for_gate = own.is_testing().then(|| {
-            let more = own.undecided_tests().map(SequentialTest::fewest_more_plays);
-            (own.tested, more.min().unwrap_or(0))
-        });
+        let for_gate = own.fewest_more_plays().map(|more| (own.tested, more));
         let racing = self.race.as_ref().filter(|race| race.result(row).is_none());
         let for_race = racing.map(|race| (race.counted(), race.fewest_more_plays(row)));
         let is_needed = |(counted, more): (usize, usize)| {

@@ -80,6 +80,20 @@ fn a_drop_in_cases_of_little_weight_is_a_small_drop() {
 }
 
 #[test]
+fn one_heavy_case_does_not_hide_a_fall_in_all() {
+    let plays = (0..40).map(|case| Play {
+        weight: if case == 30 { 1.0 } else { 0.01 },
+        ..play(case, 100.0, 1, Some(0.0))
+    });
+    let record = Sequence {
+        plays: plays.collect(),
+        ..sequence(40)
+    };
+    let monitor = Monitor::new(&[score()], vec![record]);
+    assert_eq!(monitor.stop(0), Some(Stop::Regressed));
+}
+
+#[test]
 fn playing_one_lucky_case_again_and_again_proves_no_drop() {
     let plays = (0..500).map(|pass| play(0, 100.0, 1, Some(f64::from(pass % 2) * 100.0)));
     let record = Sequence {

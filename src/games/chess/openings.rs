@@ -54,6 +54,8 @@ pub struct ChessOpenings<'a>(pub Context<'a>);
 impl Openings for ChessOpenings<'_> {
     const FIRST: Color = Color::White;
     const MAX_ROUNDS: u32 = 100_000;
+    // Baselines and stopped runs of short lists rest on this.
+    const MIN_LISTED_ROUNDS: u32 = 10;
 
     fn random(&self, count: usize) -> Result<Vec<Opening>, InputError> {
         random(self.0.seed, count)

@@ -40,11 +40,11 @@ pub fn sequence_problems(run: &Run, totals: &Totals) -> Vec<String> {
 }
 
 fn wrong_play(sequence: &Sequence, tallies: &[Tally]) -> Option<String> {
-    let gated = &sequence.gate.metrics;
+    let gated = &sequence.metrics();
     let by_round: HashMap<_, _> = (tallies.iter())
         .map(|tally| ((tally.case_index, tally.round), tally))
         .collect();
-    let values_of = |play: &Play| {
+    let worked_out = |play: &Play| {
         let of_round = |round: &u32| {
             let tally = by_round.get(&(play.case_index, *round))?;
             (tally.case == play.case).then(|| episode_values(gated, tally.score, &tally.metrics))
@@ -61,7 +61,7 @@ fn wrong_play(sequence: &Sequence, tallies: &[Tally]) -> Option<String> {
     // A play that met a fault may have been finished after it was counted.
     let is_wrong = |play: &&Play| {
         (play.new.as_ref())
-            .is_some_and(|new| !values_of(play).is_some_and(|it| are_equal(new, &it)))
+            .is_some_and(|new| !worked_out(play).is_some_and(|it| are_equal(new, &it)))
     };
     let play = sequence.plays.iter().find(is_wrong)?;
     Some(format!(

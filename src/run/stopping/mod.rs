@@ -11,6 +11,7 @@ use std::sync::Mutex;
 use tokio::sync::Notify;
 
 pub use self::check::sequence_problems;
+pub use self::setup::reopen_undecided_rows;
 use self::task::{MonitoredRow, MonitoredTask};
 use super::episode::Job;
 use super::events::Listeners;

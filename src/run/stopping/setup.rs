@@ -9,8 +9,9 @@ use super::task::{MonitoredRow, MonitoredTask};
 use super::{EarlyStopping, State};
 use crate::analysis::{self, BaseValues, Monitor, Pairing};
 use crate::base::InputError;
-use crate::results::{BaselineRow, Row, Run, Sequence, TaskRecord};
+use crate::results::{BaselineRow, Row, Run, Sequence, Status, TaskRecord};
 use crate::run::events::{Event, Listeners};
+use crate::run::resume::adopt_checks;
 use crate::run::totals::{Totals, key_of};
 use crate::suite::Plan;
 
@@ -21,8 +22,24 @@ struct Candidate<'a> {
     base: Option<&'a BaselineRow>,
 }
 
+/// Takes back the stops of `earlier` that do not decide the baseline and checks of `planned`.
+pub fn reopen_undecided_rows(earlier: &mut Run, planned: &Run) -> Result<(), InputError> {
+    if earlier.rows.iter().all(|row| row.stopped.is_none()) {
+        return Ok(());
+    }
+    let mut now = earlier.clone();
+    adopt_checks(&mut now, planned);
+    let comparison = analysis::gate(&now)?;
+    for row in &mut earlier.rows {
+        if comparison.needs_more_plays(&now, row) {
+            (row.stopped, earlier.status) = (None, Status::Incomplete);
+        }
+    }
+    Ok(())
+}
+
 impl EarlyStopping {
-    /// The rows of `run` have the `stopped` and `sequence` of the run that it goes on from. Its
+    /// The rows of `run` have the counts, `stopped` and `sequence` of the run that it goes on from. Its
     /// order seed is drawn here if it needs one and has none.
     pub fn new(
         plan: &Plan,
@@ -72,7 +89,7 @@ impl EarlyStopping {
             // What is already decided is no news.
             task.report(&Listeners::default());
         }
-        run.rows.iter_mut().for_each(|row| row.sequence = None);
+        (run.rows.iter_mut()).for_each(|row| (row.stopped, row.sequence) = (None, None));
         run.order_seed = run.order_seed.or((!tasks.is_empty()).then_some(seed));
         let state = State {
             tasks,
@@ -131,25 +148,24 @@ fn monitored_task(
     // A stop rests on the plays as they were counted, faults included. In a race it rests on those
     // of the other rows too. Everything else is counted again from the finished episodes.
     let is_race_decided = race && candidates.iter().any(|it| it.stopped_sequence().is_some());
-    let sequence = |it: &Candidate<'_>| {
-        let kept = match is_race_decided {
-            true => it.row.sequence.as_ref(),
-            false => it.stopped_sequence(),
-        };
-        kept.cloned().unwrap_or_else(|| Sequence {
+    let sequence = |(it, base): (&Candidate<'_>, &BaseValues)| {
+        let kept = it.row.sequence.clone().filter(|_| is_race_decided);
+        let undecided = kept.unwrap_or_else(|| Sequence {
             gate: task.gate.clone(),
             tests: if is_gated(it) { tests } else { 0 },
             race,
             planned: order.countable,
-            plays: Vec::new(),
-        })
+            ..Sequence::default()
+        });
+        (it.stopped_sequence().cloned()).unwrap_or_else(|| base.judged_anew(&undecided, task))
     };
-    let sequences: Vec<_> = candidates.iter().map(sequence).collect();
+    let sequences: Vec<_> = candidates.iter().zip(&bases).map(sequence).collect();
     let rows =
         (candidates.iter().zip(bases).zip(&sequences)).map(|((it, base), sequence)| MonitoredRow {
             index: it.index,
             key: key_of(it.row),
-            metrics: sequence.gate.metrics.clone(),
+            metrics: sequence.metrics(),
+            plays_to_end: it.row.stopped.is_none() && it.row.faults >= it.row.episodes_left(),
             base,
             planned: it.row.planned,
             allowed_faults: run.suite.allowed_faults(it.row.planned),

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::order::{PlayOrder, RoundId};
-use crate::analysis::{Admission, BaseValues, Monitor, RowProgress, gated_values};
+use crate::analysis::{Admission, BaseValues, Monitor, RowProgress, values_of};
 use crate::play::RowKey;
 use crate::results::{Metrics, Run};
 use crate::run::episode::Job;
@@ -27,6 +27,8 @@ pub struct MonitoredRow {
     pub started: HashSet<RoundId>,
     /// How many more episodes `max_fault_rate` lets it leave out.
     pub allowed_faults: u64,
+    /// Whether it had tried every episode before, so that it only fills its holes and never stops.
+    pub plays_to_end: bool,
     /// The next episode to hand out: its play's position, and its place in that play.
     pub next: (usize, usize),
     /// The values of the ended episodes of plays that are not whole yet. `None` is a fault.
@@ -37,7 +39,7 @@ pub struct MonitoredRow {
 
 /// The values of an episode for the metrics that are gated.
 pub fn episode_values(gated: &[String], score: f64, metrics: &Metrics) -> Metrics {
-    gated_values(gated, |name| match name {
+    values_of(gated, |name| match name {
         "score" => Some(score),
         other => metrics.get(other),
     })
@@ -45,7 +47,7 @@ pub fn episode_values(gated: &[String], score: f64, metrics: &Metrics) -> Metric
 
 /// The values of a play: the means over those of its rounds that have each.
 pub fn play_values(gated: &[String], rounds: &[Metrics]) -> Metrics {
-    gated_values(gated, |name| {
+    values_of(gated, |name| {
         let values: Vec<f64> = rounds.iter().filter_map(|it| it.get(name)).collect();
         (!values.is_empty()).then(|| values.iter().sum::<f64>() / values.len() as f64)
     })
@@ -63,7 +65,7 @@ impl MonitoredTask {
                 Some(round) if row.started.contains(&(case_index, round.number)) => row.next.1 += 1,
                 Some(_) => {
                     let is_admitted = self.monitor.admission(place, position) == Admission::Now;
-                    return is_admitted.then_some(position);
+                    return (is_admitted || row.plays_to_end).then_some(position);
                 }
             }
         }
@@ -83,7 +85,7 @@ impl MonitoredTask {
     }
 
     pub fn has_stopped(&self, place: usize) -> bool {
-        self.monitor.stop(place).is_some()
+        self.monitor.stop(place).is_some() && !self.rows[place].plays_to_end
     }
 
     pub fn finished(&mut self, place: usize, round: RoundId, score: f64, metrics: &Metrics) {
@@ -125,7 +127,7 @@ impl MonitoredTask {
                 listeners.emit(&Event::Counted {
                     row: &row.key,
                     progress,
-                    skipped: progress.stop.map_or(0, |_| unstarted),
+                    skipped: (progress.stop.filter(|_| !row.plays_to_end)).map_or(0, |_| unstarted),
                     evidence: &|| self.monitor.evidence(place),
                 });
             }
@@ -137,7 +139,10 @@ impl MonitoredTask {
             let row = &mut run.rows[monitored.index];
             row.sequence = Some(self.monitor.sequence(place));
             let is_early = row.episodes + row.faults < row.planned;
-            row.stopped = self.monitor.stop(place).filter(|_| is_early);
+            row.stopped = self
+                .monitor
+                .stop(place)
+                .filter(|_| is_early && !monitored.plays_to_end);
         }
     }
 }
