@@ -8,6 +8,7 @@ pub mod files;
 pub mod json;
 pub mod names;
 pub mod process;
+pub mod process_group;
 mod seed;
 pub mod settings;
 pub mod text;

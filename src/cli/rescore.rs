@@ -91,8 +91,16 @@ fn run_command(source: &Run, plan: &Plan) -> Vec<String> {
     let split = overrides
         .split
         .and_then(|it| json!(it).as_str().map(str::to_owned));
+    let changed = source.suite.models.iter().find(|it| !it.set.is_empty());
+    let changes = changed.into_iter().flat_map(|model| &model.set);
     let flags = [
         ("--model", players),
+        (
+            "--set",
+            changes
+                .map(|(key, value)| format!("{key}={value}"))
+                .collect(),
+        ),
         ("--task", overrides.tasks),
         ("--prompt", overrides.prompts),
         ("--seed", texts(overrides.seed)),

@@ -21,8 +21,10 @@ impl ProviderError {
     }
 
     fn advice(&self, spec: &ModelSpec) -> String {
-        let (address, model) = (&spec.record.base_url, printable(&spec.record.model));
+        let (address, model) = (printable(spec.whereabouts()), printable(&spec.record.model));
         match self.kind {
+            Transient | Unreachable if spec.record.command.is_some() => format!("Try `{address}` by itself; --debug-http shows its input"),
+            BadParameter | WrongAddress | Refused if self.quote.contains("v1/responses") && spec.record.api == "chat" => "Set `api = \"responses\"` in the model file".into(),
             Transient => format!("Check {address}, or raise `retries` in the model file"),
             TimedOut => "If the model needs longer, raise `timeout_seconds` in the model file".into(),
             Unreachable => format!("Check that a server is running at {address}"),

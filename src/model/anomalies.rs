@@ -13,11 +13,15 @@ pub struct Anomalies {
     cut_prompts: u64,
     at_token_cap: u64,
     only_reasoning: u64,
+    unread_calls: u64,
 }
 
 impl Anomalies {
     pub fn add(&mut self, attempt: &Attempt) {
-        let has_no_answer = attempt.reply.trim().is_empty() && !attempt.truncated;
+        let (has_no_text, calls) = (attempt.reply.trim().is_empty(), &attempt.tool_calls);
+        let has_no_answer = has_no_text && calls.is_empty() && !attempt.truncated;
+        let calls_other_tools = !calls.is_empty() && calls.iter().all(|call| call.name != "play");
+        self.unread_calls += u64::from(has_no_text && calls_other_tools);
         self.replies += 1;
         self.cut_prompts += u64::from(prompt_seems_cut(attempt));
         self.at_token_cap += u64::from(attempt.at_token_cap);
@@ -41,6 +45,13 @@ impl Anomalies {
                  reported a normal stop; they were read as whole. Raise the cap (`max_tokens` in \
                  `extra_body`)",
                 self.at_token_cap,
+            ));
+        }
+        if self.unread_calls > 0 {
+            warnings.push(format!(
+                "{} of {replies} only called a tool that gives no move, and count as empty. For moves \
+                 as tool calls, use the prompt option `answer: tool` and no `tools` in `extra_body`",
+                self.unread_calls,
             ));
         }
         // Now and then a model does stop after its reasoning. A server's mistake shows in most replies.

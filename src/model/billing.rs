@@ -87,7 +87,11 @@ impl Reported {
             known => known,
         };
         let priced = || {
-            let (price, input) = (price?, input?);
+            let price = price?;
+            if price.input == 0.0 && price.output == 0.0 {
+                return Some(0.0);
+            }
+            let input = input?;
             let read = read.min(input);
             let written = written.min(input - read);
             let millionths = (input - read - written) as f64 * price.input
@@ -141,7 +145,7 @@ pub fn wasted_output(fields: &Fields) -> Vec<String> {
                 format!("asks for {value} replies to each request, and only one is read")
             }
             "tools" | "functions" if items.iter().any(is_function) => {
-                "offers tools whose calls are never answered or read as a move".to_owned()
+                "offers tools whose calls are never read as a move (the prompt option `answer: tool` does that)".to_owned()
             }
             "modalities" if items.iter().any(|kind| kind != "text") => {
                 "asks for more than text, and only text is read".to_owned()

@@ -9,8 +9,8 @@ use tokio_util::sync::CancellationToken;
 
 use super::cache::CacheKey;
 use super::error::{ErrorKind, ProviderError, RequestError};
-use super::http::Transport;
-use super::pace::{Pacer, Permit, backoff};
+use super::pace::{Pacer, Permit, Pools, backoff};
+use super::transport::Transport;
 use super::{ModelSpec, Request};
 use crate::base::InputError;
 use crate::base::text::counted;
@@ -57,7 +57,7 @@ pub struct Client {
     spec: ModelSpec,
     options: ClientOptions,
     transport: Transport,
-    pacer: Pacer,
+    pacer: Arc<Pacer>,
     replies: AtomicU64,
     /// Requests that failed since the last reply, for a cause that other requests may share.
     given_up: AtomicUsize,
@@ -74,11 +74,14 @@ struct Tries {
 }
 
 impl Client {
-    pub fn new(spec: &ModelSpec, options: ClientOptions) -> Result<Self, InputError> {
-        let per_minute = spec.rate_limit_rpm.map(|rpm| rpm * options.share);
+    pub fn new(
+        spec: &ModelSpec,
+        options: ClientOptions,
+        pools: &mut Pools,
+    ) -> Result<Self, InputError> {
         Ok(Self {
             transport: Transport::new(spec)?,
-            pacer: Pacer::new(options.concurrency, per_minute),
+            pacer: pools.pacer(spec, options.concurrency, options.share),
             replies: AtomicU64::new(0),
             given_up: AtomicUsize::new(0),
             halt: OnceLock::new(),
@@ -131,7 +134,7 @@ impl Client {
         let record = &self.spec.record;
         let body = self.spec.public_body(request);
         CacheKey::of([
-            record.base_url.as_bytes(),
+            self.spec.cache_address().as_bytes(),
             record.api.as_bytes(),
             body.as_bytes(),
             scope.as_bytes(),

@@ -49,7 +49,7 @@ pub fn read(text: &str, stem: &str) -> Result<Settings, InputError> {
     let api_key_env = text_of(options, &["apiKeyEnv"])?;
     Ok(Settings {
         name: text_of(entry, &["name"])?.or_else(|| Some(key.clone())),
-        model: text_of(entry, &["model"])?.unwrap_or_else(|| key.clone()),
+        model: text_of(entry, &["model"])?.or_else(|| Some(key.clone())),
         // A file that names no key sends none, so it must not get a preset's key variable.
         provider: Some(id.clone())
             .filter(|id| api_key_env.is_some() && Provider::named(id).is_ok()),
@@ -65,7 +65,7 @@ pub fn read(text: &str, stem: &str) -> Result<Settings, InputError> {
         retries: field(entry, &["retries"])?,
         price: field(entry, &["price"])?,
         extra_body: field(entry, &["extra_body"])?.unwrap_or_default(),
-        api_key_header: None,
+        ..Settings::default()
     })
 }
 

@@ -1,7 +1,7 @@
 //! Gets replies from models. `docs/models.md` describes them.
 //!
-//! A [`Client`] paces and retries a [`Request`], and knows no API. Each try goes through `http`,
-//! in the form that the model's `backend` gives it.
+//! A [`Client`] paces and retries a [`Request`], and knows no API. Each try goes through `http`
+//! or to a `command`, in the form that the model's `backend` gives it.
 
 mod address;
 mod advice;
@@ -10,6 +10,8 @@ mod backend;
 mod billing;
 mod cache;
 mod client;
+mod command;
+mod definition;
 mod environment;
 mod error;
 mod exchange;
@@ -25,14 +27,19 @@ mod secrets;
 mod settings;
 mod spec;
 mod toml_file;
+mod transport;
 
 pub use anomalies::Anomalies;
 pub use cache::{Cache, Claim};
 pub use client::{Client, ClientOptions, Meter, Notice};
+pub use definition::{Definition, Locate, Scope};
 pub use environment::Environment;
 pub use error::RequestError;
+pub use pace::Pools;
 #[allow(unused_imports)]
 pub use request::{Features, Message, Part, Request, Tool};
+#[cfg(test)]
+pub use settings::Settings;
 pub use spec::ModelSpec;
 
 /// Settings for a property test that draws the same inputs on every run.

@@ -1,14 +1,16 @@
-//! When a model's next request may start. All its episodes share one pacer.
+//! When a model's next request may start. All its episodes share one pacer, as do the models of a pool.
 //!
 //! A rate limit makes everyone wait, halves the number of requests at once, and spaces their
 //! starts. Each reply undoes a little of that.
 
-use std::sync::Mutex;
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use tokio::sync::Notify;
 use tokio::time::{Instant, sleep_until};
 
+use super::ModelSpec;
 use crate::base::locked;
 
 const FIRST_BACKOFF: Duration = Duration::from_millis(500);
@@ -18,6 +20,24 @@ const FIRST_GAP: Duration = Duration::from_millis(20);
 const MAX_GAP: Duration = Duration::from_secs(2);
 /// The resolution of the timer.
 const TICK: Duration = Duration::from_millis(1);
+
+/// The pacers that several models share, by the name of their pool.
+#[derive(Default)]
+pub struct Pools(HashMap<String, Arc<Pacer>>);
+
+impl Pools {
+    /// `share` is this process's share of `rate_limit_rpm`.
+    pub(super) fn pacer(&mut self, spec: &ModelSpec, concurrency: usize, share: f64) -> Arc<Pacer> {
+        let per_minute = spec.rate_limit_rpm.map(|rpm| rpm * share);
+        let new = |concurrency| Arc::new(Pacer::new(concurrency, per_minute));
+        let Some(pool) = spec.pool.clone() else {
+            return new(concurrency);
+        };
+        // `concurrency` may have been lowered to what this one model needs.
+        let shared = || new(spec.concurrency.unwrap_or(concurrency));
+        Arc::clone(self.0.entry(pool).or_insert_with(shared))
+    }
+}
 
 pub struct Pacer {
     max_concurrency: f64,

@@ -9,6 +9,8 @@ pub enum Prefill {
     Continued,
     /// It is continued if it is marked with `prefix`.
     MarkedAsPrefix,
+    /// It is continued if the request has vLLM's flags for that.
+    Flagged,
     /// It is taken for an earlier turn.
     Unsupported,
 }
@@ -16,9 +18,17 @@ pub enum Prefill {
 impl Prefill {
     /// Adds the marks to a chat request that ends with a prefill.
     pub fn mark(self, body: &mut Value) {
-        let last = body["messages"].as_array_mut().and_then(|it| it.last_mut());
-        if let (Self::MarkedAsPrefix, Some(message)) = (self, last) {
-            message["prefix"] = true.into();
+        match self {
+            Self::MarkedAsPrefix => {
+                if let Some([.., last]) = body["messages"].as_array_mut().map(Vec::as_mut_slice) {
+                    last["prefix"] = true.into();
+                }
+            }
+            Self::Flagged => {
+                body["continue_final_message"] = true.into();
+                body["add_generation_prompt"] = false.into();
+            }
+            Self::Continued | Self::Unsupported => {}
         }
     }
 }

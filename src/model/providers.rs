@@ -9,6 +9,9 @@ pub struct Provider {
     pub base_url: &'static str,
     pub backend: &'static dyn Backend,
     pub key_variable: Option<&'static str>,
+    /// A local server has a key only if it was started with one.
+    pub needs_key: bool,
+    pub takes_stream_options: bool,
     pub reports_cost: bool,
     /// On its chat API.
     pub prefill: Prefill,
@@ -20,12 +23,21 @@ const fn chat(name: &'static str, base_url: &'static str, key: &'static str) -> 
         base_url,
         backend: &Chat,
         key_variable: Some(key),
+        needs_key: true,
+        takes_stream_options: true,
         reports_cost: false,
         prefill: Prefill::Continued,
     }
 }
 
-static PROVIDERS: [Provider; 8] = [
+const fn local(name: &'static str, base_url: &'static str, key: &'static str) -> Provider {
+    Provider {
+        needs_key: false,
+        ..chat(name, base_url, key)
+    }
+}
+
+static PROVIDERS: [Provider; 14] = [
     Provider {
         reports_cost: true,
         ..chat(
@@ -65,10 +77,26 @@ static PROVIDERS: [Provider; 8] = [
         "https://router.huggingface.co/v1",
         "HF_TOKEN",
     ),
+    chat("groq", "https://api.groq.com/openai/v1", "GROQ_API_KEY"),
+    Provider {
+        takes_stream_options: false,
+        prefill: Prefill::MarkedAsPrefix,
+        ..chat("mistral", "https://api.mistral.ai/v1", "MISTRAL_API_KEY")
+    },
+    Provider {
+        reports_cost: true,
+        ..chat("xai", "https://api.x.ai/v1", "XAI_API_KEY")
+    },
     Provider {
         key_variable: None,
-        ..chat("ollama", "http://localhost:11434/v1", "")
+        ..local("ollama", "http://localhost:11434/v1", "")
     },
+    Provider {
+        prefill: Prefill::Flagged,
+        ..local("vllm", "http://localhost:8000/v1", "VLLM_API_KEY")
+    },
+    local("llama-cpp", "http://127.0.0.1:8080/v1", "LLAMA_API_KEY"),
+    local("lmstudio", "http://localhost:1234/v1", "LMSTUDIO_API_KEY"),
 ];
 
 impl Provider {
@@ -77,13 +105,15 @@ impl Provider {
         found.ok_or_else(|| names::unknown("provider", name, PROVIDERS.iter().map(|p| p.name)))
     }
 
-    /// The provider whose own address this is.
+    /// The hosted provider whose own address this is. A local port may be any server's.
     pub fn at(base_url: &str) -> Option<&'static Self> {
-        PROVIDERS.iter().find(|known| known.base_url == base_url)
+        PROVIDERS
+            .iter()
+            .find(|known| known.needs_key && known.base_url == base_url)
     }
 
     /// The variable that overrides the address.
     pub fn address_variable(&self) -> String {
-        format!("{}_BASE_URL", self.name.to_uppercase())
+        format!("{}_BASE_URL", self.name.to_uppercase().replace('-', "_"))
     }
 }

@@ -10,6 +10,8 @@ use super::json;
 use super::secrets::Secrets;
 use crate::results::{Attempt, Price, ToolCall};
 
+pub const MAX_REPLY_BYTES: usize = 16 << 20;
+
 /// What a provider's word for the end of a reply means.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 enum Ending {
@@ -33,15 +35,25 @@ impl Ending {
             | "max_output_tokens"
             | "model_length"
             | "model_context_window_exceeded"
+            | "incomplete"
+            | "max_messages"
+            | "reasoning_deadline_exceeded"
             | "repetition" => Self::Truncated,
             "schema_enforcement_failed"
             | "json_validate_failed"
             | "tool_use_failed"
             | "output_parse_failed"
             | "malformed_function_call" => Self::Malformed,
-            "error" | "network_error" | "insufficient_system_resource" | "aborted" | "abort" => {
-                Self::Aborted
-            }
+            "error"
+            | "network_error"
+            | "insufficient_system_resource"
+            | "aborted"
+            | "abort"
+            | "failed"
+            | "cancelled"
+            | "steered"
+            | "queued"
+            | "in_progress" => Self::Aborted,
             "content_filter" | "content_filtered" | "safety" | "recitation" | "blocklist"
             | "prohibited_content" | "spii" | "sensitive" | "refusal" => Self::Filtered,
             _ => Self::Normal,

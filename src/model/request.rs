@@ -60,6 +60,18 @@ pub struct Features {
     pub prefill: bool,
 }
 
+impl Features {
+    /// Names a feature that plain text cannot carry, if there is one.
+    pub(super) fn beyond_text(self) -> Option<&'static str> {
+        let named = [
+            (self.image, "an image"),
+            (self.tool, "a tool"),
+            (self.reply_schema, "structured output"),
+        ];
+        (named.into_iter()).find_map(|(is_used, name)| is_used.then_some(name))
+    }
+}
+
 impl<'a> Request<'a> {
     pub fn new(messages: &'a [results::Message], reply_schema: Option<&Value>) -> Self {
         let text = |message: &'a results::Message| {

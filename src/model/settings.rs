@@ -1,45 +1,129 @@
 //! What a model file can set, and the checks on it.
 
-use serde::Deserialize;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::Environment;
 use super::address::Address;
-use super::backend::Backend;
+use super::backend::{Backend, StandardInput};
 use super::providers::Provider;
 use super::secrets::Secrets;
 use crate::base::InputError;
-use crate::base::settings::{if_given, within};
+use crate::base::settings::{self, if_given, within};
 use crate::results::Price;
 
-/// The keys of a TOML model file. The other ways to name a model are turned into these.
-#[derive(Default, Deserialize)]
+/// Fields of a request that people put among a model's own keys.
+const REQUEST_FIELDS: [&str; 8] = [
+    "temperature",
+    "max_tokens",
+    "max_completion_tokens",
+    "max_output_tokens",
+    "top_p",
+    "seed",
+    "stream",
+    "reasoning_effort",
+];
+
+/// The keys of a model. The comments here are what an editor shows.
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
 pub struct Settings {
+    /// The name for display.
     pub name: Option<String>,
-    pub model: String,
+    /// The provider's id for the model.
+    pub model: Option<String>,
+    /// A preset for `base_url`, `api` and `api_key_env`.
     pub provider: Option<String>,
+    /// The address, before the API's own path.
     pub base_url: Option<String>,
+    /// `chat` (the default), `anthropic`, `responses` or `completions`.
     pub api: Option<String>,
+    /// A program that is the model, in place of an address.
+    pub command: Option<String>,
+    /// The form in which the command gets the conversation. The default is `text`.
+    pub input: Option<StandardInput>,
+    /// The variable that holds the key.
     pub api_key_env: Option<String>,
+    /// Another header for the key.
     pub api_key_header: Option<String>,
+    /// Requests a minute.
     pub rate_limit_rpm: Option<f64>,
+    /// Requests at once.
     pub concurrency: Option<usize>,
+    /// Models with the same pool share one `concurrency` and `rate_limit_rpm`.
+    pub pool: Option<String>,
+    /// The time for one whole reply. The default is 600.
     pub timeout_seconds: Option<f64>,
+    /// Further tries of a request after a fault. The default is 6.
     pub retries: Option<u32>,
+    /// US dollars for a million tokens.
     pub price: Option<Price>,
-    #[serde(default)]
+    /// Labels for the model's rows.
+    pub tags: Map<String, Value>,
+    /// What is merged into each request.
     pub extra_body: Map<String, Value>,
     /// Only a JSON model file can hold its key.
     #[serde(skip)]
-    pub literal_key: Option<String>,
+    pub(super) literal_key: Option<String>,
 }
 
 impl Settings {
-    pub fn check(&self) -> Result<(), InputError> {
-        if self.model.trim().is_empty() {
-            let error = InputError::new("is empty").help("give the provider's id for the model");
-            return Err(error.under("model"));
+    pub(super) fn read(mut keys: Value) -> Result<Self, InputError> {
+        if let Value::Object(keys) = &mut keys {
+            keys.retain(|_, value| !value.is_null());
         }
+        let read: Self = settings::read(&keys).map_err(|error| match &error.keys[..] {
+            [key] if REQUEST_FIELDS.contains(&key.as_str()) => {
+                let help = format!("a field of the request is `extra_body.{key}`: in TOML, it goes below a line [extra_body]");
+                error.help(help)
+            }
+            [key] if key == "api_key" => error.help(
+                "put the key in the environment or in .env, and name its variable in `api_key_env`",
+            ),
+            [key] if key == "matrix" || key == "id" => {
+                error.help("only a model that is written in a suite's `models` has this key")
+            }
+            _ => error,
+        })?;
+        read.check_destination()?;
+        read.check()?;
+        Ok(read)
+    }
+
+    /// A model is at an address or is a command, and has no key that belongs to the other.
+    fn check_destination(&self) -> Result<(), InputError> {
+        let refuse = |key: &str, message: &str, help: &str| {
+            Err(InputError::new(message).help(help).under(key))
+        };
+        let give_id = "give the provider's id for the model";
+        if self.model.as_ref().is_some_and(|id| id.trim().is_empty()) {
+            return refuse("model", "is empty", give_id);
+        }
+        if self.command.is_none() {
+            return match (&self.model, self.input) {
+                (None, _) => Err(InputError::new("the key `model` is missing").help(give_id)),
+                (_, Some(_)) => refuse("input", "is only for a `command`", "remove it"),
+                _ => Ok(()),
+            };
+        }
+        let of_an_address = [
+            ("provider", &self.provider),
+            ("base_url", &self.base_url),
+            ("api", &self.api),
+            ("api_key_header", &self.api_key_header),
+        ];
+        if let Some((key, _)) = of_an_address.iter().find(|(_, value)| value.is_some()) {
+            return refuse(key, "does not go with `command`", "remove one of the two");
+        }
+        if self.input != Some(StandardInput::Json) && !self.extra_body.is_empty() {
+            let help = "set `input = \"json\"`, or pass the values as arguments";
+            return refuse("extra_body", "would not reach the command", help);
+        }
+        Ok(())
+    }
+
+    fn check(&self) -> Result<(), InputError> {
         for (key, number, range) in [
             ("rate_limit_rpm", self.rate_limit_rpm, 0.01..=1e9),
             ("timeout_seconds", self.timeout_seconds, 0.01..=604_800.0),
@@ -71,13 +155,17 @@ impl Settings {
                 .help("give a name such as MY_API_KEY, and put the key itself in the environment or in .env")
                 .under("api_key_env"));
         }
-        self.check_extra_body()
-            .map_err(|error| error.under("extra_body"))
+        Ok(())
     }
 
-    fn check_extra_body(&self) -> Result<(), InputError> {
+    pub(super) fn check_extra_body(
+        &self,
+        model: &str,
+        backend: &dyn Backend,
+    ) -> Result<(), InputError> {
         // In TOML, a line added at the end of the file lands in the last table.
-        const MISPLACED: [&str; 7] = [
+        const MISPLACED: [&str; 8] = [
+            "pool",
             "base_url",
             "api_key_env",
             "rate_limit_rpm",
@@ -88,8 +176,14 @@ impl Settings {
         ];
         for (key, value) in &self.extra_body {
             let error = match key.as_str() {
-                "messages" => InputError::new("would replace the prompt").help("remove it"),
-                "model" if value != self.model.trim() => {
+                key if key == "messages" || key == backend.info().prompt_field => {
+                    InputError::new("would replace the prompt").help("remove it")
+                }
+                "background" if value == true && backend.info().name == "responses" => {
+                    InputError::new("would buy replies that are never collected")
+                        .help("remove it; `stream = true` keeps a long request alive")
+                }
+                "model" if value != model => {
                     InputError::new("would replace the model that the results name")
                         .help("set `model` outside `extra_body`")
                 }
@@ -102,12 +196,12 @@ impl Settings {
                 }
                 _ => continue,
             };
-            return Err(error.under(key));
+            return Err(error.under(key).under("extra_body"));
         }
         Ok(())
     }
 
-    pub fn address(
+    pub(super) fn address(
         &self,
         provider: Option<&Provider>,
         backend: &dyn Backend,
@@ -119,7 +213,8 @@ impl Settings {
                 .map_err(|error| error.under("base_url"));
         }
         let provider = provider.ok_or_else(|| {
-            InputError::new("the model has no address").help("add `provider` or `base_url`")
+            InputError::new("the model has no address")
+                .help("add `provider`, `base_url` or `command`")
         })?;
         let variable = provider.address_variable();
         let overridden = environment.get(&variable)?;
@@ -130,10 +225,11 @@ impl Settings {
         })
     }
 
-    pub fn key(
+    pub(super) fn key(
         &self,
         player: &str,
         variable: Option<&str>,
+        is_needed: bool,
         environment: &Environment,
     ) -> Result<Option<String>, InputError> {
         let from_variable = variable
@@ -149,18 +245,16 @@ impl Settings {
                 variable.unwrap_or("the model file")
             ))
             .help("copy the key again, and use plain quotes or none"),
-            (None, Some(variable)) => InputError::new(format!(
+            (None, Some(variable)) if is_needed => InputError::new(format!(
                 "{player} needs an API key, and {variable} is not set"
             ))
             .help(format!(
                 "set {variable} in the environment, or add the line {variable}=... to .env"
             )),
-            (None, None) => return Ok(None),
+            (None, _) => return Ok(None),
         };
         Err(match &self.api_key_env {
             Some(_) => error.under("api_key_env"),
-            // `PROVIDER:MODEL-ID` has no keys to point at.
-            None if player.contains(':') => error,
             None => error.under("provider"),
         })
     }

@@ -1,28 +1,38 @@
-//! A model, resolved from its name: where it is, what it is sent, and how fast.
+//! A model, ready to be asked: where it is, what it is sent, and how fast.
 
 use std::fmt;
+use std::path::Path;
 use std::time::Duration;
 
 use reqwest::header::HeaderName;
+use serde_json::Value;
 
 use super::address::Address;
-use super::backend::{self, Backend, Chat, Fields};
+use super::backend::{self, Backend, Chat, Fields, StandardInput};
+use super::command::Command;
 use super::providers::Provider;
 use super::secrets::Secrets;
 use super::settings::Settings;
-use super::{Environment, billing, json_file, toml_file};
-use crate::base::{Found, InputError, Workspace, files, names};
+use super::{Environment, billing};
+use crate::base::InputError;
 use crate::results::ModelRecord;
 
-const EXTENSIONS: [&str; 2] = ["toml", "json"];
+#[derive(Clone)]
+pub enum Destination {
+    Http(Address),
+    Command(Command),
+}
 
 #[derive(Clone)]
 pub struct ModelSpec {
     pub record: ModelRecord,
-    /// The model's own limit on requests at once.
+    /// The limit on requests at once: the model's own, or its pool's.
     pub concurrency: Option<usize>,
+    pub rate_limit_rpm: Option<f64>,
+    /// Models with the same pool share those two.
+    pub pool: Option<String>,
     pub(super) backend: &'static dyn Backend,
-    pub(super) address: Address,
+    pub(super) destination: Destination,
     /// A missing key is an error only for a command that sends requests.
     pub(super) key: Result<Option<String>, InputError>,
     pub(super) key_variable: Option<String>,
@@ -30,7 +40,6 @@ pub struct ModelSpec {
     /// What every request holds. Unlike the record's `extra_body`, it may hold keys.
     pub(super) fields: Fields,
     pub(super) secrets: Secrets,
-    pub(super) rate_limit_rpm: Option<f64>,
     pub(super) timeout: Duration,
     pub(super) retries: u32,
     /// The preset that the model names, or the one whose address it has.
@@ -44,50 +53,6 @@ impl fmt::Debug for ModelSpec {
 }
 
 impl ModelSpec {
-    /// Loads a name in `models/`, a path ending in `.toml` or `.json`, or `PROVIDER:MODEL-ID`.
-    /// An error has a file only if it lies inside a model file.
-    pub fn load(
-        name: &str,
-        workspace: &Workspace,
-        environment: &Environment,
-    ) -> Result<Self, InputError> {
-        let name = name.trim();
-        if files::has_extension(name, &EXTENSIONS) {
-            let path = workspace.path(name);
-            if !path.exists() {
-                return Err(InputError::new(format!("there is no model file {}", path.display()))
-                    .help("a path is relative to the suite or, on the command line, to the current folder"));
-            }
-            let stem = path.file_stem().unwrap_or_default().to_string_lossy();
-            return Self::from_file(&stem, &Found::File(path.clone()), environment);
-        }
-        if let Some(found) = workspace.find("models", name, &EXTENSIONS) {
-            return Self::from_file(name, &found, environment);
-        }
-        match name.split_once(':') {
-            Some((provider, model)) if !provider.contains('/') => {
-                Provider::named(provider)?;
-                if model.trim().is_empty() {
-                    return Err(InputError::new(format!("`{name}` names no model"))
-                        .help("write PROVIDER:MODEL-ID, as in openrouter:openai/gpt-5.5"));
-                }
-                let settings = Settings {
-                    model: model.to_owned(),
-                    provider: Some(provider.to_owned()),
-                    ..Settings::default()
-                };
-                Self::resolve(name, settings, environment)
-            }
-            _ => {
-                let error = names::unknown("model", name, workspace.names("models", &EXTENSIONS));
-                let choices = error.help.clone().unwrap_or_default();
-                Err(error.help(format!(
-                    "{choices}. A model with no file is written PROVIDER:MODEL-ID, as in openrouter:openai/gpt-5.5"
-                )))
-            }
-        }
-    }
-
     /// Fails if the model needs a key and has none.
     pub fn require_key(&self) -> Result<(), InputError> {
         self.key.as_ref().map(drop).map_err(InputError::clone)
@@ -101,53 +66,68 @@ impl ModelSpec {
     /// What the user should know before paying for this model's replies.
     pub fn warnings(&self) -> impl Iterator<Item = String> {
         let wasted = billing::wasted_output(&self.fields).into_iter();
-        wasted.map(|waste| {
-            format!(
-                "{}: {waste}; it is paid for all the same",
-                self.record.player
-            )
-        })
+        let wasted = wasted.map(|waste| format!("{waste}; it is paid for all the same"));
+        (wasted.chain(self.backend.warnings(&self.fields)))
+            .map(|warning| format!("{}: {warning}", self.record.player))
     }
 
-    fn from_file(
-        player: &str,
-        found: &Found,
-        environment: &Environment,
-    ) -> Result<Self, InputError> {
-        let text = found.read(files::SMALL_FILE)?;
-        let is_json = matches!(found, Found::File(path) if files::has_extension(path, &["json"]));
-        let locate = |error: InputError| match (&error.file, is_json) {
-            (Some(_), _) => error,
-            (None, true) => json_file::locate(error, &text).in_file(found),
-            (None, false) => toml_file::locate(error, &text).in_file(found),
-        };
-        let settings = match is_json {
-            true => json_file::read(&text, player),
-            false => toml_file::read(&text),
-        };
-        let mut spec = settings
-            .and_then(|settings| Self::resolve(player, settings, environment))
-            .map_err(locate)?;
-        spec.key = spec.key.map_err(locate);
-        Ok(spec)
+    /// The model's address or command, without keys.
+    pub(super) fn whereabouts(&self) -> &str {
+        self.record
+            .command
+            .as_ref()
+            .unwrap_or(&self.record.base_url)
     }
 
-    fn resolve(
+    /// What tells the model from others in the cache, beside the body of a request.
+    pub(super) fn cache_address(&self) -> String {
+        let (place, model) = (self.whereabouts(), &self.record.model);
+        match &self.destination {
+            Destination::Http(_) => place.to_owned(),
+            Destination::Command(command) => {
+                format!("{}\n{place}\n{model}", command.folder.display())
+            }
+        }
+    }
+
+    /// Notes what `--set` changed, without any key.
+    pub(super) fn record_changes(&mut self, changes: &Fields) {
+        for (key, value) in changes {
+            let mut leaf = Fields::new();
+            let name = key.rsplit('.').next().unwrap_or_default();
+            leaf.insert(name.to_owned(), value.clone());
+            self.secrets.extract(&mut leaf);
+            let shown = match key.as_str() {
+                "base_url" | "command" if value.is_string() => self.whereabouts().into(),
+                _ => leaf[name].take(),
+            };
+            self.record.set.insert(key.clone(), shown);
+        }
+    }
+
+    /// A command runs in `folder`.
+    pub(super) fn new(
         player: &str,
         settings: Settings,
+        folder: &Path,
         environment: &Environment,
     ) -> Result<Self, InputError> {
-        settings.check()?;
         let provider = settings.provider.as_deref().map(Provider::named);
         let provider = (provider.transpose()).map_err(|error| error.under("provider"))?;
-        let backend = match &settings.api {
-            Some(name) => backend::named(name).map_err(|error| error.under("api"))?,
-            None => provider.map_or(&Chat as &dyn Backend, |provider| provider.backend),
+        let backend: &'static dyn Backend = match (&settings.command, settings.input, &settings.api)
+        {
+            (Some(_), Some(StandardInput::Json), _) => &StandardInput::Json,
+            (Some(_), ..) => &StandardInput::Text,
+            (.., Some(name)) => backend::named(name).map_err(|error| error.under("api"))?,
+            _ => provider.map_or(&Chat as &dyn Backend, |provider| provider.backend),
         };
+        let model = settings.model.as_deref().unwrap_or(player).trim();
+        settings.check_extra_body(model, backend)?;
 
         let key_variable = (settings.api_key_env.as_deref().map(str::trim))
             .or(provider.and_then(|provider| provider.key_variable));
-        let key = settings.key(player, key_variable, environment);
+        let needs_key = settings.api_key_env.is_some() || provider.is_some_and(|it| it.needs_key);
+        let key = settings.key(player, key_variable, needs_key, environment);
         let mut secrets = Secrets::default();
         for key in key.iter().flatten().chain(&settings.literal_key) {
             secrets.add(key);
@@ -159,32 +139,54 @@ impl ModelSpec {
                 .under("api_key_header")
         })?;
 
-        let address = settings.address(provider, backend, environment, &mut secrets)?;
-        let mut recorded_body = settings.extra_body.clone();
-        secrets.extract(&mut recorded_body);
-        let model = settings.model.trim();
+        let (destination, base_url) = match &settings.command {
+            Some(line) => {
+                let command = Command::find(line, folder, &mut secrets);
+                let command = command.map_err(|error| error.under("command"))?;
+                (Destination::Command(command), String::new())
+            }
+            None => {
+                let address = settings.address(provider, backend, environment, &mut secrets)?;
+                let shown = address.shown.clone();
+                (Destination::Http(address), shown)
+            }
+        };
+        let mut extra_body = settings.extra_body.clone();
+        let is_streamed = extra_body.get("stream") == Some(&Value::Bool(true));
+        // A file with an address of its own may name the provider only for its key.
+        let preset = provider.filter(|_| settings.base_url.is_none());
+        if is_streamed && preset.is_some_and(|it| !it.takes_stream_options) {
+            extra_body.entry("stream_options").or_insert(false.into());
+        }
+        let fields = backend.fixed_fields(model, &extra_body);
+        secrets.extract(&mut extra_body);
         Ok(Self {
+            provider: provider.or(Provider::at(&base_url)),
             record: ModelRecord {
                 player: player.to_owned(),
                 name: settings.name.clone().unwrap_or_else(|| player.to_owned()),
                 model: model.to_owned(),
                 api: backend.info().name.to_owned(),
-                base_url: address.shown.clone(),
-                extra_body: recorded_body,
+                base_url,
+                command: (settings.command.clone()).map(|line| secrets.clean_message(line)),
+                json_input: settings.input == Some(StandardInput::Json),
+                extra_body,
                 price: settings.price,
+                tags: settings.tags.clone(),
+                set: Fields::new(),
             },
             concurrency: settings.concurrency,
+            rate_limit_rpm: settings.rate_limit_rpm,
+            pool: settings.pool.clone(),
             backend,
-            provider: provider.or(Provider::at(&address.shown)),
-            address,
+            destination,
             key,
             key_variable: key_variable.map(str::to_owned),
             key_header,
             secrets,
-            rate_limit_rpm: settings.rate_limit_rpm,
             timeout: Duration::from_secs_f64(settings.timeout_seconds.unwrap_or(600.0)),
             retries: settings.retries.unwrap_or(6),
-            fields: backend.fixed_fields(model, &settings.extra_body),
+            fields,
         })
     }
 }

@@ -3,21 +3,10 @@
 use serde_json::Value;
 use toml::de::DeTable;
 
-use super::settings::Settings;
-use crate::base::{InputError, settings, text};
+use super::backend::Fields;
+use crate::base::{InputError, text, to_map};
 
-/// Fields of a request that people put at the top of a model file.
-const REQUEST_FIELDS: [&str; 7] = [
-    "temperature",
-    "max_tokens",
-    "max_completion_tokens",
-    "top_p",
-    "seed",
-    "stream",
-    "reasoning_effort",
-];
-
-pub fn read(text: &str) -> Result<Settings, InputError> {
+pub fn read(text: &str) -> Result<Fields, InputError> {
     let table: toml::Table = text.parse().map_err(|error: toml::de::Error| {
         // The line itself is not shown, since it may hold a key.
         let invalid = InputError::new(format!(
@@ -32,15 +21,7 @@ pub fn read(text: &str) -> Result<Settings, InputError> {
             None => invalid,
         }
     })?;
-    settings::read(&to_json(toml::Value::Table(table))?).map_err(|error| match &error.keys[..] {
-        [key] if REQUEST_FIELDS.contains(&key.as_str()) => {
-            error.help("a field of the request goes below a line [extra_body]")
-        }
-        [key] if key == "api_key" => error.help(
-            "put the key in the environment or in .env, and name its variable in `api_key_env`",
-        ),
-        _ => error,
-    })
+    to_json(toml::Value::Table(table)).map(to_map)
 }
 
 /// Gives an error the line of its key.

@@ -92,6 +92,12 @@ impl Conditions {
             opponent.insert("model".into(), id.as_str().into());
             if let Some(model) = model {
                 opponent.insert("extra_body".into(), model.extra_body.clone().into());
+                opponent.extend(
+                    model
+                        .command
+                        .clone()
+                        .map(|line| ("command".into(), line.into())),
+                );
             }
             let name = task.opponent_prompt();
             if let Some(prompt) =

@@ -5,6 +5,7 @@ use std::fmt;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
 
 use super::{
     Digest, Metrics, RejectionKind, Sequence, Stop, SuiteRecord, Usage, first_reader, is_default,
@@ -167,6 +168,9 @@ pub struct Row {
     pub control: bool,
     /// The prompt; null for a control.
     pub prompt: Option<String>,
+    /// The model's labels, such as its values in a `matrix`.
+    #[serde(default, skip_serializing_if = "Map::is_empty")]
+    pub tags: Map<String, Value>,
     /// The episodes that the row has when it is whole.
     pub planned: u64,
     /// Finished episodes.

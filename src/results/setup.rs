@@ -28,7 +28,8 @@ impl Setup {
         let prompt = (suite.prompts.iter()).find(|it| Some(&it.name) == row.prompt.as_ref())?;
         let model = suite.models.iter().find(|it| it.player == row.player)?;
         let mut model = to_map(model);
-        model.retain(|key, _| !["player", "name", "base_url", "price"].contains(&key.as_str()));
+        let untested = ["player", "name", "base_url", "price", "tags", "set"];
+        model.retain(|key, _| !untested.contains(&key.as_str()));
         let lines = |text: &str| text.lines().map(str::to_owned).collect();
         Some(Self {
             model,

@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::{Digest, Metric, is_default};
+use super::{Digest, Metric, Row, is_default};
 use crate::base::files;
 
 /// The resolved suite.
@@ -50,6 +50,13 @@ impl SuiteRecord {
     /// The task with this id.
     pub fn task(&self, id: &str) -> Option<&TaskRecord> {
         self.tasks.iter().find(|task| task.id == id)
+    }
+
+    /// The tags of a row's model. A control has none.
+    pub(crate) fn tags_of(&self, row: &Row) -> Map<String, Value> {
+        let is_player = |model: &&ModelRecord| !row.control && model.player == row.player;
+        let model = self.models.iter().find(is_player);
+        model.map(|model| model.tags.clone()).unwrap_or_default()
     }
 }
 
@@ -243,14 +250,26 @@ pub struct ModelRecord {
     pub name: String,
     /// The provider's id for it.
     pub model: String,
-    /// `chat` or `anthropic`.
+    /// `chat`, `anthropic`, `responses`, `completions` or `command`.
     pub api: String,
-    /// The address, without any credentials.
+    /// The address, without any credentials; empty for a command.
     pub base_url: String,
+    /// The program that is the model, with its arguments.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub command: Option<String>,
+    /// Whether the command gets the conversation as JSON.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub json_input: bool,
     /// What is merged into each request.
     pub extra_body: Map<String, Value>,
     /// The price that the model file gives.
     pub price: Option<Price>,
+    /// Its labels, such as its values in a `matrix`.
+    #[serde(default, skip_serializing_if = "Map::is_empty")]
+    pub tags: Map<String, Value>,
+    /// What `--set` changed, by dotted key. The other fields hold the result.
+    #[serde(default, skip_serializing_if = "Map::is_empty")]
+    pub set: Map<String, Value>,
 }
 
 /// US dollars for a million tokens.

@@ -82,6 +82,8 @@ impl Changes {
         self.value(&of("`model`"), &was.model, &is.model);
         self.value(&of("`api`"), &was.api, &is.api);
         self.value(&of("`base_url`"), &was.base_url, &is.base_url);
+        self.value(&of("`command`"), &was.command, &is.command);
+        self.value(&of("`input`"), &was.json_input, &is.json_input);
         self.keys(
             &|key| of(&format!("{key} in `extra_body`")),
             &was.extra_body,

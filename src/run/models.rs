@@ -13,7 +13,7 @@ use super::journal::EpisodeId;
 use super::options::Options;
 use super::{open_files, retry};
 use crate::base::{Fault, InputError};
-use crate::model::{Cache, Claim, Client, ClientOptions, Request, RequestError};
+use crate::model::{Cache, Claim, Client, ClientOptions, Pools, Request, RequestError};
 use crate::results::{Attempt, By};
 use crate::suite::Plan;
 
@@ -48,7 +48,7 @@ impl Models {
         halt: &CancellationToken,
     ) -> Result<Self, InputError> {
         let (shard, debug_http) = (options.shard, options.debug_http);
-        let mut models = Vec::new();
+        let (mut models, mut pools) = (Vec::new(), Pools::default());
         let (mut concurrency, warning) = open_files::fitted_concurrency(plan);
         // The rows of a model that cannot be asked still need a lane.
         concurrency.resize(plan.record.models.len(), plan.concurrency);
@@ -68,7 +68,7 @@ impl Models {
             };
             models.push(Model {
                 name: model.spec.record.player.clone(),
-                client: Client::new(&model.spec, options)?,
+                client: Client::new(&model.spec, options, &mut pools)?,
                 is_stopped: AtomicBool::new(false),
             });
         }

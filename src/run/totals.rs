@@ -124,6 +124,7 @@ impl Totals {
                 unfinished_opponent_usage: row.unfinished_opponent_usage,
                 ..finished
             };
+            row.tags = run.suite.tags_of(row);
             warnings.extend(row_warnings(row, total));
         }
         run.usage = run

@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 use super::file::{SuiteFile, TaskFile};
 use super::schema::{generator, properties};
 use crate::games::Registry;
+use crate::model::Settings;
 use crate::play::Plugin;
 use crate::results::schema::schema_of;
 use crate::results::{Baseline, Episode, Run};
@@ -27,7 +28,9 @@ fn suite_schema() -> Value {
     };
     let by_game: Vec<Value> = registry.plugins().map(for_game).collect();
     let games: Vec<&str> = registry.plugins().map(Plugin::name).collect();
+    let model = model_schema(Settings::json_schema(&mut generator).to_value());
     let mut schema = generator.into_root_schema_for::<SuiteFile>().to_value();
+    schema["properties"]["models"]["items"] = model;
     schema["required"] = json!(["tasks"]);
     schema["properties"]["tasks"]["type"] = json!("array");
     schema["properties"]["tasks"]["minItems"] = json!(1);
@@ -39,6 +42,32 @@ fn suite_schema() -> Value {
     });
     drop_null_defaults(&mut schema);
     schema
+}
+
+/// A model's name, or an inline model. In a matrix, a placeholder may stand for any value.
+fn model_schema(settings: Value) -> Value {
+    let mut keys = properties(json!({"properties": {
+        "id": {"description": "What the results call the model.", "type": "string"},
+        "extends": {"description": "A model to start from.", "type": "string"},
+        "matrix": {
+            "description": "Lists of values for `{{ placeholders }}`. Each combination is a model.",
+            "type": "object",
+        },
+    }}));
+    for (key, mut schema) in properties(settings) {
+        // A price may change one rate of the model that it extends.
+        if let Value::Object(keywords) = &mut schema {
+            keywords.shift_remove("required");
+        }
+        let description = schema["description"].clone();
+        let placeholder = json!({"type": "string", "pattern": r"^\{\{.*\}\}$"});
+        keys.insert(
+            key,
+            json!({"description": description, "anyOf": [schema, placeholder]}),
+        );
+    }
+    let inline = json!({"type": "object", "properties": keys, "required": ["id"], "additionalProperties": false});
+    json!({"anyOf": [{"type": "string"}, inline]})
 }
 
 /// An editor would complete such a key with `null`.

@@ -17,9 +17,9 @@ pub struct SuiteFile {
     pub name: Option<String>,
     /// The seed of all cases, samples and built-in moves. The default is 0.
     pub seed: Option<u64>,
-    /// The models to score: names in `models/`, paths, or `PROVIDER:MODEL-ID`. Without any, only
-    /// the controls play.
-    pub models: Option<Vec<String>>,
+    /// The models to score: names in `models/`, paths, `PROVIDER:MODEL-ID`, or inline models.
+    /// Without any, only the controls play.
+    pub models: Option<Vec<Value>>,
     /// The built-in players that give the scale. The default is `[random, engine]`; `[]` for none.
     pub controls: Option<Vec<String>>,
     /// Episodes at once, for each model. The default is 16.

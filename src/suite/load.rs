@@ -7,7 +7,7 @@ use super::plan::{ModelSeat, Plan, PlannedRow, Task};
 use super::roster::{DEFAULT_CONCURRENCY, Roster};
 use super::task::{FromSuite, WrittenTask, count_episodes, listed_twice, too_many_episodes};
 use super::{Document, MAX_ATTEMPTS, MAX_CONCURRENCY, Overrides, checks, preview};
-use crate::base::{InputError, Workspace, files, names, settings};
+use crate::base::{InputError, files, names, settings};
 use crate::games::Registry;
 use crate::play::{MAX_EPISODES, Plugin, RowKey};
 use crate::prompt;
@@ -49,8 +49,9 @@ async fn build(
     let registry = &document.games;
     let controls = controls(&file, registry)?;
     let written = chosen_tasks(&file, registry, overrides)?;
-    let mut roster = Roster::new(concurrency, record.budget, purpose == Purpose::Running);
-    let players = players(&file, overrides, &document.workspace, &mut roster)?;
+    let needs_keys = purpose == Purpose::Running;
+    let mut roster = Roster::new(document, concurrency, record.budget, needs_keys);
+    let players = roster.add_players(file.models.as_deref().unwrap_or_default(), overrides)?;
     let gate = file.gate.clone().unwrap_or_default();
 
     let (mut tasks, mut rows, mut notes) = (Vec::new(), Vec::new(), Vec::new());
@@ -158,7 +159,7 @@ async fn build(
         record,
         concurrency: concurrency.unwrap_or(DEFAULT_CONCURRENCY),
         tasks,
-        models: roster.models,
+        models: roster.into_models(),
         rows,
         notes,
     })
@@ -274,26 +275,6 @@ fn chosen_tasks<'r>(
     Ok(tasks)
 }
 
-/// The places in the roster of the models that are scored.
-fn players(
-    file: &SuiteFile,
-    overrides: &Overrides,
-    workspace: &Workspace,
-    roster: &mut Roster,
-) -> Result<Vec<usize>, InputError> {
-    let mut seen = BTreeSet::new();
-    let mut add = |name: &String, workspace: &Workspace| {
-        let place = roster.add(name, workspace)?;
-        (seen.insert(place).then_some(place)).ok_or_else(|| listed_twice("model", name))
-    };
-    if overrides.models.is_empty() {
-        let players = settings::each(file.models.iter().flatten(), |name| add(name, workspace));
-        return players.map_err(|error| error.under("models"));
-    }
-    let players = (overrides.models.iter()).map(|name| add(name, &workspace.for_command_line()));
-    (players.collect::<Result<_, _>>()).map_err(|error| error.in_file("--model"))
-}
-
 /// A prompt in a game's folder is for that game's tasks, and any other is for all.
 fn applies_to(prompt: &str, plugin: &dyn Plugin, registry: &Registry) -> bool {
     let game = prompt::game_of(prompt).and_then(|game| registry.plugin(game).ok());
@@ -306,7 +287,7 @@ fn rows_of<'c>(
     task: &Task,
     players: &[usize],
     controls: impl Iterator<Item = &'c str>,
-    roster: &Roster,
+    roster: &Roster<'_>,
 ) -> Vec<PlannedRow> {
     let row = |name: &str, player: Option<ModelSeat>| PlannedRow {
         key: RowKey {

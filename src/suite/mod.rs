@@ -6,6 +6,7 @@ mod committed_schemas;
 mod document;
 mod file;
 mod load;
+mod matrix;
 mod plan;
 mod preview;
 mod recorded;
@@ -32,6 +33,8 @@ pub const MAX_CONCURRENCY: usize = 10_000;
 pub struct Overrides {
     /// The models to score. Empty keeps the suite's.
     pub models: Vec<String>,
+    /// Changes to the scored models, each as `KEY=VALUE`, such as `extra_body.temperature=0`.
+    pub set: Vec<String>,
     /// Prompts, each for the tasks of the game that it names. Empty keeps the suite's.
     pub prompts: Vec<String>,
     /// The ids of the tasks to run. Empty runs all.

@@ -1,14 +1,25 @@
 //! The models of one suite, each loaded once whether it is a player, an opponent or both.
 
-use super::PlannedModel;
-use crate::base::{InputError, Workspace};
-use crate::model::{Environment, ModelSpec};
+use std::sync::Arc;
+
+use serde_json::{Map, Value};
+
+use super::task::listed_twice;
+use super::{Document, Overrides, PlannedModel, matrix, yaml};
+use crate::base::{InputError, Workspace, settings};
+use crate::model::{Definition, Environment, Locate, Scope};
 use crate::results::Budget;
 
 pub const DEFAULT_CONCURRENCY: usize = 16;
 
-pub struct Roster {
+pub struct Roster<'a> {
     pub models: Vec<PlannedModel>,
+    document: &'a Document,
+    /// The models that the suite spells out. Only those that play are loaded.
+    inline: Vec<Definition<'a>>,
+    /// What `--set` changes, and the players in which it does.
+    changes: Map<String, Value>,
+    players: Vec<String>,
     /// Read when the first model needs it.
     environment: Option<Environment>,
     /// The suite's or the command line's, if either gives one.
@@ -17,10 +28,19 @@ pub struct Roster {
     needs_keys: bool,
 }
 
-impl Roster {
-    pub fn new(concurrency: Option<usize>, budget: Budget, needs_keys: bool) -> Self {
+impl<'a> Roster<'a> {
+    pub fn new(
+        document: &'a Document,
+        concurrency: Option<usize>,
+        budget: Budget,
+        needs_keys: bool,
+    ) -> Self {
         Self {
             models: Vec::new(),
+            document,
+            inline: Vec::new(),
+            changes: Map::new(),
+            players: Vec::new(),
             environment: None,
             concurrency,
             budget,
@@ -28,17 +48,130 @@ impl Roster {
         }
     }
 
+    /// Loads the models that are scored: the suite's `entries`, or those of `--model`. Returns their places.
+    pub fn add_players(
+        &mut self,
+        entries: &[Value],
+        overrides: &Overrides,
+    ) -> Result<Vec<usize>, InputError> {
+        let in_suite = |error: InputError| error.under("models");
+        let changes = overrides.set.iter().map(|it| read_change(it));
+        self.changes =
+            (changes.collect::<Result<_, _>>()).map_err(|error| error.in_file("--set"))?;
+        let names = settings::each(entries.iter().enumerate(), |(index, entry)| match entry {
+            Value::Object(entry) => self.define(index, entry),
+            name => Ok(vec![settings::read(name)?]),
+        });
+        let (names, workspace) = (names.map_err(in_suite)?, &self.document.workspace);
+        let players = if overrides.models.is_empty() {
+            let added = settings::each(&names, |names| self.add_each_player(names, workspace));
+            added.map_err(in_suite)?.concat()
+        } else {
+            let added = self.add_each_player(&overrides.models, &workspace.for_command_line());
+            added.map_err(|error| error.in_file("--model"))?
+        };
+        if players.is_empty() && !self.changes.is_empty() {
+            let error =
+                InputError::new("there is no model to change").help("name one with --model");
+            return Err(error.in_file("--set"));
+        }
+        Ok(players)
+    }
+
+    /// Loads an opponent and returns its place. `--set` changes it only if it is also a player.
+    pub fn add_opponent(&mut self, name: &str, workspace: &Workspace) -> Result<usize, InputError> {
+        let inline = &self.inline;
+        self.add(
+            Definition::find(name, Scope { workspace, inline })?,
+            workspace,
+        )
+    }
+
     pub fn warnings(&self) -> impl Iterator<Item = String> {
         self.models.iter().flat_map(|model| model.spec.warnings())
     }
 
-    /// Loads a model and returns its place.
-    pub fn add(&mut self, name: &str, workspace: &Workspace) -> Result<usize, InputError> {
+    /// The models, where each member of a pool has the lowest limits that any of them gives.
+    pub fn into_models(mut self) -> Vec<PlannedModel> {
+        for place in 0..self.models.len() {
+            let Some(pool) = &self.models[place].spec.pool else {
+                continue;
+            };
+            let specs = self.models.iter().map(|model| &model.spec);
+            let members = specs.filter(|spec| spec.pool.as_ref() == Some(pool));
+            let rpm = members
+                .clone()
+                .filter_map(|it| it.rate_limit_rpm)
+                .reduce(f64::min);
+            let concurrency = self.lowest(members.filter_map(|it| it.concurrency).min());
+            let model = &mut self.models[place];
+            (model.spec.rate_limit_rpm, model.concurrency) = (rpm, concurrency);
+        }
+        for model in self.models.iter_mut().filter(|it| it.spec.pool.is_some()) {
+            model.spec.concurrency = Some(model.concurrency);
+        }
+        self.models
+    }
+
+    /// Notes the models of an inline entry, and returns their ids.
+    fn define(
+        &mut self,
+        index: usize,
+        entry: &Map<String, Value>,
+    ) -> Result<Vec<String>, InputError> {
+        let (document, known) = (self.document, self.inline.len());
+        let workspace = &document.workspace;
+        let locate: Locate<'a> =
+            Arc::new(move |error: InputError| document.locate(error.under(index).under("models")));
+        for matrix::Variant { id, keys } in matrix::expand(entry)? {
+            let inline = &self.inline[..known];
+            if inline.iter().any(|other| other.player == id) {
+                return Err(listed_twice("model", &id).under("id"));
+            }
+            let (scope, folder) = (Scope { workspace, inline }, &workspace.roots()[0]);
+            let mut model = Definition::inline(&id, keys, folder, scope, Arc::clone(&locate))?;
+            if entry.contains_key("matrix") {
+                model = model.in_pool(&format!("models[{index}]"));
+            }
+            self.inline.push(model);
+        }
+        Ok(self.inline[known..]
+            .iter()
+            .map(|it| it.player.clone())
+            .collect())
+    }
+
+    fn add_each_player(
+        &mut self,
+        names: &[String],
+        workspace: &Workspace,
+    ) -> Result<Vec<usize>, InputError> {
+        let add = |name: &String| {
+            let inline = &self.inline;
+            let definition = Definition::find(name, Scope { workspace, inline })?;
+            let is_repeated = self.players.contains(&definition.player);
+            self.players.push(definition.player.clone());
+            let place = self.add(definition, workspace)?;
+            (!is_repeated)
+                .then_some(place)
+                .ok_or_else(|| listed_twice("model", name))
+        };
+        names.iter().map(add).collect()
+    }
+
+    fn add(
+        &mut self,
+        mut definition: Definition<'a>,
+        workspace: &Workspace,
+    ) -> Result<usize, InputError> {
+        if self.players.contains(&definition.player) {
+            definition = definition.changed(&self.changes);
+        }
         let environment = match self.environment.take() {
             Some(environment) => environment,
             None => Environment::load(workspace)?,
         };
-        let spec = ModelSpec::load(name, workspace, self.environment.insert(environment))?;
+        let spec = definition.resolve(self.environment.insert(environment))?;
         let player = &spec.record.player;
         if let Some(place) = (self.models.iter()).position(|it| it.spec.record.player == *player) {
             if self.models[place].spec.record != spec.record {
@@ -61,9 +194,32 @@ impl Roster {
                  prices for a million tokens, or give the budget in `tokens` or `requests`",
             ));
         }
-        let limits = [spec.concurrency, self.concurrency].into_iter().flatten();
-        let concurrency = limits.min().unwrap_or(DEFAULT_CONCURRENCY);
+        let concurrency = self.lowest(spec.concurrency);
         self.models.push(PlannedModel { spec, concurrency });
         Ok(self.models.len() - 1)
     }
+
+    /// The lower of a model's concurrency and the suite's.
+    fn lowest(&self, concurrency: Option<usize>) -> usize {
+        let limits = [concurrency, self.concurrency].into_iter().flatten();
+        limits.min().unwrap_or(DEFAULT_CONCURRENCY)
+    }
+}
+
+/// Reads `KEY=VALUE`. The value is YAML, except that several plain words are text.
+fn read_change(written: &str) -> Result<(String, Value), InputError> {
+    let is_key = |key: &str| key.split('.').all(|part| !part.trim().is_empty());
+    // The text is not shown, since it may hold a key.
+    let (key, text) =
+        (written.split_once('=').filter(|(key, _)| is_key(key))).ok_or_else(|| {
+            InputError::new("expected KEY=VALUE").help("write it like extra_body.temperature=0")
+        })?;
+    let (key, text) = (key.trim(), text.trim());
+    let value = match yaml::parse(text) {
+        parsed if text.starts_with(['{', '[', '"']) => parsed.map_err(|error| error.under(key))?.0,
+        Ok((value @ (Value::Number(_) | Value::Bool(_)), _)) if !text.contains(' ') => value,
+        _ if text == "null" => Value::Null,
+        _ => text.into(),
+    };
+    Ok((key.to_owned(), value))
 }

@@ -71,7 +71,7 @@ impl<'r> WrittenTask<'r> {
     pub async fn open(
         self,
         inherited: &FromSuite<'_>,
-        roster: &mut Roster,
+        roster: &mut Roster<'_>,
     ) -> Result<(TaskRecord, Task), InputError> {
         let seed = Seed::new(inherited.seed).with(self.plugin.name());
         let context = Context {
@@ -148,7 +148,7 @@ impl<'r> WrittenTask<'r> {
         &self,
         game: &dyn Game,
         workspace: &Workspace,
-        roster: &mut Roster,
+        roster: &mut Roster<'_>,
     ) -> Result<Option<ModelSeat>, InputError> {
         let Some(opponent) = game.model_opponent().cloned() else {
             return Ok(None);
@@ -158,7 +158,7 @@ impl<'r> WrittenTask<'r> {
         let prompt =
             Prompt::load(&prompt, game, workspace).map_err(|error| error.under("prompt"))?;
         Ok(Some(ModelSeat {
-            model: (roster.add(&opponent.model, workspace))
+            model: (roster.add_opponent(&opponent.model, workspace))
                 .map_err(|error| error.under("model"))?,
             prompt: Arc::new(prompt),
         }))

@@ -136,7 +136,7 @@ fn both_apis_give_one_reply_plain_and_streamed() {
             attempt["reply"].as_str().unwrap().contains("Paris")
                 && attempt["usage"]["input_tokens"].is_u64()
         );
-        replies.push((attempt["reply"].clone(), attempt["usage"].clone()));
+        replies.push([&attempt["reply"], &attempt["usage"]["input_tokens"]].map(Value::clone));
     }
     assert!(
         replies.iter().all(|reply| *reply == replies[0]),

@@ -85,6 +85,9 @@ pub struct RunFlags {
     /// Episodes at once, for each model
     #[arg(long, value_name = "N", value_parser = count(MAX_CONCURRENCY))]
     pub concurrency: Option<usize>,
+    /// Change a setting of every scored model, as in extra_body.temperature=0. Can be repeated
+    #[arg(long, value_name = "KEY=VALUE")]
+    pub set: Vec<String>,
     /// The run's folder [default: results/SUITE/TIME-ID]
     #[arg(long, value_name = "DIR")]
     pub out: Option<PathBuf>,
@@ -135,6 +138,7 @@ impl RunFlags {
         let is_cached = (self.cache || self.watch).then_some(true);
         Overrides {
             concurrency: self.concurrency,
+            set: self.set.clone(),
             cache: if self.no_cache {
                 Some(false)
             } else {

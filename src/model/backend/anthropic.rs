@@ -23,6 +23,7 @@ impl Backend for Anthropic {
             path: "/messages",
             key_header: "x-api-key",
             headers: &[("anthropic-version", "2023-06-01")],
+            prompt_field: "messages",
         }
     }
 

@@ -24,6 +24,7 @@ impl Backend for Chat {
             path: "/chat/completions",
             key_header: "authorization",
             headers: &[],
+            prompt_field: "messages",
         }
     }
 

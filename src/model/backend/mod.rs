@@ -3,20 +3,26 @@
 
 mod anthropic;
 mod chat;
+mod completions;
+mod responses;
+mod standard_input;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Map, Value};
 
 pub use anthropic::Anthropic;
 pub use chat::Chat;
+pub use completions::Completions;
+pub use responses::Responses;
+pub use standard_input::StandardInput;
 
 use super::json;
 use super::reply::Reply;
 use super::request::{Features, Part, Request};
 use crate::base::{InputError, names};
-use crate::results::ToolCall;
+use crate::results::{Role, ToolCall};
 
-const BACKENDS: [&dyn Backend; 2] = [&Chat, &Anthropic];
+const BACKENDS: [&dyn Backend; 4] = [&Chat, &Anthropic, &Responses, &Completions];
 
 /// The members of a request's JSON body.
 pub type Fields = Map<String, Value>;
@@ -32,6 +38,8 @@ pub struct ApiInfo {
     /// The header that carries the key, unless the model file names another.
     pub key_header: &'static str,
     pub headers: &'static [(&'static str, &'static str)],
+    /// The field of the body that holds the conversation.
+    pub prompt_field: &'static str,
 }
 
 /// Turns a conversation into one API's request, and its response into a reply. It sends nothing.
@@ -39,7 +47,12 @@ pub trait Backend: Sync {
     fn info(&self) -> ApiInfo;
 
     /// Adds what the API needs and `extra_body` does not give.
-    fn add_defaults(&self, fields: &mut Fields);
+    fn add_defaults(&self, _fields: &mut Fields) {}
+
+    /// What is likely to go wrong with these fixed fields.
+    fn warnings(&self, _fields: &Fields) -> Vec<String> {
+        Vec::new()
+    }
 
     /// Takes out of a reply schema what the API refuses in one.
     fn adapt_schema(&self, _schema: &mut Value) {}
@@ -92,6 +105,21 @@ fn encode_content(parts: &[Part<'_>], encode_part: fn(&Part<'_>) -> Option<Value
         [lone] if lone["text"].is_string() => lone["text"].take(),
         _ => encoded.into(),
     }
+}
+
+/// The texts of the messages whose role `is_sent`, and then the prefill, with blank lines between them.
+fn plain_text(request: &Request<'_>, is_sent: fn(Role) -> bool) -> String {
+    let messages = request.conversation.iter().filter(|it| is_sent(it.role));
+    let texts = messages
+        .flat_map(|it| &it.parts)
+        .filter_map(|part| match part {
+            Part::Text(text) => Some(*text),
+            _ => None,
+        });
+    texts
+        .chain(request.prefill)
+        .collect::<Vec<_>>()
+        .join("\n\n")
 }
 
 fn data_url(png: &[u8]) -> String {

@@ -213,3 +213,53 @@ fn anthropics_thinking_goes_back_signed_and_in_order() {
     events.push(json!({"type": "message_delta", "delta": {"stop_reason": "max_tokens"}}));
     assert_eq!(decoded(&Anthropic, &events).echo, None);
 }
+
+#[test]
+fn reasoning_items_go_back_whole_with_the_call() {
+    let reasoning =
+        json!({"type": "reasoning", "id": "r", "summary": [], "encrypted_content": "x"});
+    let call =
+        json!({"type": "function_call", "call_id": "c1", "name": "play", "arguments": ARGUMENTS});
+    let whole = |output: Value| json!({"status": "completed", "output": output});
+    let done = |item| json!({"type": "response.output_item.done", "item": item});
+    let bare = json!({"type": "reasoning", "id": "r", "summary": []});
+    let completed = json!({"type": "response.completed", "response": whole(json!([bare, call]))});
+    let attempt = decoded(&Responses, &[whole(json!([reasoning, call]))]);
+    assert_eq!(
+        decoded(
+            &Responses,
+            &[done(&reasoning), done(&call), completed.clone()]
+        ),
+        attempt
+    );
+
+    let result = json!({"type": "function_call_output", "call_id": "c1", "output": "played"});
+    let next = json!({"role": "user", "content": "next"});
+    let tool = json!({"type": "function", "name": "play", "description": "d",
+        "parameters": {"type": "object"}, "strict": false});
+    assert_eq!(
+        follow_up(&Responses, &attempt),
+        json!({"tools": [tool], "input": [reasoning, call, result, next]})
+    );
+    let without_content = decoded(&Responses, &[completed]);
+    assert_eq!(
+        follow_up(&Responses, &without_content)["input"],
+        json!([call, result, next])
+    );
+}
+
+#[test]
+fn responses_take_an_image_and_a_schema_in_their_own_form() {
+    let request = Request {
+        conversation: vec![Message::new(Role::User, vec![Part::Image(b"png")])],
+        reply_schema: Some(json!({})),
+        ..Request::default()
+    };
+    let image =
+        json!({"type": "input_image", "image_url": "data:image/png;base64,cG5n", "detail": "auto"});
+    assert_eq!(
+        encoded(&Responses, &request),
+        json!({"text": {"format": {"type": "json_schema", "name": "reply", "strict": true, "schema": {}}},
+            "input": [{"role": "user", "content": [image]}]})
+    );
+}

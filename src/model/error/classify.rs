@@ -78,6 +78,7 @@ const SCHEMA: &[&str] = &[
     "response_format",
     "schema",
     "output_config.format",
+    "text.format",
     "structured output",
     "grammar",
 ];
@@ -166,7 +167,13 @@ fn kind_of(status: u16, error: &Value, asks_to_wait: bool, sent: &Sent<'_>) -> E
             .split(|c: char| !c.is_alphanumeric() && c != '_')
             .collect();
         let param = json::text(&error["param"]);
-        param.is_some_and(|param| !param.starts_with("messages") && param != "prompt")
+        let is_prompt = |param: &str| {
+            matches!(
+                param.split(['[', '.']).next(),
+                Some("messages" | "input" | "prompt")
+            )
+        };
+        param.is_some_and(|param| !is_prompt(param))
             || (sent.fields.keys()).any(|field| field != "model" && named.contains(&field.as_str()))
     };
     match status {
@@ -204,7 +211,7 @@ fn meant_status(status: u16, error: &Value) -> u16 {
         "rate_limit_error" | "rate_limit_exceeded" | "RESOURCE_EXHAUSTED" => Some(429),
         "permission_error" => Some(403),
         "not_found_error" => Some(404),
-        "invalid_request_error" => Some(400),
+        "invalid_request_error" | "invalid_prompt" => Some(400),
         _ => None,
     };
     match (status, json::first(error, &["code", "status"], json::count)) {

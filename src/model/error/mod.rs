@@ -72,4 +72,10 @@ impl ProviderError {
             billed: None,
         }
     }
+
+    pub fn timed_out(timeout: Duration) -> Self {
+        let seconds = timeout.as_secs_f64();
+        let cause = format!("timed out: no whole reply within the deadline of {seconds} s");
+        Self::new(ErrorKind::TimedOut, cause, "")
+    }
 }

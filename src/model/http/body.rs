@@ -7,9 +7,8 @@ use crate::model::backend::Backend;
 use crate::model::billing::Reported;
 use crate::model::error::{ErrorKind, ProviderError};
 use crate::model::json;
-use crate::model::reply::Reply;
+use crate::model::reply::{MAX_REPLY_BYTES, Reply};
 
-const MAX_REPLY_BYTES: usize = 16 << 20;
 /// A stream wraps each token in some hundred bytes, so it may be longer than the reply in it.
 const MAX_STREAM_BYTES: usize = 128 << 20;
 const BYTE_ORDER_MARK: &[u8] = b"\xef\xbb\xbf";

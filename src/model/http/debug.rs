@@ -3,12 +3,13 @@
 use reqwest::header::HeaderMap;
 use serde_json::{Value, json};
 
+use super::Transport;
 use crate::base::text::{excerpt, printable};
+use crate::model::Request;
 use crate::model::billing::Reported;
 use crate::model::error::ProviderError;
 use crate::model::reply::Reply;
 use crate::model::secrets::{REDACTED, names_a_secret};
-use crate::model::{ModelSpec, Request};
 
 const MAX_LOGGED_LENGTH: usize = 1 << 16;
 
@@ -24,7 +25,7 @@ pub struct Trace {
 /// One request and its response. A stream is shown put together, since a key that is split
 /// over its events could not be found and removed.
 pub fn describe(
-    spec: &ModelSpec,
+    Transport { spec, address, .. }: &Transport,
     request: &Request<'_>,
     trace: &Trace,
     outcome: &Result<Reply, ProviderError>,
@@ -32,7 +33,7 @@ pub fn describe(
 ) -> String {
     let shown = |body: String| excerpt(&spec.secrets.clean_message(body), MAX_LOGGED_LENGTH);
     let mut lines = vec![
-        format!("> POST {}", spec.address.shown_whole),
+        format!("> POST {}", address.shown_whole),
         format!("> {}", shown(spec.public_body(&spec.adapted(request)))),
     ];
     if let Some((status, headers)) = &trace.head {

@@ -12,6 +12,7 @@ use serde_json::Value;
 
 use self::body::{Decoder, Progress};
 use self::debug::Trace;
+use super::address::Address;
 use super::error::classify::Sent;
 use super::error::{ErrorKind, ProviderError};
 use super::reply::Reply;
@@ -29,21 +30,22 @@ const MAX_ERROR_BYTES: usize = 1 << 20;
 
 pub struct Transport {
     spec: ModelSpec,
+    address: Address,
     http: reqwest::Client,
     headers: HeaderMap,
 }
 
 impl Transport {
-    pub fn new(spec: &ModelSpec) -> Result<Self, InputError> {
+    pub fn new(spec: &ModelSpec, address: &Address) -> Result<Self, InputError> {
         let mut builder = reqwest::Client::builder()
             .user_agent(concat!("evalrun/", env!("CARGO_PKG_VERSION")))
             // A redirect could take the key to another host.
             .redirect(reqwest::redirect::Policy::none())
             .connect_timeout(CONNECT_TIMEOUT);
-        if spec.address.is_loopback() {
+        if address.is_loopback() {
             builder = builder.no_proxy();
         }
-        if spec.address.url.scheme() == "http" {
+        if address.url.scheme() == "http" {
             // Loading the system's certificates takes longer than a small run.
             builder = builder.tls_certs_only([]);
         }
@@ -69,6 +71,7 @@ impl Transport {
         }
         Ok(Self {
             spec: spec.clone(),
+            address: address.clone(),
             http,
             headers,
         })
@@ -85,7 +88,7 @@ impl Transport {
         let outcome = self.exchange(request, &mut trace, log.is_some()).await;
         let ms = began.elapsed().as_millis() as u64;
         if let Some(log) = log {
-            log(debug::describe(spec, request, &trace, &outcome, ms));
+            log(debug::describe(self, request, &trace, &outcome, ms));
         }
         let reply = outcome.map_err(|mut error| {
             let usage = || Box::new(trace.reported.failed_usage(spec.record.price));
@@ -130,7 +133,7 @@ impl Transport {
         let connect_deadline = Instant::now() + CONNECT_TIMEOUT;
         loop {
             let body = self.spec.body(request).to_string();
-            let post = self.http.post(self.spec.address.url.clone());
+            let post = self.http.post(self.address.url.clone());
             match post.headers(self.headers.clone()).body(body).send().await {
                 // The library's timer ran on while this process was suspended. Nothing was sent.
                 Err(error)
@@ -177,9 +180,7 @@ impl Transport {
     }
 
     fn timed_out(&self) -> ProviderError {
-        let seconds = self.spec.timeout.as_secs_f64();
-        let cause = format!("timed out: no whole reply within the deadline of {seconds} s");
-        ProviderError::new(ErrorKind::TimedOut, cause, "")
+        ProviderError::timed_out(self.spec.timeout)
     }
 }
 

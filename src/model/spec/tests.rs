@@ -2,7 +2,8 @@ use proptest::prelude::*;
 use serde_json::{Value, json};
 
 use super::*;
-use crate::model::{Features, Request};
+use crate::base::Workspace;
+use crate::model::{Definition, Features, Request, Scope};
 
 const KEY: &str = "sk-0123456789abcdefghijklmnopqrstuv";
 const LOCAL: &str = "model = \"m\"\nbase_url = \"http://127.0.0.1:1/v1\"\n";
@@ -14,14 +15,19 @@ fn environment() -> Environment {
     environment
 }
 
+fn load(name: &str, workspace: &Workspace) -> Result<ModelSpec, InputError> {
+    let inline = &[];
+    Definition::find(name, Scope { workspace, inline })?.resolve(&environment())
+}
+
 fn named(name: &str) -> Result<ModelSpec, InputError> {
-    ModelSpec::load(name, &Workspace::current(), &environment())
+    load(name, &Workspace::current())
 }
 
 fn in_file(name: &str, text: &str) -> Result<ModelSpec, InputError> {
     let folder = tempfile::tempdir().unwrap();
     std::fs::write(folder.path().join(name), text).unwrap();
-    ModelSpec::load(name, &Workspace::around(folder.path()), &environment())
+    load(name, &Workspace::around(folder.path()))
 }
 
 #[test]
@@ -50,6 +56,55 @@ fn what_a_model_cannot_serve_is_known_before_any_request() {
 }
 
 #[test]
+fn plain_text_carries_no_tool_image_or_schema() {
+    let none = Features::default();
+    let features = [
+        Features { tool: true, ..none },
+        Features {
+            image: true,
+            ..none
+        },
+        Features {
+            reply_schema: true,
+            ..none
+        },
+        Features {
+            turns: true,
+            ..none
+        },
+        Features {
+            prefill: true,
+            ..none
+        },
+    ];
+    for (file, served) in [
+        (
+            format!("{LOCAL}api = 'responses'"),
+            [true, true, true, true, false],
+        ),
+        (
+            format!("{LOCAL}api = 'completions'"),
+            [false, false, false, false, true],
+        ),
+        (
+            "command = 'cat'".to_owned(),
+            [false, false, false, true, true],
+        ),
+        (
+            "command = 'cat'\ninput = 'json'".to_owned(),
+            [false, true, true, true, true],
+        ),
+    ] {
+        let spec = in_file("a.toml", &file).unwrap();
+        assert_eq!(
+            features.map(|it| spec.check_features(it).is_ok()),
+            served,
+            "{file}"
+        );
+    }
+}
+
+#[test]
 fn a_prefill_is_marked_for_a_provider_that_needs_it() {
     let request = Request {
         prefill: Some("Move:"),
@@ -58,6 +113,10 @@ fn a_prefill_is_marked_for_a_provider_that_needs_it() {
     assert_eq!(
         named("deepseek:x").unwrap().body(&request)["messages"],
         json!([{"role": "assistant", "content": "Move:", "prefix": true}])
+    );
+    assert_eq!(
+        named("vllm:x").unwrap().body(&request)["continue_final_message"],
+        true
     );
 }
 
@@ -93,7 +152,7 @@ fn a_provider_and_an_id_need_no_file() {
 
 #[test]
 fn every_shipped_model_loads() {
-    let names = Workspace::current().names("models", &EXTENSIONS);
+    let names = Workspace::current().names("models", &["toml", "json"]);
     assert!(names.len() >= 6);
     for name in names {
         assert_eq!(named(&name).unwrap().record.player, name);
@@ -236,7 +295,7 @@ fn the_predecessors_files_load_unchanged() {
             5,
         ),
     ] {
-        let spec = ModelSpec::load(name, &Workspace::around(&folder), &environment()).unwrap();
+        let spec = load(name, &Workspace::around(&folder)).unwrap();
         assert_eq!(
             (&*spec.record.model, spec.rate_limit_rpm),
             (model, Some(rpm))

@@ -2,7 +2,7 @@ use proptest::prelude::*;
 use serde_json::json;
 
 use super::*;
-use crate::model::backend::{Anthropic, Chat};
+use crate::model::backend::{Anthropic, Chat, Responses};
 use crate::model::secrets::Secrets;
 use crate::results::{Attempt, Price};
 
@@ -338,7 +338,7 @@ proptest! {
     fn no_body_panics_or_depends_on_its_pieces(
         body in r#"(data:|error:|\[DONE\]|\{"choices":\[\{"delta":\{"content":"é"\}\}\]\}|\{"type":"message_stop"\}|[{}":\\ \r\n])*"#,
     ) {
-        for backend in [&Chat as &dyn Backend, &Anthropic] {
+        for backend in [&Chat as &dyn Backend, &Anthropic, &Responses] {
             drop(read(backend, &body));
         }
     }

@@ -1,0 +1,200 @@
+//! A program as a model. Each try starts it, writes the conversation to it, and reads the reply.
+
+use std::io;
+use std::path::{Path, PathBuf};
+use std::process::Stdio;
+
+use serde_json::Value;
+use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
+
+use super::error::{ErrorKind, ProviderError};
+use super::reply::{MAX_REPLY_BYTES, Reply};
+use super::secrets::{Secrets, names_a_secret};
+use super::{ModelSpec, Request};
+use crate::base::clock::{Instant, timeout_at};
+use crate::base::process::Program;
+use crate::base::process_group::ProcessGroup;
+use crate::base::text::printable;
+use crate::base::{InputError, Workspace, files};
+use crate::results::Attempt;
+
+/// How much of the end of standard error is kept, and how much of that a message quotes.
+const KEPT_ERROR_BYTES: usize = 1 << 14;
+const QUOTED_ERROR_CHARACTERS: usize = 300;
+const SHELL_OPERATORS: [&str; 8] = ["|", "||", "&&", ";", "<", ">", "2>&1", "2>/dev/null"];
+
+#[derive(Clone)]
+pub struct Command {
+    program: Program,
+    /// Where it runs.
+    pub folder: PathBuf,
+}
+
+impl Command {
+    /// Finds the program. Any keys among its arguments are added to `secrets`.
+    pub fn find(line: &str, folder: &Path, secrets: &mut Secrets) -> Result<Self, InputError> {
+        let words = shlex::split(line).ok_or_else(|| InputError::new("a quote is not closed"))?;
+        let is_operator = |word: &&String| {
+            SHELL_OPERATORS.contains(&word.as_str()) && line.contains(&format!(" {word}"))
+        };
+        if let Some(operator) = words.iter().find(is_operator) {
+            return Err(InputError::new(format!(
+                "`{operator}` needs a shell, and none is started"
+            ))
+            .help("write sh -c '...' around the command, or put it in a script"));
+        }
+        let flags = (words.iter().zip(words.iter().skip(1)))
+            .filter(|(flag, _)| flag.starts_with('-'))
+            .map(|(flag, value)| (flag.as_str(), value.as_str()));
+        let assignments = words.iter().filter_map(|word| word.split_once('='));
+        for (_, key) in flags
+            .chain(assignments)
+            .filter(|(name, _)| names_a_secret(name))
+        {
+            secrets.add(key);
+        }
+
+        let folder = files::absolute(&folder.join("."));
+        let mut program = Program::find(line, &Workspace::around(&folder)).map_err(|_| {
+            let name = secrets.quote(words.first().map_or("", String::as_str));
+            InputError::new(format!(
+                "the program `{name}` was not found, or cannot be run"
+            ))
+            .help(format!(
+                "give a name on PATH, or the path of an executable file from {}",
+                folder.display()
+            ))
+        })?;
+        // It runs in the folder, so its arguments need no rewriting as an engine's do.
+        if !program.arguments.is_empty() {
+            program.arguments = words[1..].to_vec();
+        }
+        Ok(Self { program, folder })
+    }
+
+    /// `log` gets what `--debug-http` shows.
+    pub async fn send(
+        &self,
+        spec: &ModelSpec,
+        request: &Request<'_>,
+        log: Option<impl Fn(String)>,
+    ) -> Result<Attempt, ProviderError> {
+        let line = |body| match body {
+            Value::String(text) => text + "\n",
+            body => format!("{body}\n"),
+        };
+        let (input, began) = (line(spec.body(request)), Instant::now());
+        let output = timeout_at(began + spec.timeout, self.run(spec, &input)).await;
+        let output = output.unwrap_or_else(|| Err(billed(ProviderError::timed_out(spec.timeout))));
+        let ms = began.elapsed().as_millis() as u64;
+        if let Some(log) = log {
+            let said = output
+                .as_ref()
+                .map_or_else(|it| it.summary(spec), String::clone);
+            let exchange = format!(
+                "> {}\n> {input}< after {ms} ms\n< {said}",
+                spec.whereabouts()
+            );
+            log(printable(&spec.secrets.clean_message(exchange)).into_owned());
+        }
+        let mut reply = Reply::default();
+        spec.backend.decode(&Value::from(output?), &mut reply);
+        Ok(spec.attempt(request, reply, ms))
+    }
+
+    async fn run(&self, spec: &ModelSpec, input: &str) -> Result<String, ProviderError> {
+        let mut command = tokio::process::Command::new(&self.program.path);
+        let key = spec.key.as_ref().ok().and_then(Option::as_ref);
+        command
+            .args(&self.program.arguments)
+            .current_dir(&self.folder)
+            .envs(spec.key_variable.as_ref().zip(key))
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped());
+        let group = ProcessGroup::new().map_err(not_started)?;
+        let mut child = group.spawn(&mut command).map_err(not_started)?;
+        let (Some(mut stdin), Some(stdout), Some(stderr)) =
+            (child.stdin.take(), child.stdout.take(), child.stderr.take())
+        else {
+            return Err(not_started(io::ErrorKind::BrokenPipe.into()));
+        };
+        let write = async move {
+            // A program may answer without reading.
+            let _ = stdin.write_all(input.as_bytes()).await;
+            Ok(())
+        };
+        let wait = async move {
+            let status = child.wait().await;
+            // What it left running would keep the pipes open.
+            drop(group);
+            status.map_err(broken)
+        };
+        let ((), status, output, errors) =
+            tokio::try_join!(write, wait, read_reply(stdout), read_end(stderr))?;
+        if status.success() {
+            return Ok(output);
+        }
+        // Keys are removed first, since one that is cut could not be found.
+        let said = spec.secrets.clean_message(if errors.trim().is_empty() {
+            output
+        } else {
+            errors
+        });
+        let start = said.char_indices().nth_back(QUOTED_ERROR_CHARACTERS);
+        let end = &said[start.map_or(0, |(place, _)| place)..];
+        let cause = format!("the command failed with {status}");
+        Err(billed(ProviderError::new(ErrorKind::Transient, cause, end)))
+    }
+}
+
+async fn read_reply(output: impl AsyncRead + Unpin) -> Result<String, ProviderError> {
+    let mut bytes = Vec::new();
+    let mut limited = output.take(MAX_REPLY_BYTES as u64 + 1);
+    if limited.read_to_end(&mut bytes).await.map_err(broken)? > MAX_REPLY_BYTES {
+        let cause = format!(
+            "the reply is larger than the size limit of {} MB",
+            MAX_REPLY_BYTES >> 20
+        );
+        return Err(billed(ProviderError::new(
+            ErrorKind::ReplyTooLarge,
+            cause,
+            "",
+        )));
+    }
+    Ok(String::from_utf8_lossy(&bytes).trim_end().to_owned())
+}
+
+async fn read_end(mut errors: impl AsyncRead + Unpin) -> Result<String, ProviderError> {
+    let mut end = Vec::with_capacity(2 * KEPT_ERROR_BYTES);
+    while errors.read_buf(&mut end).await.map_err(broken)? > 0 {
+        end.drain(..end.len().saturating_sub(KEPT_ERROR_BYTES));
+    }
+    Ok(String::from_utf8_lossy(&end).into_owned())
+}
+
+fn not_started(error: io::Error) -> ProviderError {
+    ProviderError::new(
+        ErrorKind::Unreachable,
+        "the command did not start",
+        &error.to_string(),
+    )
+}
+
+fn broken(error: io::Error) -> ProviderError {
+    let cause = "the command's output could not be read";
+    billed(ProviderError::new(
+        ErrorKind::Transient,
+        cause,
+        &error.to_string(),
+    ))
+}
+
+/// A command may have called a paid model before it failed.
+fn billed(error: ProviderError) -> ProviderError {
+    let usage = super::billing::Reported::default().failed_usage(None);
+    ProviderError {
+        billed: Some(Box::new(usage)),
+        ..error
+    }
+}
