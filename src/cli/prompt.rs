@@ -1,13 +1,18 @@
 //! `evalrun prompt`
 
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
 use serde::Serialize;
+use serde_json::{Value, json};
 
 use super::run::{CaseFlags, SuiteChoice};
 use super::{Exit, output};
 use crate::base::text::one_line;
-use crate::base::{InputError, names};
+use crate::base::{InputError, files, names};
+use crate::play::picture::Picture;
 use crate::play::{Case, Round};
-use crate::results::Message;
+use crate::results::{Message, Piece, PromptOptions};
 use crate::suite::{self, Document, Purpose, Task};
 
 /// Print a suite's prompts exactly as a model would get them, the retry message too
@@ -15,7 +20,8 @@ use crate::suite::{self, Document, Purpose, Task};
 #[command(after_help = "\
 Examples:
   evalrun prompt suites/nightly.yaml                   the first case of every task
-  evalrun prompt suites/nightly.yaml --task chess --prompt chess/blind --case 3")]
+  evalrun prompt suites/nightly.yaml --task chess --prompt chess/blind --case 3
+  evalrun prompt suites/prompt-lab.yaml --task chess --prompt chess/image --image board.png")]
 pub struct Args {
     /// The case, by its id or its number from 1 [default: each task's first]
     #[arg(long, value_name = "CASE")]
@@ -23,6 +29,9 @@ pub struct Args {
     /// The round [default: the case's first]
     #[arg(long, value_name = "N")]
     round: Option<u32>,
+    /// Write the board's image to this PNG file, as it is sent
+    #[arg(long, value_name = "FILE")]
+    image: Option<PathBuf>,
     /// Print the messages as JSON
     #[arg(long)]
     json: bool,
@@ -41,6 +50,13 @@ struct Shown {
     messages: Vec<Message>,
     /// What follows a reply that names no move.
     retry: Message,
+    options: PromptOptions,
+    prefill: Option<String>,
+    tool: Option<Value>,
+    reply_schema: Option<Value>,
+    /// All images of one request show the same position.
+    #[serde(skip)]
+    picture: Option<Picture>,
 }
 
 pub async fn run(args: Args) -> Result<Exit, InputError> {
@@ -54,24 +70,49 @@ pub async fn run(args: Args) -> Result<Exit, InputError> {
         };
         for prompt in &task.prompts {
             let preview = plan.preview(place, prompt, case.clone(), round).await?;
+            let record = &plan.record.tasks[place];
             shown.extend(preview.map(|preview| Shown {
-                task: plan.record.tasks[place].id.clone(),
+                picture: { let position = preview.images().next(); position.and_then(|it| task.rules.picture(it)) },
+                task: record.id.clone(),
                 prompt: prompt.name().to_owned(),
                 case: case.id.clone(),
                 round: round.number,
                 messages: preview.messages,
                 retry: preview.retry,
+                options: record.options_of(prompt.name()).clone(),
+                prefill: preview.prefill,
+                tool: preview.tool.map(|it| json!({"name": it.name, "description": it.description, "parameters": it.parameters})),
+                reply_schema: preview.reply_schema,
             }));
         }
     }
     if shown.is_empty() {
         return Err(nothing_chosen(&plan.tasks, &args));
     }
+    if let Some(path) = &args.image {
+        write_image(&shown, path)?;
+    }
     match args.json {
         true => output::json(&shown)?,
         false => output::say(shown.iter().map(text).collect::<Vec<_>>().join("\n")),
     }
     Ok(Exit::Passed)
+}
+
+fn write_image(shown: &[Shown], path: &Path) -> Result<(), InputError> {
+    let pictures = shown.iter().flat_map(|it| &it.picture);
+    let pngs: HashSet<Vec<u8>> = pictures.map(Picture::png).collect();
+    let error = match &Vec::from_iter(pngs)[..] {
+        [png] => {
+            let written = files::write_whole(path, |file| file.write_all(png));
+            return written.map_err(|error| files::cannot_write(path, &error));
+        }
+        [] => InputError::new("no chosen prompt has an image")
+            .help("choose one that calls `image()` with --prompt"),
+        several => InputError::new(format!("the chosen tasks have {} images", several.len()))
+            .help("choose one with --task"),
+    };
+    Err(error.in_file("--image"))
 }
 
 fn choose(task: &Task, args: &Args) -> Option<(Case, Round)> {
@@ -115,11 +156,33 @@ fn text(shown: &Shown) -> String {
     } = shown;
     let title = format!("task {task}, prompt {prompt}, case {case}, round {round}");
     let mut text = format!("=== {}\n", one_line(&title));
-    for message in &shown.messages {
-        text += &format!("--- {}\n{}\n", message.role, message.content);
+    let mut add = |heading: &str, part: &str| text += &format!("--- {heading}\n{part}\n");
+    if shown.options != PromptOptions::default() {
+        add("options", &options_text(&shown.options));
     }
-    text + &format!(
-        "--- retry, after a reply that names no move\n{}\n",
-        shown.retry.content
-    )
+    for (heading, value) in [("tool", &shown.tool), ("reply schema", &shown.reply_schema)] {
+        value.iter().for_each(|it| add(heading, &it.to_string()));
+    }
+    for message in &shown.messages {
+        add(&message.role.to_string(), &content(message, shown));
+    }
+    shown.prefill.iter().for_each(|it| add("prefill", it));
+    let retry = content(&shown.retry, shown);
+    add("retry, after a reply that names no move", &retry);
+    text
+}
+
+fn options_text(options: &PromptOptions) -> String {
+    let (conversation, answer, votes) = (options.conversation, options.answer, options.votes);
+    let pattern = (options.pattern.as_ref()).map_or(String::new(), |it| format!("\npattern: {it}"));
+    format!("conversation: {conversation}\nanswer: {answer}\nvotes: {votes}{pattern}")
+}
+
+fn content(message: &Message, shown: &Shown) -> String {
+    let [width, height] = shown.picture.as_ref().map_or([0; 2], Picture::size);
+    let written = |piece| match piece {
+        Piece::Text(text) => str::to_owned(text),
+        Piece::Image(_) => format!("[image: the position, {width} by {height} pixels]"),
+    };
+    message.pieces().into_iter().map(written).collect()
 }

@@ -9,7 +9,7 @@ use crate::base::{Seed, Workspace};
 use crate::play::{self, Case, Context, Game, Limits, Plugin, Referee, Round};
 use crate::play::{RowKey, Rules, Seat, Tally};
 use crate::prompt::{Prompt, Scene};
-use crate::results::{Attempt, By, Episode, schema};
+use crate::results::{Attempt, By, Episode, Role, schema};
 
 /// For each game and each of its settings.
 const EPISODES: usize = 100;
@@ -171,6 +171,7 @@ async fn play_to_the_end(game: &dyn Game, referee: &mut Referee, prompts: &[Prom
 fn check_prompts(referee: &Referee, prompts: &[Prompt]) {
     let scene = Scene {
         game: referee.state().variables(),
+        position: referee.state().position(),
         vars: &serde_json::Map::new(),
         round: 1,
         attempt: 1,
@@ -183,6 +184,8 @@ fn check_prompts(referee: &Referee, prompts: &[Prompt]) {
                 .retry(scene.clone(), &play::reply::no_move(referee.state()))
                 .unwrap(),
         );
+        // An example has its answer.
+        messages.retain(|message| message.role != Role::Assistant);
         for message in messages {
             let echoed = play::reply::read(&message.content, false, referee.state());
             assert!(

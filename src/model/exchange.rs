@@ -11,7 +11,6 @@ use crate::results::Attempt;
 
 impl ModelSpec {
     /// Fails if the model is known not to serve requests with these features.
-    #[cfg_attr(not(test), allow(dead_code))]
     pub fn check_features(&self, features: Features) -> Result<(), InputError> {
         let (player, api) = (&self.record.player, &self.record.api);
         let cannot =

@@ -36,7 +36,6 @@ pub use definition::{Definition, Locate, Scope};
 pub use environment::Environment;
 pub use error::RequestError;
 pub use pace::Pools;
-#[allow(unused_imports)]
 pub use request::{Features, Message, Part, Request, Tool};
 #[cfg(test)]
 pub use settings::Settings;

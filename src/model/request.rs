@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::results::{self, Role, ToolCall};
+use crate::results::{Role, ToolCall};
 
 #[derive(Debug, Clone, Default)]
 pub struct Request<'a> {
@@ -27,7 +27,6 @@ pub struct Message<'a> {
 
 /// One piece of a message. Each backend writes each kind in its API's own way.
 #[derive(Debug, Clone)]
-#[cfg_attr(not(test), allow(dead_code))]
 pub enum Part<'a> {
     Text(&'a str),
     /// A PNG file, in a user's message.
@@ -72,18 +71,7 @@ impl Features {
     }
 }
 
-impl<'a> Request<'a> {
-    pub fn new(messages: &'a [results::Message], reply_schema: Option<&Value>) -> Self {
-        let text = |message: &'a results::Message| {
-            Message::new(message.role, vec![Part::Text(&message.content)])
-        };
-        Self {
-            conversation: messages.iter().map(text).collect(),
-            reply_schema: reply_schema.cloned(),
-            ..Self::default()
-        }
-    }
-
+impl Request<'_> {
     /// Whether the reply may be sent back whole, and so needs its `echo`.
     pub(super) fn needs_echo(&self) -> bool {
         self.continues || self.tool.is_some()

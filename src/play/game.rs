@@ -10,6 +10,7 @@ use async_trait::async_trait;
 use schemars::{Schema, SchemaGenerator};
 use serde_json::{Map, Value};
 
+use super::picture::Picture;
 use super::{Case, Cases, Drawing, Replay, Split, State, Tally};
 use crate::base::{Digest, Fault, InputError, Seed, Workspace};
 use crate::results::{Episode, Metric, Metrics, ModelOpponent, Turn};
@@ -130,6 +131,12 @@ pub trait Rules: Send + Sync {
     /// What the drawings of all the task's rounds share, such as the board's size.
     fn backdrop(&self) -> Value {
         Value::Null
+    }
+
+    /// What a prompt's `image()` shows of a [`State::position`], with coordinates and no judgement.
+    /// The text may be nonsense in an edited record.
+    fn picture(&self, _position: &str) -> Option<Picture> {
+        None
     }
 
     /// Equal for episodes that were played alike. `None` means: by their start and moves.

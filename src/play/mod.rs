@@ -5,7 +5,9 @@ mod cases;
 mod game;
 mod keys;
 mod opponent;
+pub mod picture;
 mod positions;
+mod reading;
 mod referee;
 mod replay;
 pub mod reply;
@@ -19,7 +21,10 @@ pub use game::{Context, Game, Lab, MAX_EPISODES, MoveEstimate, Plugin, Rules, Se
 pub use keys::TaskKeys;
 pub use opponent::{Opponent, Opponents};
 pub use positions::{Positions, Sampler};
-pub use referee::{ABANDONED, CLOCK, CONCESSIONS, Limits, RESIGNED, Referee, RowKey};
+pub use reading::{Reading, TOOL_NAME, answer_schema};
+pub use referee::{
+    ABANDONED, CLOCK, CONCESSIONS, CONTEXT_WINDOW, Limits, RESIGNED, Referee, RowKey,
+};
 pub use replay::{Drawing, Replay, Step, Tone};
 pub use scoring::{JUDGE_VERSION, Tally, declared_metrics, judge, match_score, task_record};
 pub use split::Split;

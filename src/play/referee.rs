@@ -2,15 +2,20 @@
 
 use serde_json::Map;
 
+use super::reading::{Reading, winning_vote};
 use super::{Case, End, Illegal, Round, Rules, State, reply};
 use crate::base::Fault;
 use crate::results::{
-    Attempt, By, Color, Episode, Metrics, Outcome, Rejection, RejectionKind, Turn,
+    Attempt, By, Color, Episode, Metrics, Outcome, PromptOptions, Rejection, RejectionKind, Turn,
+    Vote,
 };
 
 const FORFEIT: &str = "forfeit";
 const OPPONENT_FORFEIT: &str = "opponent_forfeit";
 pub const CLOCK: &str = "clock";
+/// A conversation of a whole game outgrew the model's context window. It is also the
+/// `finish_reason` of the attempt that stands for the refused request.
+pub const CONTEXT_WINDOW: &str = "context_window";
 pub const RESIGNED: &str = "resigned";
 /// The player to move stayed away.
 pub const ABANDONED: &str = "abandoned";
@@ -62,9 +67,11 @@ pub struct Referee {
     is_match: bool,
     /// The version of reply reading.
     reader: u32,
+    /// The player's and the opponent's.
+    readings: [Reading; 2],
     state: Box<dyn State>,
     turns: Vec<Turn>,
-    /// The rejected attempts of the current move.
+    /// The replies of the current move: those of its rejected attempts, and the votes cast since.
     rejected: Vec<Attempt>,
     /// An end that the board does not show.
     ruling: Option<End>,
@@ -110,6 +117,7 @@ impl Referee {
             limits,
             is_match: rules.is_match(),
             reader: reply::VERSION,
+            readings: Default::default(),
             state,
             turns: Vec::new(),
             rejected: Vec::new(),
@@ -127,6 +135,13 @@ impl Referee {
     /// Reads replies as that version of reply reading does, to go on with an earlier record.
     pub fn with_reader(self, reader: u32) -> Self {
         Self { reader, ..self }
+    }
+
+    /// Reads replies as the options of the player's prompt and of the opponent's say.
+    pub fn with_options(self, [player, opponent]: [&PromptOptions; 2]) -> Result<Self, Fault> {
+        let reading = |options| Reading::new(options).map_err(|error| Fault(error.to_string()));
+        let readings = [reading(player)?, reading(opponent)?];
+        Ok(Self { readings, ..self })
     }
 
     pub fn reader(&self) -> u32 {
@@ -150,9 +165,19 @@ impl Referee {
         &self.turns
     }
 
-    /// The rejected attempts of the current move.
+    /// The replies of the current move: those of its rejected attempts, and the votes cast since.
     pub fn rejected(&self) -> &[Attempt] {
         &self.rejected
+    }
+
+    /// How many attempts at the current move were rejected.
+    pub fn attempts_made(&self) -> usize {
+        self.rejected.len() / self.reading().votes
+    }
+
+    /// How many votes the current attempt has so far.
+    pub fn votes_cast(&self) -> usize {
+        self.rejected.len() % self.reading().votes
     }
 
     /// Whose turn it is; `None` once the round has ended.
@@ -189,56 +214,96 @@ impl Referee {
         Ok(())
     }
 
-    /// Reads and rules on the reply of the side to move, and keeps the attempt. A reply that
-    /// overran the clock loses the game, whatever it says.
+    /// Keeps the reply of the side to move, and rules on it, or with the last vote on the attempt.
+    /// A reply that overran the clock loses the game, whatever it says.
     pub async fn rule_on_reply(
         &mut self,
         attempt: Attempt,
     ) -> Result<Result<(), Rejection>, Fault> {
-        let meant = self.read(&attempt);
+        let Some(by) = self.turn() else {
+            return Ok(Err(illegal(game_over())));
+        };
+        let Some((place, meant)) = self.keep(by, attempt) else {
+            return Ok(Ok(()));
+        };
         if let Ok(meant) = &meant {
             self.state.prepare(meant).await?;
         }
-        Ok(self.rule(attempt, meant))
+        Ok(self.rule(by, place, meant))
     }
 
     /// [`Self::rule_on_reply`] for a built-in game.
     pub fn submit(&mut self, attempt: Attempt) -> Result<(), Rejection> {
-        let meant = self.read(&attempt);
-        self.rule(attempt, meant)
+        let by = self.turn().ok_or_else(|| illegal(game_over()))?;
+        (self.keep(by, attempt)).map_or(Ok(()), |(place, meant)| self.rule(by, place, meant))
     }
 
-    /// The well-formed move that a reply means.
-    fn read(&self, attempt: &Attempt) -> Result<String, Rejection> {
-        match attempt.malformed {
-            true => Err(reply::no_move(self.state.as_ref())),
-            false => reply::read_as(self.reader, &attempt.reply, attempt.truncated, self.state()),
+    /// How the replies of the side to move are read.
+    fn reading(&self) -> &Reading {
+        &self.readings[usize::from(self.state.to_move() != self.round.color)]
+    }
+
+    /// Gives the place of the reply that decides the attempt, and the move that it means.
+    /// `None` if votes are still to come, or the game is lost without a ruling.
+    fn keep(&mut self, by: By, mut attempt: Attempt) -> Option<(usize, Result<String, Rejection>)> {
+        let read = |referee: &Self, attempt: &Attempt| {
+            (referee.reading()).read(referee.reader, attempt, referee.state())
+        };
+        (attempt.rejection, attempt.vote) = (None, None);
+        if attempt.earlier_messages > 0 && attempt.finish_reason.as_deref() == Some(CONTEXT_WINDOW)
+        {
+            self.rejected.push(attempt);
+            self.lose_turn(by, CONTEXT_WINDOW);
+            return None;
         }
+        let (votes, meant) = (self.reading().votes, read(self, &attempt));
+        attempt.vote = (votes > 1).then(|| Vote {
+            number: self.votes_cast() as u32 + 1,
+            answer: meant.clone().ok(),
+            decides: false,
+        });
+        self.rejected.push(attempt);
+        if self.votes_cast() > 0 {
+            return None;
+        }
+        if self.is_out_of_time() {
+            self.lose_turn(by, CLOCK);
+            return None;
+        }
+        let first = self.rejected.len() - votes;
+        if votes == 1 {
+            return Some((first, meant));
+        }
+        let answers: Vec<_> = (self.rejected[first..].iter())
+            .map(|reply| reply.vote.as_ref()?.answer.as_deref())
+            .collect();
+        let place = first + winning_vote(&answers, self.state());
+        self.rejected[place].vote.as_mut()?.decides = true;
+        Some((place, read(self, &self.rejected[place])))
+    }
+
+    /// Votes are asked for together, so an attempt takes as long as its slowest.
+    fn is_out_of_time(&self) -> bool {
+        let ms = (self.rejected.chunks(self.reading().votes))
+            .filter_map(|votes| votes.iter().map(|vote| vote.ms).max())
+            .fold(0, u64::saturating_add);
+        (self.limits.move_seconds).is_some_and(|seconds| ms as f64 > seconds * 1000.0)
     }
 
     fn rule(
         &mut self,
-        mut attempt: Attempt,
+        by: By,
+        place: usize,
         meant: Result<String, Rejection>,
     ) -> Result<(), Rejection> {
-        let by = self.turn().ok_or_else(|| illegal(game_over()))?;
-        attempt.rejection = None;
-        let ms = (self.rejected.iter()).fold(attempt.ms, |ms, other| ms.saturating_add(other.ms));
-        if (self.limits.move_seconds).is_some_and(|seconds| ms as f64 > seconds * 1000.0) {
-            self.rejected.push(attempt);
-            self.lose_turn(by, CLOCK);
-            return Ok(());
-        }
-        let played = meant.and_then(|meant| self.state.apply(&meant).map_err(illegal));
-        attempt.rejection = played.as_ref().err().cloned();
-        self.rejected.push(attempt);
-        match played {
+        match meant.and_then(|meant| self.state.apply(&meant).map_err(illegal)) {
             Ok(played) => {
                 self.close_turn(by, Some(played));
                 Ok(())
             }
             Err(rejection) => {
-                if (self.limits.attempts).is_some_and(|max| self.rejected.len() >= max as usize) {
+                self.rejected[place].rejection = Some(rejection.clone());
+                if (self.limits.attempts).is_some_and(|max| self.attempts_made() >= max as usize) {
                     let is_player = by == By::Player;
                     self.lose_turn(by, if is_player { FORFEIT } else { OPPONENT_FORFEIT });
                 }
@@ -267,6 +332,7 @@ impl Referee {
         let end = self.end()?;
         let outcome = match end.winner {
             _ if end.ending == FORFEIT => Outcome::Forfeit,
+            _ if end.ending == CONTEXT_WINDOW && !self.is_match => Outcome::Forfeit,
             _ if !self.is_match => Outcome::Answered,
             None => Outcome::Draw,
             winner if winner == self.round.color => Outcome::Win,

@@ -64,12 +64,15 @@ pub fn judge(rules: &dyn Rules, episode: &mut Episode) -> Result<(), Fault> {
     let turns = episode.turns_by(By::Player).count();
     let playable_at_first = (episode.turns_by(By::Player))
         .filter(|turn| turn.played.is_some() || !counts_the_clock)
-        .filter(|turn| (turn.attempts.first()).is_none_or(|first| first.rejection.is_none()))
+        .map(|turn| turn.attempts.iter().find(|attempt| attempt.decides()))
+        .filter(|first| first.is_none_or(|first| first.rejection.is_none()))
         .count();
     let replies = episode.attempts_by(By::Player).count();
     let truncated = (episode.attempts_by(By::Player))
-        .filter_map(|attempt| attempt.rejection.as_ref())
-        .filter(|rejection| rejection.kind == RejectionKind::Truncated)
+        .filter(|attempt| match &attempt.rejection {
+            Some(rejection) => rejection.kind == RejectionKind::Truncated,
+            None => attempt.truncated && !attempt.decides(),
+        })
         .count();
     let forfeited = episode.outcome == Outcome::Forfeit;
     let metrics = &mut episode.metrics;
@@ -166,7 +169,13 @@ fn moves_hash(episode: &Episode) -> Digest {
     for turn in &episode.turns {
         match &turn.played {
             Some(played) => parts.push(played),
-            None => parts.extend(turn.attempts.iter().map(|attempt| attempt.reply.as_str())),
+            None => parts.extend(turn.attempts.iter().flat_map(|attempt| {
+                let calls = attempt.tool_calls.iter().map(|call| &call.arguments);
+                [&attempt.reply]
+                    .into_iter()
+                    .chain(calls)
+                    .map(String::as_str)
+            })),
         }
     }
     Digest::of(parts)

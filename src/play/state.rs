@@ -4,7 +4,7 @@ use std::any::Any;
 use std::borrow::Cow;
 
 use async_trait::async_trait;
-use serde_json::{Map, Value};
+use serde_json::{Map, Value, json};
 
 use crate::base::{Fault, Rng};
 use crate::results::Color;
@@ -41,9 +41,20 @@ pub trait Notation {
         "move"
     }
 
+    /// The JSON schema of the value under [`Self::json_key`]. It shows no playable move.
+    fn json_schema(&self) -> Value {
+        json!({"type": "string", "description": self.form()})
+    }
+
     /// Whether two well-formed moves are spellings of one move, as in `Nf3 (g1f3)`.
     fn same_move(&self, first: &str, second: &str) -> bool {
         first == second
+    }
+
+    /// Whether two whole answers, such as two votes, name one move. [`Self::same_move`] may be
+    /// looser, since it judges a remark beside an answer.
+    fn same_choice(&self, first: &str, second: &str) -> bool {
+        self.same_move(first, second)
     }
 
     /// Puts each move that is written over several lines on one line.

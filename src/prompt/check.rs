@@ -4,14 +4,21 @@
 use serde_json::{Map, Value};
 
 use super::library::{Library, Template};
-use super::{BLOCKS, Prompt, Scene};
+use super::{ADDED_BLOCKS, BLOCKS, Prompt, Scene};
 use crate::base::{InputError, names};
 
 const OF_ALL_GAMES: [&str; 4] = ["vars", "round", "attempt", "rejection"];
 const OF_JINJA: [&str; 6] = ["self", "super", "loop", "caller", "varargs", "kwargs"];
 
-/// The message blocks of the prompt `main`; none when the whole file is the user message.
-pub fn blocks(library: &Library, main: &str) -> Result<Vec<&'static str>, InputError> {
+/// A block that has a meaning to evalrun, and where it was last written.
+pub struct Block {
+    pub name: &'static str,
+    pub file: String,
+    pub line: usize,
+}
+
+/// The blocks of the prompt `main`. It has no `user` when the whole file is the user message.
+pub fn blocks(library: &Library, main: &str) -> Result<Vec<Block>, InputError> {
     let templates = library.templates();
     let mut lineage: Vec<(String, &Template)> = Vec::new();
     let mut next = Some(main.to_owned());
@@ -27,24 +34,38 @@ pub fn blocks(library: &Library, main: &str) -> Result<Vec<&'static str>, InputE
     let Some(((_, root), variants)) = lineage.split_last() else {
         return Ok(Vec::new());
     };
-    let outer_blocks = &root.outline.outer_blocks;
-    let blocks: Vec<&str> = (BLOCKS.into_iter())
-        .filter(|block| outer_blocks.iter().any(|outer| outer.name == *block))
-        .collect();
-    if !outer_blocks.is_empty() {
-        check_sent(root, &BLOCKS)?;
-        if !blocks.contains(&"user") {
+    // Templates older than the added blocks may use their names for blocks inside a message.
+    let is_ordinary = |name: &str| lineage.iter().any(|(_, it)| it.outline.nests(name));
+    let added: Vec<&str> = (ADDED_BLOCKS.into_iter().filter(|it| !is_ordinary(it))).collect();
+    if !root.outline.outer_blocks.is_empty() {
+        check_sent(root, &[&BLOCKS[..], &added].concat())?;
+        if root.outline.outer_block("user").is_none() {
             return Err(InputError::new("the prompt has no `user` block")
                 .help("add {% block user %}...{% endblock %}")
                 .in_file(&root.found));
         }
     }
     let mut inherited: Vec<&str> = root.outline.blocks.iter().map(String::as_str).collect();
+    inherited.extend(
+        added
+            .iter()
+            .filter(|it| root.outline.outer_block(it).is_none()),
+    );
     for (_, variant) in variants.iter().rev() {
         check_sent(variant, &inherited)?;
         inherited.extend(variant.outline.blocks.iter().map(String::as_str));
     }
-    Ok(blocks)
+    let last_written = |name| {
+        lineage.iter().find_map(|(_, template)| {
+            let (file, line) = (
+                template.found.to_string(),
+                template.outline.outer_block(name)?.line,
+            );
+            Some(Block { name, file, line })
+        })
+    };
+    let sent = (BLOCKS.into_iter()).filter(|name| root.outline.outer_block(name).is_some());
+    Ok(sent.chain(added).filter_map(last_written).collect())
 }
 
 /// Checks that all of a template's text stands in one of the blocks that are sent.
@@ -95,7 +116,7 @@ impl Prompt {
                 .filter(|m| used.contains(&m.name))
             {
                 let root = mention.name.split('.').next().unwrap_or_default();
-                match check_variable(&mention.name, scene) {
+                match check_variable(mention.variable(), scene) {
                     // `round` is a variable of ours, whatever else has that name.
                     Err(_) if !OF_ALL_GAMES.contains(&root) && is_provided(root) => {}
                     Err(_) if root == "vars" && is_guarded(&mention.name) => {}

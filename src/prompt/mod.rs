@@ -1,7 +1,9 @@
-//! Prompts: minijinja templates with the blocks `system`, `user` and `retry`.
+//! Prompts: minijinja templates with the blocks `system`, `user` and `retry`, and perhaps
+//! `options`, `examples` and `prefill`.
 
 mod check;
 mod library;
+mod marks;
 mod nesting;
 mod outline;
 
@@ -12,12 +14,15 @@ use minijinja::value::Serde;
 use minijinja::{AutoEscape, Environment, UndefinedBehavior, syntax::SyntaxConfig};
 use serde_json::{Map, Value, json};
 
+use self::check::Block;
 pub use self::library::game_of;
 use self::library::{Library, Source};
 use crate::base::{InputError, Workspace};
 use crate::results::{Message, PromptRecord, Rejection, Role};
 
 const BLOCKS: [&str; 3] = ["system", "user", "retry"];
+/// Blocks that a variant may add, though the prompt that it extends has none of them.
+const ADDED_BLOCKS: [&str; 3] = ["options", "examples", "prefill"];
 /// Template instructions for one message; the shipped prompts take a few thousand at most.
 const FUEL: u64 = 2_000_000;
 const MAX_MESSAGE_BYTES: usize = 16 << 20;
@@ -27,13 +32,15 @@ const MAX_MESSAGE_BYTES: usize = 16 << 20;
 pub struct Scene<'a> {
     /// The game's variables.
     pub game: Map<String, Value>,
+    /// What `image()` shows.
+    pub position: String,
     pub vars: &'a Map<String, Value>,
     pub round: u32,
     pub attempt: u32,
 }
 
 impl Scene<'_> {
-    fn into_context(self, rejection: Option<&Rejection>) -> minijinja::Value {
+    fn into_context(self, rejection: Option<&Rejection>) -> Context {
         let mut variables = self.game;
         variables.insert("vars".into(), self.vars.clone().into());
         variables.insert("round".into(), self.round.into());
@@ -41,8 +48,16 @@ impl Scene<'_> {
         if let Some(rejection) = rejection {
             variables.insert("rejection".into(), json!(rejection));
         }
-        Serde(variables).into()
+        Context {
+            variables: Serde(variables).into(),
+            position: self.position,
+        }
     }
+}
+
+struct Context {
+    variables: minijinja::Value,
+    position: String,
 }
 
 /// A compiled prompt.
@@ -50,8 +65,8 @@ pub struct Prompt {
     name: String,
     /// The template that the prompt's name leads to.
     main: String,
-    /// The blocks that it has; none when the whole file is the user message.
-    blocks: Vec<&'static str>,
+    /// The blocks that it has; no `user` when the whole file is the user message.
+    blocks: Vec<Block>,
     environment: Environment<'static>,
     library: Arc<Library>,
 }
@@ -96,45 +111,82 @@ impl Prompt {
         }
     }
 
-    /// The messages that ask for a move.
+    /// The messages that begin a conversation, and ask for a move.
     pub fn ask(&self, scene: Scene<'_>) -> Result<Vec<Message>, InputError> {
         let context = scene.into_context(None);
-        let mut messages = Vec::new();
-        if self.blocks.contains(&"system") {
-            let content = self.render(&only("system"), &context)?;
-            messages.extend((!content.is_empty()).then_some(Message {
-                role: Role::System,
-                content,
-            }));
+        let system = self.message("system", Role::System, &context)?;
+        let mut messages = Vec::from_iter(system.filter(|it| !it.content.is_empty()));
+        if let Some(text) = self.render("examples", &context)? {
+            let examples = marks::examples(&text, &context.position);
+            messages.extend(examples.map_err(|error| self.in_block("examples", error))?);
         }
-        let content = match self.blocks.is_empty() {
-            true => self.render(&self.main, &context)?,
-            false => self.render(&only("user"), &context)?,
-        };
-        messages.push(self.user_message("user", content)?);
+        messages.push(self.user_message("user", &context)?);
         Ok(messages)
+    }
+
+    /// The message that asks for a later move in the same conversation.
+    pub fn ask_again(&self, scene: Scene<'_>) -> Result<Message, InputError> {
+        self.user_message("user", &scene.into_context(None))
     }
 
     /// The message that follows a rejected reply.
     pub fn retry(&self, scene: Scene<'_>, rejection: &Rejection) -> Result<Message, InputError> {
-        let content = match self.blocks.contains(&"retry") {
-            true => self.render(&only("retry"), &scene.into_context(Some(rejection)))?,
-            false => format!(
-                "That was not accepted: {}. Answer again.",
-                rejection.message
-            ),
-        };
-        self.user_message("retry", content)
+        if self.block("retry").is_some() {
+            return self.user_message("retry", &scene.into_context(Some(rejection)));
+        }
+        let cause = &rejection.message;
+        let content = format!("That was not accepted: {cause}. Answer again.");
+        Ok(Message::new(Role::User, content))
     }
 
-    fn user_message(&self, block: &str, content: String) -> Result<Message, InputError> {
-        if content.is_empty() {
-            return Err(InputError::new(format!("the `{block}` message is empty"))
-                .help("write what the model is to be asked")
-                .in_file(self.library.file_of(&self.main)));
+    /// The start of the reply, if the prompt gives one.
+    pub fn prefill(&self, scene: &Scene<'_>) -> Result<Option<String>, InputError> {
+        self.plain_text("prefill", scene)
+    }
+
+    /// The text of the `options` block, if it has any.
+    pub fn options(&self, scene: &Scene<'_>) -> Result<Option<String>, InputError> {
+        self.plain_text("options", scene)
+    }
+
+    /// Places an error where that block was last written.
+    pub fn in_block(&self, name: &str, error: InputError) -> InputError {
+        match self.block(name) {
+            Some(block) => error.in_file(&block.file).at_line(block.line),
+            None => error.in_file(self.library.file_of(&self.main)),
         }
-        let role = Role::User;
-        Ok(Message { role, content })
+    }
+
+    fn block(&self, name: &str) -> Option<&Block> {
+        self.blocks.iter().find(|block| block.name == name)
+    }
+
+    fn plain_text(&self, block: &str, scene: &Scene<'_>) -> Result<Option<String>, InputError> {
+        if self.block(block).is_none() {
+            return Ok(None);
+        }
+        let message = self.message(block, Role::Assistant, &scene.clone().into_context(None))?;
+        Ok((message.map(|it| it.content)).filter(|text| !text.is_empty()))
+    }
+
+    fn user_message(&self, block: &str, context: &Context) -> Result<Message, InputError> {
+        let message = self.message(block, Role::User, context)?;
+        (message.filter(|it| !it.pieces().is_empty())).ok_or_else(|| {
+            InputError::new(format!("the `{block}` message is empty"))
+                .help("write what the model is to be asked")
+                .in_file(self.library.file_of(&self.main))
+        })
+    }
+
+    fn message(
+        &self,
+        block: &str,
+        role: Role,
+        context: &Context,
+    ) -> Result<Option<Message>, InputError> {
+        let text = self.render(block, context)?;
+        let message = text.map(|text| marks::message(role, &text, &context.position));
+        (message.transpose()).map_err(|error| self.in_block(block, error))
     }
 
     fn compile(&mut self) -> Result<(), InputError> {
@@ -144,9 +196,11 @@ impl Prompt {
         self.blocks = check::blocks(&self.library, &self.main)?;
         // One block is rendered as a child that blanks the others, so that `extends`, `super()`
         // and what a file sets outside its blocks all work as they do in Jinja.
-        for block in self.blocks.clone() {
+        let names: Vec<&str> = self.blocks.iter().map(|block| block.name).collect();
+        let added = names.iter().filter(|name| ADDED_BLOCKS.contains(name));
+        for block in &names {
             let mut child = format!("{{% extends {} %}}", Value::from(self.main.as_str()));
-            for other in BLOCKS.iter().filter(|other| **other != block) {
+            for other in (BLOCKS.iter().chain(added.clone())).filter(|other| *other != block) {
                 child += &format!("{{% block {other} %}}{{% endblock %}}");
             }
             let added = self.environment.add_template_owned(only(block), child);
@@ -155,16 +209,26 @@ impl Prompt {
         Ok(())
     }
 
-    fn render(&self, template: &str, context: &minijinja::Value) -> Result<String, InputError> {
+    /// `None` if the prompt has no such block.
+    fn render(&self, block: &str, context: &Context) -> Result<Option<String>, InputError> {
+        let template = match self.block(block) {
+            Some(_) => only(block),
+            None if block == "user" => self.main.clone(),
+            None => return Ok(None),
+        };
         let mut text = Bounded(Vec::new());
-        (self.environment.get_template(template))
+        (self.environment.get_template(&template))
             .and_then(|template| {
-                template
-                    .render_captured_to(context.clone(), &mut text)
-                    .map(drop)
+                let mut done = template.render_captured_to(context.variables.clone(), &mut text)?;
+                if !ADDED_BLOCKS.contains(&block) {
+                    return Ok(());
+                }
+                // Jinja passes over a block that the root template lacks, so it is called by name.
+                text.0.clear();
+                done.with_state_mut(|state| state.render_block_to_write(block, &mut text))
             })
             .map_err(|error| self.explain(&error))?;
-        Ok(String::from_utf8_lossy(&text.0).trim().to_owned())
+        Ok(Some(String::from_utf8_lossy(&text.0).into_owned()))
     }
 
     /// The innermost error is the one that names the user's file and line.
@@ -228,7 +292,14 @@ fn environment(library: &Arc<Library>) -> Environment<'static> {
     environment.set_fuel(Some(FUEL));
     environment.set_debug(true);
     environment.set_syntax(syntax());
+    environment.set_unknown_method_callback(minijinja_contrib::pycompat::unknown_method_callback);
     environment.add_function(nesting::FUNCTION, nesting::checked);
+    if !library.uses_as_variable("role") {
+        environment.add_function("role", marks::role);
+    }
+    if !library.uses_as_variable("image") {
+        environment.add_function("image", marks::image);
+    }
     let names = Arc::clone(library);
     environment.set_path_join_callback(move |name, parent| names.resolve(name, parent).into());
     let texts = Arc::clone(library);
@@ -278,6 +349,7 @@ mod tests {
         let (game, vars) = (Map::new(), &Map::new());
         let asked = recorded.ask(Scene {
             game,
+            position: String::new(),
             vars,
             round: 7,
             attempt: 1,

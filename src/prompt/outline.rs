@@ -33,6 +33,15 @@ pub struct Mention {
     pub line: usize,
     /// Whether `is defined`, `default` or the like follows, so that it may be absent.
     pub is_guarded: bool,
+    pub is_called: bool,
+}
+
+impl Mention {
+    /// The name without the method that it calls: `fen` in `fen.split(" ")`.
+    pub fn variable(&self) -> &str {
+        let before_method = self.name.rsplit_once('.').filter(|_| self.is_called);
+        before_method.map_or(&self.name, |(variable, _)| variable)
+    }
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -64,6 +73,15 @@ impl Outline {
             outline.add_statement(&template, text, true);
         }
         Ok(outline)
+    }
+
+    /// Whether it has a block of this name inside another block, a macro or a capture.
+    pub fn nests(&self, name: &str) -> bool {
+        self.blocks.iter().any(|it| it == name) && self.outer_block(name).is_none()
+    }
+
+    pub fn outer_block(&self, name: &str) -> Option<&Placed> {
+        self.outer_blocks.iter().find(|block| block.name == name)
     }
 
     fn add_tokens(&mut self, tokens: &[(Token<'_>, Span)]) -> Result<(), InputError> {
@@ -221,5 +239,6 @@ fn mention(root: &str, span: Span, mut rest: &[(Token<'_>, Span)]) -> Mention {
         name,
         line,
         is_guarded,
+        is_called: matches!(rest, [(Token::ParenOpen, _), ..]),
     }
 }

@@ -43,7 +43,7 @@ pub struct Episode {
     pub final_position: String,
     /// How it ended for the player.
     pub outcome: Outcome,
-    /// Why it ended: `five`, `checkmate`, `move_cap`, `clock`, `opponent_forfeit`, ...
+    /// Why it ended: `five`, `checkmate`, `move_cap`, `clock`, `context_window`, `opponent_forfeit`, ...
     pub ending: String,
     /// The score; higher is better.
     pub score: f64,
@@ -107,7 +107,7 @@ pub enum Outcome {
     Loss,
     /// The player answered a position or a trial, well or badly.
     Answered,
-    /// The player used up its attempts on one move, or ran out of time in a position.
+    /// The player used up its attempts on one move, or ran out of time or context window in a position.
     Forfeit,
 }
 
@@ -149,8 +149,15 @@ pub struct Turn {
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Attempt {
-    /// The conversation that was sent.
+    /// The conversation that was sent, less its `earlier_messages`.
     pub messages: Vec<Message>,
+    /// In a conversation of a whole game: how many messages were sent before `messages`. They are
+    /// the first so many of the conversation of this side's previous attempt.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub earlier_messages: usize,
+    /// The start of the reply that the prompt gave. `reply` begins with it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub prefill: Option<String>,
     /// The reply's text.
     pub reply: String,
     /// Reasoning that came apart from the text. It is never read for a move.
@@ -178,7 +185,10 @@ pub struct Attempt {
     /// Whether the reply used exactly the requested cap of tokens, though it was reported as whole.
     #[serde(default, skip_serializing_if = "is_default")]
     pub at_token_cap: bool,
-    /// Why the reply gave no playable move; null when it gave one.
+    /// Its part in a vote, if the prompt sets `votes`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub vote: Option<Vote>,
+    /// Why the reply gave no playable move; null when it gave one, or was a vote that did not decide.
     pub rejection: Option<Rejection>,
     /// What the reply took.
     pub usage: Usage,
@@ -188,6 +198,17 @@ pub struct Attempt {
 }
 
 impl Attempt {
+    /// Whether the referee ruled on this reply. Of the votes of an attempt, it rules on one.
+    pub fn decides(&self) -> bool {
+        self.vote.as_ref().is_none_or(|vote| vote.decides)
+    }
+
+    /// Turns the conversation of this side's previous attempt into all that this attempt was sent.
+    pub fn extend_conversation(&self, conversation: &mut Vec<Message>) {
+        conversation.truncate(self.earlier_messages);
+        conversation.extend_from_slice(&self.messages);
+    }
+
     /// A reply that was made elsewhere, so that its tokens and cost are unknown.
     pub(crate) fn unmetered(reply: &str, ms: u32) -> Self {
         Self {
@@ -203,6 +224,19 @@ impl Attempt {
             ..Self::default()
         }
     }
+}
+
+/// One of several replies to the same request.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Vote {
+    /// Its place among them, from 1.
+    pub number: u32,
+    /// The move that it names, legal or not; null when none could be read.
+    pub answer: Option<String>,
+    /// Whether the referee ruled on it: it is the first for the winning move, or the first of all
+    /// when none could be read.
+    pub decides: bool,
 }
 
 /// A model's call of a tool.
@@ -225,6 +259,62 @@ pub struct Message {
     pub role: Role,
     /// The text.
     pub content: String,
+    /// The images among the text.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub images: Vec<Image>,
+    /// The calls of a reply that is sent back.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub tool_calls: Vec<ToolCall>,
+    /// The calls of the message before, if this one is sent as their result.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub tool_call_ids: Vec<String>,
+}
+
+/// A stretch of a message.
+pub(crate) enum Piece<'a> {
+    Text(&'a str),
+    /// The image of this position.
+    Image(&'a str),
+}
+
+impl Message {
+    pub(crate) fn new(role: Role, content: String) -> Self {
+        Self {
+            role,
+            content,
+            images: Vec::new(),
+            tool_calls: Vec::new(),
+            tool_call_ids: Vec::new(),
+        }
+    }
+
+    pub(crate) fn is_only_text(&self) -> bool {
+        self.images.is_empty() && self.tool_calls.is_empty() && self.tool_call_ids.is_empty()
+    }
+
+    /// Its texts and images in order, less any blank text, which APIs refuse.
+    pub(crate) fn pieces(&self) -> Vec<Piece<'_>> {
+        let (mut pieces, mut start) = (Vec::new(), 0);
+        for image in &self.images {
+            let end = self.content.floor_char_boundary(image.at).max(start);
+            pieces.push(Piece::Text(&self.content[start..end]));
+            pieces.push(Piece::Image(&image.position));
+            start = end;
+        }
+        pieces.push(Piece::Text(&self.content[start..]));
+        pieces.retain(|piece| !matches!(piece, Piece::Text(text) if text.trim().is_empty()));
+        pieces
+    }
+}
+
+/// A picture of the board, which the task's game can draw again.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Image {
+    /// How many bytes of the message's `content`, in UTF-8, come before it.
+    pub at: usize,
+    /// The position that it shows, written as an episode's `start` is.
+    pub position: String,
 }
 
 /// Who says a message.
@@ -234,9 +324,9 @@ pub struct Message {
 pub enum Role {
     /// The prompt's `system` block.
     System,
-    /// The prompt's `user` or `retry` block.
+    /// The prompt's `user` or `retry` block, or the question of an example.
     User,
-    /// A rejected reply.
+    /// An earlier reply, or the answer of an example.
     Assistant,
 }
 

@@ -4,6 +4,7 @@ mod baseline;
 mod episode;
 mod folder;
 mod metrics;
+mod prompt_options;
 mod run;
 pub(crate) mod schema;
 mod sequence;
@@ -13,12 +14,15 @@ mod usage;
 
 pub use baseline::Conditions;
 pub(crate) use baseline::{Baseline, BaselineRow};
+pub(crate) use episode::Piece;
 pub use episode::{
-    Attempt, By, Color, Episode, Message, Outcome, Rejection, RejectionKind, Role, ToolCall, Turn,
+    Attempt, By, Color, Episode, Image, Message, Outcome, Rejection, RejectionKind, Role, ToolCall,
+    Turn, Vote,
 };
 pub use folder::read_episodes;
 pub(crate) use folder::{EPISODES_FILE, Lines, RUN_FILE, run_file, run_folder};
 pub use metrics::{Metric, Metrics};
+pub use prompt_options::{AnswerForm, Conversation, PromptOptions};
 pub use run::{
     CaseResult, FORMAT, FaultRecord, GateOverrides, Rejections, Row, Run, Shard, Status,
 };

@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::{Digest, Metric, Row, is_default};
+use super::{Digest, Metric, PromptOptions, Row, is_default};
 use crate::base::files;
 
 /// The resolved suite.
@@ -166,6 +166,9 @@ pub struct TaskRecord {
     pub attempts: u32,
     /// The prompts; each is a row for each model.
     pub prompts: Vec<String>,
+    /// The options of the prompts that set any, the opponent's included, by the prompt's name.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub(crate) prompt_options: BTreeMap<String, PromptOptions>,
     /// What the templates get as `vars`.
     pub vars: Map<String, Value>,
     /// The opponent, when it is a model.
@@ -195,6 +198,18 @@ impl TaskRecord {
     /// The metrics that the gate tests.
     pub(crate) fn gated_metrics(&self) -> impl Iterator<Item = &Metric> {
         (self.metrics.iter()).filter(|metric| self.gate.metrics.contains(&metric.name))
+    }
+
+    /// The options of one of its prompts.
+    pub fn options_of(&self, prompt: &str) -> &PromptOptions {
+        static DEFAULT: PromptOptions = PromptOptions::DEFAULT;
+        self.prompt_options.get(prompt).unwrap_or(&DEFAULT)
+    }
+
+    /// The options of the player's prompt and of the opponent's.
+    pub(crate) fn options_of_sides(&self, player_prompt: Option<&str>) -> [&PromptOptions; 2] {
+        let opponent = self.opponent_prompt();
+        [player_prompt, opponent.as_deref()].map(|name| self.options_of(name.unwrap_or_default()))
     }
 
     /// The prompt of the opponent, when that is a model.

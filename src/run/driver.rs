@@ -1,12 +1,14 @@
 //! Drives one episode of a run: with the journal's steps where it has them, and else with new ones.
 
+use futures_util::future::join_all;
+
 use super::episode::{Need, OpenEpisode, Question};
 use super::error::EpisodeError;
 use super::events::Event;
 use super::journal::{EpisodeId, Line};
 use super::models::Models;
 use super::recorder::Recorder;
-use super::steps::{SavedSteps, next_move_key, next_reply_key};
+use super::steps::{SavedSteps, Step, next_move_key};
 use crate::results::Attempt;
 
 pub struct Driver {
@@ -32,13 +34,15 @@ impl Driver {
     pub async fn play(&self, started: &mut Started) -> Result<(), EpisodeError> {
         let Started { episode, id, saved } = started;
         loop {
-            self.recorder.listeners.emit(&Event::Advanced(episode));
+            if episode.referee().votes_cast() == 0 {
+                self.recorder.listeners.emit(&Event::Advanced(episode));
+            }
             match episode.need()? {
                 None => return Ok(()),
                 Some(Need::Reply(mut question)) => {
                     let reply = match saved.take_reply(episode.referee(), &mut question) {
                         Some(reply) => reply,
-                        None => self.ask(*id, episode, &question).await?,
+                        None => self.ask_votes(*id, episode, &question, saved).await?,
                     };
                     episode.take_reply(question, reply).await?;
                 }
@@ -61,6 +65,32 @@ impl Driver {
         (self.recorder).finished(started.id, &judged.ok_or(EpisodeError::RunStopped)?)
     }
 
+    /// Asks the question together with the later votes of its attempt, whose replies wait in `saved`.
+    /// If one request fails, all the replies wait there, so that none is bought again.
+    async fn ask_votes(
+        &self,
+        id: EpisodeId,
+        episode: &OpenEpisode,
+        question: &Question,
+        saved: &mut SavedSteps,
+    ) -> Result<Attempt, EpisodeError> {
+        let later: Vec<_> = (question.later_votes().filter(|it| !saved.has(it.key()))).collect();
+        if later.is_empty() {
+            return self.ask(id, episode, question).await;
+        }
+        let votes: Vec<&Question> = [question].into_iter().chain(&later).collect();
+        let requests: Vec<_> = (votes.iter().map(|vote| self.ask(id, episode, vote))).collect();
+        let (by, mut failure) = (question.by, None);
+        for (reply, vote) in join_all(requests).await.into_iter().zip(votes) {
+            match reply {
+                Ok(attempt) => saved.add(Some(vote.key()), Step::Reply { by, attempt }),
+                Err(error) => failure = failure.or(Some(error)),
+            }
+        }
+        failure.map_or(Ok(()), Err)?;
+        (saved.take_keyed_reply(question.key())).ok_or(EpisodeError::NoSavedReply)
+    }
+
     async fn ask(
         &self,
         id: EpisodeId,
@@ -68,7 +98,7 @@ impl Driver {
         question: &Question,
     ) -> Result<Attempt, EpisodeError> {
         let answer = self.models.ask(episode, question).await?;
-        let key = next_reply_key(episode.referee(), &question.messages);
+        let key = question.key();
         let line = Line::of_reply(id, key, question.by, &answer.attempt, &question.messages);
         let recorded = self.recorder.reply(&line).await;
         self.models.cache(&answer);

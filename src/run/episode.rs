@@ -5,13 +5,19 @@
 
 use std::sync::Arc;
 
-use serde_json::Value;
 use tokio_util::sync::CancellationToken;
 
+use super::conversation::History;
+use super::question::Pngs;
+pub use super::question::Question;
 use super::retry;
-use crate::base::{Fault, compute};
+use super::steps::Place;
+use crate::base::{Fault, InputError, compute};
 use crate::play::{self, Case, Illegal, Limits, Referee, Round};
-use crate::results::{Attempt, By, Episode, Message, TaskRecord, schema};
+use crate::prompt::{Prompt, Scene};
+use crate::results::{
+    AnswerForm, Attempt, By, Conversation, Episode, PromptOptions, TaskRecord, schema,
+};
 use crate::suite::{ModelSeat, Plan, PlannedRow, Task, scene};
 
 /// One episode of a plan, before it starts.
@@ -37,23 +43,11 @@ impl Job {
 }
 
 /// What an episode needs in order to go on.
+#[allow(clippy::large_enum_variant)]
 pub enum Need {
     Reply(Question),
     /// A move for a side that no model plays.
     Move(By),
-}
-
-/// What a model is to be asked.
-pub struct Question {
-    pub by: By,
-    /// The model's place in the plan.
-    pub model: usize,
-    pub messages: Vec<Message>,
-    /// Whether it follows a rejected reply.
-    pub is_retry: bool,
-    pub reply_schema: Option<Value>,
-    /// Names the case, round, turn and attempt, so that ten samples are not one sample ten times.
-    pub scope: String,
 }
 
 pub struct OpenEpisode {
@@ -61,6 +55,8 @@ pub struct OpenEpisode {
     row: usize,
     case_index: u32,
     referee: Referee,
+    /// The player's and the opponent's.
+    pngs: [Pngs; 2],
 }
 
 impl OpenEpisode {
@@ -69,11 +65,15 @@ impl OpenEpisode {
         let task = plan.rows[job.row].task;
         let rules = plan.tasks[task].rules.as_ref();
         let limits = Limits::of(rules, Some(plan.record.tasks[task].attempts));
+        let options =
+            plan.record.tasks[task].options_of_sides(plan.rows[job.row].key.prompt.as_deref());
+        let referee = Referee::open(rules, job.case, job.round, limits).await?;
         Ok(Self {
             plan: Arc::clone(plan),
             row: job.row,
             case_index: job.case_index,
-            referee: (Referee::open(rules, job.case, job.round, limits).await?).with_reader(reader),
+            referee: referee.with_reader(reader).with_options(options)?,
+            pngs: Default::default(),
         })
     }
 
@@ -96,26 +96,15 @@ impl OpenEpisode {
             Some(By::Player) => (By::Player, &self.row().player),
             Some(by) => (by, &self.task().opponent),
         };
-        let Some(seat) = seat else {
-            return Ok(Some(Need::Move(by)));
-        };
-        let referee = &self.referee;
-        let (case, round) = (&referee.case().id, referee.round().number);
-        let (turn, attempt) = (referee.turns().len(), referee.rejected().len());
-        Ok(Some(Need::Reply(Question {
-            by,
-            model: seat.model,
-            messages: self.conversation(seat)?,
-            is_retry: attempt > 0,
-            reply_schema: self.task().game.reply_schema(),
-            scope: format!("{} {case} {round} {turn} {attempt}", self.record().game),
-        })))
+        Ok(Some(match seat {
+            Some(seat) => Need::Reply(self.question(by, seat)?),
+            None => Need::Move(by),
+        }))
     }
 
     pub async fn take_reply(&mut self, question: Question, reply: Attempt) -> Result<(), Fault> {
-        let messages = question.messages;
         // The referee keeps a rejection with its attempt, and counts it.
-        let _ = (self.referee.rule_on_reply(Attempt { messages, ..reply })).await?;
+        let _ = (self.referee.rule_on_reply(question.into_attempt(reply))).await?;
         Ok(())
     }
 
@@ -167,15 +156,60 @@ impl OpenEpisode {
         &self.plan.record.tasks[self.row().task]
     }
 
-    /// Each move is a new conversation. After a rejection it goes on with the reply and `retry`.
-    fn conversation(&self, seat: &ModelSeat) -> Result<Vec<Message>, Fault> {
-        let scene = scene(self.record(), &self.referee);
-        let rejected = self.referee.rejected();
-        let rendered = match rejected.last().and_then(|last| last.rejection.as_ref()) {
-            None => seat.prompt.ask(scene),
-            Some(rejection) => (seat.prompt.retry(scene, rejection))
-                .map(|message| retry::conversation(rejected, message)),
+    fn question(&self, by: By, seat: &ModelSeat) -> Result<Question, Fault> {
+        let (record, task, referee) = (self.record(), self.task(), &self.referee);
+        let (options, scene) = (
+            record.options_of(seat.prompt.name()),
+            scene(record, referee),
+        );
+        let fault = |error: InputError| Fault(error.to_string());
+        let prefill = seat.prompt.prefill(&scene).map_err(fault)?;
+        let history = (self.history(by, &seat.prompt, options, scene)).map_err(fault)?;
+        let pngs = &self.pngs[usize::from(by != By::Player)];
+        let (case, round) = (&referee.case().id, referee.round().number);
+        let question = Question {
+            by,
+            model: seat.model,
+            is_retry: referee.attempts_made() > 0 || history.earlier > 0,
+            scope: String::new(),
+            round_name: format!("{} {case} {round}", record.game),
+            place: Place {
+                turn: referee.turns().len(),
+                attempt: referee.attempts_made(),
+                vote: 0,
+            },
+            options: options.clone(),
+            pngs: pngs.of(&history.messages, task.rules.as_ref())?,
+            messages: history.messages,
+            earlier: history.earlier,
+            echoes: history.echoes,
+            prefill,
+            reply_schema: task.reply_schema(options, referee.state()),
+            tool: Task::tool(options, referee.state()),
         };
-        rendered.map_err(|error| Fault(error.to_string()))
+        Ok(question.for_vote(referee.votes_cast()))
+    }
+
+    /// A conversation goes on from the side's replies in this move, or in the whole game.
+    fn history(
+        &self,
+        by: By,
+        prompt: &Prompt,
+        options: &PromptOptions,
+        scene: Scene<'_>,
+    ) -> Result<History, InputError> {
+        let is_game = options.conversation == Conversation::Game;
+        let turns = (self.referee.turns().iter()).filter(|turn| is_game && turn.by == by);
+        let replies = (turns.flat_map(|turn| &turn.attempts)).chain(self.referee.rejected());
+        let replies: Vec<&Attempt> = replies.filter(|reply| reply.decides()).collect();
+        let next = match replies.last().map(|last| &last.rejection) {
+            None => return Ok(History::new(prompt.ask(scene)?)),
+            Some(None) => prompt.ask_again(scene)?,
+            Some(Some(rejection)) => prompt.retry(scene, rejection)?,
+        };
+        Ok(match is_game {
+            true => History::of_game(&replies, next),
+            false => retry::conversation(&replies, next, options.answer == AnswerForm::Tool),
+        })
     }
 }

@@ -2,6 +2,7 @@
 
 mod budget;
 mod changes;
+mod conversation;
 mod driver;
 mod episode;
 mod error;
@@ -15,6 +16,7 @@ mod models;
 mod open_files;
 mod options;
 mod progress;
+mod question;
 mod queue;
 mod recorder;
 mod rescore;

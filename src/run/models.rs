@@ -13,7 +13,7 @@ use super::journal::EpisodeId;
 use super::options::Options;
 use super::{open_files, retry};
 use crate::base::{Fault, InputError};
-use crate::model::{Cache, Claim, Client, ClientOptions, Pools, Request, RequestError};
+use crate::model::{Cache, Claim, Client, ClientOptions, Pools, RequestError};
 use crate::results::{Attempt, By};
 use crate::suite::Plan;
 
@@ -101,7 +101,7 @@ impl Models {
         let episode = EpisodeId::of_open(episode);
         // An episode that waits must hold no claim that an older one may need.
         self.ledger.wait_for_turn(episode).await;
-        let request = &Request::new(&question.messages, question.reply_schema.as_ref());
+        let request = &question.request();
         let claim = match &self.cache {
             Some(cache) => Some(
                 cache

@@ -12,11 +12,11 @@ use futures_util::FutureExt;
 use super::episode::{Job, Need, OpenEpisode};
 use super::journal::{self, EpisodeId, JOURNAL_FILE, Line, row_id};
 use super::log::Log;
-use super::steps::{SavedSteps, Step, move_key, reply_key};
+use super::steps::{Place, SavedSteps, Step, move_key, reply_key};
 use super::totals::key_of;
 use super::{changes, folder, planned_run};
 use crate::base::{Digest, InputError, files};
-use crate::results::{Attempt, By, Run, Turn, read_episodes};
+use crate::results::{Attempt, By, PromptOptions, Run, Turn, read_episodes};
 use crate::suite::Plan;
 
 /// Fills the folder `out` from the run `source`, which lies in `folder`. May give a warning.
@@ -99,12 +99,15 @@ impl Copier {
         folder: &Path,
         same_plan: Option<&Arc<Plan>>,
     ) -> Result<Option<String>, InputError> {
-        let mut finished = HashSet::new();
+        let (mut finished, plain) = (HashSet::new(), PromptOptions::default());
         for episode in read_episodes(folder)? {
             let episode = episode?;
             let id = EpisodeId::of(&episode);
             if finished.insert(id) && self.targets.contains_key(&id.row) {
-                self.copy_turns(id, &episode.start, &episode.turns)?;
+                let task = source.suite.task(&episode.task);
+                let options = task.map(|it| it.options_of_sides(episode.prompt.as_deref()));
+                let options = options.unwrap_or([&plain; 2]);
+                self.copy_turns(id, &episode.start, &episode.turns, options)?;
             }
         }
         let mut unkeyed = HashMap::<_, SavedSteps>::new();
@@ -127,20 +130,36 @@ impl Copier {
                 .now_or_never()
                 .flatten()
             {
-                self.copy_turns(id, &start, &turns)?;
+                self.copy_turns(id, &start, &turns, [&plain; 2])?;
             }
         }
         Ok(None)
     }
 
-    fn copy_turns(&self, id: EpisodeId, start: &str, turns: &[Turn]) -> Result<(), InputError> {
+    /// `options` are those of the prompts that the player and the opponent answered.
+    fn copy_turns(
+        &self,
+        id: EpisodeId,
+        start: &str,
+        turns: &[Turn],
+        options: [&PromptOptions; 2],
+    ) -> Result<(), InputError> {
+        let mut conversations = [Vec::new(), Vec::new()];
         for (number, turn) in turns.iter().enumerate() {
+            let side = usize::from(turn.by != By::Player);
+            let (options, messages) = (options[side], &mut conversations[side]);
+            let votes = options.votes.max(1) as usize;
             for (index, attempt) in turn.attempts.iter().enumerate() {
+                attempt.extend_conversation(messages);
+                let place = Place {
+                    turn: number,
+                    attempt: index / votes,
+                    vote: index % votes,
+                };
+                let key = reply_key(place, options, messages, attempt.prefill.as_deref());
                 let mut reply = attempt.clone();
-                let messages = std::mem::take(&mut reply.messages);
-                let key = reply_key(number, index, &messages);
-                reply.rejection = None;
-                self.append(Line::of_reply(id, key, turn.by, reply, &messages))?;
+                (reply.messages, reply.rejection, reply.vote) = (Vec::new(), None, None);
+                self.append(Line::of_reply(id, key, turn.by, reply, messages))?;
             }
             let is_built_in = turn.by == By::Opponent && turn.attempts.is_empty();
             if let Some(played) = turn.played.clone().filter(|_| is_built_in) {

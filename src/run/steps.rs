@@ -4,12 +4,13 @@
 use std::collections::{HashMap, VecDeque};
 
 use serde::{Deserialize, Serialize};
+use serde_json::json;
 
 use super::episode::Question;
 use super::retry;
 use crate::base::Digest;
 use crate::play::Referee;
-use crate::results::{Attempt, By, Message, Turn};
+use crate::results::{AnswerForm, Attempt, By, Conversation, Message, PromptOptions, Turn};
 
 /// One step of an episode. A reply's messages are left out, since they can be rendered again.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -19,22 +20,53 @@ pub enum Step<A = Attempt> {
     Move(String),
 }
 
-/// The key of the reply to `messages`, after so many turns and so many attempts at the next.
-pub fn reply_key(turns: usize, attempts: usize, messages: &[Message]) -> Digest {
-    let place = format!("reply {turns} {attempts}");
+impl Step {
+    fn into_reply(self) -> Option<Attempt> {
+        match self {
+            Self::Reply { attempt, .. } => Some(attempt),
+            Self::Move(_) => None,
+        }
+    }
+}
+
+/// Which request of an episode is meant. Each number counts from 0.
+#[derive(Debug, Clone, Copy)]
+pub struct Place {
+    pub turn: usize,
+    pub attempt: usize,
+    pub vote: usize,
+}
+
+/// The key of the reply to a whole conversation. Only what a request holds beyond text adds to it,
+/// so that the keys in older journals still match.
+pub fn reply_key(
+    place: Place,
+    options: &PromptOptions,
+    messages: &[Message],
+    prefill: Option<&str>,
+) -> Digest {
+    let mut request = format!("reply {} {}", place.turn, place.attempt);
+    let kind = (place.vote, options.conversation, options.answer, prefill);
+    if kind != (0, Conversation::Move, AnswerForm::Text, None) {
+        request += &json!(kind).to_string();
+    }
+    for (index, message) in messages
+        .iter()
+        .enumerate()
+        .filter(|(_, it)| !it.is_only_text())
+    {
+        let more = (&message.images, &message.tool_calls, &message.tool_call_ids);
+        request += &json!([index, more]).to_string();
+    }
     let roles: String = messages.iter().map(|it| it.role.to_string()).collect();
     let texts = messages.iter().map(|message| &message.content);
-    Digest::of([&place, &roles].into_iter().chain(texts))
+    Digest::of([&request, &roles].into_iter().chain(texts))
 }
 
 /// The key of the built-in move that follows `turns`.
 pub fn move_key(start: &str, turns: &[Turn]) -> Digest {
     let moves = turns.iter().filter_map(|turn| turn.played.as_deref());
     Digest::of(["move", start].into_iter().chain(moves))
-}
-
-pub fn next_reply_key(referee: &Referee, messages: &[Message]) -> Digest {
-    reply_key(referee.turns().len(), referee.rejected().len(), messages)
 }
 
 pub fn next_move_key(referee: &Referee) -> Digest {
@@ -68,23 +100,33 @@ impl SavedSteps {
         if self.keyed.is_empty() && self.unkeyed.is_empty() {
             return None;
         }
+        let options = &question.options;
+        if (options.conversation, options.answer, options.votes)
+            != (Conversation::Move, AnswerForm::Text, 1)
+        {
+            return self.take_keyed_reply(question.key());
+        }
         let uncut = match (referee.rejected().last(), question.messages.last()) {
             (Some(last), Some(retry)) => retry::uncut_conversation(last, retry.clone()),
             _ => question.messages.clone(),
         };
         let fits = |step: &Step| matches!(step, Step::Reply { by, .. } if *by == question.by);
         let unkeyed = self.take_unkeyed(fits);
-        let step = match unkeyed.or_else(|| self.keyed.remove(&next_reply_key(referee, &uncut))) {
+        match unkeyed.or_else(|| self.keyed.remove(&question.key_with(&uncut))) {
             Some(step) => {
                 question.messages = uncut;
-                step
+                step.into_reply()
             }
-            None => (self.keyed).remove(&next_reply_key(referee, &question.messages))?,
-        };
-        match step {
-            Step::Reply { attempt, .. } => Some(attempt),
-            Step::Move(_) => None,
+            None => self.take_keyed_reply(question.key()),
         }
+    }
+
+    pub fn take_keyed_reply(&mut self, key: Digest) -> Option<Attempt> {
+        self.keyed.remove(&key)?.into_reply()
+    }
+
+    pub fn has(&self, key: Digest) -> bool {
+        self.keyed.contains_key(&key)
     }
 
     pub fn take_move(&mut self, referee: &Referee) -> Option<String> {

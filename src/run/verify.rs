@@ -167,7 +167,8 @@ async fn check_episode(
     let is_from_arena = task.attempts == UNLIMITED_ATTEMPTS;
     let limits = Limits::of(rules, (!is_from_arena).then_some(task.attempts));
     let referee = (Referee::open(rules, case, round, limits).await).map_err(|fault| fault.0)?;
-    let mut referee = referee.with_reader(reader);
+    let referee = referee.with_options(task.options_of_sides(episode.prompt.as_deref()));
+    let mut referee = referee.map_err(|fault| fault.0)?.with_reader(reader);
     let mut notes = Vec::new();
     for (index, turn) in episode.turns.iter().enumerate().skip(opening) {
         let is_model = match turn.by {

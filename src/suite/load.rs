@@ -113,7 +113,11 @@ async fn build(
         }
         count_episodes(&mut task_record, &mut task);
         episodes += task.episodes * row_count;
-        (preview::check_prompts(&task_record, &task).await).map_err(place)?;
+        let needs = (preview::check_prompts(&mut task_record, &task).await).map_err(place)?;
+        if purpose == Purpose::Running {
+            let seats = new_rows.iter().flat_map(|row| &row.player);
+            (needs.check(seats.chain(&task.opponent), &roster.models)).map_err(place)?;
+        }
         rows.extend(new_rows);
         record.tasks.push(task_record);
         tasks.push(task);

@@ -9,6 +9,7 @@ mod load;
 mod matrix;
 mod plan;
 mod preview;
+mod prompt_options;
 mod recorded;
 mod roster;
 mod schema;

@@ -2,11 +2,15 @@
 
 use std::sync::Arc;
 
+use serde_json::Value;
+
 use crate::base::{Digest, Fault, Seed};
-use crate::model::ModelSpec;
-use crate::play::{Case, Game, MoveEstimate, Referee, RowKey, Rules, Seat};
+use crate::model::{ModelSpec, Tool};
+use crate::play::{
+    Case, Game, MoveEstimate, Referee, RowKey, Rules, Seat, State, TOOL_NAME, answer_schema,
+};
 use crate::prompt::Prompt;
-use crate::results::SuiteRecord;
+use crate::results::{AnswerForm, PromptOptions, SuiteRecord};
 
 const RANDOM: &str = "random";
 
@@ -71,6 +75,23 @@ impl Task {
         self.game
             .choose(seat, referee.case(), referee.state(), seed)
             .await
+    }
+
+    /// The schema that a request binds its reply to.
+    pub fn reply_schema(&self, options: &PromptOptions, state: &dyn State) -> Option<Value> {
+        match options.answer {
+            AnswerForm::Json => Some(answer_schema(state)),
+            _ => self.game.reply_schema(),
+        }
+    }
+
+    /// The tool that a request offers.
+    pub fn tool(options: &PromptOptions, state: &dyn State) -> Option<Tool> {
+        (options.answer == AnswerForm::Tool).then(|| Tool {
+            name: TOOL_NAME.to_owned(),
+            description: format!("Plays your {}.", state.json_key()),
+            parameters: answer_schema(state),
+        })
     }
 
     pub fn random_move(&self, referee: &Referee) -> Result<String, Fault> {

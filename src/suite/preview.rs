@@ -1,10 +1,15 @@
 //! Renders a task's prompts with no model: to check them, to show them and to price them.
 
-use super::{Plan, Task};
+use std::collections::HashMap;
+
+use serde_json::Value;
+
+use super::{ModelSeat, Plan, PlannedModel, Task, prompt_options};
 use crate::base::InputError;
+use crate::model::{Features, Tool};
 use crate::play::{Case, Limits, Referee, Round, reply};
 use crate::prompt::{Prompt, Scene};
-use crate::results::{By, Message, TaskRecord};
+use crate::results::{By, Conversation, Message, PromptOptions, Role, TaskRecord};
 
 /// Several positions are rendered, since a template may branch on the colour or the moves so far.
 const CHECKED_CASES: usize = 2;
@@ -14,6 +19,49 @@ const CHECKED_MOVES: usize = 4;
 pub struct Preview {
     pub messages: Vec<Message>,
     pub retry: Message,
+    pub prefill: Option<String>,
+    pub reply_schema: Option<Value>,
+    pub tool: Option<Tool>,
+}
+
+impl Preview {
+    /// The positions of its images.
+    pub fn images(&self) -> impl Iterator<Item = &str> {
+        let messages = self.messages.iter().chain([&self.retry]);
+        (messages.flat_map(|message| &message.images)).map(|image| image.position.as_str())
+    }
+}
+
+/// What the requests of each of a task's prompts hold, by the prompt's name.
+#[derive(Default)]
+pub struct Needs(HashMap<String, Features>);
+
+impl Needs {
+    /// Refuses a model that cannot serve its prompt.
+    pub fn check<'s>(
+        &self,
+        seats: impl Iterator<Item = &'s ModelSeat>,
+        models: &[PlannedModel],
+    ) -> Result<(), InputError> {
+        for ModelSeat { model, prompt } in seats {
+            let features = self.0.get(prompt.name()).copied().unwrap_or_default();
+            (models[*model].spec.check_features(features)).map_err(|mut error| {
+                error.message = format!("with the prompt {}, {}", prompt.name(), error.message);
+                error
+            })?;
+        }
+        Ok(())
+    }
+
+    fn add(&mut self, prompt: &Prompt, options: &PromptOptions, preview: &Preview) {
+        let features = self.0.entry(prompt.name().to_owned()).or_default();
+        let has_examples = preview.messages.iter().any(|it| it.role == Role::Assistant);
+        features.turns |= has_examples || options.conversation == Conversation::Game;
+        features.image |= preview.images().next().is_some();
+        features.tool |= preview.tool.is_some();
+        features.reply_schema |= preview.reply_schema.is_some();
+        features.prefill |= preview.prefill.is_some();
+    }
 }
 
 impl Plan {
@@ -37,15 +85,20 @@ impl Plan {
             (referee.rule_on_move(&chosen?).await?)
                 .map_err(|illegal| InputError::new(illegal.0))?;
         }
-        (referee.turn().map(|_| render(prompt, record, &referee))).transpose()
+        (referee
+            .turn()
+            .map(|_| render(prompt, record, task, &referee)))
+        .transpose()
     }
 }
 
 /// Checks the variables of every prompt of a task, and renders each in a few positions.
-pub async fn check_prompts(record: &TaskRecord, task: &Task) -> Result<(), InputError> {
+/// Their options go into the record.
+pub async fn check_prompts(record: &mut TaskRecord, task: &Task) -> Result<Needs, InputError> {
     let opponent = task.opponent.iter().map(|seat| &seat.prompt);
     let prompts: Vec<_> = task.prompts.iter().chain(opponent).collect();
-    let mut variables_are_checked = false;
+    let (mut variables_are_checked, mut needs) = (false, Needs::default());
+    record.prompt_options.clear();
     for case in task.cases().take(CHECKED_CASES) {
         let Some(&round) = case.rounds.first() else {
             continue;
@@ -61,7 +114,9 @@ pub async fn check_prompts(record: &TaskRecord, task: &Task) -> Result<(), Input
                     prompt.check_variables(&scene(record, &referee))?;
                     check_essentials(prompt, task, scene(record, &referee))?;
                 }
-                render(prompt, record, &referee)?;
+                record_options(prompt, record, &referee, !variables_are_checked)?;
+                let preview = render(prompt, record, task, &referee)?;
+                needs.add(prompt, record.options_of(prompt.name()), &preview);
             }
             variables_are_checked = true;
             let Ok(chosen) = task.random_move(&referee) else {
@@ -73,6 +128,35 @@ pub async fn check_prompts(record: &TaskRecord, task: &Task) -> Result<(), Input
             }
         }
     }
+    Ok(needs)
+}
+
+/// A prompt's options hold for its whole task, so that no reply can change them.
+fn record_options(
+    prompt: &Prompt,
+    record: &mut TaskRecord,
+    referee: &Referee,
+    is_first: bool,
+) -> Result<(), InputError> {
+    let read = |scene: Scene<'_>| {
+        let text = prompt.options(&scene)?.unwrap_or_default();
+        prompt_options::read(&text).map_err(|error| prompt.in_block("options", error))
+    };
+    let first = scene(record, referee);
+    let later = Scene {
+        attempt: 2,
+        round: first.round + 1,
+        ..first.clone()
+    };
+    let (options, later) = (read(first)?, read(later)?);
+    if is_first && options != PromptOptions::default() {
+        (record.prompt_options).insert(prompt.name().to_owned(), options.clone());
+    }
+    if options != later || options != *record.options_of(prompt.name()) {
+        let error = InputError::new("the options change from one request to the next")
+            .help("let them depend on nothing but the task's `vars`");
+        return Err(prompt.in_block("options", error));
+    }
     Ok(())
 }
 
@@ -83,7 +167,8 @@ fn check_essentials(prompt: &Prompt, task: &Task, mut scene: Scene<'_>) -> Resul
     for name in names {
         scene.game.insert((*name).to_owned(), "".into());
     }
-    if names.is_empty() || !prompt.ask(scene).is_ok_and(|without| without == whole) {
+    let shows_board = whole.iter().any(|message| !message.images.is_empty());
+    if names.is_empty() || shows_board || !prompt.ask(scene).is_ok_and(|without| without == whole) {
         return Ok(());
     }
     let (prompt, names) = (prompt.name(), names.join("` or `"));
@@ -97,20 +182,35 @@ fn check_essentials(prompt: &Prompt, task: &Task, mut scene: Scene<'_>) -> Resul
 pub fn scene<'t>(task: &'t TaskRecord, referee: &Referee) -> Scene<'t> {
     Scene {
         game: referee.state().variables(),
+        position: referee.state().position(),
         vars: &task.vars,
         round: referee.round().number,
-        attempt: referee.rejected().len() as u32 + 1,
+        attempt: referee.attempts_made() as u32 + 1,
     }
 }
 
-fn render(prompt: &Prompt, task: &TaskRecord, referee: &Referee) -> Result<Preview, InputError> {
-    let first = scene(task, referee);
+fn render(
+    prompt: &Prompt,
+    record: &TaskRecord,
+    task: &Task,
+    referee: &Referee,
+) -> Result<Preview, InputError> {
+    let (options, state) = (record.options_of(prompt.name()), referee.state());
+    let first = scene(record, referee);
     let second = Scene {
         attempt: 2,
         ..first.clone()
     };
-    Ok(Preview {
+    let preview = Preview {
+        prefill: prompt.prefill(&first)?,
         messages: prompt.ask(first)?,
-        retry: prompt.retry(second, &reply::no_move(referee.state()))?,
-    })
+        retry: prompt.retry(second, &reply::no_move(state))?,
+        reply_schema: task.reply_schema(options, state),
+        tool: Task::tool(options, state),
+    };
+    if (preview.images().next()).is_some_and(|it| task.rules.picture(it).is_none()) {
+        let error = InputError::new(format!("the game {} has no image", record.game));
+        return Err(prompt.in_block("user", error.help("take `image()` out of the prompt")));
+    }
+    Ok(preview)
 }

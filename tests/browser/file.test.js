@@ -146,6 +146,44 @@ test("no view is wider than a phone", async () => {
   }
 });
 
+test("a transcript shows images, examples, prefills, calls, votes and a conversation", async () => {
+  const kinds = new Project();
+  try {
+    let calls = 0;
+    await kinds.model("caller", () => {
+      const call = { id: "c", function: { name: "play", arguments: JSON.stringify({ move: `${1 + Math.floor(calls++ / 2)},1` }) } };
+      return { content: "", tool_calls: [call] };
+    });
+    const blocks = {
+      options: "conversation: game\nanswer: tool\nvotes: 2",
+      examples: "{{ role('user') }}Ready?{{ role('assistant') }}Quite.",
+      prefill: "Well,",
+      position: "{{ image() }}",
+    };
+    const written = Object.entries(blocks).map(([name, text]) => `{% block ${name} %}${text}{% endblock %}`);
+    kinds.write("prompts/gomoku/all.j2", `{% extends "gomoku/default" %}${written.join("")}`);
+    const task = { game: "gomoku", opponent: "random", openings: "empty", rounds: 1, max_moves: 3, prompts: ["all"] };
+    kinds.write("suite.yaml", { models: ["caller"], controls: [], tasks: [task] });
+    await kinds.run("suite.yaml", "--out", "run");
+    const played = JSON.parse(fs.readFileSync(kinds.path("run/episodes.jsonl"), "utf8"));
+    await watched(browser, `${kinds.url("run/report.html")}#episode?row=0&case=${played.case}&round=1`, async (page) => {
+      await page.getByRole("button", { name: "All moves" }).click();
+      await sees(page, "h4", "Attempt 1, vote 2");
+      assert.equal(await page.locator(".attempt .badge", { hasText: "Played" }).count(), 2);
+      await sees(page, "pre", 'play({"move":"1,1"})');
+      await page.locator("summary", { hasText: "Prompt, 4 messages with 1 image" }).first().click();
+      await sees(page, "pre", "Quite.");
+      await sees(page, "h5", "Prefill");
+      const image = page.locator(".attempt img").first();
+      assert.equal(await image.evaluate((it) => it.decode().then(() => it.naturalWidth)), 848);
+      await page.locator("summary", { hasText: "after the 4 messages of earlier attempts" }).first().click();
+      await sees(page, "h5", "Tool result");
+    });
+  } finally {
+    kinds.close();
+  }
+});
+
 test("markup in a reply, a prompt or a name stays text", async () => {
   const name = "<img src=x onerror=alert(1)>";
   await project.model(name, () => ({ content: HOSTILE, reasoning: HOSTILE }));

@@ -23,6 +23,7 @@ use super::store::Store;
 use super::view::{Leaderboard, to_tenths};
 use super::{Handle, PublicUrl};
 use crate::base::compute;
+use crate::games::gomoku::GomokuState;
 use crate::report::page::THEME;
 
 /// These pages run no script and load nothing.
@@ -174,9 +175,12 @@ async fn game(State(site): State<Arc<Site>>, Path(id): Path<i64>) -> Result<Resp
         return Ok(Html(replay?).into_response());
     }
     let attempt = |attempt: &MoveAttempt| json!({"color": attempt.color, "text": attempt.text, "refusal": attempt.refusal});
+    let referee = game.replay()?;
+    let state = (referee.state().downcast::<GomokuState>()).map_err(Error::from)?;
     let context = json!({
         "game": listed(&game),
-        "board": game.replay()?.state().diagram(),
+        "diagram": referee.state().diagram(),
+        "picture": state.numbered_picture().svg(),
         "attempts": game.attempts.iter().map(attempt).collect::<Vec<_>>(),
     });
     Ok(page(StatusCode::OK, "game", &context))

@@ -179,10 +179,8 @@ fn narrate(episode: &OpenEpisode) -> String {
     let board = referee.state().diagram();
     let board = board.trim_end();
     let turn = referee.turns().last().filter(|turn| turn.by != By::Opening);
-    let last_attempt = referee
-        .rejected()
-        .last()
-        .or(turn.and_then(|turn| turn.attempts.last()));
+    let replies = turn.into_iter().flat_map(|turn| &turn.attempts);
+    let last_attempt = (replies.chain(referee.rejected())).rfind(|reply| reply.decides());
     let said = last_attempt.map_or(String::new(), |attempt| {
         format!("\n  reply: {}", excerpt(&attempt.reply, MAX_REPLY_CHARS))
     });

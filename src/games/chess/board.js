@@ -3,7 +3,6 @@
 import { fill, html, svg } from "../../report/page/assets/dom.js";
 import { registerGame } from "../../report/page/assets/registry.js";
 import { badge, switches, table } from "../../report/page/assets/widgets.js";
-import { piece } from "./pieces.js";
 
 /** @import { Replay } from "../../report/page/assets/data.js" */
 
@@ -12,6 +11,7 @@ import { piece } from "./pieces.js";
  * The position after a turn. `best`, `lines` and `loss` are about the position before it.
  * @typedef {{fen: string, check: ?string, move?: ?string, best?: {move: string, san: string}[], lines?: Line[], loss?: string}} Frame
  */
+/** @typedef {Record<string, {outlines: string[], lines: string}>} Shapes The pieces of picture.rs, by their small letters. */
 /** @typedef {(square: string) => number[]} Corner */
 
 const FILES = "abcdefgh";
@@ -51,10 +51,17 @@ function squares(corner) {
 }
 
 /**
+ * @param {Shapes} shapes
  * @param {Corner} corner
  * @param {string} fen
  */
-function pieces(corner, fen) {
+function pieces(shapes, corner, fen) {
+  /** @type {(letter: string, at: number[]) => Element} */
+  const piece = (letter, at) => {
+    const { outlines, lines } = shapes[letter.toLowerCase()];
+    const parts = [...outlines.map((d) => svg("path", { d })), svg("path.detail", { d: lines })];
+    return svg(`g.piece.${letter in shapes ? "black" : "white"}`, { transform: `translate(${at.join(" ")})` }, parts);
+  };
   const ranks = fen.split(" ")[0].replace(/\d/g, (count) => ".".repeat(Number(count))).split("/");
   return ranks.flatMap((rank, row) => [...rank].map((letter, column) => letter !== "." && piece(letter, corner(FILES[column] + (8 - row)))));
 }
@@ -105,10 +112,10 @@ function arrowKey(kind, meaning) {
 
 /**
  * @param {Replay} replay
- * @param {unknown} _backdrop
+ * @param {Shapes} shapes
  * @param {{color: ?string, isMatch: boolean}} seat
  */
-function stage({ start, steps }, _backdrop, { color, isMatch }) {
+function stage({ start, steps }, shapes, { color, isMatch }) {
   /** @type {Frame[]} */
   const frames = [start, ...steps.map((step) => step.frame)];
   /** @type {Corner} */
@@ -130,7 +137,7 @@ function stage({ start, steps }, _backdrop, { color, isMatch }) {
       layer,
       last && [patch(corner, last.slice(0, 2), "moved"), patch(corner, last.slice(2, 4), "moved")],
       check && patch(corner, check, "checked"),
-      pieces(corner, fen),
+      pieces(shapes, corner, fen),
       hasArrows && mode !== "played" && best.map((it) => arrow(corner, it.move, "best", 13)),
       hasArrows && mode !== "best" && move && arrow(corner, move, "played", mode === "both" ? 6 : 11),
     );

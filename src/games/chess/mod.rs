@@ -9,6 +9,7 @@ mod notation;
 mod openings;
 mod opponent;
 pub mod pgn;
+mod picture;
 pub mod positions;
 mod replay;
 mod rules;

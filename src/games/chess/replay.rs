@@ -13,7 +13,7 @@ use crate::play::{Drawing, Replay, Step, Tone};
 use crate::results::Turn;
 
 pub const DRAWING: Drawing = Drawing {
-    scripts: &[include_str!("pieces.js"), include_str!("board.js")],
+    scripts: &[include_str!("board.js")],
     style: include_str!("board.css"),
 };
 

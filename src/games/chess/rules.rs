@@ -8,10 +8,11 @@ use shakmaty::{Chess, Move, Position};
 
 use super::board::{self, History};
 use super::judgement::{Findings, Grade, shown_moves};
-use super::replay;
 use super::scoring::{self, LOSS_CAP};
 use super::state::{ChessState, Goal, SOLVED};
+use super::{picture, replay};
 use crate::base::{Digest, Fault, text, to_map};
+use crate::play::picture::Picture;
 use crate::play::{Case, Replay, Rules, State, Tally, match_score};
 use crate::results::{By, Episode, Metric, Metrics, Outcome, Turn};
 
@@ -210,6 +211,14 @@ impl Rules for ChessRules {
 
     fn replay(&self, case: &Case, turns: &[Turn]) -> Result<Replay, Fault> {
         replay::replay(&case.start, turns)
+    }
+
+    fn backdrop(&self) -> Value {
+        picture::shapes()
+    }
+
+    fn picture(&self, position: &str) -> Option<Picture> {
+        picture::of_position(position)
     }
 
     fn metrics(&self) -> Vec<Metric> {

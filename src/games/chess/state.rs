@@ -81,6 +81,13 @@ impl Notation for ChessState {
         notation::agree(self.history.position(), first, second)
     }
 
+    fn same_choice(&self, first: &str, second: &str) -> bool {
+        match [first, second].map(|text| notation::resolve(self.history.position(), text).ok()) {
+            [None, None] => self.same_move(first, second),
+            [first, second] => first == second,
+        }
+    }
+
     fn form(&self) -> String {
         "one move in UCI or SAN".to_owned()
     }

@@ -8,8 +8,9 @@ use super::settings::Settings;
 use super::state::{GomokuState, Variant};
 use super::tactics::{self, Goal};
 use super::turning_point::TurningPoint;
-use super::{openings, replay};
+use super::{openings, picture, replay};
 use crate::base::{Digest, Fault, to_map};
+use crate::play::picture::Picture;
 use crate::play::{self, Case, Replay, Rules, State, Tally, TaskKeys};
 use crate::results::{By, Episode, Metric, Metrics, Outcome, Turn};
 
@@ -149,6 +150,10 @@ impl Rules for GomokuRules {
 
     fn backdrop(&self) -> Value {
         replay::backdrop(self.variant)
+    }
+
+    fn picture(&self, position: &str) -> Option<Picture> {
+        Some(picture::of_position(self.variant, position))
     }
 
     fn metrics(&self) -> Vec<Metric> {

@@ -6,8 +6,10 @@ use serde_json::{Map, Value, json};
 
 use super::board::{Board, RuleSet};
 use super::notation::Coordinates;
+use super::picture;
 use super::point::Point;
 use crate::base::{Rng, to_map};
+use crate::play::picture::Picture;
 use crate::play::{End, Illegal, Notation, State};
 use crate::results::Color;
 
@@ -70,6 +72,11 @@ impl GomokuState {
 
     pub fn moves(&self) -> &[Point] {
         &self.moves
+    }
+
+    /// The board for people, with the number of each move.
+    pub fn numbered_picture(&self) -> Picture {
+        picture::of_moves(self.variant, &self.moves)
     }
 
     pub fn mover(&self) -> Color {
@@ -152,6 +159,12 @@ impl Notation for GomokuState {
 
     fn json_move(&self, value: &Value) -> Option<String> {
         self.variant.notation.json_move(value)
+    }
+
+    /// A number may have zeros before it.
+    fn same_choice(&self, first: &str, second: &str) -> bool {
+        let point = |text| self.variant.notation.point(text, self.variant.size).ok();
+        first == second || point(first).is_some_and(|first| Some(first) == point(second))
     }
 
     fn form(&self) -> String {

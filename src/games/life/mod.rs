@@ -6,6 +6,7 @@ mod fast;
 mod lab;
 mod notation;
 mod pattern;
+mod picture;
 mod pins;
 mod random;
 mod replay;

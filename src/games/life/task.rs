@@ -6,16 +6,17 @@ use std::sync::{Arc, Mutex, OnceLock};
 use async_trait::async_trait;
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::Deserialize;
-use serde_json::{Map, Value, json};
+use serde_json::{Map, Value};
 
 use super::pins::Pins;
 use super::trial::Trial;
-use super::{Board, Scale, Search, Settings, evaluate_board, replay, symmetry};
+use super::{Board, Scale, Search, Settings, evaluate_board, picture, replay, symmetry};
 use crate::base::settings::{read_parts, within};
 use crate::base::{Digest, Fault, InputError, Seed, compute, locked, to_map};
+use crate::play::picture::Picture;
 use crate::play::{
     Case, Cases, Context, Drawing, Game, MAX_EPISODES, Plugin, Replay, Rules, Seat, Split, State,
-    Tally,
+    Tally, answer_schema,
 };
 use crate::results::{Episode, Metric, Metrics, Turn};
 
@@ -188,6 +189,10 @@ impl Rules for LifeRules {
         replay::backdrop(&self.settings, self.unpinned_scale().as_deref())
     }
 
+    fn picture(&self, position: &str) -> Option<Picture> {
+        Some(picture::of_position(&self.settings, position))
+    }
+
     fn metrics(&self) -> Vec<Metric> {
         let mut metrics = vec![
             Metric::unbounded("score", Some(self.settings.max_steps.into())),
@@ -250,17 +255,9 @@ impl Game for Trials {
     }
 
     fn reply_schema(&self) -> Option<Value> {
-        let list = |items: Value, count: usize| json!({"type": "array", "items": items, "minItems": count, "maxItems": count});
-        let Settings { rows, cols, .. } = self.rules.settings;
-        self.rules.structured_output.then(|| {
-            let cell = json!({"type": "integer", "enum": [0, 1]});
-            json!({
-                "type": "object",
-                "properties": {"board": list(list(cell, cols), rows)},
-                "required": ["board"],
-                "additionalProperties": false,
-            })
-        })
+        let settings = self.rules.settings;
+        let trial = || Trial::new(settings, Pins::none(&settings));
+        (self.rules.structured_output).then(|| answer_schema(&trial()))
     }
 
     async fn choose(

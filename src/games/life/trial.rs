@@ -65,6 +65,12 @@ impl Notation for Trial {
         "board"
     }
 
+    fn json_schema(&self) -> Value {
+        let list = |items: Value, count: usize| json!({"type": "array", "items": items, "minItems": count, "maxItems": count});
+        let cell = json!({"type": "integer", "enum": [0, 1]});
+        list(list(cell, self.settings.cols), self.settings.rows)
+    }
+
     fn join_lines<'t>(&self, text: &'t str) -> Cow<'t, str> {
         notation::join_lines(text, self.settings.cols)
     }

@@ -3,7 +3,7 @@ use serde_json::json;
 use super::*;
 use crate::model::request::{Message, Tool};
 use crate::model::secrets::Secrets;
-use crate::results::{self, Attempt, Role};
+use crate::results::{Attempt, Role};
 
 fn body(backend: &dyn Backend, extra: Value, reply_schema: Option<&Value>) -> Value {
     let messages = [
@@ -11,12 +11,14 @@ fn body(backend: &dyn Backend, extra: Value, reply_schema: Option<&Value>) -> Va
         (Role::User, "u"),
         (Role::Assistant, "a"),
     ]
-    .map(|(role, content)| results::Message {
-        role,
-        content: content.to_owned(),
-    });
+    .map(|(role, content)| Message::new(role, vec![Part::Text(content)]));
+    let request = Request {
+        conversation: messages.into(),
+        reply_schema: reply_schema.cloned(),
+        ..Request::default()
+    };
     let fields = backend.fixed_fields("m", extra.as_object().unwrap());
-    backend.encode(fields, &Request::new(&messages, reply_schema))
+    backend.encode(fields, &request)
 }
 
 #[test]

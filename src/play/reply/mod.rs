@@ -16,6 +16,7 @@ mod revision;
 mod undeclared;
 
 use regex::Regex;
+use serde_json::{Value, json};
 
 use self::answer::{Answer, Unclear};
 pub use self::reasoning::{outside_think, without_reasoning};
@@ -37,27 +38,51 @@ pub fn read_as(
     truncated: bool,
     state: &dyn State,
 ) -> Result<String, Rejection> {
-    let reject = |kind, message: String| Rejection { kind, message };
     if truncated {
-        let message = "the reply was cut off by the token limit".to_owned();
-        return Err(reject(RejectionKind::Truncated, message));
+        return Err(self::truncated());
     }
     let text = match version {
         FIRST_READER => markup::normalized(reasoning::outside_think(reply)),
         _ => markup::simplified(&without_reasoning(reply), state).into(),
     };
     if text.trim().is_empty() {
-        let message = "the reply holds no answer".to_owned();
-        return Err(reject(RejectionKind::Empty, message));
+        return Err(empty());
     }
     let text = state.join_lines(text.trim());
     let found = match version {
         FIRST_READER => find_as_first_release(&text, state),
         _ => find(&text, state),
     };
-    found.map(|it| it.meant).map_err(|unclear| match unclear {
-        Unclear::NoMove => no_move(state),
-        Unclear::Choice => unreadable("the reply gives more than one answer", state),
+    (found.map(|it| it.meant)).map_err(|unclear| rejection(unclear, state))
+}
+
+/// Reads the first group of the pattern's last match outside the reasoning as a declared answer.
+pub fn read_with_pattern(
+    pattern: &Regex,
+    reply: &str,
+    state: &dyn State,
+) -> Result<String, Rejection> {
+    let text = without_reasoning(reply);
+    if text.trim().is_empty() {
+        return Err(empty());
+    }
+    let found = pattern.captures_iter(text.trim()).last();
+    let answer = found.and_then(|found| found.get(1)).map(|it| it.as_str());
+    let answer = answer.ok_or_else(|| no_move(state))?;
+    // The group may also be a whole declaration, such as a JSON object.
+    read_value(&answer.into(), state).or_else(|refused| match refused == no_move(state) {
+        true => read(answer, false, state).map_err(|_| refused),
+        false => Err(refused),
+    })
+}
+
+/// Reads the value that a JSON object declares as its answer.
+pub fn read_value(value: &Value, state: &dyn State) -> Result<String, Rejection> {
+    read(&json!({state.json_key(): value}).to_string(), false, state).map_err(|refused| {
+        match refused.kind {
+            RejectionKind::Empty => no_move(state),
+            _ => refused,
+        }
     })
 }
 
@@ -93,7 +118,33 @@ pub fn no_move(notation: &dyn Notation) -> Rejection {
     unreadable("no answer could be read", notation)
 }
 
-fn unreadable(cause: &str, notation: &dyn Notation) -> Rejection {
+/// The rejection of a reply that offers a choice.
+pub fn several_moves(notation: &dyn Notation) -> Rejection {
+    unreadable("the reply gives more than one answer", notation)
+}
+
+pub fn truncated() -> Rejection {
+    Rejection {
+        kind: RejectionKind::Truncated,
+        message: "the reply was cut off by the token limit".to_owned(),
+    }
+}
+
+fn empty() -> Rejection {
+    Rejection {
+        kind: RejectionKind::Empty,
+        message: "the reply holds no answer".to_owned(),
+    }
+}
+
+fn rejection(unclear: Unclear, notation: &dyn Notation) -> Rejection {
+    match unclear {
+        Unclear::NoMove => no_move(notation),
+        Unclear::Choice => several_moves(notation),
+    }
+}
+
+pub fn unreadable(cause: &str, notation: &dyn Notation) -> Rejection {
     Rejection {
         kind: RejectionKind::Unreadable,
         message: format!("{cause}; expected {}", notation.form()),

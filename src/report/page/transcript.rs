@@ -1,21 +1,50 @@
 //! Episodes in full, each with its game's replay.
 
+use std::collections::HashMap;
 use std::io;
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::Serialize;
 use serde_json::Value;
 use serde_json::value::{RawValue, to_raw_value};
 
 use super::archive::{Archive, StringPool};
-use crate::play::{Case, Replay, Round};
-use crate::results::{By, Color, Metrics, Outcome, Role, Turn};
+use crate::play::{Case, Replay, Round, Rules};
+use crate::results::{By, Color, Message, Metrics, Outcome, Piece, Role, ToolCall, Turn};
 
-/// Transcripts, and the texts of their messages, which mostly repeat.
+/// Transcripts, and the texts and images of their messages, which mostly repeat.
 #[derive(Default, Serialize)]
 pub struct Bundle {
     texts: StringPool,
     /// As JSON, which takes a fraction of the memory.
     transcripts: Vec<Box<RawValue>>,
+    /// The place in `texts` of each image's `data:` address, by row and position.
+    #[serde(skip)]
+    images: HashMap<(usize, String), Option<u32>>,
+    /// Of the images that were added for the latest transcript.
+    #[serde(skip)]
+    image_bytes: usize,
+}
+
+#[derive(Serialize)]
+#[serde(untagged)]
+enum Sent {
+    /// With a place in the bundle's texts.
+    Text(Role, u32),
+    Mixed {
+        role: Role,
+        pieces: Vec<SentPiece>,
+        tool_calls: Vec<ToolCall>,
+        is_result: bool,
+    },
+}
+
+/// A place in the bundle's texts. An image has none if it cannot be drawn.
+#[derive(Serialize)]
+#[serde(rename_all = "lowercase")]
+enum SentPiece {
+    Text(u32),
+    Image(Option<u32>),
 }
 
 /// A round that is waiting or being played.
@@ -43,8 +72,8 @@ struct Transcript<'a> {
     result: Option<Scored>,
     /// Without their messages and judgements.
     turns: Vec<Turn>,
-    /// The messages of every attempt, in order, each with its place in the bundle's texts.
-    sent: Vec<Vec<(Role, u32)>>,
+    /// The messages of every attempt, in order.
+    sent: Vec<Vec<Sent>>,
     replay: Option<Replay>,
     /// Why there is no replay.
     problem: Option<String>,
@@ -112,7 +141,8 @@ impl Bundle {
             round,
             mut turns,
         } = played;
-        let replay = match archive.rules_of_row(row) {
+        let rules = archive.rules_of_row(row).map(|it| &**it as &dyn Rules);
+        let replay = match rules {
             Some(rules) => rules.replay(&case, &turns).map_err(|fault| fault.0),
             None => Err("this evalrun does not know the task's game or settings".to_owned()),
         };
@@ -120,8 +150,9 @@ impl Bundle {
         for turn in &mut turns {
             turn.judgement.clear();
             for attempt in &mut turn.attempts {
+                attempt.echo = None;
                 let messages = attempt.messages.drain(..);
-                sent.push((messages.map(|it| (it.role, self.texts.place(&it.content)))).collect());
+                sent.push((messages.map(|it| self.pack(it, row, rules))).collect());
             }
         }
         let of_arena = |key: &str| case.details.get(key).filter(|_| archive.is_from_arena);
@@ -143,6 +174,33 @@ impl Bundle {
             problem: replay.as_ref().err().cloned(),
             replay: replay.ok(),
         })?;
-        Ok(self.transcripts.push_mut(transcript).get().len())
+        let bytes = self.transcripts.push_mut(transcript).get().len();
+        Ok(bytes + std::mem::take(&mut self.image_bytes))
+    }
+
+    fn pack(&mut self, message: Message, row: usize, rules: Option<&dyn Rules>) -> Sent {
+        if message.is_only_text() {
+            return Sent::Text(message.role, self.texts.place(&message.content));
+        }
+        let pieces = message.pieces().into_iter().map(|piece| match piece {
+            Piece::Text(text) => SentPiece::Text(self.texts.place(text)),
+            Piece::Image(position) => SentPiece::Image(self.image(row, position, rules)),
+        });
+        Sent::Mixed {
+            role: message.role,
+            pieces: pieces.collect(),
+            is_result: !message.tool_call_ids.is_empty(),
+            tool_calls: message.tool_calls,
+        }
+    }
+
+    /// The very PNG that the model was sent.
+    fn image(&mut self, row: usize, position: &str, rules: Option<&dyn Rules>) -> Option<u32> {
+        let known = self.images.entry((row, position.to_owned()));
+        *known.or_insert_with(|| {
+            let png = BASE64_STANDARD.encode(rules?.picture(position)?.png());
+            self.image_bytes += png.len();
+            Some(self.texts.place(&format!("data:image/png;base64,{png}")))
+        })
     }
 }

@@ -4,7 +4,7 @@ import { html } from "./dom.js";
 import { counted, dollars, duration, tokens, worded } from "./format.js";
 import { badge, folded } from "./widgets.js";
 
-/** @import { Attempt, Turn } from "./data.js" */
+/** @import { Attempt, Message, Piece, ToolCall, Turn } from "./data.js" */
 
 /** Laying out megabytes of text freezes a page, so the middle of a longer one waits for a click. */
 const LONG_TEXT = 100_000;
@@ -29,28 +29,58 @@ function spending({ usage, ms, finish_reason }) {
     ms > 0 && duration(ms / 1000),
     Boolean(usage.output_tokens) && `${tokens(usage.input_tokens)} in, ${tokens(usage.output_tokens)} out`,
     Boolean(usage.usd) && dollars(usage.usd),
-    finish_reason && !["stop", "end_turn"].includes(finish_reason) && `ended by ${finish_reason}`,
+    finish_reason && !["stop", "end_turn", "tool_calls", "tool_use"].includes(finish_reason) && `ended by ${finish_reason}`,
   ]
     .filter(Boolean)
     .join(" · ");
 }
 
+/** @param {Piece} piece */
+function pieceView({ text, image }) {
+  if (text !== undefined) return verbatim(text);
+  return image ? html("img", { src: image, alt: "The board, as the model was shown it" }) : html("p.muted", {}, "An image that cannot be drawn.");
+}
+
+/** @param {ToolCall} call */
+function callView(call) {
+  return verbatim(`${call.name}(${call.arguments})`);
+}
+
+/** @param {Message} message */
+function messageView({ role, pieces, tool_calls = [], is_result }) {
+  return [html("h5", {}, is_result ? "Tool result" : worded(role)), ...pieces.map(pieceView), ...tool_calls.map(callView)];
+}
+
+/** @param {Attempt} attempt */
+function promptView({ messages, earlier_messages, prefill }) {
+  const images = messages.flatMap(({ pieces }) => pieces).filter((piece) => "image" in piece).length;
+  const summary = [
+    `Prompt, ${counted(messages.length, "message")}`,
+    images > 0 && ` with ${counted(images, "image")}`,
+    earlier_messages && `, after the ${counted(earlier_messages, "message")} of earlier attempts`,
+  ];
+  const start = prefill ? [html("h5", {}, "Prefill"), verbatim(prefill)] : [];
+  return messages.length > 0 && folded(summary.filter(Boolean).join(""), [...messages.map(messageView), start]);
+}
+
 /**
  * @param {Attempt} attempt
- * @param {number} place
+ * @param {number} number
  * @param {boolean} wasPlayed
  */
-function attemptView(attempt, place, wasPlayed) {
-  const { messages, reasoning, reply, refusal, rejection } = attempt;
-  const sent = messages.map(({ role, content }) => [html("h5", {}, worded(role)), verbatim(content)]);
-  const ruling = rejection ? badge("failed", `Rejected: ${rejection.kind}`) : wasPlayed && badge("passed", "Played");
+function attemptView(attempt, number, wasPlayed) {
+  const { reasoning, reply, refusal, rejection, tool_calls = [], vote } = attempt;
+  const ruling = rejection ? badge("failed", `Rejected: ${rejection.kind}`) : wasPlayed && (vote?.decides ?? true) && badge("passed", "Played");
+  const title = `Attempt ${number}${vote ? `, vote ${vote.number}` : ""}`;
   return html(
     `article.attempt.${rejection ? "rejected" : ""}`,
     {},
-    html("header", {}, html("h4", {}, `Attempt ${place + 1}`), ruling, html("small", {}, spending(attempt))),
-    messages.length > 0 && folded(`Prompt, ${counted(messages.length, "message")}`, sent),
+    html("header", {}, html("h4", {}, title), ruling, html("small", {}, spending(attempt))),
+    promptView(attempt),
     reasoning && folded(`Reasoning, ${counted(reasoning.length, "character")}`, verbatim(reasoning)),
-    reply ? verbatim(reply) : html("p.muted", {}, "The reply has no text."),
+    reply ? verbatim(reply) : tool_calls.length === 0 && html("p.muted", {}, "The reply has no text."),
+    tool_calls.map(callView),
+    vote && html("p.muted", {}, vote.answer === null ? "No answer could be read." : ["A vote for ", html("bdi", {}, vote.answer)]),
     refusal && html("p.why", {}, `Declined: ${refusal}`),
     rejection && html("p.why", {}, rejection.message),
   );
@@ -61,6 +91,10 @@ function attemptView(attempt, place, wasPlayed) {
  * @param {string} title
  */
 export function turnView(turn, title) {
-  const attempts = turn.attempts.map((attempt, place) => attemptView(attempt, place, turn.move !== null));
+  let number = 0;
+  const attempts = turn.attempts.map((attempt) => {
+    if ((attempt.vote?.number ?? 1) === 1) number += 1;
+    return attemptView(attempt, number, turn.move !== null);
+  });
   return html("section.turn", {}, html("h3", {}, title), attempts);
 }

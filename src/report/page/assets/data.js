@@ -41,8 +41,12 @@ import { link } from "./route.js";
  */
 
 /**
- * @typedef {{role: string, content: string}} Message
- * @typedef {{messages: Message[], reply: string, reasoning: ?string, refusal?: string, finish_reason?: string,
+ * @typedef {{name: string, arguments: string}} ToolCall
+ * @typedef {{text?: string, image?: ?string}} Piece An image is a `data:` address, or null if it cannot be drawn.
+ * @typedef {{role: string, pieces: Piece[], tool_calls?: ToolCall[], is_result?: boolean}} Message
+ * @typedef {[string, number] | Omit<Message, "pieces"> & {pieces: ({text: number} | {image: ?number})[]}} PackedMessage
+ * @typedef {{messages: Message[], earlier_messages?: number, prefill?: string, reply: string, reasoning: ?string, refusal?: string,
+ *   finish_reason?: string, tool_calls?: ToolCall[], vote?: {number: number, answer: ?string, decides: boolean},
  *   rejection: ?{kind: string, message: string}, usage: Usage, ms: number}} Attempt
  * @typedef {{by: string, move: ?string, attempts: Attempt[]}} Turn
  * @typedef {{label: ?string, story: string, tone: string, frame: any}} Step
@@ -51,7 +55,7 @@ import { link } from "./route.js";
  * @typedef {{row: number, case: string, round: number, color: ?string, categories: string[], turns: Turn[], replay: ?Replay,
  *   seats?: [string, Seat][], started?: string,
  *   problem: ?string, result: ?{outcome: string, ending: string, score: number, metrics: Record<string, number>}}} Transcript
- * @typedef {Transcript & {sent: [string, number][][]}} Packed
+ * @typedef {Transcript & {sent: PackedMessage[][]}} Packed
  * @typedef {{texts: string[], transcripts: Packed[]}} Bundle
  */
 
@@ -188,9 +192,20 @@ export async function loadTranscript(run, entry) {
  */
 function unpackTranscript(packed, texts) {
   for (const [index, attempt] of packed.turns.flatMap((turn) => turn.attempts).entries()) {
-    attempt.messages = packed.sent[index].map(([role, text]) => ({ role, content: texts[text] }));
+    attempt.messages = packed.sent[index].map((message) => unpackMessage(message, texts));
   }
   return packed;
+}
+
+/**
+ * @param {PackedMessage} message
+ * @param {string[]} texts
+ * @returns {Message}
+ */
+function unpackMessage(message, texts) {
+  if (Array.isArray(message)) return { role: message[0], pieces: [{ text: texts[message[1]] }] };
+  const pieces = message.pieces.map((it) => ("text" in it ? { text: texts[it.text] } : { image: it.image === null ? null : texts[it.image] }));
+  return { ...message, pieces };
 }
 
 /**

@@ -1,0 +1,154 @@
+//! What a model is to be asked, and the request and the record that it becomes.
+
+use std::collections::HashMap;
+use std::sync::{Arc, LazyLock, Mutex};
+
+use serde_json::Value;
+
+use super::retry;
+use super::steps::{Place, reply_key};
+use crate::base::{Digest, Fault, locked};
+use crate::model::{self, Part, Request, Tool};
+use crate::play::{CONTEXT_WINDOW, Rules};
+use crate::results::{Attempt, By, Conversation, Message, Piece, PromptOptions};
+
+/// The result of a call whose answer stands elsewhere.
+const SEE_NEXT: &str = "See what follows.";
+
+/// It is painted when it is first sent, so going through saved replies paints nothing.
+type Png = Arc<LazyLock<Vec<u8>, Box<dyn FnOnce() -> Vec<u8> + Send>>>;
+
+#[derive(Clone)]
+pub struct Question {
+    pub by: By,
+    /// The model's place in the plan.
+    pub model: usize,
+    /// The whole conversation.
+    pub messages: Vec<Message>,
+    /// Whether the conversation holds a reply of the model's own, which may make it too long.
+    pub is_retry: bool,
+    /// Names the case, round, turn, attempt and vote, so that ten samples are not one sample ten times.
+    pub scope: String,
+    /// Names the game, the case and the round.
+    pub(super) round_name: String,
+    pub(super) place: Place,
+    pub(super) options: PromptOptions,
+    /// How many of the messages earlier attempts have recorded.
+    pub(super) earlier: usize,
+    pub(super) echoes: Vec<(usize, Value)>,
+    /// By position.
+    pub(super) pngs: HashMap<String, Png>,
+    pub(super) prefill: Option<String>,
+    pub(super) reply_schema: Option<Value>,
+    pub(super) tool: Option<Tool>,
+}
+
+impl Question {
+    /// The key under which the journal keeps its reply.
+    pub fn key(&self) -> Digest {
+        self.key_with(&self.messages)
+    }
+
+    pub(super) fn key_with(&self, messages: &[Message]) -> Digest {
+        reply_key(self.place, &self.options, messages, self.prefill.as_deref())
+    }
+
+    /// The questions of the attempt's remaining votes. They need not wait for this one's reply,
+    /// but the episode takes the replies in order.
+    pub fn later_votes(&self) -> impl Iterator<Item = Self> {
+        let votes = self.place.vote + 1..self.options.votes as usize;
+        votes.map(|vote| self.clone().for_vote(vote))
+    }
+
+    /// The same question as that vote of its attempt, counted from 0.
+    pub(super) fn for_vote(mut self, vote: usize) -> Self {
+        let Place { turn, attempt, .. } = self.place;
+        self.place.vote = vote;
+        self.scope = format!("{} {turn} {attempt}", self.round_name);
+        if self.options.votes > 1 {
+            self.scope += &format!(" vote {vote}");
+        }
+        // A reply that was cached for a single move lacks its echo.
+        if self.options.conversation == Conversation::Game {
+            self.scope += " game";
+        }
+        self
+    }
+
+    pub fn request(&self) -> Request<'_> {
+        let mut conversation: Vec<_> = (self.messages.iter())
+            .map(|message| model::Message::new(message.role, self.parts(message)))
+            .collect();
+        for (place, echo) in &self.echoes {
+            conversation[*place].echo = Some(echo);
+        }
+        Request {
+            conversation,
+            reply_schema: self.reply_schema.clone(),
+            tool: self.tool.clone(),
+            prefill: self.prefill.as_deref(),
+            continues: self.options.conversation == Conversation::Game,
+        }
+    }
+
+    /// The record of a reply to this question.
+    pub(super) fn into_attempt(mut self, mut reply: Attempt) -> Attempt {
+        if self.earlier > 0 && retry::is_window_exceeded(&reply) {
+            (reply.finish_reason, reply.truncated) = (Some(CONTEXT_WINDOW.to_owned()), false);
+        }
+        Attempt {
+            messages: self.messages.split_off(self.earlier),
+            earlier_messages: self.earlier,
+            prefill: self.prefill,
+            ..reply
+        }
+    }
+
+    /// A text that answers calls is the last one's result, since some servers refuse a user's turn
+    /// after a result. Few APIs take an image in a result, so such a message follows the results.
+    fn parts<'a>(&'a self, message: &'a Message) -> Vec<Part<'a>> {
+        let result = |id: &'a String, text| Part::ToolResult { call_id: id, text };
+        let ids = &message.tool_call_ids;
+        if let Some((last, others)) = ids.split_last().filter(|_| message.images.is_empty()) {
+            let others = others.iter().map(|id| result(id, SEE_NEXT));
+            return others.chain([result(last, &message.content)]).collect();
+        }
+        let pieces = message.pieces().into_iter().map(|piece| match piece {
+            Piece::Text(text) => Part::Text(text),
+            Piece::Image(position) => Part::Image(self.pngs[position].as_slice()),
+        });
+        let results = ids.iter().map(|id| result(id, SEE_NEXT));
+        let calls = message.tool_calls.iter().map(Part::ToolCall);
+        results.chain(pieces).chain(calls).collect()
+    }
+}
+
+/// The images of one side's latest question. A conversation of a whole game sends them again.
+#[derive(Default)]
+pub struct Pngs(Mutex<HashMap<String, Png>>);
+
+impl Pngs {
+    /// The images that `messages` hold, by position.
+    pub fn of(
+        &self,
+        messages: &[Message],
+        rules: &dyn Rules,
+    ) -> Result<HashMap<String, Png>, Fault> {
+        let (mut known, mut needed) = (locked(&self.0), HashMap::new());
+        for image in messages.iter().flat_map(|message| &message.images) {
+            let png: Png = match known.get(&image.position) {
+                Some(png) => Arc::clone(png),
+                None => {
+                    let picture = rules.picture(&image.position);
+                    let picture = picture.ok_or_else(|| Fault::new("this game has no image"))?;
+                    let paint: Box<dyn FnOnce() -> Vec<u8> + Send> =
+                        Box::new(move || picture.png());
+                    Arc::new(LazyLock::new(paint))
+                }
+            };
+            needed.insert(image.position.clone(), png);
+        }
+        known.clone_from(&needed);
+        Ok(needed)
+    }
+}
