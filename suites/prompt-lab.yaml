@@ -9,11 +9,14 @@ tasks:
   - id: chess
     game: chess
     positions: { set: core, sample: 40 }
-    prompts: [chess/default, chess/blind]
+    prompts: [chess/default, chess/blind, chess/examples, chess/pattern]
 
   - id: gomoku
     game: gomoku
     positions: { set: tactics, categories: [win-1, win-2, block, defend], sample: 40 }
     prompts: [gomoku/default, gomoku/stones, gomoku/checklist]
 
+# These prompts are plain text, which any chat model takes. Where yours can, add chess/tool,
+# chess/prefill, chess/image, gomoku/image or gomoku/json; chess/votes costs five requests a case.
+#
 # To try it: evalrun suites/prompt-lab.yaml --model gpt-5.5 --watch

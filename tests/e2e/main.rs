@@ -29,6 +29,8 @@ mod life_tools;
 mod llama_cpp;
 mod other_apis;
 mod pacing;
+mod prompt_kinds;
+mod prompt_parts;
 mod prompts;
 mod provider_endings;
 mod providers;

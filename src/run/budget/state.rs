@@ -37,12 +37,15 @@ impl State {
             let account =
                 |seat: &ModelSeat| Account::new(seat.model, plan.record.models[seat.model].price);
             let sides = [&row.player, &task.opponent].map(|seat| seat.as_ref().map(account));
-            let seats = sides.iter().flatten().count() as u32;
-            if seats > 0 {
+            let record = &plan.record.tasks[row.task];
+            let seats = row.player.iter().chain(&task.opponent);
+            let votes = seats.map(|seat| record.options_of(seat.prompt.name()).votes);
+            let requests_per_move: u32 = votes.sum();
+            if requests_per_move > 0 {
                 rows.insert(row_id(&row.key), place);
             }
             accounts.push(sides);
-            lengths.push(Length::new(task.first_move_estimate(), seats));
+            lengths.push(Length::new(task.first_move_estimate(), requests_per_move));
         }
         Self {
             budget,
