@@ -2,11 +2,11 @@
 
 use std::io;
 use std::path::{Path, PathBuf};
-use std::process::Stdio;
+use std::process::{ExitStatus, Stdio};
 use std::time::Duration;
 
 use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader};
-use tokio::process::{Child, ChildStdin, ChildStdout, Command};
+use tokio::process::{Child, ChildStderr, ChildStdin, ChildStdout, Command};
 
 use super::clock::{Instant, timeout_at};
 use super::{Fault, InputError, Workspace};
@@ -63,28 +63,24 @@ impl Program {
             .collect();
         Ok(Self { path, arguments })
     }
-}
 
-/// A running engine. Dropping it kills the process and all that the process started.
-#[derive(Debug)]
-pub struct LineProcess {
-    name: String,
-    child: Child,
-    input: ChildStdin,
-    output: BufReader<ChildStdout>,
-    line: Vec<u8>,
-}
-
-impl LineProcess {
-    /// Call it from async code: on Linux the child dies with the thread that started it.
-    pub fn start(program: &Program) -> Result<Self, Fault> {
-        let name = program.path.display().to_string();
-        let mut command = Command::new(&program.path);
+    pub fn command(&self) -> Command {
+        let mut command = Command::new(&self.path);
+        command.args(&self.arguments);
         command
-            .args(&program.arguments)
+    }
+}
+
+/// A child process. Dropping it kills the process and all that the process started.
+#[derive(Debug)]
+pub struct OwnedChild(Child);
+
+impl OwnedChild {
+    /// Call it from async code: on Linux the child dies with the thread that started it.
+    pub fn spawn(command: &mut Command) -> io::Result<(Self, ChildStdin, ChildStdout)> {
+        command
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
-            .stderr(Stdio::null())
             .kill_on_drop(true);
         #[cfg(unix)]
         command.process_group(0);
@@ -96,14 +92,57 @@ impl LineProcess {
                 Ok(())
             });
         }
-        let failed = |error| Fault(format!("the engine {name} did not start: {error}"));
-        let mut child = command.spawn().map_err(failed)?;
-        let (Some(input), Some(output)) = (child.stdin.take(), child.stdout.take()) else {
-            return Err(failed(io::ErrorKind::BrokenPipe.into()));
-        };
+        let mut child = command.spawn()?;
+        let pipes = child.stdin.take().zip(child.stdout.take());
+        let (input, output) = pipes.ok_or(io::ErrorKind::BrokenPipe)?;
+        Ok((Self(child), input, output))
+    }
+
+    pub fn take_errors(&mut self) -> Option<ChildStderr> {
+        self.0.stderr.take()
+    }
+
+    pub fn kill(&mut self) {
+        #[cfg(unix)]
+        if let Some(group) = self.0.id().and_then(|id| i32::try_from(id).ok()) {
+            // SAFETY: the child is not reaped yet, so the group's id is still its own.
+            unsafe { libc::killpg(group, libc::SIGKILL) };
+        }
+        // It fails only for a child that has ended.
+        let _ = self.0.start_kill();
+    }
+
+    /// Kills what is left, and tells how the child ended.
+    pub async fn end(&mut self) -> Option<ExitStatus> {
+        self.kill();
+        self.0.wait().await.ok()
+    }
+}
+
+impl Drop for OwnedChild {
+    fn drop(&mut self) {
+        self.kill();
+    }
+}
+
+/// A running engine.
+#[derive(Debug)]
+pub struct LineProcess {
+    name: String,
+    _child: OwnedChild,
+    input: ChildStdin,
+    output: BufReader<ChildStdout>,
+    line: Vec<u8>,
+}
+
+impl LineProcess {
+    pub fn start(program: &Program) -> Result<Self, Fault> {
+        let name = program.path.display().to_string();
+        let (child, input, output) = OwnedChild::spawn(program.command().stderr(Stdio::null()))
+            .map_err(|error| Fault(format!("the engine {name} did not start: {error}")))?;
         Ok(Self {
             name,
-            child,
+            _child: child,
             input,
             output: BufReader::new(output),
             line: Vec::new(),
@@ -156,16 +195,6 @@ impl LineProcess {
                     return Some(line);
                 }
             }
-        }
-    }
-}
-
-impl Drop for LineProcess {
-    fn drop(&mut self) {
-        #[cfg(unix)]
-        if let Some(group) = self.child.id().and_then(|id| i32::try_from(id).ok()) {
-            // SAFETY: the child is not reaped yet, so the group's id is still its own.
-            unsafe { libc::killpg(group, libc::SIGKILL) };
         }
     }
 }

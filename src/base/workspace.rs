@@ -1,4 +1,4 @@
-//! Finding prompts, models and position sets by name: on disk first, then in the binary.
+//! Finding prompts, models, games and position sets by name: on disk first, then in the binary.
 
 use std::collections::BTreeSet;
 use std::fmt;
@@ -9,10 +9,11 @@ use include_dir::{Dir, DirEntry, include_dir};
 
 use super::{InputError, files, locked};
 
-static BUILT_IN: [(&str, Dir<'_>); 4] = [
+static BUILT_IN: [(&str, Dir<'_>); 5] = [
     ("suites", include_dir!("$CARGO_MANIFEST_DIR/suites")),
     ("prompts", include_dir!("$CARGO_MANIFEST_DIR/prompts")),
     ("models", include_dir!("$CARGO_MANIFEST_DIR/models")),
+    ("games", include_dir!("$CARGO_MANIFEST_DIR/games")),
     ("schemas", include_dir!("$CARGO_MANIFEST_DIR/schemas")),
 ];
 
@@ -61,7 +62,7 @@ impl fmt::Display for Found {
     }
 }
 
-/// The folders that hold `prompts/`, `models/` and `suites/positions/` for one suite.
+/// The folders that hold `prompts/`, `models/`, `games/` and `suites/positions/` for one suite.
 #[derive(Debug, Clone)]
 pub struct Workspace {
     /// What paths are relative to.

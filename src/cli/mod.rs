@@ -8,6 +8,7 @@ mod check;
 mod chess;
 mod compare;
 mod completions;
+mod game;
 mod game_report;
 mod gate;
 mod gomoku;
@@ -62,6 +63,7 @@ enum Command {
     Merge(merge::Args),
     Play(play::Args),
     Init(init::Args),
+    Game(game::Args),
     Report(report::Args),
     Serve(serve::Args),
     Arena(arena::Args),
@@ -85,6 +87,7 @@ impl Command {
             Self::Merge(args) => merge::run(args),
             Self::Play(args) => play::run(args).await,
             Self::Init(args) => init::run(args),
+            Self::Game(args) => game::run(args).await,
             Self::Report(args) => report::run(args),
             Self::Serve(args) => serve::run(args).await,
             Self::Arena(args) => arena::run(args).await,

@@ -4,12 +4,12 @@ use std::io::{self, BufRead, Read};
 use std::path::Path;
 use std::sync::Arc;
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::{Exit, output};
 use crate::base::{Fault, InputError};
-use crate::games::Registry;
-use crate::play::{Round, RowKey, reply};
+use crate::games::outside::Outside;
+use crate::play::{Round, RowKey, Syntax, reply};
 use crate::results::{By, Color};
 use crate::run::{EpisodeError, Job, Models, Need, OpenEpisode, Options};
 use crate::suite::{self, Document, Overrides, PlannedRow, Purpose};
@@ -48,13 +48,17 @@ pub async fn run(args: Args) -> Result<Exit, InputError> {
             return Err(InputError::new("a suite names its own opponent").in_file("--opponent"));
         }
         (None, opponent) => {
-            let keys = suite::game_keys(Registry::built_in().plugin(&args.game)?);
+            let mut document = Document::built(Value::Null);
+            let keys = suite::game_keys(document.games.plugin(&args.game)?);
             keys.iter()
                 .find(|key| *key == "opponent")
                 .ok_or_else(no_match)?;
-            let opponent = opponent.as_deref().unwrap_or("random");
+            // An outside game may have one player, and else has that opponent by default.
+            let is_built_in = document.games.outside(&args.game).is_err();
+            let opponent = opponent.as_deref().or(is_built_in.then_some("random"));
             let task = json!({"game": args.game, "opponent": opponent, "openings": "empty"});
-            Document::built(json!({"tasks": [task]}))
+            document.value = json!({"tasks": [task]});
+            document
         }
     };
     play(&document, args.task, args.color.as_deref(), "", args.seed).await
@@ -75,9 +79,12 @@ pub async fn play(
         ..Overrides::default()
     };
     let mut plan = suite::load(document, &overrides, Purpose::Reading).await?;
-    let task = (plan.tasks.iter().position(|task| task.rules.is_match())).ok_or_else(no_match)?;
+    let first_match = plan.tasks.iter().position(|task| task.rules.is_match());
+    let first_outside = plan.record.tasks.iter().position(Outside::played);
+    let task = first_match.or(first_outside).ok_or_else(no_match)?;
     let case = plan.tasks[task].game.cases().get(0);
     let color = match color.map(str::to_lowercase).as_deref() {
+        _ if first_match.is_none() => None,
         Some("white") => Some(Color::White),
         Some(_) => Some(Color::Black),
         None => case.rounds[0].color,
@@ -93,8 +100,9 @@ pub async fn play(
     }
     let options = Options::default();
     let models = Models::new(&plan, &options, &options.interrupt)?;
-    let side = color.map_or("the player".to_owned(), |color| color.to_string());
-    output::say(format!("You are {side}{mark}, against {opponent}."));
+    if let Some(color) = color {
+        output::say(format!("You are {color}{mark}, against {opponent}."));
+    }
     let job = Job::new(0, 0, &case, Round { number: 1, color });
     let played = async {
         take_turns(
@@ -135,6 +143,7 @@ async fn take_turns(mut episode: OpenEpisode, models: &Models) -> Result<(), Epi
     }
     let referee = episode.referee();
     let verdict = match referee.end().and_then(|end| end.winner) {
+        _ if referee.round().color.is_none() => "The game is over.",
         None => "It is a draw.",
         winner if winner == referee.round().color => "You win.",
         Some(_) => "The computer wins.",
@@ -157,7 +166,10 @@ async fn take_typed_move(episode: &mut OpenEpisode) -> Result<bool, Fault> {
         }
         // People often type a space for a comma.
         let with_comma = Vec::from_iter(line.split_whitespace()).join(",");
-        let meant = reply::read(&line, false, state);
+        let meant = match state.syntax() {
+            Syntax::Fixed => reply::read(&line, false, state),
+            _ => Ok(line.trim().to_owned()),
+        };
         let meant = meant.or_else(|_| reply::read(&with_comma, false, state));
         let played = match meant {
             Ok(meant) => (episode.take_move(&meant).await?).map_err(|illegal| illegal.0),

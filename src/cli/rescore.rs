@@ -44,15 +44,16 @@ pub async fn run(args: Args) -> Result<Exit, InputError> {
         let error = InputError::new("only a run of a suite records what its replies answered");
         return Err(error.in_file(args.run.display()));
     }
+    let folder = run_folder(&args.run);
     let plan = Arc::new(match &args.suite {
         Some(path) => suite::plan_with_suite(&source, &Document::read(path)?).await?,
-        None => (suite::plan_of_run(&source, &Registry::built_in()).await)
+        None => (suite::plan_of_run(&source, folder, &Registry::for_saved_run(folder)).await)
             .map_err(|error| error.in_file(args.run.display()))?,
     });
     // A mistake in the gate's flags must not cost the user the folder that --out names.
     let cases = |task: &str| plan.case_hashes(task);
     gate::check(&run::planned_run(&plan, None), &args.gate, &cases)?;
-    let warning = run::prepare_rescore(&source, run_folder(&args.run), &plan, &args.out)?;
+    let warning = run::prepare_rescore(&source, folder, &plan, &args.out)?;
     warning.iter().for_each(output::warning);
     let command = run_command(&source, &plan);
     let flags = RunFlags {

@@ -6,6 +6,7 @@ use super::{Exit, output};
 use crate::base::InputError;
 use crate::base::text::{counted, one_line};
 use crate::games::Registry;
+use crate::results::run_folder;
 use crate::{import, run};
 
 /// Check a run's schemas, then referee and score every transcript again, with no model or engine
@@ -22,7 +23,8 @@ pub struct Args {
 }
 
 pub async fn run(args: Args) -> Result<Exit, InputError> {
-    let verified = (run::verify(&args.run, &Registry::built_in()).await)
+    let games = Registry::for_saved_run(run_folder(&args.run));
+    let verified = (run::verify(&args.run, &games).await)
         .map_err(|error| import::or_foreign(error, &args.run))?;
     let checked = format!(
         "{} and {}",
@@ -35,6 +37,10 @@ pub async fn run(args: Args) -> Result<Exit, InputError> {
         output::say(format!(
             "Verified {}, and no total: the run is still going, or was killed.",
             counted(verified.episodes, "episode")
+        ));
+    } else if verified.problem_count == 0 && !verified.unchecked.is_empty() {
+        output::say(format!(
+            "Checked {checked} in part: every score and total follows from what was recorded."
         ));
     } else if verified.problem_count == 0 {
         output::say(format!(
@@ -49,6 +55,9 @@ pub async fn run(args: Args) -> Result<Exit, InputError> {
             "Not verified: {} in {checked}.",
             counted(verified.problem_count, "problem")
         ));
+    }
+    for unchecked in verified.unchecked.iter().filter(|_| !args.json) {
+        output::say(format!("note: {unchecked}"));
     }
     if !args.json && verified.note_count > 0 {
         for note in &verified.notes {

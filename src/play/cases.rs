@@ -6,7 +6,7 @@ use super::{Case, Context, MAX_EPISODES, Positions, Round, Split, TaskKeys};
 use crate::base::{InputError, names, settings, to_map};
 use crate::results::Color;
 
-const DEFAULT_ROUNDS: u32 = 10;
+pub const DEFAULT_ROUNDS: u32 = 10;
 
 pub struct Cases {
     count: usize,
@@ -172,7 +172,8 @@ impl Cases {
         Ok(cases.in_half(context.split, starts_differ))
     }
 
-    fn in_half(mut self, split: Option<Split>, cases_differ: bool) -> Self {
+    /// Notes that the cases are those of one half, if they are.
+    pub fn in_half(mut self, split: Option<Split>, cases_differ: bool) -> Self {
         if let Some(split) = split {
             self.selection.insert("split".to_owned(), json!(split));
             self.holds_nothing_out = !cases_differ;
@@ -180,7 +181,8 @@ impl Cases {
         self
     }
 
-    fn new(
+    /// `selection` has the keys of the task that chose the cases.
+    pub fn new(
         count: usize,
         selection: Value,
         make: impl Fn(usize) -> Case + Send + Sync + 'static,

@@ -186,6 +186,16 @@ pub trait Game: Send + Sync {
         true
     }
 
+    /// What the user should know before a run. It goes on from the words "the task ID".
+    fn warning(&self) -> Option<&str> {
+        None
+    }
+
+    /// False for a saved task whose program is not here, so that its episodes can only be kept.
+    fn is_playable(&self) -> bool {
+        true
+    }
+
     /// The opponent, if it is a model. Any other moves through [`Self::choose`].
     fn model_opponent(&self) -> Option<&ModelOpponent> {
         None

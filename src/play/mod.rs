@@ -16,7 +16,7 @@ mod split;
 mod state;
 
 pub use case::{Case, Round};
-pub use cases::{Cases, Opening, Openings};
+pub use cases::{Cases, DEFAULT_ROUNDS, Opening, Openings};
 pub use game::{Context, Game, Lab, MAX_EPISODES, MoveEstimate, Plugin, Rules, Seat};
 pub use keys::TaskKeys;
 pub use opponent::{Opponent, Opponents};
@@ -28,4 +28,4 @@ pub use referee::{
 pub use replay::{Drawing, Replay, Step, Tone};
 pub use scoring::{JUDGE_VERSION, Tally, declared_metrics, judge, match_score, task_record};
 pub use split::Split;
-pub use state::{End, Illegal, Notation, State};
+pub use state::{End, Illegal, Notation, State, Syntax};

@@ -17,8 +17,8 @@ pub enum Opponent<E> {
 /// The opponents that a game offers besides models.
 pub struct Opponents<'a> {
     pub levels: &'a [&'a str],
-    /// The key whose value is an engine's command, such as `uci`.
-    pub engine_key: &'a str,
+    /// The key whose value is an engine's command, such as `uci`, if the game has engines.
+    pub engine_key: Option<&'a str>,
 }
 
 impl Opponents<'_> {
@@ -29,13 +29,26 @@ impl Opponents<'_> {
         written: &Value,
         start: impl FnOnce() -> F,
     ) -> Result<Opponent<E>, InputError> {
-        let opponent = match written {
-            Value::String(name) => self.level(name).map(Opponent::Level),
-            _ if written.get("model").is_some() => settings::read(written).map(Opponent::Model),
-            _ if written.get(self.engine_key).is_some() => start().await.map(Opponent::Engine),
-            _ => Err(self.unknown_form(written)),
+        let is_engine = self
+            .engine_key
+            .is_some_and(|key| written.get(key).is_some());
+        let opponent = match is_engine && written.get("model").is_none() {
+            true => start().await.map(Opponent::Engine),
+            false => self.read(written),
         };
         opponent.map_err(|error| error.under("opponent"))
+    }
+
+    /// Reads the value of `opponent` as a level or a model.
+    pub fn read<E>(&self, written: &Value) -> Result<Opponent<E>, InputError> {
+        match written {
+            Value::String(name) => self.level(name).map(Opponent::Level),
+            Value::Number(name) if self.levels.contains(&name.to_string().as_str()) => {
+                Ok(Opponent::Level(name.to_string()))
+            }
+            _ if written.get("model").is_some() => settings::read(written).map(Opponent::Model),
+            _ => Err(self.unknown_form(written)),
+        }
     }
 
     /// The schema of `opponent`, where `S` is an engine's settings.
@@ -57,7 +70,7 @@ impl Opponents<'_> {
     }
 
     fn unknown_form(&self, written: &Value) -> InputError {
-        let known = ["model", self.engine_key];
+        let known = Vec::from_iter(["model"].into_iter().chain(self.engine_key));
         let keys: Vec<&String> = written
             .as_object()
             .into_iter()
@@ -71,7 +84,10 @@ impl Opponents<'_> {
     }
 
     fn forms(&self) -> String {
-        format!("`{{{}: COMMAND}}` or `{{model: NAME}}`", self.engine_key)
+        let engine = self
+            .engine_key
+            .map(|key| format!("`{{{key}: COMMAND}}` or "));
+        format!("{}`{{model: NAME}}`", engine.unwrap_or_default())
     }
 }
 

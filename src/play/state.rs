@@ -24,9 +24,24 @@ pub struct End {
 #[error("{0}")]
 pub struct Illegal(pub String);
 
+/// What tells a game's moves from other text.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Syntax {
+    /// They have a form of their own.
+    Fixed,
+    /// They may be any text, and the legal ones are listed.
+    Listed,
+    /// They may be any text.
+    Free,
+}
+
 /// How a game's moves are written. It finds the move that was meant, and never asks whether that
 /// move is legal. Every method must take time in proportion to the text that it consumes.
 pub trait Notation {
+    fn syntax(&self) -> Syntax {
+        Syntax::Fixed
+    }
+
     /// The well-formed move at the very start of `text`, in a form that [`State::apply`] takes,
     /// and the rest of the text. The caller skips decoration before the move, one mark at a time.
     fn leading_move<'t>(&self, text: &'t str) -> Option<(String, &'t str)>;
@@ -93,7 +108,7 @@ pub trait State: Notation + Any + Send + Sync {
     /// Any legal move, uniformly; `None` once the game has ended.
     fn random_move(&self, rng: &mut Rng) -> Option<String>;
 
-    /// The position on one line, as an episode's `start` and `final`.
+    /// The position as text, for an episode's `start` and `final`.
     fn position(&self) -> String;
 
     /// What the turn that led here keeps in its `judgement`, because the recorded settings and

@@ -9,6 +9,8 @@ use crate::base::files::{SMALL_FILE, folder_of, has_extension};
 use crate::base::{Found, InputError, Workspace, locked, names};
 
 const EXTENSIONS: [&str; 1] = ["j2"];
+/// The default prompt of a game that has none of its own.
+const COMMON_DEFAULT: &str = "outside/default";
 /// More files than this in one prompt can only be a chain of names that never ends.
 const MAX_TEMPLATES: usize = 100;
 
@@ -178,7 +180,11 @@ impl Library {
 
     fn find(&self, name: &str) -> Option<Found> {
         match &self.source {
-            Source::Workspace(workspace) => workspace.find("prompts", name, &EXTENSIONS),
+            Source::Workspace(workspace) => {
+                let find = |name: &str| workspace.find("prompts", name, &EXTENSIONS);
+                let is_default = name == format!("{}/default", self.game);
+                find(name).or_else(|| is_default.then(|| find(COMMON_DEFAULT))?)
+            }
             Source::Recorded(texts) => texts.contains_key(name).then(|| Found::File(name.into())),
         }
     }

@@ -38,12 +38,31 @@ pub fn prepare_rescore(
     keep_faults(&mut run, source);
     let copied = copier.copy(source, folder, is_unchanged.then_some(plan));
     let written = copied.and_then(|warning| {
+        keep_unplayable(folder, plan, &episodes)?;
         let written = copier.journal.sync().and_then(|()| run.write(out));
         written.map_err(|error| files::cannot_write(out, &error))?;
         Ok(warning)
     });
     // Half a journal must not block the next try. The source still holds everything.
     written.inspect_err(|_| drop(std::fs::remove_file(copier.journal.path())))
+}
+
+/// Copies the episodes of the tasks that cannot be played here, judged from what they recorded.
+fn keep_unplayable(folder: &Path, plan: &Plan, out: &Log) -> Result<(), InputError> {
+    let tasks = plan.record.tasks.iter().zip(&plan.tasks);
+    let kept = tasks.filter(|(_, task)| !task.game.is_playable());
+    let rules = HashMap::<_, _>::from_iter(kept.map(|(record, task)| (&record.id, &task.rules)));
+    if rules.is_empty() {
+        return Ok(());
+    }
+    for episode in read_episodes(folder)? {
+        let mut episode = episode?;
+        if let Some(rules) = rules.get(&episode.task) {
+            crate::play::judge(rules.as_ref(), &mut episode)?;
+            (out.append(&episode)).map_err(|error| files::cannot_write(out.path(), &error))?;
+        }
+    }
+    Ok(())
 }
 
 /// The source's faults stay faults, so that a run that `max_fault_rate` allowed stays complete.

@@ -1,7 +1,7 @@
 //! Checks a saved run against itself: every reply is read, every move played, and every episode
-//! and row scored again, with no model and no engine.
+//! and row scored again, with no model and no engine. An outside game's moves need its program.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 use serde::Serialize;
@@ -14,6 +14,7 @@ use crate::base::json::differences;
 use crate::base::text::excerpt;
 use crate::base::{Digest, InputError, files};
 use crate::games::Registry;
+use crate::games::outside::Playable;
 use crate::play::{self, CONCESSIONS, Case, Limits, RESIGNED, Referee, Rules, reply};
 use crate::results::{
     Attempt, By, CaseResult, Color, EPISODES_FILE, Episode, FIRST_READER, FORMAT, Lines, Outcome,
@@ -35,6 +36,8 @@ pub struct Verified {
     /// How many replies today's reader would read otherwise; only the first are listed.
     pub note_count: u64,
     pub notes: Vec<String>,
+    /// For each task whose moves could not be played again, the reason.
+    pub unchecked: Vec<String>,
 }
 
 impl Verified {
@@ -74,12 +77,22 @@ pub async fn verify(path: &Path, games: &Registry) -> Result<Verified, InputErro
             return Ok(verified);
         }
     };
+    let mut playable = HashMap::new();
+    for task in &run.suite.tasks {
+        let found = (games.playable(task).await).map_err(|error| error.in_file(path.display()))?;
+        if let Playable::No(reason) = &found {
+            let id = &task.id;
+            let unchecked = format!("the moves of the task {id} were not played again: {reason}");
+            verified.unchecked.push(unchecked);
+        }
+        playable.insert(task.id.as_str(), found);
+    }
     let mut seen = HashSet::new();
     let mut lines = Lines::<Value>::open(&run_folder(path).join(EPISODES_FILE))?;
     while let Some(line) = lines.next() {
         verified.episodes += 1;
         let checked = match line {
-            Ok(line) => check_line(line, &run, &mut totals, &mut seen).await,
+            Ok(line) => check_line(line, &run, &playable, &mut totals, &mut seen).await,
             Err(error) => Err(error.message),
         };
         let placed = |text| format!("{EPISODES_FILE}, line {}: {text}", lines.line_number());
@@ -111,7 +124,7 @@ fn check_revisions(run: &Run, games: &Registry) -> Result<(), InputError> {
         );
     }
     for task in &run.suite.tasks {
-        let revision = games.plugin(&task.game)?.revision();
+        let revision = games.revision(task)?;
         if revision != task.revision {
             return Err(InputError::new(format!(
                 "the task {} was played by revision {} of {}, and this evalrun has revision {revision}",
@@ -127,6 +140,7 @@ fn check_revisions(run: &Run, games: &Registry) -> Result<(), InputError> {
 async fn check_line(
     line: Value,
     run: &Run,
+    playable: &HashMap<&str, Playable>,
     totals: &mut Totals,
     seen: &mut HashSet<EpisodeId>,
 ) -> Result<Vec<String>, String> {
@@ -143,6 +157,9 @@ async fn check_line(
     totals.add(&row, &episode).map_err(|error| error.message)?;
     let (task, rules) = (run.suite.task(&episode.task).zip(totals.rules(&row)))
         .ok_or_else(|| named("the run has no such task".to_owned()))?;
+    let Some(Playable::With(rules)) = playable.get(task.id.as_str()) else {
+        return (check_record(rules.as_ref(), &episode).map(|()| Vec::new())).map_err(named);
+    };
     let check = |reader| check_episode(task, rules.as_ref(), &episode, reader);
     // Merged shards may hold episodes of a later reader than the one that the run names.
     let mut notes = check(run.reader).await;
@@ -152,6 +169,14 @@ async fn check_line(
         }
     }
     Ok(notes.map_err(named)?.into_iter().map(named).collect())
+}
+
+/// What can be checked with no move played: that the score follows from the recorded turns.
+fn check_record(rules: &dyn Rules, episode: &Episode) -> Result<(), String> {
+    let mut judged = episode.clone();
+    judged.case_hash = Case::of(episode).hash();
+    play::judge(rules, &mut judged).map_err(|fault| fault.0)?;
+    first_difference(episode, &judged).map_or(Ok(()), Err)
 }
 
 /// Has the referee and the judge make the episode again from its recorded replies and moves.

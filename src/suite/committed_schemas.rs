@@ -7,7 +7,9 @@ use serde_json::{Value, json};
 
 use super::file::{SuiteFile, TaskFile};
 use super::schema::{generator, properties};
+use crate::base::Workspace;
 use crate::games::Registry;
+use crate::games::outside::Outside;
 use crate::model::Settings;
 use crate::play::Plugin;
 use crate::results::schema::schema_of;
@@ -26,9 +28,20 @@ fn suite_schema() -> Value {
             "then": {"properties": keys, "additionalProperties": false},
         })
     };
-    let by_game: Vec<Value> = registry.plugins().map(for_game).collect();
+    let mut by_game: Vec<Value> = registry.plugins().map(for_game).collect();
     let games: Vec<&str> = registry.plugins().map(Plugin::name).collect();
     let model = model_schema(Settings::json_schema(&mut generator).to_value());
+    let outside = Outside::new(String::new(), &Workspace::current());
+    let mut keys = common.clone();
+    keys.extend(properties(outside.schema(&mut generator).to_value()));
+    by_game.push(json!({
+        "if": {"properties": {"game": {"not": {"enum": games}}}, "required": ["game"]},
+        "then": {"properties": keys, "additionalProperties": false},
+    }));
+    let game = json!({
+        "description": "A built-in game, or the one in `games/NAME.toml`.",
+        "anyOf": [{"enum": games}, {"type": "string"}],
+    });
     let mut schema = generator.into_root_schema_for::<SuiteFile>().to_value();
     schema["properties"]["models"]["items"] = model;
     schema["required"] = json!(["tasks"]);
@@ -36,7 +49,7 @@ fn suite_schema() -> Value {
     schema["properties"]["tasks"]["minItems"] = json!(1);
     schema["properties"]["tasks"]["items"] = json!({
         "type": "object",
-        "properties": {"game": {"description": "The game.", "enum": games}},
+        "properties": {"game": game},
         "required": ["game"],
         "allOf": by_game,
     });

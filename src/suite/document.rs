@@ -47,8 +47,8 @@ impl Document {
                 .to_string_lossy()
                 .into_owned(),
             path: on_disk,
+            games: Registry::of(&workspace),
             workspace,
-            games: Registry::built_in(),
             file: Some(found.to_string()),
             lines,
         })
@@ -56,12 +56,13 @@ impl Document {
 
     /// A suite that a command built. Its paths are relative to the current folder.
     pub fn built(value: Value) -> Self {
+        let workspace = Workspace::current();
         Self {
             value,
             stem: "benchmark".to_owned(),
             path: None,
-            workspace: Workspace::current(),
-            games: Registry::built_in(),
+            games: Registry::of(&workspace),
+            workspace,
             file: None,
             lines: Lines::default(),
         }

@@ -94,6 +94,8 @@ async fn build(
                 task_record.id
             ));
         }
+        let warning = task.game.warning();
+        notes.extend(warning.map(|it| format!("the task {} {it}", task_record.id)));
         if new_rows.is_empty() {
             notes.push(format!(
                 "nobody plays the task {}: it needs a model",

@@ -24,6 +24,7 @@ pub use plan::{ModelSeat, Plan, PlannedModel, PlannedRow, Task, with_case};
 pub use preview::scene;
 pub use recorded::{overrides_of, plan_of_run, plan_with_suite};
 pub use schema::game_keys;
+pub use yaml::parse as parse_yaml;
 
 const MAX_ATTEMPTS: u32 = 100;
 pub const MAX_CONCURRENCY: usize = 10_000;

@@ -98,7 +98,7 @@ impl Task {
         let chosen = referee
             .state()
             .random_move(&mut self.move_seed(referee).rng());
-        chosen.ok_or_else(|| Fault::new("internal error: no legal move in a game that goes on"))
+        chosen.ok_or_else(|| Fault::new("`random` cannot play on, since the game lists no move"))
     }
 
     /// Each move has a seed of its own, so nothing depends on the player or on what ran before.

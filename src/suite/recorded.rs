@@ -10,7 +10,8 @@ use super::task::count_episodes;
 use super::{Document, ModelSeat, Overrides, Plan, PlannedRow, Purpose, Task, load, schema};
 use crate::base::{InputError, Seed, Workspace, files};
 use crate::games::Registry;
-use crate::play::{self, Context, RowKey};
+use crate::games::outside::{Playable, SavedTask};
+use crate::play::{self, Context, Game, RowKey};
 use crate::prompt::Prompt;
 use crate::results::{ModelRecord, Run, SuiteRecord, TaskRecord};
 
@@ -54,8 +55,13 @@ pub async fn plan_with_suite(run: &Run, document: &Document) -> Result<Plan, Inp
     seat_models(plan, run)
 }
 
-/// The plan from the run's own record. A saved run is not trusted, so no program is started.
-pub async fn plan_of_run(run: &Run, registry: &Registry) -> Result<Plan, InputError> {
+/// The plan from the run's own record. A saved run is not trusted, so no program that it names is
+/// started. `folder` has its episodes.
+pub async fn plan_of_run(
+    run: &Run,
+    folder: &Path,
+    registry: &Registry,
+) -> Result<Plan, InputError> {
     let suite_file = run.suite.path.as_deref().map(Path::new);
     let workspace = match suite_file.filter(|path| path.is_file()) {
         Some(path) => Workspace::around(files::folder_of(path)),
@@ -71,7 +77,17 @@ pub async fn plan_of_run(run: &Run, registry: &Registry) -> Result<Plan, InputEr
         notes: Vec::new(),
     };
     for (place, record) in plan.record.tasks.iter_mut().enumerate() {
-        let opened = reopen(record, &run.suite, registry, &workspace).await;
+        let opened = match registry.playable(record).await {
+            Ok(Playable::No(reason)) => {
+                let id = &record.id;
+                plan.notes.push(format!(
+                    "the episodes of the task {id} are kept, and their replies are not read again: {reason}"
+                ));
+                let saved = SavedTask::read(record, folder)?.ok_or(InputError::new(reason));
+                saved.and_then(|saved| task_of(record, &run.suite, Arc::new(saved)))
+            }
+            _ => reopen(record, &run.suite, registry, &workspace).await,
+        };
         plan.tasks.push(opened.map_err(|error| {
             let (id, cause) = (&record.id, error.message);
             InputError::new(format!(
@@ -109,30 +125,42 @@ async fn reopen(
     }
     // Any other object among the settings describes an engine, and is no key of a task.
     let is_key = |(key, value): &(String, Value)| {
-        known.contains(key) && !value.is_null() && (!value.is_object() || key == "opponent")
+        let is_engine = value.is_object() && key != "opponent" && key != "settings";
+        known.contains(key) && !value.is_null() && !is_engine
     };
     let settings = record.settings.clone().into_iter().filter(is_key);
     let keys: Map<_, _> = settings.chain(record.selection.clone()).collect();
-    let seed = Seed::new(suite.seed).with(plugin.name());
     let context = Context {
-        seed,
+        seed: Seed::new(suite.seed).with(plugin.name()),
         workspace,
         rounds: None,
         limit: suite.narrowing.limit.map(|limit| limit.max(1)),
         split: None,
     };
     let game = plugin.open(&keys.into(), context).await?;
+    let today = play::task_record(plugin, game.rules().as_ref(), game.cases().categories());
+    (record.revision, record.is_match) = (today.revision, today.is_match);
+    (record.settings, record.metrics) = (today.settings, today.metrics);
+    task_of(record, suite, game)
+}
+
+/// A recorded task with its recorded prompts, if `game` has the cases that were played.
+fn task_of(
+    record: &mut TaskRecord,
+    suite: &SuiteRecord,
+    game: Arc<dyn Game>,
+) -> Result<Task, InputError> {
     let prompt = |name: &String| {
         let recorded = suite.prompts.iter().find(|prompt| prompt.name == *name);
         let missing = || InputError::new(format!("the prompt {name} is not recorded"));
-        Prompt::recorded(recorded.ok_or_else(missing)?, plugin.name()).map(Arc::new)
+        Prompt::recorded(recorded.ok_or_else(missing)?, &record.game).map(Arc::new)
     };
     let opponent = record.opponent_prompt().as_ref().map(prompt).transpose()?;
     let mut task = Task {
         rules: game.rules(),
-        case_count: context.wanted(game.cases().len()),
+        case_count: (game.cases().len()).min(suite.narrowing.limit.unwrap_or(usize::MAX).max(1)),
         game,
-        seed,
+        seed: Seed::new(suite.seed).with(&record.game),
         episodes: 0,
         prompts: record
             .prompts
@@ -141,9 +169,6 @@ async fn reopen(
             .collect::<Result<_, _>>()?,
         opponent: opponent.map(|prompt| ModelSeat { model: 0, prompt }),
     };
-    let today = play::task_record(plugin, task.rules.as_ref(), task.game.cases().categories());
-    (record.revision, record.is_match) = (today.revision, today.is_match);
-    (record.settings, record.metrics) = (today.settings, today.metrics);
     let played = std::mem::take(&mut record.cases_hash);
     count_episodes(record, &mut task);
     match record.cases_hash == played {

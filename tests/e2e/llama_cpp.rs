@@ -90,7 +90,7 @@ fn every_recorded_response_is_understood() {
 }
 
 /// A project whose model `smol` is the real server.
-fn on_the_server(settings: &str) -> Project {
+pub fn on_the_server(settings: &str) -> Project {
     let url = std::env::var("EVALRUN_TEST_LLAMA_URL")
         .expect("EVALRUN_TEST_LLAMA_URL names no llama.cpp server");
     let project = Project::new();

@@ -28,6 +28,8 @@ mod life_pins;
 mod life_tools;
 mod llama_cpp;
 mod other_apis;
+mod outside;
+mod outside_adapters;
 mod pacing;
 mod prompt_kinds;
 mod prompt_parts;

@@ -12,7 +12,7 @@ use crate::play::Opponents;
 
 pub const OPPONENTS: Opponents<'_> = Opponents {
     levels: &["random"],
-    engine_key: "uci",
+    engine_key: Some("uci"),
 };
 const DEFAULT_NODES: u64 = 100_000;
 

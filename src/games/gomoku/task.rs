@@ -20,7 +20,7 @@ use crate::results::ModelOpponent;
 
 pub const OPPONENTS: Opponents<'_> = Opponents {
     levels: &Level::NAMES,
-    engine_key: "piskvork",
+    engine_key: Some("piskvork"),
 };
 /// A model's moves in a usual game against a built-in level.
 const LIKELY_MOVES: u32 = 12;

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::{last_bytes, pattern};
-use crate::play::State;
+use crate::play::{State, Syntax};
 use crate::results::Color;
 
 /// The bytes before a move that are searched. The limit keeps the work linear.
@@ -63,6 +63,8 @@ pub fn last_thought(text: &str) -> &str {
 
 fn names_other_side(text: &str, state: &dyn State) -> bool {
     let names = match state.to_move() {
+        // Such a game has its own names for its sides.
+        _ if state.syntax() != Syntax::Fixed => return false,
         Some(Color::White) => ["black", "黑方"],
         Some(Color::Black) => ["white", "白方"],
         None => return false,

@@ -63,7 +63,7 @@ pub fn last(
 }
 
 /// As the second box is in `\boxed{e4} or \boxed{d4}`.
-fn is_offered_as_alternative(before: &str) -> bool {
+pub fn is_offered_as_alternative(before: &str) -> bool {
     let marks = [' ', '$', '*', '`', ',', '\\', '(', ')'];
     (before.trim_end_matches(marks).strip_suffix("or"))
         .is_some_and(|before| before.trim_end_matches(marks).ends_with(['}', '>']))
@@ -78,6 +78,14 @@ pub fn first_line_move(text: &str, notation: &dyn Notation) -> Result<String, Un
         Unclear::NoMove => undeclared::announced(line, &ANNOUNCEMENT, notation),
         Unclear::Choice => Err(unclear),
     })
+}
+
+/// The value of `key` in the last JSON object that declares it, and where that object stands.
+pub fn last_json_value(text: &str, key: &str) -> Option<(Range<usize>, Value)> {
+    match json_objects(text, key).1? {
+        (start, Declared::Json(value, end)) => Some((start..end, value)),
+        (_, Declared::Text(..)) => None,
+    }
 }
 
 /// Where the text's JSON objects stand, and the last one that declares `key`.

@@ -14,13 +14,14 @@ mod reasoning;
 mod retraction;
 mod revision;
 mod undeclared;
+mod verbatim;
 
 use regex::Regex;
 use serde_json::{Value, json};
 
 use self::answer::{Answer, Unclear};
 pub use self::reasoning::{outside_think, without_reasoning};
-use super::{Notation, State};
+use super::{Notation, State, Syntax};
 use crate::results::{FIRST_READER, Rejection, RejectionKind};
 
 /// The version of reply reading. It rises with every change that could read a reply otherwise.
@@ -42,6 +43,7 @@ pub fn read_as(
         return Err(self::truncated());
     }
     let text = match version {
+        _ if state.syntax() != Syntax::Fixed => without_reasoning(reply),
         FIRST_READER => markup::normalized(reasoning::outside_think(reply)),
         _ => markup::simplified(&without_reasoning(reply), state).into(),
     };
@@ -50,6 +52,7 @@ pub fn read_as(
     }
     let text = state.join_lines(text.trim());
     let found = match version {
+        _ if state.syntax() != Syntax::Fixed => verbatim::find(&text, state),
         FIRST_READER => find_as_first_release(&text, state),
         _ => find(&text, state),
     };

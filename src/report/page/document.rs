@@ -50,17 +50,16 @@ struct Inline {
 }
 
 static STYLE: LazyLock<Inline> = LazyLock::new(|| {
-    let registry = Registry::built_in();
-    let games = registry.plugins().map(|plugin| plugin.drawing().style);
+    let games = Registry::drawings().into_iter().map(|it| it.style);
     Inline::new(STYLES.into_iter().chain(games).flat_map(str::lines))
 });
 
 static SCRIPT: LazyLock<Inline> = LazyLock::new(|| {
     let mut lines: Vec<&str> = MODULES.into_iter().flat_map(unlinked).collect();
-    for plugin in Registry::built_in().plugins() {
+    for drawing in Registry::drawings() {
         // In a block, so that one game's names cannot clash with another's.
         lines.push("{");
-        lines.extend(plugin.drawing().scripts.iter().copied().flat_map(unlinked));
+        lines.extend(drawing.scripts.iter().copied().flat_map(unlinked));
         lines.push("}");
     }
     Inline::new(lines.into_iter().chain(unlinked(MAIN)))

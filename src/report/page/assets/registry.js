@@ -21,6 +21,9 @@
 /** @type {Map<string, Game>} */
 export const GAMES = new Map();
 
+/** Stands for every game that has no script under its own name. */
+export const ANY_OTHER_GAME = "*";
+
 /**
  * @param {string} name
  * @param {Game} game

@@ -4,7 +4,7 @@ import { turnView } from "./attempts.js";
 import { loadTranscript, taskOf } from "./data.js";
 import { fill, html, icon } from "./dom.js";
 import { brief, worded } from "./format.js";
-import { GAMES } from "./registry.js";
+import { ANY_OTHER_GAME, GAMES } from "./registry.js";
 import { varied } from "./route.js";
 import { timeline } from "./timeline.js";
 import { badge, emptyState, notice, switches } from "./widgets.js";
@@ -24,7 +24,7 @@ const FRAME_PAUSE = 110;
  */
 export function stageOf(run, { row, replay, color }) {
   const task = taskOf(run, row);
-  return task && replay && GAMES.get(task.game)?.stage(replay, task.backdrop, { color, isMatch: task.match });
+  return task && replay && (GAMES.get(task.game) ?? GAMES.get(ANY_OTHER_GAME))?.stage(replay, task.backdrop, { color, isMatch: task.match });
 }
 
 /**

@@ -1,0 +1,273 @@
+//! The three requests of the protocol, and the checks of their answers.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value, json};
+
+use super::pool::Pool;
+use crate::base::text::excerpt;
+use crate::base::{Fault, InputError, Seed};
+
+pub const PROTOCOL: u32 = 1;
+const MAX_OPENING_MOVES: usize = 1000;
+
+/// What a game says of itself.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct Description {
+    pub revision: String,
+    pub players: usize,
+    pub rules: String,
+    /// The weakest first.
+    pub levels: Vec<String>,
+    pub opening_moves: usize,
+}
+
+/// A game that goes on, or has ended with `scores`.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct Position {
+    pub view: String,
+    pub to_move: usize,
+    /// Never empty.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub legal_moves: Option<Vec<String>>,
+    #[serde(skip_serializing_if = "Map::is_empty")]
+    pub variables: Map<String, Value>,
+    /// One for each player, from 0 to 100.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub scores: Option<Vec<f64>>,
+}
+
+/// The answer to `state`.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[serde(untagged)]
+pub enum Ruling {
+    Played(Position),
+    Refused { illegal: String },
+}
+
+/// The keys of all answers. Others are ignored.
+#[derive(Deserialize)]
+struct Answer {
+    error: Option<String>,
+    protocol: Option<u32>,
+    revision: Option<Value>,
+    players: Option<usize>,
+    rules: Option<String>,
+    levels: Option<Vec<String>>,
+    opening_moves: Option<usize>,
+    illegal: Option<String>,
+    view: Option<String>,
+    to_move: Option<usize>,
+    legal_moves: Option<Vec<String>>,
+    variables: Option<Map<String, Value>>,
+    scores: Option<Vec<f64>>,
+    #[serde(rename = "move")]
+    chosen: Option<String>,
+}
+
+/// A game's program, with one task's settings.
+pub struct Client {
+    pool: Arc<Pool>,
+    pub settings: Map<String, Value>,
+    pub description: Description,
+    /// A run leaves requests out of its faults, so that those with one cause are counted together.
+    pub quotes_requests: bool,
+}
+
+/// A seed as the protocol has it: below 2^31.
+pub fn small(seed: Seed) -> u32 {
+    (seed.rng().next_u64() >> 33) as u32
+}
+
+impl Client {
+    pub async fn connect(
+        pool: Arc<Pool>,
+        settings: Map<String, Value>,
+    ) -> Result<Self, InputError> {
+        let request = format!("{}\n", json!({"op": "describe", "settings": settings}));
+        let described = pool.ask(&request, true, |line| {
+            let mut answer = Answer::parse(line)?;
+            (answer.error.take()).map_or_else(|| answer.description().map(Ok), |it| Ok(Err(it)))
+        });
+        let description = described.await?.map_err(|error| {
+            let name = &pool.definition.name;
+            InputError::new(format!("the game {name} says: {}", excerpt(&error, 4000)))
+        })?;
+        Ok(Self {
+            pool,
+            settings,
+            description,
+            quotes_requests: true,
+        })
+    }
+
+    /// The position after moves that are known to be legal.
+    pub async fn position(&self, seed: u32, moves: &[String]) -> Result<Position, Fault> {
+        let read = |line: &str| match Answer::read(line)?.ruling(self.description.players)? {
+            Ruling::Played(position) => Ok(position),
+            Ruling::Refused { .. } if moves.is_empty() => {
+                Err("answered `illegal` though no move was made".to_owned())
+            }
+            Ruling::Refused { .. } => Err("refused a move that it had listed".to_owned()),
+        };
+        self.ask(&self.state_request(seed, moves), read).await
+    }
+
+    /// The position after `moves`, unless the last is refused.
+    pub async fn ruling(&self, seed: u32, moves: &[String]) -> Result<Ruling, Fault> {
+        let read = |line: &str| Answer::read(line)?.ruling(self.description.players);
+        self.ask(&self.state_request(seed, moves), read).await
+    }
+
+    pub async fn choose(&self, request: &str) -> Result<String, Fault> {
+        let read = |line: &str| Answer::read(line)?.chosen.ok_or_else(|| missing("move"));
+        self.ask(request, read).await
+    }
+
+    async fn ask<T>(
+        &self,
+        request: &str,
+        read: impl FnOnce(&str) -> Result<T, String>,
+    ) -> Result<T, Fault> {
+        self.pool.ask(request, self.quotes_requests, read).await
+    }
+
+    pub fn state_request(&self, seed: u32, moves: &[String]) -> String {
+        self.request("state", seed, moves, None)
+    }
+
+    pub fn choose_request(
+        &self,
+        seed: u32,
+        moves: &[String],
+        level: &str,
+        move_seed: u32,
+    ) -> String {
+        self.request("choose", seed, moves, Some((level, move_seed)))
+    }
+
+    fn request(
+        &self,
+        op: &str,
+        seed: u32,
+        moves: &[String],
+        choice: Option<(&str, u32)>,
+    ) -> String {
+        #[derive(Serialize)]
+        struct Request<'a> {
+            op: &'a str,
+            settings: &'a Map<String, Value>,
+            seed: u32,
+            moves: &'a [String],
+            #[serde(skip_serializing_if = "Option::is_none")]
+            level: Option<&'a str>,
+            #[serde(skip_serializing_if = "Option::is_none")]
+            move_seed: Option<u32>,
+        }
+        let (level, move_seed) = choice.unzip();
+        let request = Request {
+            op,
+            settings: &self.settings,
+            seed,
+            moves,
+            level,
+            move_seed,
+        };
+        serde_json::to_string(&request).expect("text and numbers are JSON") + "\n"
+    }
+}
+
+/// Each error goes on from the words "the game NAME".
+impl Answer {
+    fn parse(line: &str) -> Result<Self, String> {
+        if !line.starts_with('{') {
+            let advice = "anything else belongs on standard error";
+            return Err(format!("wrote a line that is no JSON object; {advice}"));
+        }
+        serde_json::from_str(line).map_err(|error| {
+            let error = excerpt(&error.to_string(), 200);
+            format!("gave an answer that does not fit the protocol: {error}")
+        })
+    }
+
+    fn read(line: &str) -> Result<Self, String> {
+        let answer = Self::parse(line)?;
+        match &answer.error {
+            Some(error) => Err(format!("reported an error: {}", excerpt(error, 1000))),
+            None => Ok(answer),
+        }
+    }
+
+    fn description(self) -> Result<Description, String> {
+        let protocol = self.protocol.ok_or_else(|| missing("protocol"))?;
+        if protocol != PROTOCOL {
+            return Err(format!(
+                "speaks protocol {protocol}, and this evalrun speaks protocol {PROTOCOL}"
+            ));
+        }
+        let description = Description {
+            revision: match self.revision.ok_or_else(|| missing("revision"))? {
+                Value::String(text) => text,
+                other => other.to_string(),
+            },
+            players: self.players.ok_or_else(|| missing("players"))?,
+            rules: self.rules.ok_or_else(|| missing("rules"))?,
+            levels: self.levels.unwrap_or_default(),
+            opening_moves: self.opening_moves.unwrap_or(0),
+        };
+        match (description.players, description.opening_moves) {
+            (1 | 2, ..=MAX_OPENING_MOVES) => Ok(description),
+            (1 | 2, _) => Err(format!(
+                "asks for more than {MAX_OPENING_MOVES} `opening_moves`"
+            )),
+            (players, _) => Err(format!("has {players} `players`, and must have 1 or 2")),
+        }
+    }
+
+    fn ruling(self, players: usize) -> Result<Ruling, String> {
+        if let Some(illegal) = self.illegal {
+            return Ok(Ruling::Refused { illegal });
+        }
+        let mut position = Position {
+            view: self.view.ok_or_else(|| missing("view"))?,
+            to_move: 0,
+            legal_moves: None,
+            variables: self.variables.unwrap_or_default(),
+            scores: self.scores,
+        };
+        if let Some(scores) = &position.scores {
+            return check_scores(scores, players).map(|()| Ruling::Played(position));
+        }
+        position.to_move = match self.to_move {
+            Some(side) if side < players => side,
+            Some(side) => return Err(format!("has no side {side} that could be `to_move`")),
+            None if players == 1 => 0,
+            None => return Err("gave an answer with neither `to_move` nor `scores`".to_owned()),
+        };
+        if self.legal_moves.as_ref().is_some_and(Vec::is_empty) {
+            return Err("gave an empty list of `legal_moves`, and no `scores`".to_owned());
+        }
+        position.legal_moves = self.legal_moves;
+        Ok(Ruling::Played(position))
+    }
+}
+
+pub fn check_scores(scores: &[f64], players: usize) -> Result<(), String> {
+    if scores.len() != players {
+        let count = scores.len();
+        return Err(format!(
+            "gave {count} `scores`, and must give {players}: one for each player"
+        ));
+    }
+    match scores.iter().find(|it| !(0.0..=100.0).contains(*it)) {
+        Some(score) => Err(format!(
+            "gave the score {score}, outside the range from 0 to 100"
+        )),
+        None => Ok(()),
+    }
+}
+
+fn missing(key: &str) -> String {
+    format!("gave an answer without `{key}`")
+}
