@@ -9,6 +9,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
+use serde::{Deserialize, Serialize};
 use tokio_util::sync::CancellationToken;
 
 use super::reply::mark_ending;
@@ -19,8 +20,18 @@ const REPLIES: &str = "replies";
 const DRAFT: &str = ".draft-";
 
 /// A SHA-256, in hexadecimal.
-#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(try_from = "String")]
 pub struct CacheKey(String);
+
+/// A key becomes a path, and one that a run's folder holds is not trusted.
+impl TryFrom<String> for CacheKey {
+    type Error = hex::FromHexError;
+
+    fn try_from(key: String) -> Result<Self, Self::Error> {
+        hex::decode_to_slice(&key, &mut [0; 32]).map(|()| Self(key))
+    }
+}
 
 impl CacheKey {
     pub(super) fn of(parts: [&[u8]; 4]) -> Self {
@@ -42,6 +53,10 @@ pub struct Claim<'a> {
 }
 
 impl Claim<'_> {
+    pub fn key(&self) -> &CacheKey {
+        &self.key
+    }
+
     /// A stored reply, at no cost to this run. A damaged file is a miss, and is replaced by the next `put`.
     pub fn get(&self) -> Option<Attempt> {
         let mut attempt: Attempt = serde_json::from_slice(&fs::read(self.path()).ok()?).ok()?;

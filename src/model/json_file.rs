@@ -65,6 +65,7 @@ pub fn read(text: &str, stem: &str) -> Result<Settings, InputError> {
         retries: field(entry, &["retries"])?,
         price: field(entry, &["price"])?,
         extra_body: field(entry, &["extra_body"])?.unwrap_or_default(),
+        batch: field(entry, &["batch"])?,
         ..Settings::default()
     })
 }

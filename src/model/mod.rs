@@ -7,6 +7,7 @@ mod address;
 mod advice;
 mod anomalies;
 mod backend;
+mod batch;
 mod billing;
 mod cache;
 mod client;
@@ -30,7 +31,10 @@ mod toml_file;
 mod transport;
 
 pub use anomalies::Anomalies;
-pub use cache::{Cache, Claim};
+pub use batch::{
+    Batch, BatchClient, Collected, MAX_BATCH_BYTES, MAX_BATCH_REQUESTS, Outcome, Reading, Search,
+};
+pub use cache::{Cache, CacheKey, Claim};
 pub use client::{Client, ClientOptions, Meter, Notice};
 pub use definition::{Definition, Locate, Scope};
 pub use environment::Environment;

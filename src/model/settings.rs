@@ -59,6 +59,8 @@ pub struct Settings {
     pub retries: Option<u32>,
     /// US dollars for a million tokens.
     pub price: Option<Price>,
+    /// Whether to ask through the provider's batch API, at half the price.
+    pub batch: Option<bool>,
     /// Labels for the model's rows.
     pub tags: Map<String, Value>,
     /// What is merged into each request.
@@ -164,7 +166,7 @@ impl Settings {
         backend: &dyn Backend,
     ) -> Result<(), InputError> {
         // In TOML, a line added at the end of the file lands in the last table.
-        const MISPLACED: [&str; 8] = [
+        const MISPLACED: [&str; 9] = [
             "pool",
             "base_url",
             "api_key_env",
@@ -173,6 +175,7 @@ impl Settings {
             "timeout_seconds",
             "retries",
             "price",
+            "batch",
         ];
         for (key, value) in &self.extra_body {
             let error = match key.as_str() {

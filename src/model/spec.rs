@@ -160,7 +160,7 @@ impl ModelSpec {
         }
         let fields = backend.fixed_fields(model, &extra_body);
         secrets.extract(&mut extra_body);
-        Ok(Self {
+        let spec = Self {
             provider: provider.or(Provider::at(&base_url)),
             record: ModelRecord {
                 player: player.to_owned(),
@@ -172,6 +172,7 @@ impl ModelSpec {
                 json_input: settings.input == Some(StandardInput::Json),
                 extra_body,
                 price: settings.price,
+                batch: false,
                 tags: settings.tags.clone(),
                 set: Fields::new(),
             },
@@ -187,7 +188,11 @@ impl ModelSpec {
             timeout: Duration::from_secs_f64(settings.timeout_seconds.unwrap_or(600.0)),
             retries: settings.retries.unwrap_or(6),
             fields,
-        })
+        };
+        match settings.batch {
+            Some(true) => spec.batched().map_err(|error| error.under("batch")),
+            _ => Ok(spec),
+        }
     }
 }
 

@@ -277,8 +277,11 @@ pub struct ModelRecord {
     pub json_input: bool,
     /// What is merged into each request.
     pub extra_body: Map<String, Value>,
-    /// The price that the model file gives.
+    /// The price that the model file gives, or half of it if `batch` is set.
     pub price: Option<Price>,
+    /// Whether it is asked through its provider's batch API.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub batch: bool,
     /// Its labels, such as its values in a `matrix`.
     #[serde(default, skip_serializing_if = "Map::is_empty")]
     pub tags: Map<String, Value>,

@@ -2,6 +2,7 @@
 
 use futures_util::future::join_all;
 
+use super::batch::{Batches, Wave};
 use super::episode::{Need, OpenEpisode, Question};
 use super::error::EpisodeError;
 use super::events::Event;
@@ -13,13 +14,14 @@ use crate::results::Attempt;
 
 pub struct Driver {
     pub models: Models,
+    pub batches: Option<Batches>,
     pub recorder: Recorder,
 }
 
-/// An episode that has started. After a transient fault it goes on where it stood.
+/// An episode that has started. After a transient fault, or a wait for a batch, it goes on where it stood.
 pub struct Started {
     pub episode: OpenEpisode,
-    id: EpisodeId,
+    pub id: EpisodeId,
     saved: SavedSteps,
 }
 
@@ -30,9 +32,19 @@ impl Driver {
         Started { episode, id, saved }
     }
 
+    /// `None` in a run without batches.
+    pub fn wave(&self) -> Option<Wave<'_>> {
+        Some(Wave {
+            batches: self.batches.as_ref()?,
+            models: &self.models,
+            recorder: &self.recorder,
+        })
+    }
+
     /// Plays the round to its end.
     pub async fn play(&self, started: &mut Started) -> Result<(), EpisodeError> {
         let Started { episode, id, saved } = started;
+        saved.extend(self.recorder.journal.take_steps(*id));
         loop {
             if episode.referee().votes_cast() == 0 {
                 self.recorder.listeners.emit(&Event::Advanced(episode));
@@ -97,8 +109,11 @@ impl Driver {
         episode: &OpenEpisode,
         question: &Question,
     ) -> Result<Attempt, EpisodeError> {
-        let answer = self.models.ask(episode, question).await?;
         let key = question.key();
+        let answer = match (self.batches.as_ref()).filter(|it| it.serves(question.model)) {
+            Some(batches) => batches.ask((id, key), question, &self.models).await?,
+            None => self.models.ask(episode, question).await?,
+        };
         let line = Line::of_reply(id, key, question.by, &answer.attempt, &question.messages);
         let recorded = self.recorder.reply(&line).await;
         self.models.cache(&answer);

@@ -1,6 +1,7 @@
 //! What a run tells those who watch it: progress bars, `-v` and the live page.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use super::episode::OpenEpisode;
 use crate::analysis::{Evidence, RowProgress};
@@ -39,6 +40,8 @@ pub enum Event<'a> {
         model: &'a str,
         notice: &'a Notice,
     },
+    /// News of a batch.
+    Noted(&'a str),
     /// Something that the user should know at once.
     Warned(&'a str),
     /// The run is interrupted and its status is saved, with this many requests still in flight.
@@ -54,9 +57,18 @@ pub trait Listener: Send + Sync {
 
 /// The one place that all events pass through.
 #[derive(Clone, Default)]
-pub struct Listeners(pub Vec<std::sync::Arc<dyn Listener>>);
+pub struct Listeners(pub Vec<Arc<dyn Listener>>);
 
 impl Listeners {
+    /// Passes on the notices of one model's client.
+    pub fn notifier(&self, model: &str) -> Arc<dyn Fn(Notice) + Send + Sync> {
+        let (listeners, model) = (self.clone(), model.to_owned());
+        Arc::new(move |notice| {
+            let (model, notice) = (&model, &notice);
+            listeners.emit(&Event::Noticed { model, notice });
+        })
+    }
+
     pub fn emit(&self, event: &Event<'_>) {
         for listener in &self.0 {
             listener.on_event(event);

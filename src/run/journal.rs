@@ -70,11 +70,21 @@ impl<A> Line<A> {
         attempt: A,
         messages: &[Message],
     ) -> Self {
+        Self::of_sized_reply(episode, key, by, attempt, prompt_bytes(messages))
+    }
+
+    pub fn of_sized_reply(
+        episode: EpisodeId,
+        key: Digest,
+        by: By,
+        attempt: A,
+        prompt_bytes: u64,
+    ) -> Self {
         Self {
             episode,
             step: Step::Reply { by, attempt },
             key: Some(key),
-            prompt_bytes: prompt_bytes(messages),
+            prompt_bytes,
         }
     }
 
@@ -127,7 +137,7 @@ impl Spent {
 
 pub struct Journal {
     log: Log,
-    /// The steps that unfinished episodes took before the run was resumed.
+    /// The steps that no episode has taken up yet: from before the run was resumed, or from a batch.
     saved: Mutex<HashMap<EpisodeId, SavedSteps>>,
     unfinished: Mutex<HashMap<EpisodeId, Spent>>,
     /// The numbers of the lines that could not be read.
@@ -192,7 +202,16 @@ impl Journal {
         ))
     }
 
-    /// The steps that this episode took before the run was resumed.
+    pub fn has_step(&self, episode: EpisodeId, key: Digest) -> bool {
+        (locked(&self.saved).get(&episode)).is_some_and(|steps| steps.has(key))
+    }
+
+    /// Keeps an appended step for an episode that is not being played.
+    pub fn save_step(&self, episode: EpisodeId, key: Digest, step: Step) {
+        (locked(&self.saved).entry(episode).or_default()).add(Some(key), step);
+    }
+
+    /// The steps that are saved for this episode, and that it has not taken up yet.
     pub fn take_steps(&self, episode: EpisodeId) -> SavedSteps {
         locked(&self.saved).remove(&episode).unwrap_or_default()
     }

@@ -1,5 +1,6 @@
 //! Plays a plan into a run's folder, and works on saved runs: resuming, merging, verifying.
 
+mod batch;
 mod budget;
 mod changes;
 mod conversation;

@@ -1,6 +1,5 @@
 //! Gets a model's reply: from the cache, or within the budget from its provider.
 
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
 use tokio_util::sync::CancellationToken;
@@ -13,7 +12,7 @@ use super::journal::EpisodeId;
 use super::options::Options;
 use super::{open_files, retry};
 use crate::base::{Fault, InputError};
-use crate::model::{Cache, Claim, Client, ClientOptions, Pools, RequestError};
+use crate::model::{Cache, CacheKey, Claim, Client, ClientOptions, Pools, Request, RequestError};
 use crate::results::{Attempt, By};
 use crate::suite::Plan;
 
@@ -56,15 +55,11 @@ impl Models {
             options.listeners.emit(&Event::Warned(warning));
         }
         for (model, &concurrency) in plan.models.iter().zip(&concurrency) {
-            let (listeners, name) = (options.listeners.clone(), model.spec.record.player.clone());
             let options = ClientOptions {
                 concurrency,
                 share: shard.map_or(1.0, |shard| 1.0 / f64::from(shard.count)),
                 debug_http,
-                notify: Arc::new(move |notice| {
-                    let (model, notice) = (&name, &notice);
-                    listeners.emit(&Event::Noticed { model, notice });
-                }),
+                notify: options.listeners.notifier(&model.spec.record.player),
             };
             models.push(Model {
                 name: model.spec.record.player.clone(),
@@ -102,14 +97,7 @@ impl Models {
         // An episode that waits must hold no claim that an older one may need.
         self.ledger.wait_for_turn(episode).await;
         let request = &question.request();
-        let claim = match &self.cache {
-            Some(cache) => Some(
-                cache
-                    .claim(model.client.cache_key(request, &question.scope))
-                    .await,
-            ),
-            None => None,
-        };
+        let claim = self.claim(question, request).await;
         if let Some(attempt) = claim.as_ref().and_then(Claim::get) {
             let uncached = None;
             return Ok(Answer { attempt, uncached });
@@ -125,31 +113,60 @@ impl Models {
             .complete(request, &mut reservation, &self.ledger.stopped)
             .await;
         self.in_flight.fetch_sub(1, Ordering::Relaxed);
-        let blame = |message| match question.by {
-            By::Opponent => format!("the opponent {}: {message}", model.name),
-            _ => message,
-        };
         let attempt = match answered {
             Ok(attempt) => attempt,
-            Err(RequestError::Cancelled) => return Err(EpisodeError::RunStopped),
-            Err(RequestError::ModelStopped(message)) => {
-                model.is_stopped.store(true, Ordering::Relaxed);
-                return Err(EpisodeError::ModelStopped(blame(message)));
-            }
-            Err(RequestError::ContextWindow(_)) if question.is_retry => {
-                let (attempt, uncached) = (retry::window_exceeded(), None);
-                return Ok(Answer { attempt, uncached });
-            }
-            Err(RequestError::Transient(message)) => {
-                return Err(EpisodeError::Transient(blame(message)));
-            }
-            Err(RequestError::ContextWindow(message) | RequestError::Permanent(message)) => {
-                return Err(Fault(blame(message)).into());
-            }
+            Err(error) => return self.answer_failure(question, error),
         };
         reservation.answered(&attempt);
         let uncached = claim;
         Ok(Answer { attempt, uncached })
+    }
+
+    /// `None` without a cache.
+    pub async fn claim(&self, question: &Question, request: &Request<'_>) -> Option<Claim<'_>> {
+        let (cache, model) = (self.cache.as_ref()?, self.models.get(question.model)?);
+        Some(
+            cache
+                .claim(model.client.cache_key(request, &question.scope))
+                .await,
+        )
+    }
+
+    /// What a request that got no reply means for its episode.
+    pub fn answer_failure(
+        &self,
+        question: &Question,
+        error: RequestError,
+    ) -> Result<Answer<'_>, EpisodeError> {
+        let model = &self.models[question.model];
+        let blame = |message| match question.by {
+            By::Opponent => format!("the opponent {}: {message}", model.name),
+            _ => message,
+        };
+        Err(match error {
+            RequestError::Cancelled => EpisodeError::RunStopped,
+            RequestError::ModelStopped(message) => {
+                model.is_stopped.store(true, Ordering::Relaxed);
+                EpisodeError::ModelStopped(blame(message))
+            }
+            RequestError::ContextWindow(_) if question.is_retry => {
+                let (attempt, uncached) = (retry::window_exceeded(), None);
+                return Ok(Answer { attempt, uncached });
+            }
+            RequestError::Transient(message) => EpisodeError::Transient(blame(message)),
+            RequestError::ContextWindow(message) | RequestError::Permanent(message) => {
+                Fault(blame(message)).into()
+            }
+        })
+    }
+
+    /// Caches a reply whose claim has ended, as that of a batched request has.
+    pub async fn cache_under(&self, key: CacheKey, attempt: &Attempt) {
+        if let Some(cache) = &self.cache
+            && cache.claim(key).await.put(attempt).is_err()
+        {
+            self.cache_has_failed.store(true, Ordering::Relaxed);
+        }
     }
 
     pub fn cache(&self, answer: &Answer<'_>) {

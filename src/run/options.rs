@@ -12,6 +12,8 @@ pub struct Options {
     /// The run's folder; by default a new one in `results/`.
     pub out: Option<PathBuf>,
     pub resume: bool,
+    /// Whether to leave running batches to a resumed run.
+    pub no_wait: bool,
     pub shard: Option<Shard>,
     /// By default it is drawn afresh, or is that of the run that is resumed.
     pub order_seed: Option<u64>,

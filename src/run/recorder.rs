@@ -7,6 +7,7 @@ use std::path::Path;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
+use serde::Serialize;
 use tokio_util::sync::CancellationToken;
 
 use super::budget::Ledger;
@@ -87,6 +88,16 @@ impl Recorder {
         let written = self.write(log, || self.journal.append(line));
         let length = written.inspect_err(|_| self.has_lost_replies.store(true, Relaxed))?;
         let synced = log.sync_to(length).await;
+        synced.map_err(|error| self.disk_failed(log.path(), &error))
+    }
+
+    /// Adds a record to another file of the run, and returns once it is on disk.
+    pub async fn write_synced(
+        &self,
+        log: &Log,
+        record: &(impl Serialize + Sync),
+    ) -> Result<(), EpisodeError> {
+        let synced = log.sync_to(self.write(log, || log.append(record))?).await;
         synced.map_err(|error| self.disk_failed(log.path(), &error))
     }
 

@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 
 use chrono::{SecondsFormat, Utc};
 
+use super::batch::Batches;
 use super::driver::Driver;
 use super::events::Event;
 use super::journal::Journal;
@@ -143,6 +144,7 @@ impl Runner {
         if let Some(damage) = journal.damage() {
             options.listeners.emit(&Event::Warned(&damage));
         }
+        let batches = Batches::open(&plan, folder, options)?;
         let stopping = EarlyStopping::new(&plan, run, &totals, &options.listeners)?;
         let listeners = options.listeners.clone();
         let recorder = Recorder::new(journal, episodes, totals, stopping, listeners, halt);
@@ -162,8 +164,13 @@ impl Runner {
             plan,
             reader: run.reader,
             finished,
-            driver: Driver { models, recorder },
+            driver: Driver {
+                models,
+                batches,
+                recorder,
+            },
             deferred: Default::default(),
+            awaiting_batch: Default::default(),
         }));
         Ok(runner)
     }
@@ -220,7 +227,9 @@ impl Runner {
             self.play(&scheduler).await;
             let seconds = self.run.seconds + began.elapsed().as_secs_f64();
             self.run.seconds = (seconds * 1000.0).round() / 1000.0;
-            let Driver { models, recorder } = &scheduler.driver;
+            let Driver {
+                models, recorder, ..
+            } = &scheduler.driver;
             if models.in_flight() > 0 {
                 recorder.stopped(format!(
                     "{} in flight will have to be bought again, since the wait was cut short",
@@ -264,7 +273,9 @@ impl Runner {
         if interrupt.run_until_cancelled(&mut playing).await.is_some() {
             return;
         }
-        let Driver { models, recorder } = &scheduler.driver;
+        let Driver {
+            models, recorder, ..
+        } = &scheduler.driver;
         let (mut saved, mut has_told) = (None, false);
         loop {
             let finished = Some(recorder.finished_count());
@@ -285,7 +296,14 @@ impl Runner {
 
     /// Writes the result, and tells whether the folder is still there. If the write fails, the
     /// folder still says `running`, and a resume ends the run.
-    fn save(&mut self, Driver { models, recorder }: &Driver) -> bool {
+    fn save(
+        &mut self,
+        Driver {
+            models,
+            batches,
+            recorder,
+        }: &Driver,
+    ) -> bool {
         let (run, has_folder) = (&mut self.run, recorder.check_folder());
         recorder.fill(run, &models.ledger);
         (run.faults).extend(models.ledger.stop_cause().map(FaultRecord::stop));
@@ -304,6 +322,10 @@ impl Runner {
         if run.is_whole() {
             // Such as a budget that the last reply used up.
             run.faults.clear();
+        }
+        for open in batches.iter().flat_map(Batches::describe_open) {
+            run.status = Status::Incomplete;
+            run.faults.push(FaultRecord::stop(open));
         }
         if let Err(error) = recorder
             .episodes

@@ -36,6 +36,8 @@ pub struct Scheduler {
     pub finished: HashSet<EpisodeId>,
     pub driver: Driver,
     pub deferred: Mutex<Vec<Deferred>>,
+    /// The episodes whose requests are queued for the next wave, with their rows.
+    pub awaiting_batch: Mutex<Vec<(usize, Started)>>,
 }
 
 /// An episode that met a transient fault, and waits for the others to end.
@@ -63,11 +65,10 @@ struct Place {
     round: u32,
 }
 
-impl Deferred {
-    fn place(&self) -> Place {
-        let episode = &self.started.episode;
-        Place {
-            row: self.row,
+impl Place {
+    fn of(row: usize, Started { episode, .. }: &Started) -> Self {
+        Self {
+            row,
             case_index: episode.case_index(),
             case: episode.referee().case().id.clone(),
             round: episode.referee().round().number,
@@ -78,22 +79,49 @@ impl Deferred {
 impl Scheduler {
     /// Plays until every episode is finished, has faulted or is not needed, or the run halts.
     pub async fn run(self: &Arc<Self>, abandon: &CancellationToken) {
-        let recorder = &self.driver.recorder;
-        let mut is_first_pass = true;
-        // A row that may stop early waits for an episode that met a fault, and goes on afterwards.
-        while is_first_pass || (recorder.stopping.has_work() && !recorder.halt.is_cancelled()) {
+        let (recorder, wave) = (&self.driver.recorder, self.driver.wave());
+        if let Some(wave) = &wave
+            && abandon.run_until_cancelled(wave.collect()).await != Some(true)
+        {
+            return;
+        }
+        let (mut is_first_pass, mut answered) = (true, Vec::<(usize, Started)>::new());
+        loop {
             let mut workers = JoinSet::new();
             for (rows, concurrency) in self.lanes() {
                 let episodes: u64 = rows.iter().map(|row| self.share.episodes_of(*row)).sum();
-                let (monitored, mut plain): (Vec<_>, Vec<_>) =
+                let own = answered.extract_if(.., |(row, _)| rows.contains(row));
+                let own: Vec<_> =
+                    (own.map(|it| (it.1.id, Work::AfterWave(Box::new(it))))).collect();
+                let (monitored, plain): (Vec<_>, Vec<_>) =
                     (rows.into_iter()).partition(|row| recorder.stopping.monitors(*row));
-                plain.retain(|_| is_first_pass);
+                let queue = match is_first_pass {
+                    true => self.queue(&plain),
+                    false => Queue::new([own.into_iter()]),
+                };
                 let count = concurrency.min(episodes as usize);
-                self.spawn(&mut workers, self.queue(&plain), monitored, count);
+                self.spawn(&mut workers, queue, monitored, count);
             }
             self.join(&mut workers, abandon).await;
             self.retry_deferred(abandon).await;
             is_first_pass = false;
+            if recorder.halt.is_cancelled() {
+                return;
+            }
+            // A row that may stop early waits for an episode that met a fault, and goes on afterwards.
+            if recorder.stopping.has_work() {
+                continue;
+            }
+            let Some(wave) = &wave else { return };
+            answered = std::mem::take(&mut *locked(&self.awaiting_batch));
+            answered.retain(|(row, _)| !recorder.stopping.has_stopped(*row));
+            if answered.is_empty() {
+                return wave.batches.end();
+            }
+            let waiting = answered.iter().map(|(_, started)| started.id).collect();
+            if abandon.run_until_cancelled(wave.send(&waiting)).await != Some(true) {
+                return;
+            }
         }
     }
 
@@ -141,7 +169,7 @@ impl Scheduler {
         }
         let failed = std::mem::take(&mut *needed());
         for deferred in failed {
-            let place = deferred.place();
+            let place = Place::of(deferred.row, &deferred.started);
             let _ = self.record_error(&place, Err(EpisodeError::Transient(deferred.fault)));
         }
     }
@@ -235,6 +263,11 @@ impl Scheduler {
             };
             match work {
                 Work::Again(deferred) => self.play_again(*deferred, commitment).await,
+                Work::AfterWave(waited) => {
+                    let (row, started) = *waited;
+                    let place = Place::of(row, &started);
+                    let _ = self.record_error(&place, self.go_on(row, started, commitment).await);
+                }
                 Work::New(job) if self.has_stopped_model(job.row) => {}
                 Work::New(job) => {
                     if self.play(*job, commitment).await.is_break() {
@@ -293,30 +326,42 @@ impl Scheduler {
         };
         let played = async {
             let episode = OpenEpisode::new(&self.plan, job, self.reader).await?;
-            let mut started = self.driver.start(episode);
-            match self.driver.play(&mut started).await {
-                Ok(()) => self.finish(started, commitment).await,
-                Err(EpisodeError::Transient(fault)) => {
-                    locked(&self.deferred).push(Deferred {
-                        row: place.row,
-                        started,
-                        fault,
-                    });
-                    Ok(())
-                }
-                Err(error) => Err(error),
-            }
+            self.go_on(place.row, self.driver.start(episode), commitment)
+                .await
         };
         self.record_error(&place, played.await)
+    }
+
+    /// Plays an episode until it is finished, or has to be set aside.
+    async fn go_on(
+        &self,
+        row: usize,
+        mut started: Started,
+        commitment: Option<Commitment<'_>>,
+    ) -> Result<(), EpisodeError> {
+        match self.driver.play(&mut started).await {
+            Ok(()) => return self.finish(started, commitment).await,
+            Err(EpisodeError::AwaitsBatch) => locked(&self.awaiting_batch).push((row, started)),
+            Err(EpisodeError::Transient(fault)) => locked(&self.deferred).push(Deferred {
+                row,
+                started,
+                fault,
+            }),
+            Err(error) => return Err(error),
+        }
+        Ok(())
     }
 
     /// A pass over failing episodes alone can look like a dead endpoint, and stop the model. That,
     /// like the end of the run, leaves the episode with the fault that it had.
     async fn play_again(&self, mut deferred: Deferred, commitment: Option<Commitment<'_>>) {
-        let place = deferred.place();
+        let place = Place::of(deferred.row, &deferred.started);
         let played = match self.driver.play(&mut deferred.started).await {
             Ok(()) => self.finish(deferred.started, commitment).await,
             Err(EpisodeError::Fault(fault)) => Err(fault.into()),
+            Err(EpisodeError::AwaitsBatch) => {
+                return locked(&self.awaiting_batch).push((deferred.row, deferred.started));
+            }
             Err(_) => return locked(&self.deferred).push(deferred),
         };
         let _ = self.record_error(&place, played);
@@ -343,4 +388,6 @@ impl Scheduler {
 enum Work {
     New(Box<Job>),
     Again(Box<Deferred>),
+    /// An episode that has waited for a batch, with its row.
+    AfterWave(Box<(usize, Started)>),
 }

@@ -90,6 +90,11 @@ impl SavedSteps {
         }
     }
 
+    /// Adds the steps that were saved while the episode waited.
+    pub fn extend(&mut self, later: Self) {
+        self.keyed.extend(later.keyed);
+    }
+
     /// Notes that a step is missing after those added so far.
     pub fn add_gap(&mut self) {
         self.has_gap = true;

@@ -88,6 +88,7 @@ async fn build(
             controls,
             &roster,
         );
+        check_no_clock_in_batch(&task, &players, &roster).map_err(place)?;
         if task.game.cases().holds_nothing_out() {
             notes.push(format!(
                 "the cases of the task {} all start alike, so the split holds nothing out there",
@@ -315,6 +316,25 @@ fn rows_of<'c>(
     let controls = controls.filter(|name| task.opponent.is_none() && task.game.admits(name));
     rows.extend(controls.map(|name| row(name, None)));
     rows
+}
+
+fn check_no_clock_in_batch(
+    task: &Task,
+    players: &[usize],
+    roster: &Roster<'_>,
+) -> Result<(), InputError> {
+    let opponent = task.opponent.as_ref().map(|seat| &seat.model);
+    let mut models =
+        (players.iter().chain(opponent)).map(|place| &roster.models[*place].spec.record);
+    match models.find(|model| model.batch && task.rules.move_seconds().is_some()) {
+        Some(model) => Err(InputError::new(format!(
+            "`{}` is asked in batches, where a reply may take hours",
+            model.player
+        ))
+        .help("remove `move_seconds`, or ask the model without --batch and `batch = true`")
+        .under("move_seconds")),
+        None => Ok(()),
+    }
 }
 
 /// A task skips the suite's metrics that its game lacks, so a mistyped one would pass unseen.

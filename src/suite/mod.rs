@@ -55,6 +55,8 @@ pub struct Overrides {
     pub cache: Option<bool>,
     /// Whether a model's row is dropped once another row of its task is proved better.
     pub race: Option<bool>,
+    /// Whether every model is asked through its provider's batch API, whatever its file says.
+    pub batch: bool,
     /// The baseline to record when the suite names none. `evalrun accept` writes the recorded one.
     pub baseline: Option<PathBuf>,
 }

@@ -26,6 +26,8 @@ pub struct Roster<'a> {
     concurrency: Option<usize>,
     budget: Budget,
     needs_keys: bool,
+    /// Whether every model is asked in batches.
+    batches_all: bool,
 }
 
 impl<'a> Roster<'a> {
@@ -45,6 +47,7 @@ impl<'a> Roster<'a> {
             concurrency,
             budget,
             needs_keys,
+            batches_all: false,
         }
     }
 
@@ -54,6 +57,7 @@ impl<'a> Roster<'a> {
         entries: &[Value],
         overrides: &Overrides,
     ) -> Result<Vec<usize>, InputError> {
+        self.batches_all = overrides.batch;
         let in_suite = |error: InputError| error.under("models");
         let changes = overrides.set.iter().map(|it| read_change(it));
         self.changes =
@@ -171,7 +175,10 @@ impl<'a> Roster<'a> {
             Some(environment) => environment,
             None => Environment::load(workspace)?,
         };
-        let spec = definition.resolve(self.environment.insert(environment))?;
+        let mut spec = definition.resolve(self.environment.insert(environment))?;
+        if self.batches_all {
+            spec = spec.batched()?;
+        }
         let player = &spec.record.player;
         if let Some(place) = (self.models.iter()).position(|it| it.spec.record.player == *player) {
             if self.models[place].spec.record != spec.record {

@@ -3,6 +3,8 @@
 mod arena;
 mod arena_client;
 mod arena_storage;
+mod batch_crashes;
+mod batches;
 mod budget;
 mod cache;
 mod chess;

@@ -103,6 +103,12 @@ pub struct RunFlags {
     /// Repeat a run's order of cases, under `detect` or a race [default: drawn afresh]
     #[arg(long, value_name = "N")]
     pub order_seed: Option<u64>,
+    /// Ask every model through its provider's batch API: at half the price, within 24 hours a wave
+    #[arg(long)]
+    pub batch: bool,
+    /// Submit the batches and exit 3; --resume collects them
+    #[arg(long, conflicts_with = "watch")]
+    pub no_wait: bool,
     /// Answer a request that was answered before from the cache
     #[arg(long, overrides_with = "no_cache")]
     pub cache: bool,
@@ -145,6 +151,7 @@ impl RunFlags {
                 is_cached
             },
             race: self.race.then_some(true),
+            batch: self.batch,
             baseline: self.gate.baseline.clone(),
             ..self.cases.overrides()
         }

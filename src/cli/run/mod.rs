@@ -65,6 +65,12 @@ pub async fn play(
     interrupts: &Interrupts,
     page: Option<&LivePage>,
 ) -> Result<Finished, InputError> {
+    if flags.no_wait && !flags.resume && plan.record.models.iter().all(|model| !model.batch) {
+        return Err(
+            InputError::new("--no-wait is for batches, and no model is asked in them")
+                .help("add --batch, or write `batch = true` in a model file"),
+        );
+    }
     let cases = |task: &str| plan.case_hashes(task);
     let notes = gate::check(&planned_run(&plan, None), &flags.gate, &cases)?;
     plan.notes.iter().chain(&notes).for_each(output::warning);
@@ -76,6 +82,7 @@ pub async fn play(
     let options = Options {
         out: flags.out.clone(),
         resume: flags.resume,
+        no_wait: flags.no_wait,
         shard: flags.shard,
         order_seed: flags.order_seed,
         debug_http: flags.debug_http,

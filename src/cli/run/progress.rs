@@ -157,6 +157,7 @@ impl Listener for ProgressDisplay {
                 }
                 Notice::Http(exchange) => self.note(exchange),
             },
+            Event::Noted(news) => self.note(news),
             Event::Warned(warning) => self.bar.suspend(|| output::warning(warning)),
             Event::Draining(requests) => self.note(format!(
                 "\nThe run is saved. Waiting for {} in flight, already paid for; a second Ctrl-C or signal ends the wait.",

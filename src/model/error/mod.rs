@@ -7,10 +7,13 @@ pub mod classify;
 
 use std::time::Duration;
 
+use serde::{Deserialize, Serialize};
+
 use crate::results::Usage;
 
 /// Why a request got no reply, once its retries are over. Each message says what to do.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
 pub enum RequestError {
     /// An outage, a time-out or a rate limit: the same request may be answered later.
     Transient(String),

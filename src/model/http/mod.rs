@@ -6,8 +6,8 @@ mod debug;
 use std::error::Error;
 use std::time::Duration;
 
-use reqwest::Response;
 use reqwest::header::{AUTHORIZATION, CONTENT_TYPE, HeaderMap, HeaderValue};
+use reqwest::{Method, RequestBuilder, Response, Url};
 use serde_json::Value;
 
 use self::body::{Decoder, Progress};
@@ -54,7 +54,6 @@ impl Transport {
         })?;
 
         let mut headers = HeaderMap::new();
-        headers.insert(CONTENT_TYPE, HeaderValue::from_static("application/json"));
         for (name, value) in spec.backend.info().headers {
             headers.insert(*name, HeaderValue::from_static(value));
         }
@@ -75,6 +74,11 @@ impl Transport {
             http,
             headers,
         })
+    }
+
+    /// A call with the model's key and its API's headers.
+    pub fn request(&self, method: Method, url: Url) -> RequestBuilder {
+        self.http.request(method, url).headers(self.headers.clone())
     }
 
     /// `log` gets what `--debug-http` shows.
@@ -133,8 +137,13 @@ impl Transport {
         let connect_deadline = Instant::now() + CONNECT_TIMEOUT;
         loop {
             let body = self.spec.body(request).to_string();
-            let post = self.http.post(self.address.url.clone());
-            match post.headers(self.headers.clone()).body(body).send().await {
+            let post = self.request(Method::POST, self.address.url.clone());
+            match post
+                .header(CONTENT_TYPE, "application/json")
+                .body(body)
+                .send()
+                .await
+            {
                 // The library's timer ran on while this process was suspended. Nothing was sent.
                 Err(error)
                     if error.is_connect()
@@ -201,7 +210,7 @@ fn may_be_billed(error: &ProviderError, trace: &Trace) -> bool {
 }
 
 /// Reads an error's body for a short time. A body that is not JSON becomes a string.
-async fn read_error(mut response: Response, deadline: Instant) -> Value {
+pub async fn read_error(mut response: Response, deadline: Instant) -> Value {
     let deadline = deadline.min(Instant::now() + TRAILER_TIMEOUT);
     let mut body = Vec::new();
     while body.len() < MAX_ERROR_BYTES
@@ -214,7 +223,7 @@ async fn read_error(mut response: Response, deadline: Instant) -> Value {
         .unwrap_or_else(|| String::from_utf8_lossy(body).into())
 }
 
-fn connection_error(error: reqwest::Error) -> ProviderError {
+pub fn connection_error(error: reqwest::Error) -> ProviderError {
     let is_connect = error.is_connect();
     let said = root_cause(error);
     let (kind, cause) = match is_connect {

@@ -1,6 +1,7 @@
 //! Spends a short budget on finishing episodes: one begins only if what is left can finish it too,
 //! and the older ones go first when they turn out longer than was expected.
 
+use std::cmp::Reverse;
 use std::collections::HashMap;
 
 use super::amount::Amount;
@@ -114,6 +115,35 @@ impl Episodes {
         self.lengths[episode.row].has_begun = true;
         self.open.push(episode);
         Some(place)
+    }
+
+    /// The places of the paused episodes that `left` can finish together, those furthest on first.
+    /// If there is none, one gets the rest. An episode is listed once for each of its requests.
+    pub fn finishable(
+        &self,
+        waiting: &[(EpisodeId, usize)],
+        left: Amount,
+        costs: &[RequestCost],
+    ) -> Vec<usize> {
+        let used = |place: usize| self.paused.get(&waiting[place].0).copied().unwrap_or(0.0);
+        let mut places: Vec<usize> = (0..waiting.len()).collect();
+        places.sort_by_key(|place| Reverse(used(*place) as u64));
+        let (first, mut promised, mut chosen) =
+            (places.first().copied(), Amount::default(), HashMap::new());
+        places.retain(|&place| {
+            let ((id, row), used) = (waiting[place], used(place));
+            *chosen.entry(id).or_insert_with(|| {
+                let with_it = promised + self.need(&Unfinished { id, row, used }, costs);
+                if with_it.is_within(left) {
+                    promised = with_it;
+                }
+                with_it.is_within(left)
+            })
+        });
+        if places.is_empty() {
+            places.extend(first);
+        }
+        places
     }
 
     /// Whether `left` has more than the episodes that began before this one need.

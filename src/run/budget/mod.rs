@@ -126,6 +126,27 @@ impl Ledger {
         (place.unwrap_or(0), commitment)
     }
 
+    /// For each of some requests, whether it may go into the next wave of batches. Nothing else is
+    /// sent until that wave is counted, so nothing stays reserved.
+    pub fn admit_to_wave(&self, purchases: &[Purchase]) -> Vec<bool> {
+        if !self.is_limited() {
+            return vec![true; purchases.len()];
+        }
+        let finishable = {
+            let state = self.state();
+            let with_row = |it: &Purchase| (it.episode, state.rows[&it.episode.row]);
+            let waiting: Vec<_> = purchases.iter().map(with_row).collect();
+            (state.episodes).finishable(&waiting, state.left(), &state.request_costs())
+        };
+        let (mut admitted, mut held) = (vec![false; purchases.len()], Vec::new());
+        for place in finishable {
+            let mut reservation = Reservation::new(self, purchases[place]);
+            admitted[place] = reservation.try_reserve();
+            held.push(reservation);
+        }
+        admitted
+    }
+
     /// Waits for as long as older episodes need all that is left.
     pub async fn wait_for_turn(&self, episode: EpisodeId) {
         let turn = self.wait_for(|| {

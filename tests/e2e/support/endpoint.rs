@@ -23,10 +23,12 @@ pub struct Received {
     /// The place of its connection among the connections, from 0.
     pub connection: usize,
     pub at: Instant,
+    pub method: String,
     /// With the query.
     pub path: String,
     /// By name in lower case.
     pub headers: BTreeMap<String, String>,
+    /// A body that is not JSON is a string.
     pub body: Value,
 }
 
@@ -319,7 +321,8 @@ fn serve(stream: &TcpStream, connection: usize, shared: &Shared) -> io::Result<(
         let head = (reader.by_ref().lines())
             .take_while(|line| !line.as_ref().is_ok_and(String::is_empty))
             .collect::<io::Result<Vec<_>>>()?;
-        let Some(path) = head.first().and_then(|line| line.split(' ').nth(1)) else {
+        let mut words = head.first().into_iter().flat_map(|line| line.split(' '));
+        let (Some(method), Some(path)) = (words.next(), words.next()) else {
             return Ok(());
         };
         let headers: BTreeMap<String, String> = (head[1..].iter())
@@ -335,9 +338,11 @@ fn serve(stream: &TcpStream, connection: usize, shared: &Shared) -> io::Result<(
             index: 0,
             connection,
             at: Instant::now(),
+            method: method.to_owned(),
             path: path.to_owned(),
             headers,
-            body: serde_json::from_slice(&body)?,
+            body: serde_json::from_slice(&body)
+                .unwrap_or_else(|_| String::from_utf8_lossy(&body).into()),
         };
         {
             let mut requests = shared.requests.lock().unwrap();

@@ -1,5 +1,6 @@
 //! What the tests share.
 
+pub mod batch_service;
 mod endpoint;
 mod project;
 pub mod scripts;

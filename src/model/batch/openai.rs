@@ -1,0 +1,85 @@
+//! OpenAI's Batch API: the requests are uploaded as a file, and the results come as two files.
+
+use async_trait::async_trait;
+use serde_json::{Value, json};
+
+use super::{Batch, BatchApi, BatchResult, Draft, Ending, Http};
+use crate::model::error::{ErrorKind, ProviderError};
+use crate::model::json;
+
+/// The key of a batch's `metadata` that holds its tag.
+const TAG: &str = "evalrun";
+
+pub struct FileBatches;
+
+#[async_trait]
+impl BatchApi for FileBatches {
+    fn path(&self) -> &'static [&'static str] {
+        &["batches"]
+    }
+
+    fn cursor(&self) -> &'static str {
+        "after"
+    }
+
+    async fn creation(&self, http: &Http, draft: &Draft<'_>) -> Result<String, ProviderError> {
+        let endpoint = format!("/v1{}", draft.path);
+        let line = |(id, body): (String, &String)| {
+            format!(r#"{{"custom_id":"{id}","method":"POST","url":"{endpoint}","body":{body}}}"#)
+                + "\n"
+        };
+        let lines: String = draft.requests().map(line).collect();
+        let name = format!("{}.jsonl", draft.tag);
+        let file = http.upload(&["files"], "batch", name, lines).await?;
+        let id = json::text(&file["id"]).ok_or_else(|| {
+            let cause = "the provider gave the uploaded file no id";
+            ProviderError::new(ErrorKind::WrongAddress, cause, &file.to_string())
+        })?;
+        let creation = json!({
+            "input_file_id": id,
+            "endpoint": endpoint,
+            "completion_window": "24h",
+            "metadata": {TAG: draft.tag},
+        });
+        Ok(creation.to_string())
+    }
+
+    fn read_batch(&self, batch: &Value) -> Batch {
+        let count = |key: &str| json::count(&batch["request_counts"][key]).unwrap_or(0);
+        let path = |key: &str| {
+            let path = ["files", json::text(&batch[key])?, "content"];
+            Some(path.map(str::to_owned).to_vec())
+        };
+        let ending = match batch["status"].as_str() {
+            Some("completed") => Some(Ending::Completed),
+            Some("expired") => Some(Ending::Expired),
+            Some("cancelled") => Some(Ending::Cancelled),
+            Some("failed") => Some(Ending::Failed(json!({"error": batch["errors"]["data"][0]}))),
+            _ => None,
+        };
+        let files = ["output_file_id", "error_file_id"];
+        Batch {
+            id: json::text(&batch["id"]).unwrap_or_default().to_owned(),
+            created: batch["created_at"].as_i64(),
+            tag: json::text(&batch["metadata"][TAG]).map(str::to_owned),
+            requests: count("total"),
+            results: count("completed") + count("failed"),
+            ending,
+            result_paths: files.into_iter().filter_map(path).collect(),
+        }
+    }
+
+    fn read_result(&self, mut line: Value) -> BatchResult {
+        let status = json::count(&line["response"]["status_code"]);
+        let body = line.pointer_mut("/response/body").map(Value::take);
+        match (line["error"]["code"].as_str(), body) {
+            (Some("batch_expired"), _) => BatchResult::Expired,
+            (Some("batch_cancelled"), _) => BatchResult::Cancelled,
+            (_, Some(body)) if !body.is_null() => BatchResult::Response {
+                status: status.map_or(200, |status| status as u16),
+                body,
+            },
+            _ => BatchResult::Error(json!({"error": line["error"]})),
+        }
+    }
+}

@@ -1,0 +1,153 @@
+//! From the results of an ended batch to attempts, and to the causes of those that are missing.
+
+use reqwest::header::HeaderMap;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::{BatchResult, Ending};
+use crate::model::billing::Reported;
+use crate::model::error::classify::Sent;
+use crate::model::error::{ErrorKind, ProviderError};
+use crate::model::reply::Reply;
+use crate::model::{ModelSpec, Request, RequestError};
+use crate::results::{Attempt, Usage};
+
+/// What reading a response needs to know of its request, which another process may have sent.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Reading {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    prefill: Option<String>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    echo: bool,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    schema: bool,
+}
+
+impl Reading {
+    pub fn of(request: &Request<'_>) -> Self {
+        Self {
+            prefill: request.prefill.map(str::to_owned),
+            echo: request.needs_echo(),
+            schema: request.reply_schema.is_some(),
+        }
+    }
+}
+
+/// What became of one request of a batch.
+pub enum Outcome {
+    Answered(Box<Attempt>),
+    Failed {
+        error: RequestError,
+        /// Set if it may have been billed.
+        billed: Option<Usage>,
+    },
+    /// It was not tried, and that does not count against its retries.
+    Untried,
+}
+
+/// All that an ended batch gave.
+pub struct Collected {
+    /// One for each request, in their order.
+    pub outcomes: Vec<Outcome>,
+    /// Whether the batch was refused for holding more tokens than the account may queue.
+    pub was_too_large: bool,
+}
+
+impl Collected {
+    /// `results` has `None` for a request of which the batch says nothing.
+    pub(super) fn new(spec: &ModelSpec, ending: &Ending, results: Vec<Option<Outcome>>) -> Self {
+        let is_over_limit =
+            matches!(ending, Ending::Failed(it) if it["error"]["code"] == "token_limit_exceeded");
+        let was_too_large = is_over_limit && results.len() > 1;
+        let missing = || match ending {
+            _ if was_too_large => Outcome::Untried,
+            Ending::Completed => Outcome::Failed {
+                error: RequestError::Transient("the batch holds no result for it".to_owned()),
+                billed: Some(Reported::default().failed_usage(None)),
+            },
+            Ending::Expired => outcome_of(spec, BatchResult::Expired, &Reading::default()),
+            Ending::Cancelled => outcome_of(spec, BatchResult::Cancelled, &Reading::default()),
+            Ending::Failed(body) => {
+                let mut error = classify(spec, 200, body, false);
+                error.cause = "the batch failed".to_owned();
+                let error = match request_error(spec, &error) {
+                    passing @ RequestError::Transient(_) if !is_over_limit => passing,
+                    _ => RequestError::ModelStopped(error.summary(spec)),
+                };
+                unbilled(error)
+            }
+        };
+        let outcomes = results.into_iter().map(|it| it.unwrap_or_else(missing));
+        Self {
+            outcomes: outcomes.collect(),
+            was_too_large,
+        }
+    }
+}
+
+pub(super) fn outcome_of(spec: &ModelSpec, result: BatchResult, reading: &Reading) -> Outcome {
+    let mut reply = Reply::default();
+    let (status, is_billed) = match result {
+        BatchResult::Response { status, body } if (200..300).contains(&status) => {
+            spec.backend.decode(&body, &mut reply);
+            (status, true)
+        }
+        BatchResult::Response { status, body } => {
+            reply.error = Some(body);
+            (status, false)
+        }
+        BatchResult::Error(body) => {
+            reply.error = Some(body);
+            (200, false)
+        }
+        BatchResult::Expired => {
+            let cause = "the batch expired before the provider came to the request";
+            return unbilled(RequestError::Transient(cause.to_owned()));
+        }
+        BatchResult::Cancelled => {
+            let cause =
+                "the batch was cancelled at the provider. A resumed run sends the rest again";
+            return unbilled(RequestError::ModelStopped(cause.to_owned()));
+        }
+    };
+    let billed = is_billed.then(|| reply.reported.failed_usage(spec.record.price));
+    match reply.check(|body| classify(spec, status, body, reading.schema)) {
+        Ok(reply) => {
+            let request = Request {
+                prefill: reading.prefill.as_deref(),
+                continues: reading.echo,
+                ..Request::default()
+            };
+            // The time in a batch is the queue's, and says nothing about the model.
+            Outcome::Answered(Box::new(spec.attempt(&request, reply, 0)))
+        }
+        Err(error) => Outcome::Failed {
+            error: request_error(spec, &error),
+            billed,
+        },
+    }
+}
+
+fn unbilled(error: RequestError) -> Outcome {
+    let billed = None;
+    Outcome::Failed { error, billed }
+}
+
+fn classify(spec: &ModelSpec, status: u16, body: &Value, schema: bool) -> ProviderError {
+    let fields = &spec.fields;
+    ProviderError::of_response(status, &HeaderMap::new(), body, &Sent { fields, schema })
+}
+
+fn request_error(spec: &ModelSpec, error: &ProviderError) -> RequestError {
+    use ErrorKind::*;
+    let explained = error.explain(spec, "");
+    match error.kind {
+        Transient | TimedOut | Unreachable | RateLimited => {
+            RequestError::Transient(error.summary(spec))
+        }
+        ContextWindow => RequestError::ContextWindow(explained),
+        RequestTooLarge | Filtered | ReplyTooLarge | Refused => RequestError::Permanent(explained),
+        _ => RequestError::ModelStopped(explained),
+    }
+}
