@@ -1,7 +1,7 @@
 //! Warnings about replies that were scored, but that point to a badly set up server.
 
 use crate::base::text::counted;
-use crate::results::Attempt;
+use crate::results::{Attempt, Message};
 
 /// No tokenizer packs this many characters of a prompt into a token, white space aside.
 const MAX_CHARACTERS_PER_TOKEN: u64 = 7;
@@ -14,6 +14,8 @@ pub struct Anomalies {
     at_token_cap: u64,
     only_reasoning: u64,
     unread_calls: u64,
+    /// The characters of each message of the latest conversation, which the next may continue.
+    sent_characters: Vec<u64>,
 }
 
 impl Anomalies {
@@ -23,7 +25,9 @@ impl Anomalies {
         let calls_other_tools = !calls.is_empty() && calls.iter().all(|call| call.name != "play");
         self.unread_calls += u64::from(has_no_text && calls_other_tools);
         self.replies += 1;
-        self.cut_prompts += u64::from(prompt_seems_cut(attempt));
+        self.sent_characters.truncate(attempt.earlier_messages);
+        (self.sent_characters).extend(attempt.messages.iter().map(characters_in));
+        self.cut_prompts += u64::from(prompt_seems_cut(attempt, self.sent_characters.iter().sum()));
         self.at_token_cap += u64::from(attempt.at_token_cap);
         self.only_reasoning += u64::from(has_no_answer && attempt.reasoning.is_some());
     }
@@ -67,12 +71,15 @@ impl Anomalies {
     }
 }
 
-fn prompt_seems_cut(attempt: &Attempt) -> bool {
+fn characters_in(message: &Message) -> u64 {
+    let bytes = message.content.bytes();
+    (bytes.filter(|byte| byte.is_ascii_graphic() || *byte >= 0xc0)).count() as u64
+}
+
+fn prompt_seems_cut(attempt: &Attempt, characters: u64) -> bool {
     // A server that does not count reports 0.
     let Some(tokens) = attempt.usage.input_tokens.filter(|tokens| *tokens > 0) else {
         return false;
     };
-    let bytes = (attempt.messages.iter()).flat_map(|message| message.content.bytes());
-    let characters = bytes.filter(|byte| byte.is_ascii_graphic() || *byte >= 0xc0);
-    tokens.saturating_mul(MAX_CHARACTERS_PER_TOKEN) < characters.count() as u64
+    tokens.saturating_mul(MAX_CHARACTERS_PER_TOKEN) < characters
 }

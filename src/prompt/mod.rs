@@ -149,6 +149,15 @@ impl Prompt {
         self.plain_text("options", scene)
     }
 
+    /// Whether any branch calls `image()`, even one that only a later move takes.
+    pub fn calls_image(&self) -> bool {
+        let templates = self.library.templates();
+        let outlines = || templates.values().map(|template| &template.outline);
+        let is_own = outlines().any(|it| it.assigned.iter().any(|name| name == "image"));
+        let mut mentions = outlines().flat_map(|it| &it.mentions);
+        !is_own && mentions.any(|it| it.is_called && it.name == "image")
+    }
+
     /// Places an error where that block was last written.
     pub fn in_block(&self, name: &str, error: InputError) -> InputError {
         match self.block(name) {

@@ -25,6 +25,11 @@ pub struct Preview {
 }
 
 impl Preview {
+    /// Whether this request of the prompt holds an image, or a later one may.
+    fn has_image(&self, prompt: &Prompt) -> bool {
+        self.images().next().is_some() || prompt.calls_image()
+    }
+
     /// The positions of its images.
     pub fn images(&self) -> impl Iterator<Item = &str> {
         let messages = self.messages.iter().chain([&self.retry]);
@@ -57,7 +62,7 @@ impl Needs {
         let features = self.0.entry(prompt.name().to_owned()).or_default();
         let has_examples = preview.messages.iter().any(|it| it.role == Role::Assistant);
         features.turns |= has_examples || options.conversation == Conversation::Game;
-        features.image |= preview.images().next().is_some();
+        features.image |= preview.has_image(prompt);
         features.tool |= preview.tool.is_some();
         features.reply_schema |= preview.reply_schema.is_some();
         features.prefill |= preview.prefill.is_some();
@@ -208,7 +213,7 @@ fn render(
         reply_schema: task.reply_schema(options, state),
         tool: Task::tool(options, state),
     };
-    if (preview.images().next()).is_some_and(|it| task.rules.picture(it).is_none()) {
+    if preview.has_image(prompt) && task.rules.picture(&state.position()).is_none() {
         let error = InputError::new(format!("the game {} has no image", record.game));
         return Err(prompt.in_block("user", error.help("take `image()` out of the prompt")));
     }

@@ -97,7 +97,10 @@ async fn agents_of_both_kinds_of_revision_play_a_rated_game() {
     let refused = arena.play(black, "H8").await;
     assert!(refused["reason"].as_str().unwrap().contains("double-three"));
     assert!(arena.page("/").await.contains("Games in progress (1)"));
-    assert!(arena.page("/games/1").await.contains("double-three"));
+    let page = arena.page("/games/1").await;
+    assert!(page.contains("double-three"));
+    let stones = page.matches(r##"stroke="#1d1f26" stroke-width="1.5""##);
+    assert_eq!(stones.count(), BEFORE_THE_FOUL.len());
     arena.play_all(&pair, &TO_BLACKS_WIN).await;
     assert_eq!(arena.state(white).await["result"], "loss");
 

@@ -441,15 +441,52 @@ fn a_reply_that_imitates_a_role_or_an_image_stays_text() {
 #[test]
 fn what_an_api_cannot_serve_is_refused_before_any_request() {
     let endpoint = in_turn(&["e4"]);
-    let project = project(CHESS, "{% block prefill %}Move:{% endblock %}", &endpoint);
     let thinking = "api = \"anthropic\"\nextra_body = { thinking = { type = \"adaptive\" } }";
-    project.model("m", &endpoint.url(), thinking);
-    for command in ["suite.yaml", "check suite.yaml"] {
-        let refused = project.run(command).exits(2);
-        refused
-            .says("chess/mine")
-            .says("a prefill together with `thinking`");
+    let (responses, completions) = ("api = \"responses\"", "api = \"completions\"");
+    let prefill = "{% block prefill %}Move:{% endblock %}";
+    let late_image = "{% block retry %}No.{{ image() if attempt > 2 else '' }}{% endblock %}";
+    for (model, blocks, cause) in [
+        (thinking, prefill, "a prefill together with `thinking`"),
+        (responses, prefill, "a prefill"),
+        (completions, late_image, "an image"),
+        (completions, &options("answer: tool"), "a tool"),
+        (completions, &options("answer: json"), "structured output"),
+        (completions, &options("conversation: game"), "conversation"),
+    ] {
+        let project = project(CHESS, blocks, &endpoint);
+        project.model("m", &endpoint.url(), model);
+        for command in ["suite.yaml", "check suite.yaml"] {
+            project.run(command).exits(2).says("chess/mine").says(cause);
+        }
+        project.run("prompt suite.yaml").exits(0);
     }
     assert!(endpoint.requests().is_empty());
-    project.run("prompt suite.yaml").exits(0);
+}
+
+#[test]
+fn a_budget_that_ends_in_a_vote_keeps_the_votes_that_it_bought() {
+    let endpoint = in_turn(&["e4"]);
+    let project = project(CHESS, &options("votes: 5"), &endpoint);
+    let suite = project.read("suite.yaml");
+    for (requests, flags, code) in [(3, "", 3), (5, "--resume", 0)] {
+        project.write(
+            "suite.yaml",
+            format!("{suite}\nbudget: {{requests: {requests}}}"),
+        );
+        (project.run(&format!("suite.yaml --out run {flags}"))).exits(code);
+        assert_eq!(endpoint.requests().len(), requests);
+    }
+}
+
+#[test]
+fn a_server_that_cuts_a_conversation_is_noticed() {
+    // The endpoint reports 1,000 tokens for every prompt, which only a long conversation belies.
+    for (conversation, is_cut) in [("move", false), ("game", true)] {
+        let endpoint =
+            Endpoint::replying(|it| format!("{}\nMove: {}", "a".repeat(1900), point(it)));
+        let task = format!("{GOMOKU}, attempts: 3, max_moves: 12");
+        let blocks = options(&format!("conversation: {conversation}"));
+        let said = project(&task, &blocks, &endpoint).run("suite.yaml").all();
+        assert_eq!(said.contains("too few prompt tokens"), is_cut, "{said}");
+    }
 }
