@@ -35,6 +35,7 @@ mod pool;
 mod power;
 mod ratings;
 mod row;
+mod sensitivity;
 mod sequential;
 mod setup_change;
 mod sign_flip;
@@ -63,6 +64,7 @@ pub(crate) use pairing::Pairing;
 pub(crate) use pool::pool;
 pub(crate) use power::{check_pairing, too_small};
 pub(crate) use row::{label, row, short_label, warnings};
+pub(crate) use sensitivity::{Sensitivity, sensitivities};
 pub(crate) use sequential::{
     Admission, BaseValues, Monitor, RowProgress, order_of_pass, values_of,
 };

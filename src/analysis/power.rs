@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use super::pairing::{Pairing, comparable};
 use super::permutation::arrangements;
+use super::sensitivity::{Design, is_never_held};
 use super::sign_flip::fewest_cases;
 use crate::base::Digest;
 use crate::base::text::counted;
@@ -138,5 +139,17 @@ fn underpowered(rows: &[Planned<'_>]) -> Vec<String> {
             counted(room, "case"),
         ))
     };
-    models().filter_map(note).collect()
+    let never_held = |planned: &Planned<'_>| {
+        let design = Design::of(planned.row, planned.task, planned.base, family)?;
+        is_never_held(design).then(|| {
+            format!(
+                "{} has too few plays ever to be `held` when nothing has changed: it has {}. \
+                 Add cases or `repeats`, or raise `detect`",
+                planned.row.label(),
+                design.planned_plays()
+            )
+        })
+    };
+    let notes = |planned: &Planned<'_>| note(planned).into_iter().chain(never_held(planned));
+    models().flat_map(notes).collect()
 }

@@ -1,42 +1,94 @@
 //! `evalrun check`
 
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use serde::Serialize;
 use serde_json::json;
 
 use super::run::{RunFlags, SuiteChoice};
-use super::{Exit, gate, output};
+use super::{Exit, forecast, gate, output};
 use crate::analysis;
 use crate::base::InputError;
 use crate::base::text::counted;
-use crate::report::figures;
+use crate::report::figures::{self, NONE};
 use crate::report::table::{Kind, Table};
-use crate::run::{self, Estimate};
-use crate::suite::{self, Document, Purpose};
+use crate::results::Budget;
+use crate::run::{self, Estimate, Forecast, RowForecast};
+use crate::suite::{self, Document, Plan, Purpose};
 
-/// Check a suite whole, and count its episodes, requests and likely cost. Nothing is sent
+/// Check a suite whole, and forecast its cost, its time and the drop it can detect. Nothing is sent
 #[derive(clap::Args)]
 #[command(after_help = "\
 It takes the flags of a run, so the line that is checked can be the line that is run.
 
 Examples:
   evalrun check suites/nightly.yaml --model gpt-5.5
-  evalrun check suites/nightly.yaml --model gpt-5.5 --limit 5 --json")]
-#[command(mut_arg("json", |arg| arg.help("Print the counts as JSON")))]
+  evalrun check suites/nightly.yaml --model gpt-5.5 --from runs/trial --json")]
+#[command(mut_arg("json", |arg| arg.help("Print the counts and the forecast as JSON")))]
 pub struct Args {
     #[command(flatten)]
     choice: SuiteChoice,
+    /// Forecast from this run [default: the newest in results/ with the same model, prompt and task]
+    #[arg(long, value_name = "RUN", help_heading = "Forecast")]
+    from: Option<PathBuf>,
     #[command(flatten)]
     flags: RunFlags,
 }
 
-pub async fn run(Args { choice, flags }: Args) -> Result<Exit, InputError> {
+#[derive(Serialize)]
+struct Row<'a> {
+    #[serde(flatten)]
+    estimate: &'a Estimate,
+    #[serde(flatten)]
+    forecast: &'a RowForecast,
+}
+
+/// The sums of the rows' estimates.
+#[derive(Serialize)]
+struct Counts {
+    episodes: u64,
+    requests: u64,
+    most_requests: u64,
+    input_tokens: u64,
+    input_usd: Option<f64>,
+    cached: u64,
+    /// Null when no model is asked in batches.
+    waves: Option<u64>,
+    most_waves: Option<u64>,
+}
+
+pub async fn run(
+    Args {
+        choice,
+        from,
+        flags,
+    }: Args,
+) -> Result<Exit, InputError> {
     if flags.watch || flags.resume || flags.shard.is_some() || flags.show_web {
         return Err(InputError::new("`check` counts a whole new run")
             .help("leave out --watch, --resume, --shard and --show-web"));
     }
     let document = Document::read(&choice.suite)?;
     let overrides = choice.overrides(flags.overrides());
-    let plan = suite::load(&document, &overrides, Purpose::Running).await?;
-    let planned = run::planned_run(&plan, None);
+    let plan = Arc::new(suite::load(&document, &overrides, Purpose::Reading).await?);
+    if !plan.rows.is_empty() {
+        report(&plan, &flags, from).await?;
+    }
+    // The bill is worth knowing before there is a key, so what only a run needs is checked last.
+    if plan.rows.is_empty() || plan.models.iter().any(|it| it.spec.require_key().is_err()) {
+        suite::load(&document, &overrides, Purpose::Running).await?;
+    }
+    Ok(Exit::Passed)
+}
+
+async fn report(
+    plan: &Arc<Plan>,
+    flags: &RunFlags,
+    from: Option<PathBuf>,
+) -> Result<(), InputError> {
+    let mut planned = run::planned_run(plan, None);
+    planned.gate_overrides = flags.gate.overrides();
     let mut notes = plan.notes.clone();
     notes.extend(gate::check(&planned, &flags.gate, &|task| {
         plan.case_hashes(task)
@@ -44,76 +96,142 @@ pub async fn run(Args { choice, flags }: Args) -> Result<Exit, InputError> {
     if plan.record.baseline.is_none() {
         notes.extend(analysis::too_small(&planned));
     }
-    let rows = run::estimate(&plan).await?;
-    let sum = |figure: fn(&Estimate) -> u64| rows.iter().map(figure).sum::<u64>();
-    let (episodes, tokens) = (sum(|row| row.episodes), sum(|row| row.input_tokens));
-    let (requests, most) = (sum(|row| row.requests), sum(|row| row.most_requests));
-    let usd: Option<f64> = rows.iter().map(|row| row.input_usd).sum();
-    if let Some(budget) = plan
-        .record
-        .budget
-        .requests
-        .filter(|budget| *budget < requests)
-    {
-        notes.push(format!(
-            "the budget of {budget} requests is likely to end before the run does"
-        ));
-    }
+    let estimates = run::estimate(plan).await?;
+    let forecast = run::forecast(plan, &planned, from.as_deref()).await?;
+    let rows: Vec<_> = (estimates.iter().zip(&forecast.rows))
+        .map(|(estimate, forecast)| Row { estimate, forecast })
+        .collect();
+    let sum = |figure: fn(&Estimate) -> u64| estimates.iter().map(figure).sum::<u64>();
+    let waves =
+        |end: usize| (estimates.iter().map(|row| row.waves[end]).max()).filter(|it| *it > 0);
+    let counts = Counts {
+        episodes: sum(|row| row.episodes),
+        requests: sum(|row| row.requests),
+        most_requests: sum(|row| row.most_requests),
+        input_tokens: sum(|row| row.input_tokens),
+        input_usd: estimates.iter().map(|row| row.input_usd).sum(),
+        cached: forecast.rows.iter().map(|row| row.cached).sum(),
+        waves: waves(0),
+        most_waves: waves(1),
+    };
+    notes.extend(forecast.warnings.iter().cloned());
+    notes.extend(short_budget(plan.record.budget, &counts, &forecast));
     notes.iter().for_each(output::warning);
     if flags.json {
-        output::json(&json!({
-            "suite": plan.record.name,
-            "episodes": episodes,
-            "requests": requests,
-            "most_requests": most,
-            "input_tokens": tokens,
-            "input_usd": usd,
-            "rows": rows,
-            "warnings": notes,
-        }))?;
-        return Ok(Exit::Passed);
+        let mut fields = crate::base::to_map(json!({"suite": plan.record.name}));
+        fields.extend(crate::base::to_map(json!(counts)));
+        let rest = json!({"forecast": forecast, "rows": rows, "warnings": notes});
+        fields.extend(crate::base::to_map(rest));
+        return output::json(&fields);
     }
     output::say(table(&rows));
-    let (tasks, episodes) = (
+    output::say(format!(
+        "\nThe suite is sound: {}, {}, {}.",
         counted(plan.tasks.len(), "task"),
-        counted(episodes, "episode"),
-    );
-    output::say(format!(
-        "\nThe suite is sound: {tasks}, {}, {episodes}.",
-        counted(rows.len(), "row")
+        counted(rows.len(), "row"),
+        counted(counts.episodes, "episode"),
     ));
-    if most == 0 {
-        output::say("It names no model, so it sends 0 requests. Add one with --model.");
-        return Ok(Exit::Passed);
+    match counts.most_requests {
+        0 => output::say("It names no model, so it sends 0 requests. Add one with --model."),
+        _ => output::say(sentences(&counts, &forecast).join("\n")),
     }
-    let cost = match usd {
-        Some(usd) => format!("which cost about {}", figures::cost(Some(usd))),
-        None => "whose cost is unknown without a `price` in the model file".to_owned(),
-    };
-    output::say(format!(
-        "Expect about {}; {most} at most, if games run long and every attempt is used.\n\
-         They hold about {tokens} input tokens, {cost}.\n\
-         Output tokens come on top, and a reasoning model's can cost many times as much.",
-        counted(requests, "request"),
-    ));
-    Ok(Exit::Passed)
+    Ok(())
 }
 
-fn table(rows: &[Estimate]) -> String {
+fn short_budget(budget: Budget, counts: &Counts, forecast: &Forecast) -> Option<String> {
+    let requests = (forecast.requests).unwrap_or(counts.requests.saturating_sub(counts.cached));
+    let usd = forecast.usd.map_or(0.0, |usd| usd.likely);
+    let of_usd = budget.usd.filter(|max| *max < usd);
+    let of_requests = budget.requests.filter(|max| *max < requests);
+    let limit = (of_requests.map(|max| format!("{max} requests")))
+        .or(of_usd.map(|max| format!("${max}")))?;
+    Some(format!(
+        "the budget of {limit} is likely to end before the run does"
+    ))
+}
+
+fn sentences(counts: &Counts, forecast: &Forecast) -> Vec<String> {
+    let mut lines = Vec::new();
+    if counts.cached > 0 {
+        let replies = counted(counts.cached, "reply");
+        lines.push(format!("The cache holds {replies} for it, which are free."));
+    }
+    let requests = (forecast.requests).unwrap_or(counts.requests.saturating_sub(counts.cached));
+    lines.push(format!(
+        "Expect about {}; {} at most, if games run long and every attempt is used.",
+        counted(requests, "request"),
+        counts.most_requests.saturating_sub(counts.cached)
+    ));
+    if let Some((likely, most)) = counts.waves.zip(counts.most_waves) {
+        lines.push(format!(
+            "Its batches take about {}, and {most} at most; rows that may stop early take more. \
+             A wave can last a day.",
+            counted(likely, "wave")
+        ));
+    }
+    lines.extend(forecast::sentences(forecast));
+    if let Some(folders) = &forecast.from {
+        lines.push(format!("The forecast rests on {}.", folders.join(", ")));
+    }
+    if forecast.rows.iter().any(|row| row.needs_trial) {
+        let cost = match counts.input_usd {
+            Some(usd) => format!("which cost about {}", figures::cost(Some(usd))),
+            None => "whose cost is unknown without a `price` in the model file".to_owned(),
+        };
+        lines.push(format!(
+            "The prompts hold about {} input tokens, {cost}.\n\
+             Output is unknown without an earlier run, and a reasoning model's can cost a hundred \
+             times as much.\nA trial gives the whole cost and the time: {}",
+            counts.input_tokens,
+            forecast::trial_command()
+        ));
+    }
+    lines
+}
+
+fn table(rows: &[Row<'_>]) -> String {
     let mut table = Table::default();
-    let mut column = |kind, heading, cell: fn(&Estimate) -> String| {
-        table.column(kind, heading, rows.iter().map(cell));
+    // A column that says nothing is left out.
+    let mut column = |kind, heading, cell: fn(&Estimate, &RowForecast) -> String| {
+        let cells = rows.iter().map(|row| cell(row.estimate, row.forecast));
+        if cells.clone().any(|cell| cell != NONE) {
+            table.column(kind, heading, cells);
+        }
     };
-    column(Kind::Name, "row", |row| {
+    column(Kind::Name, "row", |row, _| {
         analysis::label(&row.task, &row.player, row.prompt.as_deref())
     });
-    column(Kind::Figure, "episodes", |row| row.episodes.to_string());
-    column(Kind::Figure, "requests", |row| row.requests.to_string());
-    column(Kind::Figure, "input tokens", |row| {
-        figures::tokens(Some(row.input_tokens))
+    column(Kind::Figure, "episodes", |row, _| row.episodes.to_string());
+    column(Kind::Figure, "requests", |row, _| row.requests.to_string());
+    column(Kind::Figure, "cached", |_, row| {
+        figures::or_none(Some(row.cached).filter(|it| *it > 0), |it| it.to_string())
     });
-    column(Kind::Figure, "input cost", |row| {
-        figures::cost(row.input_usd)
+    if rows.iter().any(|row| row.forecast.usd.is_none()) {
+        column(Kind::Figure, "input tokens", |row, _| {
+            figures::tokens(Some(row.input_tokens))
+        });
+        column(Kind::Figure, "input cost", |row, _| {
+            figures::cost(row.input_usd)
+        });
+    }
+    column(Kind::Figure, "likely cost", |row, forecast| {
+        figures::cost(row.prompt.as_ref().and(forecast.usd).map(|usd| usd.likely))
+    });
+    column(Kind::Figure, "detectable drop", |_, row| {
+        or_out_of_reach(row, row.sensitivity.detectable.map(|it| format!("{it:.2}")))
+    });
+    column(Kind::Figure, "cases for 10", |_, row| {
+        let cases = row.sensitivity.cases_for_10_points;
+        or_out_of_reach(row, cases.map(|cases| cases.to_string()))
     });
     table.text()
+}
+
+fn or_out_of_reach(row: &RowForecast, figure: Option<String>) -> String {
+    let absent = if row.sensitivity.is_known {
+        "out of reach"
+    } else {
+        NONE
+    };
+    figure.unwrap_or(absent.to_owned())
 }

@@ -8,6 +8,7 @@ mod check;
 mod chess;
 mod compare;
 mod completions;
+mod forecast;
 mod game;
 mod game_report;
 mod gate;

@@ -13,6 +13,7 @@ use serde::{Deserialize, Serialize};
 use tokio_util::sync::CancellationToken;
 
 use super::reply::mark_ending;
+use super::{ModelSpec, Request};
 use crate::base::{InputError, files, locked, sha256};
 use crate::results::{Attempt, Usage};
 
@@ -36,6 +37,20 @@ impl TryFrom<String> for CacheKey {
 impl CacheKey {
     pub(super) fn of(parts: [&[u8]; 4]) -> Self {
         Self(hex::encode(sha256(parts)))
+    }
+}
+
+impl ModelSpec {
+    /// The key of a request in the cache. `scope` names the case, the round and the attempt.
+    pub fn cache_key(&self, request: &Request<'_>, scope: &str) -> CacheKey {
+        let record = &self.record;
+        let body = self.public_body(request);
+        CacheKey::of([
+            self.cache_address().as_bytes(),
+            record.api.as_bytes(),
+            body.as_bytes(),
+            scope.as_bytes(),
+        ])
     }
 }
 

@@ -7,7 +7,6 @@ use std::time::Duration;
 use tokio::time::sleep;
 use tokio_util::sync::CancellationToken;
 
-use super::cache::CacheKey;
 use super::error::{ErrorKind, ProviderError, RequestError};
 use super::pace::{Pacer, Permit, Pools, backoff};
 use super::transport::Transport;
@@ -129,16 +128,8 @@ impl Client {
         }
     }
 
-    /// The key of a request in the cache. `scope` names the case, the round and the attempt.
-    pub fn cache_key(&self, request: &Request<'_>, scope: &str) -> CacheKey {
-        let record = &self.spec.record;
-        let body = self.spec.public_body(request);
-        CacheKey::of([
-            self.spec.cache_address().as_bytes(),
-            record.api.as_bytes(),
-            body.as_bytes(),
-            scope.as_bytes(),
-        ])
+    pub fn spec(&self) -> &ModelSpec {
+        &self.spec
     }
 
     async fn unless_stopped<T>(

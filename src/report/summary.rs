@@ -57,9 +57,10 @@ pub fn sections(run: &Run) -> Vec<Section> {
     run.suite.tasks.iter().map(section).collect()
 }
 
-/// What the whole run took; `None` when no model replied.
+/// What the whole run took; `None` when no model replied, and no request failed.
 pub fn total(run: &Run) -> Option<String> {
-    (reply_count(&run.usage) > 0).then(|| format!("In all: {}.", spending(&run.usage)))
+    (reply_count(&run.usage) > 0 || run.usage.failed > 0)
+        .then(|| format!("In all: {}.", spending(&run.usage)))
 }
 
 fn reply_count(usage: &Usage) -> u64 {
@@ -68,6 +69,12 @@ fn reply_count(usage: &Usage) -> u64 {
 
 fn spending(usage: &Usage) -> String {
     let mut parts = vec![counted(usage.requests, "request")];
+    if usage.failed > 0 {
+        parts.push(format!(
+            "{} more that failed and may be billed",
+            usage.failed
+        ));
+    }
     if usage.cached > 0 {
         parts.push(format!("{} from the cache", counted(usage.cached, "reply")));
     }

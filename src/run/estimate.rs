@@ -4,10 +4,13 @@ use serde::Serialize;
 
 use super::budget::CHARACTERS_PER_TOKEN;
 use crate::base::InputError;
+use crate::results::{Conversation, Message};
 use crate::suite::{ModelSeat, Plan, PlannedRow};
 
 /// The first prompts of this many cases give a row's typical prompt.
 const MEASURED_CASES: usize = 5;
+/// About what providers count for a picture of a board.
+const IMAGE_TOKENS: u64 = 700;
 
 /// The requests of a row, its model opponent's included.
 #[derive(Debug, Clone, Serialize)]
@@ -23,6 +26,9 @@ pub struct Estimate {
     pub input_tokens: u64,
     /// Null when a model has no `price`.
     pub input_usd: Option<f64>,
+    /// The waves of batches for its longest game, counted as `requests` and `most_requests` are.
+    #[serde(skip)]
+    pub waves: [u64; 2],
 }
 
 pub async fn estimate(plan: &Plan) -> Result<Vec<Estimate>, InputError> {
@@ -38,6 +44,7 @@ pub async fn estimate(plan: &Plan) -> Result<Vec<Estimate>, InputError> {
             most_requests: 0,
             input_tokens: 0,
             input_usd: Some(0.0),
+            waves: [0; 2],
         };
         for seat in row.player.iter().chain(&task.opponent) {
             add_seat(&mut estimate, plan, row, seat).await?;
@@ -54,25 +61,41 @@ async fn add_seat(
     seat: &ModelSeat,
 ) -> Result<(), InputError> {
     let task = &plan.tasks[row.task];
-    let (mut likely, mut most) = (0u64, 0u64);
+    let options = plan.record.tasks[row.task].options_of(seat.prompt.name());
+    let (mut likely, mut most, mut earlier_moves) = (0u64, 0u64, 0u64);
+    let mut longest = [0, 0];
     for case in task.cases() {
         let (moves, rounds) = (task.game.move_estimate(&case), case.rounds.len() as u64);
-        likely += rounds * u64::from(moves.likely);
-        most += rounds * u64::from(moves.most);
+        let (plays, usual) = (rounds * u64::from(options.votes), u64::from(moves.likely));
+        likely += plays * usual;
+        most += plays * u64::from(moves.most);
+        longest = [longest[0].max(usual), longest[1].max(moves.most.into())];
+        // In a game's conversation each request also holds the messages of all earlier moves.
+        if options.conversation == Conversation::Game {
+            earlier_moves += plays * usual * usual.saturating_sub(1) / 2;
+        }
     }
-    let mut lengths = Vec::new();
+    let mut totals = Vec::new();
     for case in task.cases().take(MEASURED_CASES) {
         let Some(&round) = case.rounds.first() else {
             continue;
         };
         let preview = plan.preview(row.task, &seat.prompt, case, round).await?;
-        let messages = preview.map(|preview| preview.messages);
-        lengths.extend(messages.map(|it| it.iter().map(|m| tokens_in(&m.content)).sum::<u64>()));
+        totals.extend(preview.map(|preview| {
+            let messages = preview.messages.iter().map(tokens_in);
+            likely * messages.clone().sum::<u64>()
+                + earlier_moves * messages.clone().next_back().unwrap_or(0)
+        }));
     }
-    let tokens = likely * lengths.iter().sum::<u64>() / lengths.len().max(1) as u64;
+    let tokens = totals.iter().sum::<u64>() / totals.len().max(1) as u64;
     let price = plan.record.models[seat.model].price;
     estimate.requests += likely;
-    estimate.most_requests += most * u64::from(plan.record.tasks[row.task].attempts);
+    let attempts = u64::from(plan.record.tasks[row.task].attempts);
+    estimate.most_requests += most * attempts;
+    if plan.record.models[seat.model].batch {
+        estimate.waves[0] += longest[0];
+        estimate.waves[1] += longest[1] * attempts;
+    }
     estimate.input_tokens += tokens;
     estimate.input_usd =
         (estimate.input_usd.zip(price)).map(|(usd, price)| usd + tokens as f64 * price.input / 1e6);
@@ -80,9 +103,8 @@ async fn add_seat(
 }
 
 /// Counted word by word, since each short word of a board or a move list is a token.
-fn tokens_in(text: &str) -> u64 {
-    let words = text.split_whitespace();
-    words
-        .map(|word| (word.len() as u64).div_ceil(CHARACTERS_PER_TOKEN + 1))
-        .sum()
+fn tokens_in(message: &Message) -> u64 {
+    let words = message.content.split_whitespace();
+    let of_words = words.map(|word| (word.len() as u64).div_ceil(CHARACTERS_PER_TOKEN + 1));
+    of_words.sum::<u64>() + IMAGE_TOKENS * message.images.len() as u64
 }

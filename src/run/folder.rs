@@ -6,6 +6,7 @@ use chrono::{DateTime, Utc};
 
 use super::journal::JOURNAL_FILE;
 use super::log::Log;
+use super::totals::key_of;
 use crate::base::{InputError, files};
 use crate::results::{EPISODES_FILE, RUN_FILE, Run, Status};
 
@@ -26,13 +27,14 @@ pub fn fresh(run: &Run) -> PathBuf {
     suite_folder(&run.suite.name).join(&run.id)
 }
 
-/// The newest run with unfinished episodes, of the same suite and shard.
+/// The newest run of the same suite and shard that has unfinished episodes, or is a trial of `like`.
 pub fn newest_unfinished(like: &Run) -> Result<PathBuf, InputError> {
     let parent = suite_folder(&like.suite.name);
     let folders = parent.read_dir().into_iter().flatten().flatten();
     let unfinished = folders.filter_map(|entry| {
         let folder = entry.path();
         let started = match Run::read(&folder) {
+            Ok(run) if is_trial_of(&run, like) => run.started,
             Ok(run) if run.status == Status::Complete && run.is_whole() => return None,
             Ok(run) => (run.shard == like.shard).then_some(run.started)?,
             // Its run.json is damaged, and the journal shows that it has not ended.
@@ -50,6 +52,18 @@ pub fn newest_unfinished(like: &Run) -> Result<PathBuf, InputError> {
         ))
         .help("leave out --resume to start a new run, or name the folder with --out")
     })
+}
+
+/// Whether `--limit` left `run` with the rows of `whole`, and fewer episodes.
+fn is_trial_of(run: &Run, whole: &Run) -> bool {
+    let episodes = |run: &Run| run.rows.iter().map(|row| row.planned).sum::<u64>();
+    (run.suite.narrowing.limit.is_some() && run.shard.or(whole.shard).is_none())
+        && run
+            .rows
+            .iter()
+            .map(key_of)
+            .eq(whole.rows.iter().map(key_of))
+        && episodes(run) < episodes(whole)
 }
 
 /// Makes the folder if need be, and returns its file of episodes, whose lock is the folder's.

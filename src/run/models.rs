@@ -127,7 +127,7 @@ impl Models {
         let (cache, model) = (self.cache.as_ref()?, self.models.get(question.model)?);
         Some(
             cache
-                .claim(model.client.cache_key(request, &question.scope))
+                .claim(model.client.spec().cache_key(request, &question.scope))
                 .await,
         )
     }

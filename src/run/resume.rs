@@ -10,10 +10,13 @@ use super::budget::Ledger;
 use super::changes;
 use super::journal::{self, EpisodeId};
 use super::log::Log;
-use super::totals::Totals;
-use crate::base::InputError;
-use crate::results::{Episode, FIRST_READER, FORMAT, Lines, RUN_FILE, Run, Status, read_episodes};
-use crate::suite::Plan;
+use super::totals::{Totals, key_of};
+use crate::base::{Digest, InputError};
+use crate::play::Case;
+use crate::results::{
+    Episode, FIRST_READER, FORMAT, Lines, RUN_FILE, Run, Status, TaskRecord, read_episodes,
+};
+use crate::suite::{Plan, with_case};
 
 const START_ANEW: &str = "undo that, or start a new run without --resume and in another folder";
 
@@ -24,13 +27,17 @@ pub fn earlier_run(
     plan: &Plan,
     planned: &Run,
 ) -> Result<(Run, Option<String>), InputError> {
-    let (earlier, warning) = match Run::read(folder) {
+    let (mut earlier, warning) = match Run::read(folder) {
         Ok(earlier) => (earlier, None),
         Err(error) => {
             let (rebuilt, warning) = rebuilt(folder, plan, planned).ok_or(error)??;
             (rebuilt, Some(warning))
         }
     };
+    if extend(&mut earlier, plan, planned) && planned.shard.is_some() {
+        let cause = "a shard cannot be extended, since more cases change what each shard holds";
+        return Err(refusal(folder, cause));
+    }
     let mut changes = changes::between(&earlier, planned);
     if earlier.shard != planned.shard {
         let shards = [earlier.shard, planned.shard];
@@ -46,6 +53,33 @@ pub fn earlier_run(
         true => Ok((earlier, warning)),
         false => Err(refusal(folder, &changes.join("; "))),
     }
+}
+
+/// Gives a run that `--limit` cut short the plan's cases, in each task where they begin with its
+/// own. Tells whether it gained any.
+fn extend(trial: &mut Run, plan: &Plan, planned: &Run) -> bool {
+    let mut is_extended = false;
+    let is_trial = trial.suite.narrowing.limit.is_some();
+    for (now, task) in plan.record.tasks.iter().zip(&plan.tasks) {
+        let is_shorter = |it: &&mut TaskRecord| is_trial && it.id == now.id && it.cases < now.cases;
+        let Some(was) = trial.suite.tasks.iter_mut().find(is_shorter) else {
+            continue;
+        };
+        let add =
+            |hash, case: Case| with_case(hash, &case.id, case.hash(), case.rounds.len() as u32);
+        if task.cases().take(was.cases).fold(Digest::default(), add) != was.cases_hash {
+            continue;
+        }
+        (was.cases, was.cases_hash, is_extended) = (now.cases, now.cases_hash, true);
+        for row in trial.rows.iter_mut().filter(|row| row.task == now.id) {
+            let same = planned.rows.iter().find(|it| key_of(it) == key_of(row));
+            row.planned = same.map_or(row.planned, |it| it.planned);
+            // A stop held for the trial's cases. The test begins again in the whole run's order,
+            // and counts each finished episode when its turn comes.
+            (row.stopped, row.sequence) = (None, None);
+        }
+    }
+    is_extended
 }
 
 fn refusal(folder: &Path, cause: &str) -> InputError {

@@ -15,6 +15,7 @@ mod cost;
 mod early_stopping;
 mod experiments;
 mod files;
+mod forecast;
 mod format_1;
 mod gate;
 mod gate_baselines;

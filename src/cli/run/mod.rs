@@ -14,7 +14,7 @@ use self::live::LivePage;
 pub use self::live::USUAL_WEB_PORT;
 use self::progress::ProgressDisplay;
 use super::signals::Interrupts;
-use super::{Exit, gate, output};
+use super::{Exit, forecast, gate, output};
 use crate::base::InputError;
 use crate::run::{Finished, Listeners, Options, Runner, planned_run};
 use crate::suite::{self, Document, Overrides, Plan, Purpose};
@@ -48,11 +48,16 @@ pub async fn run_document(
     if flags.watch {
         return watch::watch(read, overrides, flags).await;
     }
-    let plan = suite::load(&read()?, overrides, Purpose::Running).await?;
+    let document = read()?;
+    let plan = suite::load(&document, overrides, Purpose::Running).await?;
     let interrupts = Interrupts::listen();
     let page = LivePage::start(flags).await?;
     let finished = play(Arc::new(plan), flags, &interrupts, page.as_ref()).await?;
     let exit = conclude(&finished, flags.json, &flags.gate, interrupts.happened());
+    match forecast::after_trial(&finished, &document, overrides).await {
+        Ok(text) => text.iter().for_each(|text| ending::tell(flags.json, text)),
+        Err(error) => output::warning(format!("the whole run has no forecast: {error}")),
+    }
     if let Some(page) = page {
         page.linger(&interrupts).await;
     }

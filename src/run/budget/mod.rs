@@ -80,9 +80,11 @@ impl Ledger {
     /// Counts an episode that was finished before the run was resumed.
     pub fn carry_over(&self, episode: &Episode) {
         let id = EpisodeId::of(episode);
-        for turn in &episode.turns {
-            for attempt in &turn.attempts {
-                self.count_reply(id, turn.by, attempt, prompt_bytes(&attempt.messages));
+        for by in [By::Player, By::Opponent] {
+            let mut conversation = Vec::new();
+            for attempt in episode.attempts_by(by) {
+                attempt.extend_conversation(&mut conversation);
+                self.count_reply(id, by, attempt, prompt_bytes(&conversation));
             }
         }
         self.finish(id);

@@ -1,0 +1,214 @@
+//! Finds an earlier row like each planned one, and reads what its episodes took.
+
+use std::collections::{BTreeMap, HashMap};
+use std::path::{Path, PathBuf};
+
+use crate::base::InputError;
+use crate::results::{
+    By, CaseResult, ModelRecord, Price, RUN_FILE, Row, Run, Status, SuiteRecord, Usage,
+    read_episodes, run_folder,
+};
+use crate::run::totals::{key_of, key_of_episode};
+use crate::suite::{Plan, PlannedRow};
+
+/// What an earlier row tells about a planned one.
+#[derive(Clone)]
+pub struct EarlierRow {
+    pub folder: PathBuf,
+    /// Whether it had the same model, prompt and task.
+    pub is_alike: bool,
+    pub cases: Vec<CaseResult>,
+    /// For each case, the mean cost of an episode at today's prices. `None` if any is unknown.
+    pub usd: Option<Vec<f64>>,
+    /// An episode's mean number of requests, for the player and the opponent.
+    pub requests: [f64; 2],
+    /// The mean and the longest time of an episode's replies. `None` if they were not timed.
+    pub seconds: Option<[f64; 2]>,
+}
+
+/// For each row of the plan, its likeness in the run `from`, or else in the newest saved run that
+/// has one.
+pub fn find(plan: &Plan, from: Option<&Path>) -> Result<Vec<Option<EarlierRow>>, InputError> {
+    let mut found = vec![None; plan.rows.len()];
+    if let Some(from) = from {
+        add_rows(&mut found, plan, from, true)?;
+        return Ok(found);
+    }
+    for folder in saved_runs() {
+        let mut rows = plan.rows.iter().zip(&found);
+        if rows.all(|(row, found)| row.player.is_none() || found.is_some()) {
+            break;
+        }
+        // A damaged run is passed over, since nobody asked for it.
+        let _ = add_rows(&mut found, plan, &folder, false);
+    }
+    Ok(found)
+}
+
+/// The runs in `results/` and in its suites' folders, newest first.
+fn saved_runs() -> Vec<PathBuf> {
+    let inside = |folder: &Path| {
+        let entries = folder.read_dir().into_iter().flatten().flatten();
+        entries.map(|entry| entry.path()).collect::<Vec<_>>()
+    };
+    let upper = inside(Path::new("results"));
+    let folders = upper.iter().flat_map(|it| inside(it)).chain(upper.clone());
+    let with_time = |folder: PathBuf| {
+        let written = folder.join(RUN_FILE).metadata().ok()?.modified().ok()?;
+        Some((written, folder))
+    };
+    let mut runs: Vec<_> = folders.filter_map(with_time).collect();
+    runs.sort();
+    runs.into_iter().rev().map(|(_, folder)| folder).collect()
+}
+
+/// Fills the gaps in `found`. A run that the user has chosen may lend a row that differs.
+fn add_rows(
+    found: &mut [Option<EarlierRow>],
+    plan: &Plan,
+    path: &Path,
+    is_chosen: bool,
+) -> Result<(), InputError> {
+    let run = Run::read(path)?;
+    let best = |planned: &PlannedRow| {
+        let played = (run.rows.iter().rev()).filter(|row| !row.control && row.episodes > 0);
+        let rated = played.filter_map(|row| Some((likeness(plan, planned, &run, row)?, row)));
+        let (likeness, row) = rated.max_by_key(|(likeness, _)| *likeness)?;
+        let is_alike = likeness[..ALIKE] == [true; ALIKE];
+        (is_alike || is_chosen).then_some((row, is_alike))
+    };
+    let matches: Vec<_> = (plan.rows.iter().enumerate())
+        .filter(|(place, _)| found[*place].is_none())
+        .filter_map(|(place, planned)| Some((place, best(planned)?)))
+        .collect();
+    if matches.is_empty() {
+        return Ok(());
+    }
+    let mut rows: HashMap<_, Vec<Took>> = (matches.iter())
+        .map(|(_, (row, _))| (key_of(row), Vec::new()))
+        .collect();
+    for episode in read_episodes(path)? {
+        let episode = episode?;
+        let attempts = || episode.turns.iter().flat_map(|turn| &turn.attempts);
+        let usage = |by| episode.attempts_by(by).map(|attempt| attempt.usage).sum();
+        if let Some(row) = rows.get_mut(&key_of_episode(&episode)) {
+            row.push(Took {
+                case: episode.case_index,
+                usage: [By::Player, By::Opponent].map(usage),
+                seconds: attempts().map(|attempt| attempt.ms as f64 / 1000.0).sum(),
+            });
+        }
+    }
+    for (place, (row, is_alike)) in matches {
+        let episodes = &rows[&key_of(row)];
+        let count = episodes.len() as f64;
+        let requests = |side: usize| {
+            let of = |it: &Took| (it.usage[side].requests + it.usage[side].cached) as f64;
+            episodes.iter().map(of).sum::<f64>() / count
+        };
+        let seconds = || episodes.iter().map(|episode| episode.seconds);
+        let models = models_of(&run.suite, &row.task, &row.player);
+        let was_timed = models.iter().flatten().all(|model| !model.batch);
+        found[place] = (count > 0.0).then(|| EarlierRow {
+            folder: run_folder(path).to_owned(),
+            is_alike,
+            cases: row.cases.clone(),
+            usd: case_costs(plan, &plan.rows[place], &run, row, episodes),
+            requests: [0, 1].map(requests),
+            seconds: was_timed.then(|| {
+                [
+                    seconds().sum::<f64>() / count,
+                    seconds().fold(0.0, f64::max),
+                ]
+            }),
+        });
+    }
+    Ok(())
+}
+
+/// What one episode took, for the player and the opponent.
+struct Took {
+    case: u32,
+    usage: [Usage; 2],
+    seconds: f64,
+}
+
+/// The player's model and the opponent's.
+fn models_of<'s>(suite: &'s SuiteRecord, task: &str, player: &str) -> [Option<&'s ModelRecord>; 2] {
+    let opponent = suite.task(task).and_then(|task| task.opponent.as_ref());
+    [Some(player), opponent.map(|it| it.model.as_str())]
+        .map(|name| suite.models.iter().find(|it| Some(&*it.player) == name))
+}
+
+fn is_same_model(a: &ModelRecord, b: &ModelRecord) -> bool {
+    (a.model == b.model && a.extra_body == b.extra_body)
+        && (a.player == b.player || a.base_url == b.base_url)
+}
+
+/// A row is alike if it agrees in the first so many points of its [`likeness`].
+const ALIKE: usize = 4;
+
+/// In what two rows of one game and kind agree, the weightiest first.
+fn likeness(plan: &Plan, planned: &PlannedRow, run: &Run, row: &Row) -> Option<[bool; 5]> {
+    let (was, is) = (run.suite.task(&row.task)?, &plan.record.tasks[planned.task]);
+    let model = &plan.record.models[planned.player.as_ref()?.model];
+    let earlier_model = models_of(&run.suite, &row.task, &row.player)[0]?;
+    (was.game == is.game && was.is_match() == is.is_match()).then(|| {
+        [
+            was.id == is.id,
+            is_same_model(earlier_model, model),
+            (row.prompt == planned.key.prompt && was.vars == is.vars)
+                && was.options_of_sides(row.prompt.as_deref())
+                    == is.options_of_sides(row.prompt.as_deref()),
+            was.settings == is.settings && was.attempts == is.attempts,
+            row.player == planned.key.player,
+        ]
+    })
+}
+
+fn case_costs(
+    plan: &Plan,
+    planned: &PlannedRow,
+    run: &Run,
+    row: &Row,
+    episodes: &[Took],
+) -> Option<Vec<f64>> {
+    let then = models_of(&run.suite, &row.task, &row.player);
+    let now = models_of(&plan.record, &planned.key.task, &planned.key.player);
+    let cost = |usage: [Usage; 2]| -> Option<f64> {
+        let of_side = |side: usize| match then[side].zip(now[side]) {
+            Some((then, now)) => cost_today(usage[side], then, now),
+            // An opponent that the earlier row lacked has an unknown cost.
+            None => now[side].is_none().then_some(0.0),
+        };
+        [0, 1].into_iter().map(of_side).sum()
+    };
+    // In a complete run, what no episode holds went on failures, which will recur.
+    let failures = cost([row.unfinished_usage, row.unfinished_opponent_usage])
+        .filter(|_| run.status == Status::Complete)
+        .map_or(0.0, |usd| usd / episodes.len() as f64);
+    let mut cases = BTreeMap::<_, (f64, f64)>::new();
+    for episode in episodes {
+        let (sum, count) = cases.entry(episode.case).or_default();
+        (*sum, *count) = (*sum + cost(episode.usage)?, *count + 1.0);
+    }
+    let mean = |(sum, count): (f64, f64)| sum / count + failures;
+    Some(cases.into_values().map(mean).collect())
+}
+
+/// What was paid stands while the model and its price are the same.
+fn cost_today(usage: Usage, then: &ModelRecord, now: &ModelRecord) -> Option<f64> {
+    let paid = usage.full_usd().filter(|_| then.model == now.model);
+    let priced = now.price.and_then(|price| at_price(usage, price));
+    match then.price == now.price {
+        true => paid.or(priced),
+        false => priced.or(paid),
+    }
+}
+
+fn at_price(usage: Usage, price: Price) -> Option<f64> {
+    let (input, output) = (usage.input_tokens? as f64, usage.output_tokens? as f64);
+    let cached = usage.cached_input_tokens.unwrap_or(0) as f64;
+    let saved = cached * (price.input - price.cached_input.unwrap_or(price.input));
+    Some((input * price.input - saved + output * price.output) / 1e6)
+}
