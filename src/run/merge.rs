@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
-use super::budget::merge_failures;
+use super::budget::copy_failures;
 use super::journal::{self, EpisodeId, JOURNAL_FILE};
 use super::log::Log;
 use super::runner::write_report;
@@ -53,7 +53,7 @@ pub fn merge(
     let written = (parts.iter())
         .try_for_each(|part| copy_episodes(part, &episodes, &mut totals, &mut seen))
         .and_then(|()| copy_journals(&parts, out, &seen))
-        .and_then(|()| merge_failures(parts.iter().map(|part| part.folder.as_path()), out))
+        .and_then(|()| copy_failures(parts.iter().map(|part| part.folder.as_path()), out))
         .and_then(|()| {
             totals.fill(&mut run);
             run.status = Status::Complete;

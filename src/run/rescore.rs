@@ -9,6 +9,7 @@ use std::sync::Arc;
 
 use futures_util::FutureExt;
 
+use super::budget::copy_failures;
 use super::episode::{Job, Need, OpenEpisode};
 use super::journal::{self, EpisodeId, JOURNAL_FILE, Line, row_id};
 use super::log::Log;
@@ -39,6 +40,7 @@ pub fn prepare_rescore(
     let copied = copier.copy(source, folder, is_unchanged.then_some(plan));
     let written = copied.and_then(|warning| {
         keep_unplayable(folder, plan, &episodes)?;
+        copy_failures(std::iter::once(folder), out)?;
         let written = copier.journal.sync().and_then(|()| run.write(out));
         written.map_err(|error| files::cannot_write(out, &error))?;
         Ok(warning)

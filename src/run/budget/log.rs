@@ -65,13 +65,13 @@ impl RequestLog {
     }
 }
 
-/// Gives a merged run the failed requests of its shards.
-pub fn merge_failures<'a>(
-    shards: impl Iterator<Item = &'a Path>,
+/// Gives a merged or rescored run the failed requests of the runs that it is made from.
+pub fn copy_failures<'a>(
+    sources: impl Iterator<Item = &'a Path>,
     out: &Path,
 ) -> Result<(), InputError> {
     let mut text = Vec::new();
-    for lines in shards.flat_map(|shard| Lines::<Line>::open(&shard.join(REQUESTS_FILE))) {
+    for lines in sources.flat_map(|run| Lines::<Line>::open(&run.join(REQUESTS_FILE))) {
         let readable = lines.take_while(|it| !it.as_ref().is_err_and(|it| it.line.is_none()));
         for line in readable.flatten() {
             if let (Entry::Failed(_), Ok(json)) = (&line.event, serde_json::to_vec(&line)) {
