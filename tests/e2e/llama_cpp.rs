@@ -51,12 +51,13 @@ fn every_recorded_response_is_understood() {
         let settings = format!("api = \"{api}\"\nretries = 1");
         let project = Project::playing(&life_suite(1, "attempts: 1"), &endpoint, &settings);
         let ran = project.run("suite.yaml --out out");
+        // An outage is tried twice, and twice more when its episode is played again.
         let failure = match name.splitn(3, '-').last().unwrap() {
             "context-overflow" | "context-overflow-stream" => Some((1, "too long for this model")),
             "bad-request" => Some((1, "'messages' is required")),
-            "broken-json" => Some((2, "parse error")),
+            "broken-json" => Some((4, "parse error")),
             "wrong-path" => Some((1, "Check the address")),
-            "loading-503" => Some((2, "Loading model")),
+            "loading-503" => Some((4, "Loading model")),
             "wrong-key" => Some((1, "api_key_env")),
             _ => None,
         };

@@ -39,6 +39,7 @@ mod prompt_parts;
 mod prompts;
 mod provider_endings;
 mod providers;
+mod real_servers;
 mod replies;
 mod report;
 mod rescore;
