@@ -34,7 +34,7 @@ static OTHER_MOVE: LazyLock<Regex> = LazyLock::new(|| {
     let not_now =
         "last|previous|earlier|original|history|future|follow-?up|generation|step|state|plan";
     let not_chosen = "candidates?|alternatives?|alternatively|options|other|another|second|third|\
-                      backup|worst|bad|wrong|illegal|avoid|rejected|example";
+                      backup|fallback|runners?[- ]up|worst|bad|wrong|illegal|avoid|rejected|example";
     pattern(&format!(
         r"\b(?:{theirs}|{not_now}|{not_chosen})\b|对手|对方|候选|最差|最坏"
     ))
@@ -44,6 +44,80 @@ static OTHER_MOVE: LazyLock<Regex> = LazyLock::new(|| {
 static PURPOSE: LazyLock<Regex> = LazyLock::new(|| {
     pattern(r"\b(?:move|choice|option) (?:to|against|that|which|given|for the current)\b.*")
 });
+
+/// In a heading, says that the move below is a new answer, whatever else the heading says.
+static REVISES: LazyLock<Regex> = LazyLock::new(|| {
+    let words = "better|improved|instead|revised|corrected|fixed|try|attempt|longer|longest|\
+                 (?:second|third|another) (?:draft|version)|starting|initial|(?:step|generation) 0|final (?:answer|board|move|version|choice)";
+    pattern(&format!(r"\b(?:{words})\b"))
+});
+/// In a heading, says that the board below is a later state of the answer.
+static SEQUEL: LazyLock<Regex> = LazyLock::new(|| {
+    let step = "(?:step|generation|gen|tick|iteration)s?";
+    let when = format!(
+        r"after (?:\S+ ){{0,3}}{step}|(?:at )?(?:{step}|t ?=) ?[1-9]|next (?:{step}|state)"
+    );
+    let what = "(?:here it is |(?:the )?(?:board|state|result|pattern|grid) )?";
+    let shows = "(?:(?:it|we|this|the board)(?: [a-z]+){1,3})?";
+    let becomes = "(?:becomes?|turns into|evolves|evolution)(?: to| into| as)?";
+    pattern(&format!(
+        r"(?:^[^a-z]*{what}(?:{when})[^a-z]*{shows}|\b{becomes})$"
+    ))
+});
+/// Opens a heading that says something about the answer: "It eyes:".
+static DESCRIBES: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"^[^a-z]*(?:it|its|this|that|these|the|which)\b[^,;]*$"));
+static CHOICE: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"\b(?:best|strong|safe|correct|right|final|winning|optimal|new|fix|cho[io]|play|answer|move|one\b|version|decision)",
+    )
+});
+
+/// What a line says of the moves below it.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Heading {
+    /// They may be answers.
+    Open,
+    /// They only show something about the answer.
+    Description,
+    /// They are analysis, as those below "Black's replies:" and "Step 1:" are.
+    Aside,
+}
+
+impl Heading {
+    pub fn of(line: &str, state: &dyn State) -> Self {
+        let words = Self::words(line);
+        let thought = last_thought(words);
+        if Self::is_sentence(line) || REVISES.is_match(thought) {
+            Self::Open
+        } else if SEQUEL.is_match(thought) || is_aside(words, state) {
+            Self::Aside
+        } else if DESCRIBES.is_match(words) && thought == words && !CHOICE.is_match(thought) {
+            Self::Description
+        } else {
+            Self::Open
+        }
+    }
+
+    /// Whether the line plainly denies that the move below is the answer. A long heading that
+    /// speaks of the opponent may well lead to the answer.
+    pub fn sets_aside(line: &str, state: &dyn State) -> bool {
+        let thought = last_thought(Self::words(line));
+        let is_heading =
+            line.starts_with(['#', '*']) || line.trim_end_matches([' ', '*']).ends_with(':');
+        let is_short = thought.split_whitespace().count() <= 3 && !thought.contains(':');
+        is_heading && (is_short || SEQUEL.is_match(thought)) && Self::of(line, state) == Self::Aside
+    }
+
+    /// A whole sentence heads nothing.
+    pub fn is_sentence(line: &str) -> bool {
+        Self::words(line).ends_with(['.', '!', '?'])
+    }
+
+    fn words(line: &str) -> &str {
+        line.trim_end_matches([' ', '*', '_', ':'])
+    }
+}
 
 /// Whether a move that follows `before` is part of the analysis.
 pub fn is_aside(before: &str, state: &dyn State) -> bool {

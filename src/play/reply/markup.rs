@@ -16,7 +16,10 @@ const REWRITES: [(&str, &str); 13] = [
         r"<\|begin_of_box\|>([^<]*)<\|end_of_box\|>",
         r"\boxed{${1}}",
     ),
-    (r"<\|[^<>|\n]+\|>|<end_of_turn>|<turn\|>|<eos>", "\n"),
+    (
+        r"<\|[^<>|\n]+\|>|<end_of_turn>|<turn\|>|<eos>|\[END FINAL RESPONSE\]",
+        "\n",
+    ),
     (
         r"<(/?)(?:best|final)_(?:move|answer)>|\[(/?)(?:MOVE|ANSWER)\]",
         "<${1}${2}answer>",

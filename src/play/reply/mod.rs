@@ -3,11 +3,13 @@
 //!
 //! Runs of the first release are still resumed and verified with its reading. So `answer`,
 //! `declaration`, `retraction`, `undeclared` and the games' notations must keep their results, and
-//! a new form of reply goes into the tables of `reasoning`, `markup`, `label` or `revision`.
+//! a new form of reply goes into the tables of `reasoning`, `markup`, `label`, `context` or
+//! `revision`.
 
 mod answer;
 mod context;
 mod declaration;
+mod earlier;
 mod label;
 mod markup;
 mod reasoning;
@@ -90,9 +92,20 @@ pub fn read_value(value: &Value, state: &dyn State) -> Result<String, Rejection>
 }
 
 fn find(text: &str, state: &dyn State) -> Result<Answer, Unclear> {
+    let answer = last_answer(text, state)?;
+    let declared = |part: &str| Some(last_answer(part, state).ok()?.meant);
+    let is_unsettled = revision::overturns(&answer.meant, &text[answer.at..], state)
+        || earlier::is_meant(text, &answer, declared, state);
+    match is_unsettled {
+        true => Err(Unclear::Choice),
+        false => Ok(answer),
+    }
+}
+
+fn last_answer(text: &str, state: &dyn State) -> Result<Answer, Unclear> {
     let labels = label::all(text, state);
     let declared = declaration::last(text, labels.firm.into_iter().rev(), state);
-    let answer = declared.unwrap_or_else(|| {
+    declared.unwrap_or_else(|| {
         let undeclared = undeclared::find(text, &revision::ANNOUNCEMENT, state);
         undeclared.or_else(|unclear| match (unclear, labels.weak.len()) {
             (Unclear::NoMove, 1) => {
@@ -100,11 +113,7 @@ fn find(text: &str, state: &dyn State) -> Result<Answer, Unclear> {
             }
             _ => Err(unclear),
         })
-    })?;
-    match revision::settles_on_another(&answer.meant, &text[answer.at..], state) {
-        true => Err(Unclear::Choice),
-        false => Ok(answer),
-    }
+    })
 }
 
 fn find_as_first_release(text: &str, notation: &dyn Notation) -> Result<Answer, Unclear> {

@@ -37,8 +37,9 @@ static OPENING: LazyLock<Regex> = LazyLock::new(|| pattern(&any_of(MARKS.map(|(o
 static CLOSING: LazyLock<Regex> = LazyLock::new(|| {
     // gpt-oss ends every message alike, so that mark closes reasoning only after its opening.
     let analysis = r"<\|channel\|>analysis<\|message\|>[^<]*<\|end\|>(?:<\|start\|>assistant)?";
+    // Apriel marks only where its answer begins.
     pattern(&format!(
-        "{analysis}|{}",
+        r"{analysis}|\[BEGIN FINAL RESPONSE\]|{}",
         any_of(MARKS.map(|(_, closes)| closes))
     ))
 });

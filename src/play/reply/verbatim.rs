@@ -64,9 +64,7 @@ fn meant(text: &str, state: &dyn State) -> Result<String, Unclear> {
         None => shared(&content),
     };
     match listed {
-        Ok(meant) if revision::settles_on_another(&meant, &text[range.end..], state) => {
-            Err(Unclear::Choice)
-        }
+        Ok(meant) if revision::overturns(&meant, &text[range.end..], state) => Err(Unclear::Choice),
         Err(Unclear::NoMove) => Ok(content),
         listed => listed,
     }
