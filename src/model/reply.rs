@@ -34,6 +34,7 @@ impl Ending {
             | "max_tokens"
             | "max_output_tokens"
             | "model_length"
+            | "token_limit"
             | "model_context_window_exceeded"
             | "incomplete"
             | "max_messages"
@@ -54,8 +55,16 @@ impl Ending {
             | "steered"
             | "queued"
             | "in_progress" => Self::Aborted,
-            "content_filter" | "content_filtered" | "safety" | "recitation" | "blocklist"
-            | "prohibited_content" | "spii" | "sensitive" | "refusal" => Self::Filtered,
+            "content_filter"
+            | "content_filtered"
+            | "safety"
+            | "recitation"
+            | "blocklist"
+            | "prohibited_content"
+            | "spii"
+            | "sensitive"
+            | "refusal"
+            | "guardrail_intervened" => Self::Filtered,
             _ => Self::Normal,
         }
     }

@@ -77,7 +77,11 @@ impl Backend for Chat {
             } else {
                 add_text(&mut reply.text, &choice["text"]);
             }
-            reply.finish(&choice["finish_reason"]);
+            // OpenRouter may say `stop` where the host's own reason is a bad ending. The first bad
+            // ending is kept, and otherwise the last reason.
+            for key in ["finish_reason", "native_finish_reason", "finish_reason"] {
+                reply.finish(&choice[key]);
+            }
         }
         // Groq reports here that it stopped a stream early, whatever the finish reason says.
         if let Some(error) = json::error(&piece["x_groq"]) {

@@ -62,6 +62,8 @@ const CONTEXT_WINDOW: &[&str] = &[
     "input token count",
     "maximum model length",
     "`inputs` tokens",
+    // vLLM takes the room that the prompt leaves as the cap.
+    "max_tokens must be at least 1",
 ];
 const FILTERED: &[&str] = &[
     "content_filter",

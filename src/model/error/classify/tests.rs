@@ -135,6 +135,14 @@ fn the_body_decides_with_the_status() {
         error(json!({"message": "m", "metadata": {"error_type": "context_length_exceeded"}})),
     );
 
+    assert_kind(
+        ContextWindow,
+        400,
+        error(json!({"message": "max_tokens must be at least 1, got -53.", "param": "max_tokens"})),
+    );
+    // llama.cpp says this to every request in flight when their shared cache is full.
+    assert_kind(Transient, 500, said("Context size has been exceeded."));
+
     assert_kind(BadParameter, 400, with("code", "unsupported_value"));
     assert_kind(BadParameter, 400, with("param", "top_k"));
     assert_kind(

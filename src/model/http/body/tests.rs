@@ -63,6 +63,20 @@ fn stop() -> Value {
 }
 
 #[test]
+fn a_bad_ending_counts_in_the_hosts_own_words_too() {
+    let ended = |reason, native| {
+        let choice = json!({"message": {"content": "e4"}, "finish_reason": reason, "native_finish_reason": native});
+        let attempt = read(&Chat, json!({"choices": [choice]}));
+        attempt.map(|it| (it.truncated, it.finish_reason.unwrap()))
+    };
+    assert_eq!(ended("token_limit", ""), Ok((true, "token_limit".into())));
+    assert_eq!(ended("stop", "max_tokens"), Ok((true, "max_tokens".into())));
+    assert_eq!(ended("length", "MAX_TOKENS"), Ok((true, "length".into())));
+    assert_eq!(ended("stop", "end_turn"), Ok((false, "stop".into())));
+    assert_eq!(ended("guardrail_intervened", ""), Err(ErrorKind::Filtered));
+}
+
+#[test]
 fn reasoning_is_kept_apart_wherever_it_comes() {
     let parts = json!([
         {"type": "thinking", "thinking": [{"type": "text", "text": "hm"}]},
