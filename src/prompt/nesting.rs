@@ -4,7 +4,7 @@
 //! list that a loop keeps wrapping, would overflow the stack. A value can only grow by being bound
 //! to a name, so each tag that binds one is followed by a call that checks it.
 
-use minijinja::value::ValueKind;
+use minijinja::value::{Tuple, ValueKind};
 use minijinja::{Error, ErrorKind, State, Value};
 
 use super::FUEL;
@@ -30,45 +30,109 @@ pub fn with_checks(template: &Template) -> String {
     text + &template.text[copied..]
 }
 
-pub fn checked(
-    state: &State<'_, '_>,
-    mut value: Value,
-    is_attribute: bool,
-) -> Result<Value, Error> {
-    if value.kind() == ValueKind::Iterable {
-        // A lazy sequence hides how many others it wraps.
-        value = value.try_iter()?.collect();
-    }
-    let mut count = 0;
-    let holds_namespace = walk(state, &value, 0, &mut count)?;
-    if is_attribute && holds_namespace {
+pub fn checked(state: &State<'_, '_>, value: Value, is_attribute: bool) -> Result<Value, Error> {
+    let mut walk = Walk::default();
+    let copy = walk.visit(state, &value, 0)?;
+    if is_attribute && walk.met_namespace {
         state.consume_fuel(FUEL / MAX_NAMESPACE_LINKS)?;
     }
-    Ok(value)
+    Ok(copy.unwrap_or(value))
 }
 
-/// Tells whether the value is or holds a namespace.
-fn walk(
-    state: &State<'_, '_>,
-    value: &Value,
-    depth: usize,
-    count: &mut u64,
-) -> Result<bool, Error> {
-    *count += 1;
-    if count.is_multiple_of(VALUES_PER_STEP) {
-        state.consume_fuel(1)?;
+#[derive(Default)]
+struct Walk {
+    count: u64,
+    met_namespace: bool,
+}
+
+impl Walk {
+    /// A lazy value, such as a slice or a chain, hides how many others it wraps. If the value is or
+    /// holds one, this returns a plain copy.
+    fn visit(
+        &mut self,
+        state: &State<'_, '_>,
+        value: &Value,
+        depth: usize,
+    ) -> Result<Option<Value>, Error> {
+        self.count += 1;
+        if self.count.is_multiple_of(VALUES_PER_STEP) {
+            state.consume_fuel(1)?;
+        }
+        let Some(object) = value.as_object() else {
+            return Ok(None);
+        };
+        if depth >= MAX_DEPTH {
+            let message =
+                format!("a value contains itself, or is nested more than {MAX_DEPTH} deep");
+            return Err(Error::new(ErrorKind::InvalidOperation, message));
+        }
+        let (kind, type_name) = (value.kind(), object.type_name());
+        self.met_namespace |= type_name.ends_with("::Namespace");
+        let mut is_lazy = kind == ValueKind::Iterable || type_name.contains("::Merge");
+        let mut plain = |part: Value| {
+            let copy = self.visit(state, &part, depth + 1)?;
+            is_lazy |= copy.is_some();
+            Ok::<_, Error>(copy.unwrap_or(part))
+        };
+        let (mut keys, mut items) = (Vec::new(), Vec::new());
+        for (key, item) in object.try_iter_pairs().into_iter().flatten() {
+            let key = plain(key)?;
+            keys.extend((kind == ValueKind::Map).then_some(key));
+            items.push(plain(item)?);
+        }
+        // A namespace, a loop or a group of `groupby` is more than its items, and cannot be copied.
+        let is_plain = kind == ValueKind::Iterable
+            || ["::Merge", "Map<", "Vec<"]
+                .iter()
+                .any(|name| type_name.contains(name));
+        Ok(match kind {
+            _ if !is_lazy => None,
+            _ if value.is_tuple() => Some(Tuple::from(items).into()),
+            _ if !is_plain => None,
+            ValueKind::Map => Some(Value::from_pairs(keys.into_iter().zip(items))),
+            _ => Some(items.into()),
+        })
     }
-    let Some(object) = value.as_object() else {
-        return Ok(false);
-    };
-    if depth >= MAX_DEPTH {
-        let message = format!("a value contains itself, or is nested more than {MAX_DEPTH} deep");
-        return Err(Error::new(ErrorKind::InvalidOperation, message));
+}
+
+#[cfg(test)]
+mod tests {
+    use minijinja::Environment;
+
+    use super::*;
+
+    #[test]
+    fn no_lazy_value_is_left_in_what_a_name_is_bound_to() {
+        let mut environment = Environment::new();
+        environment.add_function(FUNCTION, checked);
+        let evaluate = |text: &str| {
+            let expression = environment.compile_expression_owned(text.to_owned());
+            expression.unwrap().eval(Value::UNDEFINED).unwrap()
+        };
+        let grouper = format!("{FUNCTION}([{{'a': 1}}]|groupby('a'), true)[0].grouper");
+        assert_eq!(evaluate(&grouper), Value::from(1));
+        let type_of = |value: &Value| value.as_object().unwrap().type_name();
+        for (lazy, plain) in [
+            ("[1]|chain([2])", "[1, 2]"),
+            ("[0, 1, 2][1:]", "[1, 2]"),
+            ("[2, 1]|reverse", "[1, 2]"),
+            ("{'a': 1}|chain({'b': 2})", "{'a': 1, 'b': 2}"),
+        ] {
+            for (holder, path) in [
+                ("@", ""),
+                ("[@]", "[0]"),
+                ("(@, 1)", "[0]"),
+                ("{'k': [@]}", ".k[0]"),
+            ] {
+                let [held, expected] = [lazy, plain].map(|it| holder.replace('@', it));
+                let bound = format!("{FUNCTION}({held}, true)");
+                assert_eq!(
+                    evaluate(&bound).to_string(),
+                    evaluate(&expected).to_string()
+                );
+                let inner = evaluate(&format!("{bound}{path}"));
+                assert_eq!(type_of(&inner), type_of(&evaluate(plain)), "{held}");
+            }
+        }
     }
-    let mut holds_namespace = object.type_name().ends_with("::Namespace");
-    for (key, item) in object.try_iter_pairs().into_iter().flatten() {
-        holds_namespace |=
-            walk(state, &key, depth + 1, count)? | walk(state, &item, depth + 1, count)?;
-    }
-    Ok(holds_namespace)
 }
