@@ -104,11 +104,13 @@ pub fn is_padding(c: char) -> bool {
     c.is_whitespace() || c.is_control()
 }
 
-/// A quote in the middle of a cell, as in `a 5" disk`, opens nothing.
+/// A quote in the middle of a cell, as in `a 5" disk`, opens nothing. One that begins a word, as
+/// in EPD's `c0 "bm e4;"`, does if the line closes it.
 fn ends_in_quoted_cell(line: &[u8]) -> bool {
     let (mut is_quoted, mut may_open) = (false, true);
-    for byte in line {
-        let is_quote = *byte == b'"' && (is_quoted || may_open);
+    for (at, byte) in line.iter().enumerate() {
+        let quotes_words = || b" =:".contains(&line[at - 1]) && line[at + 1..].contains(&b'"');
+        let is_quote = *byte == b'"' && (is_quoted || may_open || quotes_words());
         is_quoted ^= is_quote;
         may_open = is_quote || SEPARATORS.contains(byte);
     }

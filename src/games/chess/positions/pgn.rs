@@ -17,6 +17,9 @@ use crate::games::chess::notation;
 
 const MAX_GAME_BYTES: usize = 1 << 20;
 const RESULTS: [&str; 5] = ["1-0", "0-1", "1/2-1/2", "½-½", "*"];
+const RESULT: &str = r"1-0|0-1|1/2-1/2|½-½|\*";
+/// A comment, which may be open, or a tag.
+const REMARK: &str = r#"\{[^}]*\}?|;.*|\[\w+\s+".*?"\s*\]"#;
 
 fn pattern(text: &str) -> Regex {
     Regex::new(text).expect("a valid pattern")
@@ -28,6 +31,22 @@ static FIRST_MOVE: LazyLock<Regex> =
 /// Comments, tags, glyphs, move numbers and results.
 static NO_MOVE: LazyLock<Regex> = LazyLock::new(|| {
     pattern(r"\{[^}]*\}|;.*|(?m:^\[.*)|\$[0-9]+|e\.p\.|(?-u:\b)[0-9]+\.+|1-0|0-1|1/2-1/2|½-½")
+});
+
+/// A comment, a tag, or a result with the start of another game after it.
+static LINE_PART: LazyLock<Regex> = LazyLock::new(|| {
+    let next_game = format!(r#"(?:{RESULT})\s*(?:\{{[^}}]*\}}\s*)*(?<next>1\.|\[\w+\s+")"#);
+    pattern(&format!(r"{REMARK}|{next_game}"))
+});
+static REMARKS: LazyLock<Regex> = LazyLock::new(|| pattern(REMARK));
+/// A comment that never ends, or that runs over moves or tags into the next comment.
+static OPEN_COMMENT: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r#"^\{(?:[^}]*$|[^}]*(?:[a-h][1-8]|\[\w+\s+")[^}]*\{)"#));
+/// A main line that comes to its first move again, or goes on after its result.
+static SECOND_GAME: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(&format!(
+        r"(?s)[a-h][1-8].*\s1\.\s*[A-Za-z]|(?:{RESULT})\s.*[a-h][1-8]"
+    ))
 });
 
 pub fn opens_game(line: &str) -> bool {
@@ -48,11 +67,14 @@ pub fn read(
     while let Some((number, line)) = lines.next_bytes()? {
         // PGN's own encoding is Latin-1, which matters only in names and comments.
         let line = String::from_utf8_lossy(line);
-        let line = line.trim_matches(|c| is_padding(c) || c == '\u{feff}');
+        let mut line = line.trim_matches(|c| is_padding(c) || c == '\u{feff}');
         if game.ends_before(line) {
             finish(std::mem::take(&mut game))?;
         }
-        game.push(number, line)?;
+        while let Some(next_game) = game.push(number, line)? {
+            finish(std::mem::take(&mut game))?;
+            line = next_game;
+        }
     }
     finish(game)
 }
@@ -80,19 +102,19 @@ impl Game {
         !self.is_in_comment && (self.has_moves && opens_next || repeats_tag())
     }
 
-    fn push(&mut self, number: usize, line: &str) -> Result<(), InputError> {
+    /// Adds a line, and returns its rest if another game begins there.
+    fn push<'l>(&mut self, number: usize, line: &'l str) -> Result<Option<&'l str>, InputError> {
         if self.text.is_empty() {
             // A title or a remark between the games.
             if !opens_game(line) && !line.starts_with("1.") {
-                return Ok(());
+                return Ok(None);
             }
             self.line = number;
         }
         let is_tag = !self.is_in_comment && TAG.is_match(line);
-        if !is_tag && let Some(brace) = line.rfind(['{', '}']) {
-            self.is_in_comment = line[brace..].starts_with('{');
-        }
-        self.has_moves |= !is_tag;
+        let next_game = self.scan(line);
+        let line = &line[..line.len() - next_game.map_or(0, str::len)];
+        self.has_moves |= !is_tag || RESULTS.iter().any(|it| line.ends_with(it));
         self.text
             .extend([if is_tag { "" } else { " " }, line, "\n"]);
         if self.text.len() > MAX_GAME_BYTES {
@@ -100,10 +122,41 @@ impl Game {
                 InputError::new("the game is longer than the limit of 1 MB").at_line(self.line)
             );
         }
+        Ok(next_game)
+    }
+
+    /// Follows the comments of a line, up to the start of another game.
+    fn scan<'l>(&mut self, mut line: &'l str) -> Option<&'l str> {
+        if self.is_in_comment {
+            line = line.split_once('}')?.1;
+            self.is_in_comment = false;
+        }
+        LINE_PART.captures_iter(line).find_map(|part| {
+            self.is_in_comment = part[0].starts_with('{') && !part[0].ends_with('}');
+            Some(&line[part.name("next")?.start()..])
+        })
+    }
+
+    /// Refuses a text that would give the moves of two games as one.
+    fn check_is_one_game(&self) -> Result<(), InputError> {
+        if (REMARKS.find_iter(&self.text)).any(|it| OPEN_COMMENT.is_match(it.as_str())) {
+            return Err(InputError::new("a comment in this game is not closed")
+                .help("end it with `}` before the next `{`"));
+        }
+        let (mut main_line, mut depth) = (REMARKS.replace_all(&self.text, " ").into_owned(), 0);
+        main_line.retain(|c| {
+            depth += i32::from(c == '(') - i32::from(c == ')');
+            depth == 0
+        });
+        if SECOND_GAME.is_match(&main_line) {
+            return Err(InputError::new("this game runs into another")
+                .help("end each game with its result or `*`, and begin the next with `1.`"));
+        }
         Ok(())
     }
 
     fn play(&self) -> Result<History, InputError> {
+        self.check_is_one_game()?;
         let moves = NO_MOVE.replace_all(&self.text, " ");
         let is_move = |word: &str| word.replace('0', "O").parse::<SanPlus>().is_ok();
         let mut words = moves.split(|c: char| c.is_whitespace() || "().!?*".contains(c));

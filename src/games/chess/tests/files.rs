@@ -117,6 +117,8 @@ fn an_epd_line_is_read_as_collections_write_it() {
         "bm Ra8 #; id \"a\";",
         "bm Ra8# dm 1 id \"a\"",
         "id \"a\" dm 1 bm Ra8 c0 \"I am here\"",
+        "c0 \"bm Ra7;\"; bm Ra8; id a;",
+        "bm Ra8; c0 \"a,\"; id \"a\"; c1 \"b|\"",
         "bm Ra8; id a\0\n\x1a",
         "0 1; v=20; bm Ra8; c0 I am here; id a;",
     ] {
@@ -140,6 +142,16 @@ fn pgn_gives_the_last_position_of_each_game() {
     assert_eq!(fens(&in_latin_1), expected);
     let untagged = b"1. f3 e5 2. g4 Qh4#\n1.e4 e5\n\n2.Nf3 Nc6\n1. Nf3 Nc6 2. e4 e5";
     assert_eq!(fens(untagged), expected[..1]);
+    let first = "1. e4 e5 2. Nf3 Nc6";
+    let second = "[FEN \"4k3/8/8/8/8/8/8/4K2R w K - 0 1\"] 1. O-O Kd7 *";
+    for text in [
+        format!("1. f3 e5 2. g4 Qh4# 0-1 {first} 1-0 {{resigns}} {second}"),
+        format!("[Result \"*\"] {first} {{not 1-0 1. d4}} *\n{second}"),
+        format!("{first} ; a {{ in a remark\n{second}"),
+        format!("1. e4 {{a {{ too}} 1. ... e5 (1... c5 *) 2. Nf3 Nc6 *\n{second}"),
+    ] {
+        assert_eq!(fens(text.as_bytes()), expected, "{text}");
+    }
     let only_tags = format!("[FEN \"{}\"]\n\n[FEN \"{}\"]", expected[0], expected[1]);
     assert_eq!(fens(only_tags.as_bytes()), expected);
 }
@@ -223,6 +235,19 @@ fn a_bad_line_is_named_with_its_cause() {
             "line 6: in this game, 1... Kf7 is not",
         ),
         (PGN.replace("d4))", "d4)"), "line 1: a variation"),
+        (PGN.replace("b}", "b"), "line 1: a comment"),
+        (
+            "1. e4 {open e5 *\n\n[Event \"B\"]\n\n1. d4 {a} d5 *".to_owned(),
+            "line 1: a comment",
+        ),
+        (
+            "1. e4 e5 1. d4 d5".to_owned(),
+            "line 1: this game runs into",
+        ),
+        (
+            "1. e4 e5 1-0 d4 d5".to_owned(),
+            "line 1: this game runs into",
+        ),
         (
             format!("[Variant \"Atomic\"]\n{PGN}"),
             "the variant `Atomic`",
