@@ -21,7 +21,7 @@ pub struct Request<'a> {
 pub struct Message<'a> {
     pub role: Role,
     pub parts: Vec<Part<'a>>,
-    /// For a reply of this model: the `echo` of its attempt. Some APIs send it in place of the parts.
+    /// For a reply of this model: the `echo` of its attempt. The text that is sent is still that of the parts.
     pub echo: Option<&'a Value>,
 }
 

@@ -60,7 +60,14 @@ impl ModelSpec {
 
     /// Whether replies will have a cost: from `price`, or from the provider.
     pub fn knows_cost(&self) -> bool {
-        self.record.price.is_some() || self.provider.is_some_and(|it| it.reports_cost)
+        let price = self.record.price;
+        match self.destination {
+            Destination::Http(_) => {
+                price.is_some() || self.provider.is_some_and(|it| it.reports_cost)
+            }
+            // A command reports no tokens to multiply a price by.
+            Destination::Command(_) => price.is_some_and(|it| it.input == 0.0 && it.output == 0.0),
+        }
     }
 
     /// What the user should know before paying for this model's replies.

@@ -192,7 +192,14 @@ impl<'a> Roster<'a> {
         if self.needs_keys {
             spec.require_key()?;
         }
-        if self.budget.usd.is_some() && !spec.knows_cost() {
+        let breaks_budget = self.budget.usd.is_some() && !spec.knows_cost();
+        if breaks_budget && spec.record.command.is_some() {
+            return Err(InputError::new(format!(
+                "the budget is in dollars, and the command of `{player}` reports no tokens or cost"
+            ))
+            .help("give the budget in `requests` or, if the command is free, add `price = { input = 0, output = 0 }`"));
+        }
+        if breaks_budget {
             return Err(InputError::new(format!(
                 "the budget is in dollars, and the price of `{player}` is not known"
             ))

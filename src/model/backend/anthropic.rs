@@ -3,7 +3,10 @@
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
 
-use super::{ApiInfo, Backend, Fields, add_content, append, arguments_of, encode_content, offer};
+use super::{
+    ApiInfo, Backend, Fields, add_content, append, arguments_of, echo_with_text, encode_content,
+    offer,
+};
 use crate::model::json;
 use crate::model::reply::Reply;
 use crate::model::request::{Features, Message, Part, Request};
@@ -132,10 +135,14 @@ impl Backend for Anthropic {
 
 fn encode_message(message: &Message<'_>) -> Value {
     let content = match message.echo {
-        Some(blocks) => blocks.clone(),
+        Some(echo) => echo_with_text(echo, message, text_in, |text| text.into()).into(),
         None => encode_content(&message.parts, encode_part),
     };
     json!({"role": message.role, "content": content})
+}
+
+fn text_in(block: &mut Value) -> Option<&mut Value> {
+    block.get_mut("text")
 }
 
 fn encode_part(part: &Part<'_>) -> Option<Value> {

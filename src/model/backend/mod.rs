@@ -18,7 +18,7 @@ pub use standard_input::StandardInput;
 
 use super::json;
 use super::reply::Reply;
-use super::request::{Features, Part, Request};
+use super::request::{Features, Message, Part, Request};
 use crate::base::{InputError, names};
 use crate::results::{Role, ToolCall};
 
@@ -122,14 +122,56 @@ fn plain_text(request: &Request<'_>, is_sent: fn(Role) -> bool) -> String {
         .join("\n\n")
 }
 
+/// The items of an echo, with the message's own text if that differs, as when a rejected reply was
+/// shortened. `text_in` finds the text of an item that holds some of the answer.
+fn echo_with_text(
+    echo: &Value,
+    message: &Message<'_>,
+    text_in: fn(&mut Value) -> Option<&mut Value>,
+    encode_text: fn(&str) -> Value,
+) -> Vec<Value> {
+    let mut items = json::items(echo).to_vec();
+    let (mut echoed, mut own, mut answers) = (String::new(), String::new(), 0);
+    for text in items.iter_mut().filter_map(text_in) {
+        add_text(&mut echoed, text);
+        answers += 1;
+    }
+    for part in &message.parts {
+        if let Part::Text(text) = part {
+            own += text;
+        }
+    }
+    let is_visible = |c: &char| !c.is_whitespace();
+    if (echoed.chars().filter(is_visible)).eq(own.chars().filter(is_visible)) {
+        return items;
+    }
+    // The last of those items takes all the text.
+    items.retain_mut(|item| {
+        let Some(text) = text_in(item) else {
+            return true;
+        };
+        answers -= 1;
+        let is_kept = answers == 0 && !own.trim().is_empty();
+        if is_kept {
+            *text = encode_text(&own);
+        }
+        is_kept
+    });
+    items
+}
+
 fn data_url(png: &[u8]) -> String {
     format!("data:image/png;base64,{}", BASE64_STANDARD.encode(png))
 }
 
 /// A call's arguments as they are sent back. Servers refuse any that are not a JSON object.
 fn arguments_of(call: &ToolCall) -> &str {
-    match serde_json::from_str::<Fields>(&call.arguments) {
-        Ok(_) => &call.arguments,
+    object_or_empty(&call.arguments)
+}
+
+fn object_or_empty(arguments: &str) -> &str {
+    match serde_json::from_str::<Fields>(arguments) {
+        Ok(_) => arguments,
         Err(_) => "{}",
     }
 }

@@ -2,7 +2,10 @@
 
 use serde_json::{Value, json};
 
-use super::{ApiInfo, Backend, Fields, add_text, arguments_of, data_url, encode_content, offer};
+use super::{
+    ApiInfo, Backend, Fields, add_text, arguments_of, data_url, echo_with_text, encode_content,
+    object_or_empty, offer,
+};
 use crate::model::json;
 use crate::model::reply::Reply;
 use crate::model::request::{Features, Message, Part, Request};
@@ -113,8 +116,19 @@ impl Backend for Responses {
 
 /// Calls and their results are items of their own, beside the messages.
 fn encode_message(message: &Message<'_>) -> Vec<Value> {
-    if let Some(items) = message.echo {
-        return json::items(items).to_vec();
+    if let Some(echo) = message.echo {
+        let mut items = echo_with_text(
+            echo,
+            message,
+            answer_in,
+            |text| json!([{"type": "output_text", "text": text, "annotations": []}]),
+        );
+        for call in items.iter_mut().filter(|it| it["type"] == "function_call") {
+            let arguments = object_or_empty(call["arguments"].as_str().unwrap_or_default());
+            let arguments = Value::from(arguments);
+            call["arguments"] = arguments;
+        }
+        return items;
     }
     let (mut items, mut calls) = (Vec::new(), Vec::new());
     for part in &message.parts {
@@ -135,6 +149,11 @@ fn encode_message(message: &Message<'_>) -> Vec<Value> {
     }
     items.extend(calls);
     items
+}
+
+fn answer_in(item: &mut Value) -> Option<&mut Value> {
+    let is_answer = item["type"] == "message" && item["phase"] != "commentary";
+    item.get_mut("content").filter(|_| is_answer)
 }
 
 fn encode_part(part: &Part<'_>) -> Option<Value> {

@@ -265,3 +265,42 @@ fn responses_take_an_image_and_a_schema_in_their_own_form() {
             "input": [{"role": "user", "content": [image]}]})
     );
 }
+
+#[test]
+fn an_echo_takes_the_text_of_a_shortened_reply_and_no_broken_arguments() {
+    let sent = |backend: &dyn Backend, response: &Value, text: &str| {
+        let mut attempt = decoded(backend, std::slice::from_ref(response));
+        text.clone_into(&mut attempt.reply);
+        follow_up(backend, &attempt)
+    };
+    let thinking = json!({"type": "thinking", "thinking": "hm", "signature": "s"});
+    let text = |text: &str| json!({"type": "text", "text": text});
+    let call = json!({"type": "tool_use", "id": "c1", "name": "play", "input": {}});
+    let blocks = json!([thinking, text("very "), text("long"), call]);
+    let response = json!({"content": blocks, "stop_reason": "tool_use"});
+    for (own, expected) in [
+        ("very long", blocks.clone()),
+        ("short", json!([thinking, text("short"), call])),
+        ("", json!([thinking, call])),
+    ] {
+        assert_eq!(
+            sent(&Anthropic, &response, own)["messages"][0]["content"],
+            expected
+        );
+    }
+
+    let items = |text: &str, arguments: &str| {
+        let content = json!([{"type": "output_text", "text": text, "annotations": []}]);
+        vec![
+            json!({"type": "reasoning", "encrypted_content": "x"}),
+            json!({"type": "message", "phase": "final_answer", "content": content}),
+            json!({"type": "function_call", "call_id": "c1", "name": "play", "arguments": arguments}),
+        ]
+    };
+    let response = json!({"status": "completed", "output": items("very long", "{\"mo")});
+    let body = sent(&Responses, &response, "short");
+    assert_eq!(
+        json::items(&body["input"])[..3].to_vec(),
+        items("short", "{}")
+    );
+}

@@ -105,6 +105,18 @@ fn plain_text_carries_no_tool_image_or_schema() {
 }
 
 #[test]
+fn only_a_free_command_has_a_known_cost() {
+    for (price, is_known) in [
+        ("", false),
+        ("price = { input = 1, output = 1 }", false),
+        ("price = { input = 0, output = 0 }", true),
+    ] {
+        let spec = in_file("a.toml", &format!("command = 'cat'\n{price}")).unwrap();
+        assert_eq!(spec.knows_cost(), is_known, "{price}");
+    }
+}
+
+#[test]
 fn a_prefill_is_marked_for_a_provider_that_needs_it() {
     let request = Request {
         prefill: Some("Move:"),
