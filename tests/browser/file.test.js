@@ -252,6 +252,25 @@ test("an episode that cannot be replayed still shows its transcript", async () =
   });
 });
 
+test("an outside game's replay shows its recorded views as text", async () => {
+  project.write("games/count.toml", 'command = "sh count.sh"');
+  project.write("games/count.sh", `while read -r line; do case $line in
+    *describe*) echo '{"protocol":1,"revision":"1","players":1,"rules":"Go."}' ;;
+    *'"moves":[]'*) echo '{"view":"<b>first</b>","legal_moves":["go"]}' ;;
+    *) echo '{"view":"<i>last</i>","scores":[75]}' ;;
+  esac; done`);
+  project.write("count.yaml", { tasks: [{ game: "count", rounds: 1 }] });
+  await project.run("count.yaml", "--out", "count");
+  await watched(browser, project.url("count/report.html"), async (page) => {
+    await page.getByRole("link", { name: "Episodes" }).click();
+    await page.locator("tbody a").first().click();
+    await sees(page, "pre.view", "<i>last</i>");
+    await sees(page, ".caption", "go scores 75");
+    await page.keyboard.press("ArrowLeft");
+    await sees(page, "pre.view", "<b>first</b>");
+  });
+});
+
 test("10,000 episodes keep every score, and say which transcripts are there", async (context) => {
   project.write("large.yaml", { controls: ["random"], tasks: [{ game: "life", rounds: 10_000 }] });
   await project.run("large.yaml", "--out", "large");

@@ -169,6 +169,25 @@ fn a_model_can_be_the_opponent_and_a_game_can_have_its_own_prompt() {
 }
 
 #[test]
+fn votes_patterns_and_whole_game_conversations_work() {
+    let (project, _endpoint) = nim("prompts: [votes, pattern, talk]");
+    for (name, options) in [
+        ("votes", "votes: 3"),
+        ("pattern", r"pattern: (\w+)\W*$"),
+        ("talk", "conversation: game"),
+    ] {
+        let variant =
+            format!("{{% extends 'default' %}}{{% block options %}}\n{options}\n{{% endblock %}}");
+        project.write(&format!("prompts/nim/{name}.j2"), variant);
+    }
+    project.run("suite.yaml --out out").exits(0);
+    for row in &project.rows("out")[..3] {
+        assert!(row["metrics"]["legal_rate"].as_f64() > Some(0.2), "{row}");
+    }
+    project.run("verify out").exits(0).says("every move");
+}
+
+#[test]
 fn another_revision_or_first_view_is_not_compared() {
     let (project, _endpoint) = nim("");
     project.run("suite.yaml --out old").exits(0);

@@ -103,7 +103,11 @@ impl Client {
     }
 
     /// The position after moves that are known to be legal.
-    pub async fn position(&self, seed: u32, moves: &[String]) -> Result<Position, Fault> {
+    pub async fn position(
+        &self,
+        seed: u32,
+        moves: &[impl Serialize + Sync],
+    ) -> Result<Position, Fault> {
         let read = |line: &str| match Answer::read(line)?.ruling(self.description.players)? {
             Ruling::Played(position) => Ok(position),
             Ruling::Refused { .. } if moves.is_empty() => {
@@ -115,7 +119,11 @@ impl Client {
     }
 
     /// The position after `moves`, unless the last is refused.
-    pub async fn ruling(&self, seed: u32, moves: &[String]) -> Result<Ruling, Fault> {
+    pub async fn ruling(
+        &self,
+        seed: u32,
+        moves: &[impl Serialize + Sync],
+    ) -> Result<Ruling, Fault> {
         let read = |line: &str| Answer::read(line)?.ruling(self.description.players);
         self.ask(&self.state_request(seed, moves), read).await
     }
@@ -133,7 +141,7 @@ impl Client {
         self.pool.ask(request, self.quotes_requests, read).await
     }
 
-    pub fn state_request(&self, seed: u32, moves: &[String]) -> String {
+    pub fn state_request(&self, seed: u32, moves: &[impl Serialize + Sync]) -> String {
         self.request("state", seed, moves, None)
     }
 
@@ -151,15 +159,15 @@ impl Client {
         &self,
         op: &str,
         seed: u32,
-        moves: &[String],
+        moves: &[impl Serialize + Sync],
         choice: Option<(&str, u32)>,
     ) -> String {
         #[derive(Serialize)]
-        struct Request<'a> {
+        struct Request<'a, M> {
             op: &'a str,
             settings: &'a Map<String, Value>,
             seed: u32,
-            moves: &'a [String],
+            moves: &'a [M],
             #[serde(skip_serializing_if = "Option::is_none")]
             level: Option<&'a str>,
             #[serde(skip_serializing_if = "Option::is_none")]

@@ -123,8 +123,8 @@ impl Examiner {
     /// Plays at random. Where no moves are listed the strongest level plays, if there is one.
     async fn play(&mut self, seed: u32, rng: &mut Rng) -> Result<Played, Fault> {
         let client = &self.first;
-        let (mut moves, mut positions) = (Vec::new(), Vec::new());
-        let mut position = client.position(seed, &[]).await?;
+        let (mut moves, mut positions) = (Vec::<String>::new(), Vec::new());
+        let mut position = client.position(seed, &moves).await?;
         loop {
             positions.push(position.clone());
             let is_over = position.scores.is_some();
