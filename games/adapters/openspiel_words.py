@@ -164,7 +164,8 @@ class LeducPoker(Words):
     def bets(actions: str, side: int) -> str:
         told = []
         for turn, action in enumerate(actions.split()):
-            verb = "raised" if action == "2" else "called" if turn > 0 else "checked"
+            is_raised = "2" in actions.split()[:turn]
+            verb = "raised" if action == "2" else "called" if is_raised else "checked"
             told.append(f"{'you' if turn % 2 == side else 'your opponent'} {verb}")
         return ", ".join(told) or "you open the betting"
 

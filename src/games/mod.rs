@@ -76,8 +76,9 @@ impl Registry {
     pub fn outside(&self, game: &str) -> Result<&Outside, InputError> {
         let name = self.plugin(game)?.name();
         (self.outside.iter().find(|it| it.name() == name)).ok_or_else(|| {
-            InputError::new(format!("{name} is a built-in game, and has no program"))
-                .help(format!("name a game that has a file {FOLDER}/NAME.toml"))
+            InputError::new(format!("{name} is a built-in game, and has no program")).help(format!(
+                "a file {FOLDER}/{name}.toml is never used; give your game another name"
+            ))
         })
     }
 

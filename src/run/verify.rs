@@ -14,7 +14,7 @@ use crate::base::json::differences;
 use crate::base::text::excerpt;
 use crate::base::{Digest, InputError, files};
 use crate::games::Registry;
-use crate::games::outside::Playable;
+use crate::games::outside::{Outside, Playable};
 use crate::play::{self, CONCESSIONS, Case, Limits, RESIGNED, Referee, Rules, reply};
 use crate::results::{
     Attempt, By, CaseResult, Color, EPISODES_FILE, Episode, FIRST_READER, FORMAT, Lines, Outcome,
@@ -167,6 +167,9 @@ async fn check_line(
         if let Err(problem) = notes {
             notes = check(later).await.or(Err(problem));
         }
+    }
+    if let (Err(problem), true) = (&mut notes, Outside::played(task)) {
+        problem.push_str(" (the game may have been edited since, with no new `revision`)");
     }
     Ok(notes.map_err(named)?.into_iter().map(named).collect())
 }

@@ -548,6 +548,25 @@ fn the_exam_passes_a_sound_game_and_shows_the_exchange_that_fails_another() {
         let ran = project.run("game check nim --max-moves 30").exits(1);
         ran.says(words).says("request: {\"op\":").says("answer: {");
     }
+    let sloppy = ECHO
+        .replace("[25]", "[1]")
+        .replace("\"rules\"", "\"level\":[],\"rules\"");
+    project.game("echo", &format!("listed=',\"legalMoves\":[]'\n{sloppy}"));
+    let ran = project
+        .run("game check echo")
+        .exits(0)
+        .says("did you mean `levels`?");
+    ran.says("did you mean `legal_moves`?")
+        .says("returns its solution");
+    let solver = "choose() { echo '{\"move\":\"a\"}'; }";
+    let solved = ECHO.replace("\"rules\"", "\"levels\":[\"solver\"],\"rules\"");
+    for (score, words) in [("[0]", "always scores 0"), ("[1]", "no score was above 1")] {
+        project.game(
+            "echo",
+            &format!("{}\n{solver}", solved.replace("[25]", score)),
+        );
+        project.run("game check echo").exits(0).says(words);
+    }
     project.run("game check chess").exits(2).says("built-in");
 }
 

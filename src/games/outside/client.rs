@@ -1,16 +1,37 @@
 //! The three requests of the protocol, and the checks of their answers.
 
-use std::sync::Arc;
+use std::collections::BTreeSet;
+use std::sync::{Arc, Mutex};
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
 use super::pool::Pool;
 use crate::base::text::excerpt;
-use crate::base::{Fault, InputError, Seed};
+use crate::base::{Fault, InputError, Seed, locked};
 
 pub const PROTOCOL: u32 = 1;
+/// The keys that an answer may have.
+pub const KEYS: [&str; 14] = [
+    "error",
+    "protocol",
+    "revision",
+    "players",
+    "rules",
+    "levels",
+    "opening_moves",
+    "illegal",
+    "view",
+    "to_move",
+    "legal_moves",
+    "variables",
+    "scores",
+    "move",
+];
 const MAX_OPENING_MOVES: usize = 1000;
+
+const REFUSED_LISTED: &str = "refused a move that it had listed, as also happens when its chance \
+                              does not come from the request's `seed`";
 
 /// What a game says of itself.
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -71,8 +92,10 @@ pub struct Client {
     pool: Arc<Pool>,
     pub settings: Map<String, Value>,
     pub description: Description,
-    /// A run leaves requests out of its faults, so that those with one cause are counted together.
-    pub quotes_requests: bool,
+    /// Until a run begins, faults quote their requests and ignored keys are noted. A run counts
+    /// faults with the same message together.
+    pub is_examined: bool,
+    pub ignored_keys: Mutex<BTreeSet<String>>,
 }
 
 /// A seed as the protocol has it: below 2^31.
@@ -86,7 +109,9 @@ impl Client {
         settings: Map<String, Value>,
     ) -> Result<Self, InputError> {
         let request = format!("{}\n", json!({"op": "describe", "settings": settings}));
+        let ignored_keys = Mutex::default();
         let described = pool.ask(&request, true, |line| {
+            note_ignored_keys(line, &ignored_keys);
             let mut answer = Answer::parse(line)?;
             (answer.error.take()).map_or_else(|| answer.description().map(Ok), |it| Ok(Err(it)))
         });
@@ -98,7 +123,8 @@ impl Client {
             pool,
             settings,
             description,
-            quotes_requests: true,
+            is_examined: true,
+            ignored_keys,
         })
     }
 
@@ -113,7 +139,7 @@ impl Client {
             Ruling::Refused { .. } if moves.is_empty() => {
                 Err("answered `illegal` though no move was made".to_owned())
             }
-            Ruling::Refused { .. } => Err("refused a move that it had listed".to_owned()),
+            Ruling::Refused { .. } => Err(REFUSED_LISTED.to_owned()),
         };
         self.ask(&self.state_request(seed, moves), read).await
     }
@@ -138,7 +164,13 @@ impl Client {
         request: &str,
         read: impl FnOnce(&str) -> Result<T, String>,
     ) -> Result<T, Fault> {
-        self.pool.ask(request, self.quotes_requests, read).await
+        let read = |line: &str| {
+            if self.is_examined {
+                note_ignored_keys(line, &self.ignored_keys);
+            }
+            read(line)
+        };
+        self.pool.ask(request, self.is_examined, read).await
     }
 
     pub fn state_request(&self, seed: u32, moves: &[impl Serialize + Sync]) -> String {
@@ -274,6 +306,12 @@ pub fn check_scores(scores: &[f64], players: usize) -> Result<(), String> {
         )),
         None => Ok(()),
     }
+}
+
+fn note_ignored_keys(line: &str, noted: &Mutex<BTreeSet<String>>) {
+    let keys = serde_json::from_str::<Map<String, Value>>(line).unwrap_or_default();
+    let keys = keys.into_iter().map(|(key, _)| key);
+    locked(noted).extend(keys.filter(|key| !KEYS.contains(&key.as_str())));
 }
 
 fn missing(key: &str) -> String {

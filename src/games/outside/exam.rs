@@ -7,10 +7,10 @@ use serde::Serialize;
 use serde_json::{Map, Value, json};
 
 use super::Outside;
-use super::client::{Client, Position, Ruling, small};
+use super::client::{Client, KEYS, Position, Ruling, small};
 use super::pool::{Pool, quoted};
 use crate::base::text::counted;
-use crate::base::{Fault, InputError, Rng, Seed};
+use crate::base::{Fault, InputError, Rng, Seed, locked, names};
 
 const MADE_UP_MOVE: &str = "zq-no-such-move";
 /// So many positions of each game are asked about again, and so many listed moves tried in each.
@@ -45,6 +45,9 @@ struct Examiner {
     second: Client,
     max_moves: usize,
     ended: usize,
+    highest_score: f64,
+    /// The scores of the games that the strongest level played alone.
+    level_scores: Vec<f64>,
     longest: usize,
     repeated: usize,
     accepted: usize,
@@ -82,6 +85,8 @@ impl Exam {
             second,
             max_moves: self.max_moves as usize,
             ended: 0,
+            highest_score: 0.0,
+            level_scores: Vec::new(),
             longest: 0,
             repeated: 0,
             accepted: 0,
@@ -157,7 +162,13 @@ impl Examiner {
                 (None, None) => break,
             };
         }
-        self.ended += usize::from(position.scores.is_some());
+        if let Some(scores) = &position.scores {
+            self.ended += 1;
+            self.highest_score = scores.iter().copied().fold(self.highest_score, f64::max);
+            if scores.len() == 1 && positions.iter().all(|it| it.legal_moves.is_none()) {
+                self.level_scores.push(scores[0]);
+            }
+        }
         self.longest = self.longest.max(moves.len());
         Ok(Played {
             seed,
@@ -287,8 +298,8 @@ impl Examiner {
             ));
         }
         if self.ended < games {
-            let warning =
-                "without `legal_moves` or a level, the exam cannot play a game to its end";
+            let warning = "without `legal_moves` or a level, the exam cannot play to the end and check \
+                 the scores, and no control can play; give a puzzle one level that returns its solution";
             warnings.push(warning.to_owned());
         }
         let made_up = counted(self.made_up, "position");
@@ -304,6 +315,22 @@ impl Examiner {
             passed.push(format!(
                 "Its levels play legal moves, and repeat: {levels}."
             ));
+        }
+        if !self.level_scores.is_empty() {
+            let mean = self.level_scores.iter().sum::<f64>() / self.level_scores.len() as f64;
+            let told = format!("Its strongest level scores {mean:.1} on average.");
+            match mean > 0.0 {
+                true => passed.push(told),
+                false => warnings.push("the strongest level always scores 0".to_owned()),
+            }
+        }
+        if self.highest_score > 0.0 && self.highest_score <= 1.0 {
+            warnings.push("no score was above 1, though scores run from 0 to 100".to_owned());
+        }
+        for key in locked(&self.first.ignored_keys).iter() {
+            let likely = names::nearest(key, &KEYS).map(|it| format!("; did you mean `{it}`?"));
+            let likely = likely.unwrap_or_default();
+            warnings.push(format!("the key `{key}` of an answer is ignored{likely}"));
         }
         let is_match = description.players == 2;
         let opponent = description.levels.first().filter(|_| is_match);

@@ -42,6 +42,8 @@ impl Process {
     pub fn start(game: &Definition) -> std::io::Result<Self> {
         let mut command = game.program.command();
         command.current_dir(&game.folder).stderr(Stdio::piped());
+        // A missing flush must not pass on one machine and hang on another.
+        command.env_remove("PYTHONUNBUFFERED");
         let (mut child, input, output) = OwnedChild::spawn(&mut command)?;
         let errors = Arc::default();
         Ok(Self {

@@ -90,7 +90,7 @@ impl Task {
             max_moves: keys.max_moves.unwrap_or(DEFAULT_MAX_MOVES),
             move_seconds: keys.move_seconds,
         };
-        client.quotes_requests = false;
+        client.is_examined = false;
         let client = Arc::new(client);
         Ok(Self {
             rules: Arc::new(OutsideRules::new(recorded, Some(Arc::clone(&client)))),
