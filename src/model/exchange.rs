@@ -31,6 +31,12 @@ impl ModelSpec {
         Ok(())
     }
 
+    /// The most output tokens that its requests allow.
+    pub fn token_cap(&self) -> Option<u64> {
+        (["max_completion_tokens", "max_output_tokens", "max_tokens"].iter())
+            .find_map(|key| json::count(self.fields.get(*key)?))
+    }
+
     /// The body that is sent.
     pub(super) fn body(&self, request: &Request<'_>) -> Value {
         self.encode(self.fields.clone(), &self.adapted(request))
@@ -60,8 +66,7 @@ impl ModelSpec {
             reply.text = prefill::join(start, &reply.text, reply.repeats_prefill);
         }
         let mut attempt = reply.into_attempt(self.record.price, &self.secrets, ms);
-        let cap = (["max_completion_tokens", "max_output_tokens", "max_tokens"].iter())
-            .find_map(|key| json::count(self.fields.get(*key)?));
+        let cap = self.token_cap();
         attempt.at_token_cap =
             !attempt.truncated && cap.is_some() && attempt.usage.output_tokens == cap;
         attempt

@@ -28,6 +28,13 @@ pub struct Plan {
 }
 
 impl Plan {
+    /// The place of the first model that shares a pool with this one, or else its own.
+    pub fn first_of_pool(&self, model: usize) -> usize {
+        let pool = self.models.get(model).and_then(|it| it.spec.pool.as_ref());
+        let shares = |it: &PlannedModel| pool.is_some() && it.spec.pool.as_ref() == pool;
+        self.models.iter().position(shares).unwrap_or(model)
+    }
+
     /// The id and hash of each case of a task.
     pub fn case_hashes(&self, task: &str) -> Vec<(String, Digest)> {
         let index = self.record.tasks.iter().position(|other| other.id == task);

@@ -204,3 +204,30 @@ fn a_budget_that_is_just_enough_finishes_the_run() {
     project.write("suite.yaml", gomoku_suite(6, 30, &limits));
     project.run(RUN).exits(0);
 }
+
+#[test]
+fn time_outs_before_any_reply_count_at_the_token_cap() {
+    let endpoint = Endpoint::in_turn(vec![
+        Response::reply("late").delay(Duration::from_secs(600)),
+    ]);
+    // Each may be billed $0.80.
+    let settings = format!("{PRICE}\ntimeout_seconds = 1\n[extra_body]\nmax_tokens = 16000");
+    let project = Project::playing(&life_suite(200, "budget: {usd: 2}"), &endpoint, &settings);
+    project.run(RUN).exits(3).says("reported no usage");
+    assert_eq!(count(&project.json("out/run.json")["usage"], "failed"), 3);
+}
+
+#[test]
+fn the_rows_of_a_sweep_start_together_after_one_reply() {
+    let arrived = AtomicUsize::new(0);
+    let endpoint = Endpoint::scripted(move |request| {
+        arrived.fetch_add(1, SeqCst);
+        wait_until(|| request.index == 0 || arrived.load(SeqCst) >= 12);
+        Response::reply(&board(0))
+    });
+    let steps = Vec::from_iter(0..12);
+    let sweep = format!("[{{id: 'm{{{{ step }}}}', extends: m, matrix: {{step: {steps:?}}}}}]");
+    let suite = life_suite(1, "budget: {usd: 6}").replace("[m]", &sweep);
+    Project::playing(&suite, &endpoint, PRICE).run(RUN).exits(0);
+    assert_eq!(endpoint.requests().len(), 12);
+}

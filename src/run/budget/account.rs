@@ -7,13 +7,12 @@ use std::collections::BTreeSet;
 
 use super::amount::Amount;
 use crate::results::{Price, Usage};
+use crate::suite::Plan;
 
-/// The output tokens that are reserved until a reply has been seen.
+/// The output tokens that are reserved until a reply has been seen, if the model has no cap.
 const LONGEST_REPLY: f64 = 128_000.0;
 /// The output tokens that are added to the reserve after one reply. They fade with further ones.
 const LONG_REPLY: f64 = 8_000.0;
-/// The output tokens that a failed request counts as, until a reply has been seen.
-const SHORT_REPLY: f64 = 500.0;
 /// More than any budget, for a model whose price only its replies will tell.
 const UNKNOWN_USD: f64 = 1e9;
 /// A request in flight may produce this many times what replies do in the time that it has taken.
@@ -25,7 +24,12 @@ const REPLIES_PER_STRAGGLER: u64 = 17;
 pub struct Account {
     /// The model's place in the plan.
     pub model: usize,
+    /// The place of the first model of its pool.
+    pub pool: usize,
     price: Option<Price>,
+    token_cap: Option<f64>,
+    /// The output tokens that another row of its pool reserves for a request.
+    borrowed: Option<f64>,
     /// The size of the latest prompt.
     pub prompt_tokens: f64,
     /// The requests whose cost is known, and the squares of their costs.
@@ -56,10 +60,13 @@ pub struct Hold {
 }
 
 impl Account {
-    pub fn new(model: usize, price: Option<Price>) -> Self {
+    pub fn new(plan: &Plan, model: usize) -> Self {
+        let cap = plan.models.get(model).and_then(|it| it.spec.token_cap());
         Self {
             model,
-            price,
+            pool: plan.first_of_pool(model),
+            price: plan.record.models[model].price,
+            token_cap: cap.map(|cap| cap as f64),
             ..Self::default()
         }
     }
@@ -70,12 +77,14 @@ impl Account {
     }
 
     /// A request that reported nothing counts double, since it is long replies that time out.
+    /// Until a reply has been seen, it counts as one that reached the cap.
     pub fn spent(&self) -> Amount {
+        let output = self.token_cap.unwrap_or(LONG_REPLY);
         let guess = || match self.price {
-            Some(_) => self.with_output(SHORT_REPLY),
+            Some(_) => self.with_output(output),
             None => Amount {
                 usd: 0.0,
-                ..self.with_output(SHORT_REPLY)
+                ..self.with_output(output)
             },
         };
         let each = self.mean().map_or_else(guess, |mean| mean * 2.0);
@@ -95,15 +104,28 @@ impl Account {
     /// What to hold for a new request.
     pub fn reserve(&self) -> Amount {
         if self.trusted == 0 {
-            return self.with_output(LONGEST_REPLY);
+            // This row's replies may be far longer than another's, so only one request borrows.
+            let borrowed = self.borrowed.filter(|_| self.in_flight.len() <= 1);
+            return self.within_cap(borrowed.unwrap_or(LONGEST_REPLY));
         }
         // A reply is in flight in proportion to its length, so the mean is weighted by cost.
         let weighted = (self.squares).combine(self.reported, |squares, sum| {
             squares / sum.max(f64::MIN_POSITIVE)
         });
         let trusted = self.trusted as f64;
-        let unseen = self.with_output(LONG_REPLY) * trusted.powi(-2);
+        let unseen = self.within_cap(LONG_REPLY) * trusted.powi(-2);
         (weighted * (2.0 + 8.0 / trusted) + unseen).one_request()
+    }
+
+    /// What it reserves, as output tokens, once its replies are a guide to other rows.
+    pub fn tokens_to_lend(&self) -> Option<f64> {
+        let reserve = (self.trusted > 0).then(|| self.reserve())?;
+        let price = self.price.filter(|price| price.output > 0.0);
+        Some(price.map_or(reserve.tokens, |price| 1e6 * reserve.usd / price.output))
+    }
+
+    pub fn borrow_reserve(&mut self, tokens: f64) {
+        self.borrowed = Some(self.borrowed.unwrap_or(0.0).max(tokens));
     }
 
     /// What the requests in flight may cost, at `now` seconds.
@@ -123,12 +145,12 @@ impl Account {
     }
 
     pub fn hold(&mut self, now: f64) -> Hold {
+        self.in_flight.insert(self.next);
         let hold = Hold {
             number: self.next,
             amount: self.reserve(),
             start: now,
         };
-        self.in_flight.insert(hold.number);
         self.next += 1;
         (self.held, self.starts) = (self.held + hold.amount, self.starts + now);
         hold
@@ -166,6 +188,10 @@ impl Account {
         };
         let fair = gaps.map(before_gap).max().unwrap_or(0);
         self.trusted = self.trusted.max(fair.min(self.reported.requests as u64));
+    }
+
+    fn within_cap(&self, output: f64) -> Amount {
+        self.with_output(output.min(self.token_cap.unwrap_or(output)))
     }
 
     /// A request whose reply has so many tokens.

@@ -141,7 +141,8 @@ impl Episodes {
             })
         });
         if places.is_empty() {
-            places.extend(first);
+            let first = first.map(|place| waiting[place].0);
+            places.extend((0..waiting.len()).filter(|place| Some(waiting[*place].0) == first));
         }
         places
     }

@@ -60,8 +60,8 @@ impl<'a> Reservation<'a> {
         let (mut state, hold) = (self.ledger.state(), self.hold.take());
         let seconds = hold.map(|hold| state.now() - hold.start);
         count(&mut state, seconds);
-        if let Some((account, hold)) = state.account(episode.row, by).zip(hold) {
-            account.release(hold);
+        if let Some(hold) = hold {
+            state.release(episode.row, by, hold);
         }
         self.is_sent = false;
         // A reply that was far costlier than its reserve takes the other reservations with it.

@@ -34,8 +34,7 @@ impl State {
         let (mut rows, mut accounts, mut lengths) = (HashMap::new(), Vec::new(), Vec::new());
         for (place, row) in plan.rows.iter().enumerate() {
             let task = &plan.tasks[row.task];
-            let account =
-                |seat: &ModelSeat| Account::new(seat.model, plan.record.models[seat.model].price);
+            let account = |seat: &ModelSeat| Account::new(plan, seat.model);
             let sides = [&row.player, &task.opponent].map(|seat| seat.as_ref().map(account));
             let record = &plan.record.tasks[row.task];
             let seats = row.player.iter().chain(&task.opponent);
@@ -140,6 +139,23 @@ impl State {
         Some(account.hold(now))
     }
 
+    pub fn release(&mut self, row: Digest, by: By, hold: Hold) {
+        if let Some(account) = self.account(row, by) {
+            account.release(hold);
+        }
+        self.lend(row, by);
+    }
+
+    /// Tells the other rows of an account's model or pool what it reserves.
+    fn lend(&mut self, row: Digest, by: By) -> Option<()> {
+        self.is_limited().then_some(())?;
+        let lender = self.account(row, by)?;
+        let (pool, tokens) = (lender.pool, lender.tokens_to_lend()?);
+        let accounts = self.accounts.iter_mut().flatten().flatten();
+        (accounts.filter(|it| it.pool == pool)).for_each(|it| it.borrow_reserve(tokens));
+        Some(())
+    }
+
     pub fn count_reply(
         &mut self,
         id: EpisodeId,
@@ -231,6 +247,7 @@ impl State {
         if let Some(account) = self.account(row, by) {
             account.count(cost, seconds);
         }
+        self.lend(row, by);
     }
 
     fn save(&mut self, row: Digest, by: By, event: Entry) {

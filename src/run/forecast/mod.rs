@@ -18,7 +18,7 @@ use crate::analysis::{self, Sensitivity};
 use crate::base::InputError;
 use crate::model::Cache;
 use crate::results::Run;
-use crate::suite::{Plan, PlannedModel};
+use crate::suite::Plan;
 
 /// Each figure is null if it is unknown for any row.
 #[derive(Debug, Serialize)]
@@ -170,11 +170,6 @@ fn seconds(plan: &Plan, rows: &[RowForecast], earlier: &[Option<EarlierRow>]) ->
         requests: f64,
     }
     // The models of a pool put their load on the first of them.
-    let first_of_pool = |model: usize| {
-        let pool = plan.models[model].spec.pool.as_ref();
-        let shares = |it: &PlannedModel| pool.is_some() && it.spec.pool.as_ref() == pool;
-        plan.models.iter().position(shares).unwrap_or(model)
-    };
     let mut loads = vec![Load::default(); plan.models.len()];
     for ((planned, row), earlier) in plan.rows.iter().zip(rows).zip(earlier) {
         let Some(player) = planned.player.as_ref().filter(|_| row.episodes > 0.0) else {
@@ -182,7 +177,7 @@ fn seconds(plan: &Plan, rows: &[RowForecast], earlier: &[Option<EarlierRow>]) ->
         };
         let earlier = earlier.as_ref()?;
         let [mean, longest] = earlier.seconds?;
-        let load = &mut loads[first_of_pool(player.model)];
+        let load = &mut loads[plan.first_of_pool(player.model)];
         load.episodes += row.episodes;
         load.seconds += row.episodes * mean;
         load.straggler = load.straggler.max(longest - mean);
@@ -194,7 +189,7 @@ fn seconds(plan: &Plan, rows: &[RowForecast], earlier: &[Option<EarlierRow>]) ->
             if plan.record.models[seat.model].batch {
                 return None;
             }
-            loads[first_of_pool(seat.model)].requests += row.episodes * requests;
+            loads[plan.first_of_pool(seat.model)].requests += row.episodes * requests;
         }
     }
     let mut slowest = 0.0f64;
