@@ -189,7 +189,8 @@ fn conclude(
             _ => continue,
         };
         others += 1;
-        if finding.verdict != if_worse && !(is_beaten(other) && !is_beaten(leader)) {
+        let lost_the_race = is_beaten(other) && !is_beaten(leader);
+        if finding.verdict != if_worse && !lost_the_race {
             tied.push((other, finding));
         }
     }
