@@ -240,6 +240,19 @@ test("a gate names what changed, and a tie is rounded as in the terminal", async
   await watched(browser, project.url("tuned/report.html"), (page) => sees(page, ".diff .added", `+${HOSTILE}`));
 });
 
+test("a sequential gate's page draws its evidence, and says where the row stopped", async () => {
+  await project.model("steady", () => "Move: a2a4");
+  project.write("steady.epd", Array.from({ length: 80 }, (_, n) => `k7/8/8/8/8/8/P7/7K w - - bm a4; id "p${n}";\n`).join(""));
+  const task = { game: "chess", positions: { file: "steady.epd" } };
+  project.write("steady.yaml", { models: ["steady"], controls: [], gate: { detect: 10 }, tasks: [task] });
+  await project.run("steady.yaml", "--out", "steady-before");
+  await project.run("steady.yaml", "--out", "steady-now", "--baseline", "steady-before");
+  await watched(browser, project.url("steady-now/report.html"), async (page) => {
+    await sees(page, "figure", /held after \d+ plays.*A drop of 10 is ruled out/);
+    await sees(page, ".badge", /Held after \d+ of 80/);
+  });
+});
+
 test("an episode that cannot be replayed still shows its transcript", async () => {
   const { address, turns } = episode("chess");
   fs.cpSync(project.path("run"), project.path("edited"), { recursive: true });
