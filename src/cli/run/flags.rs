@@ -21,6 +21,14 @@ pub struct SuiteChoice {
         help_heading = "In place of the suite's values"
     )]
     pub models: Vec<String>,
+    /// Change a setting of every scored model, as in extra_body.temperature=0. Can be repeated
+    // Not among the run's flags, since `chess benchmark` has a `--set` of its own.
+    #[arg(
+        long,
+        value_name = "KEY=VALUE",
+        help_heading = "In place of the suite's values"
+    )]
+    pub set: Vec<String>,
     /// Only this task. Can be repeated
     #[arg(
         long = "task",
@@ -42,6 +50,7 @@ impl SuiteChoice {
     pub fn overrides(&self, others: Overrides) -> Overrides {
         Overrides {
             models: self.models.clone(),
+            set: self.set.clone(),
             tasks: self.tasks.clone(),
             rounds: self.rounds,
             ..others
@@ -85,9 +94,6 @@ pub struct RunFlags {
     /// Episodes at once, for each model
     #[arg(long, value_name = "N", value_parser = count(MAX_CONCURRENCY))]
     pub concurrency: Option<usize>,
-    /// Change a setting of every scored model, as in extra_body.temperature=0. Can be repeated
-    #[arg(long, value_name = "KEY=VALUE")]
-    pub set: Vec<String>,
     /// The run's folder [default: results/SUITE/TIME-ID]
     #[arg(long, value_name = "DIR")]
     pub out: Option<PathBuf>,
@@ -144,7 +150,6 @@ impl RunFlags {
         let is_cached = (self.cache || self.watch).then_some(true);
         Overrides {
             concurrency: self.concurrency,
-            set: self.set.clone(),
             cache: if self.no_cache {
                 Some(false)
             } else {
