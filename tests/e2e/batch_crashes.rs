@@ -171,6 +171,33 @@ fn a_broken_download_or_an_outage_loses_nothing() {
 }
 
 #[test]
+fn a_download_that_stays_short_leaves_the_batch_open() {
+    for (api, body) in [("chat", ""), ("anthropic", r#"{"error": "Try later"}"#)] {
+        let service = BatchService::replying(point);
+        let project = project(&gomoku_suite(3, 4, ""), &service, api, "retries = 1");
+        service.intercept(move |call, _, serve| match call {
+            Call::Download => Response::bytes(200, body),
+            _ => serve(),
+        });
+        project.run(RUN).exits(3).says("holds 0 of 3 results");
+        service.intercept(|_, _, serve| serve());
+        project.run(RUN).exits(0);
+        assert_eq!(service.sizes(), [3, 3]);
+    }
+}
+
+#[test]
+fn a_running_batch_of_another_does_not_hold_up_a_search_by_tag() {
+    let (project, service) = lab("chat");
+    kill_at(&project, &service, 1, false);
+    service.state().is_held = true;
+    service.add_foreign_batch("chat", 3);
+    let resumed = project.run(&format!("{RUN} --no-wait"));
+    resumed.exits(3).says("never created");
+    assert_eq!(service.sizes(), [3, 3]);
+}
+
+#[test]
 fn an_interruption_leaves_the_batch_to_a_resumed_run() {
     let (project, service) = lab("chat");
     service.state().is_held = true;

@@ -318,6 +318,16 @@ fn batches_keep_to_the_budget() {
 }
 
 #[test]
+fn server_errors_in_a_batch_count_against_the_budget() {
+    for api in APIS {
+        let service = BatchService::scripted(|_| Fate::Error(500, "Internal error"));
+        let project = project(&life_suite(4, "budget: {requests: 5}"), &service, api, "");
+        project.run(RUN).exits(3).says("budget");
+        assert_eq!(service.sizes().iter().sum::<usize>(), 5);
+    }
+}
+
+#[test]
 fn a_short_budget_is_spent_on_finishing_games() {
     let service = BatchService::replying(point);
     let suite = gomoku_suite(30, 10, "budget: {requests: 40}");

@@ -22,6 +22,10 @@ impl BatchApi for MessageBatches {
         "after_id"
     }
 
+    fn lists_tags(&self) -> bool {
+        false
+    }
+
     async fn creation(&self, _: &Http, draft: &Draft<'_>) -> Result<String, ProviderError> {
         let mut creation = String::from(r#"{"requests":["#);
         for (place, (id, body)) in draft.requests().enumerate() {

@@ -98,10 +98,11 @@ impl BatchClient {
         if let Some(tagged) = batches.iter().find(|it| it.tag.as_deref() == Some(tag)) {
             return Ok(Search::Found(tagged.id.clone()));
         }
+        if self.api.lists_tags() {
+            return Ok(Search::Absent);
+        }
         let mut search = Search::Absent;
-        let is_alike =
-            |it: &&Batch| it.tag.is_none() && [0, requests as u64].contains(&it.requests);
-        for batch in batches.iter().filter(is_alike) {
+        for batch in batches.iter().filter(|it| it.requests == requests as u64) {
             if !batch.has_ended() {
                 search = Search::Undecided;
             } else if self.has_results_of(batch, tag).await? {
@@ -125,16 +126,25 @@ impl BatchClient {
         tag: &str,
         readings: &[&Reading],
     ) -> Result<Collected, String> {
-        let mut earlier_count = None;
+        let ending = batch.ending.as_ref().unwrap_or(&Ending::Completed);
+        let expected = (batch.results).max(matches!(ending, Ending::Completed).into());
+        let mut short_downloads = 0;
         loop {
             let download = self.retried(may_pass, || self.download(batch, tag, readings));
             let results = download.await.map_err(|error| self.explain(&error))?;
             let count = results.iter().flatten().count() as u64;
-            // A download may be cut off without an error, so a short one must be seen twice.
-            if count >= batch.results || earlier_count.replace(count) == Some(count) {
-                let ending = batch.ending.as_ref().unwrap_or(&Ending::Completed);
-                return Ok(Collected::new(&self.spec, ending, results));
+            // A download may be cut off without an error. What it lacks is paid for all the same.
+            let shortfall = (count < expected)
+                .then(|| format!("its download holds {count} of {expected} results"));
+            if shortfall.is_none() || short_downloads >= self.spec.retries {
+                let collected = Collected::new(&self.spec, ending, results);
+                return Ok(Collected {
+                    shortfall,
+                    ..collected
+                });
             }
+            sleep(backoff(short_downloads)).await;
+            short_downloads += 1;
         }
     }
 

@@ -35,6 +35,9 @@ trait BatchApi: Sync {
     /// The query parameter that names the last batch of the previous page.
     fn cursor(&self) -> &'static str;
 
+    /// Whether the list of batches shows their tags.
+    fn lists_tags(&self) -> bool;
+
     /// The body that creates a batch. Nothing that this sends is billed.
     async fn creation(&self, http: &Http, draft: &Draft<'_>) -> Result<String, ProviderError>;
 
@@ -73,7 +76,6 @@ pub struct Batch {
     created: Option<i64>,
     /// Anthropic has no place for it but in the requests' ids.
     tag: Option<String>,
-    /// It is 0 while OpenAI still checks the file.
     requests: u64,
     /// The requests that have a result by now.
     pub results: u64,

@@ -22,6 +22,10 @@ impl BatchApi for FileBatches {
         "after"
     }
 
+    fn lists_tags(&self) -> bool {
+        true
+    }
+
     async fn creation(&self, http: &Http, draft: &Draft<'_>) -> Result<String, ProviderError> {
         let endpoint = format!("/v1{}", draft.path);
         let line = |(id, body): (String, &String)| {

@@ -9,7 +9,7 @@ use crate::model::billing::Reported;
 use crate::model::error::classify::Sent;
 use crate::model::error::{ErrorKind, ProviderError};
 use crate::model::reply::Reply;
-use crate::model::{ModelSpec, Request, RequestError};
+use crate::model::{ModelSpec, Request, RequestError, json};
 use crate::results::{Attempt, Usage};
 
 /// What reading a response needs to know of its request, which another process may have sent.
@@ -52,6 +52,8 @@ pub struct Collected {
     pub outcomes: Vec<Outcome>,
     /// Whether the batch was refused for holding more tokens than the account may queue.
     pub was_too_large: bool,
+    /// Set if the provider has more results than it gave. Then only the replies are certain.
+    pub shortfall: Option<String>,
 }
 
 impl Collected {
@@ -82,6 +84,7 @@ impl Collected {
         Self {
             outcomes: outcomes.collect(),
             was_too_large,
+            shortfall: None,
         }
     }
 }
@@ -95,11 +98,17 @@ pub(super) fn outcome_of(spec: &ModelSpec, result: BatchResult, reading: &Readin
         }
         BatchResult::Response { status, body } => {
             reply.error = Some(body);
-            (status, false)
+            // As for a direct request, 503 and 529 mean that the provider turned it away.
+            (
+                status,
+                matches!(status, 408 | 500..) && !matches!(status, 503 | 529),
+            )
         }
         BatchResult::Error(body) => {
+            let label = json::first(&body["error"], &["type", "code"], json::text);
+            let was_begun = matches!(label, Some("api_error" | "timeout_error" | "server_error"));
             reply.error = Some(body);
-            (200, false)
+            (200, was_begun)
         }
         BatchResult::Expired => {
             let cause = "the batch expired before the provider came to the request";

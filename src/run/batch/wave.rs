@@ -63,7 +63,7 @@ impl Wave<'_> {
                 let file = self.batches.journal.path().display();
                 self.recorder.stopped(format!(
                     "{}: a batch cannot be collected: {cause}. If it is gone for good, delete {file} \
-                     to buy its replies again",
+                     to buy the replies that are missing again",
                     one_line(&batch.planned.player)
                 ));
             }
@@ -150,6 +150,14 @@ impl Wave<'_> {
         };
         let readings: Vec<_> = planned.requests.iter().map(|it| &it.reading).collect();
         let collected = (model.client.collect(&batch, &planned.tag, &readings)).await?;
+        if let Some(shortfall) = collected.shortfall {
+            for (request, outcome) in planned.requests.iter().zip(collected.outcomes) {
+                if let Outcome::Answered(attempt) = outcome {
+                    let _ = self.record_reply(request, *attempt).await;
+                }
+            }
+            return Err(shortfall);
+        }
         let _ = self.record(model, planned, &id, collected).await;
         Ok(())
     }

@@ -19,7 +19,7 @@ pub enum Fate {
     Error(u16, &'static str),
     Expired,
     Cancelled,
-    /// It is counted as done, and has no line among the results.
+    /// It is not counted, and has no line among the results.
     Missing,
 }
 
@@ -124,7 +124,7 @@ impl BatchService {
             body: json!({}),
         };
         let requests = (0..size).map(|place| (format!("theirs-{place}"), request.clone()));
-        let creation = (api != "anthropic").then(|| json!({"metadata": {"owner": "them"}}));
+        let creation = (api != "anthropic").then(|| json!({"metadata": null}));
         self.state().add_batch(creation, requests.collect());
     }
 }
@@ -305,7 +305,7 @@ impl Batch {
 
     fn describe(&self, request: &Received) -> Value {
         let total = self.requests.len();
-        let done = self.count(|it| matches!(it, Fate::Reply(_) | Fate::Filtered | Fate::Missing));
+        let done = self.count(|it| matches!(it, Fate::Reply(_) | Fate::Filtered));
         let errored = self.count(|it| matches!(it, Fate::Error(..)));
         let expired = self.count(|it| matches!(it, Fate::Expired));
         let cancelled = self.count(|it| matches!(it, Fate::Cancelled));
