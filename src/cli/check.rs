@@ -71,12 +71,10 @@ pub async fn run(
     }
     let document = Document::read(&choice.suite)?;
     let overrides = choice.overrides(flags.overrides());
-    let plan = Arc::new(suite::load(&document, &overrides, Purpose::Reading).await?);
-    if !plan.rows.is_empty() {
-        report(&plan, &flags, from).await?;
-    }
-    // The bill is worth knowing before there is a key, so what only a run needs is checked last.
-    if plan.rows.is_empty() || plan.models.iter().any(|it| it.spec.require_key().is_err()) {
+    let plan = Arc::new(suite::load(&document, &overrides, Purpose::Forecasting).await?);
+    report(&plan, &flags, from).await?;
+    // The bill is worth knowing before there is a key, so keys are checked last.
+    if plan.models.iter().any(|it| it.spec.require_key().is_err()) {
         suite::load(&document, &overrides, Purpose::Running).await?;
     }
     Ok(Exit::Passed)

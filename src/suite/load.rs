@@ -21,6 +21,8 @@ const DEFAULT_CONTROLS: [&str; 2] = ["random", "engine"];
 pub enum Purpose {
     /// To run it, or to know that it would run.
     Running,
+    /// To know what it would cost, which needs no API key.
+    Forecasting,
     /// To look at its prompts, which needs no API key and no player.
     Reading,
 }
@@ -117,7 +119,7 @@ async fn build(
         count_episodes(&mut task_record, &mut task);
         episodes += task.episodes * row_count;
         let needs = (preview::check_prompts(&mut task_record, &task).await).map_err(place)?;
-        if purpose == Purpose::Running {
+        if purpose != Purpose::Reading {
             let seats = new_rows.iter().flat_map(|row| &row.player);
             (needs.check(seats.chain(&task.opponent), &roster.models)).map_err(place)?;
         }
@@ -148,7 +150,7 @@ async fn build(
         }
         checked => checked?,
     }
-    if rows.is_empty() && purpose == Purpose::Running {
+    if rows.is_empty() && purpose != Purpose::Reading {
         return Err(InputError::new("nobody plays")
             .help("name a model in `models` or with --model")
             .under("controls"));

@@ -306,8 +306,11 @@ fn scores_survive_failures(rounds: usize, max_moves: usize) {
     troubled.run(RUN).exits(0);
     assert!(flaky.requests().len() > steady.requests().len());
     assert_eq!(troubled.transcripts("out"), clean.transcripts("out"));
+    let [mut troubled, clean] = [troubled, clean].map(|project| project.rows("out").remove(0));
+    let failed = std::mem::replace(&mut troubled["usage"]["failed"], json!(0));
+    assert!(failed.as_u64() > Some(0));
     for field in ["score", "usage", "cases"] {
-        assert_eq!(troubled.rows("out")[0][field], clean.rows("out")[0][field]);
+        assert_eq!(troubled[field], clean[field]);
     }
 }
 

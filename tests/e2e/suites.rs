@@ -306,7 +306,7 @@ fn the_schema_accepts_the_shipped_suites_and_describes_every_key() {
     let schema = std::fs::read_to_string(repository("schemas/suite.schema.json")).unwrap();
     let schema: serde_json::Value = serde_json::from_str(&schema).unwrap();
     let validator = jsonschema::validator_for(&schema).unwrap();
-    for name in ["nightly", "prompt-lab"] {
+    for name in ["nightly", "prompt-lab", "ci", "more-games"] {
         let text = std::fs::read_to_string(repository(&format!("suites/{name}.yaml"))).unwrap();
         validator
             .validate(&serde_saphyr::from_str(&text).unwrap())
@@ -316,7 +316,8 @@ fn the_schema_accepts_the_shipped_suites_and_describes_every_key() {
     let games = schema["properties"]["tasks"]["items"]["allOf"]
         .as_array()
         .unwrap();
-    assert_eq!(games.len(), 3);
+    // The three built-in games, and any outside game.
+    assert_eq!(games.len(), 4);
     for keys in games.iter().map(|game| &game["then"]).chain([&schema]) {
         for (key, about) in keys["properties"].as_object().unwrap() {
             assert!(about["description"].is_string(), "{key} has no description");

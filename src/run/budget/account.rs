@@ -17,6 +17,8 @@ const LONG_REPLY: f64 = 8_000.0;
 const UNKNOWN_USD: f64 = 1e9;
 /// A request in flight may produce this many times what replies do in the time that it has taken.
 const AGE_FACTOR: f64 = 6.0;
+/// The most by which varied replies count as longer than their mean.
+const MAX_SPREAD: f64 = 1.6;
 /// Replies are trusted in the order of their requests. One in this many may be missing.
 const REPLIES_PER_STRAGGLER: u64 = 17;
 
@@ -114,7 +116,10 @@ impl Account {
         });
         let trusted = self.trusted as f64;
         let unseen = self.within_cap(LONG_REPLY) * trusted.powi(-2);
-        (weighted * (2.0 + 8.0 / trusted) + unseen).one_request()
+        // The more replies vary, the more of their cost lies in long ones that have not come yet.
+        let mean_tokens = self.reported.tokens / self.reported.requests;
+        let spread = (weighted.tokens / mean_tokens.max(1.0)).clamp(1.0, MAX_SPREAD);
+        (weighted * (2.0 * spread * spread + 8.0 / trusted) + unseen).one_request()
     }
 
     /// What it reserves, as output tokens, once its replies are a guide to other rows.
