@@ -14,7 +14,8 @@ tasks:
 
   - id: gomoku-tactics
     game: gomoku
-    positions: { set: tactics, sample: 240 }
+    # The other categories take several moves.
+    positions: { set: tactics, categories: [win-1, block, defend], sample: 240 }
     repeats: 4
 
   - id: life

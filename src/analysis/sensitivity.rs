@@ -323,9 +323,14 @@ fn least(
     if is_enough(low) {
         return Some(low);
     }
-    if !is_enough(high) {
-        return None;
+    // Going up by steps, one unlucky simulation at the top cannot put the answer out of reach.
+    while !is_enough(high.min(2.0 * low)) {
+        if 2.0 * low >= high {
+            return None;
+        }
+        low *= 2.0;
     }
+    high = high.min(2.0 * low);
     while high > (1.0 + precision) * low {
         let middle = (low * high).sqrt();
         *(if is_enough(middle) {

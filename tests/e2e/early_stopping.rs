@@ -444,7 +444,8 @@ fn a_metric_without_a_range_is_refused_with_one_that_has() {
         "gate: { detect: 10, power: 90 }\ntasks: [{game: chess}]",
     );
     project.run("check s.yaml").exits(2).says("power");
-    project.run("check suites/ci.yaml --model m").exits(0);
+    let counts = project.run("check suites/ci.yaml --model m --json");
+    assert_eq!(counts.exits(0).json()["requests"], 2400);
 }
 
 #[test]
