@@ -208,7 +208,9 @@ fn noisy_project(gate: &str, sample: usize) -> (Project, Endpoint) {
 fn noisy_suite(gate: &str, sample: usize) -> String {
     let task =
         format!("{{game: chess, positions: {{file: mates.epd, sample: {sample}}}, repeats: 2}}");
-    format!("models: [m]\ncontrols: []\nbaseline: base.json\ngate: {{{gate}}}\ntasks: [{task}]")
+    // One request at a time, so that each case meets the same tosses on every run.
+    let keys = "models: [m]\ncontrols: []\nconcurrency: 1\nbaseline: base.json";
+    format!("{keys}\ngate: {{{gate}}}\ntasks: [{task}]")
 }
 
 #[test]
@@ -251,7 +253,9 @@ fn a_sequential_gate_is_forecast_for_a_quiet_night_and_its_stopped_trial_is_exte
     assert!(figure(&forecast["usd"]["likely"]) < bill(&project, "first") / 4.0);
 
     for limit in ["--limit 150", ""] {
-        project.run(&format!("suite.yaml --out out --resume {limit}"));
+        project.run(&format!(
+            "suite.yaml --order-seed 1 --out out --resume {limit}"
+        ));
         let row = &project.rows("out")[0];
         assert!(
             row["stopped"].is_string()
