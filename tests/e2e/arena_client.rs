@@ -28,6 +28,8 @@ impl Arena {
         let mut line = String::new();
         stdout.read_line(&mut line).unwrap();
         let address = line.trim_end().trim_end_matches('/').rsplit(' ').next();
+        // An error means that another test has installed it.
+        let _ = rustls::crypto::ring::default_provider().install_default();
         let http = Client::builder()
             .no_proxy()
             .timeout(Duration::from_secs(60));

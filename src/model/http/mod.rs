@@ -37,6 +37,8 @@ pub struct Transport {
 
 impl Transport {
     pub fn new(spec: &ModelSpec, address: &Address) -> Result<Self, InputError> {
+        // An error means that a program which uses the library has chosen its own provider.
+        let _ = rustls::crypto::ring::default_provider().install_default();
         let mut builder = reqwest::Client::builder()
             .user_agent(concat!("evalrun/", env!("CARGO_PKG_VERSION")))
             // A redirect could take the key to another host.
