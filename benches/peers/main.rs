@@ -1,4 +1,4 @@
-//! evalrun beside its peers, on the same work in the same run. `docs/performance.md` has the method.
+//! evalrun beside its peers, on the same work in the same run. `docs/reference/performance.md` has the method.
 //!
 //! `cargo bench --bench peers` measures every row, and `-- NAME...` only those.
 

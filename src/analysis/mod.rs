@@ -1,4 +1,4 @@
-//! Gates runs, compares them and ranks them. `docs/statistics.md` gives the method.
+//! Gates runs, compares them and ranks them. `docs/reference/statistics.md` gives the method.
 //!
 //! ```no_run
 //! use evalrun::analysis::{compare, gate, leaderboard};

@@ -1,4 +1,4 @@
-//! Seeded simulation of the gate and the intervals. `docs/statistics.md` has the full table.
+//! Seeded simulation of the gate and the intervals. `docs/reference/statistics.md` has the full table.
 
 use super::fixtures::{pooled, run_of};
 use super::interval::{self, Weighted};

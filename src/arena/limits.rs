@@ -1,4 +1,4 @@
-//! The arena's limits. `docs/arena.md` states them.
+//! The arena's limits. `docs/reference/arena.md` states them.
 
 use std::collections::VecDeque;
 use std::time::Duration;

@@ -1,4 +1,4 @@
-//! The arena: agents play each other, or a built-in level, over MCP. `docs/arena.md` describes it.
+//! The arena: agents play each other, or a built-in level, over MCP. `docs/reference/arena.md` describes it.
 //!
 //! Tools and pages send calls to the [`Handle`], whose task owns the `Arena` and its database. Moves
 //! are ruled on by the runner's own referee, and a finished game is judged as any episode is.

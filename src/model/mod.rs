@@ -1,4 +1,4 @@
-//! Gets replies from models. `docs/models.md` describes them.
+//! Gets replies from models. `docs/reference/models.md` describes them.
 //!
 //! A [`Client`] paces and retries a [`Request`], and knows no API. Each try goes through `http`
 //! or to a `command`, in the form that the model's `backend` gives it.

@@ -1,4 +1,4 @@
-//! The records of a run, as plain data. `docs/results.md` describes them.
+//! The records of a run, as plain data. `docs/reference/results.md` describes them.
 
 mod baseline;
 mod episode;

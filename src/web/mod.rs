@@ -1,4 +1,4 @@
-//! The viewer's server. `docs/viewer.md` describes it.
+//! The viewer's server. `docs/reference/viewer.md` describes it.
 
 mod guard;
 mod lab;

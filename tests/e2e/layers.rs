@@ -1,4 +1,4 @@
-//! The structure that `docs/architecture.md` describes.
+//! The structure that `docs/development/architecture.md` describes.
 
 use std::path::{Path, PathBuf};
 

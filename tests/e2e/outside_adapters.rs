@@ -231,7 +231,7 @@ fn the_new_game_and_the_manuals_puzzle_pass_the_exam_and_run() {
     project.run("suites/four.yaml --out out").exits(0);
     let rows = project.rows("out");
     assert!(rows[1]["score"].as_f64() > rows[0]["score"].as_f64());
-    let manual = std::fs::read_to_string(repository("docs/adding-a-game.md")).unwrap();
+    let manual = std::fs::read_to_string(repository("docs/reference/adding-a-game.md")).unwrap();
     let code = manual
         .split("```python\n")
         .nth(1)

@@ -136,7 +136,7 @@ fn on_slurm_four_shards_with_one_killed_equal_one_process() {
         .write("s.yaml", THREE_GAMES)
         .model("m", &endpoint.url(), "");
     project.run("s.yaml --model m --out whole").exits(0);
-    let script = repository("docs/slurm.sh");
+    let script = repository("docs/reference/slurm.sh");
     let submit = format!(
         "bash '{}' 4 nightly s.yaml --model m --concurrency 1",
         script.display()

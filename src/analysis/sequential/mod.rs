@@ -1,5 +1,5 @@
 //! Tests that stay valid when they are looked at after every play, so that a run can stop as soon
-//! as it knows. `docs/statistics.md` gives the method.
+//! as it knows. `docs/reference/statistics.md` gives the method.
 
 mod bet;
 mod bound;

@@ -1,5 +1,5 @@
 //! Seeded simulation of the sequential gate and the race, with requests in flight.
-//! `docs/statistics.md` has the tables that it prints.
+//! `docs/reference/statistics.md` has the tables that it prints.
 
 use std::f64::consts::TAU;
 

@@ -1,4 +1,4 @@
-//! A turn's `judgement`. `docs/chess.md` describes its fields.
+//! A turn's `judgement`. `docs/reference/chess.md` describes its fields.
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};

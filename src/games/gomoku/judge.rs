@@ -15,7 +15,7 @@ use crate::results::Color;
 /// For all the proofs about one move.
 const NODES: u64 = 20_000;
 
-/// What a move did. `docs/gomoku.md` says which points each mark carries.
+/// What a move did. `docs/reference/gomoku.md` says which points each mark carries.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Mark {

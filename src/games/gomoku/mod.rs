@@ -1,4 +1,4 @@
-//! Gomoku and Renju. `docs/gomoku.md` describes the rules, the levels and the judge.
+//! Gomoku and Renju. `docs/reference/gomoku.md` describes the rules, the levels and the judge.
 
 mod board;
 mod classic;

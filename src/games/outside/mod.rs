@@ -1,4 +1,4 @@
-//! Games that another program plays. `docs/adding-a-game.md` describes the protocol.
+//! Games that another program plays. `docs/reference/adding-a-game.md` describes the protocol.
 
 mod cases;
 mod client;

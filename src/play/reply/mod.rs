@@ -1,5 +1,5 @@
 //! Finds the move that a reply means. Legality never chooses among candidates: this module knows
-//! only how moves are written. `docs/prompts.md` gives the rules.
+//! only how moves are written. `docs/reference/prompts.md` gives the rules.
 //!
 //! Runs of the first release are still resumed and verified with its reading. So `answer`,
 //! `declaration`, `retraction`, `undeclared` and the games' notations must keep their results, and

@@ -1,4 +1,4 @@
-//! Chooses the transcripts that a file holds. `docs/viewer.md` states the rule.
+//! Chooses the transcripts that a file holds. `docs/reference/viewer.md` states the rule.
 
 use std::collections::{BTreeMap, HashMap};
 

@@ -1,4 +1,4 @@
-//! Asks models in batches. `docs/batches.md` describes them.
+//! Asks models in batches. `docs/reference/batches.md` describes them.
 //!
 //! No worker waits for a batch. A request joins its model's queue, and its episode is set aside.
 //! Once no episode can go on, the queues are sent as a wave. The replies go to the run's journal,

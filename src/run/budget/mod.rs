@@ -1,4 +1,4 @@
-//! Keeps a run within its budget, however often it is resumed. `docs/cost.md` gives the rules.
+//! Keeps a run within its budget, however often it is resumed. `docs/reference/cost.md` gives the rules.
 
 mod account;
 mod amount;

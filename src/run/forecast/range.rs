@@ -1,4 +1,4 @@
-//! The likely range of a bill, from the costs of a few cases. `docs/cost.md` gives its coverage.
+//! The likely range of a bill, from the costs of a few cases. `docs/reference/cost.md` gives its coverage.
 //!
 //! Costs are about log-normal. A small sample mostly lacks the rare costly cases, and now and then
 //! has too many. So its spread is drawn towards a usual one, and the range moves with that.
