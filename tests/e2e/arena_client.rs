@@ -29,6 +29,7 @@ impl Arena {
         stdout.read_line(&mut line).unwrap();
         let address = line.trim_end().trim_end_matches('/').rsplit(' ').next();
         // An error means that another test has installed it.
+        #[expect(deprecated, reason = "it is the provider that evalrun is built with")]
         let _ = rustls::crypto::ring::default_provider().install_default();
         let http = Client::builder()
             .no_proxy()

@@ -38,6 +38,7 @@ pub struct Transport {
 impl Transport {
     pub fn new(spec: &ModelSpec, address: &Address) -> Result<Self, InputError> {
         // An error means that a program which uses the library has chosen its own provider.
+        #[expect(deprecated, reason = "ring builds in a fraction of aws-lc's time")]
         let _ = rustls::crypto::ring::default_provider().install_default();
         let mut builder = reqwest::Client::builder()
             .user_agent(concat!("evalrun/", env!("CARGO_PKG_VERSION")))
