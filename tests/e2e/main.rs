@@ -22,6 +22,7 @@ mod gate_baselines;
 mod gate_lab;
 mod gomoku;
 mod gomoku_tools;
+mod guides;
 mod import;
 mod inline_models;
 mod keys;

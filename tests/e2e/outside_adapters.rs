@@ -6,7 +6,7 @@ use std::process::Command;
 
 use serde_json::{Value, json};
 
-use crate::support::{Endpoint, Project, repository};
+use crate::support::{Endpoint, Project};
 
 /// The words that Python prints.
 fn python(code: &str) -> Vec<String> {
@@ -224,25 +224,13 @@ fn a_missing_library_is_named() {
 
 #[test]
 #[ignore = "needs Python"]
-fn the_new_game_and_the_manuals_puzzle_pass_the_exam_and_run() {
+fn the_new_game_passes_the_exam_and_runs() {
     let project = Project::new();
     project.run("game new four").exits(0);
     project.run("game check four").exits(0);
     project.run("suites/four.yaml --out out").exits(0);
     let rows = project.rows("out");
     assert!(rows[1]["score"].as_f64() > rows[0]["score"].as_f64());
-    let manual = std::fs::read_to_string(repository("docs/reference/adding-a-game.md")).unwrap();
-    let code = manual
-        .split("```python\n")
-        .nth(1)
-        .unwrap()
-        .split("```")
-        .next()
-        .unwrap();
-    project
-        .write("games/four.py", code)
-        .run("game check four")
-        .exits(0);
 }
 
 #[test]
