@@ -317,7 +317,7 @@ fn other_reader(pairing: &Pairing<'_>, run: &Run) -> Option<String> {
 }
 
 /// A control plays each repeat from the seed, so it is compared on the repeats that both sides have.
-fn shared_repeats(task: &TaskRecord, sides: [Side<'_>; 2]) -> [Vec<CaseResult>; 2] {
+pub(super) fn shared_repeats(task: &TaskRecord, sides: [Side<'_>; 2]) -> [Vec<CaseResult>; 2] {
     let most = |side: Side<'_>| side.cases.iter().map(|case| case.play_count(task)).max();
     let count = most(sides[0]).min(most(sides[1])).unwrap_or(usize::MAX);
     sides.map(|side| {

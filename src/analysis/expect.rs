@@ -34,6 +34,13 @@ pub struct Expectation {
     pub passed: bool,
 }
 
+impl Bound {
+    pub(crate) fn admits(self, value: f64) -> bool {
+        self.min.is_none_or(|min| value >= min - ROUNDING)
+            && self.max.is_none_or(|max| value <= max + ROUNDING)
+    }
+}
+
 pub fn expectations(run: &Run) -> Vec<Expectation> {
     let mut found = Vec::new();
     for (row, task) in run.rows_with_tasks().filter(|(row, _)| !row.control) {
@@ -43,10 +50,7 @@ pub fn expectations(run: &Run) -> Vec<Expectation> {
                 continue;
             }
             let worst_case = worst_value(task, row, metric);
-            let is_kept = |value: f64| {
-                bound.min.is_none_or(|min| value >= min - ROUNDING)
-                    && bound.max.is_none_or(|max| value <= max + ROUNDING)
-            };
+            let is_kept = |value: f64| bound.admits(value);
             found.push(Expectation {
                 task: row.task.clone(),
                 player: row.player.clone(),

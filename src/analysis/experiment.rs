@@ -82,7 +82,7 @@ pub fn last_line(run: &Run, task: &TaskRecord) -> Option<String> {
     if models < 2 || shortfall(run).is_some() {
         return None;
     }
-    if (models * (models - 1) / 2).saturating_mul(task.cases) > MAX_PAIRED_CASES {
+    if has_too_many_pairs(task, models) {
         return Some("`evalrun compare RUN` compares every pair, and names the best.".to_owned());
     }
     let pairs = every_pair(&rows);
@@ -90,6 +90,21 @@ pub fn last_line(run: &Run, task: &TaskRecord) -> Option<String> {
     let level = level(task, &findings, Purpose::EveryPair);
     let summary = conclude(task, &pairs, &findings, level).summary;
     Some(format!("Comparing every pair, {summary}"))
+}
+
+/// Every pair of a task's models, as `evalrun compare RUN` judges it; none if they are too many.
+pub fn all_pairs<'a>(run: &'a Run, task: &TaskRecord) -> Vec<(Pair<'a>, Vec<Finding>)> {
+    let rows = scored_rows(run, task);
+    if has_too_many_pairs(task, rows.iter().filter(|row| !row.control).count()) {
+        return Vec::new();
+    }
+    let pairs = every_pair(&rows);
+    let findings = test_pairs(task, &pairs, Purpose::EveryPair);
+    pairs.into_iter().zip(findings).collect()
+}
+
+fn has_too_many_pairs(task: &TaskRecord, models: usize) -> bool {
+    (models * models.saturating_sub(1) / 2).saturating_mul(task.cases) > MAX_PAIRED_CASES
 }
 
 /// For a run's summary: each other model's row of a task, with how it differs from `base`.
@@ -103,11 +118,15 @@ pub fn differences_from<'a>(
     pairs.iter().map(|pair| pair[1]).zip(findings).collect()
 }
 
-/// For each pair, its finding in `score`, then in the other metrics that the task gates.
-fn test_pairs(task: &TaskRecord, pairs: &[Pair<'_>], purpose: Purpose) -> Vec<Vec<Finding>> {
-    let metrics: Vec<&Metric> = (task.metrics.iter())
+/// `score`, then the other metrics that the task gates.
+pub fn compared_metrics(task: &TaskRecord) -> impl Iterator<Item = &Metric> {
+    (task.metrics.iter())
         .filter(|metric| metric.name == "score" || task.gate.metrics.contains(&metric.name))
-        .collect();
+}
+
+/// For each pair, its finding in each of the compared metrics.
+fn test_pairs(task: &TaskRecord, pairs: &[Pair<'_>], purpose: Purpose) -> Vec<Vec<Finding>> {
+    let metrics: Vec<&Metric> = compared_metrics(task).collect();
     let mut tests = Vec::new();
     for pair in pairs {
         let sides = pair.map(|row| Side::of_row(row, task));

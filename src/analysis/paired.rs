@@ -158,6 +158,11 @@ pub fn is_unchanged(pair: Pair<'_>) -> bool {
         .all(|name| Valued::of(pair, name).is_some_and(|case| case.difference == 0.0))
 }
 
+/// A case's values of a metric, and their difference, which is zero within rounding.
+pub fn change_in(pair: Pair<'_>, metric: &str) -> Option<(Change, f64)> {
+    Valued::of(pair, metric).map(|case| (case.change(), case.difference))
+}
+
 struct Valued<'a> {
     pair: Pair<'a>,
     weight: f64,

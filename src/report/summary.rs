@@ -39,11 +39,12 @@ pub fn sections(run: &Run) -> Vec<Section> {
         let mut scores = Columns::of(&ranking);
         scores.scores();
         let mut tables = vec![scores.table];
-        if let Some(&first) = models.first() {
-            let reference = run.gate_overrides.reference.as_deref();
-            let base = reference.and_then(|name| analysis::find_named(name, &rows));
-            let name = base.map_or("the first".to_owned(), |row| row.name_in(task));
-            tables.push(replies(task, &models, base.unwrap_or(first), &name));
+        if let Some(base) = paired_with(run, &rows) {
+            let name = match run.gate_overrides.reference {
+                Some(_) => base.name_in(task),
+                None => "the first".to_owned(),
+            };
+            tables.push(replies(task, &models, base, &name));
         }
         let notes = rows.iter().filter_map(|row| note(task, row));
         Section {
@@ -55,6 +56,13 @@ pub fn sections(run: &Run) -> Vec<Section> {
         }
     };
     run.suite.tasks.iter().map(section).collect()
+}
+
+/// The row that a task's other models are compared with: the reference, or else the first model.
+pub fn paired_with<'a>(run: &Run, rows: &[&'a Row]) -> Option<&'a Row> {
+    let first = rows.iter().copied().find(|row| !row.control)?;
+    let reference = run.gate_overrides.reference.as_deref();
+    (reference.and_then(|name| analysis::find_named(name, rows))).or(Some(first))
 }
 
 /// What the whole run took; `None` when no model replied, and no request failed.

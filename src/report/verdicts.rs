@@ -210,7 +210,7 @@ pub fn expectation(bound: &Expectation) -> String {
     let limits: Vec<String> = (limits.iter())
         .filter_map(|(words, limit)| Some(format!("{words} {}", (*limit)?)))
         .collect();
-    let rounded = |value: f64| (value * 1e4).round() / 1e4;
+    let rounded = |value: f64| bound_value(bound, value);
     let mut value = (bound.value).map_or("has no value".to_owned(), |it| {
         format!("is {}", rounded(it))
     });
@@ -226,6 +226,17 @@ pub fn expectation(bound: &Expectation) -> String {
         bound.metric,
         limits.join(" and ")
     )
+}
+
+/// A value to four decimals, or to as many more as it takes to show that it breaks its bound.
+pub fn bound_value(expectation: &Expectation, value: f64) -> String {
+    let keeps = |value: f64| expectation.bound.admits(value);
+    let rounded = (4..=12).map(|decimals| {
+        let scale = 10f64.powi(decimals);
+        (value * scale).round() / scale
+    });
+    let mut truthful = rounded.filter(|rounded| keeps(*rounded) == keeps(value));
+    truthful.next().unwrap_or(value).to_string()
 }
 
 /// What limits a verdict.
@@ -368,6 +379,19 @@ mod tests {
     use super::*;
     use crate::analysis::fixtures::run_of;
     use crate::results::Metric;
+
+    #[test]
+    fn a_value_is_never_rounded_across_its_bound() {
+        let mut run = run_of(&Metric::bounded("score", 100.0), &[vec![0.0]]);
+        let bound = serde_json::from_str(r#"{"min": 0.42, "max": 0.50004}"#).unwrap();
+        run.suite.tasks[0].expect.insert("score".to_owned(), bound);
+        let checked = &Comparison::alone(&run, false).expect[0];
+        let values = [0.41666666, 0.419996, 0.42 - 1e-12, 0.4500001, 0.500049];
+        assert_eq!(
+            values.map(|value| bound_value(checked, value)),
+            ["0.4167", "0.419996", "0.42", "0.45", "0.50005"]
+        );
+    }
 
     #[test]
     fn changes_tell_only_of_the_rows_that_changed() {

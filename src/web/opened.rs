@@ -3,18 +3,17 @@
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use crate::analysis::Comparison;
 use crate::base::{InputError, files};
 use crate::games::Registry;
 use crate::import::Saved;
-use crate::report::page::{self, Archive};
+use crate::report::page::{Archive, Findings};
 use crate::results::{Run, Status};
 use crate::run::{Totals, key_of_episode};
 
 pub struct OpenRun {
     pub run: Run,
     pub archive: Archive,
-    pub verdicts: Option<Comparison>,
+    pub findings: Findings,
     /// The run's file, and how it was when it was read.
     path: PathBuf,
     stamp: Option<(SystemTime, u64)>,
@@ -33,12 +32,15 @@ impl OpenRun {
         let saved = Saved::read(path)?
             .ok_or_else(|| InputError::new("no longer holds a run").in_file(path.display()))?;
         check(&saved)?;
-        let archive = saved.archive(games)?;
+        let mut archive = saved.archive(games)?;
         let run = saved.run;
         let is_running = run.status == Status::Running;
         let totals = is_running.then(|| Totals::with_rules(&run, archive.rules()).ok());
         Ok(Self {
-            verdicts: (!is_running).then(|| page::verdicts(&run)).flatten(),
+            findings: match is_running {
+                true => Findings::default(),
+                false => Findings::of(&run, &mut archive),
+            },
             totals: totals.flatten().map(|totals| (totals, 0)),
             path: path.to_owned(),
             stamp,

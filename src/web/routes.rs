@@ -181,7 +181,7 @@ async fn run(State(viewer): Shared, Query(RunQuery { run: key }): Query<RunQuery
             let OpenRun {
                 run,
                 archive,
-                verdicts,
+                findings,
                 ..
             } = opened;
             let is_running = run.status == Status::Running;
@@ -190,7 +190,7 @@ async fn run(State(viewer): Shared, Query(RunQuery { run: key }): Query<RunQuery
             // A shard plays only some of the cases, so the others are not waiting.
             let pending = live.map(|live| live.pending(archive, run.shard.is_none()));
             json_of(&WithPending {
-                view: RunView::of(&key, run, archive, verdicts.clone()),
+                view: RunView::of(&key, run, archive, findings),
                 pending: pending.unwrap_or_default(),
                 growing: live.map(|live| live.evidence()).unwrap_or_default(),
             })

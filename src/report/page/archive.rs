@@ -7,13 +7,16 @@ use std::io::{self, BufRead, BufReader, Cursor, Read, Seek, SeekFrom};
 use std::path::Path;
 use std::sync::Arc;
 
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize, Serializer};
 
 use crate::base::text::counted;
 use crate::base::{InputError, files};
 pub use crate::games::RulesByTask;
 use crate::play::Rules;
-use crate::results::{By, EPISODES_FILE, Episode, Outcome, RejectionKind, Run, UNLIMITED_ATTEMPTS};
+use crate::results::{
+    By, EPISODES_FILE, Episode, Metrics, Outcome, RejectionKind, Run, UNLIMITED_ATTEMPTS,
+};
 
 trait Store: Read + Seek + Send {}
 
@@ -52,6 +55,21 @@ impl StringPool {
         let word = Arc::clone(self.list.push_mut(word.into()));
         self.places.insert(word, place);
         place
+    }
+
+    pub fn find(&self, word: &str) -> Option<u32> {
+        self.places.get(word).copied()
+    }
+
+    pub fn texts(&self) -> &[Arc<str>] {
+        &self.list
+    }
+
+    /// Forgets all but the first `count` texts.
+    pub fn truncate(&mut self, count: usize) {
+        for word in self.list.drain(count..) {
+            self.places.remove(&word);
+        }
     }
 }
 
@@ -225,7 +243,7 @@ impl Archive {
 
     /// The place of an episode among the entries.
     pub fn find(&self, row: usize, case: &str, round: u32) -> Option<usize> {
-        let wanted = (row, *self.words.places.get(case)?, round);
+        let wanted = (row, self.words.find(case)?, round);
         (self.entries.iter())
             .position(|entry| (entry.row as usize, entry.case, entry.round) == wanted)
     }
@@ -235,7 +253,37 @@ impl Archive {
         (self.entries.iter()).map(|entry| (entry.row as usize, entry.case_index, entry.round))
     }
 
+    /// The places of a row's episodes in the order of their rounds, by the case's place in `words`.
+    pub(super) fn episodes_by_case(&self, row: usize) -> HashMap<u32, Vec<usize>> {
+        let mut cases = HashMap::<u32, Vec<usize>>::new();
+        for (place, entry) in self.entries.iter().enumerate() {
+            if entry.row as usize == row {
+                cases.entry(entry.case).or_default().push(place);
+            }
+        }
+        for places in cases.values_mut() {
+            places.sort_by_key(|&place| self.entries[place].round);
+        }
+        cases
+    }
+
+    /// An episode's `score`, or another metric.
+    pub(super) fn value(&mut self, place: usize, metric: &str) -> Option<f64> {
+        #[derive(Deserialize)]
+        struct Measured {
+            metrics: Metrics,
+        }
+        match metric {
+            "score" => Some(self.entries[place].score),
+            _ => self.read::<Measured>(place).ok()?.metrics.get(metric),
+        }
+    }
+
     pub fn episode(&mut self, place: usize) -> io::Result<Episode> {
+        self.read(place)
+    }
+
+    fn read<T: DeserializeOwned>(&mut self, place: usize) -> io::Result<T> {
         let entry = self.entries[place];
         let mut line = vec![0; entry.bytes];
         self.store.seek(SeekFrom::Start(entry.offset))?;

@@ -19,18 +19,26 @@ const STYLES: [&str; 3] = [
 ];
 
 /// Each after those that it imports. The games' scripts follow them, and `MAIN` comes last.
-const MODULES: [&str; 16] = [
+const MODULES: &[&str] = &[
     include_str!("assets/dom.js"),
     include_str!("assets/format.js"),
     include_str!("assets/route.js"),
     include_str!("assets/data.js"),
     include_str!("assets/registry.js"),
     include_str!("assets/widgets.js"),
+    include_str!("assets/metrics.js"),
     include_str!("assets/charts.js"),
     include_str!("assets/timeline.js"),
     include_str!("assets/attempts.js"),
     include_str!("assets/replay.js"),
     include_str!("assets/evidence.js"),
+    include_str!("assets/kept.js"),
+    include_str!("assets/verdicts.js"),
+    include_str!("assets/gate.js"),
+    include_str!("assets/pairs.js"),
+    include_str!("assets/tags.js"),
+    include_str!("assets/overall.js"),
+    include_str!("assets/opponents.js"),
     include_str!("assets/overview.js"),
     include_str!("assets/episodes.js"),
     include_str!("assets/exhibit.js"),
@@ -55,7 +63,7 @@ static STYLE: LazyLock<Inline> = LazyLock::new(|| {
 });
 
 static SCRIPT: LazyLock<Inline> = LazyLock::new(|| {
-    let mut lines: Vec<&str> = MODULES.into_iter().flat_map(unlinked).collect();
+    let mut lines: Vec<&str> = MODULES.iter().copied().flat_map(unlinked).collect();
     for drawing in Registry::drawings() {
         // In a block, so that one game's names cannot clash with another's.
         lines.push("{");

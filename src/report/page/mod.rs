@@ -2,9 +2,12 @@
 
 mod archive;
 mod document;
+mod gate;
+mod pairs;
 mod selection;
 mod site;
 mod transcript;
+mod trim;
 mod view;
 
 use std::io::{self, Write};
@@ -17,7 +20,7 @@ pub use self::document::THEME;
 use self::selection::Quota;
 pub use self::site::Site;
 pub use self::transcript::{Bundle, PendingRound};
-pub use self::view::{RunView, verdicts};
+pub use self::view::{Findings, RunView};
 use crate::base::{InputError, files};
 use crate::results::{Episode, Run};
 
@@ -27,11 +30,16 @@ pub const REPORT_FILE: &str = "report.html";
 pub struct PageRun<'a> {
     run: &'a Run,
     archive: Archive,
+    findings: Findings,
 }
 
 impl<'a> PageRun<'a> {
-    pub fn new(run: &'a Run, archive: Archive) -> Self {
-        Self { run, archive }
+    pub fn new(run: &'a Run, mut archive: Archive) -> Self {
+        Self {
+            run,
+            findings: Findings::of(run, &mut archive),
+            archive,
+        }
     }
 }
 
@@ -123,9 +131,9 @@ pub fn for_server(home: &str) -> io::Result<Vec<u8>> {
 }
 
 fn embed<'a>(key: &'a str, shown: &'a mut PageRun<'_>, quota: Quota) -> Embedded<'a> {
-    let bundle = selection::bundle(shown.run, &mut shown.archive, quota);
+    let bundle = selection::bundle(shown.run, &shown.findings, &mut shown.archive, quota);
     Embedded {
-        view: RunView::of(key, shown.run, &shown.archive, verdicts(shown.run)),
+        view: RunView::of(key, shown.run, &shown.archive, &shown.findings),
         bundle,
     }
 }

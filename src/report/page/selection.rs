@@ -1,13 +1,17 @@
 //! Chooses the transcripts that a file holds. `docs/reference/viewer.md` states the rule.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::archive::{Archive, EpisodeSummary};
 use super::transcript::Bundle;
+use super::trim::Limits;
+use super::view::Findings;
 use crate::results::Run;
 
 const MAX_TRANSCRIPTS: usize = 500;
 const MAX_BYTES: usize = 16 << 20;
+/// After so many episodes in a row that do not fit, the rest are not read.
+const MAX_MISSES: usize = 20;
 
 /// How much of a file is one run's.
 #[derive(Clone, Copy)]
@@ -25,23 +29,91 @@ impl Quota {
     }
 }
 
-pub fn bundle(run: &Run, archive: &mut Archive, mut left: Quota) -> Bundle {
-    let mut bundle = Bundle::default();
-    for place in in_order_of_interest(run, &archive.entries) {
-        let line = archive.entries[place].bytes;
-        if left.transcripts == 0 {
-            break;
+/// Takes as many episodes as fit with their texts at their shortest, and then gives the texts the
+/// room that is left.
+pub fn bundle(run: &Run, findings: &Findings, archive: &mut Archive, quota: Quota) -> Bundle {
+    let mut seen = HashSet::new();
+    let mut wanted = cited(findings, archive);
+    wanted.retain(|place| seen.insert(*place));
+    // Only the bytes limit the episodes that a verdict cites.
+    let others = in_order_of_interest(run, &archive.entries).into_iter();
+    let others = others.filter(|place| !seen.contains(place));
+    wanted.extend(others.take(quota.transcripts.saturating_sub(seen.len())));
+
+    let lines = wanted.iter().map(|&place| archive.entries[place].bytes);
+    if lines.sum::<usize>() <= quota.bytes {
+        let whole = Filled::with(&wanted, archive, Limits::NONE, quota.bytes);
+        if whole.places.len() == wanted.len() {
+            return whole.bundle;
         }
-        if line > left.bytes {
-            continue;
-        }
-        // A line that cannot be read in full keeps its score, like any that is not chosen.
-        let written = bundle.add(archive, place).unwrap_or(0);
-        left.transcripts -= 1;
-        // A transcript leaves out its line's messages, and adds the replay.
-        left.bytes = left.bytes.saturating_sub(line.max(written));
     }
-    bundle
+    let least = Filled::with(&wanted, archive, Limits::LEAST, quota.bytes);
+    if !least.bundle.trimmer.has_trimmed() {
+        return least.bundle;
+    }
+    // The growth is an estimate, so a little room is held back.
+    let room = least.room.saturating_sub(quota.bytes / 50);
+    let limits = least.bundle.trimmer.widened(room);
+    let wider = Filled::with(&least.places, archive, limits, quota.bytes);
+    match wider.places == least.places {
+        true => wider.bundle,
+        false => least.bundle,
+    }
+}
+
+/// A bundle, the episodes that went into it, and the bytes that are left.
+struct Filled {
+    bundle: Bundle,
+    places: Vec<usize>,
+    room: usize,
+}
+
+impl Filled {
+    fn with(wanted: &[usize], archive: &mut Archive, limits: Limits, mut room: usize) -> Self {
+        let (mut bundle, mut places, mut misses) = (Bundle::within(limits), Vec::new(), 0);
+        for &place in wanted {
+            match bundle.add_if_it_fits(archive, place, room) {
+                Some(bytes) => {
+                    room -= bytes;
+                    places.push(place);
+                    misses = 0;
+                }
+                None if misses == MAX_MISSES => break,
+                None => misses += 1,
+            }
+        }
+        Self {
+            bundle,
+            places,
+            room,
+        }
+    }
+}
+
+/// The episodes that verdicts cite. Each verdict gives its largest change, then each its second
+/// largest, and so on; among equals, a verdict that fails the gate goes first.
+fn cited(findings: &Findings, archive: &Archive) -> Vec<usize> {
+    let mut ranked = Vec::new();
+    let verdicts = findings.gate.verdicts.iter().flat_map(|gate| &gate.rows);
+    for (verdict, compared) in verdicts.zip(&findings.gate.compared) {
+        for (rank, case) in compared.iter().flat_map(|it| &it.cases).enumerate() {
+            let rounds = case.rounds.iter().enumerate();
+            ranked.extend(rounds.map(|(nth, it)| ((nth, rank, verdict.passed), it.place)));
+        }
+    }
+    let mut episodes = HashMap::new();
+    for pair in findings.pairs.iter().filter(|pair| pair.in_summary) {
+        for row in [pair.base_row, pair.row] {
+            let cases = (episodes.entry(row)).or_insert_with(|| archive.episodes_by_case(row));
+            for (rank, change) in pair.finding.changes.iter().enumerate() {
+                let places = (archive.words.find(&change.case)).and_then(|case| cases.get(&case));
+                let rounds = places.into_iter().flatten().enumerate();
+                ranked.extend(rounds.map(|(nth, &place)| ((nth, rank, true), place)));
+            }
+        }
+    }
+    ranked.sort_by_key(|(key, _)| *key);
+    ranked.into_iter().map(|(_, place)| place).collect()
 }
 
 /// Models before controls, and whole cases, so that rows can be put side by side. Every task gives

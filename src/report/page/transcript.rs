@@ -9,6 +9,7 @@ use serde_json::Value;
 use serde_json::value::{RawValue, to_raw_value};
 
 use super::archive::{Archive, StringPool};
+use super::trim::{LeftOut, Limits, Trimmer, size_in_page};
 use crate::play::{Case, Replay, Round, Rules};
 use crate::results::{By, Color, Message, Metrics, Outcome, Piece, Role, ToolCall, Turn};
 
@@ -21,9 +22,8 @@ pub struct Bundle {
     /// The place in `texts` of each image's `data:` address, by row and position.
     #[serde(skip)]
     images: HashMap<(usize, String), Option<u32>>,
-    /// Of the images that were added for the latest transcript.
     #[serde(skip)]
-    image_bytes: usize,
+    pub(super) trimmer: Trimmer,
 }
 
 #[derive(Serialize)]
@@ -74,6 +74,9 @@ struct Transcript<'a> {
     turns: Vec<Turn>,
     /// The messages of every attempt, in order.
     sent: Vec<Vec<Sent>>,
+    /// What was left out of every attempt, in order; empty when all are whole.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    trimmed: Vec<LeftOut>,
     replay: Option<Replay>,
     /// Why there is no replay.
     problem: Option<String>,
@@ -106,8 +109,37 @@ impl PendingRound {
 }
 
 impl Bundle {
-    /// Adds the finished episode at `place` in the archive, and returns the bytes of its transcript.
-    pub fn add(&mut self, archive: &mut Archive, place: usize) -> io::Result<usize> {
+    pub(super) fn within(limits: Limits) -> Self {
+        Self {
+            trimmer: Trimmer::new(limits),
+            ..Self::default()
+        }
+    }
+
+    /// Like [`Self::add`], if the episode takes at most `room` bytes of the page. Returns them.
+    pub(super) fn add_if_it_fits(
+        &mut self,
+        archive: &mut Archive,
+        place: usize,
+        room: usize,
+    ) -> Option<usize> {
+        let known = self.texts.texts().len();
+        self.add(archive, place).ok()?;
+        let json = self.transcripts.last()?.get();
+        let texts = self.texts.texts()[known..].iter();
+        let bytes = json.len()
+            + json.matches('<').count() * (size_in_page("<") - 1)
+            + texts.map(|text| size_in_page(text) + 3).sum::<usize>();
+        if bytes > room {
+            self.transcripts.pop();
+            self.texts.truncate(known);
+            (self.images).retain(|_, text| text.is_none_or(|text| (text as usize) < known));
+        }
+        (bytes <= room).then_some(bytes)
+    }
+
+    /// Adds the finished episode at `place` in the archive.
+    pub fn add(&mut self, archive: &mut Archive, place: usize) -> io::Result<()> {
         let episode = archive.episode(place)?;
         let case = Case::of(&episode);
         let round = PendingRound {
@@ -125,7 +157,7 @@ impl Bundle {
         self.push(archive, round, Some(result))
     }
 
-    pub fn add_unfinished(&mut self, archive: &Archive, round: PendingRound) -> io::Result<usize> {
+    pub fn add_unfinished(&mut self, archive: &Archive, round: PendingRound) -> io::Result<()> {
         self.push(archive, round, None)
     }
 
@@ -134,7 +166,7 @@ impl Bundle {
         archive: &Archive,
         played: PendingRound,
         result: Option<Scored>,
-    ) -> io::Result<usize> {
+    ) -> io::Result<()> {
         let PendingRound {
             row,
             case,
@@ -146,14 +178,18 @@ impl Bundle {
             Some(rules) => rules.replay(&case, &turns).map_err(|fault| fault.0),
             None => Err("this evalrun does not know the task's game or settings".to_owned()),
         };
-        let mut sent = Vec::new();
+        let (mut sent, mut trimmed) = (Vec::new(), Vec::new());
         for turn in &mut turns {
             turn.judgement.clear();
             for attempt in &mut turn.attempts {
                 attempt.echo = None;
+                trimmed.push(self.trimmer.trim(attempt));
                 let messages = attempt.messages.drain(..);
                 sent.push((messages.map(|it| self.pack(it, row, rules))).collect());
             }
+        }
+        if trimmed.iter().all(|it| *it == LeftOut::default()) {
+            trimmed.clear();
         }
         let of_arena = |key: &str| case.details.get(key).filter(|_| archive.is_from_arena);
         let seat = |color: Color| Some((color, of_arena(&color.to_string())?));
@@ -171,11 +207,12 @@ impl Bundle {
             result,
             turns,
             sent,
+            trimmed,
             problem: replay.as_ref().err().cloned(),
             replay: replay.ok(),
         })?;
-        let bytes = self.transcripts.push_mut(transcript).get().len();
-        Ok(bytes + std::mem::take(&mut self.image_bytes))
+        self.transcripts.push(transcript);
+        Ok(())
     }
 
     fn pack(&mut self, message: Message, row: usize, rules: Option<&dyn Rules>) -> Sent {
@@ -199,7 +236,6 @@ impl Bundle {
         let known = self.images.entry((row, position.to_owned()));
         *known.or_insert_with(|| {
             let png = BASE64_STANDARD.encode(rules?.picture(position)?.png());
-            self.image_bytes += png.len();
             Some(self.texts.place(&format!("data:image/png;base64,{png}")))
         })
     }

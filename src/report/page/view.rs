@@ -1,14 +1,39 @@
 //! A run as the page shows it: its rows, its verdicts, and an entry for each episode.
 
-use std::path::Path;
+use std::collections::BTreeMap;
 
 use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::archive::{Archive, EpisodeSummary, StringPool};
-use crate::analysis::{self, Comparison, Ranking, Standing};
-use crate::report::verdicts::{caveats, reasons};
+use super::gate::GateView;
+use super::pairs::{PairView, pairs};
+use crate::analysis::{self, Ranking, Standing};
 use crate::results::{Row, Run, TaskRecord};
+
+/// A run's verdicts. They take a while to work out, so a server keeps them.
+#[derive(Default, Serialize)]
+pub struct Findings {
+    #[serde(flatten)]
+    pub(super) gate: GateView,
+    pub(super) pairs: Vec<PairView>,
+}
+
+impl Findings {
+    pub fn of(run: &Run, archive: &mut Archive) -> Self {
+        Self {
+            gate: GateView::of(run, archive),
+            pairs: pairs(run),
+        }
+    }
+}
+
+/// A row's cases, as places in the archive's words, with their values of each compared metric.
+#[derive(Serialize)]
+struct CaseValues {
+    cases: Vec<Option<u32>>,
+    values: BTreeMap<String, Vec<Option<f64>>>,
+}
 
 #[derive(Serialize)]
 pub struct RunView<'a> {
@@ -17,15 +42,16 @@ pub struct RunView<'a> {
     notices: Vec<String>,
     tasks: Vec<Value>,
     rows: Vec<Value>,
-    verdicts: Option<Comparison>,
-    /// For each of the verdicts' rows, what the terminal says beside its figures.
-    reasons: Vec<Vec<String>>,
+    /// For each row.
+    case_values: Vec<CaseValues>,
+    #[serde(flatten)]
+    findings: &'a Findings,
     words: &'a StringPool,
     entries: &'a [EpisodeSummary],
 }
 
 impl<'a> RunView<'a> {
-    pub fn of(key: &str, run: &Run, archive: &'a Archive, verdicts: Option<Comparison>) -> Self {
+    pub fn of(key: &str, run: &Run, archive: &'a Archive, findings: &'a Findings) -> Self {
         let faults = run.faults.iter().map(|fault| match &fault.player {
             Some(player) => format!("{player}: {}", fault.message),
             None => fault.message.clone(),
@@ -36,10 +62,8 @@ impl<'a> RunView<'a> {
             notices: faults.chain(warnings).chain(archive.notice()).collect(),
             tasks: (run.suite.tasks.iter().map(|it| task(run, it, archive))).collect(),
             rows: run.rows.iter().map(|it| row(run, it)).collect(),
-            reasons: (verdicts.iter().flat_map(|gate| &gate.rows))
-                .map(|row| [reasons(row, run), caveats(row, run)].concat())
-                .collect(),
-            verdicts,
+            case_values: (run.rows.iter().map(|it| case_values(run, it, archive))).collect(),
+            findings,
             words: &archive.words,
             entries: &archive.entries,
         }
@@ -68,6 +92,7 @@ pub fn heading(key: &str, run: &Run) -> Value {
 }
 
 fn task(run: &Run, task: &TaskRecord, archive: &Archive) -> Value {
+    let ranking = Ranking::unranked(run, task, Vec::new());
     json!({
         "id": task.id,
         "game": task.game,
@@ -75,7 +100,9 @@ fn task(run: &Run, task: &TaskRecord, archive: &Archive) -> Value {
         "cases": task.cases,
         "match": task.is_match(),
         "metrics": task.metrics,
-        "notes": Ranking::unranked(run, task, Vec::new()).notes,
+        "compared": analysis::compared_metrics(task).map(|it| &it.name).collect::<Vec<_>>(),
+        "ranked_by": ranking.ranked_by,
+        "notes": ranking.notes,
         "conclusion": analysis::last_line(run, task),
         "backdrop": archive.rules().get(&task.id).map(|rules| rules.backdrop()),
     })
@@ -92,19 +119,15 @@ fn row(run: &Run, row: &Row) -> Value {
     shown
 }
 
-/// The gate's findings; `None` when there is nothing to check, and for a shard, which is not gated.
-pub fn verdicts(run: &Run) -> Option<Comparison> {
-    // A saved run may name any path, and reading a pipe or a device would never end.
-    let is_special = |path: &Path| path.exists() && !path.is_file() && !path.is_dir();
-    let judge = || match run.baseline().map(Path::new) {
-        Some(path) if is_special(path) => None,
-        _ => analysis::gate(run).ok(),
+fn case_values(run: &Run, row: &Row, archive: &Archive) -> CaseValues {
+    let metrics = (run.suite.task(&row.task).into_iter()).flat_map(analysis::compared_metrics);
+    let values = |name: &str| {
+        let values = row.cases.iter().map(|case| case.value(name));
+        // The last digits differ among machines, and are no change.
+        (values.map(|value| Some((value? * 1e9).round() / 1e9))).collect()
     };
-    // The error could quote a file that is not the page's to show.
-    let unjudged = || Comparison {
-        passed: false,
-        incomplete: Some("the baseline cannot be read, or is not a complete run".to_owned()),
-        ..Comparison::alone(run, run.gate_overrides.strict)
-    };
-    (run.shard.is_none() && analysis::has_gate(run)).then(|| judge().unwrap_or_else(unjudged))
+    CaseValues {
+        cases: (row.cases.iter().map(|it| archive.words.find(&it.case))).collect(),
+        values: (metrics.map(|it| (it.name.clone(), values(&it.name)))).collect(),
+    }
 }

@@ -4,7 +4,7 @@ import { html } from "./dom.js";
 import { counted, dollars, duration, tokens, worded } from "./format.js";
 import { badge, folded } from "./widgets.js";
 
-/** @import { Attempt, Message, Piece, ToolCall, Turn } from "./data.js" */
+/** @import { Attempt, LeftOut, Message, Piece, ToolCall, Turn } from "./data.js" */
 
 /** Laying out megabytes of text freezes a page, so the middle of a longer one waits for a click. */
 const LONG_TEXT = 100_000;
@@ -63,13 +63,20 @@ function promptView({ messages, earlier_messages, prefill }) {
   return messages.length > 0 && folded(summary.filter(Boolean).join(""), [...messages.map(messageView), start]);
 }
 
+/** @param {LeftOut} leftOut */
+function trimmedLine(leftOut) {
+  const parts = Object.entries(leftOut).filter(([, count]) => count > 0);
+  const list = new Intl.ListFormat("en").format(parts.map(([part, count]) => `${counted(count, "character")} of the ${part}`));
+  return parts.length > 0 && html("p.muted.trimmed", {}, `This file leaves out ${list}.`);
+}
+
 /**
  * @param {Attempt} attempt
  * @param {number} number
  * @param {boolean} wasPlayed
  */
 function attemptView(attempt, number, wasPlayed) {
-  const { reasoning, reply, refusal, rejection, tool_calls = [], vote } = attempt;
+  const { reasoning, reply, refusal, rejection, tool_calls = [], vote, trimmed } = attempt;
   const ruling = rejection ? badge("failed", `Rejected: ${rejection.kind}`) : wasPlayed && (vote?.decides ?? true) && badge("passed", "Played");
   const title = `Attempt ${number}${vote ? `, vote ${vote.number}` : ""}`;
   return html(
@@ -77,9 +84,10 @@ function attemptView(attempt, number, wasPlayed) {
     {},
     html("header", {}, html("h4", {}, title), ruling, html("small", {}, spending(attempt))),
     promptView(attempt),
-    reasoning && folded(`Reasoning, ${counted(reasoning.length, "character")}`, verbatim(reasoning)),
+    reasoning && folded(`Reasoning, ${trimmed?.reasoning ? "trimmed" : counted(reasoning.length, "character")}`, verbatim(reasoning)),
     reply ? verbatim(reply) : tool_calls.length === 0 && html("p.muted", {}, "The reply has no text."),
     tool_calls.map(callView),
+    trimmed && trimmedLine(trimmed),
     vote && html("p.muted", {}, vote.answer === null ? "No answer could be read." : ["A vote for ", html("bdi", {}, vote.answer)]),
     refusal && html("p.why", {}, `Declined: ${refusal}`),
     rejection && html("p.why", {}, rejection.message),

@@ -4,24 +4,34 @@ import { link } from "./route.js";
 
 /** @typedef {{requests: number, cached: number, input_tokens: ?number, output_tokens: ?number, usd: ?number,
  *   cached_usd?: number}} Usage */
-/** @typedef {{name: string, per_case: boolean, lower_is_better: boolean, bounded: boolean, max: ?number}} Metric */
+/** @typedef {{name: string, per_case: boolean, lower_is_better: boolean, bounded: boolean, max: ?number, meaning?: string}} Metric */
 /**
  * @typedef {{id: string, game: string, settings: Record<string, unknown>, cases: number, match: boolean, metrics: Metric[], notes: string[],
- *   conclusion: ?string, backdrop: any}} Task
+ *   conclusion: ?string, backdrop: any, compared: string[], ranked_by: string[], entrants?: string[], rungs?: {name: string, rating: number}[]}} Task
  */
 
 /**
  * What a run's row and a leaderboard's row have in common.
  * @typedef {{task: string, player: string, name: string, control: boolean, prompt: ?string, score: ?number,
- *   interval: ?number[], metrics: Record<string, number>, episodes: number, faults: number, usage: Usage}} Scored
+ *   interval: ?number[], metrics: Record<string, number>, episodes: number, faults: number, usage: Usage, tags?: Record<string, unknown>}} Scored
  */
-/** @typedef {Scored & {planned: number, stopped: ?string, left_out: ?string, rejections: Record<string, number>, ms: number}} Row */
+/**
+ * @typedef {Scored & {planned: number, stopped: ?string, left_out: ?string, rejections: Record<string, number>, ms: number,
+ *   opponents?: {opponent: string, wins: number, draws: number, losses: number, score: number}[]}} Row
+ */
 
 /**
  * @typedef {{metric: string, detect: number, plays: number, regressed_at: number, held_at: number, points: number[][]}} Evidence
  * @typedef {{task: string, player: string, prompt: ?string, metric: string, passed: boolean}} Check
- * @typedef {Check & {verdict: string, base: ?number, new: ?number, difference: ?number, interval: ?number[],
- *   p_adjusted: ?number, evidence: ?Evidence, reason: ?string, changes: {case: string, base: number, new: number}[]}} Verdict
+ * @typedef {{metric: string, verdict: string, base: ?number, new: ?number, difference: ?number, interval: ?number[], p_adjusted: ?number,
+ *   cases: number, changed: number, evidence: ?Evidence}} Finding
+ * @typedef {Check & Finding & {base_player: ?string, base_prompt: ?string}} Verdict
+ * @typedef {Finding & {base_row: number, row: number, in_summary: boolean, reasons: string[]}} Pair
+ * @typedef {{case: string, base: number, new: number, difference: number, rounds?: {round: number, base: ?number, new: number}[]}} ComparedCase
+ * @typedef {{row: number, base_model: ?string, model: ?string, cases: ComparedCase[]}} ComparedRow
+ * @typedef {{verdicts: ?Gate, reasons: string[][], compared: (?ComparedRow)[], bound_values: (?string)[][], pairs: Pair[],
+ *   case_values: {cases: (?number)[], values: Record<string, (?number)[]>}[],
+ *   overall?: {scores: {player: string, score: number, interval: ?number[]}[], tasks: string[], notes: string[]}}} Findings
  * @typedef {Check & {value: ?number, faults: number, worst_case: ?number, bound: {min?: number, max?: number}}} Expectation
  * @typedef {{passed: boolean, strict: boolean, incomplete: ?string, rows: Verdict[], expect: Expectation[], warnings: string[],
  *   what_changed: {summary: string, diff: ?string}[]}} Gate
@@ -30,7 +40,7 @@ import { link } from "./route.js";
 /**
  * @typedef {{key: string, id: string, suite: string, status: string, started: string, seconds: number, version: string,
  *   seed: string, shard: ?string, imported_from: ?string, models: string[], usage: Usage, episodes: number, planned: number}} Heading
- * @typedef {Heading & {notices: string[], tasks: Task[], rows: Row[], verdicts: ?Gate, reasons: string[][],
+ * @typedef {Heading & Findings & {notices: string[], tasks: Task[], rows: Row[], words: string[],
  *   growing?: {row: number, stopped: ?string, evidence: Evidence[]}[]}} Summary `growing` is a running gate's evidence.
  */
 
@@ -45,7 +55,8 @@ import { link } from "./route.js";
  * @typedef {{text?: string, image?: ?string}} Piece An image is a `data:` address, or null if it cannot be drawn.
  * @typedef {{role: string, pieces: Piece[], tool_calls?: ToolCall[], is_result?: boolean}} Message
  * @typedef {[string, number] | Omit<Message, "pieces"> & {pieces: ({text: number} | {image: ?number})[]}} PackedMessage
- * @typedef {{messages: Message[], earlier_messages?: number, prefill?: string, reply: string, reasoning: ?string, refusal?: string,
+ * @typedef {{prompt: number, reasoning: number, reply: number}} LeftOut The characters that a file trimmed from an attempt.
+ * @typedef {{messages: Message[], trimmed?: LeftOut, earlier_messages?: number, prefill?: string, reply: string, reasoning: ?string, refusal?: string,
  *   finish_reason?: string, tool_calls?: ToolCall[], vote?: {number: number, answer: ?string, decides: boolean},
  *   rejection: ?{kind: string, message: string}, usage: Usage, ms: number}} Attempt
  * @typedef {{by: string, move: ?string, attempts: Attempt[]}} Turn
@@ -55,14 +66,14 @@ import { link } from "./route.js";
  * @typedef {{row: number, case: string, round: number, color: ?string, categories: string[], turns: Turn[], replay: ?Replay,
  *   seats?: [string, Seat][], started?: string,
  *   problem: ?string, result: ?{outcome: string, ending: string, score: number, metrics: Record<string, number>}}} Transcript
- * @typedef {Transcript & {sent: PackedMessage[][]}} Packed
+ * @typedef {Transcript & {sent: PackedMessage[][], trimmed?: LeftOut[]}} Packed
  * @typedef {{texts: string[], transcripts: Packed[]}} Bundle
  */
 
 /**
  * @typedef {Scored & {rank: ?number, run: string, started: string}} Standing
  * @typedef {{tasks: string[], game: string, seed: number, settings: Record<string, unknown>, cases: number,
- *   imported_from: ?string, match: boolean, metrics: Metric[], rows: Standing[], notes: string[]}} Ranking
+ *   imported_from: ?string, match: boolean, metrics: Metric[], ranked_by: string[], rows: Standing[], notes: string[]}} Ranking
  * @typedef {{game: string, rows: {player: string, prompt: string, rating: number, interval: number[], cases: number}[]}} Ratings
  * @typedef {{run: string, started: string, score: number, interval: ?number[]}} Point
  * @typedef {{runs: Heading[], notices: string[], history: Point[][][],
@@ -70,7 +81,7 @@ import { link } from "./route.js";
  */
 
 /**
- * @typedef {Summary & {words: string[], entries: [number, number, number, number, number, string, number, number][],
+ * @typedef {Summary & {entries: [number, number, number, number, number, string, number, number][],
  *   pending?: [number, string, number, number, string][]}} RunView
  * @typedef {{mode: "server", home: string} | {mode: "file", home: string, site: ?Site, runs: {view: RunView, bundle: Bundle}[]}} Start
  */
@@ -155,7 +166,7 @@ function unpackRun({ words, entries: finished, pending = [], ...summary }, bundl
   }
   entries.sort((a, b) => a.row - b.row || a.place - b.place || a.round - b.round);
   const held = bundle && new Map(bundle.transcripts.map((packed) => [nameOf(packed), packed]));
-  return { ...summary, entries, held, texts: bundle?.texts ?? [] };
+  return { ...summary, words, entries, held, texts: bundle?.texts ?? [] };
 }
 
 /** @param {{row: number, case: string, round: number}} episode */
@@ -193,6 +204,7 @@ export async function loadTranscript(run, entry) {
 function unpackTranscript(packed, texts) {
   for (const [index, attempt] of packed.turns.flatMap((turn) => turn.attempts).entries()) {
     attempt.messages = packed.sent[index].map((message) => unpackMessage(message, texts));
+    attempt.trimmed = packed.trimmed?.[index];
   }
   return packed;
 }

@@ -1,59 +1,157 @@
 // A task's cases by prompt or model, and two transcripts side by side.
 
-import { episodeLink, rowsOf, taskOf } from "./data.js";
+import { episodeLink, hasTranscript, rowsOf, taskOf } from "./data.js";
 import { html, icon } from "./dom.js";
-import { brief, counted, NONE, signed, whole } from "./format.js";
+import { counted, NONE, whole } from "./format.js";
+import { metricChange, metricName, metricOf, metricValue, toneOf } from "./metrics.js";
+import { pairVerdicts, summaryPairs } from "./pairs.js";
 import { episodePanel } from "./replay.js";
 import { link, varied } from "./route.js";
 import { emptyState, iconLink, menu, paged, rowName, table, who } from "./widgets.js";
 
-/** @import { EpisodeSummary, Run } from "./data.js" */
+/** @import { EpisodeSummary, Run, Task } from "./data.js" */
 /** @import { Content } from "./dom.js" */
 /** @import { View } from "./main.js" */
 /** @import { Route } from "./route.js" */
 
-/** @typedef {{name: string, place: number, cells: Map<number, EpisodeSummary[]>}} Case Its episodes, by row. */
+/**
+ * @typedef {object} Case
+ * @property {string} name
+ * @property {number} place
+ * @property {Map<number, EpisodeSummary[]>} cells Its episodes, by row.
+ * @property {Map<number, ?number>} values Its value of one metric, by row.
+ */
 
 /**
  * @param {Run} run
  * @param {number[]} rows
+ * @param {string} metric
  */
-function casesOf(run, rows) {
+function casesOf(run, rows, metric) {
   /** @type {Map<string, Case>} */
   const cases = new Map();
   for (const entry of run.entries.filter((it) => rows.includes(it.row))) {
-    const found = cases.get(entry.case) ?? { name: entry.case, place: entry.place, cells: new Map() };
+    const found = cases.get(entry.case) ?? { name: entry.case, place: entry.place, cells: new Map(), values: new Map() };
     if (!found.cells.has(entry.row)) found.cells.set(entry.row, []);
     found.cells.get(entry.row)?.push(entry);
     cases.set(entry.case, found);
+  }
+  for (const row of rows) {
+    const { cases: words, values } = run.case_values[row];
+    words.forEach((word, place) => word !== null && cases.get(run.words[word])?.values.set(row, values[metric][place]));
   }
   return [...cases.values()].sort((a, b) => a.place - b.place);
 }
 
 /**
- * The mean over a case's finished rounds.
- * @param {Case} played
- * @param {number} row
+ * What the address chooses in a task: two rows, a metric, and the order of the cases.
+ * @param {Run} run
+ * @param {Route} route
+ * @param {Task} task
  */
-function caseScore(played, row) {
-  const scores = (played.cells.get(row) ?? []).map((entry) => entry.score).filter((score) => score !== null);
-  return scores.length ? scores.reduce((sum, score) => sum + score) / scores.length : null;
+function experimentOf(run, route, task) {
+  const rows = rowsOf(run, task);
+  /** @type {(name: string, usual: number) => number} */
+  const chosen = (name, usual) => rows.find((row) => String(row) === route.query[name]) ?? usual;
+  const a = chosen("a", summaryPairs(run, task)[0]?.base_row ?? rows[0]);
+  const b = chosen("b", rows.find((row) => row !== a) ?? a);
+  const metric = metricOf(task, task.compared.find((name) => name === route.query.metric) ?? "score");
+  /** @param {Case} played */
+  const difference = ({ values }) => {
+    const [first, second] = [values.get(a), values.get(b)];
+    return typeof first === "number" && typeof second === "number" ? second - first : null;
+  };
+  const { sort = "case", order = "ascending" } = route.query;
+  /** @param {Case} played */
+  const sortKey = (played) => (sort === "case" ? played.place : sort === "difference" ? difference(played) : (played.values.get(Number(sort)) ?? null));
+  const keyed = casesOf(run, rows, metric.name).map((played) => ({ played, key: sortKey(played) }));
+  const sign = order === "ascending" ? 1 : -1;
+  keyed.sort((x, y) => Number(x.key === null) - Number(y.key === null) || sign * ((x.key ?? 0) - (y.key ?? 0)));
+  /** @type {[number, string][]} */
+  const options = rows.map((row) => [row, rowName(run.rows[row])]);
+  const pairMenus = [menu(route, "a", "A", options, { chosen: a }), menu(route, "b", "B", options, { chosen: b })];
+  return { rows, a, b, metric, sort, order, cases: keyed.map(({ played }) => played), difference, pairMenus };
+}
+
+/** @typedef {ReturnType<typeof experimentOf>} Experiment */
+
+/**
+ * A case's rounds, each with its episode in two rows. Those with both transcripts come first, and
+ * among them the one whose scores differ most.
+ * @param {Run} run
+ * @param {Case} played
+ * @param {number[]} pair
+ */
+function pairedRounds(run, { cells }, pair) {
+  const numbers = new Set(pair.flatMap((row) => cells.get(row) ?? []).map((entry) => entry.round));
+  const rounds = [...numbers].map((round) => {
+    const entries = pair.map((row) => cells.get(row)?.find((entry) => entry.round === round));
+    const gap = Math.abs((entries[0]?.score ?? 0) - (entries[1]?.score ?? 0));
+    return { round, entries, gap, isWhole: entries.every((entry) => entry && hasTranscript(run, entry)) };
+  });
+  return rounds.sort((x, y) => Number(y.isWhole) - Number(x.isWhole) || y.gap - x.gap || x.round - y.round);
 }
 
 /**
  * @param {Run} run
  * @param {Route} route
- * @param {number[]} rows
- * @returns {[number[], HTMLElement[]]} The two rows that are compared, and the menus that choose them.
+ * @param {Experiment} experiment
+ * @param {Case[]} shown
  */
-function pairChoice(run, route, rows) {
-  /** @type {(name: string, usual: number) => number} */
-  const chosen = (name, usual) => rows.find((row) => String(row) === route.query[name]) ?? usual;
-  const a = chosen("a", rows[0]);
-  const b = chosen("b", rows.find((row) => row !== a) ?? a);
-  /** @type {[number, string][]} */
-  const options = rows.map((row) => [row, rowName(run.rows[row])]);
-  return [[a, b], [menu(route, "a", "A", options, { chosen: a }), menu(route, "b", "B", options, { chosen: b })]];
+function caseGrid(run, route, { rows, a, b, metric, sort, order, cases, difference }, shown) {
+  const highest = cases.reduce((most, it) => Math.max(most, ...[...it.values.values()].map((value) => value ?? 0)), 1);
+  /** @type {(name: string, heading: Content) => {heading: Content, attributes: {"aria-sort": string | false}}} */
+  const sortable = (name, heading) => {
+    const href = varied(route, { sort: name, order: sort === name && order === "ascending" ? "descending" : "ascending" });
+    const arrow = sort === name && icon(order === "ascending" ? "up" : "down");
+    return { heading: html("a.sorter", { href, id: `sort-${name}` }, heading, arrow), attributes: { "aria-sort": sort === name && order } };
+  };
+  /**
+   * Leads to two transcripts, or else to the row's own, or nowhere if a file has neither.
+   * @type {(played: Case, row: number) => string | undefined}
+   */
+  const target = (played, row) => {
+    const other = row === a ? b : row;
+    if (other !== a && pairedRounds(run, played, [a, other])[0]?.isWhole) {
+      return link("compare", { ...route.query, run: run.key, task: null, page: null, case: played.name, a, b: other });
+    }
+    const own = played.cells.get(row)?.find((entry) => hasTranscript(run, entry));
+    return own && episodeLink(run, own);
+  };
+  /** @type {(played: Case, row: number) => Content} */
+  const cell = (played, row) => {
+    const [value, entries = []] = [played.values.get(row), played.cells.get(row)];
+    const unfinished = entries.find((entry) => entry.score === null);
+    if (typeof value !== "number" && entries.length === 0) return html("span.cell.muted", {}, NONE);
+    const forfeited = entries.some((entry) => entry.state === "forfeit") && html("small", {}, "forfeit");
+    const text = value === undefined && unfinished ? html("small", {}, unfinished.state) : metricValue(metric, value);
+    return html("a.cell", { href: target(played, row), "--heat": (value ?? 0) / highest }, forfeited, text);
+  };
+  /** @param {Case} played */
+  const change = (played) => html(`a.cell.difference.${toneOf(metric, difference(played))}`, { href: target(played, b) }, metricChange(metric, difference(played)));
+  /** @param {number} row */
+  const tag = (row) => a !== b && (row === a || row === b) && html("span.tag", {}, row === a ? "A" : "B");
+  return table(
+    shown,
+    [
+      { ...sortable("case", counted(cases.length, "case")), cell: (played) => played.name },
+      a !== b && { ...sortable("difference", "B − A"), kind: "figure", cell: change },
+      ...rows.map((row) => ({
+        ...sortable(String(row), [tag(row), who(run.rows[row])]),
+        kind: "figure",
+        cell: (/** @type {Case} */ played) => cell(played, row),
+      })),
+    ],
+    "grid",
+  );
+}
+
+/** @param {Experiment} experiment */
+function caseTally({ cases, metric, difference }) {
+  const tones = cases.map(difference).filter((it) => it !== null).map((it) => toneOf(metric, it));
+  const [ahead, behind, level] = ["good", "bad", "muted"].map((tone) => whole(tones.filter((it) => it === tone).length));
+  const tally = `${metricName(metric)}: B is ahead of A on ${ahead}, behind on ${behind} and level on ${level}.`;
+  return html("p.muted", {}, `${tally} A click on a value puts its transcript beside A's.`);
 }
 
 /**
@@ -65,70 +163,19 @@ export function experiments(run, route) {
   const tasks = run.tasks.filter((it) => rowsOf(run, it).length > 0);
   const task = tasks.find((it) => it.id === route.query.task) ?? tasks[0];
   if (!task) return { state: "", draw: () => [emptyState("The run has no rows.")] };
-  const rows = rowsOf(run, task);
-  const [[a, b], pairMenus] = pairChoice(run, route, rows);
-  const cases = casesOf(run, rows);
-  const highest = cases.reduce((most, it) => Math.max(most, ...rows.map((row) => caseScore(it, row) ?? 0)), 1);
-
-  /** @param {Case} played */
-  const difference = (played) => {
-    const [first, second] = [caseScore(played, a), caseScore(played, b)];
-    return first === null || second === null ? null : second - first;
-  };
-  const { sort = "case", order = "ascending" } = route.query;
-  /** @param {Case} played */
-  const sortKey = (played) => (sort === "case" ? played.place : sort === "difference" ? difference(played) : caseScore(played, Number(sort)));
-  const keyed = cases.map((played) => ({ played, key: sortKey(played) }));
-  const sign = order === "ascending" ? 1 : -1;
-  keyed.sort((x, y) => Number(x.key === null) - Number(y.key === null) || sign * ((x.key ?? 0) - (y.key ?? 0)));
-  const [shown, pager] = paged(route, keyed.map(({ played }) => played));
-
-  /** @type {(name: string, heading: Content) => {heading: Content, attributes: {"aria-sort": string | false}}} */
-  const sortable = (name, heading) => {
-    const href = varied(route, { sort: name, order: sort === name && sign > 0 ? "descending" : "ascending" });
-    const arrow = sort === name && icon(sign > 0 ? "up" : "down");
-    return { heading: html("a.sorter", { href, id: `sort-${name}` }, heading, arrow), attributes: { "aria-sort": sort === name && order } };
-  };
-  /** @type {(played: Case, other: number) => string} */
-  const pairLink = (played, other) => link("compare", { run: run.key, case: played.name, a, b: other === a ? b : other });
-  /** @type {(played: Case, row: number) => Content} */
-  const cell = (played, row) => {
-    const [score, entries] = [caseScore(played, row), played.cells.get(row)];
-    if (!entries) return html("span.cell.muted", {}, NONE);
-    const forfeited = entries.some((entry) => entry.state === "forfeit") && html("small", {}, "forfeit");
-    const attributes = { href: a === b ? episodeLink(run, entries[0]) : pairLink(played, row), "--heat": (score ?? 0) / highest };
-    return html("a.cell", attributes, forfeited, score === null ? html("small", {}, entries[0].state) : brief(score));
-  };
-  /** @param {Case} played */
-  const change = (played) => {
-    const value = difference(played);
-    return html(`a.cell.difference.${value ? (value > 0 ? "good" : "bad") : "muted"}`, { href: pairLink(played, b) }, signed(value));
-  };
-  /** @param {number} row */
-  const tag = (row) => a !== b && (row === a || row === b) && html("span.tag", {}, row === a ? "A" : "B");
-  const grid = () =>
-    table(
-      shown,
-      [
-        { ...sortable("case", counted(cases.length, "case")), cell: (played) => played.name },
-        a !== b && { ...sortable("difference", "B − A"), kind: "figure", cell: change },
-        ...rows.map((row) => ({
-          ...sortable(String(row), [tag(row), who(run.rows[row])]),
-          kind: "figure",
-          cell: (/** @type {Case} */ played) => cell(played, row),
-        })),
-      ],
-      "grid",
-    );
-  /** @param {number} wanted */
-  const count = (wanted) => whole(cases.map(difference).filter((it) => it !== null && Math.sign(it) === wanted).length);
-  const tally = `B is ahead of A on ${count(1)}, behind on ${count(-1)} and level on ${count(0)}. A click on a score puts its transcript beside A's.`;
-  const taskMenu = menu(route, "task", "Task", tasks.map(({ id }) => [id, id]), { chosen: task.id, resets: ["a", "b", "sort"] });
+  const experiment = experimentOf(run, route, task);
+  const { rows, a, b, metric, cases, pairMenus } = experiment;
+  const [shown, pager] = paged(route, cases);
+  const taskMenu = menu(route, "task", "Task", tasks.map(({ id }) => [id, id]), { chosen: task.id, resets: ["a", "b", "sort", "metric"] });
+  const metricMenu = menu(route, "metric", "Metric", task.compared.map((name) => [name, metricName(metricOf(task, name))]), { chosen: metric.name });
+  // Cases pair only where every row meets the same opponent.
+  const isPaired = a !== b && !task.rungs?.length;
   return {
     state: JSON.stringify([run.episodes, shown.map((played) => [...played.cells])]),
     draw: () => [
-      html("div.filters", {}, taskMenu, rows.length > 1 && pairMenus),
-      html("section.card", {}, a !== b && html("p.muted", {}, tally), cases.length ? grid() : emptyState("No case is finished."), pager),
+      html("div.filters", {}, taskMenu, rows.length > 1 && pairMenus, task.compared.length > 1 && metricMenu),
+      isPaired && html("section.card", {}, pairVerdicts(run, task, [a, b])),
+      html("section.card", {}, isPaired && caseTally(experiment), cases.length ? caseGrid(run, route, experiment, shown) : emptyState("No case is finished."), pager),
     ],
   };
 }
@@ -140,24 +187,28 @@ export function experiments(run, route) {
  */
 export async function sideBySide(run, route) {
   const task = run.rows[Number(route.query.a)] && taskOf(run, Number(route.query.a));
-  const rows = task ? rowsOf(run, task) : [];
-  const cases = casesOf(run, rows);
-  const place = cases.findIndex((it) => it.name === route.query.case);
-  if (!task || place < 0) return { state: "", draw: () => [emptyState("The run has no such case.")] };
-  const { name, cells } = cases[place];
-  const [pair, pairMenus] = pairChoice(run, route, rows);
-  const rounds = [...new Set([...cells.values()].flat().map((entry) => entry.round))].sort((a, b) => a - b);
-  const round = rounds.find((it) => String(it) === route.query.round) ?? rounds[0];
-  const entries = pair.map((row) => cells.get(row)?.find((entry) => entry.round === round));
+  const experiment = task && experimentOf(run, route, task);
+  const played = experiment?.cases.find((it) => it.name === route.query.case);
+  if (!task || !experiment || !played) return { state: "", draw: () => [emptyState("The run has no such case.")] };
+  const { a, b, pairMenus } = experiment;
+  const [pair, name] = [[a, b], played.name];
+  const paired = pairedRounds(run, played, pair);
+  const { round, entries = [] } = paired.find((it) => String(it.round) === route.query.round) ?? paired[0] ?? {};
+  const rounds = paired.map((it) => it.round).sort((x, y) => x - y);
   const panels = await Promise.all(entries.map((entry) => entry && episodePanel(run, entry)));
   /** @type {(row: number, side: number) => HTMLElement} */
   const half = (row, side) => {
     const heading = html("h3", {}, html("span.tag", {}, "AB"[side]), who(run.rows[row], entries[side] && episodeLink(run, entries[side])));
     return html("section.half", {}, heading, panels[side]?.draw() ?? emptyState("This episode is unfinished."));
   };
-  /** @param {Case | undefined} other */
-  const caseLink = (other) => other && varied(route, { case: other.name, round: null });
-  const actions = [iconLink("previous", "Previous case", caseLink(cases[place - 1])), iconLink("next", "Next case", caseLink(cases[place + 1]))];
+  /** @param {Case[]} others The nearest first. */
+  const caseLink = (others) => {
+    const other = others.find((it) => !run.held || pairedRounds(run, it, pair)[0]?.isWhole);
+    return other && varied(route, { case: other.name, round: null });
+  };
+  const place = experiment.cases.indexOf(played);
+  const [before, after] = [experiment.cases.slice(0, place).reverse(), experiment.cases.slice(place + 1)];
+  const actions = [iconLink("previous", "Previous case", caseLink(before)), iconLink("next", "Next case", caseLink(after))];
   const roundMenu = rounds.length > 1 && menu(route, "round", "Round", rounds.map((it) => [it, `Round ${it}`]), { chosen: round });
   return {
     title: name,

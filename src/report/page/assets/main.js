@@ -5,7 +5,9 @@ import { fill, html, icon } from "./dom.js";
 import { episodeList, episodePage } from "./episodes.js";
 import { exhibit } from "./exhibit.js";
 import { experiments, sideBySide } from "./experiments.js";
-import { moment, whole } from "./format.js";
+import { moment } from "./format.js";
+import { baselineCases } from "./gate.js";
+import { selectionNotice } from "./kept.js";
 import { leaderboard, runList } from "./leaderboard.js";
 import { overview } from "./overview.js";
 import { GAMES } from "./registry.js";
@@ -34,6 +36,7 @@ const IS_EXHIBIT = START.home === "exhibit";
  */
 const RUN_VIEWS = {
   run: ["run", overview],
+  baseline: ["run", baselineCases],
   experiments: ["experiments", experiments],
   compare: ["experiments", sideBySide],
   episodes: ["episodes", episodeList],
@@ -70,17 +73,6 @@ function runHeader(run, tab) {
   );
 }
 
-/** @param {Run} run */
-function selectionNotice({ held, entries }) {
-  if (!held || held.size >= entries.length) return null;
-  return notice(
-    `This file keeps all ${whole(entries.length)} scores and ${whole(held.size)} of the transcripts: models before controls, `,
-    "and in each task the cases with the lowest and highest scores. ",
-    html("code", {}, "evalrun serve"),
-    " shows them all.",
-  );
-}
-
 /**
  * @param {Route} route
  * @returns {Promise<View>}
@@ -105,7 +97,7 @@ async function viewOf(route) {
     title: [view.title, run.suite].filter(Boolean).join(" · "),
     state: run.id + run.status + view.state,
     isLive: START.mode === "server" && (run.status === "running" || (await features).repeats),
-    draw: () => [runHeader(run, tab), ...notices, route.view === tab && selectionNotice(run), ...view.draw()],
+    draw: () => [runHeader(run, tab), ...notices, [tab, "baseline"].includes(route.view) && selectionNotice(run), ...view.draw()],
   };
 }
 

@@ -1,15 +1,20 @@
 // A run at a glance: its totals, its verdicts, and each task's scores.
 
-import { metricsTable, scoreChart } from "./charts.js";
+import { measureOf, metricsTable, scoreChart } from "./charts.js";
 import { episodeLink, loadTranscript, REJECTIONS, rowsOf } from "./data.js";
 import { html } from "./dom.js";
 import { evidenceCard } from "./evidence.js";
-import { brief, counted, dollars, duration, fixed, NONE, range, settingsLine, signed, tokens, whole, worded } from "./format.js";
+import { counted, dollars, duration, NONE, settingsLine, tokens, whole, worded } from "./format.js";
+import { gateCard } from "./gate.js";
+import { opponentsFigure } from "./opponents.js";
+import { overallCard } from "./overall.js";
+import { summaryVerdicts } from "./pairs.js";
 import { stageOf } from "./replay.js";
 import { link } from "./route.js";
+import { tagPlots } from "./tags.js";
 import { badge, card, folded, notice, rowName, table, tile, who } from "./widgets.js";
 
-/** @import { Check, EpisodeSummary, Expectation, Gate, Row, Run, Task, Transcript, Verdict } from "./data.js" */
+/** @import { EpisodeSummary, Row, Run, Task, Transcript } from "./data.js" */
 /** @import { View } from "./main.js" */
 
 const MAX_LIVE_BOARDS = 8;
@@ -28,86 +33,6 @@ function totals({ usage, episodes, planned, rows, seconds, status }) {
     tile("Tokens", isCounted ? tokens(input + output) : NONE, isCounted ? `${tokens(input)} in, ${tokens(output)} out` : "not reported"),
     tile("Cost", dollars(usd), usd === null && "not reported"),
     tile("Time", seconds > 0 && status !== "running" ? duration(seconds) : NONE),
-  );
-}
-
-/**
- * @param {Check} check
- * @param {Row} row
- */
-function concerns(check, row) {
-  return check.task === row.task && check.player === row.player && check.prompt === row.prompt;
-}
-
-/** @param {Gate} gate */
-function whatChanged({ what_changed: changes }) {
-  /** @param {string} line */
-  const diffLine = (line) => html(`span.${{ "+": "added", "-": "removed" }[line.charAt(0)] ?? ""}`, {}, `${line}\n`);
-  const items = changes.map(({ summary, diff }) => html("li", {}, summary, diff && html("pre.diff", {}, diff.split("\n").map(diffLine))));
-  return items.length > 0 && folded("What changed since the baseline", html("ul.changes", {}, items), true);
-}
-
-/**
- * @param {Run} run
- * @param {Gate} gate
- */
-function gateCard(run, gate) {
-  /** @param {Verdict} verdict */
-  const reasons = (verdict) => run.reasons[gate.rows.indexOf(verdict)];
-  /** @param {Verdict} verdict */
-  const evidence = (verdict) => {
-    const row = run.rows.findIndex((it) => concerns(verdict, it));
-    const changes = verdict.changes.slice(0, 3).map((change) => {
-      const entry = run.entries.find((it) => it.row === row && it.case === change.case);
-      return html("span.change", {}, html("a", { href: entry && episodeLink(run, entry) }, change.case), ` ${brief(change.base)} → ${brief(change.new)}`);
-    });
-    return [changes.length > 0 && html("small", {}, changes), ...reasons(verdict).map((reason) => html("small.reason", {}, reason))];
-  };
-  /** @param {Check} check */
-  const name = (check) => html("span.who", {}, check.player, html("small", {}, `${check.task} · ${check.prompt ?? "control"}`));
-  /** @param {Expectation} expectation */
-  const bounds = ({ bound }) => [bound.min !== undefined && `at least ${bound.min}`, bound.max !== undefined && `at most ${bound.max}`];
-  // A control that repeats itself is no news.
-  const news = gate.rows.filter((it) => it.prompt !== null || it.verdict !== "same" || reasons(it).length > 0);
-  news.sort((a, b) => Number(a.passed) - Number(b.passed));
-  const isEmpty = gate.rows.length + gate.expect.length === 0;
-  const state = gate.incomplete ? "incomplete" : !gate.passed ? "failed" : isEmpty ? "no verdict" : "passed";
-  return card(
-    [gate.rows.length > 0 ? "Against the baseline" : "Checks", badge(state)],
-    gate.incomplete ? `Provisional: ${gate.incomplete}.` : gate.rows.length > 0 && `Paired, case by case${gate.strict ? ", under --strict" : ""}.`,
-    gate.warnings.map((warning) => notice(warning)),
-    news.length > 0 &&
-      table(news, [
-        { heading: "Row", cell: name },
-        { heading: "Verdict", cell: (it) => badge(it.verdict) },
-        { heading: "Metric", cell: (it) => worded(it.metric) },
-        { heading: "Before → now", kind: "figure", cell: (it) => `${brief(it.base)} → ${brief(it.new)}` },
-        {
-          heading: "Difference",
-          kind: "figure",
-          cell: (it) => {
-            const decimals = Math.max(it.base ?? 0, it.new ?? 0) <= 1 ? 2 : 1;
-            const interval = it.interval && range(it.interval, (end) => signed(end, decimals));
-            return [html("strong", {}, signed(it.difference, decimals)), html("small", {}, interval)];
-          },
-        },
-        { heading: "Adjusted p", kind: "figure", cell: ({ p_adjusted: p }) => (p !== null && p < 0.001 ? "< 0.001" : fixed(p, 3)) },
-        { heading: "Changed most", cell: evidence },
-      ]),
-    gate.expect.length > 0 &&
-      table(gate.expect, [
-        { heading: "Row", cell: name },
-        { heading: "Bound", cell: (it) => badge(it.passed ? "passed" : "failed") },
-        { heading: "Metric", cell: (it) => worded(it.metric) },
-        { heading: "Value", kind: "figure", cell: (it) => brief(it.value) },
-        gate.expect.some((it) => it.faults > 0) && {
-          heading: "At worst",
-          kind: "figure",
-          cell: (it) => it.faults > 0 && [brief(it.worst_case), html("small", {}, `${counted(it.faults, "episode")} left out`)],
-        },
-        { heading: "Expected", cell: (it) => bounds(it).filter(Boolean).join(", ") },
-      ]),
-    whatChanged(gate),
   );
 }
 
@@ -150,13 +75,18 @@ function taskCard(run, task) {
     return [who(row, link("episodes", { run: run.key, row: run.rows.indexOf(row) })), stop || (left > 0 && lack)];
   };
   const cases = html("a.aside", { href: link("experiments", { run: run.key, task: task.id }) }, `${counted(task.cases, "case")} →`);
+  const measure = measureOf(rows, task);
+  const isLadder = Boolean(task.rungs?.length);
   return (
     rows.length > 0 &&
     card(
-      [task.id, task.id !== task.game && badge(task.game), cases],
+      [task.id, task.id !== task.game && badge(task.game), isLadder && badge("not_gated"), cases],
       settingsLine(task.settings),
       scoreChart(rows, task, name),
       rows.map((row) => row.left_out && notice(`${rowName(row)}: ${row.left_out}.`)),
+      opponentsFigure(task, rows),
+      tagPlots(measure.rows, measure.name, measure.ticks),
+      summaryVerdicts(run, task),
       task.conclusion && html("p", {}, task.conclusion),
       task.notes.map((note) => html("p.muted", {}, note)),
       models.length > 0 && folded("Rejections, tokens, cost and time", repliesTable(run, models), models.length <= 4),
@@ -193,6 +123,7 @@ export async function overview(run) {
     state: JSON.stringify([run.episodes, run.growing, shown, transcripts.map((it) => it?.turns.length)]),
     draw: () => [
       totals(run),
+      run.overall && overallCard(run.overall.scores, run.overall, run.models),
       playing.length > 0 && card("Now playing", `${whole(playing.length)} being played, ${whole(Math.max(0, waiting))} waiting`, boards()),
       run.verdicts && gateCard(run, run.verdicts),
       evidenceCard(run),

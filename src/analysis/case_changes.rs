@@ -1,0 +1,60 @@
+//! The cases behind a verdict against a baseline, each before and after.
+
+use super::comparison::shared_repeats;
+use super::faults::Side;
+use super::paired::{self, Change};
+use crate::results::{BaselineRow, CaseResult, Metric, Row, TaskRecord};
+
+pub struct CaseChange {
+    pub values: Change,
+    /// Zero when the case did not change.
+    pub difference: f64,
+    /// The baseline's value in each of the case's rounds, if its record tells them apart.
+    pub base_rounds: Option<Vec<f64>>,
+}
+
+/// Every case that a verdict on `metric` rests on. The changed ones come first, in the order of the
+/// verdict's own `changes`, which needs its `difference`.
+pub fn case_changes(
+    task: &TaskRecord,
+    metric: &Metric,
+    (base, row): (&BaselineRow, &Row),
+    difference: f64,
+) -> Vec<CaseChange> {
+    let sides = [Side::of_baseline(base), Side::of_row(row, task)];
+    let repeated = row.control.then(|| shared_repeats(task, sides));
+    let pairs = match &repeated {
+        Some([base, new]) => paired::shared(task, base, new),
+        None => paired::shared(task, &base.cases, &row.cases),
+    };
+    let change = |pair: paired::Pair<'_>| {
+        let (values, difference) = paired::change_in(pair, &metric.name)?;
+        Some(CaseChange {
+            base_rounds: rounds_of(task, metric, pair.0, pair.1.rounds),
+            values,
+            difference,
+        })
+    };
+    let mut cases: Vec<CaseChange> = pairs.into_iter().filter_map(change).collect();
+    let along = |case: &CaseChange| match case.difference {
+        0.0 => f64::NEG_INFINITY,
+        moved => moved * difference.signum(),
+    };
+    cases.sort_by(|a, b| along(b).total_cmp(&along(a)));
+    cases
+}
+
+/// A match keeps only the mean of both colours, which tells them apart only at an end of the range.
+fn rounds_of(
+    task: &TaskRecord,
+    metric: &Metric,
+    base: &CaseResult,
+    rounds: u32,
+) -> Option<Vec<f64>> {
+    let mean = base.value(&metric.name)?;
+    if base.rounds == 1 || mean == 0.0 || Some(mean) == metric.max {
+        return Some(vec![mean; rounds as usize]);
+    }
+    let has_rounds = !task.is_match() && base.plays.contains_key("score");
+    (has_rounds.then(|| base.values(task, metric))).filter(|values| values.len() == rounds as usize)
+}

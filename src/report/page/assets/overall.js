@@ -1,0 +1,36 @@
+// One score for each model, over all tasks.
+
+import { scoreColumns, ticksBetween } from "./charts.js";
+import { html } from "./dom.js";
+import { tagPlots } from "./tags.js";
+import { card, table } from "./widgets.js";
+
+/** @import { Content } from "./dom.js" */
+/** @import { Tagged } from "./tags.js" */
+
+/** @typedef {Tagged & {label?: string, rank?: number}} OverallScore */
+
+/**
+ * Nothing is drawn when there are neither scores nor notes.
+ * @param {OverallScore[]} scores The best first.
+ * @param {{tasks: string[], notes: string[], title?: string}} basis
+ * @param {string[]} [players] Their order in the suite, which a plot against a tag follows.
+ */
+export function overallCard(scores, { tasks, notes, title }, players = []) {
+  const remarks = notes.map((note) => html("p.muted", {}, note));
+  /** @type {Content} */
+  const heading = ["Overall", title && html("span.aside.muted", {}, title)];
+  if (scores.length === 0) return notes.length > 0 && card(heading, null, remarks);
+  const values = scores.map((it) => it.score ?? 0);
+  const ticks = ticksBetween(Math.min(0, ...values), Math.max(100, ...values), 6);
+  /** @param {OverallScore} row */
+  const name = (row) => html("span.ranked", {}, row.rank && html("span.rank", {}, row.rank), html("span.who", {}, row.label ?? row.player));
+  const inSuiteOrder = scores.toSorted((a, b) => players.indexOf(a.player) - players.indexOf(b.player));
+  return card(
+    heading,
+    `The mean over ${tasks.join(", ")}, on a scale where random is 0 and engine is 100.`,
+    table(scores, [{ heading: "Model", cell: name }, ...scoreColumns("Overall", ticks, [0, 100])], "scores.overall"),
+    tagPlots(inSuiteOrder, "Overall", ticks),
+    remarks,
+  );
+}

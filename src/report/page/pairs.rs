@@ -1,0 +1,62 @@
+//! The verdicts between the rows of one run, as its summary and `evalrun compare RUN` give them.
+
+use serde::Serialize;
+
+use crate::analysis::{self, Finding, RowVerdict};
+use crate::report::summary::paired_with;
+use crate::report::verdicts::reasons;
+use crate::results::{Row, Run};
+
+/// One metric of two rows, which are named by their places.
+#[derive(Serialize)]
+pub struct PairView {
+    pub base_row: usize,
+    pub row: usize,
+    /// Whether the summary has it. Otherwise it is corrected for all pairs of its task.
+    pub in_summary: bool,
+    #[serde(flatten)]
+    pub finding: Finding,
+    reasons: Vec<String>,
+}
+
+pub fn pairs(run: &Run) -> Vec<PairView> {
+    let mut found = Vec::new();
+    for task in &run.suite.tasks {
+        let rows: Vec<&Row> = run.rows.iter().filter(|row| row.task == task.id).collect();
+        let models: Vec<&Row> = rows.iter().copied().filter(|row| !row.control).collect();
+        let base = paired_with(run, &rows);
+        if let Some(base) = base {
+            for (row, findings) in analysis::differences_from(task, base, &models) {
+                found.extend(views(run, [base, row], findings, true));
+            }
+        }
+        for (pair, findings) in analysis::all_pairs(run, task) {
+            if !base.is_some_and(|base| pair.iter().any(|row| std::ptr::eq(*row, base))) {
+                found.extend(views(run, pair, findings, false));
+            }
+        }
+    }
+    found
+}
+
+fn views(run: &Run, pair: [&Row; 2], findings: Vec<Finding>, in_summary: bool) -> Vec<PairView> {
+    let place = |row: &Row| run.rows.iter().position(|it| std::ptr::eq(it, row));
+    let [Some(base_row), Some(row)] = pair.map(place) else {
+        return Vec::new();
+    };
+    let view = |finding| {
+        let verdict = RowVerdict {
+            task: pair[1].task.clone(),
+            finding,
+            ..RowVerdict::default()
+        };
+        PairView {
+            base_row,
+            row,
+            in_summary,
+            reasons: reasons(&verdict, run),
+            finding: verdict.finding,
+        }
+    };
+    findings.into_iter().map(view).collect()
+}
