@@ -12,7 +12,7 @@ let browser;
 
 const open = (address, look, options) => watched(browser, project.url("run/report.html") + address, look, options);
 const episode = (task) => {
-  const episodes = fs.readFileSync(project.path("run/episodes.jsonl"), "utf8").trim().split("\n").map(JSON.parse);
+  const episodes = project.episodes("run");
   const found = episodes.find((it) => it.task === task && it.player === "feeble" && it.case_index === 0 && it.round === 1);
   const { rows } = JSON.parse(fs.readFileSync(project.path("run/run.json")));
   const row = rows.findIndex((it) => it.task === task && it.player === "feeble");

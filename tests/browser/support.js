@@ -1,4 +1,4 @@
-// A scratch project with a scripted model on loopback, the binary, and a watched page in Chromium.
+// A scratch project with a scripted model on loopback, the binary, and a watched page in a browser.
 
 import assert from "node:assert/strict";
 import { spawn } from "node:child_process";
@@ -42,12 +42,16 @@ export class Project {
     fs.writeFileSync(this.path(relative), typeof content === "string" ? content : JSON.stringify(content));
   }
 
+  episodes(run) {
+    return fs.readFileSync(this.path(`${run}/episodes.jsonl`), "utf8").trim().split("\n").map(JSON.parse);
+  }
+
   /** Adds a model whose replies come from `answer`: a text, or a whole message. */
-  async model(name, answer = feeble) {
+  async model(name, answer = feeble, id = "scripted") {
     const endpoint = http.createServer(async (request, response) => {
-      const { messages } = await json(request);
+      const body = await json(request);
       this.requests += 1;
-      const said = await answer(messages);
+      const said = await answer(body.messages, body);
       const message = { role: "assistant", ...(typeof said === "string" ? { content: said } : said) };
       const usage = { prompt_tokens: 400, completion_tokens: 100 };
       response.setHeader("content-type", "application/json");
@@ -56,7 +60,7 @@ export class Project {
     await once(endpoint.listen(0, "127.0.0.1"), "listening");
     this.#endpoints.push(endpoint);
     const address = `http://127.0.0.1:${endpoint.address().port}/v1`;
-    this.write(`models/${name}.toml`, `model = "scripted"\nbase_url = "${address}"\nprice = { input = 1, output = 10 }\n`);
+    this.write(`models/${name}.toml`, `model = "${id}"\nbase_url = "${address}"\nprice = { input = 1, output = 10 }\n`);
   }
 
   /** Starts the binary with no variable but PATH, so that it can reach nobody's keys. */
@@ -94,11 +98,16 @@ export class Project {
   }
 }
 
-export function launch() {
-  const names = ["chromium", "chromium-browser", "google-chrome"];
+/** The program that `variable` names, or else the first of `names` on PATH. */
+export function program(variable, names) {
   const places = process.env.PATH.split(path.delimiter).flatMap((folder) => names.map((name) => path.join(folder, name)));
-  const executablePath = process.env.CHROMIUM ?? places.find((place) => fs.existsSync(place));
-  assert.ok(executablePath, "these tests need Chromium on PATH, or named by CHROMIUM");
+  const found = process.env[variable] ?? places.find((place) => fs.existsSync(place));
+  assert.ok(found, `these tests need ${names[0]} on PATH, or named by ${variable}`);
+  return found;
+}
+
+export function launch() {
+  const executablePath = program("CHROMIUM", ["chromium", "chromium-browser", "google-chrome"]);
   const quiet = ["gpu", "quic", "background-networking", "component-update", "sync"].map((name) => `--disable-${name}`);
   return chromium.launch({ executablePath, args: [...quiet, "--no-first-run"] });
 }
@@ -124,4 +133,10 @@ export async function watched(browser, address, look, options = {}) {
 /** Waits until an element that fits `selector` holds `text`. */
 export function sees(page, selector, text) {
   return page.locator(selector, { hasText: text }).first().waitFor();
+}
+
+/** The texts of the elements that fit `selector` and reach past the edge of the screen, or are hidden. */
+export function offScreen(page, selector) {
+  const isOff = (elements) => elements.filter((it) => !it.checkVisibility() || it.getBoundingClientRect().right > innerWidth).map((it) => it.textContent);
+  return page.locator(selector).evaluateAll(isOff);
 }

@@ -35,6 +35,7 @@ mod other_apis;
 mod outside;
 mod outside_adapters;
 mod pacing;
+mod page_verdicts;
 mod prompt_kinds;
 mod prompt_parts;
 mod prompts;

@@ -1,0 +1,122 @@
+//! What the page holds of a verdict: its cases, their rounds, and their transcripts.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
+
+use serde_json::{Value, json};
+
+use crate::gate_lab::{Lab, page_data};
+use crate::support::{Endpoint, Project};
+
+fn embedded(project: &Project, run: &str) -> Value {
+    page_data(&project.read(&format!("{run}/report.html")))["runs"][0].take()
+}
+
+fn items(list: &Value) -> &[Value] {
+    list.as_array().unwrap()
+}
+
+#[test]
+fn the_page_has_every_case_of_a_verdict_in_the_verdicts_order() {
+    let lab = Lab::accepted("", "");
+    lab.skill(4, 0);
+    lab.run("lab.yaml --out new").exits(1);
+    let view = &embedded(&lab.project, "new")["view"];
+    let (verdict, cases) = (&view["verdicts"]["rows"][0], &view["compared"][0]["cases"]);
+    let changed = items(cases).iter().take_while(|it| it["difference"] != 0.0);
+    assert_eq!((items(cases).len(), changed.count()), (60, 30));
+    assert_eq!(verdict["changed"], 30);
+    for (cited, case) in items(&verdict["changes"]).iter().zip(items(cases)) {
+        assert_eq!(cited["case"], case["case"]);
+    }
+}
+
+#[test]
+fn a_changed_case_names_the_round_in_which_the_gated_metric_changed() {
+    let requests = Arc::new(AtomicUsize::new(0));
+    // The second run differs from the first only in its third reply, which scores 0 as before.
+    let endpoint = Endpoint::replying(move |_| {
+        let replies = ["a2a4", "a2a3", "a2a3", "a2a4", "a2a3", "h8h1"];
+        format!("Move: {}", replies[requests.fetch_add(1, SeqCst)])
+    });
+    let project = Project::new();
+    project
+        .model("m", &endpoint.url(), "concurrency = 1")
+        .write("one.epd", "k7/8/8/8/8/8/P7/7K w - - bm a4;")
+        .write(
+            "s.yaml",
+            "models: [m]\ncontrols: []\nattempts: 1\ngate: {metrics: [legal_rate]}\n\
+             tasks: [{game: chess, positions: {file: one.epd}, repeats: 3}]",
+        );
+    project.run("s.yaml --out base").exits(0);
+    project.run("s.yaml --out new --baseline base").exits(0);
+    let view = &embedded(&project, "new")["view"];
+    assert_eq!(
+        view["compared"][0]["cases"][0]["rounds"],
+        json!([{"round": 3, "base": 1.0, "new": 0.0}])
+    );
+}
+
+#[test]
+fn the_page_has_the_terminals_verdict_on_each_pair() {
+    let lab = Lab::new(
+        "models: [m, n]\ngate: {metrics: [score, legal_rate]}",
+        "prompts: [chess/plain, chess/careless]",
+    );
+    lab.run("lab.yaml --out run").exits(0);
+    let view = &embedded(&lab.project, "run")["view"];
+    let [every, first] = ["", "--reference 'm plain'"]
+        .map(|flags| lab.run(&format!("compare run --json {flags}")).json());
+    assert_eq!(items(&view["pairs"]).len(), items(&every["rows"]).len());
+    for pair in items(&view["pairs"]) {
+        let [base, new] =
+            ["base_row", "row"].map(|it| &view["rows"][pair[it].as_u64().unwrap() as usize]);
+        let wanted = json!([
+            base["player"],
+            base["prompt"],
+            new["player"],
+            new["prompt"],
+            pair["metric"]
+        ]);
+        let told = if pair["in_summary"] == true {
+            &first
+        } else {
+            &every
+        };
+        let row = items(&told["rows"]).iter().find(|it| {
+            json!([
+                it["base_player"],
+                it["base_prompt"],
+                it["player"],
+                it["prompt"],
+                it["metric"]
+            ]) == wanted
+        });
+        for key in ["verdict", "difference", "interval", "p_adjusted"] {
+            assert_eq!(pair[key], row.unwrap()[key], "{wanted}");
+        }
+    }
+}
+
+#[test]
+fn the_cases_that_a_verdict_cites_are_kept_past_the_count_of_transcripts() {
+    let asked = Arc::new(AtomicUsize::new(0));
+    // The second run draws another board in every trial.
+    let endpoint = Endpoint::replying(move |_| match asked.fetch_add(1, SeqCst) {
+        ..520 => "Answer: 1100/1100/0000/0000".to_owned(),
+        _ => "Answer: 1110/0000/0000/0000".to_owned(),
+    });
+    let project = Project::new();
+    project.model("m", &endpoint.url(), "").write(
+        "s.yaml",
+        "models: [m]\ncontrols: [random]\ntasks: [{game: life, rows: 4, cols: 4, rounds: 520}]",
+    );
+    project.run("s.yaml --out base").exits(0);
+    project.run("s.yaml --out new --baseline base");
+    let run = embedded(&project, "new");
+    let rows = items(&run["view"]["verdicts"]["rows"]);
+    assert!(rows.iter().any(|row| row["changed"] == 520));
+    let transcripts = items(&run["bundle"]["transcripts"]);
+    assert_eq!(transcripts.len(), 520);
+    assert!(transcripts.iter().all(|it| !items(&it["sent"]).is_empty()));
+}
