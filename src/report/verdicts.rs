@@ -231,12 +231,12 @@ pub fn expectation(bound: &Expectation) -> String {
 /// A value to four decimals, or to as many more as it takes to show that it breaks its bound.
 pub fn bound_value(expectation: &Expectation, value: f64) -> String {
     let keeps = |value: f64| expectation.bound.admits(value);
-    let rounded = (4..=12).map(|decimals| {
+    let mut rounded = (4..=12).map(|decimals| {
         let scale = 10f64.powi(decimals);
         (value * scale).round() / scale
     });
-    let mut truthful = rounded.filter(|rounded| keeps(*rounded) == keeps(value));
-    truthful.next().unwrap_or(value).to_string()
+    let truthful = rounded.find(|rounded| keeps(*rounded) == keeps(value));
+    truthful.unwrap_or(value).to_string()
 }
 
 /// What limits a verdict.

@@ -76,8 +76,7 @@ impl Trimmer {
                 Role::Assistant => limit,
                 Role::System | Role::User => limit.max(LEAST_PROMPT),
             };
-            let is_new = self.limits.reply == 0
-                && message.content.len() > limit
+            let is_new = size_in_page(&message.content) > limit
                 && self.messages.insert(Digest::of([&message.content]));
             let mut repeated = Vec::new();
             let cuts = if is_new {
@@ -129,7 +128,7 @@ fn widest(cuts: &[[usize; 2]], room: usize) -> usize {
     if growth(cuts, usize::MAX) <= room {
         return usize::MAX;
     }
-    let (mut fits, mut too_wide) = (0, cuts.iter().map(|cut| cut[1]).max().unwrap_or(0));
+    let (mut fits, mut too_wide) = (0usize, cuts.iter().map(|cut| cut[1]).max().unwrap_or(0));
     while too_wide - fits > 1 {
         let middle = fits.midpoint(too_wide);
         match growth(cuts, middle) <= room {

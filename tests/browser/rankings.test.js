@@ -1,0 +1,70 @@
+// The overall score, plots against a tag, round robins and ladders.
+
+import assert from "node:assert/strict";
+import fs from "node:fs";
+import { after, afterEach, before, beforeEach, test } from "node:test";
+
+import { byPosition, positionsTask, RIGHT, WRONG } from "./positions.js";
+import { launch, offScreen, Project, sees, watched } from "./support.js";
+
+let browser, project;
+
+before(async () => (browser = await launch()));
+after(() => browser?.close());
+beforeEach(() => (project = new Project()));
+afterEach(() => project.close());
+
+/** Plays a suite, and gives `look` its page on a phone, and its run.json. */
+async function played(suite, look) {
+  project.write("suite.yaml", suite);
+  await project.run("suite.yaml", "--out", "run");
+  const run = JSON.parse(fs.readFileSync(project.path("run/run.json")));
+  await watched(browser, project.url("run/report.html"), (page) => look(page, run), { viewport: { width: 360, height: 700 } });
+}
+
+const written = (value, decimals = 1) => value.toFixed(decimals).replace("-", "−");
+
+test("overall leads the page, and is plotted against each tag of a matrix", async () => {
+  await project.model("server", byPosition((index, _, { step, effort }) => (index < step / 100 + (effort === "high" ? 3 : 0) ? RIGHT : WRONG)));
+  const matrix = { step: [800, 100, 200], effort: ["low", "high"] };
+  const model = { id: "ckpt-{{ step }}-{{ effort }}", extends: "server", extra_body: { step: "{{ step }}", effort: "{{ effort }}" }, matrix };
+  const tasks = [positionsTask(project, 12), positionsTask(project, 10, { id: "fewer" })];
+  await played({ models: [model], controls: ["random", "engine"], tasks }, async (page, { overall }) => {
+    await sees(page, ".card:first-of-type h2", "Overall");
+    const figures = overall.map(({ player, score, interval }) => `${player}${written(score)}${interval.map((end) => written(end)).join(" to ")}`);
+    assert.deepEqual(await page.locator(".overall tbody tr").allTextContents(), figures);
+    assert.deepEqual(await offScreen(page, ".overall .score"), []);
+
+    const plot = page.locator("figure", { hasText: "Overall against step" });
+    assert.deepEqual((await plot.locator(".legend > span").allTextContents()).sort(), ["effort high", "effort low"]);
+    const lines = await plot.locator(".curve").evaluateAll((all) => all.map((line) => [...line.points].map(({ x, y }) => [x, y])));
+    assert.equal(lines.length, 2);
+    for (const [first, second, third] of lines) {
+      assert.ok(Math.abs((third[0] - first[0]) / (second[0] - first[0]) - 7) < 0.01, "steps stand at their distances");
+      assert.ok(first[1] > second[1] && second[1] > third[1], "the score rises");
+    }
+    await sees(page, "figure", /Score against effort.*low.*high/);
+  });
+});
+
+test("a round robin has a cross table, and counts each game once", async () => {
+  await Promise.all([project.model("first"), project.model("second"), project.model("mute", () => "No idea.")]);
+  const task = { game: "gomoku", opponent: "round-robin", rounds: 2, max_moves: 8 };
+  await played({ models: ["first", "second", "mute"], attempts: 1, tasks: [task] }, async (page) => {
+    await sees(page, "figcaption", "Cross table");
+    const cells = await page.locator(".cross tbody tr").evaluateAll((rows) => rows.map((row) => [...row.querySelectorAll("td")].map((it) => it.textContent)));
+    assert.deepEqual(cells, [["–", "50.00–2–0", "100.02–0–0"], ["50.00–2–0", "–", "100.02–0–0"], ["0.00–0–2", "0.00–0–2", "–"]]);
+    await sees(page, ".tile", new RegExp(`^Episodes${project.episodes("run").length}all`));
+  });
+});
+
+test("a ladder shows the rating with its interval, and says that it is not gated", async () => {
+  await Promise.all([project.model("one"), project.model("other")]);
+  await played({ models: ["one", "other"], controls: [], tasks: [{ game: "gomoku", opponent: "ladder", rounds: 4, max_moves: 20 }] }, async (page, { rows }) => {
+    await sees(page, "h2", "Not gated");
+    const figures = rows.map(({ metrics: it }) => `${written(it.rating, 0)}${written(it.rating_low, 0)} to ${written(it.rating_high, 0)}`);
+    assert.deepEqual(await page.locator(".scores td.score").allTextContents(), figures);
+    await sees(page, "figure", /Against each rung.*rated/);
+    assert.equal(await page.locator(".pairs").count(), 0);
+  });
+});
