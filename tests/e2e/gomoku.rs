@@ -274,7 +274,7 @@ fn a_level_plays_the_same_through_the_piskvork_protocol() {
     };
     let brain = format!(
         "'{}' gomoku brain --ai-level hard",
-        env!("CARGO_BIN_EXE_evalrun")
+        crate::support::binary()
     );
     assert_eq!(
         games(&json!({"piskvork": brain, "nodes": 1000}).to_string()),

@@ -118,7 +118,7 @@ fn on_slurm_four_shards_with_one_killed_equal_one_process() {
         let mut command = Command::new(&words[0]);
         command.args(&words[1..]).current_dir(project.path(""));
         command
-            .env("EVALRUN", env!("CARGO_BIN_EXE_evalrun"))
+            .env("EVALRUN", crate::support::binary())
             .output()
             .unwrap()
             .into()

@@ -6,4 +6,4 @@ mod project;
 pub mod scripts;
 
 pub use endpoint::{Endpoint, INPUT_TOKENS, OUTPUT_TOKENS, Received, Response};
-pub use project::{Project, Ran, reference_data, repository};
+pub use project::{Project, Ran, binary, reference_data, repository};

@@ -68,7 +68,7 @@ impl Project {
     /// The binary with these arguments, split as a shell would. It gets no variable but `PATH`,
     /// so that no test can reach a key or a cache of the person who runs it.
     pub fn command(&self, arguments: &str) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_evalrun"));
+        let mut command = Command::new(binary());
         command
             .args(shlex::split(arguments).unwrap())
             .current_dir(self.folder.path())
@@ -123,6 +123,11 @@ impl Ran {
     pub fn json(&self) -> Value {
         serde_json::from_str(&self.stdout).unwrap_or_else(|e| panic!("{e}:\n{}", self.all()))
     }
+}
+
+/// The binary under test: Cargo's own, unless `EVALRUN_TEST_BINARY` names an optimised one.
+pub fn binary() -> String {
+    std::env::var("EVALRUN_TEST_BINARY").unwrap_or(env!("CARGO_BIN_EXE_evalrun").to_owned())
 }
 
 /// A file of the repository.
