@@ -69,7 +69,7 @@ fn is_trial_of(run: &Run, whole: &Run) -> bool {
 /// Makes the folder if need be, and returns its file of episodes, whose lock is the folder's.
 pub fn claim(folder: &Path) -> Result<Log, InputError> {
     std::fs::create_dir_all(folder).map_err(|error| files::cannot_write(folder, &error))?;
-    let episodes = Log::open(&folder.join(EPISODES_FILE))?;
+    let mut episodes = Log::open(&folder.join(EPISODES_FILE))?;
     if !episodes.claim() {
         return Err(InputError::new("another evalrun is using this folder")
             .help("wait for it to end, or choose another --out")

@@ -12,6 +12,8 @@ use crate::base::{InputError, files, locked};
 pub struct Log {
     path: PathBuf,
     file: Arc<File>,
+    /// What [`Self::claim`] locked in place of `file`.
+    lock_file: Option<File>,
     /// The end of the last whole line.
     length: Mutex<u64>,
     /// How much is known to be on disk. The task that holds the lock syncs for the waiting ones too.
@@ -21,16 +23,12 @@ pub struct Log {
 impl Log {
     /// Opens or makes the file, and changes nothing in it.
     pub fn open(path: &Path) -> Result<Self, InputError> {
-        let file = File::options()
-            .read(true)
-            .append(true)
-            .create(true)
-            .open(path);
-        let file = file.map_err(|error| files::cannot_write(path, &error))?;
+        let file = open_to_append(path).map_err(|error| files::cannot_write(path, &error))?;
         let length = file.metadata().map_or(0, |metadata| metadata.len());
         Ok(Self {
             path: path.to_owned(),
             file: Arc::new(file),
+            lock_file: None,
             length: Mutex::new(length),
             synced: tokio::sync::Mutex::new(0),
         })
@@ -61,9 +59,14 @@ impl Log {
 
     /// Takes the file for this process, until the log is dropped or the process dies.
     /// False if another process has it.
-    pub fn claim(&self) -> bool {
+    pub fn claim(&mut self) -> bool {
+        // On Windows a lock keeps readers out too, even those of this process.
+        if cfg!(windows) {
+            self.lock_file = open_to_append(&self.path.with_extension("lock")).ok();
+        }
+        let file = self.lock_file.as_ref().unwrap_or(&self.file);
         // A file system without locks gives another error, and must not prevent a run.
-        !matches!(self.file.try_lock(), Err(std::fs::TryLockError::WouldBlock))
+        !matches!(file.try_lock(), Err(std::fs::TryLockError::WouldBlock))
     }
 
     /// Drops a torn last line: all that follows the first `length` bytes, which are whole records.
@@ -72,7 +75,7 @@ impl Log {
         let cut = if *kept == length {
             Ok(())
         } else {
-            self.file.set_len(length)
+            self.truncate(length)
         };
         *kept = length;
         drop(kept);
@@ -94,7 +97,7 @@ impl Log {
     pub fn append_line(&self, line: &[u8]) -> io::Result<u64> {
         let mut length = locked(&self.length);
         if let Err(error) = self.file.as_ref().write_all(line) {
-            self.file.set_len(*length)?;
+            self.truncate(*length)?;
             return Err(error);
         }
         *length += line.len() as u64;
@@ -115,4 +118,18 @@ impl Log {
     pub fn sync(&self) -> io::Result<()> {
         self.file.sync_data()
     }
+
+    fn truncate(&self, length: u64) -> io::Result<()> {
+        // Windows does not let a file that was opened to append be shortened.
+        if cfg!(windows) {
+            let file = File::options().write(true).open(&self.path)?;
+            return file.set_len(length);
+        }
+        self.file.set_len(length)
+    }
+}
+
+fn open_to_append(path: &Path) -> io::Result<File> {
+    let mut options = File::options();
+    options.read(true).append(true).create(true).open(path)
 }
