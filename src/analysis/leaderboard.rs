@@ -5,11 +5,15 @@ use std::collections::{BTreeSet, HashSet};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
 
 use super::comparison::shortfall;
 use super::faults::left_out;
-use super::latest::{LatestRow, PastScore, comparable_groups};
+use super::latest::{Latest, LatestRow, PastScore, drop_copies};
+use super::model_names::ModelNames;
+use super::overall::{self, OverallGroup, OverallStanding};
 use super::ratings::{self, Ratings};
+use super::row::short_label;
 use crate::base::text::counted;
 use crate::results::{Conditions, Metric, Metrics, Row, Run, TaskRecord, Usage};
 
@@ -19,12 +23,21 @@ const ON_A_CLOCK: &str = "A clock takes part in this task, so the seed alone doe
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Leaderboard {
+    /// One score for each model that has every task of a suite, by group and then best first.
+    #[serde(default)]
+    pub overall: Vec<OverallStanding>,
+    /// One for each suite. Only the overall scores of one group can be compared.
+    #[serde(default)]
+    pub overall_groups: Vec<OverallGroup>,
     /// One for each set of rows that met the same cases under the same conditions.
     pub tables: Vec<Ranking>,
     /// One for each group of models that have played each other.
     pub ratings: Vec<Ratings>,
     /// The runs and rows that were left out, and why.
     pub warnings: Vec<String>,
+    /// How many runs are ranked. The copies of a run count once.
+    #[serde(default)]
+    pub runs: usize,
 }
 
 /// Rows that met the same cases under the same conditions.
@@ -66,6 +79,15 @@ pub struct Standing {
     pub player: String,
     /// The player's name for display.
     pub name: String,
+    /// The player, with as much more as tells this row from the others of its table.
+    #[serde(default)]
+    pub label: String,
+    /// The provider's id for the model; null for a control.
+    #[serde(default)]
+    pub model: Option<String>,
+    /// The model's labels, such as its values in a `matrix`.
+    #[serde(default, skip_serializing_if = "Map::is_empty")]
+    pub tags: Map<String, Value>,
     /// Whether the player is built in.
     pub control: bool,
     /// The prompt; null for a control.
@@ -96,6 +118,7 @@ pub struct Standing {
 /// A row that stopped early is left out.
 pub fn leaderboard<'a>(runs: impl IntoIterator<Item = &'a Run>) -> Leaderboard {
     let mut runs: Vec<&Run> = runs.into_iter().collect();
+    drop_copies(&mut runs, |run| *run);
     runs.sort_by_cached_key(|&run| {
         (
             chrono::DateTime::parse_from_rfc3339(&run.started).ok(),
@@ -122,7 +145,10 @@ pub fn leaderboard<'a>(runs: impl IntoIterator<Item = &'a Run>) -> Leaderboard {
         };
         warnings.extend(row.early_stop().map(left_out));
     }
-    let groups = comparable_groups(&runs);
+    let names = ModelNames::among(&runs);
+    let latest = Latest::of(&runs, &names);
+    let (overall_groups, overall) = overall::across_runs(&runs, &latest);
+    let groups = &latest.groups;
     let mut tables: Vec<Ranking> = groups.iter().map(|rows| Ranking::of(rows)).collect();
     tables.sort_by_cached_key(|table| {
         (
@@ -133,9 +159,12 @@ pub fn leaderboard<'a>(runs: impl IntoIterator<Item = &'a Run>) -> Leaderboard {
         )
     });
     Leaderboard {
+        overall,
+        overall_groups,
         tables,
         ratings: ratings::of(groups.iter().flatten()),
         warnings,
+        runs: runs.len(),
     }
 }
 
@@ -158,13 +187,21 @@ impl Ranking {
 
     fn of(rows: &[LatestRow<'_>]) -> Self {
         let LatestRow { run, task, .. } = rows[0];
-        let standing = |latest: &LatestRow<'_>| Standing {
+        let labels = labels(rows);
+        let standing = |(latest, label): (&LatestRow<'_>, &String)| Standing {
+            label: label.clone(),
             runs: latest.history.len(),
             history: latest.history.clone(),
             ..Standing::of(latest.run, latest.row)
         };
-        let mut ranking = Self::unranked(run, task, rows.iter().map(standing).collect());
-        ranking.notes.extend(rows.iter().flat_map(notes));
+        let labelled = || rows.iter().zip(&labels);
+        let mut ranking = Self::unranked(run, task, labelled().map(standing).collect());
+        (ranking.notes).extend(labelled().flat_map(|(row, label)| notes(row, label)));
+        // Runs of earlier releases do not say what their metrics mean.
+        for metric in ranking.metrics.iter_mut().filter(|it| it.meaning.is_none()) {
+            metric.meaning =
+                (rows.iter()).find_map(|it| it.task.metric(&metric.name)?.meaning.clone());
+        }
         if let Some(first) = run.ranked_by.first()
             && ranking.rows.iter().any(|row| row.value(first).is_some())
         {
@@ -201,12 +238,27 @@ impl Ranking {
     }
 }
 
+/// Names each row of a table by its player, and by its prompt and task where the table has several.
+fn labels(rows: &[LatestRow<'_>]) -> Vec<String> {
+    let models = || rows.iter().map(|it| it.row).filter(|row| !row.control);
+    let prompts: HashSet<_> = models().map(|row| &row.prompt).collect();
+    let tasks: HashSet<_> = models().map(|row| &row.task).collect();
+    let label = |latest: &LatestRow<'_>| {
+        let row = latest.row;
+        let name = short_label(latest.name(), row.prompt.as_deref(), prompts.len() > 1);
+        match tasks.len() {
+            2.. if !row.control => format!("{name} in {}", row.task),
+            _ => name,
+        }
+    };
+    rows.iter().map(label).collect()
+}
+
 /// What a reader of one row's score should know.
-fn notes(&LatestRow { run, task, row, .. }: &LatestRow<'_>) -> Vec<String> {
+fn notes(&LatestRow { run, task, row, .. }: &LatestRow<'_>, name: &str) -> Vec<String> {
     let ways = (row.value("distinct").map(|ways| ways as usize))
         .filter(|ways| !row.control && *ways < row.cases.len())
         .map(|ways| format!("its cases were played in only {}", counted(ways, "way")));
-    let name = row.name_in(task);
     let own = (left_out(task, row).into_iter().chain(ways)).map(|note| format!("{name}: {note}."));
     let of_import = run.warnings.iter().filter(|_| run.imported_from.is_some());
     own.chain(of_import.cloned()).collect()
@@ -214,13 +266,16 @@ fn notes(&LatestRow { run, task, row, .. }: &LatestRow<'_>) -> Vec<String> {
 
 impl Standing {
     pub(crate) fn of(run: &Run, row: &Row) -> Self {
-        let model =
-            (run.suite.models.iter()).find(|model| !row.control && model.player == row.player);
+        let model = run.suite.model(&row.player).filter(|_| !row.control);
+        let task = run.suite.task(&row.task);
         Self {
             rank: None,
             task: row.task.clone(),
             player: row.player.clone(),
             name: model.map_or(&row.player, |model| &model.name).clone(),
+            label: task.map_or_else(|| row.player.clone(), |task| row.name_in(task)),
+            model: model.map(|model| model.model.clone()),
+            tags: row.tags.clone(),
             control: row.control,
             prompt: row.prompt.clone(),
             score: row.score,

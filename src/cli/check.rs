@@ -94,6 +94,7 @@ async fn report(
     if plan.record.baseline.is_none() {
         notes.extend(analysis::too_small(&planned));
     }
+    notes.extend(gate::absent_baseline(&planned));
     let estimates = run::estimate(plan).await?;
     let forecast = run::forecast(plan, &planned, from.as_deref()).await?;
     let rows: Vec<_> = (estimates.iter().zip(&forecast.rows))

@@ -109,8 +109,13 @@ pub fn check(
     let help = how_to_accept(planned, "RUN");
     let baseline = analysis::baseline_of(planned);
     let Some(baseline) = baseline.map_err(|error| import::or_foreign(error, path.as_ref()))? else {
-        let note = format!("the baseline {path} does not exist yet; {help}");
-        return Ok([vec![note], analysis::too_small(planned)].concat());
+        // Otherwise this is a suite's first run, which is no mistake, and its ending says so.
+        let note = format!("the baseline {path} does not exist yet, so --strict will fail; {help}");
+        let note = flags.strict.then_some(note);
+        return Ok(note
+            .into_iter()
+            .chain(analysis::too_small(planned))
+            .collect());
     };
     let pairing = Pairing::at_gate(&baseline, planned);
     let mut notes = analysis::check_pairing(&pairing, planned, cases).map_err(|causes| {
@@ -135,6 +140,16 @@ pub fn check(
     Ok(notes)
 }
 
+/// For `evalrun check`, which has no ending that could say so.
+pub fn absent_baseline(planned: &Run) -> Option<String> {
+    let is_absent = |path: &&str| !planned.gate_overrides.strict && !Path::new(path).exists();
+    let (path, help) = (
+        planned.baseline().filter(is_absent)?,
+        how_to_accept(planned, "RUN"),
+    );
+    Some(format!("the baseline {path} does not exist yet; {help}"))
+}
+
 pub fn check_reference(run: &Run, name: Option<&str>) -> Result<(), InputError> {
     let rows: Vec<_> = run.rows.iter().collect();
     match name {
@@ -155,9 +170,9 @@ pub fn row_names(baseline: &Baseline) -> String {
 /// Judges a run as it ends, complete or not, and writes the reports that the flags ask for.
 pub fn judge(run: &Run, folder: &Path, flags: &GateFlags) -> Result<Judged, InputError> {
     let mut comparison = analysis::gate(run)?;
+    let folder = folder.display().to_string();
+    let folder = shlex::try_quote(&folder).unwrap_or("RUN".into());
     if let Some(warning) = (comparison.warnings.last_mut()).filter(|_| comparison.lacks_baseline) {
-        let folder = folder.display().to_string();
-        let folder = shlex::try_quote(&folder).unwrap_or("RUN".into());
         *warning += &format!("; {}", how_to_accept(run, &folder));
     }
     flags
@@ -166,6 +181,7 @@ pub fn judge(run: &Run, folder: &Path, flags: &GateFlags) -> Result<Judged, Inpu
     let text = match run.shard {
         _ if !analysis::has_gate(run) => String::new(),
         Some(_) => "A shard is not gated; `evalrun merge` gates the whole run.\n".to_owned(),
+        None if is_first_run(&comparison) => first_run_note(run, &folder),
         None => report::gate_text(&comparison, run),
     };
     Ok(Judged {
@@ -173,6 +189,23 @@ pub fn judge(run: &Run, folder: &Path, flags: &GateFlags) -> Result<Judged, Inpu
         passed: comparison.passed,
         incomparable: incomparable(&comparison),
     })
+}
+
+/// Whether the gate had nothing to check, because no run has been accepted yet.
+fn is_first_run(comparison: &Comparison) -> bool {
+    let is_empty = comparison.rows.is_empty() && comparison.expect.is_empty();
+    comparison.lacks_baseline && !comparison.strict && is_empty
+}
+
+/// Introduces the baseline, unless the run is a first look at a built-in suite.
+fn first_run_note(run: &Run, folder: &str) -> String {
+    if run.suite.path.is_none() && run.rows.iter().all(|row| row.control) {
+        return String::new();
+    }
+    format!(
+        "Nothing was compared: the baseline, an earlier run that you have accepted, does not exist yet.\n{}.\n",
+        how_to_accept(run, folder)
+    )
 }
 
 /// The first row that could not be compared, with what to do about it.

@@ -89,6 +89,9 @@ impl Args {
                 .help("give --out another name")
                 .in_file(saved.path.display()));
         }
+        // Of two copies of a run, the one that still has its episodes comes first, and is kept.
+        runs.sort_by_cached_key(|saved| saved.episodes().is_err());
+        analysis::drop_copies(&mut runs, |saved| &saved.run);
         if let Some(game) = game {
             runs.retain_mut(|Saved { run, .. }| {
                 run.ranked_by = layout::ranked_by(game);
@@ -120,14 +123,11 @@ impl Args {
 
 impl Report {
     pub fn write(&self, format: Format, out: &mut dyn Write) -> io::Result<()> {
-        let sections = |form: fn(&Section) -> String| -> Vec<String> {
-            let sections = report::leaderboard(&self.board, layout::columns);
-            sections.iter().map(form).collect()
-        };
+        let sections = || report::leaderboard(&self.board, layout::columns);
         match format {
-            Format::Table => out.write_all(sections(Section::text).join("\n").as_bytes()),
+            Format::Table => out.write_all(Section::all_text(&sections()).as_bytes()),
             Format::Markdown => {
-                writeln!(out, "{}", sections(Section::markdown).concat().trim_end())
+                writeln!(out, "{}", Section::all_markdown(&sections()).trim_end())
             }
             Format::Json => output::write_json(&self.board, out),
             Format::Csv => report::csv(&self.board, out),

@@ -26,6 +26,9 @@ pub use referee::{
     ABANDONED, CLOCK, CONCESSIONS, CONTEXT_WINDOW, Limits, RESIGNED, Referee, RowKey,
 };
 pub use replay::{Drawing, Replay, Step, Tone};
-pub use scoring::{JUDGE_VERSION, Tally, declared_metrics, judge, match_score, task_record};
+pub use scoring::{
+    JUDGE_VERSION, MATCH_SCORE, PUZZLE_SCORE, Tally, declared_metrics, judge, match_score,
+    task_record,
+};
 pub use split::Split;
 pub use state::{End, Illegal, Notation, State, Syntax};

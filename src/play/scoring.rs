@@ -13,6 +13,11 @@ use crate::results::{
 /// reasons for unsolved puzzles and turning points.
 pub const JUDGE_VERSION: u32 = 1;
 
+/// What `score` means in a match.
+pub const MATCH_SCORE: &str = "100 for a win, 50 for a draw and 0 for a loss";
+/// What `score` means where each case is solved or not.
+pub const PUZZLE_SCORE: &str = "the percentage of puzzles that were solved";
+
 /// A match game's score: 100 for a win, 50 for a draw, else 0.
 pub fn match_score(outcome: Outcome) -> f64 {
     match outcome {
@@ -26,13 +31,16 @@ pub fn match_score(outcome: Outcome) -> f64 {
 pub fn declared_metrics(rules: &dyn Rules, categories: &[String]) -> Vec<Metric> {
     let mut metrics = rules.metrics();
     metrics.extend([
-        Metric::bounded("legal_rate", 1.0),
+        Metric::bounded("legal_rate", 1.0)
+            .means("the share of moves that were playable at the first attempt"),
         Metric::bounded("forfeit_rate", 1.0).lower_is_better(),
         Metric::bounded("truncated_rate", 1.0).lower_is_better(),
         Metric::of_row("distinct"),
     ]);
     if rules.is_match() {
-        metrics.extend(["wins", "draws", "losses", "survival", "moves_to_win"].map(Metric::of_row));
+        metrics.extend(["wins", "draws", "losses"].map(Metric::of_row));
+        metrics.push(Metric::of_row("survival").means("the player's moves in an average loss"));
+        metrics.push(Metric::of_row("moves_to_win"));
     }
     let of_category = |name| Metric::of_row(&format!("category.{name}"));
     metrics.extend(categories.iter().map(of_category));

@@ -10,38 +10,80 @@ pub fn or_none<T>(value: Option<T>, write: impl FnOnce(T) -> String) -> String {
     value.map_or_else(|| NONE.to_owned(), write)
 }
 
-/// The decimals that a metric's values need: rates run only to 1, and mistakes in a game are few.
-pub fn decimals(metric: Option<&Metric>) -> usize {
-    match metric {
-        Some(metric) if metric.max.is_some_and(|max| max <= 1.0) => 2,
-        Some(metric) if metric.per_case && metric.max.is_none() => 2,
-        _ => 1,
+/// How the values of one metric are written. A plain number is a count of decimals.
+#[derive(Debug, Clone, Copy)]
+pub struct Style {
+    decimals: usize,
+    is_percent: bool,
+}
+
+impl From<usize> for Style {
+    fn from(decimals: usize) -> Self {
+        Self {
+            decimals,
+            is_percent: false,
+        }
     }
 }
 
-pub fn number(value: Option<f64>, decimals: usize) -> String {
-    or_none(value, |value| format!("{value:.decimals$}"))
+impl Style {
+    /// Rates are stored from 0 to 1, and shown as percentages, since scores run to 100.
+    pub const RATE: Self = Self {
+        decimals: 1,
+        is_percent: true,
+    };
+
+    pub fn of(metric: Option<&Metric>) -> Self {
+        match metric {
+            Some(metric) if metric.bounded && metric.max == Some(1.0) => Self::RATE,
+            // Mistakes in a game are few.
+            Some(metric) if metric.per_case && metric.max.is_none() => 2.into(),
+            _ => 1.into(),
+        }
+    }
+
+    fn factor_and_unit(self) -> (f64, &'static str) {
+        if self.is_percent {
+            (100.0, "%")
+        } else {
+            (1.0, "")
+        }
+    }
 }
 
-pub fn signed(value: Option<f64>, decimals: usize) -> String {
-    or_none(value, |value| format!("{value:+.decimals$}"))
+pub fn number(value: Option<f64>, style: impl Into<Style>) -> String {
+    let style = style.into();
+    let (decimals, (factor, unit)) = (style.decimals, style.factor_and_unit());
+    or_none(value, |value| {
+        format!("{:.decimals$}{unit}", value * factor)
+    })
+}
+
+pub fn signed(value: Option<f64>, style: impl Into<Style>) -> String {
+    let plus = if value.is_some_and(f64::is_sign_positive) {
+        "+"
+    } else {
+        ""
+    };
+    format!("{plus}{}", number(value, style))
 }
 
 /// An interval whose ends are written by [`number`] or [`signed`].
 pub fn range(
     ends: Option<[f64; 2]>,
-    decimals: usize,
-    write: fn(Option<f64>, usize) -> String,
+    style: impl Into<Style>,
+    write: fn(Option<f64>, Style) -> String,
 ) -> String {
+    let style = style.into();
     or_none(ends, |ends| {
-        ends.map(|end| write(Some(end), decimals)).join(" to ")
+        ends.map(|end| write(Some(end), style)).join(" to ")
     })
 }
 
-pub fn difference_interval(finding: &Finding, decimals: usize) -> String {
+pub fn difference_interval(finding: &Finding, style: Style) -> String {
     match finding.interval {
         Some(_) if finding.changed == 0 => "no case changed".to_owned(),
-        ends => range(ends, decimals, signed),
+        ends => range(ends, style, signed),
     }
 }
 

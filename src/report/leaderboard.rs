@@ -4,28 +4,38 @@ use std::collections::HashSet;
 
 use serde_json::{Map, Value};
 
-use super::figures::{self, number, range};
+use super::figures::{self, Style, number, range};
+use super::overall;
 use super::section::Section;
 use super::table::{Kind, Table};
 use crate::analysis::{Leaderboard, Ranking, Ratings, Standing, short_label};
 use crate::base::text::{counted, excerpt};
 
-/// A section for each table and each group of ratings. `layout` may choose a table's columns.
+/// The overall scores, and a section for each table and each group of ratings.
+/// `layout` may choose a table's columns.
 pub fn leaderboard(board: &Leaderboard, layout: fn(&Ranking) -> Option<Table>) -> Vec<Section> {
     let section = |ranking: &Ranking| Section {
-        title: format!(
-            "{}: {}, {}{}",
-            ranking.tasks.join(", "),
-            ranking.conditions.game,
-            counted(ranking.cases, "case"),
-            played_by(&ranking.imported_from)
-        ),
+        title: title(
+            &ranking.tasks.join(", "),
+            &ranking.conditions.game,
+            ranking.cases,
+        ) + &played_by(&ranking.imported_from),
         tables: vec![layout(ranking).unwrap_or_else(|| standings(ranking))],
         notes: notes(ranking),
     };
-    (board.tables.iter().map(section))
+    overall::of_leaderboard(board)
+        .chain(board.tables.iter().map(section))
         .chain(board.ratings.iter().map(ratings))
         .collect()
+}
+
+/// The title of a task's table. It names the game only where the task's id does not.
+pub fn title(task: &str, game: &str, cases: usize) -> String {
+    let cases = counted(cases, "case");
+    match task.split([' ', ',', '-', '_']).any(|word| word == game) {
+        true => format!("{task}: {cases}"),
+        false => format!("{task}: {cases} of {game}"),
+    }
 }
 
 /// A table of a ranking's rows, to which a caller adds its columns.
@@ -51,21 +61,18 @@ impl<'a> Columns<'a> {
         });
     }
 
-    /// Names each row by `player`, and by as much more as tells it from the others.
+    /// Names each row by its label, with `player` in place of what the suite calls it.
     pub fn name(&mut self, heading: &str, player: fn(&Standing) -> &str) {
-        let ranking = self.ranking;
-        let prompts: HashSet<_> = ranking
-            .rows
-            .iter()
-            .filter_map(|row| row.prompt.as_ref())
-            .collect();
         self.add(Kind::Name, heading, |row| {
-            let name = short_label(player(row), row.prompt.as_deref(), prompts.len() > 1);
-            match ranking.tasks.len() {
-                2.. if !row.control => format!("{name} in {}", row.task),
-                _ => name,
-            }
+            row.label.replacen(&row.player, player(row), 1)
         });
+    }
+
+    /// Says in the legend what the last column means.
+    fn explain(&mut self, meaning: Option<&str>) {
+        if let Some(meaning) = meaning {
+            self.table.explain(&self.ranking.tasks.join(", "), meaning);
+        }
     }
 
     pub fn interval(&mut self, kind: Kind) {
@@ -74,22 +81,30 @@ impl<'a> Columns<'a> {
 
     /// A metric's column, if any row has a value for it.
     pub fn metric(&mut self, name: &str) {
-        let Ranking { metrics, rows, .. } = self.ranking;
-        let decimals = figures::decimals(metrics.iter().find(|metric| metric.name == name));
-        if rows.iter().any(|row| row.value(name).is_some()) {
-            self.add(Kind::Optional, name, |row| {
-                number(row.value(name), decimals)
-            });
+        if self
+            .ranking
+            .rows
+            .iter()
+            .any(|row| row.value(name).is_some())
+        {
+            self.add_metric(Kind::Optional, name);
         }
+    }
+
+    fn add_metric(&mut self, kind: Kind, name: &str) {
+        let metric = self.ranking.metrics.iter().find(|it| it.name == name);
+        self.add(kind, name, |row| number(row.value(name), Style::of(metric)));
+        self.explain(metric.and_then(|metric| metric.meaning.as_deref()));
     }
 
     /// The players with their scores and main metrics.
     pub fn scores(&mut self) {
         self.name("player", |row| &row.player);
-        self.add(Kind::Figure, "score", |row| number(row.score, 1));
+        self.add_metric(Kind::Figure, "score");
         self.interval(Kind::Figure);
         if self.ranking.is_match {
             self.add(Kind::Figure, "W-D-L", |row| figures::record(&row.metrics));
+            self.explain(Some("wins, draws and losses"));
         }
         for metric in figures::main_metrics(&self.ranking.metrics) {
             self.metric(&metric.name);

@@ -1,9 +1,9 @@
 //! The gate's findings as a pull request's comment: a verdict, a few columns, and the rest folded.
 
-use super::figures::{number, signed};
+use super::figures::{Style, number, signed};
 use super::section::Section;
 use super::table::{Kind, Table, markdown};
-use super::{summary, verdicts};
+use super::{overall, summary, verdicts};
 use crate::analysis::{Comparison, RowVerdict, SetupChange, Verdict};
 use crate::base::text::printable;
 use crate::results::Run;
@@ -17,20 +17,20 @@ pub fn gate_markdown(comparison: &Comparison, run: &Run) -> String {
         text += &format!("**{}**\n\n", markdown(&verdicts::outcome(comparison)));
         text += &Section::list(&verdicts::problems(comparison, run));
     }
+    text.extend(overall::of_run(run).as_ref().map(Section::markdown));
     text += &overview(comparison, run);
     if !comparison.what_changed.is_empty() {
         text += &format!("**{}**\n\n", verdicts::WHAT_CHANGED);
         text.extend(comparison.what_changed.iter().map(setup_change));
     }
 
-    let in_markdown = |sections: Vec<Section>| sections.iter().map(Section::markdown).collect();
-    let mut scores: String = in_markdown(summary::sections(run));
+    let mut scores = Section::all_markdown(&summary::sections(run));
     scores += &Section::list(&run.warnings);
     scores.extend(summary::total(run).map(|total| markdown(&total) + "\n\n"));
     if comparison.rows.is_empty() {
         return text + &scores;
     }
-    let evidence = in_markdown(verdicts::sections(comparison, run));
+    let evidence = Section::all_markdown(&verdicts::sections(comparison, run));
     for (title, content) in [("The evidence", evidence), ("Scores and cost", scores)] {
         text += &match text.len() + content.len() <= MAX_BYTES {
             true => format!("<details><summary>{title}</summary>\n\n{content}</details>\n\n"),
@@ -50,10 +50,8 @@ fn overview(comparison: &Comparison, run: &Run) -> String {
         return String::new();
     }
     let mut table = Table::default();
-    let mut column = |kind, heading: &str, cell: &dyn Fn(&RowVerdict, usize) -> String| {
-        let cells = rows
-            .iter()
-            .map(|row| cell(row, verdicts::decimals(row, run)));
+    let mut column = |kind, heading: &str, cell: &dyn Fn(&RowVerdict, Style) -> String| {
+        let cells = rows.iter().map(|row| cell(row, verdicts::style(row, run)));
         table.column(kind, heading, cells);
     };
     column(Kind::Name, "row", &|row, _| row.label());
@@ -61,14 +59,14 @@ fn overview(comparison: &Comparison, run: &Run) -> String {
     column(
         Kind::Figure,
         "base → new",
-        &|RowVerdict { finding, .. }, decimals| {
+        &|RowVerdict { finding, .. }, style| {
             [finding.base, finding.new]
-                .map(|mean| number(mean, decimals))
+                .map(|mean| number(mean, style))
                 .join(" → ")
         },
     );
-    column(Kind::Figure, "difference", &|row, decimals| {
-        signed(row.finding.difference, decimals)
+    column(Kind::Figure, "difference", &|row, style| {
+        signed(row.finding.difference, style)
     });
     column(
         Kind::Text,

@@ -36,6 +36,7 @@ pub fn csv(board: &Leaderboard, out: &mut dyn Write) -> io::Result<()> {
         .collect();
     let mut headings: Vec<&str> = FIXED.into_iter().chain(metrics).collect();
     headings.extend(RATING.iter().filter(|_| !board.ratings.is_empty()));
+    headings.extend(["label", "model"]);
 
     let mut writer = csv::Writer::from_writer(out);
     writer.write_record(headings.iter().map(|heading| text(heading)))?;
@@ -49,6 +50,8 @@ pub fn csv(board: &Leaderboard, out: &mut dyn Write) -> io::Result<()> {
                 "task" => text(&row.task),
                 "player" => text(&row.player),
                 "prompt" => text(row.prompt.as_deref().unwrap_or_default()),
+                "label" => text(&row.label),
+                "model" => text(row.model.as_deref().unwrap_or_default()),
                 "control" => figure(Some(row.control)),
                 "interval_low" => figure(row.interval.map(|ends| ends[0])),
                 "interval_high" => figure(row.interval.map(|ends| ends[1])),

@@ -1,16 +1,18 @@
 //! The tables that end a run.
 
-use super::figures::{self, signed};
-use super::leaderboard::Columns;
+use super::figures::{self, Style, number, signed};
+use super::leaderboard::{Columns, title};
+use super::overall;
 use super::section::Section;
 use super::table::{Kind, Table};
 use crate::analysis::{self, Finding, Ranking, Standing};
 use crate::base::text::counted;
 use crate::results::{Row, Run, TaskRecord, Usage};
 
-/// Every task's rows, as plain text for a terminal of 100 columns.
+/// The overall scores and every task's rows, as plain text for a terminal of 100 columns.
 pub fn summary(run: &Run) -> String {
-    let mut parts: Vec<String> = sections(run).iter().map(Section::text).collect();
+    let sections = Vec::from_iter(overall::of_run(run).into_iter().chain(sections(run)));
+    let mut parts = vec![Section::all_text(&sections)];
     parts.extend(total(run).map(|total| total + "\n"));
     parts.join("\n")
 }
@@ -20,12 +22,9 @@ pub fn sections(run: &Run) -> Vec<Section> {
         let rows = run.rows.iter().filter(|row| row.task == task.id);
         let (controls, models): (Vec<&Row>, Vec<&Row>) = rows.partition(|row| row.control);
         let rows = [models.as_slice(), &controls].concat();
-        let mut title = format!(
-            "{}: {}, {}",
-            task.id,
-            task.game,
-            counted(task.cases, "case")
-        );
+        let mut title = title(&task.id, &task.game, task.cases);
+        let opponent = task.settings.get("opponent").and_then(|it| it.as_str());
+        title.extend(opponent.map(|opponent| format!(", opponent {opponent}")));
         if let [prompt] = task.prompts.as_slice()
             && !models.is_empty()
         {
@@ -122,9 +121,8 @@ fn replies(task: &TaskRecord, models: &[&Row], base: &Row, base_name: &str) -> T
     };
     table.column(Kind::Name, heading, names);
     if is_paired {
-        let mut column = |kind, heading: &str, cell: &dyn Fn(&Finding, usize) -> String| {
-            let cell =
-                |finding: &Finding| cell(finding, figures::decimals(task.metric(&finding.metric)));
+        let mut column = |kind, heading: &str, cell: &dyn Fn(&Finding, Style) -> String| {
+            let cell = |finding: &Finding| cell(finding, Style::of(task.metric(&finding.metric)));
             table.column(
                 kind,
                 heading,
@@ -133,28 +131,32 @@ fn replies(task: &TaskRecord, models: &[&Row], base: &Row, base_name: &str) -> T
                     .map(|line| line.1.map(cell).unwrap_or_default()),
             );
         };
-        column(Kind::Figure, "difference", &|finding, decimals| {
-            signed(finding.difference, decimals)
+        column(Kind::Figure, "difference", &|finding, style| {
+            signed(finding.difference, style)
         });
-        column(Kind::Figure, "95% interval", &|finding, decimals| {
-            figures::difference_interval(finding, decimals)
+        column(Kind::Figure, "95% interval", &|finding, style| {
+            figures::difference_interval(finding, style)
         });
         column(Kind::Text, "verdict", &|finding, _| {
             finding.verdict.to_string()
         });
     }
-    let mut column = |heading: &str, cell: &dyn Fn(&Row) -> String| {
+    let mut column = |heading: &str, meaning: Option<&str>, cell: &dyn Fn(&Row) -> String| {
         let cells = lines
             .iter()
             .map(|line| line.0.map(cell).unwrap_or_default());
         table.column(Kind::Figure, heading, cells);
+        if let Some(meaning) = meaning {
+            table.explain(&task.id, meaning);
+        }
     };
     if !is_paired {
-        column("replies", &|row| reply_count(&row.usage).to_string());
+        column("replies", None, &|row| reply_count(&row.usage).to_string());
     }
-    column("rejected", &rejection_rate);
-    column("tokens", &|row| figures::tokens(row.usage.tokens()));
-    column("cost", &|row| figures::cost(row.usage.usd));
+    let rejected = "the share of replies that gave no playable move";
+    column("rejected", Some(rejected), &rejection_rate);
+    column("tokens", None, &|row| figures::tokens(row.usage.tokens()));
+    column("cost", None, &|row| figures::cost(row.usage.usd));
     table
 }
 
@@ -166,7 +168,7 @@ fn rejection_rate(row: &Row) -> String {
         .sum();
     match reply_count(&row.usage).saturating_sub(reply_count(&row.unfinished_usage)) {
         0 => figures::NONE.to_owned(),
-        replies => format!("{:.1}%", 100.0 * rejected / replies as f64),
+        replies => number(Some(rejected / replies as f64), Style::RATE),
     }
 }
 
@@ -189,7 +191,10 @@ fn note(task: &TaskRecord, row: &Row) -> Option<String> {
         facts.push(format!("rejected {}", rejected.join(", ")));
     }
     if let Some(rate) = row.metrics.get("forfeit_rate").filter(|rate| *rate > 0.0) {
-        facts.push(format!("forfeit_rate {rate:.2}"));
+        facts.push(format!(
+            "forfeited {} of its episodes",
+            number(Some(rate), Style::RATE)
+        ));
     }
     if row.usage.cached > 0 {
         let replies = counted(reply_count(&row.usage), "reply");

@@ -2,6 +2,7 @@
 
 use console::{Alignment, measure_text_width, pad_str};
 
+use super::legend::Explanation;
 use crate::base::text::one_line;
 
 /// The columns of a terminal that a table should fit.
@@ -24,6 +25,7 @@ pub enum Kind {
 pub struct Table {
     /// Each with its heading as its first cell.
     columns: Vec<(Kind, Vec<String>)>,
+    explanations: Vec<Explanation>,
 }
 
 impl Table {
@@ -44,6 +46,25 @@ impl Table {
         let cells = std::iter::once(heading.to_owned()).chain(cells);
         let cells = cells.map(|cell| one_line(&cell).into_owned());
         self.columns.push((kind, cells.collect()));
+    }
+
+    /// Says what the last column means in `task`, for the legend.
+    pub fn explain(&mut self, task: &str, meaning: &str) {
+        let explanation = self.columns.last().map(|(_, cells)| Explanation {
+            heading: cells[0].clone(),
+            meaning: meaning.to_owned(),
+            task: task.to_owned(),
+        });
+        self.explanations.extend(explanation);
+    }
+
+    pub(super) fn explanations(&self) -> impl Iterator<Item = &Explanation> {
+        self.explanations.iter()
+    }
+
+    /// Whether a terminal has room for the column.
+    pub(super) fn fits(&self, heading: &str) -> bool {
+        self.fitted().iter().any(|column| column.2[0] == heading)
     }
 
     /// Indented lines for a terminal.

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::figures::{self, number, signed};
+use super::figures::{self, Style, number, signed};
 use super::section::Section;
 use super::table::{Kind, Table, paragraph};
 use crate::analysis::{
@@ -139,13 +139,13 @@ pub fn problems(comparison: &Comparison, run: &Run) -> Vec<String> {
     lines
 }
 
-pub fn decimals(row: &RowVerdict, run: &Run) -> usize {
-    figures::decimals((run.suite.task(&row.task)).and_then(|task| task.metric(&row.finding.metric)))
+pub fn style(row: &RowVerdict, run: &Run) -> Style {
+    Style::of((run.suite.task(&row.task)).and_then(|task| task.metric(&row.finding.metric)))
 }
 
 /// A verdict in a sentence.
 pub fn explanation(row: &RowVerdict, run: &Run) -> String {
-    let (finding, decimals) = (&row.finding, decimals(row, run));
+    let (finding, style) = (&row.finding, style(row, run));
     let verdict = finding.verdict;
     let mut text = match verdict {
         Verdict::New => "new: the baseline does not have it".to_owned(),
@@ -155,15 +155,15 @@ pub fn explanation(row: &RowVerdict, run: &Run) -> String {
         _ if finding.evidence.is_some() => format!(
             "{verdict}: {} went from {} to {} on {}",
             finding.metric,
-            number(finding.base, decimals),
-            number(finding.new, decimals),
+            number(finding.base, style),
+            number(finding.new, style),
             counted(finding.cases, "case"),
         ),
         _ => format!(
             "{verdict}: {} went from {} to {} on {} (p = {})",
             finding.metric,
-            number(finding.base, decimals),
-            number(finding.new, decimals),
+            number(finding.base, style),
+            number(finding.new, style),
             counted(finding.cases, "case"),
             p_value(finding.p_adjusted),
         ),
@@ -174,7 +174,7 @@ pub fn explanation(row: &RowVerdict, run: &Run) -> String {
 
 /// What decides a verdict besides its figures.
 pub fn reasons(row: &RowVerdict, run: &Run) -> Vec<String> {
-    let (finding, decimals) = (&row.finding, decimals(row, run));
+    let (finding, style) = (&row.finding, style(row, run));
     let mut reasons = Vec::from_iter(row.reason.clone());
     reasons.extend(finding.evidence.as_ref().map(|evidence| {
         let (plays, detect) = (counted(evidence.plays, "play"), evidence.detect);
@@ -196,8 +196,8 @@ pub fn reasons(row: &RowVerdict, run: &Run) -> Vec<String> {
         format!(
             "at worst, {} went from {} to {}, which would be `{}`",
             finding.metric,
-            number(worst.base, decimals),
-            number(worst.new, decimals),
+            number(worst.base, style),
+            number(worst.new, style),
             worst.verdict
         )
     }));
@@ -241,7 +241,7 @@ pub fn bound_value(expectation: &Expectation, value: f64) -> String {
 
 /// What limits a verdict.
 pub fn caveats(row: &RowVerdict, run: &Run) -> Vec<String> {
-    let (finding, decimals) = (&row.finding, decimals(row, run));
+    let (finding, style) = (&row.finding, style(row, run));
     let mut remarks = Vec::new();
     if let Some(player) = &row.base_player
         && (*player != row.player || row.base_prompt != row.prompt)
@@ -274,7 +274,8 @@ pub fn caveats(row: &RowVerdict, run: &Run) -> Vec<String> {
         let cases = counted(finding.cases, "case");
         remarks.push(match finding.detectable {
             Some(drop) => format!(
-                "the smallest drop that {cases} could have shown is about {drop:.decimals$}"
+                "the smallest drop that {cases} could have shown is about {}",
+                number(Some(drop), style)
             ),
             None => format!("{cases} could not have shown a drop of any size"),
         });
@@ -284,16 +285,14 @@ pub fn caveats(row: &RowVerdict, run: &Run) -> Vec<String> {
 
 /// The notes below a table. A row that fails has its reasons in its [`explanation`].
 pub fn remarks(row: &RowVerdict, run: &Run) -> Vec<String> {
-    let (finding, decimals) = (&row.finding, decimals(row, run));
+    let (finding, style) = (&row.finding, style(row, run));
     let mut remarks = caveats(row, run);
     remarks.extend(reasons(row, run).into_iter().filter(|_| row.passed));
     if finding.changed > 0 {
         let changes: Vec<String> = (finding.changes.iter())
             .map(|Change { case, base, new }| {
-                format!(
-                    "{} ({base:.decimals$} to {new:.decimals$})",
-                    excerpt(case, 40)
-                )
+                let values = figures::range(Some([*base, *new]), style, number);
+                format!("{} ({values})", excerpt(case, 40))
             })
             .collect();
         let cases = counted(finding.cases, "case");
@@ -326,14 +325,14 @@ pub fn table<'a>(
     name: impl Fn(&RowVerdict) -> String,
 ) -> Table {
     let cells = |row: &RowVerdict| {
-        let (finding, decimals) = (&row.finding, decimals(row, run));
+        let (finding, style) = (&row.finding, style(row, run));
         [
             name(row),
             finding.metric.clone(),
-            number(finding.base, decimals),
-            number(finding.new, decimals),
-            signed(finding.difference, decimals),
-            figures::difference_interval(finding, decimals),
+            number(finding.base, style),
+            number(finding.new, style),
+            signed(finding.difference, style),
+            figures::difference_interval(finding, style),
             p_value(finding.p_adjusted),
             finding.verdict.to_string(),
         ]

@@ -20,6 +20,9 @@ pub struct Metric {
     pub bounded: bool,
     /// The highest value possible, if there is one.
     pub max: Option<f64>,
+    /// What it measures, as a phrase for a table's legend.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub meaning: Option<Cow<'static, str>>,
 }
 
 impl Metric {
@@ -39,6 +42,7 @@ impl Metric {
             lower_is_better: false,
             bounded: false,
             max: cap,
+            meaning: None,
         }
     }
 
@@ -55,6 +59,13 @@ impl Metric {
         match self.lower_is_better {
             true => self.max.unwrap_or(f64::INFINITY) - value,
             false => value,
+        }
+    }
+
+    pub(crate) fn means(self, meaning: &'static str) -> Self {
+        Self {
+            meaning: Some(meaning.into()),
+            ..self
         }
     }
 

@@ -4,6 +4,7 @@ mod baseline;
 mod episode;
 mod folder;
 mod metrics;
+mod overall;
 mod prompt_options;
 mod run;
 pub(crate) mod schema;
@@ -22,6 +23,7 @@ pub use episode::{
 pub use folder::read_episodes;
 pub(crate) use folder::{EPISODES_FILE, Lines, RUN_FILE, run_file, run_folder};
 pub use metrics::{Metric, Metrics};
+pub use overall::Overall;
 pub use prompt_options::{AnswerForm, Conversation, PromptOptions};
 pub use run::{
     CaseResult, FORMAT, FaultRecord, GateOverrides, Rejections, Row, Run, Shard, Status,

@@ -8,7 +8,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::{
-    Digest, Metrics, RejectionKind, Sequence, Stop, SuiteRecord, Usage, first_reader, is_default,
+    Digest, Metrics, Overall, RejectionKind, Sequence, Stop, SuiteRecord, Usage, first_reader,
+    is_default,
 };
 
 /// The format of the runs that this version writes.
@@ -58,6 +59,9 @@ pub struct Run {
     /// What a reader of the scores should know.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub warnings: Vec<String>,
+    /// One score for each model that has every task, best first.
+    #[serde(default)]
+    pub overall: Vec<Overall>,
     /// One for each task, player and prompt.
     pub rows: Vec<Row>,
 }
@@ -66,6 +70,12 @@ impl Run {
     /// Whether every episode is finished.
     pub(crate) fn is_whole(&self) -> bool {
         self.rows.iter().all(|row| row.episodes_left() == 0)
+    }
+
+    /// Whether a row lacks no episode but those that `max_fault_rate` excuses.
+    pub(crate) fn is_finished(&self, row: &Row) -> bool {
+        let allowed = self.suite.allowed_faults(row.planned);
+        row.episodes_left() == 0 || (row.episodes_left()..=allowed).contains(&row.faults)
     }
 
     /// The path of the baseline that judges the run.

@@ -52,10 +52,14 @@ impl SuiteRecord {
         self.tasks.iter().find(|task| task.id == id)
     }
 
+    /// The model that the results call `player`.
+    pub(crate) fn model(&self, player: &str) -> Option<&ModelRecord> {
+        self.models.iter().find(|model| model.player == player)
+    }
+
     /// The tags of a row's model. A control has none.
     pub(crate) fn tags_of(&self, row: &Row) -> Map<String, Value> {
-        let is_player = |model: &&ModelRecord| !row.control && model.player == row.player;
-        let model = self.models.iter().find(is_player);
+        let model = self.model(&row.player).filter(|_| !row.control);
         model.map(|model| model.tags.clone()).unwrap_or_default()
     }
 }
@@ -174,6 +178,9 @@ pub struct TaskRecord {
     /// The opponent, when it is a model.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub opponent: Option<ModelOpponent>,
+    /// Its weight in the overall score, when the suite gives one. The default is 1.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub weight: Option<f64>,
     /// What is tested against the baseline.
     pub gate: Gate,
     /// Bounds by metric, for models' rows.
@@ -193,6 +200,10 @@ impl TaskRecord {
     /// What the task declares about `score` or another metric.
     pub fn metric(&self, name: &str) -> Option<&Metric> {
         self.metrics.iter().find(|metric| metric.name == name)
+    }
+
+    pub(crate) fn weight(&self) -> f64 {
+        self.weight.unwrap_or(1.0)
     }
 
     /// The metrics that the gate tests.

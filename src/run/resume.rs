@@ -142,7 +142,7 @@ fn check_cases(folder: &Path, plan: &Plan) -> Result<bool, InputError> {
     Ok(is_of_first_release)
 }
 
-/// Gives a finished run the checks that its suite has now. Tells whether any differed.
+/// Gives a finished run the checks and weights that its suite has now. Tells whether any differed.
 pub fn adopt_checks(run: &mut Run, planned: &Run) -> bool {
     let before = (run.suite.clone(), run.gate_overrides.clone());
     run.gate_overrides = planned.gate_overrides.clone();
@@ -150,8 +150,10 @@ pub fn adopt_checks(run: &mut Run, planned: &Run) -> bool {
     for task in &mut run.suite.tasks {
         if let Some(now) = planned.suite.task(&task.id) {
             (task.gate, task.expect) = (now.gate.clone(), now.expect.clone());
+            task.weight = now.weight;
         }
     }
+    run.overall = crate::analysis::overall(run).scores;
     run.suite != before.0 || run.gate_overrides != before.1
 }
 

@@ -318,6 +318,7 @@ impl Runner {
         self.faulted
             .iter()
             .for_each(|faulted| keep_faults(run, faulted));
+        run.overall = crate::analysis::overall(run).scores;
         run.status = final_status(run);
         if run.is_whole() {
             // Such as a budget that the last reply used up.

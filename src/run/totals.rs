@@ -98,7 +98,7 @@ impl Totals {
         }
     }
 
-    /// Works out the rows of `run`, its usage and its warnings. Each row keeps what episodes cannot
+    /// Works out the rows of `run`, its usage, its warnings and its overall scores. Each row keeps what episodes cannot
     /// tell: `planned`, `faults`, its early stop and the unfinished usage.
     pub fn fill(&mut self, run: &mut Run) {
         let mut warnings = Vec::new();
@@ -134,21 +134,14 @@ impl Totals {
             .sum();
         warnings.extend(analysis::warnings(run));
         run.warnings = warnings;
+        run.overall = analysis::overall(run).scores;
     }
 }
 
 /// The status of a run that is no longer running.
 pub fn final_status(run: &Run) -> Status {
-    let is_whole = |row: &Row| row.episodes_left() == 0;
-    let is_excused = |row: &Row| {
-        row.faults >= row.episodes_left() && row.faults <= run.suite.allowed_faults(row.planned)
-    };
     let was_stopped = run.faults.iter().any(|fault| fault.stopped);
-    if run
-        .rows
-        .iter()
-        .all(|row| is_whole(row) || (is_excused(row) && !was_stopped))
-    {
+    if run.is_whole() || (!was_stopped && run.rows.iter().all(|row| run.is_finished(row))) {
         Status::Complete
     } else {
         Status::Incomplete

@@ -307,6 +307,13 @@ fn check_totals(recorded: Run, mut totals: Totals, verified: &mut Verified) {
     if let Some(problem) = first_difference(&recorded.usage, &run.usage) {
         verified.add(format!("{RUN_FILE}, the run's usage: {problem}"));
     }
+    // A run of an earlier release has none, and so claims nothing.
+    if !recorded.overall.is_empty() {
+        let [recorded, worked_out] = [&recorded, &run].map(|it| json!({"overall": it.overall}));
+        if let Some(problem) = first_difference(&recorded, &worked_out) {
+            verified.add(format!("{RUN_FILE}: {problem}"));
+        }
+    }
     if run.status == Status::Complete && final_status(&run) != Status::Complete {
         verified.add(format!(
             "{RUN_FILE}: the status is complete, but episodes are unfinished"

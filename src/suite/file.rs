@@ -61,6 +61,9 @@ pub struct TaskFile {
     /// Replies for one move before a forfeit. The default is the suite's.
     #[schemars(range(min = 1, max = 100))]
     pub attempts: Option<u32>,
+    /// The task's weight in the overall score. The default is 1, and 0 leaves it out.
+    #[schemars(range(min = 0, max = 1_000_000))]
+    pub weight: Option<f64>,
     /// What is tested against the baseline. Each key's default is the suite's.
     pub gate: Option<GateFile>,
     /// Bounds on `score` or any other metric, which every model's row must keep.

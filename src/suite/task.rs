@@ -15,6 +15,8 @@ use crate::play::{self, Context, Game, MAX_EPISODES, Plugin};
 use crate::prompt::Prompt;
 use crate::results::{ModelOpponent, TaskRecord};
 
+const MAX_WEIGHT: f64 = 1e6;
+
 /// A task whose keys are known to be its game's.
 pub struct WrittenTask<'r> {
     pub id: String,
@@ -83,6 +85,7 @@ impl<'r> WrittenTask<'r> {
         };
         let attempts = self.common.attempts.unwrap_or(inherited.attempts);
         settings::within("attempts", attempts, 1..=MAX_ATTEMPTS)?;
+        settings::if_given("weight", self.common.weight, 0.0..=MAX_WEIGHT)?;
         let prompts = self.prompts(inherited)?;
         let game = self.plugin.open(&self.of_game, context).await?;
         let rules = game.rules();
@@ -112,6 +115,7 @@ impl<'r> WrittenTask<'r> {
                 model: roster.models[seat.model].spec.record.player.clone(),
                 prompt: Some(seat.prompt.name().to_owned()),
             }),
+            weight: self.common.weight,
             gate: checks::gate(&own_gate, inherited.gate, &declared.metrics)?,
             expect: checks::expect(self.common.expect.unwrap_or_default(), &declared.metrics)?,
             cases: task.case_count,

@@ -222,19 +222,31 @@ impl Rules for ChessRules {
     }
 
     fn metrics(&self) -> Vec<Metric> {
-        let mut metrics = vec![Metric::bounded("score", 100.0)];
+        let score = match (self.is_match(), self.puzzles) {
+            (true, _) => crate::play::MATCH_SCORE,
+            (false, true) => crate::play::PUZZLE_SCORE,
+            (false, false) => "the quality of the move, from 0 to 100 for the best one",
+        };
+        let mut metrics = vec![Metric::bounded("score", 100.0).means(score)];
         if self.engine.is_some() {
             metrics.extend([
-                Metric::bounded("centipawn_loss", LOSS_CAP.into()).lower_is_better(),
-                Metric::bounded("accuracy", 100.0),
-                Metric::bounded("top_move_rate", 1.0),
+                Metric::bounded("centipawn_loss", LOSS_CAP.into())
+                    .lower_is_better()
+                    .means("what an average move gives away, in hundredths of a pawn"),
+                Metric::bounded("accuracy", 100.0)
+                    .means("how well a move keeps the chance of winning, from 0 to 100"),
+                Metric::bounded("top_move_rate", 1.0)
+                    .means("the share of moves that were as good as the engine's best"),
             ]);
         }
         if self.puzzles {
             let names = ["puzzle_rating", "puzzle_rating_low", "puzzle_rating_high"];
-            metrics.extend(names.map(Metric::of_row));
+            let meaning = "the Elo rating that the solved puzzles suggest, and its 95% interval";
+            metrics.extend(names.map(|name| Metric::of_row(name).means(meaning)));
         } else if self.engine.is_some() && !self.is_match() {
-            metrics.push(Metric::of_row("cbi"));
+            metrics.push(Metric::of_row("cbi").means(
+                "LLMCheesBench's index, up to 1000, which rewards good scores in every category",
+            ));
         }
         metrics
     }

@@ -157,9 +157,21 @@ impl Rules for GomokuRules {
     }
 
     fn metrics(&self) -> Vec<Metric> {
-        let mut metrics = Vec::from(["score", "accuracy"].map(|name| Metric::bounded(name, 100.0)));
-        metrics.extend(BLUNDERS.map(|(name, _)| Metric::unbounded(name, None).lower_is_better()));
-        metrics.extend((self.is_match()).then(|| Metric::of_row("gomokubench_score")));
+        let score = match self.is_match() {
+            true => crate::play::MATCH_SCORE,
+            false => crate::play::PUZZLE_SCORE,
+        };
+        let mut metrics = vec![
+            Metric::bounded("score", 100.0).means(score),
+            Metric::bounded("accuracy", 100.0)
+                .means("the percentage of critical moves that were right"),
+        ];
+        let blunder =
+            |(name, _)| Metric::unbounded(name, None).means("such mistakes in an average episode");
+        metrics.extend(BLUNDERS.map(blunder).map(Metric::lower_is_better));
+        let index =
+            "GomokuBench's index: the percentage of wins, adjusted for the length of the games";
+        metrics.extend((self.is_match()).then(|| Metric::of_row("gomokubench_score").means(index)));
         metrics
     }
 

@@ -195,10 +195,17 @@ impl Rules for LifeRules {
 
     fn metrics(&self) -> Vec<Metric> {
         let mut metrics = vec![
-            Metric::unbounded("score", Some(self.settings.max_steps.into())),
-            Metric::bounded("percentile", 100.0),
+            Metric::unbounded("score", Some(self.settings.max_steps.into()))
+                .means("the generations that a board runs before it repeats"),
+            Metric::bounded("percentile", 100.0)
+                .means("the percentage of random boards that score less, so 50 is chance"),
         ];
-        metrics.extend(["best", "median", "worst", "chance_best"].map(Metric::of_row));
+        let of_trials = |name| Metric::of_row(name).means("of the scores of the row's trials");
+        metrics.extend(["best", "median", "worst"].map(of_trials));
+        metrics.push(
+            Metric::of_row("chance_best")
+                .means("the best score that as many random boards would reach, on average"),
+        );
         metrics
     }
 

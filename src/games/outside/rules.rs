@@ -134,7 +134,7 @@ impl Rules for OutsideRules {
     }
 
     fn metrics(&self) -> Vec<Metric> {
-        vec![Metric::bounded("score", 100.0)]
+        vec![Metric::bounded("score", 100.0).means("the game's own score, from 0 to 100")]
     }
 
     fn replay(&self, case: &Case, turns: &[Turn]) -> Result<Replay, Fault> {

@@ -1,0 +1,210 @@
+//! The overall scores of a leaderboard, where a model's rows may come from several runs.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::counted_prompt;
+use super::notes::{Notes, SOME_TASKS_ONLY};
+use super::scale::Scale;
+use crate::analysis::latest::Latest;
+use crate::base::text::counted;
+use crate::results::{Overall, Row, Run, TaskRecord};
+
+/// The tasks behind overall scores that can be compared with each other.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct OverallGroup {
+    /// The name of the latest suite that had these tasks.
+    pub suite: String,
+    /// A heading that tells the group from others.
+    pub title: String,
+    /// The ids of the tasks that count.
+    pub tasks: Vec<String>,
+    /// What the scores mean, and why a model has none.
+    pub notes: Vec<String>,
+}
+
+/// A model's place by its overall score.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct OverallStanding {
+    /// The place of its group in `overall_groups`, from 0.
+    pub group: usize,
+    /// The place in its group, from 1; equal scores share one.
+    pub rank: usize,
+    /// The player, with as much more as tells it from the others in its group.
+    pub label: String,
+    /// The prompt in each of its group's tasks.
+    pub prompts: Vec<String>,
+    /// The player and its score.
+    #[serde(flatten)]
+    pub overall: Overall,
+}
+
+/// A suite's tasks, each as its group of comparable rows and its id.
+type TaskSet<'a> = BTreeSet<(Option<usize>, &'a str)>;
+
+/// A group for each suite among `runs`, which come oldest first, and the scores of all groups.
+pub fn across_runs<'a>(
+    runs: &[&'a Run],
+    latest: &Latest<'a>,
+) -> (Vec<OverallGroup>, Vec<OverallStanding>) {
+    let mut suites = BTreeMap::<TaskSet<'a>, Vec<&Run>>::new();
+    // A predecessor's order is that of one game.
+    let is_own = |run: &&&Run| run.imported_from.is_none() && run.ranked_by.is_empty();
+    for &run in runs.iter().filter(is_own) {
+        let tasks = (run.suite.tasks.iter()).map(|task| (latest.group_of(run, task), &*task.id));
+        suites.entry(tasks.collect()).or_default().push(run);
+    }
+    // Part of a suite must not give a model a score that the whole suite denies it.
+    let is_part =
+        |tasks: &TaskSet<'a>| (suites.keys()).any(|it| it != tasks && it.is_superset(tasks));
+    let mut whole: Vec<&Vec<&Run>> = (suites.iter())
+        .filter_map(|(tasks, runs)| (!is_part(tasks)).then_some(runs))
+        .collect();
+    whole.sort_by_key(|runs| std::cmp::Reverse(case_count(&runs[0].suite.tasks)));
+
+    let (mut groups, mut standings) = (Vec::new(), Vec::new());
+    for runs in whole {
+        let (group, ranked) = rank_suite(runs, latest, groups.len());
+        if !ranked.is_empty() || (runs[0].suite.tasks.len() > 1 && !group.notes.is_empty()) {
+            groups.push(group);
+            standings.extend(ranked);
+        }
+    }
+    (groups, standings)
+}
+
+fn case_count(tasks: &[TaskRecord]) -> usize {
+    (tasks.iter()).fold(0, |sum, task| task.cases.saturating_add(sum))
+}
+
+/// The latest rows of one suite's tasks.
+#[derive(Default)]
+struct SuiteRows<'a> {
+    /// By task and player.
+    controls: HashMap<(&'a str, &'a str), &'a Row>,
+    /// By the model's name on the leaderboard, and then by task and prompt.
+    models: BTreeMap<&'a str, HashMap<(&'a str, &'a str), &'a Row>>,
+}
+
+impl<'a> SuiteRows<'a> {
+    fn of(run: &'a Run, latest: &Latest<'a>) -> Self {
+        let mut rows = Self::default();
+        for task in &run.suite.tasks {
+            let group = latest.group_of(run, task).into_iter();
+            for each in group.flat_map(|group| &latest.groups[group]) {
+                let row = each.row;
+                match &row.prompt {
+                    None => drop(rows.controls.insert((&task.id, &row.player), row)),
+                    Some(prompt) if row.task == task.id => {
+                        let own = rows.models.entry(each.name()).or_default();
+                        own.insert((&task.id, prompt), row);
+                    }
+                    Some(_) => {}
+                }
+            }
+        }
+        rows
+    }
+}
+
+/// Ranks the models on the tasks that `runs` share, by the weights of the last of them.
+fn rank_suite<'a>(
+    runs: &[&'a Run],
+    latest: &Latest<'a>,
+    place: usize,
+) -> (OverallGroup, Vec<OverallStanding>) {
+    let whole = || (runs.iter().copied()).filter(|run| !run.suite.narrowing.tasks);
+    let last = whole().next_back().unwrap_or(runs[0]);
+    let suite = &last.suite;
+    let mut group = OverallGroup {
+        suite: suite.name.clone(),
+        title: format!(
+            "overall: {}, {}, seed {}",
+            suite.name,
+            counted(case_count(&suite.tasks), "case"),
+            suite.seed
+        ),
+        tasks: Vec::new(),
+        notes: Vec::new(),
+    };
+    let rows = SuiteRows::of(last, latest);
+    if rows.models.is_empty() {
+        return (group, Vec::new());
+    }
+    if suite.narrowing.tasks {
+        group.notes.push(SOME_TASKS_ONLY.to_owned());
+        return (group, Vec::new());
+    }
+    let scale = Scale::of(&suite.tasks, |task, control| {
+        rows.controls.get(&(&*task.id, control)).copied()
+    });
+    let prompts_in = |run: &'a Run| -> Vec<&'a str> {
+        let tasks = scale.tasks().filter_map(|task| run.suite.task(&task.id));
+        tasks.map(counted_prompt).collect()
+    };
+    let with_models = whole().filter(|run| run.rows.iter().any(|row| !row.control));
+    let mut choices: BTreeSet<Vec<&str>> = with_models.map(prompts_in).collect();
+    if choices.is_empty() {
+        choices.insert(prompts_in(last));
+    }
+
+    let (mut standings, mut notes) = (Vec::new(), Notes::default());
+    for (name, own) in &rows.models {
+        let before = standings.len();
+        for prompts in &choices {
+            let found = (scale.tasks().zip(prompts))
+                .map(|(task, prompt)| own.get(&(&*task.id, *prompt)).copied());
+            let found: Option<Vec<&Row>> = found.collect();
+            let Some(scored) = found.and_then(|rows| scale.score(&rows)) else {
+                continue;
+            };
+            let label = label(name, prompts, &choices);
+            notes.scored(&label, &scored);
+            standings.push(OverallStanding {
+                group: place,
+                rank: 0,
+                label,
+                prompts: prompts.iter().map(|&prompt| prompt.into()).collect(),
+                overall: scored.overall,
+            });
+        }
+        if standings.len() == before {
+            let lacks = |id: &&str| own.keys().all(|(task, _)| task != id);
+            let lacking: Vec<&str> = scale.tasks().map(|it| &*it.id).filter(lacks).collect();
+            let reason = match lacking.is_empty() {
+                true => "the prompts are not those that the suite lists first".to_owned(),
+                false => format!("no whole result covers {}", lacking.join(", ")),
+            };
+            notes.unscored(name, reason);
+        }
+    }
+    rank(&mut standings);
+    group.tasks = scale.tasks().map(|task| task.id.clone()).collect();
+    group.notes = notes.sentences(&scale);
+    (group, standings)
+}
+
+/// A model's name, with those of its prompts that other runs chose otherwise.
+fn label(name: &str, prompts: &[&str], choices: &BTreeSet<Vec<&str>>) -> String {
+    let mut words = vec![name];
+    for (place, prompt) in prompts.iter().enumerate() {
+        if choices.iter().any(|other| other[place] != *prompt) {
+            words.push(prompt);
+        }
+    }
+    words.dedup();
+    words.join(" ")
+}
+
+fn rank(standings: &mut [OverallStanding]) {
+    standings.sort_by(|a, b| b.overall.score.total_cmp(&a.overall.score));
+    let mut rank = 1;
+    for equals in standings.chunk_by_mut(|a, b| a.overall.score == b.overall.score) {
+        equals.iter_mut().for_each(|it| it.rank = rank);
+        rank += equals.len();
+    }
+}

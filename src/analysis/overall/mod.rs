@@ -1,0 +1,102 @@
+//! One score for each model over a whole suite. `docs/reference/reports.md` gives the method.
+
+mod across_runs;
+mod notes;
+mod scale;
+#[cfg(test)]
+mod tests;
+
+use std::collections::{HashMap, HashSet};
+
+use serde::Serialize;
+
+pub(super) use self::across_runs::across_runs;
+pub use self::across_runs::{OverallGroup, OverallStanding};
+use self::notes::{Notes, SOME_TASKS_ONLY};
+use self::scale::{ENDS, Scale};
+use crate::results::{Overall, Row, Run, TaskRecord};
+
+/// The overall scores of one run.
+#[derive(Debug, Clone, Default, PartialEq, Serialize)]
+pub struct OverallScores {
+    /// One for each model that has every task, best first.
+    pub scores: Vec<Overall>,
+    /// The ids of the tasks that count.
+    pub tasks: Vec<String>,
+    /// What the scores mean, and why a model has none.
+    pub notes: Vec<String>,
+}
+
+/// Works the overall scores out from a run's rows.
+pub fn overall(run: &Run) -> OverallScores {
+    if run.rows.iter().all(|row| row.control) {
+        return OverallScores::default();
+    }
+    let mut overall = match obstacle(run) {
+        None => score_models(run),
+        Some(note) => OverallScores {
+            notes: vec![note.to_owned()],
+            ..OverallScores::default()
+        },
+    };
+    // With one task, its own table is the headline, and nothing is missing.
+    if overall.scores.is_empty() && run.suite.tasks.len() < 2 {
+        overall.notes.clear();
+    }
+    overall
+}
+
+/// Why no model of the run can have an overall score.
+fn obstacle(run: &Run) -> Option<&'static str> {
+    let is_end = |row: &&Row| row.control && ENDS.contains(&row.player.as_str());
+    if run.shard.is_some() {
+        Some("A shard has no overall score; `evalrun merge` gives that of the whole run.")
+    } else if run.suite.narrowing.tasks {
+        Some(SOME_TASKS_ONLY)
+    } else if (run.rows.iter().filter(is_end)).any(|row| !run.is_finished(row)) {
+        Some("There is no overall score until the controls have finished.")
+    } else {
+        None
+    }
+}
+
+fn score_models(run: &Run) -> OverallScores {
+    let rows: HashMap<_, &Row> = (run.rows.iter())
+        .map(|row| ((&*row.task, &*row.player, row.prompt.as_deref()), row))
+        .collect();
+    let scale = Scale::of(&run.suite.tasks, |task, control| {
+        rows.get(&(&*task.id, control, None)).copied()
+    });
+    let (mut scores, mut notes, mut seen) = (Vec::new(), Notes::default(), HashSet::new());
+    let models = run.rows.iter().filter(|row| !row.control);
+    for player in models.map(|row| &*row.player).filter(|it| seen.insert(*it)) {
+        let whole_rows = scale.tasks().map(|task| {
+            match rows.get(&(&*task.id, player, Some(counted_prompt(task)))) {
+                Some(row) if row.stopped.is_some() => Err(format!(
+                    "{} stopped early, and a score at a chosen stop is biased",
+                    task.id
+                )),
+                Some(row) if row.score.is_some() && run.is_finished(row) => Ok(*row),
+                _ => Err(format!("{} is unfinished", task.id)),
+            }
+        });
+        match whole_rows.collect::<Result<Vec<_>, _>>() {
+            Ok(rows) => scores.extend(scale.score(&rows).map(|scored| {
+                notes.scored(player, &scored);
+                scored.overall
+            })),
+            Err(reason) => notes.unscored(player, reason),
+        }
+    }
+    scores.sort_by(|a, b| b.score.total_cmp(&a.score));
+    OverallScores {
+        scores,
+        tasks: scale.tasks().map(|task| task.id.clone()).collect(),
+        notes: notes.sentences(&scale),
+    }
+}
+
+/// The task's first prompt. Taking each model's best would reward luck.
+fn counted_prompt(task: &TaskRecord) -> &str {
+    task.prompts.first().map_or("", String::as_str)
+}

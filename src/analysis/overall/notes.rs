@@ -1,0 +1,75 @@
+//! What is said beside the overall scores of a run or a leaderboard.
+
+use std::collections::BTreeMap;
+
+use super::scale::{Scale, Scored};
+use crate::results::TaskRecord;
+
+pub const SOME_TASKS_ONLY: &str =
+    "There is no overall score, since it needs every task of the suite, and --task chose some.";
+
+/// Collects what there is to say about each model.
+#[derive(Default)]
+pub struct Notes {
+    has_scores: bool,
+    faults: Vec<String>,
+    /// The models that have no score, by the reason.
+    unscored: BTreeMap<String, Vec<String>>,
+}
+
+impl Notes {
+    pub fn scored(&mut self, name: &str, scored: &Scored) {
+        self.has_scores = true;
+        self.faults.extend(scored.at_worst.map(|worst| {
+            format!("{name}: faults left episodes out, so the score could be as low as {worst:.1}.")
+        }));
+    }
+
+    pub fn unscored(&mut self, name: &str, reason: String) {
+        self.unscored.entry(reason).or_default().push(name.into());
+    }
+
+    pub fn sentences(self, scale: &Scale<'_>) -> Vec<String> {
+        let has_tasks = scale.tasks().next().is_some();
+        let mut notes = Vec::new();
+        if self.has_scores {
+            notes.push(method(scale));
+            if scale.tasks().any(|task| task.prompts.len() > 1) {
+                notes.push("Where a task has several prompts, the first one counts.".to_owned());
+            }
+        }
+        notes.extend(scale.left_out().map(|(reason, tasks)| {
+            let tasks = tasks.join(", ");
+            match has_tasks {
+                true => format!("The overall score leaves out {tasks}, where {reason}."),
+                false => format!("There is no overall score, since in {tasks} {reason}."),
+            }
+        }));
+        notes.extend(self.faults);
+        notes.extend(
+            self.unscored
+                .iter()
+                .filter(|_| has_tasks)
+                .map(|(reason, names)| {
+                    format!(
+                        "There is no overall score for {}, since {reason}.",
+                        names.join(", ")
+                    )
+                }),
+        );
+        notes
+    }
+}
+
+fn method(scale: &Scale<'_>) -> String {
+    let name = |task: &TaskRecord| match task.weight {
+        Some(weight) if weight != 1.0 => format!("{} (weight {weight})", task.id),
+        _ => task.id.clone(),
+    };
+    let tasks: Vec<String> = scale.tasks().map(name).collect();
+    let what = match tasks.as_slice() {
+        [only] => format!("the score in {only}"),
+        all => format!("the mean over {}", all.join(", ")),
+    };
+    format!("This is {what}, on a scale where random play is 0 and the engine is 100.")
+}

@@ -1,0 +1,140 @@
+//! The scale from `random` to `engine`, and a model's weighted mean on it.
+
+use std::collections::BTreeMap;
+
+use crate::analysis::faults::worst_value;
+use crate::results::{Overall, Row, TaskRecord};
+
+/// The controls that stand for 0 and for 100.
+pub const ENDS: [&str; 2] = ["random", "engine"];
+/// Controls that are closer than this differ only by rounding.
+const LEAST_GAP: f64 = 1e-9;
+
+/// One task with the controls that give it a scale.
+struct TaskScale<'a> {
+    task: &'a TaskRecord,
+    random: &'a Row,
+    engine: &'a Row,
+    zero: f64,
+    gap: f64,
+}
+
+impl<'a> TaskScale<'a> {
+    /// The error says why the task does not count.
+    fn of(task: &'a TaskRecord, controls: [Option<&'a Row>; 2]) -> Result<Self, &'static str> {
+        if task.weight() <= 0.0 {
+            return Err("the weight is 0");
+        }
+        let [Some((random, zero)), Some((engine, top))] =
+            controls.map(|row| row.and_then(|row| Some((row, row.score?))))
+        else {
+            return Err("`random` and `engine` did not both play");
+        };
+        if top - zero < LEAST_GAP {
+            return Err("`engine` scored no more than `random`");
+        }
+        Ok(Self {
+            task,
+            random,
+            engine,
+            zero,
+            gap: top - zero,
+        })
+    }
+
+    /// Where a score lies, from 0 at `random` to 1 at `engine`.
+    fn place(&self, score: f64) -> f64 {
+        (score - self.zero) / self.gap
+    }
+
+    /// How far below and above its place a row may truly lie. The controls met only a sample of
+    /// the cases too, so their intervals count as far as they move that place.
+    fn margins(&self, row: &Row) -> Option<[f64; 2]> {
+        let place = self.place(row.score?);
+        let mut margins = [0.0_f64; 2];
+        for (row, slope) in [
+            (row, 1.0),
+            (self.random, place - 1.0),
+            (self.engine, -place),
+        ] {
+            let score = row.score?;
+            let [a, b] = row.interval?.map(|end| slope * (end - score) / self.gap);
+            margins = [margins[0].hypot(a.min(b)), margins[1].hypot(a.max(b))];
+        }
+        Some(margins)
+    }
+}
+
+/// The tasks of a suite that count in the overall score.
+pub struct Scale<'a> {
+    counted: Vec<TaskScale<'a>>,
+    /// The ids of the other tasks, by the reason.
+    left_out: BTreeMap<&'static str, Vec<&'a str>>,
+}
+
+/// A model's overall score.
+pub struct Scored {
+    pub overall: Overall,
+    /// The score if each episode that a fault left out had gone as badly as it could.
+    pub at_worst: Option<f64>,
+}
+
+impl<'a> Scale<'a> {
+    /// `control` finds a control's row in a task.
+    pub fn of(
+        tasks: &'a [TaskRecord],
+        control: impl Fn(&'a TaskRecord, &'static str) -> Option<&'a Row>,
+    ) -> Self {
+        let (mut counted, mut left_out) = (Vec::new(), BTreeMap::<_, Vec<_>>::new());
+        for task in tasks {
+            match TaskScale::of(task, ENDS.map(|name| control(task, name))) {
+                Ok(scale) => counted.push(scale),
+                Err(reason) => left_out.entry(reason).or_default().push(task.id.as_str()),
+            }
+        }
+        Self { counted, left_out }
+    }
+
+    pub fn tasks(&self) -> impl Iterator<Item = &'a TaskRecord> {
+        self.counted.iter().map(|scale| scale.task)
+    }
+
+    /// Each reason for which tasks do not count, with their ids.
+    pub fn left_out(&self) -> impl Iterator<Item = (&str, &[&str])> {
+        (self.left_out.iter()).map(|(reason, tasks)| (*reason, tasks.as_slice()))
+    }
+
+    /// The score of a model that has these rows, one for each of [`Self::tasks`].
+    pub fn score(&self, rows: &[&Row]) -> Option<Scored> {
+        let first = rows.first()?;
+        let total_weight: f64 = self.tasks().map(TaskRecord::weight).sum();
+        let (mut score, mut worst) = (0.0, 0.0);
+        // Tasks with the same cases err together, so their margins add up before they are squared.
+        let mut margins = BTreeMap::<_, [f64; 2]>::new();
+        let mut has_interval = true;
+        for (scale, row) in self.counted.iter().zip(rows) {
+            let (task, own) = (scale.task, row.score?);
+            let share = task.weight() / total_weight;
+            score += 100.0 * share * scale.place(own);
+            worst += 100.0 * share * scale.place(worst_value(task, row, "score").unwrap_or(own));
+            let Some([below, above]) = scale.margins(row) else {
+                has_interval = false;
+                continue;
+            };
+            let sum = margins.entry(task.cases_hash.to_bytes()).or_default();
+            *sum = [sum[0] + share * below, sum[1] + share * above];
+        }
+        let margin = |end: usize| 100.0 * margins.values().map(|it| it[end]).fold(0.0, f64::hypot);
+        let interval = [score - margin(0), score + margin(1)];
+        has_interval &= interval.iter().all(|end| end.is_finite());
+        score.is_finite().then(|| Scored {
+            overall: Overall {
+                player: first.player.clone(),
+                score,
+                interval: has_interval.then_some(interval),
+                tags: first.tags.clone(),
+            },
+            at_worst: rows.iter().any(|row| row.faults > 0).then_some(worst),
+        })
+    }
+}
