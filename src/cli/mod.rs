@@ -8,6 +8,7 @@ mod check;
 mod chess;
 mod compare;
 mod completions;
+mod export;
 mod forecast;
 mod game;
 mod game_report;
@@ -66,6 +67,7 @@ enum Command {
     Init(init::Args),
     Game(game::Args),
     Report(report::Args),
+    Export(export::Args),
     Serve(serve::Args),
     Arena(arena::Args),
     Cache(cache::Args),
@@ -90,6 +92,7 @@ impl Command {
             Self::Init(args) => init::run(args),
             Self::Game(args) => game::run(args).await,
             Self::Report(args) => report::run(args),
+            Self::Export(args) => export::run(args),
             Self::Serve(args) => serve::run(args).await,
             Self::Arena(args) => arena::run(args).await,
             Self::Cache(args) => cache::run(args),

@@ -81,17 +81,15 @@ impl Args {
         let places = places.join(" or ");
         paths.retain(|path| !self.paths.is_empty() || path.exists());
         let found = import::find(&paths)?;
-        let mut runs = found.runs;
         let out = self.out.as_ref().and_then(|out| out.canonicalize().ok());
         let is_out = |saved: &&Saved| out.is_some() && saved.path.canonicalize().ok() == out;
-        if let Some(saved) = runs.iter().find(is_out) {
+        if let Some(saved) = found.runs.iter().find(is_out) {
             return Err(InputError::new("holds results, and is never overwritten")
                 .help("give --out another name")
                 .in_file(saved.path.display()));
         }
-        // Of two copies of a run, the one that still has its episodes comes first, and is kept.
-        runs.sort_by_cached_key(|saved| saved.episodes().is_err());
-        analysis::drop_copies(&mut runs, |saved| &saved.run);
+        let damaged: Vec<_> = found.damaged.iter().map(left_out).collect();
+        let mut runs = found.without_copies();
         if let Some(game) = game {
             runs.retain_mut(|Saved { run, .. }| {
                 run.ranked_by = layout::ranked_by(game);
@@ -100,7 +98,6 @@ impl Args {
             });
         }
         let board = analysis::leaderboard(runs.iter().map(|saved| &saved.run));
-        let damaged: Vec<_> = found.damaged.iter().map(left_out).collect();
         damaged
             .iter()
             .chain(&board.warnings)

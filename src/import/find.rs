@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use super::Saved;
+use crate::analysis;
 use crate::base::{InputError, files};
 use crate::results::RUN_FILE;
 
@@ -49,6 +50,15 @@ fn results_file(path: &Path) -> PathBuf {
 }
 
 impl Found {
+    /// The runs, each once however many folders hold a copy of it.
+    pub fn without_copies(mut self) -> Vec<Saved> {
+        // Of two copies the first is kept, which should be one that still has its episodes.
+        self.runs
+            .sort_by_cached_key(|saved| saved.episodes().is_err());
+        analysis::drop_copies(&mut self.runs, |saved| &saved.run);
+        self.runs
+    }
+
     fn visit(&mut self, path: &Path) {
         let path = results_file(path);
         let is_json = files::has_extension(&path, &["json"]);

@@ -31,6 +31,7 @@ mod toml_file;
 mod transport;
 
 pub use anomalies::Anomalies;
+pub use backend::chat_form;
 pub use batch::{
     Batch, BatchClient, Collected, MAX_BATCH_BYTES, MAX_BATCH_REQUESTS, Outcome, Reading, Search,
 };

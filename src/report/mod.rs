@@ -19,7 +19,7 @@ pub use junit::junit;
 pub use leaderboard::{Columns, leaderboard};
 pub use markdown::gate_markdown;
 pub use section::Section;
-pub use spreadsheet::csv;
+pub use spreadsheet::{csv, csv_line};
 pub use summary::summary;
 pub use table::{Kind, Table};
 pub use verdicts::{changes, gate_text};

@@ -1,7 +1,9 @@
-//! A leaderboard as CSV.
+//! CSV that is safe to open in a spreadsheet.
 
 use std::collections::BTreeSet;
 use std::io::{self, Write};
+
+use serde_json::Value;
 
 use crate::analysis::Leaderboard;
 use crate::base::text::one_line;
@@ -82,6 +84,17 @@ pub fn csv(board: &Leaderboard, out: &mut dyn Write) -> io::Result<()> {
         }
     }
     writer.flush()
+}
+
+/// One line of plain values, where null is an empty cell.
+pub fn csv_line(values: &[Value], out: &mut dyn Write) -> io::Result<()> {
+    let mut writer = csv::Writer::from_writer(Vec::new());
+    writer.write_record(values.iter().map(|value| match value {
+        Value::Null => String::new(),
+        Value::String(words) => text(words),
+        other => other.to_string(),
+    }))?;
+    out.write_all(&writer.into_inner().map_err(|error| error.into_error())?)
 }
 
 fn figure(value: Option<impl ToString>) -> String {

@@ -4,11 +4,25 @@ use std::path::{Path, PathBuf};
 
 use chrono::{DateTime, Utc};
 
+use super::batch::BATCHES_FILE;
+use super::budget::REQUESTS_FILE;
 use super::journal::JOURNAL_FILE;
 use super::log::Log;
 use super::totals::key_of;
 use crate::base::{InputError, files};
 use crate::results::{EPISODES_FILE, RUN_FILE, Run, Status};
+
+/// Whether writing to `path` would destroy a run's record or its paid replies.
+pub fn is_file_of_a_run(path: &Path) -> bool {
+    let names = [
+        RUN_FILE,
+        EPISODES_FILE,
+        JOURNAL_FILE,
+        REQUESTS_FILE,
+        BATCHES_FILE,
+    ];
+    names.iter().any(|name| path.ends_with(name)) && path.with_file_name(RUN_FILE).exists()
+}
 
 /// `results/SUITE`, whatever the suite's name holds.
 fn suite_folder(suite: &str) -> PathBuf {

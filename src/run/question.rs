@@ -77,7 +77,7 @@ impl Question {
 
     pub fn request(&self) -> Request<'_> {
         let mut conversation: Vec<_> = (self.messages.iter())
-            .map(|message| model::Message::new(message.role, self.parts(message)))
+            .map(|message| model::Message::new(message.role, parts(message, &self.pngs)))
             .collect();
         for (place, echo) in &self.echoes {
             conversation[*place].echo = Some(echo);
@@ -103,24 +103,24 @@ impl Question {
             ..reply
         }
     }
+}
 
-    /// A text that answers calls is the last one's result, since some servers refuse a user's turn
-    /// after a result. Few APIs take an image in a result, so such a message follows the results.
-    fn parts<'a>(&'a self, message: &'a Message) -> Vec<Part<'a>> {
-        let result = |id: &'a String, text| Part::ToolResult { call_id: id, text };
-        let ids = &message.tool_call_ids;
-        if let Some((last, others)) = ids.split_last().filter(|_| message.images.is_empty()) {
-            let others = others.iter().map(|id| result(id, SEE_NEXT));
-            return others.chain([result(last, &message.content)]).collect();
-        }
-        let pieces = message.pieces().into_iter().map(|piece| match piece {
-            Piece::Text(text) => Part::Text(text),
-            Piece::Image(position) => Part::Image(self.pngs[position].as_slice()),
-        });
-        let results = ids.iter().map(|id| result(id, SEE_NEXT));
-        let calls = message.tool_calls.iter().map(Part::ToolCall);
-        results.chain(pieces).chain(calls).collect()
+/// A text that answers calls is the last one's result, since some servers refuse a user's turn
+/// after a result. Few APIs take an image in a result, so such a message follows the results.
+pub fn parts<'a>(message: &'a Message, pngs: &'a HashMap<String, Png>) -> Vec<Part<'a>> {
+    let result = |id: &'a String, text| Part::ToolResult { call_id: id, text };
+    let ids = &message.tool_call_ids;
+    if let Some((last, others)) = ids.split_last().filter(|_| message.images.is_empty()) {
+        let others = others.iter().map(|id| result(id, SEE_NEXT));
+        return others.chain([result(last, &message.content)]).collect();
     }
+    let pieces = message.pieces().into_iter().map(|piece| match piece {
+        Piece::Text(text) => Part::Text(text),
+        Piece::Image(position) => Part::Image(pngs[position].as_slice()),
+    });
+    let results = ids.iter().map(|id| result(id, SEE_NEXT));
+    let calls = message.tool_calls.iter().map(Part::ToolCall);
+    results.chain(pieces).chain(calls).collect()
 }
 
 /// The images of one side's latest question. A conversation of a whole game sends them again.

@@ -11,6 +11,7 @@ use super::changes;
 use super::journal::{self, EpisodeId};
 use super::log::Log;
 use super::totals::{Totals, key_of};
+use crate::analysis;
 use crate::base::{Digest, InputError};
 use crate::play::Case;
 use crate::results::{
@@ -153,7 +154,7 @@ pub fn adopt_checks(run: &mut Run, planned: &Run) -> bool {
             task.weight = now.weight;
         }
     }
-    run.overall = crate::analysis::overall(run).scores;
+    run.overall = analysis::overall(run).scores;
     run.suite != before.0 || run.gate_overrides != before.1
 }
 

@@ -19,6 +19,7 @@ use super::shard::Share;
 use super::stopping::{EarlyStopping, reopen_undecided_rows};
 use super::totals::{Totals, final_status, key_of};
 use super::{folder, resume};
+use crate::analysis;
 use crate::base::text::counted;
 use crate::base::{InputError, files};
 use crate::report::page::{self, RulesByTask};
@@ -318,7 +319,7 @@ impl Runner {
         self.faulted
             .iter()
             .for_each(|faulted| keep_faults(run, faulted));
-        run.overall = crate::analysis::overall(run).scores;
+        run.overall = analysis::overall(run).scores;
         run.status = final_status(run);
         if run.is_whole() {
             // Such as a budget that the last reply used up.

@@ -40,7 +40,7 @@ fn the_latest_run_of_a_row_is_ranked_among_those_with_the_same_cases() {
     );
     let table = squeezed(&lab.run("report").exits(0).stdout);
     assert!(
-        table.contains("1 n 90.0 59.6 to 98.2 1.00 10k $0.0120")
+        table.contains("1 n 90.0 59.6 to 98.2 100.0% 10k $0.0120")
             && table.contains("Settings: seed 0, attempts 3"),
         "{table}"
     );

@@ -306,7 +306,7 @@ fn the_schema_accepts_the_shipped_suites_and_describes_every_key() {
     let schema = std::fs::read_to_string(repository("schemas/suite.schema.json")).unwrap();
     let schema: serde_json::Value = serde_json::from_str(&schema).unwrap();
     let validator = jsonschema::validator_for(&schema).unwrap();
-    for name in ["nightly", "prompt-lab", "ci", "more-games"] {
+    for name in ["nightly", "prompt-lab", "ci", "more-games", "leaderboard"] {
         let text = std::fs::read_to_string(repository(&format!("suites/{name}.yaml"))).unwrap();
         validator
             .validate(&serde_saphyr::from_str(&text).unwrap())

@@ -13,7 +13,7 @@ use super::state::{ChessState, Goal, SOLVED};
 use super::{picture, replay};
 use crate::base::{Digest, Fault, text, to_map};
 use crate::play::picture::Picture;
-use crate::play::{Case, Replay, Rules, State, Tally, match_score};
+use crate::play::{Case, MATCH_SCORE, PUZZLE_SCORE, Replay, Rules, State, Tally, match_score};
 use crate::results::{By, Episode, Metric, Metrics, Outcome, Turn};
 
 /// An episode keeps its puzzle's rating under this name, for the row's `puzzle_rating`.
@@ -223,8 +223,8 @@ impl Rules for ChessRules {
 
     fn metrics(&self) -> Vec<Metric> {
         let score = match (self.is_match(), self.puzzles) {
-            (true, _) => crate::play::MATCH_SCORE,
-            (false, true) => crate::play::PUZZLE_SCORE,
+            (true, _) => MATCH_SCORE,
+            (false, true) => PUZZLE_SCORE,
             (false, false) => "the quality of the move, from 0 to 100 for the best one",
         };
         let mut metrics = vec![Metric::bounded("score", 100.0).means(score)];

@@ -11,7 +11,7 @@ use super::turning_point::TurningPoint;
 use super::{openings, picture, replay};
 use crate::base::{Digest, Fault, to_map};
 use crate::play::picture::Picture;
-use crate::play::{self, Case, Replay, Rules, State, Tally, TaskKeys};
+use crate::play::{self, Case, MATCH_SCORE, PUZZLE_SCORE, Replay, Rules, State, Tally, TaskKeys};
 use crate::results::{By, Episode, Metric, Metrics, Outcome, Turn};
 
 /// The metrics that count the player's moves with one mark.
@@ -158,8 +158,8 @@ impl Rules for GomokuRules {
 
     fn metrics(&self) -> Vec<Metric> {
         let score = match self.is_match() {
-            true => crate::play::MATCH_SCORE,
-            false => crate::play::PUZZLE_SCORE,
+            true => MATCH_SCORE,
+            false => PUZZLE_SCORE,
         };
         let mut metrics = vec![
             Metric::bounded("score", 100.0).means(score),

@@ -93,6 +93,12 @@ pub fn named(name: &str) -> Result<&'static dyn Backend, InputError> {
     found.ok_or_else(|| names::unknown("API", name, BACKENDS.map(|it| it.info().name)))
 }
 
+/// A request's `messages` and `tools` as the chat API writes them, which is also the usual form of
+/// a file for fine-tuning.
+pub fn chat_form(request: &Request<'_>) -> Value {
+    Chat.encode(Fields::new(), request)
+}
+
 /// The parts that `encode_part` writes, or null if there are none. A lone text is sent as a
 /// string, which every server takes.
 fn encode_content(parts: &[Part<'_>], encode_part: fn(&Part<'_>) -> Option<Value>) -> Value {

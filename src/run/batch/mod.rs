@@ -12,7 +12,8 @@ use std::path::Path;
 use std::sync::atomic::AtomicU32;
 use std::sync::{Mutex, OnceLock};
 
-use self::journal::{BATCHES_FILE, BatchJournal, BatchedRequest, OpenBatch, RequestId};
+pub use self::journal::BATCHES_FILE;
+use self::journal::{BatchJournal, BatchedRequest, OpenBatch, RequestId};
 pub use self::wave::Wave;
 use super::budget::prompt_bytes;
 use super::episode::Question;

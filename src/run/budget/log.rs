@@ -12,7 +12,7 @@ use crate::base::{Digest, InputError, files};
 use crate::results::{By, Lines, Usage};
 use crate::run::log::Log;
 
-const REQUESTS_FILE: &str = "requests.jsonl";
+pub const REQUESTS_FILE: &str = "requests.jsonl";
 
 #[derive(Serialize, Deserialize)]
 pub struct Line {

@@ -1,0 +1,189 @@
+//! `evalrun export`: flat lines for analysis, and conversations for fine-tuning.
+
+use std::process::Command;
+
+use serde_json::{Value, json};
+
+use crate::gate_lab::Lab;
+use crate::support::{Endpoint, Project, Ran, Response};
+
+const FORMULA: &str = "=HYPERLINK(\"x\", \"é\"),\r\n\0\nMove: a2a4";
+
+fn lines(text: &str) -> Vec<Value> {
+    text.lines()
+        .map(|line| serde_json::from_str(line).unwrap())
+        .collect()
+}
+
+/// Three positions, played by `engine` and by a model whose reply starts like a formula.
+fn run_with_formulas() -> Lab {
+    let lab = Lab::new(
+        "models: [{id: 'm-{{ step }}', extends: m, matrix: {step: [7]}}]\ncontrols: [engine]",
+        "",
+    );
+    let endpoint = Endpoint::replying(|_| FORMULA.to_owned());
+    lab.project.model("m", &endpoint.url(), "");
+    lab.run("lab.yaml --limit 3 --out run").exits(0);
+    lab
+}
+
+#[test]
+fn csv_and_jsonl_have_the_same_flat_line_for_each_episode() {
+    let lab = run_with_formulas();
+    let flat = lines(&lab.run("export run --format jsonl").exits(0).stdout);
+    let csv = lab.run("export run").exits(0).stdout;
+    assert_eq!((flat.len(), csv.lines().count()), (6, 7));
+    let mut reader = csv::Reader::from_reader(csv.as_bytes());
+    let headings = reader.headers().unwrap().clone();
+    for (line, record) in flat.iter().zip(reader.records()) {
+        let fields = line.as_object().unwrap();
+        assert!(fields.keys().eq(&headings));
+        assert!(fields.values().all(|it| !it.is_object() && !it.is_array()));
+        let record = record.unwrap();
+        let cell = |name| &record[headings.iter().position(|it| it == name).unwrap()];
+        assert_eq!(cell("case"), line["case"]);
+        let names = [
+            "player",
+            "model",
+            "tags.step",
+            "score",
+            "legal_rate",
+            "moves",
+            "requests",
+            "reply",
+        ];
+        if line["control"] == false {
+            assert_eq!(
+                json!(names.map(|name| &line[name])),
+                json!(["m-7", "m", 7, 100.0, 1.0, "a2a4", 1, FORMULA])
+            );
+            assert!(cell("reply").starts_with("'=HYPERLINK("));
+        } else {
+            assert_eq!(
+                json!(names.map(|name| &line[name])),
+                json!(["engine", null, null, 100.0, 1.0, "a2a4", 0, null])
+            );
+        }
+    }
+}
+
+#[test]
+#[ignore = "it needs python3 with pandas"]
+fn pandas_reads_an_export_and_a_formula_stays_text() {
+    let lab = run_with_formulas();
+    lab.run("export run --out all.csv").exits(0);
+    lab.run("export run --out all.jsonl").exits(0);
+    let script = "import json, pandas
+table, lines = pandas.read_csv('all.csv'), pandas.read_json('all.jsonl', lines=True)
+model = table[~table.control]
+print(json.dumps([len(table), list(table.columns) == list(lines.columns), model.score.mean(),
+                  model['tags.step'].sum(), sorted(set(model.reply))]))";
+    let mut python = Command::new("python3");
+    python
+        .args(["-c", script])
+        .current_dir(lab.project.path(""));
+    let reply = r#"'=HYPERLINK("x", "é"),\r\n\u{0}\nMove: a2a4"#;
+    assert_eq!(
+        Ran::from(python.output().unwrap()).exits(0).json(),
+        json!([6, true, 100.0, 21.0, [reply]])
+    );
+}
+
+#[test]
+fn min_score_chooses_episodes_and_a_copied_run_counts_once() {
+    let lab = Lab::new("controls: [engine]", "");
+    lab.skill(4, 0);
+    lab.run("lab.yaml --limit 10 --out results/a").exits(0);
+    for file in ["run.json", "episodes.jsonl"] {
+        let text = lab.project.read(&format!("results/a/{file}"));
+        lab.project.write(&format!("results/copy/{file}"), text);
+    }
+    let count = |flags: &str| {
+        lab.run(&format!("export results {flags}"))
+            .exits(0)
+            .stdout
+            .lines()
+            .count()
+    };
+    assert_eq!(count("--format jsonl"), 20);
+    assert_eq!(count("--format jsonl --min-score 100"), 14);
+    assert_eq!(count("--format chat"), 10);
+    assert_eq!(count("--format chat --min-score 50"), 4);
+    lab.run("export results --min-score 101")
+        .exits(0)
+        .says("nothing was exported");
+}
+
+#[test]
+fn bad_input_is_refused_and_no_result_is_overwritten() {
+    let lab = Lab::new("", "");
+    lab.run("lab.yaml --limit 3 --out run").exits(0);
+    lab.run("export typo").exits(2).says("typo");
+    lab.run("export prompts").exits(2).says("no run in prompts");
+    lab.run("export run --min-score nan").exits(2);
+    for file in ["run.json", "episodes.jsonl", "journal.jsonl"] {
+        lab.run(&format!("export run --out run/{file}"))
+            .exits(2)
+            .says("never overwritten");
+    }
+    let episodes = lab.project.read("run/episodes.jsonl");
+    lab.project.write("run/episodes.jsonl", episodes + "{\n");
+    lab.run("export run --out all.csv")
+        .exits(2)
+        .says("episodes.jsonl")
+        .says("damaged");
+    assert!(!lab.project.path("all.csv").exists());
+}
+
+/// The conversations of one short game of gomoku with this prompt.
+fn conversations(prompt: &str, endpoint: &Endpoint) -> Vec<Value> {
+    let task =
+        "game: gomoku, opponent: random, openings: empty, rounds: 1, max_moves: 4, prompts: [own]";
+    let suite = format!("models: [m]\ncontrols: [random]\ntasks: [{{{task}}}]");
+    let project = Project::playing(&suite, endpoint, "");
+    project.write("prompts/gomoku/own.j2", prompt);
+    project.run("suite.yaml --out run").exits(0);
+    lines(&project.run("export run --format chat").exits(0).stdout)
+}
+
+#[test]
+fn a_conversation_never_teaches_a_rejected_reply() {
+    let said = |role: &str, content: &str| json!({"role": role, "content": content});
+    let first = [said("user", "After 0"), said("assistant", "Move: 1,1")];
+    let second = [said("user", "After 2"), said("assistant", "Move: 1,2")];
+    let whole_game = [first.clone(), second.clone()].concat();
+    for (conversation, last) in [("move", &second[..]), ("game", &whole_game[..])] {
+        let replies = ["Move: 99,99", "Move: 1,1", "No idea", "Move: 1,2"];
+        let endpoint = Endpoint::in_turn(replies.map(Response::reply).into());
+        let prompt = format!(
+            "{{% block options %}}conversation: {conversation}{{% endblock %}}\
+             {{% block user %}}After {{{{ moves | length }}}}{{% endblock %}}"
+        );
+        assert_eq!(
+            conversations(&prompt, &endpoint),
+            [json!({"messages": first}), json!({"messages": last})]
+        );
+    }
+}
+
+#[test]
+fn a_conversation_has_the_images_and_the_tool_that_were_sent() {
+    let endpoint = Endpoint::scripted(|request| {
+        let arguments = json!({"move": format!("1,{}", request.index + 1)}).to_string();
+        let call = json!({"id": "c", "type": "function", "function": {"name": "play", "arguments": arguments}});
+        let message = json!({"role": "assistant", "content": null, "tool_calls": [call]});
+        Response::json(
+            200,
+            json!({"choices": [{"message": message, "finish_reason": "tool_calls"}]}),
+        )
+    });
+    let prompt = "{% block options %}answer: tool{% endblock %}{% block user %}Look: {{ image() }}{% endblock %}";
+    let exported = conversations(prompt, &endpoint);
+    assert_eq!(exported.len(), 2);
+    for (line, request) in exported.iter().zip(endpoint.requests()) {
+        let (reply, asked) = line["messages"].as_array().unwrap().split_last().unwrap();
+        assert_eq!(json!(asked), request.body["messages"]);
+        assert_eq!(line["tools"], request.body["tools"]);
+        assert_eq!(reply["tool_calls"][0]["function"]["name"], "play");
+    }
+}
