@@ -50,7 +50,7 @@ enum Data<'a> {
     File {
         /// The view to open on when the address names none.
         home: &'a str,
-        site: Option<Site>,
+        site: Option<Box<Site>>,
         runs: Vec<Embedded<'a>>,
     },
     Server {
@@ -115,7 +115,7 @@ pub fn write_site(
     let quota = Quota::share_of(runs.len());
     let data = Data::File {
         home: "leaderboard",
-        site: Some(Site::of(&runs, notices)),
+        site: Some(Box::new(Site::of(&runs, notices))),
         runs: (keys.iter().zip(shown))
             .map(|(key, shown)| embed(key, shown, quota))
             .collect(),
