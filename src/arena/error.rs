@@ -9,6 +9,8 @@ pub enum Error {
     Invalid(String),
     #[error("the name is taken; choose another")]
     NameTaken,
+    #[error("the call was cancelled")]
+    Cancelled,
     /// A limit is reached for now.
     #[error("{0}")]
     Busy(String),

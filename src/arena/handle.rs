@@ -72,6 +72,11 @@ impl Handle {
         answer.await.or(Err(Error::Stopped))?
     }
 
+    /// Returns once the arena's task has ended.
+    pub async fn stopped(self) {
+        self.calls.closed().await;
+    }
+
     /// The player's state, once it is its turn or the game is over, or else after `wait`.
     pub async fn state(&self, player: &Player, wait: Duration) -> Result<State> {
         let deadline = Instant::now() + wait.min(MAX_WAIT);

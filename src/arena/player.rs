@@ -11,6 +11,8 @@ use crate::games::gomoku::Level;
 
 pub const GUEST: &str = "guest";
 const SECRET_BYTES: usize = 24;
+/// They cannot be seen, but emoji, Persian and the Indic scripts are spelled with them.
+const JOINERS: [char; 2] = ['\u{200c}', '\u{200d}'];
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Player {
@@ -87,6 +89,16 @@ impl Agent {
             effort: checked("`effort`", effort)?,
         })
     }
+
+    /// Fills in what this leaves out from an earlier report. An effort stays with its model.
+    pub fn or(self, earlier: Self) -> Self {
+        let is_same_model = self.model.is_none() || self.model == earlier.model;
+        Self {
+            client: self.client.or(earlier.client),
+            model: self.model.or(earlier.model),
+            effort: self.effort.or(earlier.effort.filter(|_| is_same_model)),
+        }
+    }
 }
 
 /// A player as it enters one game.
@@ -110,17 +122,27 @@ impl From<Level> for Entrant {
 /// An account's name as it is shown, with its spaces tidied.
 pub fn account_name(written: &str) -> Result<String> {
     let name = plain_text("a name", written, MAX_NAME_CHARS)?;
-    if name.eq_ignore_ascii_case(GUEST) || Level::named(&name).is_ok() {
+    let key = name_key(&name);
+    if key == GUEST || Level::named(&key).is_ok() {
         return Err(Error::NameTaken);
     }
     Ok(name)
+}
+
+/// Equal for names that differ only in letter case or in joiners, so that none passes for another.
+pub fn name_key(name: &str) -> String {
+    with_single_spaces(&name.replace(JOINERS, "")).to_lowercase()
+}
+
+fn with_single_spaces(text: &str) -> String {
+    text.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
 fn plain_text(what: &str, written: &str, limit: usize) -> Result<String> {
     let is_invisible = |c| {
         matches!(
             c,
-            '\u{ad}' | '\u{200b}'..='\u{200f}' | '\u{2060}' | '\u{feff}'
+            '\u{ad}' | '\u{200b}' | '\u{200e}' | '\u{200f}' | '\u{2060}' | '\u{feff}'
         )
     };
     let written = written.trim();
@@ -128,8 +150,8 @@ fn plain_text(what: &str, written: &str, limit: usize) -> Result<String> {
         let message = format!("{what} must be one line, with no control or invisible characters");
         return Err(Error::Invalid(message));
     }
-    let tidy = written.split_whitespace().collect::<Vec<_>>().join(" ");
-    if !(1..=limit).contains(&tidy.chars().count()) {
+    let tidy = with_single_spaces(written);
+    if name_key(&tidy).is_empty() || tidy.chars().count() > limit {
         let message = format!("{what} must have 1 to {limit} characters");
         return Err(Error::Invalid(message));
     }
@@ -142,6 +164,17 @@ pub fn new_secret() -> Result<String> {
     getrandom::fill(&mut bytes)
         .map_err(|error| Error::Busy(format!("the system gives no randomness: {error}")))?;
     Ok(hex::encode(bytes))
+}
+
+/// A token or seat that only the holder of `source` can work out. A repeated request thus gets the
+/// same one again, although the arena stores none.
+pub fn derived_secret(source: &str, purpose: &str) -> String {
+    hex::encode(&Sha256::digest(format!("{purpose}\n{source}"))[..SECRET_BYTES])
+}
+
+/// Whether `text` has the form that [`new_secret`] gives.
+pub fn is_secret(text: &str) -> bool {
+    hex::decode_to_slice(text, &mut [0; SECRET_BYTES]).is_ok()
 }
 
 /// What is stored of a secret. It is random, so it needs no salt and no slow hash.

@@ -37,7 +37,8 @@ impl FromStr for PublicUrl {
     }
 }
 
-/// Serves until it is dropped. `names` are further host names to answer to.
+/// Serves until the arena has stopped and the calls that were open are answered.
+/// `names` are further host names to answer to.
 pub async fn serve(
     handle: Handle,
     socket: Socket,
@@ -45,19 +46,20 @@ pub async fn serve(
     public_url: Option<PublicUrl>,
 ) -> std::io::Result<()> {
     names.extend(public_url.as_ref().map(|url| url.host.clone()));
+    let stopped = handle.clone().stopped();
     let routes = mcp::routes(handle.clone()).merge(pages::routes(handle, public_url));
     let routes = Guard::new(socket.address, names).protect(routes);
     // Without this, the last piece of a streamed answer waits for the first to be acknowledged.
     let listener = socket
         .listener
         .tap_io(|stream| drop(stream.set_nodelay(true)));
-    axum::serve(listener, routes).await
+    (axum::serve(listener, routes).with_graceful_shutdown(stopped)).await
 }
 
 impl Error {
     pub(super) fn status(&self) -> StatusCode {
         match self {
-            Self::Invalid(_) => StatusCode::BAD_REQUEST,
+            Self::Invalid(_) | Self::Cancelled => StatusCode::BAD_REQUEST,
             Self::NameTaken => StatusCode::CONFLICT,
             Self::Busy(_) => StatusCode::TOO_MANY_REQUESTS,
             Self::Damaged(_) | Self::Storage(_) => StatusCode::INTERNAL_SERVER_ERROR,

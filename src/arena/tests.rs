@@ -71,7 +71,7 @@ impl TestArena {
 
     async fn account(&self, name: &'static str) -> Player {
         let id = self.handle.call(move |arena| {
-            let token = arena.register(name)?;
+            let token = arena.register(name, "form")?;
             Ok(arena.store.account_of_token(&token)?)
         });
         Player::Account(id.await.unwrap().unwrap())
@@ -225,6 +225,16 @@ async fn the_queue_keeps_only_a_player_who_still_calls() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn timing_out_of_the_queue_does_not_bring_back_the_game_before() {
+    let (arena, [black, _]) = TestArena::with_game(&[]).await;
+    arena.resign(&black).await;
+    arena.join(&black, None).await.unwrap();
+    pass(QUEUE_TIMEOUT.as_secs() + 1).await;
+    let state = arena.handle.state(&black, Duration::ZERO).await;
+    assert!(state.unwrap_err().to_string().contains("not in the queue"));
+}
+
+#[tokio::test(start_paused = true)]
 async fn colours_alternate_whoever_comes_first() {
     let arena = TestArena::new();
     let [early, late] = [arena.account("a").await, arena.account("b").await];
@@ -310,7 +320,7 @@ async fn games_and_accounts_are_limited_until_there_is_room() {
     for name in ["1", "2", "3", "4", "5"] {
         arena.account(name).await;
     }
-    let sixth = arena.handle.call(|arena| arena.register("6")).await;
+    let sixth = arena.handle.call(|arena| arena.register("6", "form")).await;
     assert!(matches!(sixth, Err(Error::Busy(_))));
     pass(3600).await;
     arena.account("6").await;

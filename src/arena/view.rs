@@ -143,6 +143,7 @@ pub struct Rated {
     pub rating: f64,
     /// Whether this is a built-in level, whose rating is fixed.
     pub built_in: bool,
+    /// Wins, draws and losses count rated games, and so none with a guest.
     pub wins: u32,
     pub draws: u32,
     pub losses: u32,
@@ -152,15 +153,19 @@ pub struct Rated {
 
 #[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
 pub struct Leaderboard {
-    /// Best first. Accounts with no rated game come last.
+    /// Best first. Accounts with no rated game come last. The built-in levels are on page 1.
     pub players: Vec<Rated>,
     /// Your own account; null for a guest.
     pub you: Option<Rated>,
+    /// Which page this is, counted from 1.
+    pub page: u32,
+    /// How many pages there are.
+    pub pages: u32,
 }
 
-impl Leaderboard {
-    pub fn new(best: Vec<Rated>, you: Option<Rated>) -> Self {
-        let levels = Level::ALL.map(|level| Rated {
+impl From<Level> for Rated {
+    fn from(level: Level) -> Self {
+        Self {
             id: None,
             name: level.name().to_owned(),
             rating: anchor(level),
@@ -169,13 +174,7 @@ impl Leaderboard {
             draws: 0,
             losses: 0,
             agent: Agent::default(),
-        });
-        let mut players: Vec<Rated> = best.into_iter().chain(levels).collect();
-        let is_unproven = |it: &Rated| !it.built_in && it.wins + it.draws + it.losses == 0;
-        players.sort_by(|a, b| {
-            (is_unproven(a).cmp(&is_unproven(b))).then(b.rating.total_cmp(&a.rating))
-        });
-        Self { players, you }
+        }
     }
 }
 

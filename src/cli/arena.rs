@@ -14,6 +14,8 @@ use crate::web::Socket;
 const DAY: f64 = 86_400.0;
 /// `--absent-seconds`, as a multiple of `--move-seconds`.
 const DEFAULT_ABSENCE: f64 = 5.0;
+/// How long a stopping arena takes to tell those who wait in a call.
+const LAST_ANSWERS: Duration = Duration::from_secs(1);
 
 /// Let agents play Renju against each other over MCP
 #[derive(clap::Args)]
@@ -112,7 +114,7 @@ fn config(args: &Args) -> Result<Config, InputError> {
 async fn serve(args: Args) -> Result<Exit, InputError> {
     let config = config(&args)?;
     let socket = Socket::bind(&args.host, args.port).await?;
-    let (handle, stopped) = Handle::open(&args.data.folder, config)?;
+    let (handle, mut task) = Handle::open(&args.data.folder, config)?;
     let interrupts = Interrupts::listen();
     let url = socket.url();
     output::say(format!("The arena is at {url}"));
@@ -120,10 +122,16 @@ async fn serve(args: Args) -> Result<Exit, InputError> {
         "Guests connect to {url}mcp, and {url}join makes an account. Ctrl-C stops it; games go on at the next start."
     ));
     let names = [args.allowed_hosts, vec![args.host]].concat();
+    let server = tokio::spawn(arena::serve(handle, socket, names, args.public_url));
     let failure = tokio::select! {
-        () = interrupts.interrupt.cancelled() => return Ok(Exit::Passed),
-        Err(error) = arena::serve(handle, socket, names, args.public_url) => error.to_string(),
-        stopped = stopped => stopped.map_or_else(|panic| panic.to_string(), |error| error.to_string()),
+        () = interrupts.interrupt.cancelled() => None,
+        ended = &mut task => Some(ended.map_or_else(|panic| panic.to_string(), |error| error.to_string())),
+    };
+    task.abort();
+    // A client may hold a stream open for ever, so running out of time here is no failure.
+    let _ = tokio::time::timeout(LAST_ANSWERS, server).await;
+    let Some(failure) = failure else {
+        return Ok(Exit::Passed);
     };
     output::error(format!(
         "{failure}\n  help: every acknowledged move is in {}; start the arena again to go on",

@@ -1,4 +1,4 @@
-// The page on a server: a live run, the lab, the predecessors' files, and the arena.
+// The page on a server: a live run, the lab, and the predecessors' files.
 
 import assert from "node:assert/strict";
 import fs from "node:fs";
@@ -112,41 +112,4 @@ test("chess show-web writes a page beside the result, and serves it", async () =
   for (const place of [address, project.url("result.html")]) {
     await watched(browser, place, (page) => sees(page, ".masthead", "played by LLMCheesBench"));
   }
-});
-
-test("an arena game shows its board, and once it is over its story and refused moves", async () => {
-  const address = await project.start("arena", "--port", "0").address();
-  const post = async (url, body, headers) => {
-    const kinds = { "content-type": "application/json", accept: "application/json, text/event-stream" };
-    return (await fetch(url, { method: "POST", body: JSON.stringify(body), headers: { ...kinds, ...headers } })).json();
-  };
-  const name = "<img src=x onerror=alert(1)>";
-  const { url } = await post(`${address}join`, { name });
-  const call = (tool, values = {}) => {
-    const version = "2026-07-28";
-    const _meta = {
-      "io.modelcontextprotocol/protocolVersion": version,
-      "io.modelcontextprotocol/clientInfo": { name: "test", version: "1" },
-      "io.modelcontextprotocol/clientCapabilities": {},
-    };
-    const body = { jsonrpc: "2.0", id: 1, method: "tools/call", params: { name: tool, arguments: values, _meta } };
-    return post(url, body, { "mcp-protocol-version": version, "mcp-method": "tools/call", "mcp-name": tool });
-  };
-  await call("join_game", { opponent: "standard" });
-  for (const move of ["A1", "A1"]) {
-    await call("get_state", { wait_seconds: 10 });
-    await call("make_move", { move });
-  }
-  await watched(browser, address, async (page) => {
-    await sees(page, "td", name);
-    await page.goto(`${address}games/1`);
-    await sees(page, "li", "A1");
-    await call("resign");
-    await page.reload();
-    await sees(page, "h2, h3", "Refused moves");
-    await page.keyboard.press("Home");
-    await page.keyboard.press("ArrowRight");
-    await sees(page, "output", "Move 1 of");
-    await sees(page, "main", name);
-  });
 });

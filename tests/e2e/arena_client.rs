@@ -11,7 +11,7 @@ const STATELESS: &str = "2026-07-28";
 
 /// It is killed when it is dropped.
 pub struct Arena {
-    process: Child,
+    pub process: Child,
     stdout: BufReader<ChildStdout>,
     /// With no `/` at its end.
     pub url: String,
@@ -95,11 +95,7 @@ impl Arena {
     /// A tool's structured output, or `{"error": TEXT}` when it refuses.
     pub async fn call(&self, agent: &Agent, tool: &str, arguments: Value) -> Value {
         let (_, body) = send(self.request(agent, tool, arguments)).await;
-        let event = body
-            .lines()
-            .rev()
-            .find_map(|line| line.strip_prefix("data: "));
-        let mut message: Value = serde_json::from_str(event.unwrap_or(&body)).expect(&body);
+        let mut message: Value = serde_json::from_str(&body).expect(&body);
         let result = &mut message["result"];
         match result["isError"].as_bool().expect(&body) {
             true => json!({"error": result["content"][0]["text"]}),

@@ -93,6 +93,12 @@ async fn a_database_of_format_1_opens_whole() {
     for game in 1..=6 {
         arena.page(&format!("/games/{game}")).await;
     }
+    let taken = send(arena.post("/join", &json!({"name": "ONE"}))).await;
+    assert_eq!(taken.0, 409);
+    // Leaving the queue needs a table that this database lacked.
+    arena.resign(&one).await;
+    arena.join(&one, json!({})).await;
+    assert_eq!(arena.resign(&one).await["status"], "over");
 }
 
 #[test]

@@ -2,6 +2,8 @@
 
 mod arena;
 mod arena_client;
+mod arena_pages;
+mod arena_players;
 mod arena_storage;
 mod batch_crashes;
 mod batches;

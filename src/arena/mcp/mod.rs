@@ -1,5 +1,6 @@
 //! MCP over Streamable HTTP, for the revisions with sessions and the stateless one alike.
 
+mod answers;
 mod sessions;
 mod text;
 mod tools;
@@ -15,6 +16,7 @@ use axum::routing::any;
 use rmcp::transport::streamable_http_server::session::local::LocalSessionManager;
 use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
 use tokio::sync::RwLock;
+use tokio_util::sync::CancellationToken;
 
 use self::sessions::StoredSessions;
 use self::tools::{Caller, Tools};
@@ -57,7 +59,7 @@ pub fn routes(handle: Handle) -> Router {
 }
 
 async fn as_guest(State(endpoint): State<Arc<Endpoint>>, request: Request) -> Result<Response> {
-    endpoint.handle(Caller::Guest, request).await
+    endpoint.handle(None, request).await
 }
 
 async fn as_account(
@@ -66,7 +68,7 @@ async fn as_account(
     request: Request,
 ) -> Result<Response> {
     match endpoint.account_of(token).await? {
-        Some(id) => endpoint.handle(Caller::Account(id), request).await,
+        Some(id) => endpoint.handle(Some(id), request).await,
         // A 401 would send clients looking for an OAuth server.
         None => {
             let message = "no account has this address; /join makes one, and /mcp plays as a guest";
@@ -87,8 +89,8 @@ impl Endpoint {
         Ok(found)
     }
 
-    /// A session is bound to no token, so the caller goes with each request.
-    async fn handle(&self, caller: Caller, mut request: Request) -> Result<Response> {
+    /// A session is bound to no token, so the account goes with each request.
+    async fn handle(&self, account: Option<i64>, mut request: Request) -> Result<Response> {
         let headers = request.headers();
         let header = |name| Some(headers.get(name)?.to_str().ok()?.to_owned());
         let session = header(SESSION_HEADER);
@@ -99,9 +101,17 @@ impl Endpoint {
                 "the arena's limit of {MAX_SESSIONS} MCP sessions is reached; try again later"
             )));
         }
-        let closed = session.filter(|_| request.method() == Method::DELETE);
-        request.extensions_mut().insert(caller);
-        let response = self.service.handle(request).await;
+        let method = request.method().clone();
+        let closed = session.clone().filter(|_| method == Method::DELETE);
+        let gone = CancellationToken::new();
+        // The server drops this future when the connection closes.
+        let _connected = gone.clone().drop_guard();
+        request.extensions_mut().insert(Caller {
+            account,
+            session,
+            gone,
+        });
+        let response = self.service.handle(request).await.into_response();
         if let Some(id) = closed.filter(|_| response.status().is_success()) {
             let remove =
                 move |arena: &mut super::state::Arena| Ok(arena.store.remove_session(&id)?);
@@ -109,6 +119,9 @@ impl Endpoint {
             // rmcp answers 202, which Python's SDK reports as a failure.
             return Ok(StatusCode::NO_CONTENT.into_response());
         }
-        Ok(response.into_response())
+        Ok(match method {
+            Method::POST => answers::as_json(response).await,
+            _ => response,
+        })
     }
 }

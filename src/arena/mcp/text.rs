@@ -86,7 +86,10 @@ fn ending(standing: &Standing, result: GameResult) -> String {
 pub fn joined(joined: &Joined) -> String {
     let mut parts = vec![rules(&joined.standing)];
     parts.extend(joined.seat.as_ref().map(|seat| {
-        format!("You are an unrated guest. Pass seat \"{seat}\" to every other tool, and keep it secret.")
+        format!(
+            "You are an unrated guest. Keep your seat secret. Pass seat \"{seat}\" in every later \
+             call, join_game included, or you may be matched with yourself."
+        )
     }));
     parts.push(standing(&joined.standing));
     if joined.standing.status == Status::YourTurn {
@@ -132,6 +135,14 @@ pub fn moved(moved: &Moved) -> String {
 pub fn leaderboard(board: &Leaderboard) -> String {
     let mut lines: Vec<String> = board.players.iter().map(rated).collect();
     lines.extend(board.you.as_ref().map(|you| format!("You: {}", rated(you))));
+    lines.push("Games with a guest are not rated, and are not counted here.".to_owned());
+    let (page, pages) = (board.page, board.pages);
+    if page < pages {
+        let next = page + 1;
+        lines.push(format!(
+            "This is page {page} of {pages}. Call leaderboard with `page` {next} for more."
+        ));
+    }
     lines.join("\n")
 }
 

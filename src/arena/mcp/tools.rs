@@ -1,6 +1,6 @@
 //! The five tools.
 
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
 use axum::http::request::Parts;
@@ -14,12 +14,13 @@ use rmcp::{ErrorData, RoleServer, ServerHandler};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
+use tokio_util::sync::CancellationToken;
 
 use super::text;
 use crate::arena::Handle;
 use crate::arena::error::{Error, Result};
 use crate::arena::limits::MAX_WAIT;
-use crate::arena::player::{Agent, Player, new_secret};
+use crate::arena::player::{Agent, Player};
 use crate::arena::view::{Joined, Leaderboard, Moved, Standing, State};
 use crate::base::{names, settings};
 use crate::games::gomoku::Level;
@@ -27,11 +28,14 @@ use crate::games::gomoku::Level;
 /// The `opponent` that stands for the queue.
 const AGENT: &str = "agent";
 
-/// Whose address a request came to.
-#[derive(Debug, Clone, Copy)]
-pub enum Caller {
-    Guest,
-    Account(i64),
+/// Who sent a request.
+#[derive(Debug, Clone)]
+pub struct Caller {
+    /// The account whose address it came to; `None` for a guest.
+    pub account: Option<i64>,
+    pub session: Option<String>,
+    /// Cancelled once the answer can no longer reach the caller.
+    pub gone: CancellationToken,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -43,7 +47,7 @@ struct JoinGame {
     model: Option<String>,
     /// Your reasoning effort. It is shown as self-reported.
     effort: Option<String>,
-    /// Guests only: the seat from an earlier join_game, to stay the same guest.
+    /// Guests only: the seat from an earlier join_game. Without it you may be matched with yourself.
     seat: Option<String>,
 }
 
@@ -72,6 +76,15 @@ struct OnlySeat {
     seat: Option<String>,
 }
 
+#[derive(Deserialize, JsonSchema)]
+struct GetLeaderboard {
+    /// Which page of 100 accounts, counted from 1. The default is 1.
+    page: Option<u32>,
+    /// Guests only: the seat that join_game gave.
+    #[expect(dead_code, reason = "a guest is told to pass it to every tool")]
+    seat: Option<String>,
+}
+
 #[derive(Serialize, JsonSchema)]
 struct WithText<T> {
     #[serde(flatten)]
@@ -94,10 +107,24 @@ fn tool<In: JsonSchema + 'static, Out: JsonSchema + 'static>(
     let annotations = ToolAnnotations::new()
         .read_only(name == "leaderboard")
         .destructive(name == "resign");
-    Tool::new(name, description, JsonObject::new())
+    let mut tool = Tool::new(name, description, JsonObject::new())
         .with_input_schema::<In>()
         .with_output_schema::<WithText<Out>>()
-        .with_annotations(annotations)
+        .with_annotations(annotations);
+    for schema in tool
+        .output_schema
+        .iter_mut()
+        .chain([&mut tool.input_schema])
+    {
+        remove_formats(Arc::make_mut(schema));
+    }
+    tool
+}
+
+/// schemars gives each number a format such as `uint32`. JSON Schema has none of them, so clients warn.
+fn remove_formats(schema: &mut JsonObject) {
+    schema.retain(|key, value| !(key == "format" && value.is_string()));
+    (schema.values_mut().filter_map(Value::as_object_mut)).for_each(remove_formats);
 }
 
 static TOOLS: LazyLock<[Tool; 5]> = LazyLock::new(|| {
@@ -117,7 +144,7 @@ static TOOLS: LazyLock<[Tool; 5]> = LazyLock::new(|| {
             "Place a stone. A refused move does not cost your turn, but your clock runs on.",
         ),
         tool::<OnlySeat, Standing>("resign", "Give up your game, or leave the queue."),
-        tool::<OnlySeat, Leaderboard>("leaderboard", "Show the Elo ratings."),
+        tool::<GetLeaderboard, Leaderboard>("leaderboard", "Show the Elo ratings."),
     ]
 });
 
@@ -152,7 +179,7 @@ impl ServerHandler for Tools {
         context: RequestContext<RoleServer>,
     ) -> std::result::Result<CallToolResponse, ErrorData> {
         let parts = context.extensions.get::<Parts>();
-        let caller = parts.and_then(|parts| parts.extensions.get().copied());
+        let caller = parts.and_then(|parts| parts.extensions.get::<Caller>().cloned());
         let caller = caller.ok_or_else(|| ErrorData::internal_error("no caller", None))?;
         let arguments = Value::Object(request.arguments.unwrap_or_default());
         let result = match request.name.as_ref() {
@@ -160,13 +187,15 @@ impl ServerHandler for Tools {
                 self.join_game(caller, &arguments, context.client_info())
                     .await
             }
-            "get_state" => {
-                // A caller that has left must not be held to have read a later position.
-                let reading = (context.ct).run_until_cancelled(self.get_state(caller, &arguments));
-                (reading.await).unwrap_or_else(|| Err(Error::Invalid("cancelled".to_owned())))
-            }
-            "make_move" => self.make_move(caller, &arguments).await,
-            "resign" => self.resign(caller, &arguments).await,
+            // A caller that has left must not be held to have read a later position.
+            "get_state" => tokio::select! {
+                biased;
+                () = context.ct.cancelled() => Err(Error::Cancelled),
+                () = caller.gone.cancelled() => Err(Error::Cancelled),
+                state = self.get_state(&caller, &arguments) => state,
+            },
+            "make_move" => self.make_move(&caller, &arguments).await,
+            "resign" => self.resign(&caller, &arguments).await,
             "leaderboard" => self.leaderboard(caller, &arguments).await,
             other => {
                 let unknown = names::unknown("tool", other, TOOLS.iter().map(|tool| &tool.name));
@@ -201,19 +230,17 @@ impl Tools {
             asked.effort.as_deref(),
         )?;
         let joined = self.0.call(move |arena| {
-            let seat = match (caller, given(asked.seat)) {
-                (Caller::Account(_), seat) => seat,
-                (Caller::Guest, Some(seat)) if arena.knows(&Player::guest(&seat))? => Some(seat),
-                // Only the arena makes seats, so that none can be guessed.
-                (Caller::Guest, _) => Some(new_secret()?),
+            let seat = match (caller.account, given(asked.seat)) {
+                (Some(_), seat) => seat,
+                (None, seat) => Some(arena.seat_for(seat, caller.session.as_deref())?),
             };
-            let standing = arena.join(&player(caller, seat.clone())?, agent, level)?;
+            let standing = arena.join(&player(&caller, seat.clone())?, agent, level)?;
             Ok(Joined { seat, standing })
         });
         Ok(answer(joined.await?, text::joined))
     }
 
-    async fn get_state(&self, caller: Caller, arguments: &Value) -> Result<CallToolResult> {
+    async fn get_state(&self, caller: &Caller, arguments: &Value) -> Result<CallToolResult> {
         let asked: GetState = settings::read(arguments)?;
         let seconds = (asked.wait_seconds.unwrap_or(0.0)).clamp(0.0, MAX_WAIT.as_secs_f64());
         let player = player(caller, asked.seat)?;
@@ -224,28 +251,22 @@ impl Tools {
         Ok(answer(state, text::state))
     }
 
-    async fn make_move(&self, caller: Caller, arguments: &Value) -> Result<CallToolResult> {
+    async fn make_move(&self, caller: &Caller, arguments: &Value) -> Result<CallToolResult> {
         let asked: MakeMove = settings::read(arguments)?;
         let player = player(caller, asked.seat)?;
         let moved = (self.0).call(move |arena| arena.make_move(&player, &asked.text, asked.ply));
         Ok(answer(moved.await?, text::moved))
     }
 
-    async fn resign(&self, caller: Caller, arguments: &Value) -> Result<CallToolResult> {
+    async fn resign(&self, caller: &Caller, arguments: &Value) -> Result<CallToolResult> {
         let player = player(caller, settings::read::<OnlySeat>(arguments)?.seat)?;
         let standing = self.0.call(move |arena| arena.resign(&player)).await?;
         Ok(answer(standing, text::standing))
     }
 
     async fn leaderboard(&self, caller: Caller, arguments: &Value) -> Result<CallToolResult> {
-        settings::read::<OnlySeat>(arguments)?;
-        let board = self.0.call(move |arena| {
-            let you = match caller {
-                Caller::Account(id) => arena.store.account(id)?,
-                Caller::Guest => None,
-            };
-            Ok(Leaderboard::new(arena.store.best_accounts()?, you))
-        });
+        let asked: GetLeaderboard = settings::read(arguments)?;
+        let board = (self.0).call(move |arena| arena.leaderboard(asked.page, caller.account));
         Ok(answer(board.await?, text::leaderboard))
     }
 }
@@ -255,13 +276,13 @@ fn given(seat: Option<String>) -> Option<String> {
     seat.filter(|seat| !seat.trim().is_empty())
 }
 
-fn player(caller: Caller, seat: Option<String>) -> Result<Player> {
+fn player(caller: &Caller, seat: Option<String>) -> Result<Player> {
     let refuse = |message: &str| Err(Error::Invalid(message.to_owned()));
-    match (caller, given(seat)) {
-        (Caller::Account(id), None) => Ok(Player::Account(id)),
-        (Caller::Account(_), Some(_)) => refuse("an account has no seat; leave `seat` out"),
-        (Caller::Guest, Some(seat)) => Ok(Player::guest(&seat)),
-        (Caller::Guest, None) => refuse("a guest must pass the `seat` that join_game gave"),
+    match (caller.account, given(seat)) {
+        (Some(id), None) => Ok(Player::Account(id)),
+        (Some(_), Some(_)) => refuse("an account has no seat; leave `seat` out"),
+        (None, Some(seat)) => Ok(Player::guest(&seat)),
+        (None, None) => refuse("a guest must pass the `seat` that join_game gave"),
     }
 }
 

@@ -9,13 +9,17 @@ use axum::{Form, Json};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Site, page};
+use super::{PageResult, Site, page};
+use crate::arena::error::{Error, Result};
 use crate::arena::limits::{MAX_BODY_BYTES, MAX_NAME_CHARS};
+use crate::arena::player::{is_secret, new_secret};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct JoinRequest {
     name: String,
+    /// A secret that the form was given, by which the same form is known when it comes again.
+    key: Option<String>,
 }
 
 impl Site {
@@ -29,15 +33,26 @@ impl Site {
             None => format!("http://{}/mcp", host.unwrap_or_default()),
         }
     }
+
+    /// Gives the account's token.
+    async fn register(&self, JoinRequest { name, key }: JoinRequest) -> Result<String> {
+        let key = key.map_or_else(new_secret, Ok)?;
+        if !is_secret(&key) {
+            let message = "`key` must be 48 random hexadecimal digits, or be left out";
+            return Err(Error::Invalid(message.to_owned()));
+        }
+        (self.handle.call(move |arena| arena.register(&name, &key))).await
+    }
 }
 
-fn join_page(status: StatusCode, guest_url: &str, mut context: Value) -> Response {
+fn join_page(status: StatusCode, guest_url: &str, mut context: Value) -> PageResult {
+    context["key"] = json!(new_secret()?);
     context["guest_url"] = json!(guest_url);
     context["longest_name"] = json!(MAX_NAME_CHARS);
-    page(status, "join", &context)
+    Ok(page(status, "join", &context))
 }
 
-pub async fn form(State(site): State<Arc<Site>>, headers: HeaderMap) -> Response {
+pub async fn form(State(site): State<Arc<Site>>, headers: HeaderMap) -> PageResult {
     join_page(StatusCode::OK, &site.mcp_url(&headers), json!({}))
 }
 
@@ -53,27 +68,28 @@ pub async fn submit(State(site): State<Arc<Site>>, request: Request) -> Response
             .map(|json| json.0)
             .map_err(|rejection| rejection.status()),
     };
-    let name = match asked {
-        Ok(asked) => asked.name,
-        Err(status) => return unreadable(status),
+    let asked = match asked {
+        Ok(asked) => asked,
+        Err(status) => return (status, Json(json!({"error": unreadable(status)}))).into_response(),
     };
-    let (status, answer) = match site.handle.call(move |arena| arena.register(&name)).await {
+    let name = asked.name.clone();
+    let (status, mut answer) = match site.register(asked).await {
         Ok(token) => (
             StatusCode::OK,
             json!({"url": format!("{guest_url}/{token}")}),
         ),
         Err(error) => (error.status(), json!({"error": error.to_string()})),
     };
-    match is_form {
-        true => join_page(status, &guest_url, answer),
-        false => (status, Json(answer)).into_response(),
+    if !is_form {
+        return (status, Json(answer)).into_response();
     }
+    answer["name"] = json!(name);
+    join_page(status, &guest_url, answer).into_response()
 }
 
-fn unreadable(status: StatusCode) -> Response {
-    let error = match status {
+fn unreadable(status: StatusCode) -> String {
+    match status {
         StatusCode::PAYLOAD_TOO_LARGE => format!("a body has at most {} KB", MAX_BODY_BYTES >> 10),
         _ => "send {\"name\": \"NAME\"} with Content-Type: application/json".to_owned(),
-    };
-    (status, Json(json!({"error": error}))).into_response()
+    }
 }

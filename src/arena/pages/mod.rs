@@ -5,6 +5,7 @@ mod join;
 use std::sync::{Arc, LazyLock};
 
 use axum::Router;
+use axum::extract::rejection::{PathRejection, QueryRejection};
 use axum::extract::{DefaultBodyLimit, Path, Query, State};
 use axum::http::{StatusCode, header};
 use axum::response::{Html, IntoResponse, Response};
@@ -14,13 +15,13 @@ use minijinja::{AutoEscape, Environment};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::error::{Error, Result};
+use super::error::Error;
 use super::export::replay_page;
-use super::limits::{MAX_BODY_BYTES, PAGE_ROWS};
+use super::limits::MAX_BODY_BYTES;
 use super::player::Player;
 use super::record::{MoveAttempt, Record, Seat, VOID};
-use super::store::Store;
-use super::view::{Leaderboard, to_tenths};
+use super::store::{GameList, Store};
+use super::view::to_tenths;
 use super::{Handle, PublicUrl};
 use crate::base::compute;
 use crate::games::gomoku::GomokuState;
@@ -40,7 +41,7 @@ static TEMPLATES: LazyLock<Environment<'static>> = LazyLock::new(|| {
         ("games", include_str!("games.html")),
         ("game", include_str!("game.html")),
         ("join", include_str!("join.html")),
-        ("missing", include_str!("missing.html")),
+        ("failure", include_str!("failure.html")),
     ] {
         templates
             .add_template(name, text)
@@ -54,10 +55,41 @@ struct Site {
     public_url: Option<PublicUrl>,
 }
 
-/// Which page of games: those with a number below `before`.
 #[derive(Deserialize)]
 struct Paging {
+    /// Which page of the leaderboard.
+    page: Option<u32>,
+    /// Which page of games: those with a number below this.
     before: Option<i64>,
+}
+
+type AskedId = Result<Path<i64>, PathRejection>;
+type AskedPaging = Result<Query<Paging>, QueryRejection>;
+type PageResult = Result<Response, Failure>;
+
+/// Why a page is not shown. The reader gets a page that says so.
+#[derive(Debug, thiserror::Error)]
+enum Failure {
+    #[error("there is no such page")]
+    Missing,
+    #[error(transparent)]
+    Path(#[from] PathRejection),
+    #[error(transparent)]
+    Query(#[from] QueryRejection),
+    #[error(transparent)]
+    Arena(#[from] Error),
+}
+
+impl IntoResponse for Failure {
+    fn into_response(self) -> Response {
+        let (status, error) = match self {
+            Self::Missing | Self::Path(_) | Self::Query(_) | Self::Arena(Error::Invalid(_)) => {
+                (StatusCode::NOT_FOUND, None)
+            }
+            Self::Arena(error) => (error.status(), Some(error.to_string())),
+        };
+        page(status, "failure", &json!({"error": error}))
+    }
 }
 
 pub fn routes(handle: Handle, public_url: Option<PublicUrl>) -> Router {
@@ -68,7 +100,7 @@ pub fn routes(handle: Handle, public_url: Option<PublicUrl>) -> Router {
         .route("/games/{id}", get(game))
         .route("/players/{id}", get(player))
         .route("/join", get(join::form).post(join::submit))
-        .fallback(async || missing())
+        .fallback(async || Failure::Missing)
         .layer(DefaultBodyLimit::max(MAX_BODY_BYTES))
         .with_state(Arc::new(Site { handle, public_url }))
 }
@@ -84,10 +116,6 @@ fn page(status: StatusCode, template: &str, context: &Value) -> Response {
             .into_response(),
         Err(error) => (StatusCode::INTERNAL_SERVER_ERROR, error.to_string()).into_response(),
     }
-}
-
-fn missing() -> Response {
-    page(StatusCode::NOT_FOUND, "missing", &json!({}))
 }
 
 /// A game as the pages list it. It holds nothing that could identify a guest's seat.
@@ -108,66 +136,60 @@ fn listed(game: &Record) -> Value {
         "rules": game.settings.rules,
         "size": game.settings.size,
         "sides": game.seats.each_ref().map(side),
+        "is_rated": game.seats.iter().all(|seat| seat.ratings.is_some()),
         "winner": game.verdict.as_ref().map(|verdict| verdict.winner),
         "ending": game.verdict.as_ref().map(|verdict| &verdict.ending),
     })
 }
 
-async fn home(State(site): State<Arc<Site>>) -> Result<Response> {
-    let context = site.handle.call(|arena| {
-        let open: Vec<Value> = (arena.open_games().take(PAGE_ROWS as usize).map(listed)).collect();
+fn game_page(store: &Store, list: &GameList, before: Option<i64>) -> Result<Value, Error> {
+    let page = store.game_page(list, before)?;
+    let games: Vec<Value> = page.games.iter().map(listed).collect();
+    Ok(json!({"games": games, "older": page.older, "has_newer": before.is_some()}))
+}
+
+async fn home(State(site): State<Arc<Site>>, paging: AskedPaging) -> PageResult {
+    let Query(paging) = paging?;
+    let context = site.handle.call(move |arena| {
         Ok(json!({
-            "players": Leaderboard::new(arena.store.best_accounts()?, None).players,
-            "open": open,
-            "open_count": arena.open_games().count(),
+            "board": arena.leaderboard(paging.page, None)?,
+            "list": game_page(&arena.store, &GameList::InProgress, paging.before)?,
+            "open_count": arena.open_game_count(),
         }))
     });
     Ok(page(StatusCode::OK, "home", &context.await?))
 }
 
-/// A page of games, and where the next one begins.
-fn page_of(store: &Store, ids: &[i64]) -> Result<Value> {
-    let mut games = Vec::new();
-    for id in ids {
-        games.extend(store.game_without_moves(*id)?.as_ref().map(listed));
-    }
-    Ok(json!({"games": games, "next": ids.get(PAGE_ROWS as usize - 1)}))
+async fn finished_games(State(site): State<Arc<Site>>, paging: AskedPaging) -> PageResult {
+    let before = paging?.before;
+    let list =
+        (site.handle).call(move |arena| game_page(&arena.store, &GameList::Finished, before));
+    let list = list.await?;
+    Ok(page(StatusCode::OK, "games", &json!({"list": list})))
 }
 
-async fn finished_games(
-    State(site): State<Arc<Site>>,
-    Query(paging): Query<Paging>,
-) -> Result<Response> {
-    let before = paging.before.unwrap_or(i64::MAX);
-    let context = (site.handle)
-        .call(move |arena| page_of(&arena.store, &arena.store.finished_game_ids(before)?));
-    Ok(page(StatusCode::OK, "games", &context.await?))
-}
-
-async fn player(
-    State(site): State<Arc<Site>>,
-    Path(id): Path<i64>,
-    Query(paging): Query<Paging>,
-) -> Result<Response> {
-    let before = paging.before.unwrap_or(i64::MAX);
+async fn player(State(site): State<Arc<Site>>, id: AskedId, paging: AskedPaging) -> PageResult {
+    let (Path(id), before) = (id?, paging?.before);
     let context = site.handle.call(move |arena| {
         let Some(account) = arena.store.account(id)? else {
             return Ok(None);
         };
-        let ids = arena.store.game_ids_of(&Player::Account(id), before)?;
-        let mut context = page_of(&arena.store, &ids)?;
-        context["player"] = json!(account);
-        Ok(Some(context))
+        let player = Player::Account(id);
+        Ok(Some(json!({
+            "player": account,
+            "unrated": arena.store.unrated_results(&player)?,
+            "list": game_page(&arena.store, &GameList::Of(player), before)?,
+        })))
     });
-    let found = |context| page(StatusCode::OK, "games", &context);
-    Ok(context.await?.map_or_else(missing, found))
+    let context = context.await?.ok_or(Failure::Missing)?;
+    Ok(page(StatusCode::OK, "games", &context))
 }
 
 /// A game in progress shows its board alone, since the judge's marks would be advice.
-async fn game(State(site): State<Arc<Site>>, Path(id): Path<i64>) -> Result<Response> {
-    let Some(game) = (site.handle.call(move |arena| Ok(arena.store.game(id)?))).await? else {
-        return Ok(missing());
-    };
+async fn game(State(site): State<Arc<Site>>, id: AskedId) -> PageResult {
+    let Path(id) = id?;
+    let game = site.handle.call(move |arena| Ok(arena.store.game(id)?));
+    let game = game.await?.ok_or(Failure::Missing)?;
     if (game.verdict.as_ref()).is_some_and(|verdict| verdict.ending != VOID) {
         let replay = compute(move || replay_page(&game))
             .await

@@ -4,23 +4,43 @@ use chrono::{SecondsFormat, Utc};
 
 use super::{Arena, Queued};
 use crate::arena::error::{Error, Result};
-use crate::arena::player::{Agent, Entrant, GUEST, Player, account_name, new_secret};
+use crate::arena::player::{
+    Agent, Entrant, GUEST, Player, account_name, derived_secret, name_key, new_secret,
+};
 use crate::arena::record::{Record, Seat};
 use crate::arena::view::Standing;
 use crate::games::gomoku::Level;
 use crate::results::Color;
 
 impl Arena {
-    /// Makes an account, and gives its token.
-    pub fn register(&mut self, name: &str) -> Result<String> {
+    /// Makes an account, and gives its token. The same name with the same `form_key` gives the same
+    /// token again, so a form that is sent twice loses nothing.
+    pub fn register(&mut self, name: &str, form_key: &str) -> Result<String> {
         let name = account_name(name)?;
+        let token = derived_secret(form_key, &format!("token of {}", name_key(&name)));
+        if self.store.account_of_token(&token)?.is_some() {
+            return Ok(token);
+        }
         if self.store.has_name(&name)? {
             return Err(Error::NameTaken);
         }
         self.new_accounts.take(self.now)?;
-        let token = new_secret()?;
         self.store.add_account(&name, &token)?;
         Ok(token)
+    }
+
+    /// The seat for a guest who joins: the one that it passed, else that of its MCP session, else a
+    /// new one. Only the arena makes seats and sessions, so that no seat can be guessed.
+    pub fn seat_for(&self, passed: Option<String>, session: Option<&str>) -> Result<String> {
+        match (passed, session) {
+            (Some(seat), _) if self.knows(&Player::guest(&seat))? => Ok(seat),
+            (_, Some(id)) if self.store.session(id)?.is_some() => Ok(derived_secret(id, "seat")),
+            _ => new_secret(),
+        }
+    }
+
+    fn knows(&self, player: &Player) -> Result<bool> {
+        Ok(self.is_queued(player) || self.store.latest_game_id(player)?.is_some())
     }
 
     /// Starts a game against `level`, or else against the player in the queue, or else joins the
@@ -36,23 +56,24 @@ impl Arena {
         }
         let account = player.account().map(|id| self.store.account(id));
         let name = account.transpose()?.flatten().map(|account| account.name);
+        let queued = self.queued.as_ref().map(|queued| queued.entrant.clone());
+        let is_queued = self.is_queued(player);
+        let earlier = queued.clone().filter(|_| is_queued);
         let entrant = Entrant {
             player: player.clone(),
             name: name.unwrap_or_else(|| GUEST.to_owned()),
-            agent,
+            agent: agent.or(earlier.map(|it| it.agent).unwrap_or_default()),
         };
-        let queued = self.queued.as_ref().map(|queued| queued.entrant.clone());
-        let is_queued = queued.as_ref().is_some_and(|it| it.player == *player);
         match (level, queued) {
             (Some(level), _) => {
                 self.start([entrant, level.into()])?;
                 if is_queued {
-                    self.leave_queue()?;
+                    self.clear_queue()?;
                 }
             }
             (None, Some(other)) if !is_queued => {
                 self.start([other, entrant])?;
-                self.leave_queue()?;
+                self.clear_queue()?;
             }
             (None, _) => {
                 self.check_room()?;

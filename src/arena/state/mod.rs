@@ -2,6 +2,7 @@
 
 mod joining;
 mod playing;
+mod ranking;
 
 use std::collections::{BTreeMap, HashMap};
 use std::time::Duration;
@@ -105,16 +106,27 @@ impl Arena {
         std::mem::take(&mut self.level_turns)
     }
 
-    /// The games in progress, newest first.
-    pub fn open_games(&self) -> impl Iterator<Item = &Record> {
-        self.games.values().rev().map(|game| &game.record)
+    pub fn open_game_count(&self) -> usize {
+        self.games.len()
     }
 
     fn queue_deadline(&self) -> Option<Instant> {
         (self.queued.as_ref()).map(|queued| queued.last_call + QUEUE_TIMEOUT)
     }
 
+    fn is_queued(&self, player: &Player) -> bool {
+        (self.queued.as_ref()).is_some_and(|queued| queued.entrant.player == *player)
+    }
+
+    /// The player in the queue goes without a game.
     fn leave_queue(&mut self) -> Result<()> {
+        if let Some(queued) = &self.queued {
+            self.store.note_left_queue(&queued.entrant.player)?;
+        }
+        self.clear_queue()
+    }
+
+    fn clear_queue(&mut self) -> Result<()> {
         self.queued = None;
         Ok(self.store.set_queued(None)?)
     }

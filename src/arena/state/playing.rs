@@ -119,18 +119,11 @@ impl Arena {
         }
     }
 
-    /// Whether the arena has given out this guest's seat, and still knows it.
-    pub fn knows(&self, player: &Player) -> Result<bool> {
-        Ok(self.is_queued(player) || !self.store.game_ids_of(player, i64::MAX)?.is_empty())
-    }
-
-    fn is_queued(&self, player: &Player) -> bool {
-        (self.queued.as_ref()).is_some_and(|queued| queued.entrant.player == *player)
-    }
-
+    /// The game that the player's latest `join_game` led to.
     fn latest_game(&self, player: &Player) -> Result<Record> {
-        let ids = self.store.game_ids_of(player, i64::MAX)?;
-        let game = ids.first().map(|id| self.store.game(*id)).transpose()?;
+        let left_after = self.store.left_queue_after(player)?;
+        let id = (self.store.latest_game_id(player)?).filter(|id| Some(*id) != left_after);
+        let game = id.map(|id| self.store.game(id)).transpose()?;
         game.flatten().ok_or_else(|| {
             let cause = match player {
                 Player::Guest(_) => "this seat is unknown, or has left the queue",

@@ -4,7 +4,7 @@ use rusqlite::{Result, Row};
 
 use super::{Store, agent};
 use crate::arena::limits::PAGE_ROWS;
-use crate::arena::player::{Agent, hash_of};
+use crate::arena::player::{Agent, hash_of, name_key};
 use crate::arena::rating::FIRST_RATING;
 use crate::arena::view::Rated;
 
@@ -24,13 +24,13 @@ fn account(row: &Row<'_>) -> Result<Rated> {
 impl Store {
     pub fn has_name(&self, name: &str) -> Result<bool> {
         let sql = "SELECT 1 FROM accounts WHERE lower_name = ?";
-        Ok(self.one(sql, [name.to_lowercase()], |_| Ok(()))?.is_some())
+        Ok(self.one(sql, [name_key(name)], |_| Ok(()))?.is_some())
     }
 
     pub fn add_account(&self, name: &str, token: &str) -> Result<()> {
         self.execute(
             "INSERT INTO accounts (name, lower_name, token_hash, rating) VALUES (?, ?, ?, ?)",
-            (name, name.to_lowercase(), hash_of(token), FIRST_RATING),
+            (name, name_key(name), hash_of(token), FIRST_RATING),
         )
     }
 
@@ -43,14 +43,21 @@ impl Store {
         self.one(sql, [hash_of(token)], |row| row.get(0))
     }
 
-    /// The best accounts; those with no rated game come last.
-    pub fn best_accounts(&self) -> Result<Vec<Rated>> {
-        let sql =
-            "SELECT * FROM accounts ORDER BY wins + draws + losses = 0, rating DESC, id LIMIT ?";
-        self.all(sql, [PAGE_ROWS], account)
+    pub fn account_count(&self) -> Result<u32> {
+        let count = self.one("SELECT count(*) FROM accounts", [], |row| row.get(0))?;
+        Ok(count.unwrap_or_default())
     }
 
-    pub(super) fn set_agent(&self, id: i64, agent: &Agent) -> Result<()> {
+    /// One page of the accounts, counted from 1. The best come first, and those with no rated game last.
+    pub fn ranked_accounts(&self, page: u32) -> Result<Vec<Rated>> {
+        let sql = "SELECT * FROM accounts ORDER BY wins + draws + losses = 0, rating DESC, id
+                   LIMIT ?1 OFFSET ?1 * (?2 - 1)";
+        self.all(sql, [PAGE_ROWS, page], account)
+    }
+
+    pub(super) fn update_agent(&self, id: i64, reported: &Agent) -> Result<()> {
+        let earlier = self.account(id)?.map(|account| account.agent);
+        let agent = reported.clone().or(earlier.unwrap_or_default());
         self.execute(
             "UPDATE accounts SET client = ?, model = ?, effort = ? WHERE id = ?",
             (&agent.client, &agent.model, &agent.effort, id),

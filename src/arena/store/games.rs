@@ -83,7 +83,7 @@ impl Store {
                 params_from_iter(place.chain(entrant_columns(entrant))),
             )?;
             if let Some(account) = entrant.player.account() {
-                self.set_agent(account, &entrant.agent)?;
+                self.update_agent(account, &entrant.agent)?;
             }
         }
         Ok(())
@@ -168,16 +168,9 @@ impl Store {
         self.all(sql, [VOID], |row| row.get(0))
     }
 
-    /// A page of finished games with an id below `before`, newest first.
-    pub fn finished_game_ids(&self, before: i64) -> Result<Vec<i64>> {
-        let sql = "SELECT id FROM games WHERE id < ? AND ending NOT NULL ORDER BY id DESC LIMIT ?";
-        self.all(sql, (before, PAGE_ROWS), |row| row.get(0))
-    }
-
-    /// A page of one player's games with an id below `before`, newest first.
-    pub fn game_ids_of(&self, player: &Player, before: i64) -> Result<Vec<i64>> {
-        let sql = "SELECT game FROM seats WHERE player = ? AND game < ? ORDER BY game DESC LIMIT ?";
-        self.all(sql, (player.key(), before, PAGE_ROWS), |row| row.get(0))
+    pub fn latest_game_id(&self, player: &Player) -> Result<Option<i64>> {
+        let sql = "SELECT game FROM seats WHERE player = ? ORDER BY game DESC LIMIT 1";
+        self.one(sql, [player.key()], |row| row.get(0))
     }
 
     /// A player's colours in its latest games that counted, newest first.
@@ -187,6 +180,17 @@ impl Store {
         self.all(sql, (player.key(), VOID, PAGE_ROWS), |row| {
             row.get(0).map(color)
         })
+    }
+
+    pub fn note_left_queue(&self, player: &Player) -> Result<()> {
+        let sql = "INSERT OR REPLACE INTO left_queue (player, after_game) VALUES (?, ?)";
+        (self.latest_game_id(player)?).map_or(Ok(()), |id| self.execute(sql, (player.key(), id)))
+    }
+
+    /// The game that was the player's latest when it last left the queue.
+    pub fn left_queue_after(&self, player: &Player) -> Result<Option<i64>> {
+        let sql = "SELECT after_game FROM left_queue WHERE player = ?";
+        self.one(sql, [player.key()], |row| row.get(0))
     }
 
     pub fn queued(&self) -> Result<Option<Entrant>> {

@@ -2,12 +2,14 @@
 
 mod accounts;
 mod games;
+mod lists;
 
 use std::fs::File;
 use std::path::Path;
 
 use rusqlite::{Connection, OpenFlags, OptionalExtension, Params, Result, Row};
 
+pub use self::lists::GameList;
 use super::limits::MAX_SESSIONS;
 use super::player::{Agent, hash_of};
 use crate::base::{InputError, files};
@@ -42,6 +44,7 @@ impl Store {
             let schema = include_str!("schema.sql");
             set_up += &format!("BEGIN; {schema} PRAGMA user_version = {FORMAT}; COMMIT;");
         }
+        set_up += include_str!("additions.sql");
         (connection.execute_batch(&set_up)).map_err(|error| unusable(&path, &error))?;
         connection.set_prepared_statement_cache_capacity(64);
         Ok(Self {

@@ -10,7 +10,7 @@ CREATE TABLE accounts (
     wins INTEGER NOT NULL DEFAULT 0,
     draws INTEGER NOT NULL DEFAULT 0,
     losses INTEGER NOT NULL DEFAULT 0,
-    -- Of the latest game.
+    -- As last reported.
     client TEXT,
     model TEXT,
     effort TEXT

@@ -69,12 +69,13 @@ export function duration(seconds) {
 }
 
 /**
- * An imported file that has no time is dated 1970.
+ * The reader's local time, with its zone. An imported file that has no time is dated 1970.
  * @param {string} time
  */
 export function moment(time) {
   const date = new Date(time);
-  return date.getTime() > 0 ? date.toLocaleString("en-GB", { dateStyle: "medium", timeStyle: "short" }) : "undated";
+  if (!(date.getTime() > 0)) return "undated";
+  return date.toLocaleString("en-GB", { day: "numeric", month: "short", year: "numeric", hour: "2-digit", minute: "2-digit", timeZoneName: "short" });
 }
 
 /**
