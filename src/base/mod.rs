@@ -12,6 +12,7 @@ pub mod process_group;
 mod seed;
 pub mod settings;
 pub mod text;
+pub mod toml_file;
 mod workspace;
 
 pub use compute::{compute, cores};

@@ -171,7 +171,7 @@ impl Cache {
                 let name = entry.file_name().to_string_lossy().into_owned();
                 let is_reply = name
                     .strip_suffix(".json")
-                    .is_some_and(|key| key.len() == 64 && hex::decode(key).is_ok());
+                    .is_some_and(|key| CacheKey::try_from(key.to_owned()).is_ok());
                 if is_reply || name.starts_with(DRAFT) {
                     match fs::remove_file(entry.path()) {
                         Err(error) if error.kind() != io::ErrorKind::NotFound => return Err(error),

@@ -103,10 +103,9 @@ impl Command {
     }
 
     async fn run(&self, spec: &ModelSpec, input: &str) -> Result<String, ProviderError> {
-        let mut command = tokio::process::Command::new(&self.program.path);
+        let mut command = self.program.command();
         let key = spec.key.as_ref().ok().and_then(Option::as_ref);
         command
-            .args(&self.program.arguments)
             .current_dir(&self.folder)
             .envs(spec.key_variable.as_ref().zip(key))
             .stdin(Stdio::piped())

@@ -8,10 +8,11 @@ use serde_json::{Value, json};
 use super::backend::Fields;
 use super::providers::Provider;
 use super::settings::Settings;
-use super::{Environment, ModelSpec, json_file, toml_file};
-use crate::base::{Found, InputError, Workspace, files, names, settings, to_map};
+use super::{Environment, ModelSpec, json_file};
+use crate::base::{Found, InputError, Workspace, files, names, settings, to_map, toml_file};
 
 const EXTENSIONS: [&str; 2] = ["toml", "json"];
+const TOML_HELP: &str = "write each line as key = value, once, with text in double quotes";
 /// A longer chain of `extends` is taken for a circle.
 const MAX_DEPTH: usize = 16;
 
@@ -186,7 +187,7 @@ impl<'a> Definition<'a> {
         });
         let read = match is_json {
             true => json_file::read(&text, player).map(|it| (to_map(&it), it.literal_key)),
-            false => toml_file::read(&text).map(|keys| (keys, None)),
+            false => toml_file::read(&text, TOML_HELP).map(|keys| (keys, None)),
         };
         let (keys, literal_key) = read.map_err(&*locate)?;
         let inline = &[];

@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
+use crate::base::text::with_unix_line_ends;
 use crate::base::{InputError, Workspace, files};
 
 /// The variables that models may use. It has no `Debug`, since it holds keys.
@@ -46,7 +47,7 @@ impl Environment {
     }
 
     fn read(&mut self, text: &str, file: &str) {
-        let text = text.replace("\r\n", "\n").replace('\r', "\n");
+        let text = with_unix_line_ends(text);
         let mut understood = HashSet::new();
         for (name, value) in dotenvy::from_read_iter(text.as_bytes()).flatten() {
             self.set(&name, &value);

@@ -6,7 +6,7 @@ use serde_json::{Map, Value};
 
 use super::providers::Provider;
 use super::settings::Settings;
-use super::toml_file::line_at;
+use crate::base::text::line_at;
 use crate::base::{InputError, names, settings};
 
 const DEFAULT_RATE_LIMIT_RPM: f64 = 50.0;

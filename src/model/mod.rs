@@ -27,7 +27,6 @@ mod request;
 mod secrets;
 mod settings;
 mod spec;
-mod toml_file;
 mod transport;
 
 pub use anomalies::Anomalies;

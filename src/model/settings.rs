@@ -126,20 +126,10 @@ impl Settings {
     }
 
     fn check(&self) -> Result<(), InputError> {
-        for (key, number, range) in [
-            ("rate_limit_rpm", self.rate_limit_rpm, 0.01..=1e9),
-            ("timeout_seconds", self.timeout_seconds, 0.01..=604_800.0),
-            (
-                "concurrency",
-                self.concurrency.map(|count| count as f64),
-                1.0..=100_000.0,
-            ),
-            ("retries", self.retries.map(f64::from), 0.0..=1000.0),
-        ] {
-            number
-                .map(|number| within(key, number, range))
-                .transpose()?;
-        }
+        if_given("rate_limit_rpm", self.rate_limit_rpm, 0.01..=1e9)?;
+        if_given("timeout_seconds", self.timeout_seconds, 0.01..=604_800.0)?;
+        if_given("concurrency", self.concurrency, 1..=100_000)?;
+        if_given("retries", self.retries, 0..=1000)?;
         if let Some(price) = self.price {
             within("input", price.input, 0.0..=1e9)
                 .and(within("output", price.output, 0.0..=1e9))
@@ -182,10 +172,6 @@ impl Settings {
                 key if key == "messages" || key == backend.info().prompt_field => {
                     InputError::new("would replace the prompt").help("remove it")
                 }
-                "background" if value == true && backend.info().name == "responses" => {
-                    InputError::new("would buy replies that are never collected")
-                        .help("remove it; `stream = true` keeps a long request alive")
-                }
                 "model" if value != model => {
                     InputError::new("would replace the model that the results name")
                         .help("set `model` outside `extra_body`")
@@ -197,7 +183,10 @@ impl Settings {
                     InputError::new("is a setting of evalrun, and would be sent to the provider")
                         .help("move it out of `extra_body`: in TOML, above the line [extra_body]")
                 }
-                _ => continue,
+                key => match backend.check_field(key, value) {
+                    Ok(()) => continue,
+                    Err(error) => error,
+                },
             };
             return Err(error.under(key).under("extra_body"));
         }

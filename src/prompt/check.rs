@@ -115,7 +115,7 @@ impl Prompt {
                 .iter()
                 .filter(|m| used.contains(&m.name))
             {
-                let root = mention.name.split('.').next().unwrap_or_default();
+                let root = mention.root();
                 match check_variable(mention.variable(), scene) {
                     // `round` is a variable of ours, whatever else has that name.
                     Err(_) if !OF_ALL_GAMES.contains(&root) && is_provided(root) => {}

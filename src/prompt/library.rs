@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex, MutexGuard};
 
 use super::outline::Outline;
 use crate::base::files::{SMALL_FILE, folder_of, has_extension};
+use crate::base::text::with_unix_line_ends;
 use crate::base::{Found, InputError, Workspace, locked, names};
 
 const EXTENSIONS: [&str; 1] = ["j2"];
@@ -136,7 +137,7 @@ impl Library {
             Source::Recorded(texts) => texts[name].clone(),
         };
         // The editor's line ends must not change what the model is sent.
-        let text = text.replace("\r\n", "\n").replace('\r', "\n");
+        let text = with_unix_line_ends(&text);
         let outline = Outline::of(&text).map_err(|error| error.in_file(&found))?;
         let template = Arc::new(Template {
             found,
@@ -159,7 +160,7 @@ impl Library {
     pub fn uses_as_variable(&self, name: &str) -> bool {
         let templates = self.templates();
         let mut uses = (templates.values().flat_map(|it| &it.outline.mentions))
-            .filter(|mention| mention.name.split('.').next() == Some(name))
+            .filter(|mention| mention.root() == name)
             .peekable();
         uses.peek().is_some() && !uses.any(|mention| mention.is_called && mention.name == name)
     }

@@ -5,7 +5,7 @@ use minijinja::machinery::{Span, Token, parse, tokenize};
 
 use super::syntax;
 use crate::base::InputError;
-use crate::base::text::offset_in;
+use crate::base::text::{line_at, offset_in};
 
 /// minijinja parses chains of operators and of `elif` by recursion, which could exhaust the stack.
 const MAX_TAG_BYTES: u32 = 8 << 10;
@@ -37,6 +37,11 @@ pub struct Mention {
 }
 
 impl Mention {
+    /// The name without its attributes: `vars` in `vars.tone`.
+    pub fn root(&self) -> &str {
+        self.name.split('.').next().unwrap_or_default()
+    }
+
     /// The name without the method that it calls: `fen` in `fen.split(" ")`.
     pub fn variable(&self) -> &str {
         let before_method = self.name.rsplit_once('.').filter(|_| self.is_called);
@@ -126,8 +131,7 @@ impl Outline {
             Stmt::EmitRaw(it)
                 if is_outer && self.loose_text.is_none() && !it.raw.trim().is_empty() =>
             {
-                let before = &text[..offset_in(text, it.raw.trim_start())];
-                self.loose_text = Some(before.split('\n').count());
+                self.loose_text = Some(line_at(text, offset_in(text, it.raw.trim_start())));
             }
             Stmt::Block(it) => {
                 let (name, line) = (it.name.to_owned(), it.span().start_line.into());

@@ -271,6 +271,7 @@ fn bad_input_names_its_cause() {
     project.game("later", r#"describe() { echo '{"protocol":2}'; }"#);
     project.write("games/lost.toml", "command = 'no-such-program x'");
     project.write("games/typo.toml", "comand = 'sh'");
+    project.write("games/odd.toml", "command = 'sh'\ntimeout_seconds = nan");
     for (task, words) in [
         ("game: nin", "did you mean `nim`"),
         (
@@ -280,6 +281,7 @@ fn bad_input_names_its_cause() {
         ("game: later", "speaks protocol 2"),
         ("game: lost", "`no-such-program x` was not found"),
         ("game: typo", "did you mean `command`"),
+        ("game: odd", "line 2: timeout_seconds: expected a number"),
         ("game: nim, opponent: perfekt", "did you mean `perfect`"),
         ("game: nim, size: 3", "unknown key `size`"),
         ("game: echo, opponent: random", "one player has no opponent"),

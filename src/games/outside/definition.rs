@@ -4,16 +4,15 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use serde::Deserialize;
-use serde_json::json;
 use tempfile::TempDir;
 
 use crate::base::files::{self, SMALL_FILE};
 use crate::base::process::Program;
-use crate::base::text::one_line;
-use crate::base::{Found, InputError, Workspace, built_in_files, settings};
+use crate::base::{Found, InputError, Workspace, built_in_files, settings, toml_file};
 
 pub const FOLDER: &str = "games";
 const DEFAULT_TIMEOUT_SECONDS: f64 = 30.0;
+const TOML_HELP: &str = "write a line such as: command = \"python3 my_game.py\"";
 
 #[derive(Deserialize)]
 struct Written {
@@ -36,11 +35,18 @@ impl Definition {
     pub fn read(name: &str, workspace: &Workspace) -> Result<Self, InputError> {
         let missing = || InputError::new(format!("there is no file {FOLDER}/{name}.toml"));
         let found = (workspace.find(FOLDER, name, &["toml"])).ok_or_else(missing)?;
-        Self::of_file(name, &found, workspace).map_err(|error| error.in_file(&found))
+        let text = found.read(SMALL_FILE)?;
+        Self::of_file(name, &found, &text, workspace)
+            .map_err(|error| toml_file::locate(error, &text).in_file(&found))
     }
 
-    fn of_file(name: &str, found: &Found, workspace: &Workspace) -> Result<Self, InputError> {
-        let written = parse(&found.read(SMALL_FILE)?)?;
+    fn of_file(
+        name: &str,
+        found: &Found,
+        text: &str,
+        workspace: &Workspace,
+    ) -> Result<Self, InputError> {
+        let written: Written = settings::read(&toml_file::read(text, TOML_HELP)?.into())?;
         let seconds = written.timeout_seconds.unwrap_or(DEFAULT_TIMEOUT_SECONDS);
         settings::within("timeout_seconds", seconds, 0.001..=86_400.0)?;
         let (folder, unpacked) = match found {
@@ -77,17 +83,6 @@ impl Definition {
             _unpacked: unpacked,
         })
     }
-}
-
-fn parse(text: &str) -> Result<Written, InputError> {
-    let table: toml::Table = text.parse().map_err(|error: toml::de::Error| {
-        let before = text.get(..error.span().map_or(0, |span| span.start));
-        InputError::new(format!("not valid TOML: {}", one_line(error.message())))
-            .help("write a line such as: command = \"python3 my_game.py\"")
-            .at_line(1 + before.unwrap_or_default().matches('\n').count())
-            .naming_invisibles(text)
-    })?;
-    settings::read(&json!(table))
 }
 
 fn unpack() -> std::io::Result<TempDir> {

@@ -5,12 +5,11 @@ use serde_json::{Value, json};
 
 use super::{
     ApiInfo, Backend, Fields, add_content, append, arguments_of, echo_with_text, encode_content,
-    offer,
+    offer, without_system,
 };
 use crate::model::json;
 use crate::model::reply::Reply;
 use crate::model::request::{Features, Message, Part, Request};
-use crate::results::Role;
 
 /// The API requires a cap, and has no default of its own.
 const DEFAULT_MAX_TOKENS: u32 = 16_000;
@@ -64,14 +63,7 @@ impl Backend for Anthropic {
     }
 
     fn encode(&self, mut body: Fields, request: &Request<'_>) -> Value {
-        let mut messages = &request.conversation[..];
-        if let [first, rest @ ..] = messages
-            && first.role == Role::System
-        {
-            let system = encode_content(&first.parts, encode_part);
-            body.insert("system".to_owned(), system);
-            messages = rest;
-        }
+        let messages = without_system(request, &mut body, "system", encode_part);
         if let Some(schema) = &request.reply_schema
             && let Value::Object(config) = body.entry("output_config").or_insert(json!({}))
         {

@@ -49,6 +49,11 @@ pub trait Backend: Sync {
     /// Adds what the API needs and `extra_body` does not give.
     fn add_defaults(&self, _fields: &mut Fields) {}
 
+    /// Fails for a field of `extra_body` that must not be sent to this API.
+    fn check_field(&self, _key: &str, _value: &Value) -> Result<(), InputError> {
+        Ok(())
+    }
+
     /// What is likely to go wrong with these fixed fields.
     fn warnings(&self, _fields: &Fields) -> Vec<String> {
         Vec::new()
@@ -110,6 +115,22 @@ fn encode_content(parts: &[Part<'_>], encode_part: fn(&Part<'_>) -> Option<Value
         [] => Value::Null,
         [lone] if lone["text"].is_string() => lone["text"].take(),
         _ => encoded.into(),
+    }
+}
+
+/// Moves the system message into the field `key` of the body, and gives the other messages.
+fn without_system<'r, 'a>(
+    request: &'r Request<'a>,
+    body: &mut Fields,
+    key: &str,
+    encode_part: fn(&Part<'_>) -> Option<Value>,
+) -> &'r [Message<'a>] {
+    match &request.conversation[..] {
+        [first, rest @ ..] if first.role == Role::System => {
+            body.insert(key.to_owned(), encode_content(&first.parts, encode_part));
+            rest
+        }
+        all => all,
     }
 }
 

@@ -4,12 +4,12 @@ use serde_json::{Value, json};
 
 use super::{
     ApiInfo, Backend, Fields, add_text, arguments_of, data_url, echo_with_text, encode_content,
-    object_or_empty, offer,
+    object_or_empty, offer, without_system,
 };
+use crate::base::InputError;
 use crate::model::json;
 use crate::model::reply::Reply;
 use crate::model::request::{Features, Message, Part, Request};
-use crate::results::Role;
 
 /// Fields of the chat API, and what this API has in their place.
 const RENAMED: [(&str, &str); 3] = [
@@ -37,6 +37,16 @@ impl Backend for Responses {
         fields.entry("store").or_insert(false.into());
     }
 
+    fn check_field(&self, key: &str, value: &Value) -> Result<(), InputError> {
+        if key == "background" && value == true {
+            return Err(
+                InputError::new("would buy replies that are never collected")
+                    .help("remove it; `stream = true` keeps a long request alive"),
+            );
+        }
+        Ok(())
+    }
+
     fn warnings(&self, fields: &Fields) -> Vec<String> {
         let given = RENAMED.iter().filter(|(old, _)| fields.contains_key(*old));
         let warning = |(old, new): &(&str, &str)| {
@@ -50,14 +60,7 @@ impl Backend for Responses {
     }
 
     fn encode(&self, mut body: Fields, request: &Request<'_>) -> Value {
-        let mut messages = &request.conversation[..];
-        if let [first, rest @ ..] = messages
-            && first.role == Role::System
-        {
-            let instructions = encode_content(&first.parts, encode_part);
-            body.insert("instructions".to_owned(), instructions);
-            messages = rest;
-        }
+        let messages = without_system(request, &mut body, "instructions", encode_part);
         if let Some(schema) = &request.reply_schema
             && let Value::Object(text) = body.entry("text").or_insert(json!({}))
         {

@@ -64,7 +64,9 @@ impl BatchClient {
     pub async fn prepare(&self, tag: &str, bodies: &[String]) -> Result<String, String> {
         let path = self.spec.backend.info().path;
         let draft = Draft { tag, path, bodies };
-        let prepared = self.retried(may_pass, || self.api.creation(&self.http, &draft));
+        let prepared = self.retried(ErrorKind::may_pass, || {
+            self.api.creation(&self.http, &draft)
+        });
         prepared.await.map_err(|error| self.explain(&error))
     }
 
@@ -75,7 +77,7 @@ impl BatchClient {
         let create = || self.http.post(self.api.path(), creation.to_owned());
         match self.retried(did_nothing, create).await {
             Ok(batch) => Ok(json::text(&batch["id"]).map(str::to_owned)),
-            Err(error) if may_pass(error.kind) && !did_nothing(error.kind) => {
+            Err(error) if error.kind.may_pass() && !did_nothing(error.kind) => {
                 let cause = error.summary(&self.spec);
                 (self.notify)(Notice::Retry(format!("{cause}; looking for the batch")));
                 Ok(None)
@@ -114,7 +116,9 @@ impl BatchClient {
 
     pub async fn poll(&self, id: &str) -> Result<Batch, String> {
         let path = [self.api.path(), &[id]].concat();
-        let polled = self.retried(may_pass, || self.get(&path, &[], "id")).await;
+        let polled = self
+            .retried(ErrorKind::may_pass, || self.get(&path, &[], "id"))
+            .await;
         let batch = polled.map_err(|error| self.explain(&error))?;
         Ok(self.api.read_batch(&batch))
     }
@@ -130,7 +134,8 @@ impl BatchClient {
         let expected = (batch.results).max(matches!(ending, Ending::Completed).into());
         let mut short_downloads = 0;
         loop {
-            let download = self.retried(may_pass, || self.download(batch, tag, readings));
+            let download =
+                self.retried(ErrorKind::may_pass, || self.download(batch, tag, readings));
             let results = download.await.map_err(|error| self.explain(&error))?;
             let count = results.iter().flatten().count() as u64;
             // A download may be cut off without an error. What it lacks is paid for all the same.
@@ -177,7 +182,9 @@ impl BatchClient {
             let last = batches.last().map(|batch| batch.id.clone());
             let mut query = vec![("limit", PAGE_SIZE)];
             query.extend(last.as_deref().map(|id| (self.api.cursor(), id)));
-            let page = self.retried(may_pass, || self.get(self.api.path(), &query, "data"));
+            let page = self.retried(ErrorKind::may_pass, || {
+                self.get(self.api.path(), &query, "data")
+            });
             let page = page.await.map_err(|error| self.explain(&error))?;
             for batch in json::items(&page["data"]) {
                 let batch = self.api.read_batch(batch);
@@ -206,7 +213,7 @@ impl BatchClient {
             self.http.for_each_line(path, &mut read).await?;
             Ok(is_ours)
         };
-        match self.retried(may_pass, read_first).await {
+        match self.retried(ErrorKind::may_pass, read_first).await {
             // Its owner has deleted the results.
             Err(error) if error.kind == ErrorKind::WrongAddress => Ok(false),
             read => read.map_err(|error| self.explain(&error)),
@@ -262,9 +269,4 @@ impl BatchClient {
             _ => error.explain(&self.spec, ""),
         }
     }
-}
-
-fn may_pass(kind: ErrorKind) -> bool {
-    use ErrorKind::*;
-    matches!(kind, Transient | TimedOut | Unreachable | RateLimited)
 }

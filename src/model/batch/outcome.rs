@@ -152,9 +152,7 @@ fn request_error(spec: &ModelSpec, error: &ProviderError) -> RequestError {
     use ErrorKind::*;
     let explained = error.explain(spec, "");
     match error.kind {
-        Transient | TimedOut | Unreachable | RateLimited => {
-            RequestError::Transient(error.summary(spec))
-        }
+        kind if kind.may_pass() => RequestError::Transient(error.summary(spec)),
         ContextWindow => RequestError::ContextWindow(explained),
         RequestTooLarge | Filtered | ReplyTooLarge | Refused => RequestError::Permanent(explained),
         _ => RequestError::ModelStopped(explained),

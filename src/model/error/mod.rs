@@ -65,6 +65,16 @@ pub enum ErrorKind {
     BadTls,
 }
 
+impl ErrorKind {
+    /// Whether the same request may be answered later.
+    pub fn may_pass(self) -> bool {
+        matches!(
+            self,
+            Self::Transient | Self::TimedOut | Self::Unreachable | Self::RateLimited
+        )
+    }
+}
+
 impl ProviderError {
     pub fn new(kind: ErrorKind, cause: impl Into<String>, quote: &str) -> Self {
         Self {

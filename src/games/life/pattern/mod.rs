@@ -36,7 +36,7 @@ impl Pattern {
     }
 
     pub fn parse(text: &str) -> Result<Self, InputError> {
-        let text = text.replace("\r\n", "\n").replace('\r', "\n");
+        let text = text::with_unix_line_ends(text);
         let lines: Vec<Line<'_>> = (1..).zip(text.lines().map(str::trim)).collect();
         let header = |start: &str| {
             lines

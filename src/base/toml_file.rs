@@ -1,19 +1,17 @@
-//! TOML model files.
+//! TOML files, such as those of models and games, read as plain values.
 
-use serde_json::Value;
+use serde_json::{Map, Value};
 use toml::de::DeTable;
 
-use super::backend::Fields;
-use crate::base::{InputError, text, to_map};
+use super::text::{line_at, one_line};
+use super::{InputError, to_map};
 
-pub fn read(text: &str) -> Result<Fields, InputError> {
+/// `help` goes with a syntax error.
+pub fn read(text: &str, help: &str) -> Result<Map<String, Value>, InputError> {
     let table: toml::Table = text.parse().map_err(|error: toml::de::Error| {
         // The line itself is not shown, since it may hold a key.
-        let invalid = InputError::new(format!(
-            "not valid TOML: {}",
-            text::one_line(error.message())
-        ))
-        .help("write each line as key = value, once, with text in double quotes");
+        let invalid =
+            InputError::new(format!("not valid TOML: {}", one_line(error.message()))).help(help);
         match error.span() {
             Some(span) => invalid
                 .at_line(line_at(text, span.start))
@@ -39,14 +37,6 @@ pub fn locate(error: InputError, text: &str) -> InputError {
         Some(offset) => error.at_line(line_at(text, offset)),
         None => error,
     }
-}
-
-pub fn line_at(text: &str, offset: usize) -> usize {
-    1 + text
-        .bytes()
-        .take(offset)
-        .filter(|byte| *byte == b'\n')
-        .count()
 }
 
 fn to_json(value: toml::Value) -> Result<Value, InputError> {
