@@ -51,7 +51,7 @@ test("every changed case is reachable, and opens on the round that changed", () 
     await page.getByRole("link", { name: "30 of 60 cases changed" }).click();
     await sees(page, ".pager", "1–50 of 60");
     const rows = await page.locator(".cases tbody tr").allTextContents();
-    assert.deepEqual(rows.slice(0, 30), Array.from({ length: 30 }, (_, n) => `p${30 + n}Round 2 100.0 → 0.0100.050.0−50.0`));
+    assert.deepEqual(rows.slice(0, 30), Array.from({ length: 30 }, (_, n) => `p${30 + n}Round 2: 100.0 → 0.0100.050.0−50.0`));
     assert.equal(rows[30], "p0100.0100.00.0");
     await page.getByRole("link", { name: "p59", exact: true }).click();
     await sees(page, ".titled", /p59.*round 2/);

@@ -74,7 +74,7 @@ function largestChanges(run, verdict) {
   if (!compared || cases === 0) return [];
   const [largest, metric] = [compared.cases.slice(0, Math.min(changed, CASES_IN_CARD)), checkedMetric(run, verdict)];
   const caseLink = caseLinks(run, compared.row, largest);
-  const lines = largest.map((it) => html("small.change", {}, caseLink(it, it.case), ` ${metricValue(metric, it.base)} → ${metricValue(metric, it.new)}`));
+  const lines = largest.map((it) => html("small.change", {}, caseLink(it, it.case), `: ${metricValue(metric, it.base)} → ${metricValue(metric, it.new)}`));
   const all = changed > 0 ? `${whole(changed)} of ${counted(cases, "case")} changed` : `${counted(cases, "case")}`;
   return [...lines, html("small.change", {}, html("a.all", { href: link("baseline", { run: run.key, verdict: place }) }, `${all} →`))];
 }
@@ -148,7 +148,7 @@ function comparedCasesTable(run, row, metric, cases) {
     const { rounds = [] } = compared;
     const lines = rounds.slice(0, ROUNDS_IN_LIST).map(({ round, base, new: now }) => {
       const before = base === null ? "now" : `${metricValue(metric, base)} →`;
-      return html("small.change", {}, caseLink(compared, `Round ${round}`, round), ` ${before} ${metricValue(metric, now)}`);
+      return html("small.change", {}, caseLink(compared, `Round ${round}`, round), `: ${before} ${metricValue(metric, now)}`);
     });
     return [...lines, rounds.length > ROUNDS_IN_LIST && html("small", {}, `and ${whole(rounds.length - ROUNDS_IN_LIST)} more`)];
   };

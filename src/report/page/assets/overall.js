@@ -28,7 +28,7 @@ export function overallCard(scores, { tasks, notes, title }, players = []) {
   const inSuiteOrder = scores.toSorted((a, b) => players.indexOf(a.player) - players.indexOf(b.player));
   return card(
     heading,
-    `The mean over ${tasks.join(", ")}, on a scale where random is 0 and engine is 100.`,
+    `The mean over ${new Intl.ListFormat("en-GB").format(tasks)}, on a scale where random is 0 and engine is 100.`,
     table(scores, [{ heading: "Model", cell: name }, ...scoreColumns("Overall", ticks, [0, 100])], "scores.overall"),
     tagPlots(inSuiteOrder, "Overall", ticks),
     remarks,

@@ -12,7 +12,8 @@ import { summaryVerdicts } from "./pairs.js";
 import { stageOf } from "./replay.js";
 import { link } from "./route.js";
 import { tagPlots } from "./tags.js";
-import { badge, card, folded, notice, rowName, table, tile, who } from "./widgets.js";
+import { stackedTable } from "./verdicts.js";
+import { badge, card, folded, notice, rowName, tile, who } from "./widgets.js";
 
 /** @import { EpisodeSummary, Row, Run, Task, Transcript } from "./data.js" */
 /** @import { View } from "./main.js" */
@@ -49,7 +50,7 @@ function repliesTable(run, models) {
       return row.rejections[kind] ? html("a", { href }, whole(row.rejections[kind])) : html("span.muted", {}, "0");
     },
   }));
-  return table(models, [
+  return stackedTable(models, [
     { heading: "Model", cell: (row) => who(row) },
     { heading: "Replies", kind: "figure", cell: ({ usage }) => whole(usage.requests + usage.cached) },
     ...rejections,
