@@ -66,7 +66,7 @@ pub(crate) use experiment::{all_pairs, compared_metrics, differences_from, exper
 pub(crate) use faults::left_out;
 pub(crate) use gate::{baseline_of, has_gate, read_whole};
 pub(crate) use latest::{PastScore, drop_copies};
-pub(crate) use overall::overall;
+pub(crate) use overall::{OverallScores, overall};
 pub(crate) use pairing::Pairing;
 pub(crate) use pool::pool;
 pub(crate) use power::{check_pairing, too_small};

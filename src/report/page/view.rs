@@ -8,15 +8,16 @@ use serde_json::{Value, json};
 use super::archive::{Archive, EpisodeSummary, StringPool};
 use super::gate::GateView;
 use super::pairs::{PairView, pairs};
-use crate::analysis::{self, Ranking, Standing};
+use crate::analysis::{self, OverallScores, Ranking, Standing};
 use crate::results::{Row, Run, TaskRecord};
 
-/// A run's verdicts. They take a while to work out, so a server keeps them.
+/// A run's verdicts and overall scores. They take a while to work out, so a server keeps them.
 #[derive(Default, Serialize)]
 pub struct Findings {
     #[serde(flatten)]
     pub(super) gate: GateView,
     pub(super) pairs: Vec<PairView>,
+    overall: OverallScores,
 }
 
 impl Findings {
@@ -24,6 +25,7 @@ impl Findings {
         Self {
             gate: GateView::of(run, archive),
             pairs: pairs(run),
+            overall: analysis::overall(run),
         }
     }
 }

@@ -31,7 +31,7 @@ import { link } from "./route.js";
  * @typedef {{row: number, base_model: ?string, model: ?string, cases: ComparedCase[]}} ComparedRow
  * @typedef {{verdicts: ?Gate, reasons: string[][], compared: (?ComparedRow)[], bound_values: (?string)[][], pairs: Pair[],
  *   case_values: {cases: (?number)[], values: Record<string, (?number)[]>}[],
- *   overall?: {scores: {player: string, score: number, interval: ?number[]}[], tasks: string[], notes: string[]}}} Findings
+ *   overall: {scores: {player: string, score: number, interval: ?number[]}[], tasks: string[], notes: string[]}}} Findings
  * @typedef {Check & {value: ?number, faults: number, worst_case: ?number, bound: {min?: number, max?: number}}} Expectation
  * @typedef {{passed: boolean, strict: boolean, incomplete: ?string, rows: Verdict[], expect: Expectation[], warnings: string[],
  *   what_changed: {summary: string, diff: ?string}[]}} Gate

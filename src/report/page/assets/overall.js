@@ -13,10 +13,10 @@ import { card, table } from "./widgets.js";
 /**
  * Nothing is drawn when there are neither scores nor notes.
  * @param {OverallScore[]} scores The best first.
- * @param {{tasks: string[], notes: string[], title?: string}} basis
+ * @param {{notes: string[], title?: string}} basis
  * @param {string[]} [players] Their order in the suite, which a plot against a tag follows.
  */
-export function overallCard(scores, { tasks, notes, title }, players = []) {
+export function overallCard(scores, { notes, title }, players = []) {
   const remarks = notes.map((note) => html("p.muted", {}, note));
   /** @type {Content} */
   const heading = ["Overall", title && html("span.aside.muted", {}, title)];
@@ -28,9 +28,9 @@ export function overallCard(scores, { tasks, notes, title }, players = []) {
   const inSuiteOrder = scores.toSorted((a, b) => players.indexOf(a.player) - players.indexOf(b.player));
   return card(
     heading,
-    `The mean over ${new Intl.ListFormat("en-GB").format(tasks)}, on a scale where random is 0 and engine is 100.`,
+    null,
     table(scores, [{ heading: "Model", cell: name }, ...scoreColumns("Overall", ticks, [0, 100])], "scores.overall"),
-    tagPlots(inSuiteOrder, "Overall", ticks),
     remarks,
+    tagPlots(inSuiteOrder, "Overall", ticks),
   );
 }

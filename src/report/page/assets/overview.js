@@ -124,7 +124,7 @@ export async function overview(run) {
     state: JSON.stringify([run.episodes, run.growing, shown, transcripts.map((it) => it?.turns.length)]),
     draw: () => [
       totals(run),
-      run.overall && overallCard(run.overall.scores, run.overall, run.models),
+      overallCard(run.overall.scores, run.overall, run.models),
       playing.length > 0 && card("Now playing", `${whole(playing.length)} being played, ${whole(Math.max(0, waiting))} waiting`, boards()),
       run.verdicts && gateCard(run, run.verdicts),
       evidenceCard(run),
