@@ -34,8 +34,11 @@ pub fn row(task: &TaskRecord, rules: &dyn Rules, key: &RowKey, tallies: &[Tally]
     }
 
     let mut categories: BTreeMap<&str, Vec<Weighted>> = BTreeMap::new();
-    for rounds in tallies.chunk_by(|a, b| a.case_index == b.case_index) {
-        let case = case_result(task, rounds);
+    let by_case = tallies.chunk_by(|a, b| a.case_index == b.case_index);
+    row.cases.reserve_exact(by_case.clone().count());
+    for rounds in by_case {
+        let mut case = case_result(task, rounds);
+        (case.metrics).share_names(row.cases.iter().rev().map(|it| &it.metrics));
         for category in &rounds[0].categories {
             let scores = categories.entry(category).or_default();
             scores.extend(Weighted::of(&case, "score"));

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
@@ -78,19 +79,23 @@ impl Metric {
 }
 
 /// Values by metric name. A metric that has no value is absent.
-// A sorted list: a run holds one for every episode, and a map would take several times the memory.
+// A run holds one for every episode, so those with the same names can share them.
 #[derive(Debug, Clone, Default, PartialEq)]
-pub struct Metrics(Vec<(Cow<'static, str>, f64)>);
+pub struct Metrics {
+    /// Sorted.
+    names: Arc<Vec<Cow<'static, str>>>,
+    values: Vec<f64>,
+}
 
 impl Metrics {
     /// The value of the metric `name`.
     pub fn get(&self, name: &str) -> Option<f64> {
-        self.place(name).ok().map(|index| self.0[index].1)
+        self.place(name).ok().map(|index| self.values[index])
     }
 
     /// Every name with its value, in the order of the names.
     pub fn iter(&self) -> impl Iterator<Item = (&str, f64)> {
-        self.0.iter().map(|(name, value)| (name.as_ref(), *value))
+        (self.names.iter().map(Cow::as_ref)).zip(self.values.iter().copied())
     }
 
     /// Sets a value. One that is not finite is no value, and is left out.
@@ -98,22 +103,28 @@ impl Metrics {
         let name = name.into();
         match self.place(&name) {
             _ if !value.is_finite() => {}
-            Ok(index) => self.0[index].1 = value,
+            Ok(index) => self.values[index] = value,
             Err(index) => {
-                self.0.reserve_exact(1);
-                self.0.insert(index, (name, value));
+                Arc::make_mut(&mut self.names).insert(index, name);
+                self.values.insert(index, value);
             }
         }
     }
 
     /// Like [`Self::iter`], with names that are cheap to keep.
     pub(crate) fn entries(&self) -> impl Iterator<Item = (Cow<'static, str>, f64)> {
-        self.0.iter().cloned()
+        (self.names.iter().cloned()).zip(self.values.iter().copied())
+    }
+
+    /// Saves memory if one of the first few `others` has the same names.
+    pub(crate) fn share_names<'a>(&mut self, others: impl Iterator<Item = &'a Self>) {
+        if let Some(same) = others.take(8).find(|other| other.names == self.names) {
+            self.names = Arc::clone(&same.names);
+        }
     }
 
     fn place(&self, name: &str) -> Result<usize, usize> {
-        self.0
-            .binary_search_by(|(other, _)| other.as_ref().cmp(name))
+        (self.names).binary_search_by(|other| other.as_ref().cmp(name))
     }
 }
 
@@ -136,7 +147,9 @@ impl Serialize for Metrics {
 impl<'de> Deserialize<'de> for Metrics {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let values = BTreeMap::<Cow<'static, str>, f64>::deserialize(deserializer)?;
-        Ok(Self(values.into_iter().collect()))
+        let (names, values) = values.into_iter().unzip();
+        let names = Arc::new(names);
+        Ok(Self { names, values })
     }
 }
 

@@ -80,7 +80,10 @@ impl Totals {
             .0
             .get_mut(row)
             .ok_or_else(|| InputError::new(format!("the run has no row for {}", row_label(row))))?;
-        total.tallies.push(Tally::of(total.rules.as_ref(), episode));
+        let mut tally = Tally::of(total.rules.as_ref(), episode);
+        let earlier = total.tallies.iter().rev().map(|it| &it.metrics);
+        tally.metrics.share_names(earlier);
+        total.tallies.push(tally);
         (episode.attempts_by(By::Player)).for_each(|attempt| total.player.add(attempt));
         (episode.attempts_by(By::Opponent)).for_each(|attempt| total.opponent.add(attempt));
         Ok(())
