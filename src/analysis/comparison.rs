@@ -93,9 +93,8 @@ pub fn shortfall(run: &Run) -> Option<String> {
     match (run.status, run.shard) {
         (Status::Complete, None) => None,
         (Status::Complete, Some(shard)) => Some(format!("is only shard {shard}")),
-        (Status::Running, _) => {
-            Some("is incomplete: it is still running, or was killed".to_owned())
-        }
+        (Status::Running, _) if run.was_killed => Some("is incomplete: it was killed".to_owned()),
+        (Status::Running, _) => Some("is incomplete: it is still running".to_owned()),
         _ => Some("is incomplete".to_owned()),
     }
 }

@@ -9,6 +9,8 @@ use crate::base::{InputError, files};
 use crate::games::Registry;
 use crate::import::{self, Saved, layout};
 use crate::report::{self, Section, page};
+use crate::results::{Status, run_folder};
+use crate::run::Follower;
 
 /// Rank the players of saved runs
 #[derive(clap::Args)]
@@ -90,6 +92,7 @@ impl Args {
         }
         let damaged: Vec<_> = found.damaged.iter().map(left_out).collect();
         let mut runs = found.without_copies();
+        runs.iter_mut().for_each(catch_up);
         if let Some(game) = game {
             runs.retain_mut(|Saved { run, .. }| {
                 run.ranked_by = layout::ranked_by(game);
@@ -143,6 +146,16 @@ impl Report {
                 let shown: Result<Vec<_>, InputError> = shown.collect();
                 page::write_site(&mut shown.map_err(io::Error::other)?, notices, out)
             }
+        }
+    }
+}
+
+/// Gives a run that has not ended the rows and the cost that its folder holds by now.
+fn catch_up(Saved { run, path, .. }: &mut Saved) {
+    if run.status == Status::Running {
+        let rules = Registry::built_in().known_rules(run);
+        if let Some(mut follower) = Follower::of(run, run_folder(path), &rules) {
+            follower.update(run);
         }
     }
 }

@@ -1,6 +1,7 @@
 //! `evalrun serve`, and the commands that are that server with another first page.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use super::signals::Interrupts;
 use super::{Exit, output};
@@ -9,6 +10,7 @@ use crate::base::{InputError, files};
 use crate::games::Registry;
 use crate::games::life::{LifeLab, Settings};
 use crate::import;
+use crate::run::Options;
 use crate::web::{Lab, SavedRuns, Socket, Viewer};
 
 const USUAL_PORT: u16 = 8000;
@@ -60,39 +62,45 @@ pub async fn serve(args: Args, lab: Settings, home: &str) -> Result<Exit, InputE
     let socket = Socket::bind_or(&args.host, args.port, USUAL_PORT).await?;
     // Another name for a loopback server means a proxy, which lets others in as well.
     let is_private = socket.address.ip().is_loopback() && args.allowed_hosts.is_empty();
-    let lab = Lab::new(
+    let interrupts = Interrupts::listen();
+    let options = Options {
+        interrupt: interrupts.interrupt.clone(),
+        abandon: interrupts.abandon.clone(),
+        ..Options::default()
+    };
+    let may_call_models = is_private || args.allow_model_calls;
+    let lab = Arc::new(Lab::new(
         Box::new(LifeLab::new(lab)?),
-        is_private || args.allow_model_calls,
-    );
-    let names = [args.allowed_hosts, vec![args.host]].concat();
-    until_interrupted(
-        Viewer::of_saved_runs(saved_runs, Some(lab), home),
-        socket,
-        names,
-        &runs,
-    )
-    .await
+        may_call_models,
+        options,
+    ));
+    let viewer = Viewer::of_saved_runs(saved_runs, Some(Arc::clone(&lab)), home);
+    announce(&runs, &socket);
+    viewer.spawn(socket, [args.allowed_hosts, vec![args.host]].concat());
+    interrupts.interrupt.cancelled().await;
+    if lab.is_asking() {
+        output::note(
+            "Waiting for the lab's reply, already paid for; a second Ctrl-C or signal ends the wait.",
+        );
+        if let Some(folder) = lab.last_folder().await {
+            output::note(format!("The lab's run is in {}.", folder.display()));
+        }
+    }
+    Ok(Exit::Passed)
 }
 
 /// Serves one run or result file on loopback until Ctrl-C.
 pub async fn serve_one(saved: &import::Saved, port: Option<u16>) -> Result<Exit, InputError> {
     let socket = Socket::bind_or("127.0.0.1", port, super::run::USUAL_WEB_PORT).await?;
     let saved_runs = SavedRuns::new(vec![saved.path.clone()], Registry::built_in());
-    let viewer = Viewer::of_saved_runs(saved_runs, None, "run");
-    let name = saved.path.display().to_string();
-    until_interrupted(viewer, socket, Vec::new(), &name).await
-}
-
-async fn until_interrupted(
-    viewer: Viewer,
-    socket: Socket,
-    names: Vec<String>,
-    what: &str,
-) -> Result<Exit, InputError> {
     let interrupts = Interrupts::listen();
-    output::say(format!("Serving {what} at {}", socket.url()));
-    output::note("Ctrl-C stops the server.");
-    viewer.spawn(socket, names);
+    announce(&saved.path.display().to_string(), &socket);
+    Viewer::of_saved_runs(saved_runs, None, "run").spawn(socket, Vec::new());
     interrupts.interrupt.cancelled().await;
     Ok(Exit::Passed)
+}
+
+fn announce(what: &str, socket: &Socket) {
+    output::say(format!("Serving {what} at {}", socket.url()));
+    output::note("Ctrl-C stops the server.");
 }

@@ -88,6 +88,11 @@ pub trait Rules: Send + Sync {
     /// Whether episodes are won, drawn and lost.
     fn is_match(&self) -> bool;
 
+    /// Whether the case with these `details` is a puzzle, which scores 0 unless it is solved.
+    fn is_puzzle(&self, _details: &Map<String, Value>) -> bool {
+        false
+    }
+
     /// The moves, of both sides and after the opening, at which a game is a draw.
     fn max_moves(&self) -> Option<u32> {
         None
@@ -238,6 +243,9 @@ pub trait Game: Send + Sync {
 
 /// A game's page in the viewer, on which a person tries answers of their own.
 pub trait Lab: Send + Sync {
+    /// The same lab with some of its settings changed.
+    fn with(&self, changes: &Map<String, Value>) -> Result<Box<dyn Lab>, InputError>;
+
     /// The task, as a suite writes it, in which a model gives one such answer.
     fn task(&self) -> Value;
 

@@ -1,18 +1,19 @@
 //! Reading and writing a run's folder.
 
 use std::fs::File;
-use std::io::{self, BufRead, BufReader, Write};
+use std::io::{self, BufRead, BufReader, Seek, SeekFrom, Write};
 use std::marker::PhantomData;
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
-use super::{Episode, FORMAT, Run, schema};
+use super::{Episode, FORMAT, Heartbeat, Run, Status, schema};
 use crate::base::{InputError, files};
 
 pub const RUN_FILE: &str = "run.json";
 pub const EPISODES_FILE: &str = "episodes.jsonl";
+pub const JOURNAL_FILE: &str = "journal.jsonl";
 
 /// The folder of a run that is given as its folder or its `run.json`.
 pub fn run_folder(path: &Path) -> &Path {
@@ -59,11 +60,13 @@ impl Run {
             .help("use a newer evalrun")
             .in_file(file.display()));
         }
-        run.map_err(|error| {
+        let mut run = run.map_err(|error| {
             InputError::new(format!("is not a run of evalrun, or is damaged: {error}"))
                 .help("if it was cut short, running its suite with --out and --resume rebuilds it")
                 .in_file(file.display())
-        })
+        })?;
+        run.was_killed = run.status == Status::Running && Heartbeat::has_ceased(run_folder(&file));
+        Ok(run)
     }
 
     /// Checks the run against its schema, and replaces the `run.json` in `folder` in one step.
@@ -168,5 +171,42 @@ impl<T: DeserializeOwned> Iterator for Lines<T> {
         self.length += (blank + self.line.len()) as u64;
         let damaged = |error| InputError::new(format!("the line is damaged: {error}"));
         Some(record.map_err(|error| self.locate(damaged(error))))
+    }
+}
+
+/// Follows a file of records that another process may be writing, or may not have made yet.
+pub struct Tail<T> {
+    path: PathBuf,
+    /// The bytes that have been read.
+    length: u64,
+    record: PhantomData<T>,
+}
+
+impl<T: DeserializeOwned> Tail<T> {
+    pub fn of(path: PathBuf) -> Self {
+        Self {
+            path,
+            length: 0,
+            record: PhantomData,
+        }
+    }
+
+    /// Gives `take` the sound records that are new since the last call. Tells whether the file grew.
+    pub fn read(&mut self, take: impl FnMut(T)) -> bool {
+        // A saved run may hold a pipe, which would never end, or a link that leads anywhere.
+        let is_plain = self.path.symlink_metadata().is_ok_and(|it| it.is_file());
+        let Some(Ok(mut lines)) = is_plain.then(|| Lines::<T>::open(&self.path)) else {
+            return false;
+        };
+        if lines.reader.seek(SeekFrom::Start(self.length)).is_err() {
+            return false;
+        }
+        // An error with no line is the file's, and would come again and again.
+        (lines.by_ref())
+            .take_while(|record| !record.as_ref().is_err_and(|it| it.line.is_none()))
+            .flatten()
+            .for_each(take);
+        self.length += lines.length();
+        lines.length() > 0
     }
 }

@@ -3,6 +3,7 @@
 mod baseline;
 mod episode;
 mod folder;
+mod heartbeat;
 mod metrics;
 mod overall;
 mod prompt_options;
@@ -21,7 +22,8 @@ pub use episode::{
     Turn, Vote,
 };
 pub use folder::read_episodes;
-pub(crate) use folder::{EPISODES_FILE, Lines, RUN_FILE, run_file, run_folder};
+pub(crate) use folder::{EPISODES_FILE, JOURNAL_FILE, Lines, RUN_FILE, Tail, run_file, run_folder};
+pub(crate) use heartbeat::Heartbeat;
 pub use metrics::{Metric, Metrics};
 pub use overall::Overall;
 pub use prompt_options::{AnswerForm, Conversation, PromptOptions};

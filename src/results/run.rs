@@ -23,6 +23,9 @@ pub struct Run {
     pub format: u32,
     /// How far the run got.
     pub status: Status,
+    /// Whether it says `running` though no process was playing it when it was read.
+    #[serde(skip)]
+    pub(crate) was_killed: bool,
     /// The version of evalrun that wrote it.
     pub version: String,
     /// The version of reply reading that ruled on its replies. A resumed run keeps it.

@@ -17,9 +17,8 @@ use super::steps::{SavedSteps, Step};
 use crate::base::text::counted;
 use crate::base::{Digest, InputError, locked};
 use crate::play::RowKey;
+pub(super) use crate::results::JOURNAL_FILE;
 use crate::results::{Attempt, By, Episode, Lines, Message, Usage};
-
-pub const JOURNAL_FILE: &str = "journal.jsonl";
 
 /// Names an episode within its run.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -127,7 +126,7 @@ pub struct Spent {
 }
 
 impl Spent {
-    fn add(&mut self, by: By, usage: Usage) {
+    pub fn add(&mut self, by: By, usage: Usage) {
         match by {
             By::Opponent => self.opponent += usage,
             _ => self.player += usage,

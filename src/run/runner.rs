@@ -23,7 +23,7 @@ use crate::analysis;
 use crate::base::text::counted;
 use crate::base::{InputError, files};
 use crate::report::page::{self, RulesByTask};
-use crate::results::{FORMAT, FaultRecord, RUN_FILE, Row, Run, Shard, Status};
+use crate::results::{FORMAT, FaultRecord, Heartbeat, RUN_FILE, Row, Run, Shard, Status};
 use crate::suite::Plan;
 
 /// How often an interrupted run saves the episodes that its last replies have finished.
@@ -154,6 +154,7 @@ impl Runner {
             .faulted
             .iter()
             .for_each(|faulted| keep_faults(run, faulted));
+        let heartbeat = Heartbeat::start(folder);
         (run.write(folder)).map_err(|error| files::cannot_write(&folder.join(RUN_FILE), &error))?;
         if !plan.models.is_empty() {
             // A synced journal is of no use if a power cut takes its name out of the folder.
@@ -161,6 +162,7 @@ impl Runner {
             recorder.reserve_space(folder);
         }
         runner.scheduler = Some(Arc::new(Scheduler {
+            heartbeat,
             share: Share::new(&plan, options.shard),
             plan,
             reader: run.reader,

@@ -22,12 +22,15 @@ use super::shard::Share;
 use super::stopping::Playing;
 use crate::base::text::counted;
 use crate::base::{cores, locked};
+use crate::results::Heartbeat;
 use crate::suite::Plan;
 
 /// The wait before the episodes that met a transient fault are tried again.
 const RETRY_PAUSE: Duration = Duration::from_secs(1);
 
 pub struct Scheduler {
+    /// It comes first, so that its file is removed while the folder is still claimed.
+    pub heartbeat: Option<Heartbeat>,
     pub plan: Arc<Plan>,
     pub share: Share,
     /// The version of reply reading.
@@ -311,10 +314,28 @@ impl Scheduler {
         self.driver.finish(started).await
     }
 
-    fn has_stopped_model(&self, row: usize) -> bool {
+    /// The models that play in a row: its own, and its opponent.
+    fn models_of(&self, row: usize) -> impl Iterator<Item = usize> {
         let row = &self.plan.rows[row];
-        let mut seats = row.player.iter().chain(&self.plan.tasks[row.task].opponent);
-        seats.any(|seat| self.driver.models.is_stopped(seat.model))
+        let seats = row.player.iter().chain(&self.plan.tasks[row.task].opponent);
+        seats.map(|seat| seat.model)
+    }
+
+    fn has_stopped_model(&self, row: usize) -> bool {
+        (self.models_of(row)).any(|model| self.driver.models.is_stopped(model))
+    }
+
+    /// Tells those who watch the folder of every row that needs the stopped model of `row`.
+    fn note_stopped_model(&self, row: usize, message: String) {
+        let is_stopped = |model: &usize| self.driver.models.is_stopped(*model);
+        let stopped: Vec<usize> = self.models_of(row).filter(is_stopped).collect();
+        let needs_it = |row: &usize| self.models_of(*row).any(|it| stopped.contains(&it));
+        if let Some(heartbeat) = &self.heartbeat {
+            heartbeat.note_stopped(
+                (0..self.plan.rows.len()).filter(needs_it).collect(),
+                message,
+            );
+        }
     }
 
     async fn play(&self, job: Job, commitment: Option<Commitment<'_>>) -> ControlFlow<()> {
@@ -376,7 +397,9 @@ impl Scheduler {
                 let stopped = matches!(error, EpisodeError::ModelStopped(_));
                 let (recorder, row) = (&self.driver.recorder, &self.plan.rows[place.row].key);
                 recorder.faulted(row, &place.case, place.round, error.to_string(), stopped);
-                if !stopped {
+                if stopped {
+                    self.note_stopped_model(place.row, error.to_string());
+                } else {
                     (recorder.stopping).faulted(place.row, place.case_index, place.round);
                 }
             }

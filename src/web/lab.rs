@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 use tokio::sync::Mutex;
 
 use crate::base::{InputError, Workspace};
@@ -11,54 +11,75 @@ use crate::play;
 use crate::run::{Finished, Options, Runner};
 use crate::suite::{self, Document, Overrides, Purpose};
 
+/// The settings that a page has changed from those that the server began with.
+pub(super) type Changes = Map<String, Value>;
+
 pub struct Lab {
-    pub(super) game: Box<dyn play::Lab>,
-    /// The name of the suite in which a model is asked.
-    suite: String,
+    game: Box<dyn play::Lab>,
     may_call_models: bool,
-    /// Held while a model is being asked.
-    asking: Mutex<()>,
+    /// What a model's trial is run with, its signals above all.
+    options: Options,
+    /// The folder of the last trial. It is locked while a model is being asked.
+    last_folder: Mutex<Option<PathBuf>>,
 }
 
 impl Lab {
-    pub fn new(game: Box<dyn play::Lab>, may_call_models: bool) -> Self {
+    pub fn new(game: Box<dyn play::Lab>, may_call_models: bool, options: Options) -> Self {
         Self {
-            suite: format!("{}-lab", game.task()["game"].as_str().unwrap_or_default()),
             game,
             may_call_models,
-            asking: Mutex::default(),
+            options,
+            last_folder: Mutex::default(),
         }
     }
 
-    /// Where the runner saves the lab's runs.
-    pub(super) fn folder(&self) -> PathBuf {
-        PathBuf::from("results").join(&self.suite)
+    pub fn is_asking(&self) -> bool {
+        self.last_folder.try_lock().is_err()
+    }
+
+    /// Waits for the model that is being asked, and gives the folder of the last trial.
+    pub async fn last_folder(&self) -> Option<PathBuf> {
+        self.last_folder.lock().await.clone()
     }
 
     pub(super) fn may_call_models(&self) -> bool {
         self.may_call_models
     }
 
-    pub(super) fn describe(&self) -> Value {
-        let mut described = self.game.describe();
+    pub(super) fn describe(&self, changes: &Changes) -> Result<Value, InputError> {
+        let mut described = self.game.with(changes)?.describe();
         described["models"] = json!(self.may_call_models.then(models));
-        described
+        Ok(described)
+    }
+
+    pub(super) fn score(
+        &self,
+        answer: &str,
+        changes: &Changes,
+    ) -> Result<play::Replay, InputError> {
+        self.game.with(changes)?.score(answer)
     }
 
     /// Plays one trial with one of the workspace's models, and saves it as a run.
-    pub(super) async fn ask(&self, model: &str) -> Result<Finished, InputError> {
+    pub(super) async fn ask(&self, model: &str, changes: &Changes) -> Result<Finished, InputError> {
         if !models().iter().any(|name| name == model) {
             return Err(InputError::new("the workspace has no such model"));
         }
-        let _asking = (self.asking.try_lock())
+        let mut last_folder = (self.last_folder.try_lock())
             .map_err(|_| InputError::new("a model is being asked already; wait for its board"))?;
-        let tasks = [self.game.task()];
-        let suite = json!({"name": self.suite, "models": [model], "controls": [], "tasks": tasks});
+        if self.options.interrupt.is_cancelled() {
+            return Err(InputError::new("the server is stopping"));
+        }
+        *last_folder = None;
+        let task = self.game.with(changes)?.task();
+        let name = format!("{}-lab", task["game"].as_str().unwrap_or_default());
+        let suite = json!({"name": name, "models": [model], "controls": [], "tasks": [task]});
         let (document, overrides) = (Document::built(suite), Overrides::default());
         let plan = suite::load(&document, &overrides, Purpose::Running).await?;
-        Ok(Runner::open(Arc::new(plan), Options::default())?
-            .run()
-            .await)
+        let runner = Runner::open(Arc::new(plan), self.options.clone())?;
+        let finished = runner.run().await;
+        *last_folder = Some(finished.folder.clone());
+        Ok(finished)
     }
 }
 

@@ -42,6 +42,8 @@ struct RunState {
     tasks: Vec<usize>,
     cases: Vec<Vec<Case>>,
     playing: BTreeMap<Place, PendingRound>,
+    /// The row, case and number of each round that met a fault.
+    faulted: HashSet<(usize, String, u32)>,
     /// The sequential gate's evidence so far, by row.
     evidence: BTreeMap<usize, (Option<Stop>, Vec<Evidence>)>,
 }
@@ -89,10 +91,23 @@ impl Live {
     }
 
     /// `[row, case, case's place, round, state]` for each round that the archive does not have.
-    pub(super) fn pending(&self, archive: &Archive, lists_waiting: bool) -> Vec<Value> {
+    /// `stopped` has the rows whose model has stopped.
+    pub(super) fn pending(
+        &self,
+        archive: &Archive,
+        stopped: &BTreeMap<usize, String>,
+        lists_waiting: bool,
+    ) -> Vec<Value> {
         let finished: HashSet<Place> = archive.finished().collect();
         let run_state = locked(&self.run_state);
         let entry = |(row, index, round): Place, case: &Case, state: &str| {
+            let state = if stopped.contains_key(&row) {
+                "stopped"
+            } else if run_state.faulted.contains(&(row, case.id.clone(), round)) {
+                "fault"
+            } else {
+                state
+            };
             (!finished.contains(&(row, index, round)))
                 .then(|| json!([row, case.id, index, round, state]))
         };
@@ -171,9 +186,12 @@ impl Listener for Live {
             Event::Faulted {
                 row, case, round, ..
             } => {
-                let faulted = (run_state.rows.get(row).copied(), *case, *round);
-                (run_state.playing)
-                    .retain(|_, it| (Some(it.row), &*it.case.id, it.round.number) != faulted);
+                if let Some(&row) = run_state.rows.get(row) {
+                    (run_state.playing).retain(|_, it| {
+                        (it.row, &*it.case.id, it.round.number) != (row, *case, *round)
+                    });
+                    run_state.faulted.insert((row, (*case).to_owned(), *round));
+                }
             }
             Event::Counted {
                 row,

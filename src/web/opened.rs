@@ -1,4 +1,4 @@
-//! A run that the server has open. While it is running, its rows follow its episodes.
+//! A run that the server has open. While it is running, its rows follow its folder.
 
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
@@ -7,8 +7,8 @@ use crate::base::{InputError, files};
 use crate::games::Registry;
 use crate::import::Saved;
 use crate::report::page::{Archive, Findings};
-use crate::results::{Run, Status};
-use crate::run::{Totals, key_of_episode};
+use crate::results::{Run, Status, run_folder};
+use crate::run::Follower;
 
 pub struct OpenRun {
     pub run: Run,
@@ -17,8 +17,8 @@ pub struct OpenRun {
     /// The run's file, and how it was when it was read.
     path: PathBuf,
     stamp: Option<(SystemTime, u64)>,
-    /// For a running run: its totals, and how many episodes they hold.
-    totals: Option<(Totals, usize)>,
+    /// For a run that has not ended.
+    pub follower: Option<Follower>,
 }
 
 impl OpenRun {
@@ -35,13 +35,12 @@ impl OpenRun {
         let mut archive = saved.archive(games)?;
         let run = saved.run;
         let is_running = run.status == Status::Running;
-        let totals = is_running.then(|| Totals::with_rules(&run, archive.rules()).ok());
         Ok(Self {
             findings: match is_running {
                 true => Findings::default(),
                 false => Findings::of(&run, &mut archive),
             },
-            totals: totals.flatten().map(|totals| (totals, 0)),
+            follower: Follower::of(&run, run_folder(path), archive.rules()),
             path: path.to_owned(),
             stamp,
             archive,
@@ -54,21 +53,13 @@ impl OpenRun {
         self.path == path && self.stamp == stamp(path)
     }
 
-    /// Takes in the episodes that have been finished since the last call.
+    /// Takes in what has been written since the last call.
     pub fn catch_up(&mut self) -> Result<(), InputError> {
-        let Some((totals, counted)) = &mut self.totals else {
+        let Some(follower) = &mut self.follower else {
             return Ok(());
         };
-        (self.archive.catch_up()).map_err(|error| files::cannot_read(&self.path, &error))?;
-        let new = std::mem::replace(counted, self.archive.count())..self.archive.count();
-        if new.is_empty() {
-            return Ok(());
-        }
-        for episode in new.filter_map(|place| self.archive.episode(place).ok()) {
-            totals.add(&key_of_episode(&episode), &episode)?;
-        }
-        totals.fill(&mut self.run);
-        Ok(())
+        follower.update(&mut self.run);
+        (self.archive.catch_up()).map_err(|error| files::cannot_read(&self.path, &error))
     }
 }
 

@@ -1,5 +1,6 @@
 //! The page, and the JSON that it asks for.
 
+use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
 
 use axum::extract::{Query, State};
@@ -10,6 +11,7 @@ use axum::{Json, Router};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use super::lab::Changes;
 use super::opened::OpenRun;
 use super::{Guard, Lab, Live, SavedRuns, Socket};
 use crate::base::{InputError, locked};
@@ -25,7 +27,10 @@ pub struct Viewer {
     /// The view that `/` opens on.
     home: String,
     saved_runs: Mutex<SavedRuns>,
-    lab: Option<Lab>,
+    lab: Option<Arc<Lab>>,
+    /// The runs that this server's lab has made. They can be opened, and are listed only if they
+    /// lie under the served paths too.
+    lab_runs: Mutex<SavedRuns>,
     live: Option<(Arc<Live>, Mutex<Option<OpenRun>>)>,
 }
 
@@ -59,14 +64,12 @@ impl HttpError {
 
 impl Viewer {
     /// Saved runs, with the lab. `home` is a view of the page, such as `leaderboard`.
-    pub fn of_saved_runs(mut saved_runs: SavedRuns, lab: Option<Lab>, home: &str) -> Self {
-        if let Some(lab) = &lab {
-            saved_runs.add_root(lab.folder());
-        }
+    pub fn of_saved_runs(saved_runs: SavedRuns, lab: Option<Arc<Lab>>, home: &str) -> Self {
         Self {
             home: home.to_owned(),
             saved_runs: Mutex::new(saved_runs),
             lab,
+            lab_runs: Mutex::new(SavedRuns::new(Vec::new(), Registry::built_in())),
             live: None,
         }
     }
@@ -104,7 +107,9 @@ impl Viewer {
     }
 
     fn lab(&self) -> Result<&Lab, HttpError> {
-        self.lab.as_ref().ok_or_else(|| HttpError::missing("page"))
+        self.lab
+            .as_deref()
+            .ok_or_else(|| HttpError::missing("page"))
     }
 
     /// Calls `answer` with the run as it is now, and for the live run with its listener.
@@ -114,13 +119,12 @@ impl Viewer {
         answer: impl FnOnce(&mut OpenRun, Option<&Live>) -> HttpResult,
     ) -> HttpResult {
         let Some((live, kept)) = self.live.as_ref().filter(|_| key == LIVE) else {
-            let mut saved_runs = locked(&self.saved_runs);
-            return answer(
-                saved_runs
-                    .open(key)?
-                    .ok_or_else(|| HttpError::missing("run"))?,
-                None,
-            );
+            for runs in [&self.lab_runs, &self.saved_runs] {
+                if let Some(opened) = locked(runs).open(key)? {
+                    return answer(opened, None);
+                }
+            }
+            return Err(HttpError::missing("run"));
         };
         let Some(file) = live.file() else {
             // No error: the run is about to begin, and the page asks again.
@@ -149,9 +153,14 @@ fn json_of(value: &impl Serialize) -> HttpResult {
     Ok(([(header::CONTENT_TYPE, "application/json")], body).into_response())
 }
 
-/// Reading runs and stepping boards take too long for an async thread.
+/// Reading runs takes too long for an async thread.
 async fn blocking(work: impl FnOnce() -> HttpResult + Send + 'static) -> HttpResult {
     (tokio::task::spawn_blocking(work).await).map_err(HttpError::internal)?
+}
+
+/// Stepping boards keeps a core busy, so only as many are stepped at once as there are cores.
+async fn computing(work: impl FnOnce() -> HttpResult + Send + 'static) -> HttpResult {
+    (crate::base::compute(work).await).map_err(HttpError::internal)?
 }
 
 async fn features(State(viewer): Shared) -> Json<Value> {
@@ -175,6 +184,10 @@ async fn run(State(viewer): Shared, Query(RunQuery { run: key }): Query<RunQuery
         view: RunView<'a>,
         pending: Vec<Value>,
         growing: Vec<Value>,
+        /// Why a row's model has stopped while the run goes on, by the row's place.
+        stopped_models: &'a BTreeMap<usize, String>,
+        /// Whether not even `--resume` can add to the run.
+        is_final: bool,
     }
     blocking(move || {
         viewer.with_run(&key, |opened, live| {
@@ -182,17 +195,25 @@ async fn run(State(viewer): Shared, Query(RunQuery { run: key }): Query<RunQuery
                 run,
                 archive,
                 findings,
+                follower,
                 ..
             } = opened;
             let is_running = run.status == Status::Running;
             live.inspect(|live| live.note_request(!is_running));
             let live = live.filter(|_| is_running);
+            let none = BTreeMap::new();
+            let stopped_models = follower.as_ref().map_or(&none, |it| &it.stopped);
             // A shard plays only some of the cases, so the others are not waiting.
-            let pending = live.map(|live| live.pending(archive, run.shard.is_none()));
+            let pending =
+                live.map(|live| live.pending(archive, stopped_models, run.shard.is_none()));
             json_of(&WithPending {
                 view: RunView::of(&key, run, archive, findings),
                 pending: pending.unwrap_or_default(),
                 growing: live.map(|live| live.evidence()).unwrap_or_default(),
+                stopped_models,
+                is_final: run.status == Status::Complete
+                    && run.is_whole()
+                    && run.suite.narrowing.limit.is_none(),
             })
         })
     })
@@ -232,23 +253,34 @@ async fn episode(State(viewer): Shared, Query(query): Query<EpisodeQuery>) -> Ht
     .await
 }
 
-async fn lab(State(viewer): Shared) -> HttpResult {
-    blocking(move || json_of(&viewer.lab()?.describe())).await
+#[derive(Deserialize)]
+struct LabQuery {
+    /// The changed settings, as JSON.
+    settings: Option<String>,
+}
+
+async fn lab(State(viewer): Shared, Query(query): Query<LabQuery>) -> HttpResult {
+    let changes: Changes = serde_json::from_str(query.settings.as_deref().unwrap_or("{}"))
+        .map_err(|error| InputError::new(format!("the settings are not a JSON object: {error}")))?;
+    computing(move || json_of(&viewer.lab()?.describe(&changes)?)).await
 }
 
 #[derive(Deserialize)]
 struct Drawn {
     board: String,
+    #[serde(default)]
+    settings: Changes,
 }
 
 async fn score(State(viewer): Shared, Json(drawn): Json<Drawn>) -> HttpResult {
-    let scored = crate::base::compute(move || json_of(&viewer.lab()?.game.score(&drawn.board)?));
-    scored.await.map_err(HttpError::internal)?
+    computing(move || json_of(&viewer.lab()?.score(&drawn.board, &drawn.settings)?)).await
 }
 
 #[derive(Deserialize)]
 struct Asked {
     model: String,
+    #[serde(default)]
+    settings: Changes,
 }
 
 async fn ask(State(viewer): Shared, Json(asked): Json<Asked>) -> HttpResult {
@@ -257,8 +289,10 @@ async fn ask(State(viewer): Shared, Json(asked): Json<Asked>) -> HttpResult {
         return Err(HttpError(StatusCode::FORBIDDEN, why.to_owned()));
     }
     // In a task of its own, so that the paid reply is saved even if the page is closed.
-    let asking =
-        tokio::spawn(async move { Ok::<_, HttpError>(viewer.lab()?.ask(&asked.model).await?) });
-    let finished = asking.await.map_err(HttpError::internal)??;
-    json_of(&json!({"run": finished.run.id}))
+    let asking = tokio::spawn(async move {
+        let finished = viewer.lab()?.ask(&asked.model, &asked.settings).await?;
+        locked(&viewer.lab_runs).add_root(finished.folder);
+        json_of(&json!({"run": finished.run.id}))
+    });
+    asking.await.map_err(HttpError::internal)?
 }

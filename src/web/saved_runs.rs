@@ -8,7 +8,7 @@ use crate::base::InputError;
 use crate::games::Registry;
 use crate::import::{self, Saved};
 use crate::report::page::Site;
-use crate::results::{EPISODES_FILE, Run, run_folder};
+use crate::results::{EPISODES_FILE, Run, Status, run_folder};
 
 /// Runs whose entries stay in memory.
 const MAX_OPENED: usize = 8;
@@ -74,8 +74,16 @@ impl SavedRuns {
 
     pub fn site(&mut self) -> Site {
         let (runs, notices) = self.scan();
-        let runs: Vec<&Run> = runs.iter().map(|saved| &saved.run).collect();
-        Site::of(&runs, notices)
+        let mut runs: Vec<Run> = runs.into_iter().map(|saved| saved.run).collect();
+        let keys = Site::keys(&Vec::from_iter(&runs));
+        for (key, run) in keys.iter().zip(&mut runs) {
+            if run.status == Status::Running
+                && let Ok(Some(opened)) = self.open(key)
+            {
+                run.clone_from(&opened.run);
+            }
+        }
+        Site::of(&Vec::from_iter(&runs), notices)
     }
 
     /// The run with this key, up to date; `None` when there is none.

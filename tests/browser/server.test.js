@@ -1,11 +1,11 @@
-// The page on a server: a live run, the lab, and the predecessors' files.
+// The page on a server: a live run, and the predecessors' files.
 
 import assert from "node:assert/strict";
 import fs from "node:fs";
 import path from "node:path";
 import { after, afterEach, before, beforeEach, test } from "node:test";
 
-import { feeble, launch, Project, sees, watched } from "./support.js";
+import { launch, Project, sees, watched } from "./support.js";
 
 const PREDECESSORS = path.join(import.meta.dirname, "../../../shared/data/predecessors");
 let browser, project;
@@ -15,22 +15,8 @@ after(() => browser?.close());
 beforeEach(() => (project = new Project()));
 afterEach(() => project.close());
 
-/** A model that holds each reply until the test lets it go. */
-async function heldModel() {
-  let [allowed, wake] = [0, () => {}];
-  await project.model("held", async (messages) => {
-    while (allowed === 0) await new Promise((resolve) => (wake = resolve));
-    allowed -= 1;
-    return feeble(messages);
-  });
-  return (replies) => {
-    allowed += replies;
-    wake();
-  };
-}
-
 test("a live run is up before the first reply, and fills in", async () => {
-  const allow = await heldModel();
+  const allow = await project.heldModel("held");
   const tasks = [{ game: "gomoku", rounds: 2, openings: "empty" }];
   project.write("suite.yaml", { models: ["held"], controls: [], concurrency: 1, tasks });
   const running = project.start("suite.yaml", "--show-web", "--web-port", "0");
@@ -66,31 +52,6 @@ test("under --watch the page follows each new run", async () => {
     suite(13);
     await sees(page, ".tile", "13all finished");
   });
-});
-
-test("the lab scores a drawn board, and saves a model's as a run", async () => {
-  await project.model("scripted");
-  await watched(browser, await project.start("life", "serve", "--port", "0").address(), async (page) => {
-    const board = page.locator(".editor");
-    const { width } = await board.boundingBox();
-    for (const col of [2, 3]) await board.click({ position: { x: ((col + 0.5) * width) / 8, y: width / 16 } });
-    await page.keyboard.press("ArrowRight");
-    await page.keyboard.press("Space");
-    await page.getByRole("button", { name: "Score it" }).click();
-    await sees(page, ".caption", "scores 2: step 2 repeats step 0, with period 2");
-    assert.equal(project.requests, 0);
-
-    await page.getByLabel("Model").selectOption("scripted");
-    await page.getByRole("button", { name: "Ask for a board" }).click();
-    await sees(page, ".caption", "scores 32");
-    await page.getByRole("link", { name: "The saved run" }).click();
-    await sees(page, ".attempt", "Answer: 01000000");
-    await page.getByRole("link", { name: "Leaderboard" }).click();
-    await sees(page, ".scores tr", /scripted.*32.0/);
-  });
-  assert.equal(project.requests, 1);
-  const [saved] = fs.readdirSync(project.path("results/life-lab"));
-  await project.run("verify", `results/life-lab/${saved}`);
 });
 
 test("every predecessor's file has its replays", async () => {

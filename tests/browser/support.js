@@ -46,12 +46,13 @@ export class Project {
     return fs.readFileSync(this.path(`${run}/episodes.jsonl`), "utf8").trim().split("\n").map(JSON.parse);
   }
 
-  /** Adds a model whose replies come from `answer`: a text, or a whole message. */
+  /** Adds a model whose replies come from `answer`: a text, a whole message, or the status of a refusal. */
   async model(name, answer = feeble, id = "scripted") {
     const endpoint = http.createServer(async (request, response) => {
       const body = await json(request);
       this.requests += 1;
       const said = await answer(body.messages, body);
+      if (typeof said === "number") return response.writeHead(said).end(JSON.stringify({ error: { message: "The key is revoked." } }));
       const message = { role: "assistant", ...(typeof said === "string" ? { content: said } : said) };
       const usage = { prompt_tokens: 400, completion_tokens: 100 };
       response.setHeader("content-type", "application/json");
@@ -61,6 +62,21 @@ export class Project {
     this.#endpoints.push(endpoint);
     const address = `http://127.0.0.1:${endpoint.address().port}/v1`;
     this.write(`models/${name}.toml`, `model = "${id}"\nbase_url = "${address}"\nprice = { input = 1, output = 10 }\n`);
+  }
+
+  /** Adds a model that holds each reply. The function that it returns lets so many go. */
+  async heldModel(name, answer = feeble) {
+    const wakers = [];
+    let allowed = 0;
+    await this.model(name, async (messages) => {
+      while (allowed === 0) await new Promise((resolve) => wakers.push(resolve));
+      allowed -= 1;
+      return answer(messages);
+    });
+    return (replies) => {
+      allowed += replies;
+      wakers.splice(0).forEach((wake) => wake());
+    };
   }
 
   /** Starts the binary with no variable but PATH, so that it can reach nobody's keys. */
@@ -78,7 +94,7 @@ export class Project {
       };
       [child.stdout, child.stderr].forEach((stream) => stream.on("data", hear));
     });
-    return { ended, address: () => Promise.race([served, ended.then(() => assert.fail(output))]) };
+    return { ended, signal: (name) => child.kill(name), output: () => output, address: () => Promise.race([served, ended.then(() => assert.fail(output))]) };
   }
 
   async run(...args) {
@@ -112,11 +128,12 @@ export function launch() {
   return chromium.launch({ executablePath, args: [...quiet, "--no-first-run"] });
 }
 
-/** Gives `look` a page at `address`, and fails on any console error, dialog or request to another host. */
-export async function watched(browser, address, look, options = {}) {
+/** Gives `look` a page at `address`, and fails on any console error, dialog or request to another host.
+ * `expected` matches the console errors that the test provokes. */
+export async function watched(browser, address, look, { expected, ...options } = {}) {
   const page = await browser.newPage({ reducedMotion: "reduce", ...options });
   const faults = [];
-  page.on("console", (message) => message.type() === "error" && faults.push(message.text()));
+  page.on("console", (message) => message.type() === "error" && !expected?.test(message.text()) && faults.push(message.text()));
   page.on("pageerror", (error) => faults.push(error.message));
   page.on("dialog", (dialog) => dialog.dismiss().then(() => faults.push("a dialog opened")));
   const home = address.startsWith("file:") ? address.split("#")[0] : `${new URL(address).origin}/`;
@@ -139,4 +156,12 @@ export function sees(page, selector, text) {
 export function offScreen(page, selector) {
   const isOff = (elements) => elements.filter((it) => !it.checkVisibility() || it.getBoundingClientRect().right > innerWidth).map((it) => it.textContent);
   return page.locator(selector).evaluateAll(isOff);
+}
+
+/** Waits for something outside the page. */
+export async function until(isSo) {
+  for (let tries = 0; !isSo(); tries++) {
+    assert.ok(tries < 3000, `never: ${isSo}`);
+    await new Promise((resolve) => setTimeout(resolve, 20));
+  }
 }

@@ -2,7 +2,7 @@
 
 import { fill, html, svg } from "../../report/page/assets/dom.js";
 import { registerGame } from "../../report/page/assets/registry.js";
-import { badge, switches, table } from "../../report/page/assets/widgets.js";
+import { badge, linkedSwitches, table } from "../../report/page/assets/widgets.js";
 
 /** @import { Replay } from "../../report/page/assets/data.js" */
 
@@ -144,7 +144,7 @@ function stage({ start, steps }, shapes, { color, isMatch }) {
     board.setAttribute("aria-label", fen);
     fill(notes, findings(frames[step]));
   }
-  const modes = switches("Arrows", MODES, mode, (chosen) => {
+  const modes = linkedSwitches("arrows", "Arrows", MODES, mode, (chosen) => {
     mode = chosen;
     show(current);
   });

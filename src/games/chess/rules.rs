@@ -143,6 +143,10 @@ impl Rules for ChessRules {
         self.opponent.is_some()
     }
 
+    fn is_puzzle(&self, details: &Map<String, Value>) -> bool {
+        Details::read(details).is_ok_and(|it| it.solution.len() + it.bm.len() + it.am.len() > 0)
+    }
+
     fn max_moves(&self) -> Option<u32> {
         self.max_moves
     }

@@ -2,7 +2,7 @@
 
 import { fill, html, svg } from "../../report/page/assets/dom.js";
 import { registerGame } from "../../report/page/assets/registry.js";
-import { switches } from "../../report/page/assets/widgets.js";
+import { linkedSwitches } from "../../report/page/assets/widgets.js";
 
 /** @import { Replay } from "../../report/page/assets/data.js" */
 
@@ -90,7 +90,7 @@ function stage({ start, steps }, edges) {
   const side = edges.rows.length + 1.2;
   const board = svg("svg.board.gomoku", { viewBox: `-1.45 -1.45 ${side} ${side}`, role: "img" }, emptyBoard(edges), winning, stones, marks);
   const drawn = frames.map(stone);
-  const numbers = switches("Move numbers", [["on", "Move numbers"], ["off", "Plain stones"]], "on", (chosen) => {
+  const numbers = linkedSwitches("numbers", "Move numbers", [["on", "Move numbers"], ["off", "Plain stones"]], "on", (chosen) => {
     board.classList.toggle("plain", chosen === "off");
   });
   const legend = /** @type {(keyof typeof SYMBOLS)[]} */ (Object.keys(SYMBOLS)).map((name) => {

@@ -144,6 +144,10 @@ impl Rules for GomokuRules {
         Ok(())
     }
 
+    fn is_puzzle(&self, details: &Map<String, Value>) -> bool {
+        matches!(self.goal(details), Ok(Some(_)))
+    }
+
     fn replay(&self, case: &Case, turns: &[Turn]) -> Result<Replay, Fault> {
         replay::replay(self.variant, case, turns)
     }

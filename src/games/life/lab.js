@@ -1,79 +1,67 @@
 // The lab: draw a board or ask a model for one. The server does all the scoring.
+// The address holds the changed settings, the drawing as `board`, and its result as `scored` or `trial`.
 
 import { episodeLink, loadRun, loadTranscript, request } from "../../report/page/assets/data.js";
-import { fill, html, svg } from "../../report/page/assets/dom.js";
-import { settingsLine, whole } from "../../report/page/assets/format.js";
+import { fill, html } from "../../report/page/assets/dom.js";
 import { pageHeading } from "../../report/page/assets/leaderboard.js";
 import { registerGame } from "../../report/page/assets/registry.js";
 import { animation } from "../../report/page/assets/replay.js";
+import { link, recall, remember } from "../../report/page/assets/route.js";
 import { card, emptyState, notice } from "../../report/page/assets/widgets.js";
-import { aliveIn, cellGrid, lifeStage } from "./board.js";
+import { aliveIn, lifeStage } from "./board.js";
+import { editor } from "./editor.js";
 
 /** @import { Replay } from "../../report/page/assets/data.js" */
 /** @import { Content } from "../../report/page/assets/dom.js" */
+/** @import { Route } from "../../report/page/assets/route.js" */
 /** @import { World } from "./board.js" */
 
-const ARROWS = new Map([
-  ["ArrowLeft", [0, -1]],
-  ["ArrowRight", [0, 1]],
-  ["ArrowUp", [-1, 0]],
-  ["ArrowDown", [1, 0]],
-]);
+/** @typedef {Record<string, string | number>} Settings */
+/** @typedef {{settings: Settings, backdrop: World, models: ?string[]}} Described */
+
+const SETTING_LABELS = {
+  rows: "Rows",
+  cols: "Columns",
+  rule: "Rule",
+  topology: "Edges",
+  max_steps: "Step limit",
+  max_live_fraction: "Share alive, at most",
+};
+const TOPOLOGIES = ["toroidal", "bounded"];
 
 /**
- * A board to draw on, with a pointer or with the arrow keys and the space bar.
- * @param {World} world
+ * The settings that the address changes. The server checks them.
+ * @param {Route} route
+ * @param {Settings} usual
+ * @returns {Settings}
  */
-function editor(world) {
-  const { rows, cols, max_live: most } = world;
-  const { board, pathOf } = cellGrid(world);
-  const [alive, cursor] = [svg("path.alive"), svg("rect.cursor", { width: 1, height: 1 })];
-  const status = html("p.muted", { role: "status" });
-  let cells = Array.from({ length: rows * cols }, () => false);
-  let [row, col, ink] = [0, 0, true];
+function changedSettings({ query }, usual) {
+  const given = Object.keys(usual).filter((name) => query[name] !== undefined);
+  /** @type {(text: string, like: unknown) => string | number} */
+  const typed = (text, like) => (typeof like === "number" && Number.isFinite(Number(text)) ? Number(text) : text);
+  return Object.fromEntries(given.map((name) => [name, typed(query[name] ?? "", usual[name])]));
+}
 
-  function draw() {
-    alive.setAttribute("d", pathOf((cell) => cells[cell]));
-    cursor.setAttribute("transform", `translate(${col} ${row})`);
-    const here = `Row ${row + 1}, column ${col + 1} is ${cells[row * cols + col] ? "alive" : "dead"}.`;
-    fill(status, `${whole(cells.filter(Boolean).length)} of at most ${whole(most)} live cells. ${here}`);
-  }
-  /** @type {(toRow: number, toCol: number) => void} */
-  const moveTo = (toRow, toCol) => {
-    [row, col] = [Math.max(0, Math.min(rows - 1, toRow)), Math.max(0, Math.min(cols - 1, toCol))];
-  };
-  /** @param {PointerEvent} event */
-  function paint(event) {
-    if (event.buttons !== 1) return;
-    const toCells = /** @type {SVGSVGElement} */ (board).getScreenCTM()?.inverse();
-    const { x, y } = new DOMPoint(event.clientX, event.clientY).matrixTransform(toCells);
-    moveTo(Math.floor(y), Math.floor(x));
-    if (event.type === "pointerdown") ink = !cells[row * cols + col];
-    cells[row * cols + col] = ink;
-    draw();
-  }
-  /** @param {KeyboardEvent} event */
-  function keydown(event) {
-    const arrow = ARROWS.get(event.key);
-    if (arrow) moveTo(row + arrow[0], col + arrow[1]);
-    else if (event.key === " " || event.key === "Enter") cells[row * cols + col] = !cells[row * cols + col];
-    else return;
+/**
+ * @param {Settings} usual
+ * @param {Settings} changes
+ */
+function settingsForm(usual, changes) {
+  const fields = Object.entries(SETTING_LABELS).map(([name, label]) => {
+    const [id, value] = [`lab-${name}`, changes[name] ?? usual[name]];
+    const control =
+      name === "topology"
+        ? html("select", { id, name }, TOPOLOGIES.map((it) => html("option", { selected: it === value }, it)))
+        : html("input", { id, name, value, type: typeof usual[name] === "number" ? "number" : "text", step: "any", required: true });
+    return html("div.field", {}, html("label", { for: id }, label), control);
+  });
+  /** @param {SubmitEvent} event */
+  const submit = (event) => {
     event.preventDefault();
-    draw();
-  }
-  board.append(alive, cursor);
-  draw();
-  const label = "The board to draw on. Arrow keys move, and the space bar switches a cell.";
-  const attributes = { tabindex: 0, role: "application", "aria-label": label, pointerdown: paint, pointermove: paint, keydown };
-  return {
-    elements: [html("div.editor", attributes, board), status],
-    text: () => Array.from({ length: rows }, (_, top) => cells.slice(top * cols, (top + 1) * cols).map(Number).join("")).join("/"),
-    /** @param {(cell: number) => boolean} isAlive */
-    set(isAlive) {
-      cells = cells.map((_, cell) => isAlive(cell));
-      draw();
-    },
+    const chosen = [...new FormData(/** @type {HTMLFormElement} */ (event.target))].filter(([name, value]) => value !== String(usual[name]));
+    location.hash = link("lab", { ...Object.fromEntries(chosen.map(([name, value]) => [name, String(value)])), board: recall("board") });
   };
+  return html("form.settings", { submit }, fields, html("button.button", { id: "lab-apply" }, "Apply"));
 }
 
 /** @param {World} world */
@@ -94,47 +82,91 @@ function scoredView(replay, world, source) {
   return [caption, label && html("div.replay", {}, html("div.stage", {}, stage.board, animation(stage).element), stage.notes)];
 }
 
-async function lab() {
-  /** @type {{settings: Record<string, unknown>, backdrop: World, models: ?string[]}} */
-  const { settings, backdrop: world, models } = await request("lab");
-  const drawing = editor(world);
-  const result = html("div.side", {}, emptyState("Draw a board and score it. It scores the steps until a state repeats."));
-  const choice = /** @type {HTMLSelectElement} */ (html("select", { id: "lab-model" }, models?.map((value) => html("option", { value }, value))));
+/**
+ * The board that a model gave, from the run in which it was saved.
+ * @param {string} key
+ * @param {World} world
+ */
+async function savedTrial(key, world) {
+  const run = await loadRun(key);
+  const entry = run?.entries[0];
+  const replay = run && entry && (await loadTranscript(run, entry))?.replay;
+  if (!replay) throw new Error(run?.notices.join("\n") || "The model did not answer.");
+  const source = [`From ${run.rows[0].player} · `, html("a", { href: episodeLink(run, entry) }, "The saved run and its transcript")];
+  return { frame: replay.steps[0].frame, view: () => scoredView(replay, world, source) };
+}
 
-  /** @type {(text: string, work: () => Promise<Content>) => HTMLElement} */
-  const action = (text, work) => {
-    let isBusy = false;
-    const click = async () => {
-      if (isBusy) return;
-      isBusy = true;
-      button.setAttribute("aria-disabled", "true");
-      fill(result, await work().catch((error) => notice(error.message)));
-      button.removeAttribute("aria-disabled");
-      isBusy = false;
-    };
-    const button = html("button.button.primary", { type: "button", click }, text);
-    return button;
+/**
+ * A model is paid for, so none is chosen until the reader chooses.
+ * @param {string[]} models
+ * @param {(model: string) => Promise<void>} ask
+ */
+function askingForm(models, ask) {
+  const options = [html("option", { value: "" }, "Choose a model"), ...models.map((value) => html("option", { value }, value))];
+  const update = () => button.toggleAttribute("disabled", !choice.value || choice.disabled);
+  const choice = /** @type {HTMLSelectElement} */ (html("select", { id: "lab-model", change: update }, options));
+  const click = async () => {
+    choice.disabled = true;
+    update();
+    await ask(choice.value);
+    choice.disabled = false;
+    update();
   };
-  const score = async () => scoredView(await request("lab/score", { board: drawing.text() }), world);
-  const ask = async () => {
-    const model = choice.value;
+  const button = html("button.button.primary", { type: "button", disabled: true, click }, "Ask for a board");
+  return html("div.asking", {}, html("div.field", {}, html("label", { for: "lab-model" }, "Model"), choice), button);
+}
+
+/**
+ * The drawing with its tools, and the result beside them.
+ * @param {Described} described
+ * @param {Settings} settings Those that are changed.
+ */
+async function workbench({ backdrop: world, models }, settings) {
+  const drawing = editor(world, (board) => remember({ board, scored: null, trial: null, step: null }));
+  const result = html("div.side", {}, emptyState("Draw a board and score it. It scores the steps until a state repeats."));
+  /** @param {Promise<Content>} work */
+  const show = async (work) => fill(result, await work.catch((error) => notice(error.message)));
+  const scored = async () => scoredView(await request("lab/score", { board: drawing.text(), settings }), world);
+  const score = () => {
+    remember({ scored: 1, trial: null, step: null });
+    return show(scored());
+  };
+  /** @param {string} model */
+  const asked = async (model) => {
     fill(result, emptyState(`Waiting for ${model}. Its reply is saved even if you leave this page.`));
-    const run = await loadRun((await request("lab/ask", { model })).run);
-    const entry = run?.entries[0];
-    const replay = run && entry && (await loadTranscript(run, entry))?.replay;
-    if (!replay) throw new Error(run?.notices.join("\n") || "The model did not answer.");
-    const { frame } = replay.steps[0];
+    const { run: key } = await request("lab/ask", { model, settings });
+    const { frame, view } = await savedTrial(key, world);
+    // The address is another page's by now.
+    if (!result.isConnected) return null;
     if (frame) drawing.set(aliveIn(frame, world).bind(null, 0));
-    return scoredView(replay, world, [`From ${model} · `, html("a", { href: episodeLink(run, entry) }, "The saved run and its transcript")]);
+    remember({ trial: key, scored: null, step: null });
+    return view();
   };
+  const trial = recall("trial");
+  if (trial) await show(savedTrial(trial, world).then(({ view }) => view()));
+  else if (recall("scored")) await show(scored());
+
   /** @type {(text: string, cells: () => (cell: number) => boolean) => HTMLElement} */
   const preset = (text, cells) => html("button.button", { type: "button", click: () => drawing.set(cells()) }, text);
-  const buttons = html("div.actions", {}, action("Score it", score), preset("Random", () => randomCells(world)), preset("Clear", () => () => false));
+  const scoring = html("button.button.primary", { type: "button", click: score }, "Score it");
+  const buttons = html("div.actions", {}, scoring, preset("Random", () => randomCells(world)), preset("Clear", () => () => false));
   const asking = models
-    ? html("div.asking", {}, html("div.field", {}, html("label", { for: "lab-model" }, "Model"), choice), action("Ask for a board", ask))
+    ? askingForm(models, (model) => show(asked(model)))
     : notice("Others can reach this server, so it calls no model. Start it with --allow-model-calls to allow that.");
   const tools = [card("Draw a board", null, drawing.elements, buttons), card("Or ask a model", models && "It is a paid request, and is saved as a run.", asking)];
-  return html("div.side", {}, pageHeading("Life lab", settingsLine(settings)), html("div.lab", {}, html("div.side", {}, tools), result));
+  return html("div.lab", {}, html("div.side", {}, tools), result);
+}
+
+/** @param {Route} route */
+async function lab(route) {
+  /** @type {Described} */
+  const usual = await request("lab");
+  const changes = changedSettings(route, usual.settings);
+  /** @type {Described | Error} */
+  const described = await request(`lab?${new URLSearchParams({ settings: JSON.stringify(changes) })}`).catch((error) => error);
+  const form = html("section.panel", { "aria-label": "Settings" }, settingsForm(usual.settings, changes));
+  const body = described instanceof Error ? notice(described.message) : await workbench(described, changes);
+  return html("div.side", {}, pageHeading("Life lab", "Draw a board, or ask a model for one, and see how long it lasts."), form, body);
 }
 
 registerGame("life", { stage: lifeStage, lab });

@@ -2,13 +2,14 @@
 
 use std::sync::Arc;
 
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
 use super::{Board, Life, Settings, evaluate_board};
-use crate::base::{InputError, to_map};
+use crate::base::{InputError, settings, to_map};
 use crate::play::{Case, Lab, Plugin, Replay, Rules};
 use crate::results::{By, Turn};
 
+#[derive(Clone)]
 pub struct LifeLab {
     settings: Settings,
     rules: Arc<dyn Rules>,
@@ -22,6 +23,17 @@ impl LifeLab {
 }
 
 impl Lab for LifeLab {
+    fn with(&self, changes: &Map<String, Value>) -> Result<Box<dyn Lab>, InputError> {
+        let mut keys = to_map(self.settings);
+        keys.extend(changes.clone());
+        let settings: Settings = settings::read(&keys.into())?;
+        if settings == self.settings {
+            // These rules have already scored their random boards.
+            return Ok(Box::new(self.clone()));
+        }
+        Ok(Box::new(Self::new(settings)?))
+    }
+
     fn task(&self) -> Value {
         let mut task = json!(self.settings);
         (task["game"], task["rounds"]) = (Life.name().into(), 1.into());

@@ -12,7 +12,11 @@ use crate::play::{Drawing, Replay, Step, Tone};
 use crate::results::Turn;
 
 pub const DRAWING: Drawing = Drawing {
-    scripts: &[include_str!("board.js"), include_str!("lab.js")],
+    scripts: &[
+        include_str!("board.js"),
+        include_str!("editor.js"),
+        include_str!("lab.js"),
+    ],
     style: include_str!("board.css"),
 };
 

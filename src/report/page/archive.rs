@@ -9,6 +9,7 @@ use std::sync::Arc;
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize, Serializer};
+use serde_json::{Map, Value};
 
 use crate::base::text::counted;
 use crate::base::{InputError, files};
@@ -92,6 +93,8 @@ pub struct EpisodeSummary {
     ending: u32,
     /// A bit for each kind of rejection that the player met.
     rejections: u8,
+    /// `None` when the case is no puzzle.
+    is_solved: Option<bool>,
     offset: u64,
     pub bytes: usize,
 }
@@ -110,6 +113,7 @@ impl Serialize for EpisodeSummary {
             self.outcome,
             self.ending,
             self.rejections,
+            self.is_solved,
         )
             .serialize(serializer)
     }
@@ -131,6 +135,8 @@ struct EpisodeHead<'a> {
     #[serde(borrow)]
     ending: Cow<'a, str>,
     score: f64,
+    #[serde(default)]
+    details: Map<String, Value>,
     turns: Vec<TurnHead>,
 }
 
@@ -212,6 +218,9 @@ impl Archive {
                     outcome: it.outcome,
                     ending: self.words.place(&it.ending),
                     rejections: it.rejections(),
+                    is_solved: (self.rules.get(&*it.task))
+                        .filter(|rules| rules.is_puzzle(&it.details))
+                        .map(|_| it.score > 0.0),
                     offset: self.length,
                     bytes: line.len(),
                 })
@@ -227,10 +236,6 @@ impl Archive {
             line.clear();
         }
         Ok(())
-    }
-
-    pub fn count(&self) -> usize {
-        self.entries.len()
     }
 
     pub fn rules(&self) -> &RulesByTask {

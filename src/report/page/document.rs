@@ -23,6 +23,7 @@ const MODULES: &[&str] = &[
     include_str!("assets/dom.js"),
     include_str!("assets/format.js"),
     include_str!("assets/route.js"),
+    include_str!("assets/memory.js"),
     include_str!("assets/data.js"),
     include_str!("assets/registry.js"),
     include_str!("assets/widgets.js"),

@@ -80,6 +80,7 @@ pub fn heading(key: &str, run: &Run) -> Value {
         "id": run.id,
         "suite": run.suite.name,
         "status": run.status,
+        "killed": run.was_killed,
         "started": run.started,
         "seconds": run.seconds,
         "version": run.version,

@@ -21,6 +21,16 @@ pub struct Line {
     pub event: Entry,
 }
 
+impl Line {
+    /// What the request took, if the line is that of a failed one.
+    pub fn failure(&self) -> Option<Usage> {
+        match self.event {
+            Entry::Failed(usage) => Some(usage),
+            Entry::Sent(_) => None,
+        }
+    }
+}
+
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Entry {

@@ -14,7 +14,7 @@ use tokio::sync::Notify;
 use tokio_util::sync::CancellationToken;
 
 use self::log::RequestLog;
-pub use self::log::{REQUESTS_FILE, copy_failures};
+pub use self::log::{Line as RequestLine, REQUESTS_FILE, copy_failures};
 pub use self::reservation::{Purchase, Reservation};
 use self::state::State;
 use super::journal::{EpisodeId, Spent};

@@ -42,12 +42,15 @@ function shareOf(ticks, value) {
 }
 
 /**
+ * The scores set the scale. An interval that reaches far past the highest of them is cut off.
  * @param {Metric[]} metrics
  * @param {{score: ?number, interval: ?number[]}[]} rows
  */
 export function scoreTicks(metrics, rows) {
   const { bounded, max } = metrics[0] ?? {};
-  return ticksTo(bounded && max ? max : Math.max(0, ...rows.map((row) => row.interval?.[1] ?? row.score ?? 0)));
+  const best = Math.max(0, ...rows.map((row) => row.score ?? 0));
+  const ends = rows.map((row) => row.interval?.[1] ?? 0).filter((end) => end <= 1.5 * best);
+  return ticksTo(bounded && max ? max : Math.max(1.05 * best, ...ends));
 }
 
 /** @typedef {{score: ?number, interval: ?number[], control?: boolean}} Estimate */

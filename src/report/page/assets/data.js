@@ -2,6 +2,8 @@
 
 import { link } from "./route.js";
 
+/** @import { Parameters } from "./route.js" */
+
 /** @typedef {{requests: number, cached: number, input_tokens: ?number, output_tokens: ?number, usd: ?number,
  *   cached_usd?: number}} Usage */
 /** @typedef {{name: string, per_case: boolean, lower_is_better: boolean, bounded: boolean, max: ?number, meaning?: string}} Metric */
@@ -38,15 +40,17 @@ import { link } from "./route.js";
  */
 
 /**
- * @typedef {{key: string, id: string, suite: string, status: string, started: string, seconds: number, version: string,
+ * @typedef {{key: string, id: string, suite: string, status: string, killed: boolean, started: string, seconds: number, version: string,
  *   seed: string, shard: ?string, imported_from: ?string, models: string[], usage: Usage, episodes: number, planned: number}} Heading
  * @typedef {Heading & Findings & {notices: string[], tasks: Task[], rows: Row[], words: string[],
- *   growing?: {row: number, stopped: ?string, evidence: Evidence[]}[]}} Summary `growing` is a running gate's evidence.
+ *   growing?: {row: number, stopped: ?string, evidence: Evidence[]}[], stopped_models?: Record<number, string>, is_final?: boolean}} Summary
+ *   Only a server gives the last three: a running gate's evidence, why a row's model has stopped, and whether no resume can add to the run.
  */
 
 /**
- * An episode in a list. `state` is its outcome, `playing` or `waiting`.
- * @typedef {{row: number, case: string, place: number, round: number, score: ?number, state: string, ending: string, rejections: number}} EpisodeSummary
+ * An episode in a list. `state` is its outcome, `playing`, `waiting`, `stopped` or `fault`. Only a finished puzzle has `isSolved`.
+ * @typedef {{row: number, case: string, place: number, round: number, score: ?number, state: string, ending: string, rejections: number,
+ *   isSolved: ?boolean}} EpisodeSummary
  * @typedef {Summary & {entries: EpisodeSummary[], held: ?Map<string, Packed>, texts: string[]}} Run `held` is a file's transcripts.
  */
 
@@ -81,7 +85,7 @@ import { link } from "./route.js";
  */
 
 /**
- * @typedef {Summary & {entries: [number, number, number, number, number, string, number, number][],
+ * @typedef {Summary & {entries: [number, number, number, number, number, string, number, number, ?boolean][],
  *   pending?: [number, string, number, number, string][]}} RunView
  * @typedef {{mode: "server", home: string} | {mode: "file", home: string, site: ?Site, runs: {view: RunView, bundle: Bundle}[]}} Start
  */
@@ -127,7 +131,7 @@ export async function loadSite() {
 export async function loadRun(key) {
   key ??= START.mode === "file" ? START.runs[0]?.view.key : (await loadSite()).runs[0]?.key;
   const known = knownRuns.get(key);
-  if (known && (START.mode === "file" || (known.status === "complete" && !(await features).repeats))) return known;
+  if (known && (START.mode === "file" || (known.is_final && !(await features).repeats))) return known;
   const found = await findRun(key);
   if (found) knownRuns.set(key, found);
   return found;
@@ -158,11 +162,11 @@ async function findRun(key) {
  */
 function unpackRun({ words, entries: finished, pending = [], ...summary }, bundle) {
   /** @type {EpisodeSummary[]} */
-  const entries = finished.map(([row, name, place, round, score, state, ending, rejections]) => {
-    return { row, case: words[name], place, round, score, state, ending: words[ending], rejections };
+  const entries = finished.map(([row, name, place, round, score, state, ending, rejections, isSolved]) => {
+    return { row, case: words[name], place, round, score, state, ending: words[ending], rejections, isSolved };
   });
   for (const [row, name, place, round, state] of pending) {
-    entries.push({ row, case: name, place, round, score: null, state, ending: "", rejections: 0 });
+    entries.push({ row, case: name, place, round, score: null, state, ending: "", rejections: 0, isSolved: null });
   }
   entries.sort((a, b) => a.row - b.row || a.place - b.place || a.round - b.round);
   const held = bundle && new Map(bundle.transcripts.map((packed) => [nameOf(packed), packed]));
@@ -223,9 +227,19 @@ function unpackMessage(message, texts) {
 /**
  * @param {Run} run
  * @param {EpisodeSummary} entry
+ * @param {Parameters} [more]
  */
-export function episodeLink(run, entry) {
-  return link("episode", { run: run.key, row: entry.row, case: entry.case, round: entry.round });
+export function episodeLink(run, entry, more) {
+  return link("episode", { run: run.key, row: entry.row, case: entry.case, round: entry.round, ...more });
+}
+
+/**
+ * A file never learns how a run went on, so only a server says that one is running.
+ * @param {Heading} run
+ */
+export function statusOf({ status, killed }) {
+  if (status !== "running") return status;
+  return killed ? "killed" : START.mode === "file" ? "unfinished" : status;
 }
 
 /**

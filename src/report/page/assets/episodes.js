@@ -2,10 +2,10 @@
 
 import { episodeLink, hasTranscript, REJECTIONS } from "./data.js";
 import { html } from "./dom.js";
-import { brief, counted, worded } from "./format.js";
-import { episodePanel, linkedStep } from "./replay.js";
+import { brief, counted, whole, worded } from "./format.js";
+import { episodePanel } from "./replay.js";
 import { link } from "./route.js";
-import { badge, emptyState, iconLink, menu, paged, rowName, table, who } from "./widgets.js";
+import { badge, emptyState, iconLink, menu, PAGE_SIZE, paged, rowName, statesOf, table, who } from "./widgets.js";
 
 /** @import { EpisodeSummary, Run } from "./data.js" */
 /** @import { View } from "./main.js" */
@@ -17,18 +17,20 @@ function rejectionsOf(entry) {
 }
 
 /**
+ * The episodes of a list, in its order.
  * @param {Run} run
- * @param {Route} route
+ * @param {Route["query"]} list Its filters and its order.
+ * @param {EpisodeSummary} [open] It stays in the list, though a live episode may have ceased to fit.
  */
-function chosenEntries(run, { query: { task, row, outcome, rejection, sort } }) {
+function chosenEntries(run, { task, row, outcome, rejection, sort }, open) {
   const bits = rejection === "any" ? ~0 : 1 << REJECTIONS.indexOf(rejection ?? "");
-  const chosen = run.entries.filter(
-    (entry) =>
-      (!task || run.rows[entry.row].task === task) &&
-      (!row || entry.row === Number(row)) &&
-      (!outcome || entry.state === outcome) &&
-      (!rejection || entry.rejections & bits),
-  );
+  /** @param {EpisodeSummary} entry */
+  const fits = (entry) =>
+    (!task || run.rows[entry.row].task === task) &&
+    (!row || entry.row === Number(row)) &&
+    (!outcome || entry.state === outcome || statesOf(entry).includes(outcome)) &&
+    (!rejection || entry.rejections & bits);
+  const chosen = run.entries.filter((entry) => entry === open || fits(entry));
   if (!sort) return chosen.sort((a, b) => Number(run.rows[a.row].control) - Number(run.rows[b.row].control));
   const sign = sort === "lowest" ? 1 : -1;
   return chosen.sort((a, b) => Number(a.score === null) - Number(b.score === null) || sign * ((a.score ?? 0) - (b.score ?? 0)));
@@ -44,7 +46,7 @@ function filters(run, route) {
   const { task } = route.query;
   /** @type {[number, string][]} */
   const rows = run.rows.map((row, place) => [place, (task ? "" : `${row.task}: `) + rowName(row)]);
-  const outcomes = new Set([...run.entries.map((entry) => entry.state), route.query.outcome ?? ""].filter(Boolean));
+  const outcomes = new Set([...run.entries.flatMap(statesOf), route.query.outcome ?? ""].filter(Boolean));
   /** @type {[string, string][]} */
   const tasks = run.tasks.map(({ id }) => [id, id]);
   return html(
@@ -64,20 +66,23 @@ function filters(run, route) {
  * @returns {View}
  */
 export function episodeList(run, route) {
-  const chosen = chosenEntries(run, route);
+  const chosen = chosenEntries(run, route.query);
+  const { task, row, outcome, rejection, sort } = route.query;
+  // An episode's address carries its list, for Previous and Next.
+  const query = link("", { task, row, outcome, rejection, sort }).slice(2) || "all";
   const [entries, pager] = paged(route, chosen);
   /** @param {EpisodeSummary} entry */
   const name = (entry) => {
     const remark = `${run.rows[entry.row].task} · round ${entry.round}${hasTranscript(run, entry) ? "" : " · score only"}`;
-    return html("span.who", {}, html("a", { href: episodeLink(run, entry) }, entry.case), html("small", {}, remark));
+    return html("span.who", {}, html("a", { href: episodeLink(run, entry, { list: query }) }, entry.case), html("small", {}, remark));
   };
   const list = () =>
     table(entries, [
       { heading: counted(chosen.length, "episode"), cell: name },
       { heading: "Player", cell: (entry) => who(run.rows[entry.row]) },
       { heading: "Score", kind: "figure", cell: (entry) => html("strong", {}, brief(entry.score)) },
-      { heading: "Outcome", cell: (entry) => badge(entry.state) },
-      { heading: "Ending", kind: "extra", cell: (entry) => entry.ending !== entry.state && worded(entry.ending) },
+      { heading: "Outcome", cell: (entry) => statesOf(entry).map((state) => badge(state)) },
+      { heading: "Ending", kind: "extra", cell: (entry) => ![entry.state, ...statesOf(entry)].includes(entry.ending) && worded(entry.ending) },
       { heading: "Rejections", cell: (entry) => rejectionsOf(entry).map((kind) => badge("forfeit", kind)) },
     ]);
   return {
@@ -87,25 +92,39 @@ export function episodeList(run, route) {
 }
 
 /**
+ * The links to the episodes before and after this one in its list, and back to that list.
+ * @param {Run} run
+ * @param {EpisodeSummary} entry
+ * @param {string} [list] The list's parameters. Without them, the list is the episode's row.
+ */
+function neighbours(run, entry, list) {
+  const choices = list ? Object.fromEntries(new URLSearchParams(list)) : { row: String(entry.row) };
+  const entries = chosenEntries(run, choices, entry);
+  const place = entries.indexOf(entry);
+  /** @param {EpisodeSummary | undefined} other */
+  const to = (other) => other && episodeLink(run, other, { list });
+  const href = link("episodes", { ...choices, run: run.key, page: place >= PAGE_SIZE ? Math.floor(place / PAGE_SIZE) + 1 : null });
+  return [
+    iconLink("previous", "Previous episode", to(entries[place - 1])),
+    html("a.button", { href, title: "Back to the list" }, `${whole(place + 1)} of ${whole(entries.length)}`),
+    iconLink("next", "Next episode", to(entries[place + 1])),
+  ];
+}
+
+/**
  * @param {Run} run
  * @param {Route} route
  * @returns {Promise<View>}
  */
 export async function episodePage(run, route) {
   const { query } = route;
-  const ofRow = run.entries.filter((entry) => entry.row === Number(query.row));
-  const place = ofRow.findIndex((entry) => entry.case === query.case && entry.round === Number(query.round ?? 1));
-  if (place < 0) return { state: "", draw: () => [emptyState("The run has no such episode.")] };
-  const [entry, row] = [ofRow[place], run.rows[ofRow[place].row]];
-  const panel = await episodePanel(run, entry, linkedStep(route));
+  const entry = run.entries.find((it) => it.row === Number(query.row) && it.case === query.case && it.round === Number(query.round ?? 1));
+  if (!entry) return { state: "", draw: () => [emptyState("The run has no such episode.")] };
+  const row = run.rows[entry.row];
+  const panel = await episodePanel(run, entry);
   const rival = run.entries.find((it) => it.row !== entry.row && it.case === entry.case && run.rows[it.row].task === row.task);
   const pair = rival && link("compare", { run: run.key, case: entry.case, round: entry.round, a: entry.row, b: rival.row });
-  const [before, after] = [ofRow[place - 1], ofRow[place + 1]];
-  const actions = [
-    pair && html("a.button", { href: pair }, "Side by side"),
-    iconLink("previous", "Previous episode", before && episodeLink(run, before)),
-    iconLink("next", "Next episode", after && episodeLink(run, after)),
-  ];
+  const actions = [pair && html("a.button", { href: pair }, "Side by side"), ...neighbours(run, entry, query.list)];
   const title = html("div", {}, html("h2", {}, entry.case), html("p.muted", {}, `${rowName(row)} · ${row.task} · round ${entry.round}`));
   return {
     title: entry.case,

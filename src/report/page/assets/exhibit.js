@@ -3,12 +3,11 @@
 import { loadTranscript } from "./data.js";
 import { html, icon } from "./dom.js";
 import { moment, worded } from "./format.js";
-import { linkedStep, replayView, seatsOf } from "./replay.js";
+import { replayView, seatsOf } from "./replay.js";
 import { badge } from "./widgets.js";
 
 /** @import { Run, Transcript } from "./data.js" */
 /** @import { View } from "./main.js" */
-/** @import { Route } from "./route.js" */
 
 /** @param {Transcript} transcript */
 function verdict({ result, color }) {
@@ -20,10 +19,9 @@ function verdict({ result, color }) {
 
 /**
  * @param {Run} run
- * @param {Route} route
  * @returns {Promise<View>}
  */
-export async function exhibit(run, route) {
+export async function exhibit(run) {
   const transcript = await loadTranscript(run, run.entries[0]);
   if (!transcript) throw new Error("This game is too large to show.");
   const title = worded(transcript.case.replace("-", " "));
@@ -32,6 +30,6 @@ export async function exhibit(run, route) {
   return {
     title: `${title} · ${run.suite}`,
     state: "",
-    draw: () => [html("header.titled", {}, heading, back), seatsOf(transcript), verdict(transcript), replayView(run, transcript, linkedStep(route))],
+    draw: () => [html("header.titled", {}, heading, back), seatsOf(transcript), verdict(transcript), replayView(run, transcript)],
   };
 }

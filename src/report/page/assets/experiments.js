@@ -195,7 +195,7 @@ export async function sideBySide(run, route) {
   const paired = pairedRounds(run, played, pair);
   const { round, entries = [] } = paired.find((it) => String(it.round) === route.query.round) ?? paired[0] ?? {};
   const rounds = paired.map((it) => it.round).sort((x, y) => x - y);
-  const panels = await Promise.all(entries.map((entry) => entry && episodePanel(run, entry)));
+  const panels = await Promise.all(entries.map((entry, side) => entry && episodePanel(run, entry, ["step_a", "step_b"][side])));
   /** @type {(row: number, side: number) => HTMLElement} */
   const half = (row, side) => {
     const heading = html("h3", {}, html("span.tag", {}, "AB"[side]), who(run.rows[row], entries[side] && episodeLink(run, entries[side])));

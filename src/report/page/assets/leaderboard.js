@@ -1,10 +1,11 @@
 // Across runs: the leaderboard, score against cost, each row's history, and the list of runs.
 
 import { metricsTable, plot, scoreChart, scoreTicks, ticksTo } from "./charts.js";
+import { statusOf } from "./data.js";
 import { html, svg } from "./dom.js";
 import { counted, dollars, fixed, moment, range, settingsLine, whole } from "./format.js";
 import { link } from "./route.js";
-import { badge, card, emptyState, folded, notice, paged, rowName, table, who } from "./widgets.js";
+import { badge, card, emptyState, folded, notice, paged, rowName, statusBadges, table, who } from "./widgets.js";
 
 /** @import { Point, Ranking, Ratings, Site, Standing, Usage } from "./data.js" */
 /** @import { View } from "./main.js" */
@@ -25,7 +26,9 @@ function costPlot({ rows, metrics }) {
   if (priced.length === 0) return null;
   const costs = ticksTo(1.05 * Math.max(...priced.map((row) => fullCost(row.usage) ?? 0)), 4);
   const across = { ticks: costs, label: "Cost of all cases; numbers are ranks", write: (/** @type {number} */ usd) => `$${usd}` };
-  return plot("Score against cost", across, { ticks: scoreTicks(metrics, rows) }, (x, y) => {
+  const ticks = scoreTicks(metrics, rows);
+  const highest = Math.max(...ticks);
+  return plot("Score against cost", across, { ticks }, (x, y) => {
     const end = x(costs[costs.length - 1]);
     const yardsticks = rows.filter((row) => row.control).flatMap(({ score, player }) => {
       const level = y(score ?? 0);
@@ -37,7 +40,7 @@ function costPlot({ rows, metrics }) {
         "g",
         {},
         svg("title", {}, `${rowName(row)}: ${fixed(row.score)} for ${dollars(fullCost(row.usage))}`),
-        row.interval && svg("line.whisker", { x1: cx, x2: cx, y1: y(row.interval[0]), y2: y(row.interval[1]) }),
+        row.interval && svg("line.whisker", { x1: cx, x2: cx, y1: y(Math.max(0, row.interval[0])), y2: y(Math.min(highest, row.interval[1])) }),
         svg("circle.point", { cx, cy, r: 9 }),
         svg("text.inside", { x: cx, y: cy + 4 }, row.rank),
       );
@@ -53,7 +56,7 @@ function costPlot({ rows, metrics }) {
  */
 function historyLine(points, highest) {
   /** @type {(place: number, score: number) => number[]} */
-  const at = (place, score) => [6 + (188 * place) / (points.length - 1), 42 - (38 * score) / highest];
+  const at = (place, score) => [6 + (188 * place) / (points.length - 1), 42 - (38 * Math.max(0, Math.min(highest, score))) / highest];
   /** @param {number} end */
   const edge = (end) => points.map((point, place) => at(place, point.interval?.[end] ?? point.score));
   const dots = points.map((point, place) => {
@@ -156,7 +159,7 @@ export function runList({ runs, notices }, route) {
   const [shown, pager] = paged(route, runs.toSorted((a, b) => b.started.localeCompare(a.started)));
   const list = table(shown, [
     { heading: "Suite", cell: (run) => html("span.who", {}, html("a", { href: link("run", { run: run.key }) }, run.suite), html("small", {}, moment(run.started))) },
-    { heading: "Status", cell: (run) => [badge(run.status), run.shard && badge("shard", `Shard ${run.shard}`)] },
+    { heading: "Status", cell: (run) => statusBadges(run) },
     { heading: "Models", cell: (run) => run.models.join(", ") || html("span.muted", {}, "controls only") },
     { heading: "Episodes", kind: "figure", cell: (run) => whole(run.episodes) },
     { heading: "Cost", kind: "figure", cell: (run) => dollars(run.usage.usd) },
@@ -166,5 +169,6 @@ export function runList({ runs, notices }, route) {
     ...notices.map((text) => notice(text)),
     runs.length ? html("section.card", {}, list, pager) : noRuns(),
   ];
-  return { title: "Runs", state: "", draw };
+  const follows = runs.some((run) => statusOf(run) === "running") ? "resting" : undefined;
+  return { title: "Runs", state: JSON.stringify(shown), follows, draw };
 }

@@ -1,7 +1,7 @@
 // A run at a glance: its totals, its verdicts, and each task's scores.
 
 import { measureOf, metricsTable, scoreChart } from "./charts.js";
-import { episodeLink, loadTranscript, REJECTIONS, rowsOf } from "./data.js";
+import { episodeLink, loadTranscript, REJECTIONS, rowsOf, statusOf } from "./data.js";
 import { html } from "./dom.js";
 import { evidenceCard } from "./evidence.js";
 import { counted, dollars, duration, NONE, settingsLine, tokens, whole, worded } from "./format.js";
@@ -72,7 +72,9 @@ function taskCard(run, task) {
   const name = (row) => {
     const left = row.planned - row.episodes;
     const stop = row.stopped && badge(row.stopped, `${worded(row.stopped)} after ${whole(row.episodes)} of ${whole(row.planned)}`);
-    const lack = run.status === "running" ? badge("waiting", `${whole(left)} to go`) : badge("incomplete", `${whole(left)} unfinished`);
+    const why = run.stopped_models?.[run.rows.indexOf(row)];
+    const isGoing = statusOf(run) === "running" && !why;
+    const lack = isGoing ? badge("waiting", `${whole(left)} to go`) : badge(why ? "stopped" : "incomplete", `${why ? "Stopped, " : ""}${whole(left)} unfinished`);
     return [who(row, link("episodes", { run: run.key, row: run.rows.indexOf(row) })), stop || (left > 0 && lack)];
   };
   const cases = html("a.aside", { href: link("experiments", { run: run.key, task: task.id }) }, `${counted(task.cases, "case")} →`);
@@ -117,7 +119,8 @@ export async function overview(run) {
   const playing = run.entries.filter((entry) => entry.state === "playing");
   const shown = playing.toSorted((a, b) => a.place - b.place).slice(0, MAX_LIVE_BOARDS);
   const transcripts = await Promise.all(shown.map((entry) => loadTranscript(run, entry)));
-  const waiting = run.planned - run.episodes - playing.length;
+  const abandoned = run.rows.filter((_, place) => run.stopped_models?.[place]).reduce((sum, row) => sum + row.planned - row.episodes, 0);
+  const waiting = run.planned - run.episodes - playing.length - abandoned;
   const boards = () => html("div.thumbnails", {}, shown.map((entry, place) => liveBoard(run, entry, transcripts[place])));
   const legend = "Dots are scores and bars are 95% intervals. Diamonds and dashed lines are the controls, for scale.";
   return {

@@ -1,6 +1,7 @@
 // Where each game's script says how its frames are drawn.
 
 /** @import { Replay } from "./data.js" */
+/** @import { Route } from "./route.js" */
 
 /**
  * One replay, drawn.
@@ -15,7 +16,7 @@
 /**
  * @typedef {object} Game
  * @property {(replay: Replay, backdrop: any, seat: {color: ?string, isMatch: boolean}) => Stage} stage
- * @property {() => Promise<Element>} [lab]
+ * @property {(route: Route) => Promise<Element>} [lab]
  */
 
 /** @type {Map<string, Game>} */

@@ -5,15 +5,11 @@ import { loadTranscript, taskOf } from "./data.js";
 import { fill, html, icon } from "./dom.js";
 import { brief, worded } from "./format.js";
 import { ANY_OTHER_GAME, GAMES } from "./registry.js";
-import { varied } from "./route.js";
 import { timeline } from "./timeline.js";
-import { badge, emptyState, notice, switches } from "./widgets.js";
+import { badge, emptyState, linkedSwitches, notice, statesOf } from "./widgets.js";
 
 /** @import { EpisodeSummary, Run, Transcript } from "./data.js" */
 /** @import { Stage } from "./registry.js" */
-/** @import { Route } from "./route.js" */
-
-/** @typedef {{step?: number, onStep?: (step: ?number) => void}} Stepping `onStep` gets null at the last step. */
 
 const TURN_PAUSE = 650;
 const FRAME_PAUSE = 110;
@@ -30,11 +26,23 @@ export function stageOf(run, { row, replay, color }) {
 /**
  * The timeline of a stage that has frames of its own.
  * @param {Stage} stage
+ * @param {string} name The parameter of the address that keeps the step.
  */
-export function animation({ frames = 0, show }) {
-  const controls = timeline({ last: frames, first: 0, unit: "Step", pause: FRAME_PAUSE, show });
-  if (frames > 0 && !matchMedia("(prefers-reduced-motion: reduce)").matches) controls.play();
-  return controls;
+export function animation({ frames = 0, show }, name = "step") {
+  const plays = frames > 0 && !matchMedia("(prefers-reduced-motion: reduce)").matches;
+  return timeline({ last: frames, usual: 0, name, plays, unit: "Step", pause: FRAME_PAUSE, show });
+}
+
+/**
+ * The name of whom a match is played against: an arena's agent, a model or a level.
+ * @param {Run} run
+ * @param {Transcript} transcript
+ * @returns {string | undefined}
+ */
+function opponentOf(run, { row, seats, color }) {
+  /** @type {any} */
+  const opponent = taskOf(run, row)?.settings.opponent;
+  return seats?.find(([other]) => other !== color)?.[1].name ?? (typeof opponent === "string" ? opponent : opponent?.model);
 }
 
 /**
@@ -45,24 +53,7 @@ export function animation({ frames = 0, show }) {
 function moverOf(run, transcript, place) {
   const { by } = transcript.turns[place];
   if (by === "player") return run.rows[transcript.row].player;
-  const rival = by === "opponent" && transcript.seats?.find(([color]) => color !== transcript.color);
-  return rival ? rival[1].name : worded(by);
-}
-
-/**
- * Keeps a replay's step in the address, so that a link leads to one move.
- * @param {Route} route
- * @returns {Stepping}
- */
-export function linkedStep(route) {
-  let linked = route.query.step === undefined ? null : Math.floor(Number(route.query.step)) || 0;
-  return {
-    step: linked ?? undefined,
-    onStep(step) {
-      if (step !== linked) history.replaceState(null, "", varied(route, { step }));
-      linked = step;
-    },
-  };
+  return (by === "opponent" && opponentOf(run, transcript)) || worded(by);
 }
 
 /**
@@ -92,6 +83,16 @@ function told({ turns, replay, result }, place) {
 }
 
 /**
+ * Why a transcript has no reply.
+ * @param {Run} run
+ * @param {Transcript} transcript
+ */
+function silenceOf(run, { row, result }) {
+  if (run.rows[row].control) return "No replies are recorded: built-in players send no requests.";
+  return result || run.stopped_models?.[row] ? "No replies are recorded." : "Waiting for a reply.";
+}
+
+/**
  * The attempts of the latest turn that has any, or of all turns.
  * @param {Run} run
  * @param {Transcript} transcript
@@ -110,16 +111,14 @@ function transcriptPanel(run, transcript, followsBoard) {
     const title = (place) => (turns.length > 1 ? `Move ${place + 1} · ` : "") + moverOf(run, transcript, place);
     fill(list, places.map((place) => turnView(turns[place], title(place))));
   };
-  const chooser = switches("Transcript", [["one", "This move"], ["all", "All moves"]], scope, (chosen) => {
+  const chooser = followsBoard && linkedSwitches("moves", "Transcript", [["one", "This move"], ["all", "All moves"]], scope, (chosen) => {
     scope = chosen;
     draw();
   });
-  const silence = transcript.result ? "No replies are recorded: built-in players send no requests." : "Waiting for a reply.";
-  const isControl = run.rows[transcript.row].control;
-  fill(list, html("p.muted", {}, isControl || !transcript.result ? silence : "No replies are recorded."));
+  if (spoken.length === 0) fill(list, html("p.muted", {}, silenceOf(run, transcript)));
   draw();
   return {
-    element: html("section.panel", {}, html("header", {}, html("h2", {}, "Transcript"), followsBoard && spoken.length > 1 && chooser), list),
+    element: html("section.panel", {}, html("header", {}, html("h2", {}, "Transcript"), spoken.length > 1 && chooser), list),
     /** @param {number} reached */
     show(reached) {
       step = reached;
@@ -175,9 +174,9 @@ function storyPanel(run, transcript, go) {
 /**
  * @param {Run} run
  * @param {Transcript} transcript
- * @param {Stepping} stepping
+ * @param {string} stepName The parameter of the address that keeps the step.
  */
-export function replayView(run, transcript, { step: asked, onStep }) {
+export function replayView(run, transcript, stepName = "step") {
   const { turns, problem } = transcript;
   const stage = stageOf(run, transcript);
   /** @param {number} step */
@@ -197,12 +196,11 @@ export function replayView(run, transcript, { step: asked, onStep }) {
     [stage, story, replies].forEach((part) => part.show(step));
     const mover = step > 0 && html("small", {}, moverOf(run, transcript, step - 1));
     fill(caption, mover, step > 0 ? told(transcript, step - 1) : "The start");
-    onStep?.(step === turns.length ? null : step);
   };
   if (stage.frames === undefined) {
-    controls = timeline({ last: turns.length, first: asked ?? turns.length, unit: "Move", pause: TURN_PAUSE, show });
+    controls = timeline({ last: turns.length, usual: turns.length, name: stepName, unit: "Move", pause: TURN_PAUSE, show });
   } else {
-    controls = animation(stage);
+    controls = animation(stage, stepName);
     fill(caption, turns.length > 0 && told(transcript, turns.length - 1));
   }
   const boardSide = html("div.stage", {}, stage.board, controls.element, stage.tools);
@@ -211,20 +209,23 @@ export function replayView(run, transcript, { step: asked, onStep }) {
 
 /**
  * How an episode stands: its outcome, score and metrics.
+ * @param {Run} run
  * @param {EpisodeSummary} entry
  * @param {?Transcript} transcript
  */
-function standing(entry, transcript) {
+function standing(run, entry, transcript) {
   const { outcome = entry.state, ending = entry.ending, score = entry.score, metrics = {} } = transcript?.result ?? {};
+  const opponent = transcript && !transcript.seats && opponentOf(run, transcript);
   /** @type {(name: string, value: string) => HTMLElement} */
   const fact = (name, value) => html("span.fact", {}, `${name} `, html("b", {}, value));
   return html(
     "p.facts",
     {},
-    badge(outcome),
+    statesOf({ ...entry, state: outcome }).map((state) => badge(state)),
     score !== null && fact("Score", brief(score)),
-    ending && ending !== outcome && fact("Ending", ending.replaceAll("_", " ")),
+    ending && ![outcome, ...statesOf(entry)].includes(ending) && fact("Ending", ending.replaceAll("_", " ")),
     transcript?.color && fact("Plays", worded(transcript.color)),
+    opponent && fact("Against", opponent),
     transcript?.categories.map((category) => fact("Category", category)),
     Object.entries(metrics).map(([name, value]) => {
       const isUsual = name === "legal_rate" ? value === 1 : value === 0 && /^(forfeit|truncated)_/.test(name);
@@ -236,13 +237,18 @@ function standing(entry, transcript) {
 /**
  * @param {Run} run
  * @param {EpisodeSummary} entry
- * @param {Stepping} [stepping]
+ * @param {string} [stepName] The parameter of the address that keeps the step.
  */
-export async function episodePanel(run, entry, stepping = {}) {
+export async function episodePanel(run, entry, stepName) {
   const transcript = await loadTranscript(run, entry);
   const absent = () => emptyState("This file keeps this episode's score and not its transcript. ", html("code", {}, "evalrun serve"), " shows them all.");
   return {
     state: JSON.stringify([entry.state, transcript?.result, transcript?.turns.map((turn) => turn.attempts.length)]),
-    draw: () => [seatsOf(transcript), standing(entry, transcript), transcript ? replayView(run, transcript, stepping) : absent()],
+    draw: () => [
+      entry.state === "stopped" && notice(`This episode will not be played on: ${run.stopped_models?.[entry.row]}`),
+      seatsOf(transcript),
+      standing(run, entry, transcript),
+      transcript ? replayView(run, transcript, stepName) : absent(),
+    ],
   };
 }

@@ -2,6 +2,7 @@
 
 import { fill, html, icon } from "./dom.js";
 import { whole } from "./format.js";
+import { recall, remember } from "./route.js";
 
 /** @import { IconName } from "./dom.js" */
 
@@ -15,18 +16,20 @@ const KEYS = new Map([
 /**
  * @param {object} options
  * @param {number} options.last Steps run from 0 to this.
- * @param {number} options.first The step to begin at.
+ * @param {number} options.usual The step to begin at, unless the address has one.
+ * @param {string} options.name The parameter of the address that keeps the step.
+ * @param {boolean} [options.plays] Whether it plays at once from the usual step.
  * @param {string} options.unit What a step is called.
  * @param {number} options.pause The milliseconds of one step while it plays.
  * @param {(step: number) => void} options.show
  */
-export function timeline({ last, first, unit, pause, show }) {
-  let [step, timer] = [first, 0];
+export function timeline({ last, usual, name, plays, unit, pause, show }) {
+  let [step, timer] = [usual, 0];
   const slider = /** @type {HTMLInputElement} */ (
-    html("input", { type: "range", min: 0, max: last, "aria-label": unit, input: () => go(slider.valueAsNumber) })
+    html("input", { type: "range", min: 0, max: last, "aria-label": unit, input: () => rest(slider.valueAsNumber), change: () => go(step) })
   );
   const counter = html("output", { "aria-live": "off" });
-  const toggle = html("button.button.square.primary", { type: "button", click: () => (timer ? stop() : play()) });
+  const toggle = html("button.button.square.primary", { type: "button", click: () => (timer ? go(step) : play()) });
 
   /** @param {number} target */
   function move(target) {
@@ -44,13 +47,22 @@ export function timeline({ last, first, unit, pause, show }) {
   function play() {
     if (step === last) move(0);
     timer = setInterval(() => (step < last && toggle.isConnected ? move(step + 1) : stop()), pause);
+    if (toggle.isConnected) remember({ [name]: null });
     toggle.setAttribute("aria-label", "Pause");
     fill(toggle, icon("pause"));
   }
   /** @param {number} target */
-  function go(target) {
+  function rest(target) {
     stop();
     move(target);
+  }
+  /**
+   * A replay that is left at its usual last step goes on following a live game.
+   * @param {number} target
+   */
+  function go(target) {
+    rest(target);
+    remember({ [name]: step === usual && step === last ? null : step });
   }
   /** @type {(shape: IconName, label: string, target: () => number) => HTMLElement} */
   const button = (shape, label, target) => {
@@ -65,8 +77,10 @@ export function timeline({ last, first, unit, pause, show }) {
     button("next", "Forward", () => step + 1),
     button("last", "To the end", () => last),
   ];
-  go(first);
-  return { element: html("div.timeline", { role: "group", "aria-label": "Replay" }, buttons, slider, counter), go, play };
+  const linked = recall(name);
+  rest(linked === undefined ? usual : Math.floor(Number(linked)) || 0);
+  if (plays && linked === undefined) play();
+  return { element: html("div.timeline", { role: "group", "aria-label": "Replay" }, buttons, slider, counter), go };
 }
 
 /**

@@ -1,13 +1,15 @@
 // The small parts that all views are made of.
 
+import { statusOf } from "./data.js";
 import { html, icon } from "./dom.js";
 import { whole, worded } from "./format.js";
-import { varied } from "./route.js";
+import { recall, remember, varied } from "./route.js";
 
+/** @import { EpisodeSummary, Heading } from "./data.js" */
 /** @import { Attributes, Content, IconName } from "./dom.js" */
 /** @import { Route } from "./route.js" */
 
-const PAGE_SIZE = 50;
+export const PAGE_SIZE = 50;
 
 /**
  * Each state has a shape as well as a colour.
@@ -18,14 +20,21 @@ const STATES = new Map([
   ["passed", ["good", "check"]],
   ["win", ["good", "check"]],
   ["held", ["good", "check"]],
+  ["solved", ["good", "check"]],
   ["won", ["good", "up"]],
   ["beaten", ["plain", "down"]],
   ["improved", ["good", "up"]],
   ["failed", ["bad", "cross"]],
   ["loss", ["bad", "cross"]],
+  ["not_solved", ["bad", "cross"]],
+  ["stopped", ["bad", "alert"]],
+  ["killed", ["bad", "alert"]],
   ["missing", ["bad", "cross"]],
   ["regressed", ["bad", "down"]],
   ["forfeit", ["warn", "alert"]],
+  ["fault", ["warn", "alert"]],
+  ["unfinished", ["warn", "alert"]],
+  ["no_contact", ["warn", "alert"]],
   ["incomplete", ["warn", "alert"]],
   ["incomparable", ["bad", "alert"]],
   ["inconclusive", ["warn", "alert"]],
@@ -40,6 +49,20 @@ const STATES = new Map([
 export function badge(state, text = worded(state)) {
   const [tone, shape] = STATES.get(state) ?? ["plain"];
   return html(`span.badge.${tone}`, {}, shape && icon(shape), text);
+}
+
+/**
+ * How an episode stands, and whether a puzzle is solved. An outcome that says less is left out.
+ * @param {EpisodeSummary} entry
+ */
+export function statesOf({ state, isSolved }) {
+  if (isSolved === null) return [state];
+  return [isSolved ? "solved" : "not_solved", ...(state === "answered" ? [] : [state])];
+}
+
+/** @param {Heading} run */
+export function statusBadges(run) {
+  return [badge(statusOf(run)), run.shard && badge("shard", `Shard ${run.shard}`)];
 }
 
 /** @param {...Content} content */
@@ -182,4 +205,21 @@ export function switches(label, options, chosen, choose) {
     return html("button", { type: "button", "aria-pressed": String(value === chosen), click }, text);
   });
   return html("div.switches", { role: "group", "aria-label": label }, buttons);
+}
+
+/**
+ * Switches whose choice stands in the address. If it holds one already, `choose` is called at once.
+ * @param {string} name The parameter.
+ * @param {string} label
+ * @param {[string, string][]} options
+ * @param {string} usual
+ * @param {(value: string) => void} choose
+ */
+export function linkedSwitches(name, label, options, usual, choose) {
+  const [chosen] = options.find(([value]) => value === recall(name)) ?? [usual];
+  if (chosen !== usual) choose(chosen);
+  return switches(label, options, chosen, (value) => {
+    remember({ [name]: value === usual ? null : value });
+    choose(value);
+  });
 }

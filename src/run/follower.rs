@@ -1,0 +1,114 @@
+//! Works out how a run that has not ended stands now. Its `run.json` still tells how it began.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::path::{Path, PathBuf};
+
+use super::budget::{REQUESTS_FILE, RequestLine};
+use super::journal::{EpisodeId, Line, Spent, row_id};
+use super::steps::Step;
+use super::totals::{Totals, key_of, key_of_episode};
+use crate::base::Digest;
+use crate::games::RulesByTask;
+use crate::results::{
+    EPISODES_FILE, Episode, FaultRecord, Heartbeat, JOURNAL_FILE, Run, Status, Tail,
+};
+
+const KILLED: &str = "No process is playing this run: it was killed, or its machine went down. \
+                      Its replies are saved, and --resume goes on with it.";
+
+/// Reads the run's folder alone, so the run may be that of another process or machine.
+pub struct Follower {
+    folder: PathBuf,
+    episodes: Tail<Episode>,
+    journal: Tail<Line>,
+    requests: Tail<RequestLine>,
+    totals: Totals,
+    finished: HashSet<EpisodeId>,
+    unfinished: HashMap<EpisodeId, Spent>,
+    /// What each row's failed requests took.
+    failed: HashMap<Digest, Spent>,
+    /// How many of the run's faults stand in its `run.json`.
+    recorded_faults: usize,
+    /// Why a row's model has stopped, by the row's place.
+    pub stopped: BTreeMap<usize, String>,
+}
+
+impl Follower {
+    /// `None` for a run that has ended, and for one with a task that `rules` lacks.
+    pub fn of(run: &Run, folder: &Path, rules: &RulesByTask) -> Option<Self> {
+        let totals = (run.status == Status::Running).then(|| Totals::with_rules(run, rules));
+        Some(Self {
+            totals: totals?.ok()?,
+            folder: folder.to_owned(),
+            episodes: Tail::of(folder.join(EPISODES_FILE)),
+            journal: Tail::of(folder.join(JOURNAL_FILE)),
+            requests: Tail::of(folder.join(REQUESTS_FILE)),
+            finished: HashSet::new(),
+            unfinished: HashMap::new(),
+            failed: HashMap::new(),
+            recorded_faults: run.faults.len(),
+            stopped: BTreeMap::new(),
+        })
+    }
+
+    /// Brings `run` up to date with what has been written since the last call.
+    pub fn update(&mut self, run: &mut Run) {
+        if self.read_records() {
+            self.fill_rows(run);
+        }
+        run.was_killed = Heartbeat::has_ceased(&self.folder);
+        for (row, message) in Heartbeat::stopped_rows(&self.folder) {
+            self.stopped.entry(row).or_insert(message);
+        }
+        run.faults.truncate(self.recorded_faults);
+        (run.faults).extend(run.was_killed.then(|| FaultRecord::stop(KILLED.to_owned())));
+        for (row, message) in &self.stopped {
+            let fault = FaultRecord {
+                player: run.rows.get(*row).map(|row| row.player.clone()),
+                ..FaultRecord::stop(message.clone())
+            };
+            if !run.faults.contains(&fault) {
+                run.faults.push(fault);
+            }
+        }
+    }
+
+    /// Tells whether there were any new ones.
+    fn read_records(&mut self) -> bool {
+        let has_episodes = self.episodes.read(|episode| {
+            let id = EpisodeId::of(&episode);
+            self.unfinished.remove(&id);
+            if self.finished.insert(id) {
+                // A report on one game leaves the other games' rows out.
+                let _ = self.totals.add(&key_of_episode(&episode), &episode);
+            }
+        });
+        let has_steps = self.journal.read(|line| {
+            if let Step::Reply { by, attempt } = line.step
+                && !self.finished.contains(&line.episode)
+            {
+                (self.unfinished.entry(line.episode).or_default()).add(by, attempt.usage);
+            }
+        });
+        let has_requests = self.requests.read(|line| {
+            if let Some(usage) = line.failure() {
+                (self.failed.entry(line.row).or_default()).add(line.by, usage);
+            }
+        });
+        has_episodes || has_steps || has_requests
+    }
+
+    fn fill_rows(&mut self, run: &mut Run) {
+        let mut by_row = self.failed.clone();
+        for (episode, spent) in &self.unfinished {
+            let row = by_row.entry(episode.row).or_default();
+            row.player += spent.player;
+            row.opponent += spent.opponent;
+        }
+        for row in &mut run.rows {
+            let spent = by_row.remove(&row_id(&key_of(row))).unwrap_or_default();
+            (row.unfinished_usage, row.unfinished_opponent_usage) = (spent.player, spent.opponent);
+        }
+        self.totals.fill(run);
+    }
+}
