@@ -2,6 +2,7 @@
 
 import { link } from "./route.js";
 
+/** @import { OverallScore } from "./overall.js" */
 /** @import { Parameters } from "./route.js" */
 
 /** @typedef {{requests: number, cached: number, input_tokens: ?number, output_tokens: ?number, usd: ?number,
@@ -75,13 +76,14 @@ import { link } from "./route.js";
  */
 
 /**
- * @typedef {Scored & {rank: ?number, run: string, started: string}} Standing
+ * @typedef {Scored & {rank: ?number, label: string, run: string, started: string}} Standing
  * @typedef {{tasks: string[], game: string, seed: number, settings: Record<string, unknown>, cases: number,
  *   imported_from: ?string, match: boolean, metrics: Metric[], ranked_by: string[], rows: Standing[], notes: string[]}} Ranking
  * @typedef {{game: string, rows: {player: string, prompt: string, rating: number, interval: number[], cases: number}[]}} Ratings
  * @typedef {{run: string, started: string, score: number, interval: ?number[]}} Point
  * @typedef {{runs: Heading[], notices: string[], history: Point[][][],
- *   leaderboard: {tables: Ranking[], ratings: Ratings[], warnings: string[]}}} Site
+ *   leaderboard: {overall: (OverallScore & {group: number})[], overall_groups: {title: string, tasks: string[], notes: string[]}[],
+ *   tables: Ranking[], ratings: Ratings[], warnings: string[]}}} Site
  */
 
 /**

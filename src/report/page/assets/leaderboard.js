@@ -1,11 +1,13 @@
 // Across runs: the leaderboard, score against cost, each row's history, and the list of runs.
 
-import { metricsTable, plot, scoreChart, scoreTicks, ticksTo } from "./charts.js";
+import { measureOf, metricsTable, plot, scoreChart, scoreTicks, ticksTo } from "./charts.js";
 import { statusOf } from "./data.js";
 import { html, svg } from "./dom.js";
 import { counted, dollars, fixed, moment, range, settingsLine, whole } from "./format.js";
+import { overallCard } from "./overall.js";
 import { link } from "./route.js";
-import { badge, card, emptyState, folded, notice, paged, rowName, statusBadges, table, who } from "./widgets.js";
+import { tagPlots } from "./tags.js";
+import { badge, card, emptyState, folded, notice, paged, statusBadges, table, who } from "./widgets.js";
 
 /** @import { Point, Ranking, Ratings, Site, Standing, Usage } from "./data.js" */
 /** @import { View } from "./main.js" */
@@ -21,16 +23,15 @@ function fullCost({ usd, cached, cached_usd }) {
 }
 
 /** @param {Ranking} ranking */
-function costPlot({ rows, metrics }) {
+function costPlot(ranking) {
+  const { name, rows, ticks, decimals } = measureOf(ranking.rows, ranking);
   const priced = rows.filter((row) => !row.control && fullCost(row.usage));
   if (priced.length === 0) return null;
   const costs = ticksTo(1.05 * Math.max(...priced.map((row) => fullCost(row.usage) ?? 0)), 4);
   const across = { ticks: costs, label: "Cost of all cases; numbers are ranks", write: (/** @type {number} */ usd) => `$${usd}` };
-  const ticks = scoreTicks(metrics, rows);
-  const highest = Math.max(...ticks);
-  return plot("Score against cost", across, { ticks }, (x, y) => {
+  return plot(`${name} against cost`, across, { ticks }, (x, y) => {
     const end = x(costs[costs.length - 1]);
-    const yardsticks = rows.filter((row) => row.control).flatMap(({ score, player }) => {
+    const yardsticks = rows.filter((row) => row.control && row.score !== null).flatMap(({ score, player }) => {
       const level = y(score ?? 0);
       return [svg("line.yardstick", { x1: x(0), x2: end, y1: level, y2: level }), svg("text.tick.ends", { x: end, y: level - 4 }, player)];
     });
@@ -39,8 +40,8 @@ function costPlot({ rows, metrics }) {
       return svg(
         "g",
         {},
-        svg("title", {}, `${rowName(row)}: ${fixed(row.score)} for ${dollars(fullCost(row.usage))}`),
-        row.interval && svg("line.whisker", { x1: cx, x2: cx, y1: y(Math.max(0, row.interval[0])), y2: y(Math.min(highest, row.interval[1])) }),
+        svg("title", {}, `${row.label}: ${fixed(row.score, decimals)} for ${dollars(fullCost(row.usage))}`),
+        row.interval && svg("line.whisker", { x1: cx, x2: cx, y1: y(row.interval[0]), y2: y(row.interval[1]) }),
         svg("circle.point", { cx, cy, r: 9 }),
         svg("text.inside", { x: cx, y: cy + 4 }, row.rank),
       );
@@ -90,18 +91,22 @@ function historyFigure({ rows, metrics }, histories) {
 }
 
 /**
- * @param {Ranking} ranking
+ * @param {Ranking} given
  * @param {Point[][]} histories
  */
-function rankingCard(ranking, histories) {
+function rankingCard(given, histories) {
+  // Only its label tells a model's row from one of another task, or of an edited model file.
+  const ranking = { ...given, rows: given.rows.map((row) => (row.control ? row : { ...row, player: row.label })) };
   const { rows, metrics, tasks, game, imported_from: program } = ranking;
+  const measure = measureOf(given.rows, given);
   /** @param {Standing} row */
   const name = (row) => html("span.ranked", {}, html("span.rank", {}, row.rank), who(row, link("run", { run: row.run })));
-  const figures = [costPlot(ranking), historyFigure(ranking, histories)].filter(Boolean);
+  const figures = [costPlot(ranking), measure.name === "Score" && historyFigure(ranking, histories)].filter(Boolean);
   return card(
     [program ?? tasks.join(", "), !tasks.includes(game) && badge(game), html("span.aside.muted", {}, counted(ranking.cases, "case"))],
     settingsLine({ ...ranking.settings, seed: program ? null : ranking.seed }),
     scoreChart(rows, ranking, name, [{ heading: "Cost", kind: "figure.extra", cell: (row) => !row.control && dollars(fullCost(row.usage)) }]),
+    tagPlots(measure.rows, measure.name, measure.ticks),
     figures.length > 0 && html("div.figures", {}, figures),
     folded("All metrics", metricsTable(rows, metrics)),
     ranking.notes.map((note) => html("p.muted", {}, note)),
@@ -138,10 +143,11 @@ export function pageHeading(title, subtitle) {
  * @param {Site} site
  * @returns {View}
  */
-export function leaderboard({ leaderboard: { tables, ratings, warnings }, history: histories, notices }) {
+export function leaderboard({ leaderboard: { overall, overall_groups: groups, tables, ratings, warnings }, history: histories, notices }) {
   const draw = () => [
     pageHeading("Leaderboard", "Only rows that met the same cases under the same settings share a table. Of several runs, the latest counts."),
     ...notices.map((text) => notice(text)),
+    ...groups.map((group, place) => overallCard(overall.filter((it) => it.group === place), group)),
     warnings.length > 0 && folded(`${counted(warnings.length, "result")} left out`, warnings.map((text) => notice(text))),
     ...tables.map((ranking, place) => rankingCard(ranking, histories[place])),
     ...ratings.map(ratingsCard),

@@ -4,6 +4,7 @@ import { turnView } from "./attempts.js";
 import { loadTranscript, taskOf } from "./data.js";
 import { fill, html, icon } from "./dom.js";
 import { brief, worded } from "./format.js";
+import { metricLabel, metricOf, metricValue } from "./metrics.js";
 import { ANY_OTHER_GAME, GAMES } from "./registry.js";
 import { timeline } from "./timeline.js";
 import { badge, emptyState, linkedSwitches, notice, statesOf } from "./widgets.js";
@@ -216,8 +217,8 @@ export function replayView(run, transcript, stepName = "step") {
 function standing(run, entry, transcript) {
   const { outcome = entry.state, ending = entry.ending, score = entry.score, metrics = {} } = transcript?.result ?? {};
   const opponent = transcript && !transcript.seats && opponentOf(run, transcript);
-  /** @type {(name: string, value: string) => HTMLElement} */
-  const fact = (name, value) => html("span.fact", {}, `${name} `, html("b", {}, value));
+  /** @type {(name: string | Node, value: string) => HTMLElement} */
+  const fact = (name, value) => html("span.fact", {}, name, " ", html("b", {}, value));
   return html(
     "p.facts",
     {},
@@ -229,7 +230,8 @@ function standing(run, entry, transcript) {
     transcript?.categories.map((category) => fact("Category", category)),
     Object.entries(metrics).map(([name, value]) => {
       const isUsual = name === "legal_rate" ? value === 1 : value === 0 && /^(forfeit|truncated)_/.test(name);
-      return !isUsual && fact(worded(name), brief(value));
+      const metric = metricOf(taskOf(run, entry.row), name);
+      return !isUsual && fact(metricLabel(metric), metric.max === 1 ? metricValue(metric, value) : brief(value));
     }),
   );
 }
