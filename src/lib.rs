@@ -11,8 +11,13 @@
 pub mod analysis;
 mod arena;
 mod base;
+// Without the commands, the instrumented build compiles only what the parsers reach.
+#[cfg(not(fuzzing))]
 #[doc(hidden)]
 pub mod cli;
+#[cfg(any(test, fuzzing))]
+#[doc(hidden)]
+pub mod fuzz;
 mod games;
 mod import;
 mod library;

@@ -46,7 +46,7 @@ impl Environment {
         }
     }
 
-    fn read(&mut self, text: &str, file: &str) {
+    pub(super) fn read(&mut self, text: &str, file: &str) {
         let text = with_unix_line_ends(text);
         let mut understood = HashSet::new();
         for (name, value) in dotenvy::from_read_iter(text.as_bytes()).flatten() {

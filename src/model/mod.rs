@@ -16,6 +16,8 @@ mod definition;
 mod environment;
 mod error;
 mod exchange;
+#[cfg(any(test, fuzzing))]
+pub mod fuzz;
 mod http;
 mod json;
 mod json_file;

@@ -13,6 +13,8 @@ mod export;
 mod folder;
 mod follower;
 mod forecast;
+#[cfg(any(test, fuzzing))]
+pub mod fuzz;
 mod journal;
 mod log;
 mod merge;

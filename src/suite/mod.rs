@@ -5,6 +5,8 @@ mod checks;
 mod committed_schemas;
 mod document;
 mod file;
+#[cfg(any(test, fuzzing))]
+pub mod fuzz;
 mod load;
 mod matrix;
 mod plan;

@@ -317,3 +317,11 @@ fn note_ignored_keys(line: &str, noted: &Mutex<BTreeSet<String>>) {
 fn missing(key: &str) -> String {
     format!("gave an answer without `{key}`")
 }
+
+/// Whether the line is an answer to `describe` or to `state`.
+#[cfg(any(test, fuzzing))]
+pub fn fuzz_answer(line: &str) -> bool {
+    note_ignored_keys(line, &Mutex::default());
+    let is_ruling = |players| Answer::read(line).and_then(|it| it.ruling(players)).is_ok();
+    Answer::read(line).and_then(Answer::description).is_ok() | is_ruling(1) | is_ruling(2)
+}

@@ -4,6 +4,8 @@ mod cases;
 mod client;
 mod definition;
 mod exam;
+#[cfg(any(test, fuzzing))]
+mod fuzz;
 mod notation;
 mod pool;
 mod process;
@@ -28,6 +30,8 @@ pub use self::rules::{DEFAULT_MAX_MOVES, DRAWING};
 use self::rules::{OutsideRules, Recorded};
 pub use self::saved::SavedTask;
 use self::task::Task;
+#[cfg(any(test, fuzzing))]
+pub use self::{client::fuzz_answer, fuzz::fuzz_state};
 use crate::base::{InputError, Workspace};
 use crate::play::{Context, Drawing, Game, Plugin, Rules};
 use crate::results::TaskRecord;

@@ -146,3 +146,24 @@ impl ModelSpec {
         }
     }
 }
+
+/// Whether the lines after a batch's description hold a reply. `None` if the API has no batches.
+#[cfg(any(test, fuzzing))]
+pub(super) fn fuzz_results(
+    spec: &ModelSpec,
+    mut lines: impl Iterator<Item = Value>,
+) -> Option<bool> {
+    let (api, _) = spec.batch_api().ok()?;
+    let batch = api.read_batch(&lines.next().unwrap_or_default());
+    let read = |line: Value| {
+        place_of(&line, "tag")?;
+        Some(outcome::outcome_of(
+            spec,
+            api.read_result(line),
+            &Reading::default(),
+        ))
+    };
+    let ending = batch.ending.unwrap_or(Ending::Completed);
+    let outcomes = Collected::new(spec, &ending, lines.map(read).collect()).outcomes;
+    Some(outcomes.iter().any(|it| matches!(it, Outcome::Answered(_))))
+}

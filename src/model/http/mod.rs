@@ -10,7 +10,8 @@ use reqwest::header::{AUTHORIZATION, CONTENT_TYPE, HeaderMap, HeaderValue};
 use reqwest::{Method, RequestBuilder, Response, Url};
 use serde_json::Value;
 
-use self::body::{Decoder, Progress};
+pub(super) use self::body::Decoder;
+use self::body::Progress;
 use self::debug::Trace;
 use super::address::Address;
 use super::error::classify::Sent;

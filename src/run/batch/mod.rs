@@ -13,7 +13,8 @@ use std::sync::atomic::AtomicU32;
 use std::sync::{Mutex, OnceLock};
 
 pub use self::journal::BATCHES_FILE;
-use self::journal::{BatchJournal, BatchedRequest, OpenBatch, RequestId};
+pub(super) use self::journal::BatchJournal;
+use self::journal::{BatchedRequest, OpenBatch, RequestId};
 pub use self::wave::Wave;
 use super::budget::prompt_bytes;
 use super::episode::Question;

@@ -13,7 +13,7 @@ use std::sync::{Mutex, MutexGuard, OnceLock};
 use tokio::sync::Notify;
 use tokio_util::sync::CancellationToken;
 
-use self::log::RequestLog;
+pub(super) use self::log::RequestLog;
 pub use self::log::{Line as RequestLine, REQUESTS_FILE, copy_failures};
 pub use self::reservation::{Purchase, Reservation};
 use self::state::State;

@@ -14,6 +14,8 @@ use shakmaty::{Move, Position};
 use tokio::sync::{Mutex, Semaphore};
 
 pub use self::settings::{EngineSettings, Limits};
+#[cfg(any(test, fuzzing))]
+pub use self::uci::fuzz_uci;
 use self::{cache::Cache, pool::Pool, uci::Report};
 use super::analysis::{Analysis, Line, SHOWN_LINES};
 use super::board::History;

@@ -222,6 +222,19 @@ fn words_after<'t>(line: &'t str, key: &'t str) -> impl Iterator<Item = &'t str>
         .skip(1)
 }
 
+/// Whether an engine's lines give the first move `e2e4` a score.
+#[cfg(any(test, fuzzing))]
+pub fn fuzz_uci(text: &str) -> bool {
+    let (position, mut info) = (Chess::default(), Info::default());
+    for line in text.lines() {
+        DeclaredOption::read(line);
+        info.note(line.to_owned());
+    }
+    let best = board::legal(&position, "e2e4").expect("the move is legal");
+    let report = Report { best, info };
+    report.rough_analysis(&position).is_some() & report.analysis(&position).is_some()
+}
+
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
