@@ -126,6 +126,11 @@ pub fn write_whole(
     Ok(())
 }
 
+/// [`write_whole`], for content that is already at hand.
+pub fn write_bytes(path: &Path, bytes: &[u8]) -> Result<(), InputError> {
+    write_whole(path, |file| file.write_all(bytes)).map_err(|error| cannot_write(path, &error))
+}
+
 /// Where replies and engine analyses are cached: `EVALRUN_CACHE_DIR`, or the user's cache folder.
 pub fn cache_folder() -> Option<PathBuf> {
     std::env::var_os("EVALRUN_CACHE_DIR")

@@ -56,6 +56,7 @@ pub async fn run(mut suite: Value, flags: &BenchmarkFlags) -> Result<Exit, Input
         ("seed", json!(overrides.seed)),
         ("concurrency", json!(overrides.concurrency)),
         ("cache", json!(overrides.cache)),
+        ("race", json!(overrides.race)),
         ("baseline", json!(overrides.baseline)),
     ];
     for (key, value) in flagged.into_iter().filter(|(_, value)| !value.is_null()) {

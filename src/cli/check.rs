@@ -58,6 +58,13 @@ struct Counts {
     most_waves: Option<u64>,
 }
 
+impl Counts {
+    /// The requests that the cache will not answer: as in earlier runs, or else in usual games.
+    fn likely_requests(&self, forecast: &Forecast) -> u64 {
+        (forecast.requests).unwrap_or(self.requests.saturating_sub(self.cached))
+    }
+}
+
 pub async fn run(
     Args {
         choice,
@@ -138,7 +145,7 @@ async fn report(
 }
 
 fn short_budget(budget: Budget, counts: &Counts, forecast: &Forecast) -> Option<String> {
-    let requests = (forecast.requests).unwrap_or(counts.requests.saturating_sub(counts.cached));
+    let requests = counts.likely_requests(forecast);
     let usd = forecast.usd.map_or(0.0, |usd| usd.likely);
     let of_usd = budget.usd.filter(|max| *max < usd);
     let of_requests = budget.requests.filter(|max| *max < requests);
@@ -155,7 +162,7 @@ fn sentences(counts: &Counts, forecast: &Forecast) -> Vec<String> {
         let replies = counted(counts.cached, "reply");
         lines.push(format!("The cache holds {replies} for it, which are free."));
     }
-    let requests = (forecast.requests).unwrap_or(counts.requests.saturating_sub(counts.cached));
+    let requests = counts.likely_requests(forecast);
     lines.push(format!(
         "Expect about {}; {} at most, if games run long and every attempt is used.",
         counted(requests, "request"),

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::command_line;
 use crate::base::InputError;
 use crate::base::text::counted;
 use crate::report::figures;
@@ -57,19 +58,13 @@ pub fn sentences(forecast: &Forecast) -> Vec<String> {
 
 /// The command line of `check`, made into that of a trial.
 pub fn trial_command() -> String {
-    let mut typed = std::env::args_os().map(|word| word.to_string_lossy().into_owned());
-    let mut words = Vec::from_iter(typed.next());
-    typed.find(|word| word == "check");
-    while let Some(word) = typed.next() {
-        match word.split_once('=').map_or(&*word, |(flag, _)| flag) {
-            "--json" => {}
-            "--limit" | "--from" if word.contains('=') => {}
-            "--limit" | "--from" => drop(typed.next()),
-            _ => words.push(word),
-        }
+    let mut words =
+        command_line::without(command_line::typed(), &["--json"], &["--limit", "--from"]);
+    if let Some(place) = words.iter().skip(1).position(|word| word == "check") {
+        words.remove(place + 1);
     }
     words.extend(["--limit".to_owned(), TRIAL_CASES.to_string()]);
-    shlex::try_join(words.iter().map(String::as_str)).unwrap_or_else(|_| words.join(" "))
+    command_line::joined(&words)
 }
 
 /// What the whole run would take, if `trial` is a complete run of models that `--limit` cut short.
@@ -97,8 +92,7 @@ pub async fn after_trial(
         return Ok(None);
     }
     let forecast = run::forecast(&plan, &planned, Some(folder)).await?;
-    let folder = folder.display().to_string();
-    let folder = shlex::try_quote(&folder).unwrap_or("DIR".into());
+    let folder = command_line::quoted(folder);
     let mut lines = vec![format!(
         "\nForecast: the whole run has {}.",
         counted(whole, "episode")

@@ -98,8 +98,7 @@ fn new(name: &str) -> Result<Exit, InputError> {
         return Err(InputError::new(message).help("choose another name, or move that file away"));
     }
     for (path, (_, content)) in paths.iter().zip(&written) {
-        files::write_whole(path, |file| file.write_all(content.as_bytes()))
-            .map_err(|error| files::cannot_write(path, &error))?;
+        files::write_bytes(path, content.as_bytes())?;
     }
     output::say(format!(
         "Wrote {FOLDER}/{name}.toml, {FOLDER}/{name}.py and {suite}. The game is Connect Four until \

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+use super::command_line;
 use crate::analysis::{self, Comparison, Pairing, Verdict, short_label};
 use crate::base::{Digest, InputError, files};
 use crate::results::{Baseline, BaselineRow, GateOverrides, Run};
@@ -53,9 +54,7 @@ impl ReportFlags {
                 .map_err(|error| files::cannot_write(path, &error))?;
         }
         if let Some(path) = &self.markdown {
-            let text = markdown(comparison, run);
-            files::write_whole(path, |out| out.write_all(text.as_bytes()))
-                .map_err(|error| files::cannot_write(path, &error))?;
+            files::write_bytes(path, markdown(comparison, run).as_bytes())?;
         }
         Ok(())
     }
@@ -170,8 +169,7 @@ pub fn row_names(baseline: &Baseline) -> String {
 /// Judges a run as it ends, complete or not, and writes the reports that the flags ask for.
 pub fn judge(run: &Run, folder: &Path, flags: &GateFlags) -> Result<Judged, InputError> {
     let mut comparison = analysis::gate(run)?;
-    let folder = folder.display().to_string();
-    let folder = shlex::try_quote(&folder).unwrap_or("RUN".into());
+    let folder = command_line::quoted(folder);
     if let Some(warning) = (comparison.warnings.last_mut()).filter(|_| comparison.lacks_baseline) {
         *warning += &format!("; {}", how_to_accept(run, &folder));
     }

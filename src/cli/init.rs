@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use super::{Exit, output};
+use super::{Exit, command_line, output};
 use crate::base::text::counted;
 use crate::base::{InputError, built_in_files, files};
 
@@ -24,8 +24,7 @@ pub fn run(args: Args) -> Result<Exit, InputError> {
     for (name, content) in built_in_files() {
         let path = folder.join(name);
         if path.symlink_metadata().is_err() {
-            files::write_whole(&path, |file| file.write_all(content))
-                .map_err(|error| files::cannot_write(&path, &error))?;
+            files::write_bytes(&path, content)?;
             written += 1;
         } else if std::fs::read(&path).ok().as_deref() != Some(content) {
             output::note(format!(
@@ -34,8 +33,7 @@ pub fn run(args: Args) -> Result<Exit, InputError> {
             ));
         }
     }
-    let suite = folder.join("suites/nightly.yaml").display().to_string();
-    let suite = shlex::try_quote(&suite).unwrap_or_default();
+    let suite = command_line::quoted(&folder.join("suites/nightly.yaml"));
     output::say(format!(
         "Wrote {}. Try: evalrun {suite}",
         counted(written, "file")

@@ -6,6 +6,7 @@ mod benchmark;
 mod cache;
 mod check;
 mod chess;
+mod command_line;
 mod compare;
 mod completions;
 mod export;

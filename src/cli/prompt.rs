@@ -103,10 +103,7 @@ fn write_image(shown: &[Shown], path: &Path) -> Result<(), InputError> {
     let pictures = shown.iter().flat_map(|it| &it.picture);
     let pngs: HashSet<Vec<u8>> = pictures.map(Picture::png).collect();
     let error = match &Vec::from_iter(pngs)[..] {
-        [png] => {
-            let written = files::write_whole(path, |file| file.write_all(png));
-            return written.map_err(|error| files::cannot_write(path, &error));
-        }
+        [png] => return files::write_bytes(path, png),
         [] => InputError::new("no chosen prompt has an image")
             .help("choose one that calls `image()` with --prompt"),
         several => InputError::new(format!("the chosen tasks have {} images", several.len()))

@@ -4,14 +4,19 @@ use std::path::Path;
 
 use crate::base::text::{counted, one_line};
 use crate::cli::gate::{self, GateFlags};
-use crate::cli::{Exit, output};
+use crate::cli::{Exit, command_line, output};
 use crate::report;
 use crate::results::{Run, Status};
 use crate::run::{Finished, Progress};
 
 pub fn conclude(finished: &Finished, json: bool, flags: &GateFlags, was_interrupted: bool) -> Exit {
-    let typed = std::env::args_os().map(|word| word.to_string_lossy().into_owned());
-    conclude_with_command(finished, json, flags, was_interrupted, typed.collect())
+    conclude_with_command(
+        finished,
+        json,
+        flags,
+        was_interrupted,
+        command_line::typed(),
+    )
 }
 
 /// `command` plays the run's suite, and is offered if the run is unfinished.
@@ -134,21 +139,14 @@ fn explain_unfinished(ended: &Finished, was_interrupted: bool, command: Vec<Stri
 
 /// The command, aimed at the run's folder.
 fn resume_command(command: Vec<String>, folder: &Path) -> String {
-    let mut words = Vec::new();
-    let mut typed = command.into_iter();
-    while let Some(word) = typed.next() {
-        match word.as_str() {
-            "--out" => drop(typed.next()),
-            "--resume" => {}
-            "--watch" => words.push("--cache".to_owned()),
-            _ if word.starts_with("--out=") => {}
-            _ => words.push(word),
-        }
+    let mut words = command_line::without(command, &["--resume"], &["--out"]);
+    for word in words.iter_mut().filter(|word| *word == "--watch") {
+        "--cache".clone_into(word);
     }
     words.extend([
         "--out".into(),
         folder.display().to_string(),
         "--resume".into(),
     ]);
-    shlex::try_join(words.iter().map(String::as_str)).unwrap_or_else(|_| words.join(" "))
+    command_line::joined(&words)
 }

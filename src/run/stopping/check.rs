@@ -6,7 +6,7 @@ use super::task::{episode_values, play_values};
 use crate::analysis::{Monitor, order_of_pass};
 use crate::play::Tally;
 use crate::results::{Metrics, Play, Row, Run, Sequence, TaskRecord};
-use crate::run::totals::{Totals, key_of, row_label};
+use crate::run::totals::{Totals, key_of};
 
 const TOLERANCE: f64 = 1e-9;
 
@@ -15,7 +15,7 @@ const TOLERANCE: f64 = 1e-9;
 pub fn sequence_problems(run: &Run, totals: &Totals) -> Vec<String> {
     let mut problems = Vec::new();
     let mut add = |row: &Row, problem: String| {
-        problems.push(format!("{}: {problem}", row_label(&key_of(row))));
+        problems.push(format!("{}: {problem}", row.label()));
     };
     for task in &run.suite.tasks {
         let rows = || run.rows.iter().filter(|row| row.task == task.id);
