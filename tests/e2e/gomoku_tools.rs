@@ -30,6 +30,8 @@ fn benchmark_runs_the_suite_that_it_prints() {
     };
     assert_eq!(finals("a").len(), 3);
     assert_eq!(finals("a"), finals("b"));
+    let raced = project.run(&format!("{command} --race --print-suite"));
+    raced.exits(0).says("race: true");
 }
 
 #[test]

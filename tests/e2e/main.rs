@@ -46,6 +46,7 @@ mod prompts;
 mod provider_endings;
 mod providers;
 mod real_servers;
+mod release_2;
 mod replies;
 mod report;
 mod rescore;

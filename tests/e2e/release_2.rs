@@ -1,0 +1,159 @@
+//! What the second release newly stores still opens, verifies and resumes.
+//!
+//! Each folder of `tests/fixtures/release-2/` is a project, with a finished `run` and a `stopped`
+//! one. Its model played the word that followed "Play" in the prompt, unless a test says otherwise.
+
+use std::path::Path;
+
+use serde_json::{Value, json};
+
+use crate::support::{Endpoint, Project, Ran, Received, Response, repository};
+
+const RESUME: &str = "suite.yaml --out stopped --resume";
+
+/// A copy of a fixture. Cache keys hold the model's address, so the endpoint acts as a proxy for it.
+struct Fixture {
+    project: Project,
+    endpoint: Endpoint,
+}
+
+impl Fixture {
+    fn new(name: &str, endpoint: Endpoint) -> Self {
+        let project = Project::new();
+        let source = repository("tests/fixtures/release-2").join(name);
+        copy_folder(&source, &project.path(""));
+        Self { project, endpoint }
+    }
+
+    fn run(&self, arguments: &str) -> Ran {
+        let mut command = self.project.command(arguments);
+        command.env("HTTP_PROXY", self.endpoint.url().trim_end_matches("/v1"));
+        command.output().unwrap().into()
+    }
+
+    fn moves(&self, run: &str) -> Vec<Value> {
+        let episodes = self.project.episodes(run).into_iter();
+        let turns = episodes.flat_map(|episode| episode["turns"].as_array().unwrap().clone());
+        turns.map(|turn| turn["move"].clone()).collect()
+    }
+
+    /// The stopped run must end as the finished one did, with only so many further requests.
+    #[track_caller]
+    fn resumes(&self, exit_code: i32, requests: usize) {
+        self.run(RESUME).exits(exit_code);
+        assert_eq!(self.endpoint.requests().len(), requests);
+        assert_eq!(self.moves("stopped"), self.moves("run"));
+        self.run("verify stopped").exits(0);
+    }
+}
+
+fn copy_folder(from: &Path, to: &Path) {
+    std::fs::create_dir_all(to).unwrap();
+    for entry in from.read_dir().unwrap().map(Result::unwrap) {
+        let target = to.join(entry.file_name());
+        match entry.path().is_dir() {
+            true => copy_folder(&entry.path(), &target),
+            false => drop(std::fs::copy(entry.path(), target).unwrap()),
+        }
+    }
+}
+
+fn as_told(request: &Received) -> String {
+    let messages = request.body["messages"].to_string();
+    let (_, rest) = messages.rsplit_once("Play ").unwrap();
+    rest.split(['"', '\\']).next().unwrap().to_owned()
+}
+
+#[test]
+fn every_run_verifies_and_is_shown() {
+    for (name, runs) in [
+        ("prompts", "run stopped rescored cached"),
+        ("early-stopping", "run stopped race"),
+        ("outside", "run stopped"),
+        ("batch", "run stopped"),
+    ] {
+        let fixture = Fixture::new(name, Endpoint::replying(as_told));
+        for run in runs.split(' ') {
+            let verified = fixture.run(&format!("verify {run} --json")).exits(0).json();
+            assert_eq!(verified["unchecked"], json!([]), "{name}/{run}");
+        }
+        let shown = fixture.run(&format!("report {runs} --out page.html"));
+        assert!(!shown.exits(0).all().contains("left out:"), "{name}");
+        assert!(fixture.endpoint.requests().is_empty());
+    }
+}
+
+#[test]
+fn a_rescored_run_keeps_tags_usage_and_every_part_of_a_conversation() {
+    let fixture = Fixture::new("prompts", Endpoint::replying(as_told));
+    fixture.run("rescore run --out again").exits(0);
+    let project = &fixture.project;
+    let rows = project.rows("again");
+    assert_eq!(rows[0]["tags"], json!({"step": 100}));
+    for (today, stored) in rows.iter().zip(project.rows("run")) {
+        assert_eq!(today["usage"], stored["usage"]);
+    }
+    let attempts = project.attempts("run");
+    for key in ["vote", "tool_calls", "echo", "prefill", "earlier_messages"] {
+        assert!(attempts.iter().any(|it| !it[key].is_null()), "{key}");
+    }
+    assert_eq!(project.attempts("again"), attempts);
+}
+
+#[test]
+fn a_conversation_resumes_between_two_votes_and_counts_what_was_lost() {
+    let fixture = Fixture::new("prompts", Endpoint::replying(as_told));
+    fixture.resumes(0, 3);
+    let last = fixture.endpoint.requests().pop().unwrap().body.to_string();
+    assert!(last.contains("data:image/png") && last.contains("tool_call_id"));
+    // One request failed, and another was in flight when the run was killed.
+    let usage = &fixture.project.json("stopped/run.json")["usage"];
+    assert_eq!([&usage["requests"], &usage["failed"]], [6, 2]);
+}
+
+#[test]
+fn cache_entries_still_hit() {
+    let fixture = Fixture::new("prompts", Endpoint::replying(as_told));
+    fixture.run("suite.yaml --out today --cache").exits(0);
+    assert!(fixture.endpoint.requests().is_empty());
+    let usage = |run: &str| fixture.project.json(&format!("{run}/run.json"))["usage"].take();
+    assert_eq!(usage("today"), usage("cached"));
+}
+
+#[test]
+fn a_sequential_run_resumes_in_its_order_and_stops_against_a_pooled_baseline() {
+    let fixture = Fixture::new("early-stopping", Endpoint::replying(|_| "a2a3".to_owned()));
+    let compared = fixture.run("compare baseline.json run --json").exits(1);
+    assert_eq!(compared.json()["rows"][0]["verdict"], "regressed");
+    fixture.resumes(1, 1);
+    let [today, stored] = ["stopped", "run"].map(|run| fixture.project.rows(run).remove(0));
+    assert_eq!(today["stopped"], "regressed");
+    assert_eq!(today["sequence"]["plays"], stored["sequence"]["plays"]);
+    assert_eq!(today["sequence"]["plays"][0]["base_plays"], 2);
+}
+
+#[test]
+fn an_outside_game_resumes_after_its_first_move() {
+    Fixture::new("outside", Endpoint::replying(as_told)).resumes(0, 4);
+}
+
+#[test]
+fn an_open_batch_is_collected_and_not_bought_again() {
+    let endpoint = Endpoint::scripted(|request| {
+        let choice = json!({"message": {"content": "2,1"}, "finish_reason": "stop"});
+        let body = match request.path.split_once("/v1/").unwrap().1 {
+            "batches/batch_2" => {
+                json!({"id": "batch_2", "status": "completed", "output_file_id": "results"})
+            }
+            "files/results/content" => json!({
+                "custom_id": "evalrun-0decfc17322a6dc4-0",
+                "response": {"status_code": 200, "body": {"choices": [choice]}},
+            }),
+            _ => return Response::error(404, "no such thing"),
+        };
+        Response::json(200, body)
+    });
+    let fixture = Fixture::new("batch", endpoint);
+    fixture.resumes(0, 2);
+    assert_eq!(fixture.project.rows("stopped")[0]["usage"]["failed"], 1);
+}
