@@ -61,10 +61,7 @@ fn chess_file(bytes: &[u8]) -> bool {
 }
 
 fn life_file(text: &str) -> bool {
-    let placed = life::Pattern::parse(text).and_then(|pattern| {
-        let (rows, cols) = pattern.size.unwrap_or((8, 8));
-        pattern.centred(rows, cols)
-    });
+    let placed = life::Pattern::parse(text).and_then(|pattern| pattern.centred(16, 16));
     placed.is_ok() | text.parse::<life::Board>().is_ok() | text.parse::<life::Rule>().is_ok()
 }
 
