@@ -15,9 +15,6 @@ use super::{Case, Cases, Drawing, Replay, Split, State, Tally};
 use crate::base::{Digest, Fault, InputError, Seed, Workspace};
 use crate::results::{Episode, Metric, Metrics, ModelOpponent, Turn};
 
-/// The most episodes in one run, and so the most rounds or cases in one task.
-pub const MAX_EPISODES: u32 = 10_000_000;
-
 /// What a task gets from outside its own settings.
 #[derive(Debug, Clone, Copy)]
 pub struct Context<'a> {

@@ -15,9 +15,10 @@ mod scoring;
 mod split;
 mod state;
 
+pub(crate) use crate::results::MAX_EPISODES;
 pub use case::{Case, Round};
 pub use cases::{Cases, DEFAULT_ROUNDS, Opening, Openings};
-pub use game::{Context, Game, Lab, MAX_EPISODES, MoveEstimate, Plugin, Rules, Seat};
+pub use game::{Context, Game, Lab, MoveEstimate, Plugin, Rules, Seat};
 pub use keys::TaskKeys;
 pub use opponent::{Opponent, Opponents};
 pub use positions::{Positions, Sampler};

@@ -51,6 +51,7 @@ pub struct BaselineRow {
     pub score: Option<f64>,
     /// The episodes that faults left out of it.
     #[serde(default, skip_serializing_if = "is_default")]
+    #[serde(deserialize_with = "super::count::of_episodes")]
     pub faults: u64,
     /// What it was played under.
     pub conditions: Conditions,

@@ -1,6 +1,7 @@
 //! The records of a run, as plain data. `docs/reference/results.md` describes them.
 
 mod baseline;
+mod count;
 mod episode;
 mod folder;
 mod heartbeat;
@@ -16,6 +17,7 @@ mod usage;
 
 pub use baseline::Conditions;
 pub(crate) use baseline::{Baseline, BaselineRow};
+pub(crate) use count::MAX_EPISODES;
 pub(crate) use episode::Piece;
 pub use episode::{
     Attempt, By, Color, Episode, Image, Message, Outcome, Rejection, RejectionKind, Role, ToolCall,

@@ -185,10 +185,13 @@ pub struct Row {
     #[serde(default, skip_serializing_if = "Map::is_empty")]
     pub tags: Map<String, Value>,
     /// The episodes that the row has when it is whole.
+    #[serde(deserialize_with = "super::count::of_episodes")]
     pub planned: u64,
     /// Finished episodes.
+    #[serde(deserialize_with = "super::count::of_episodes")]
     pub episodes: u64,
     /// Episodes that met a fault, and are unfinished.
+    #[serde(deserialize_with = "super::count::of_episodes")]
     pub faults: u64,
     /// Why it stopped before its last episode. Its score is then biased.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -274,12 +277,13 @@ impl Rejections {
     }
 
     pub(crate) fn add(&mut self, kind: RejectionKind, count: u32) {
-        *match kind {
+        let total = match kind {
             RejectionKind::Empty => &mut self.empty,
             RejectionKind::Truncated => &mut self.truncated,
             RejectionKind::Unreadable => &mut self.unreadable,
             RejectionKind::Illegal => &mut self.illegal,
-        } += count;
+        };
+        *total = total.saturating_add(count);
     }
 }
 
@@ -294,6 +298,7 @@ pub struct CaseResult {
     /// A hash of how it was played. Cases that share one count once in the score's interval.
     pub play: Digest,
     /// Its finished rounds.
+    #[serde(deserialize_with = "super::count::of_episodes")]
     pub rounds: u32,
     /// Its weight in the row's score.
     pub weight: f64,

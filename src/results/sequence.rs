@@ -48,6 +48,7 @@ pub struct Sequence {
     /// Whether the row was in a race.
     pub race: bool,
     /// How many plays could have been counted.
+    #[serde(deserialize_with = "super::count::of_episodes")]
     pub planned: usize,
     /// The counted plays, in the run's order.
     pub plays: Vec<Play>,

@@ -188,6 +188,7 @@ pub struct TaskRecord {
     /// `score`, then the other metrics.
     pub metrics: Vec<Metric>,
     /// The number of cases.
+    #[serde(deserialize_with = "super::count::of_episodes")]
     pub cases: usize,
     /// A hash of all the cases and their rounds.
     pub cases_hash: Digest,

@@ -55,6 +55,11 @@ impl Default for Usage {
 }
 
 impl Usage {
+    /// The replies, whether they were bought or came from the cache.
+    pub(crate) fn replies(&self) -> u64 {
+        self.requests.saturating_add(self.cached)
+    }
+
     /// Input and output tokens together.
     pub fn tokens(&self) -> Option<u64> {
         Some(self.input_tokens?.saturating_add(self.output_tokens?))
@@ -74,7 +79,7 @@ impl Add for Usage {
 
     fn add(self, other: Self) -> Self {
         let parts = [self, other];
-        let has_replies = |usage: &Self| usage.requests > 0 || usage.cached > 0;
+        let has_replies = |usage: &Self| usage.replies() > 0;
         let tokens = |figure: fn(&Self) -> Option<u64>| {
             total(&parts, figure, has_replies, u64::saturating_add)
         };

@@ -159,7 +159,7 @@ fn row_warnings(row: &Row, total: &RowTotal) -> Vec<String> {
     let label = row_label(&key_of(row));
     let truncated = row.rejections.truncated;
     // A retry that exceeded the window is truncated, and is no request.
-    let replies = (row.usage.requests + row.usage.cached).max(truncated.into());
+    let replies = row.usage.replies().max(truncated.into());
     let mut warnings = Vec::new();
     if truncated > 0 && f64::from(truncated) >= MANY_TRUNCATED * replies as f64 {
         warnings.push(format!(

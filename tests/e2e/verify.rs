@@ -136,3 +136,29 @@ fn an_edited_total_is_named() {
         .exits(2)
         .says("no run is there");
 }
+
+/// Comparing a row takes memory for each of its faults and rounds.
+#[test]
+fn huge_counts_in_a_saved_file_are_refused_or_named() {
+    let project = crate::upgrade::fixture("format-1", &steady_model());
+    let (run, baseline) = (project.json("run/run.json"), project.json("baseline.json"));
+    let write = |file: &str, sound: &Value, pointer: &str, value: Value| {
+        let (parent, key) = pointer.rsplit_once('/').unwrap();
+        let mut edited = sound.clone();
+        edited.pointer_mut(parent).unwrap()[key] = value;
+        project.write(file, edited.to_string());
+    };
+    let (huge, limit) = (json!(u32::MAX), "more than the limit of 10000000 episodes");
+    for pointer in ["/rows/0/faults", "/rows/0/cases/0/rounds"] {
+        write("edited.json", &baseline, pointer, huge.clone());
+        project.run("compare edited.json run").exits(2).says(limit);
+    }
+    for pointer in ["/rows/0/faults", "/rows/0/planned", "/suite/tasks/0/cases"] {
+        write("run/run.json", &run, pointer, huge.clone());
+        project.run("compare run run").exits(2).says(limit);
+    }
+    let mut usage = run["usage"].clone();
+    (usage["requests"], usage["cached"]) = (json!(u64::MAX), json!(u64::MAX));
+    write("run/run.json", &run, "/rows/0/unfinished_usage", usage);
+    project.run("verify run").exits(1).says("usage");
+}

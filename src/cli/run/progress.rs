@@ -26,7 +26,7 @@ const MAX_EVIDENCE_LINES: usize = 12;
 /// What follows the count of episodes.
 fn counts(Progress { usage, faults, .. }: Progress) -> String {
     let mut parts = Vec::new();
-    if usage.requests + usage.cached > 0 {
+    if usage.replies() > 0 {
         parts.push(counted(usage.requests, "request"));
         parts.extend(usage.tokens().map(|tokens| counted(tokens, "token")));
         parts.extend(usage.usd.map(|usd| format!("${usd:.4}")));

@@ -103,7 +103,7 @@ fn add_rows(
         let episodes = &rows[&key_of(row)];
         let count = episodes.len() as f64;
         let requests = |side: usize| {
-            let of = |it: &Took| (it.usage[side].requests + it.usage[side].cached) as f64;
+            let of = |it: &Took| it.usage[side].replies() as f64;
             episodes.iter().map(of).sum::<f64>() / count
         };
         let seconds = || episodes.iter().map(|episode| episode.seconds);
