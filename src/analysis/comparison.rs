@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::expect::{Expectation, expectations};
 use super::faults::Side;
+use super::ladder;
 use super::paired;
 use super::pairing::{Pairing, comparable};
 use super::sequential;
@@ -157,6 +158,7 @@ impl Comparison {
         });
         comparison.rows.extend(missing);
         comparison.warnings.extend(other_reader(pairing, run));
+        comparison.warnings.extend(ladder::not_compared(run));
         if pairing.knows_no_model {
             let warning = "the baseline holds none of the run's models, so no model was compared";
             return comparison.lacking_baseline(warning);

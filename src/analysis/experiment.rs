@@ -28,7 +28,8 @@ pub fn experiment(run: &Run, reference: Option<&str>, base: &Choice, new: &Choic
         ..Comparison::default()
     };
     let is_every_pair = reference.is_none() && [base, new] == [&Choice::default(); 2];
-    for task in &run.suite.tasks {
+    comparison.warnings.extend(super::ladder::not_compared(run));
+    for task in run.suite.tasks.iter().filter(|task| !task.is_ladder()) {
         let rows = scored_rows(run, task);
         let pairs = match reference {
             _ if is_every_pair => every_pair(&rows),
@@ -79,7 +80,7 @@ pub fn experiment(run: &Run, reference: Option<&str>, base: &Choice, new: &Choic
 pub fn last_line(run: &Run, task: &TaskRecord) -> Option<String> {
     let rows = scored_rows(run, task);
     let models = rows.iter().filter(|row| !row.control).count();
-    if models < 2 || shortfall(run).is_some() {
+    if models < 2 || task.is_ladder() || shortfall(run).is_some() {
         return None;
     }
     if has_too_many_pairs(task, models) {
@@ -95,7 +96,8 @@ pub fn last_line(run: &Run, task: &TaskRecord) -> Option<String> {
 /// Every pair of a task's models, as `evalrun compare RUN` judges it; none if they are too many.
 pub fn all_pairs<'a>(run: &'a Run, task: &TaskRecord) -> Vec<(Pair<'a>, Vec<Finding>)> {
     let rows = scored_rows(run, task);
-    if has_too_many_pairs(task, rows.iter().filter(|row| !row.control).count()) {
+    let models = rows.iter().filter(|row| !row.control).count();
+    if task.is_ladder() || has_too_many_pairs(task, models) {
         return Vec::new();
     }
     let pairs = every_pair(&rows);
@@ -113,6 +115,9 @@ pub fn differences_from<'a>(
     base: &'a Row,
     rows: &[&'a Row],
 ) -> Vec<(&'a Row, Vec<Finding>)> {
+    if task.is_ladder() {
+        return Vec::new();
+    }
     let pairs = against(base, rows, &Choice::default());
     let findings = test_pairs(task, &pairs, Purpose::Experiment);
     pairs.iter().map(|pair| pair[1]).zip(findings).collect()

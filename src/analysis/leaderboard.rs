@@ -9,6 +9,7 @@ use serde_json::{Map, Value};
 
 use super::comparison::shortfall;
 use super::faults::left_out;
+use super::ladder;
 use super::latest::{Latest, LatestRow, PastScore, drop_copies};
 use super::model_names::ModelNames;
 use super::overall::{self, OverallGroup, OverallStanding};
@@ -16,8 +17,6 @@ use super::ratings::{self, Ratings};
 use super::row::short_label;
 use crate::base::text::counted;
 use crate::results::{Conditions, Metric, Metrics, Row, Run, TaskRecord, Usage};
-
-const ON_A_CLOCK: &str = "A clock takes part in this task, so the seed alone does not repeat it.";
 
 /// The rows of many runs, ranked wherever they can be compared.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -178,9 +177,13 @@ impl Ranking {
             cases: task.cases,
             imported_from: run.imported_from.clone(),
             is_match: task.is_match(),
-            ranked_by: vec!["score".to_owned()],
+            ranked_by: vec![task.ranking_metric().to_owned()],
             metrics: task.metrics.clone(),
-            notes: Vec::from_iter(task.timed.then(|| ON_A_CLOCK.to_owned())),
+            notes: task
+                .repeat_note()
+                .into_iter()
+                .chain(ladder::note(task))
+                .collect(),
             rows,
         }
     }

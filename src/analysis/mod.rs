@@ -25,7 +25,9 @@ mod faults;
 #[cfg(test)]
 pub(crate) mod fixtures;
 mod gate;
+mod head_to_head;
 mod interval;
+pub(crate) mod ladder;
 mod latest;
 mod leaderboard;
 mod model_names;

@@ -11,7 +11,8 @@ use crate::results::{Baseline, BaselineRow, Conditions, Row, Run, TaskRecord};
 
 /// A run's rows beside a baseline's. It needs no episode, so it can be known before the run.
 pub struct Pairing<'a> {
-    /// Each of the run's rows, with its task and its partner in the baseline.
+    /// Each of the run's rows, with its task and its partner in the baseline. A ladder's rows are
+    /// left out, since their opponents differ from run to run.
     pub rows: Vec<(&'a Row, &'a TaskRecord, Option<&'a BaselineRow>)>,
     /// The baseline's rows that have no partner, but for those that the command line left out.
     pub missing: Vec<&'a BaselineRow>,
@@ -67,7 +68,7 @@ impl<'a> Pairing<'a> {
             };
             (row, task, partner)
         };
-        let rows: Vec<_> = run.rows_with_tasks().map(with_partner).collect();
+        let rows: Vec<_> = run.gated_rows().map(with_partner).collect();
 
         let paired: HashSet<_> = rows.iter().filter_map(|row| Some(row.2?.key())).collect();
         let narrowing = &run.suite.narrowing;
@@ -78,8 +79,10 @@ impl<'a> Pairing<'a> {
         let is_left_out = |row: &BaselineRow| {
             is_model_left_out(row)
                 || run.suite.task(&row.task).map_or(narrowing.tasks, |task| {
-                    narrowing.prompts_of.contains(&task.game)
-                        && (row.prompt.as_ref()).is_some_and(|name| !task.prompts.contains(name))
+                    task.is_ladder()
+                        || (narrowing.prompts_of.contains(&task.game)
+                            && (row.prompt.as_ref())
+                                .is_some_and(|name| !task.prompts.contains(name)))
                 })
         };
         Self {

@@ -47,7 +47,7 @@ impl Planned<'_> {
 
 /// A note for each model's row that could never fail, even against a baseline with all its cases.
 pub fn too_small(planned: &Run) -> Vec<String> {
-    let rows = planned.rows_with_tasks().map(|(row, task)| Planned {
+    let rows = planned.gated_rows().map(|(row, task)| Planned {
         row,
         task,
         base: None,

@@ -8,7 +8,7 @@ use serde_json::{Map, Value};
 
 use super::bradley_terry::{self, Meeting};
 use super::latest::LatestRow;
-use crate::results::Conditions;
+use crate::results::{Conditions, Digest};
 
 /// Bradley-Terry ratings of models that are linked by matches under the same rules.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -42,44 +42,42 @@ pub struct Rating {
 
 /// A model and its prompt.
 type RatedPlayer = (String, String);
+/// For each opening of a match, a hash of how it was played, and its score.
+type Plays = Vec<(Digest, f64)>;
 /// For each side, its cases and points against each other side.
 type Results = BTreeMap<RatedPlayer, BTreeMap<RatedPlayer, (f64, f64)>>;
 
 pub(super) fn of<'a>(rows: impl Iterator<Item = &'a LatestRow<'a>>) -> Vec<Ratings> {
     let mut pools: Vec<((Conditions, &Option<String>), Results)> = Vec::new();
     let mut seen = HashSet::new();
-    for &LatestRow { run, task, row, .. } in rows {
-        let player = (row.prompt.clone()).map(|prompt| (row.player.clone(), prompt));
-        let opponent = (task.opponent.as_ref()).map(|opponent| opponent.model.clone());
-        let sides = player.zip(opponent.zip(task.opponent_prompt()));
-        let Some((player, opponent)) = sides.filter(|(player, opponent)| player != opponent) else {
-            continue;
-        };
-        // Other openings are more evidence of the same strength; other rules are not.
-        let mut conditions = Conditions::of(&run.suite, task);
-        conditions.settings.shift_remove("opponent");
-        conditions.opponent.clear();
-        conditions.seed = 0;
-        let key = (conditions, &run.imported_from);
-        let pool = (pools.iter().position(|pool| pool.0 == key)).unwrap_or_else(|| {
-            pools.push((key, Results::new()));
-            pools.len() - 1
-        });
-        // Runs of different lengths begin with the same games, which must count once.
-        let (mut cases, mut points) = (0.0, 0.0);
-        for case in &row.cases {
-            if seen.insert((pool, player.clone(), opponent.clone(), case.play)) {
-                cases += 1.0;
-                points += case.score / 100.0;
+    for latest @ &LatestRow { run, task, .. } in rows {
+        for (player, opponent, plays) in matches(latest) {
+            // Other openings are more evidence of the same strength; other rules are not.
+            let mut conditions = Conditions::of(&run.suite, task);
+            conditions.settings.shift_remove("opponent");
+            conditions.opponent.clear();
+            conditions.seed = 0;
+            let key = (conditions, &run.imported_from);
+            let pool = (pools.iter().position(|pool| pool.0 == key)).unwrap_or_else(|| {
+                pools.push((key, Results::new()));
+                pools.len() - 1
+            });
+            // Runs of different lengths begin with the same games, which must count once.
+            let (mut cases, mut points) = (0.0, 0.0);
+            for (play, score) in plays {
+                if seen.insert((pool, player.clone(), opponent.clone(), play)) {
+                    cases += 1.0;
+                    points += score / 100.0;
+                }
             }
-        }
-        for (side, other, points) in [
-            (&player, &opponent, points),
-            (&opponent, &player, cases - points),
-        ] {
-            let against = pools[pool].1.entry(side.clone()).or_default();
-            let result = against.entry(other.clone()).or_default();
-            *result = (result.0 + cases, result.1 + points);
+            for (side, other, points) in [
+                (&player, &opponent, points),
+                (&opponent, &player, cases - points),
+            ] {
+                let against = pools[pool].1.entry(side.clone()).or_default();
+                let result = against.entry(other.clone()).or_default();
+                *result = (result.0 + cases, result.1 + points);
+            }
         }
     }
 
@@ -95,6 +93,38 @@ pub(super) fn of<'a>(rows: impl Iterator<Item = &'a LatestRow<'a>>) -> Vec<Ratin
         }
     }
     ratings
+}
+
+/// A row's matches against other models: the two sides, and the plays.
+fn matches(latest: &LatestRow<'_>) -> Vec<(RatedPlayer, RatedPlayer, Plays)> {
+    let &LatestRow {
+        run,
+        task,
+        row,
+        names,
+        ..
+    } = latest;
+    let Some((prompt, opponent_prompt)) = row.prompt.clone().zip(task.opponent_prompt()) else {
+        return Vec::new();
+    };
+    let of_task = task.opponent.iter().map(|opponent| {
+        let plays = row.cases.iter().map(|case| (case.play, case.score));
+        (&opponent.model, plays.collect())
+    });
+    // Both rows of a round robin's pair hold its games, and the first by name counts them.
+    let later = row.opponents.iter().filter(|it| row.player < it.opponent);
+    let of_round_robin = later.map(|it| (&it.opponent, it.openings.clone()));
+    let player = (latest.name().to_owned(), prompt);
+    (of_task.chain(of_round_robin))
+        .map(|(name, plays)| {
+            (
+                player.clone(),
+                (names.of(run, name).to_owned(), opponent_prompt.clone()),
+                plays,
+            )
+        })
+        .filter(|(player, opponent, _)| player != opponent)
+        .collect()
 }
 
 /// Removes one group of sides that a chain of matches links. Ratings compare only within a group.

@@ -4,10 +4,11 @@ use std::collections::{BTreeMap, HashSet};
 
 use super::interval::{self, Weighted, plain_mean};
 use super::plays::per_case;
+use super::{head_to_head, ladder};
 use crate::base::Digest;
 use crate::base::text::{counted, one_line};
-use crate::play::{RowKey, Rules, Tally};
-use crate::results::{CaseResult, Metrics, Outcome, Row, Run, TaskRecord};
+use crate::play::{EloRating, RowKey, Rules, Tally};
+use crate::results::{CaseResult, Metrics, Outcome, RATING_METRICS, Row, Run, TaskRecord};
 
 /// One row from its finished episodes, which come sorted by case, then round. The caller fills in
 /// `planned`, `faults` and the usage of unfinished episodes.
@@ -69,6 +70,13 @@ pub fn row(task: &TaskRecord, rules: &dyn Rules, key: &RowKey, tallies: &[Tally]
     if rules.is_match() {
         add_record(&mut row.metrics, tallies);
     }
+    row.opponents = head_to_head::of(task, tallies);
+    if task.is_ladder() {
+        let EloRating { median, low, high } = ladder::rating(&task.rungs, tallies);
+        for (name, value) in RATING_METRICS.into_iter().zip([median, low, high]) {
+            row.metrics.set(name, value.into());
+        }
+    }
     for (name, value) in rules.summarize(tallies).entries() {
         row.metrics.set(name, value);
     }
@@ -89,8 +97,12 @@ pub fn warnings(run: &Run) -> Vec<String> {
             )
         })
     };
-    (run.rows.iter().filter(|row| !row.control))
-        .filter_map(played_alike)
+    (run.rows_with_tasks().filter(|(row, _)| !row.control))
+        .flat_map(|(row, task)| {
+            played_alike(row)
+                .into_iter()
+                .chain(ladder::one_sided(task, row))
+        })
         .collect()
 }
 
@@ -123,6 +135,11 @@ impl Run {
     /// Each row with its task. A row of an edited run may have none, and is left out.
     pub(crate) fn rows_with_tasks(&self) -> impl Iterator<Item = (&Row, &TaskRecord)> {
         (self.rows.iter()).filter_map(|row| Some((row, self.suite.task(&row.task)?)))
+    }
+
+    /// Like [`Self::rows_with_tasks`], without the rows of ladders.
+    pub(crate) fn gated_rows(&self) -> impl Iterator<Item = (&Row, &TaskRecord)> {
+        self.rows_with_tasks().filter(|(_, task)| !task.is_ladder())
     }
 }
 
@@ -196,6 +213,7 @@ mod tests {
             categories: vec![if case == 0 { "first" } else { "rest" }.to_owned()],
             weight: f64::from(case + 1),
             round: 1,
+            opponent: None,
             outcome,
             score: match_score(outcome),
             metrics: Metrics::from_iter([
@@ -252,10 +270,14 @@ mod tests {
             json!(names.map(|name| row.value(name))),
             json!([0.25, 50.0, 3.0, 2.0, 4.5, 9.0, null])
         );
-        let run = Run {
+        let mut run = Run {
             rows: vec![row],
             ..Run::default()
         };
+        run.suite.tasks.push(TaskRecord {
+            id: key.task,
+            ..task
+        });
         assert!(warnings(&run)[0].starts_with("t / m / p: 4 cases were played in only 3 ways"));
     }
 }

@@ -2,6 +2,8 @@
 //!
 //! A drop is taken to be the kind that is hardest to see: some plays lose all of their score.
 
+use std::collections::HashMap;
+
 use serde::Serialize;
 use statrs::distribution::{ContinuousCDF, Normal};
 
@@ -9,6 +11,7 @@ use super::gate::baseline_of;
 use super::pairing::Pairing;
 use super::sequential::Monitor;
 use crate::base::{InputError, Rng, Seed};
+use crate::play::RowKey;
 use crate::results::{
     BaselineRow, CaseResult, Gate, Metric, Metrics, Play, Row, Run, Sequence, Stop, TaskRecord,
 };
@@ -47,18 +50,15 @@ pub struct QuietNight {
     pub has_baseline: bool,
 }
 
-/// One for each row of `planned`. `earlier` gives the cases of an earlier row like it.
+/// One for each row of `planned` that a gate would test. `earlier` gives the cases of an earlier row like it.
 pub fn sensitivities<'a>(
     planned: &Run,
-    earlier: &dyn Fn(usize) -> &'a [CaseResult],
-) -> Result<Vec<Sensitivity>, InputError> {
+    earlier: &dyn Fn(&RowKey) -> &'a [CaseResult],
+) -> Result<HashMap<RowKey, Sensitivity>, InputError> {
     let baseline = baseline_of(planned)?;
     let rows: Vec<_> = match &baseline {
         Some(baseline) => Pairing::at_gate(baseline, planned).rows,
-        None => (planned
-            .rows_with_tasks()
-            .map(|(row, task)| (row, task, None)))
-        .collect(),
+        None => (planned.gated_rows().map(|(row, task)| (row, task, None))).collect(),
     };
     let models = || rows.iter().filter(|(row, ..)| !row.control);
     let are_all_new = models().all(|(.., base)| base.is_none());
@@ -68,17 +68,16 @@ pub fn sensitivities<'a>(
         .sum();
     let of_row = |place: usize| {
         let (row, task, base) = rows[place];
+        let key = RowKey::new(&row.task, &row.player, row.prompt.as_deref());
         let design = Design::of(row, task, base, tests).filter(|_| !row.control)?;
-        let sources = [base.map_or(&[][..], |it| &it.cases), earlier(place)];
+        let sources = [base.map_or(&[][..], |it| &it.cases), earlier(&key)];
         let noises = sources.map(|cases| Noise::of(task, design.metric, cases));
         // Repeats tell the noise from the differences between cases.
         let noises = noises.into_iter().flatten();
         let noise = noises.min_by_key(|noise| !noise.is_from_repeats)?;
-        Some(design.sensitivity(noise, base.is_some()))
+        Some((key, design.sensitivity(noise, base.is_some())))
     };
-    Ok((0..rows.len())
-        .map(|place| of_row(place).unwrap_or_default())
-        .collect())
+    Ok((0..rows.len()).filter_map(of_row).collect())
 }
 
 /// Whether a sequential gate runs out of plays before it holds a row that repeats its baseline.

@@ -20,7 +20,7 @@ use crate::play::{self, RowKey, Rules};
 use crate::report::page;
 use crate::results::{
     Color, EPISODES_FILE, Episode, ModelOpponent, RUN_FILE, Row, Run, Status, TaskRecord,
-    UNLIMITED_ATTEMPTS, schema,
+    UNLIMITED_ATTEMPTS, Variation, schema,
 };
 use crate::run::{Totals, key_of};
 use crate::suite::with_case;
@@ -80,6 +80,7 @@ impl Pairing {
             prompts: vec![PROMPT.to_owned()],
             opponent,
             timed: true,
+            varies_by: vec![Variation::Clock],
             ..play::task_record(Registry::built_in().plugin(GAME)?, rules.as_ref(), &[])
         };
         let row = Row {

@@ -134,7 +134,7 @@ async fn report(
     output::say(format!(
         "\nThe suite is sound: {}, {}, {}.",
         counted(plan.tasks.len(), "task"),
-        counted(rows.len(), "row"),
+        counted(planned.rows.len(), "row"),
         counted(counts.episodes, "episode"),
     ));
     match counts.most_requests {
@@ -205,7 +205,9 @@ fn table(rows: &[Row<'_>]) -> String {
         }
     };
     column(Kind::Name, "row", |row, _| {
-        analysis::label(&row.task, &row.player, row.prompt.as_deref())
+        let rival = row.opponent.iter().map(|name| format!(" against {name}"));
+        let players = row.player.clone() + &rival.collect::<String>();
+        analysis::label(&row.task, &players, row.prompt.as_deref())
     });
     column(Kind::Figure, "episodes", |row, _| row.episodes.to_string());
     column(Kind::Figure, "requests", |row, _| row.requests.to_string());

@@ -132,6 +132,7 @@ pub fn check(
     } else if pairing.has_only_new_models() {
         notes.push("every row of a model is new to the baseline, so none is compared".to_owned());
     }
+    notes.extend(analysis::ladder::not_compared(planned));
     notes.extend(pairing.missing.iter().map(|row| {
         let name = analysis::label(&row.task, &row.player, row.prompt.as_deref());
         format!("{name} is in the baseline and not in the suite, so it will fail as missing")

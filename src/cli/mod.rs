@@ -4,6 +4,7 @@ mod accept;
 mod arena;
 mod benchmark;
 mod cache;
+mod calibrate;
 mod check;
 mod chess;
 mod command_line;
@@ -67,6 +68,7 @@ enum Command {
     Play(play::Args),
     Init(init::Args),
     Game(game::Args),
+    Calibrate(calibrate::Args),
     Report(report::Args),
     Export(export::Args),
     Serve(serve::Args),
@@ -92,6 +94,7 @@ impl Command {
             Self::Play(args) => play::run(args).await,
             Self::Init(args) => init::run(args),
             Self::Game(args) => game::run(args).await,
+            Self::Calibrate(args) => calibrate::run(args).await,
             Self::Report(args) => report::run(args),
             Self::Export(args) => export::run(args),
             Self::Serve(args) => serve::run(args).await,

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use super::{Exit, output};
 use crate::base::{Fault, InputError};
 use crate::games::outside::Outside;
-use crate::play::{Round, RowKey, Syntax, reply};
+use crate::play::{OpponentKind, Round, RowKey, Syntax, reply};
 use crate::results::{By, Color};
 use crate::run::{EpisodeError, Job, Models, Need, OpenEpisode, Options};
 use crate::suite::{self, Document, Overrides, PlannedRow, Purpose};
@@ -93,8 +93,13 @@ pub async fn play(
     let opponent = record.settings.get("opponent").unwrap_or_default();
     let opponent = (opponent.as_str()).map_or_else(|| opponent.to_string(), str::to_owned);
     let key = RowKey::new(&record.id, "you", None);
-    let player = None;
-    plan.rows = vec![PlannedRow { key, task, player }];
+    if let OpponentKind::Ladder(_) | OpponentKind::RoundRobin = plan.tasks[task].game.opponent() {
+        return Err(InputError::new(format!(
+            "`{opponent}` is no single opponent to play against"
+        ))
+        .help("name a level with --opponent, or another task with --task"));
+    }
+    plan.rows = vec![PlannedRow::of_control(key, task)];
     if let Some(seat) = &plan.tasks[task].opponent {
         plan.models[seat.model].spec.require_key()?;
     }

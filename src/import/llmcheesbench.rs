@@ -7,7 +7,7 @@ use super::builder::{Builder, Imported, Move};
 use crate::base::text::{counted, excerpt};
 use crate::base::{Digest, InputError};
 use crate::play::{Case, Round};
-use crate::results::{Attempt, Color, Status};
+use crate::results::{Attempt, Color, Status, Variation};
 
 /// What its files say under `benchmark`, now and in its first versions.
 pub const NAMES: [&str; 2] = ["LLMCheesBench", "ChessBench"];
@@ -66,6 +66,7 @@ pub fn import(text: &str) -> Imported {
     let engine = json!({ limit: file.engine[limit], "multipv": file.engine["multipv"] });
     let mut builder = Builder::new(NAMES[0], "chess", json!({ "engine": engine }), text)?;
     builder.task.timed = limit != "depth";
+    builder.task.varies_by = Vec::from_iter(builder.task.timed.then_some(Variation::Clock));
     builder.started(file.generated_at.parse().ok());
     if file.status.is_some_and(|status| status != "complete") {
         builder.run.status = Status::Incomplete;

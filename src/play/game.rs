@@ -11,9 +11,12 @@ use schemars::{Schema, SchemaGenerator};
 use serde_json::{Map, Value};
 
 use super::picture::Picture;
-use super::{Case, Cases, Drawing, Replay, Split, State, Tally};
+use super::{Case, Cases, Drawing, OpponentKind, Replay, Split, State, Tally};
 use crate::base::{Digest, Fault, InputError, Seed, Workspace};
-use crate::results::{Episode, Metric, Metrics, ModelOpponent, Turn};
+use crate::results::{Episode, Metric, Metrics, Turn, Variation};
+
+/// The control that looks one move ahead. A game that has it lists it in [`Plugin::controls`].
+pub const GREEDY: &str = "greedy";
 
 /// What a task gets from outside its own settings.
 #[derive(Debug, Clone, Copy)]
@@ -153,6 +156,8 @@ pub enum Seat<'a> {
     /// A control other than `random`, which [`State::random_move`] plays.
     Control(&'a str),
     Opponent,
+    /// The level of a ladder's rung, other than `random`.
+    Rung(&'a str),
 }
 
 /// How many moves the player makes in one episode, for `evalrun check`.
@@ -198,14 +203,14 @@ pub trait Game: Send + Sync {
         true
     }
 
-    /// The opponent, if it is a model. Any other moves through [`Self::choose`].
-    fn model_opponent(&self) -> Option<&ModelOpponent> {
-        None
+    /// Who plays the other side. Any opponent but a model moves through [`Self::choose`].
+    fn opponent(&self) -> OpponentKind<'_> {
+        OpponentKind::BuiltIn
     }
 
-    /// Whether an engine's clock takes part, so that the seed alone does not repeat a result.
-    fn is_timed(&self) -> bool {
-        false
+    /// What in the task's engines keeps the seed alone from repeating a result.
+    fn variations(&self) -> Vec<Variation> {
+        Vec::new()
     }
 
     fn move_estimate(&self, _case: &Case) -> MoveEstimate {

@@ -2,8 +2,10 @@
 
 mod case;
 mod cases;
+mod elo;
 mod game;
 mod keys;
+mod mirror;
 mod opponent;
 pub mod picture;
 mod positions;
@@ -11,6 +13,7 @@ mod reading;
 mod referee;
 mod replay;
 pub mod reply;
+mod rung;
 mod scoring;
 mod split;
 mod state;
@@ -18,15 +21,17 @@ mod state;
 pub(crate) use crate::results::MAX_EPISODES;
 pub use case::{Case, Round};
 pub use cases::{Cases, DEFAULT_ROUNDS, Opening, Openings};
-pub use game::{Context, Game, Lab, MoveEstimate, Plugin, Rules, Seat};
+pub use elo::{EloRating, Posterior, Prior};
+pub use game::{Context, GREEDY, Game, Lab, MoveEstimate, Plugin, Rules, Seat};
 pub use keys::TaskKeys;
-pub use opponent::{Opponent, Opponents};
+pub use opponent::{LADDER, Opponent, OpponentKind, Opponents};
 pub use positions::{Positions, Sampler};
 pub use reading::{Reading, TOOL_NAME, answer_schema};
 pub use referee::{
     ABANDONED, CLOCK, CONCESSIONS, CONTEXT_WINDOW, Limits, RESIGNED, Referee, RowKey,
 };
 pub use replay::{Drawing, Replay, Step, Tone};
+pub use rung::{RANDOM, WeakenedLevel};
 pub use scoring::{
     JUDGE_VERSION, MATCH_SCORE, PUZZLE_SCORE, Tally, declared_metrics, judge, match_score,
     task_record,

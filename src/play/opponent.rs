@@ -1,10 +1,14 @@
-//! The `opponent` of a match: a built-in level, a model, or a program of the game's own kind.
+//! The `opponent` of a match: a built-in level, a model, a program of the game's own kind, a
+//! ladder or a round robin.
 
 use schemars::{JsonSchema, SchemaGenerator};
 use serde_json::{Value, json};
 
 use crate::base::{InputError, names, settings};
-use crate::results::ModelOpponent;
+use crate::results::{ModelOpponent, Rung};
+
+pub const LADDER: &str = "ladder";
+const ROUND_ROBIN: &str = "round-robin";
 
 /// Who moves for the other side. `E` is the game's engine.
 #[derive(Debug)]
@@ -12,6 +16,28 @@ pub enum Opponent<E> {
     Level(String),
     Engine(E),
     Model(ModelOpponent),
+    Ladder(Vec<Rung>),
+    RoundRobin,
+}
+
+/// What a run needs to know of a task's opponent.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum OpponentKind<'a> {
+    /// The game moves for it, or there is none.
+    BuiltIn,
+    Model(&'a ModelOpponent),
+    Ladder(&'a [Rung]),
+    RoundRobin,
+}
+
+impl<'a> OpponentKind<'a> {
+    /// Empty for all but a ladder.
+    pub fn rungs(self) -> &'a [Rung] {
+        match self {
+            Self::Ladder(rungs) => rungs,
+            _ => &[],
+        }
+    }
 }
 
 /// The opponents that a game offers besides models.
@@ -19,6 +45,8 @@ pub struct Opponents<'a> {
     pub levels: &'a [&'a str],
     /// The key whose value is an engine's command, such as `uci`, if the game has engines.
     pub engine_key: Option<&'a str>,
+    /// The names and ratings of its ladder's rungs, weakest first. Empty if it has no ladder.
+    pub rungs: &'a [(&'a str, i32)],
 }
 
 impl Opponents<'_> {
@@ -39,10 +67,10 @@ impl Opponents<'_> {
         opponent.map_err(|error| error.under("opponent"))
     }
 
-    /// Reads the value of `opponent` as a level or a model.
+    /// Reads the value of `opponent` as anything but an engine.
     pub fn read<E>(&self, written: &Value) -> Result<Opponent<E>, InputError> {
         match written {
-            Value::String(name) => self.level(name).map(Opponent::Level),
+            Value::String(name) => self.named(name),
             Value::Number(name) if self.levels.contains(&name.to_string().as_str()) => {
                 Ok(Opponent::Level(name.to_string()))
             }
@@ -54,19 +82,39 @@ impl Opponents<'_> {
     /// The schema of `opponent`, where `S` is an engine's settings.
     pub fn schema<S: JsonSchema>(&self, generator: &mut SchemaGenerator, about: &str) -> Value {
         json!({"description": about, "anyOf": [
-            {"enum": self.levels},
+            {"enum": Vec::from_iter(self.levels.iter().copied().chain(self.words()))},
             generator.subschema_for::<S>(),
             generator.subschema_for::<ModelOpponent>(),
         ]})
     }
 
-    fn level(&self, name: &str) -> Result<String, InputError> {
-        let level = (self.levels.iter()).find(|level| level.eq_ignore_ascii_case(name.trim()));
-        level.map(|level| (*level).to_owned()).ok_or_else(|| {
-            let error = names::unknown("level", name, self.levels);
-            let choices = error.help.clone().unwrap_or_default();
-            error.help(format!("{choices}. Or write {}", self.forms()))
-        })
+    /// A game's own level goes before a word of the same name.
+    fn named<E>(&self, name: &str) -> Result<Opponent<E>, InputError> {
+        let is = |word: &str| word.eq_ignore_ascii_case(name.trim());
+        let rung = |&(name, rating): &(&str, i32)| Rung {
+            name: name.to_owned(),
+            rating,
+        };
+        match self.levels.iter().find(|level| is(level)) {
+            Some(level) => Ok(Opponent::Level((*level).to_owned())),
+            None if is(ROUND_ROBIN) => Ok(Opponent::RoundRobin),
+            None if is(LADDER) && self.rungs.is_empty() => Err(InputError::new(
+                "this game has no ladder, since its levels have no ratings",
+            )
+            .help(format!("write a level, {}", self.forms()))),
+            None if is(LADDER) => Ok(Opponent::Ladder(self.rungs.iter().map(rung).collect())),
+            None => {
+                let error = names::unknown("level", name, self.levels);
+                let choices = error.help.clone().unwrap_or_default();
+                Err(error.help(format!("{choices}. Or write {}", self.forms())))
+            }
+        }
+    }
+
+    /// The opponents that are written as a word, and are no levels.
+    fn words(&self) -> impl Iterator<Item = &str> {
+        let ladder = (!self.rungs.is_empty()).then_some(LADDER);
+        ladder.into_iter().chain([ROUND_ROBIN])
     }
 
     fn unknown_form(&self, written: &Value) -> InputError {
@@ -87,7 +135,11 @@ impl Opponents<'_> {
         let engine = self
             .engine_key
             .map(|key| format!("`{{{key}: COMMAND}}` or "));
-        format!("{}`{{model: NAME}}`", engine.unwrap_or_default())
+        let words = Vec::from_iter(self.words()).join("` or `");
+        format!(
+            "{}`{{model: NAME}}`, or `{words}`",
+            engine.unwrap_or_default()
+        )
     }
 }
 
@@ -99,10 +151,12 @@ impl<E> Opponent<E> {
         }
     }
 
-    pub fn model(&self) -> Option<&ModelOpponent> {
+    pub fn kind(&self) -> OpponentKind<'_> {
         match self {
-            Self::Model(model) => Some(model),
-            _ => None,
+            Self::Level(_) | Self::Engine(_) => OpponentKind::BuiltIn,
+            Self::Model(model) => OpponentKind::Model(model),
+            Self::Ladder(rungs) => OpponentKind::Ladder(rungs),
+            Self::RoundRobin => OpponentKind::RoundRobin,
         }
     }
 
@@ -112,6 +166,8 @@ impl<E> Opponent<E> {
             Self::Level(level) => json!(level),
             Self::Engine(engine) => of_engine(engine),
             Self::Model(model) => model.recorded(game),
+            Self::Ladder(_) => json!(LADDER),
+            Self::RoundRobin => json!(ROUND_ROBIN),
         }
     }
 }

@@ -10,8 +10,8 @@ use crate::results::{
     Vote,
 };
 
-const FORFEIT: &str = "forfeit";
-const OPPONENT_FORFEIT: &str = "opponent_forfeit";
+pub(super) const FORFEIT: &str = "forfeit";
+pub(super) const OPPONENT_FORFEIT: &str = "opponent_forfeit";
 pub const CLOCK: &str = "clock";
 /// A conversation of a whole game outgrew the model's context window. It is also the
 /// `finish_reason` of the attempt that stands for the refused request.
@@ -349,6 +349,7 @@ impl Referee {
             weight: self.case.weight,
             round: self.round.number,
             color: self.round.color,
+            opponent: None,
             start: self.case.start,
             details: self.case.details,
             final_position: self.state.position(),
@@ -356,6 +357,7 @@ impl Referee {
             ending: end.ending.to_owned(),
             score: 0.0,
             metrics: Metrics::default(),
+            opponent_result: None,
             judge_version: super::JUDGE_VERSION,
             turns: self.turns,
         })

@@ -3,7 +3,8 @@
 use super::{CLOCK, Plugin, Rules};
 use crate::base::{Digest, Fault};
 use crate::results::{
-    By, Episode, Metric, Metrics, Outcome, RejectionKind, Rejections, TaskRecord, Usage,
+    By, Episode, Metric, Metrics, OpponentResult, Outcome, RejectionKind, Rejections, TaskRecord,
+    Usage,
 };
 
 /// Rises when judging gains a mark or corrects a metric, and no score moves. An episode is judged
@@ -59,8 +60,18 @@ pub fn task_record(plugin: &dyn Plugin, rules: &dyn Rules, categories: &[String]
     }
 }
 
-/// Has the game judge a finished episode, and adds the metrics that all games have.
+/// Has the game judge a finished episode, and adds the metrics that all games have. A game of a
+/// round robin is judged from both sides.
 pub fn judge(rules: &dyn Rules, episode: &mut Episode) -> Result<(), Fault> {
+    if let Some(mut mirrored) = episode.mirrored() {
+        judge_player(rules, &mut mirrored)?;
+        let Episode { score, metrics, .. } = mirrored;
+        episode.opponent_result = Some(OpponentResult { score, metrics });
+    }
+    judge_player(rules, episode)
+}
+
+fn judge_player(rules: &dyn Rules, episode: &mut Episode) -> Result<(), Fault> {
     episode.metrics = Metrics::default();
     let counts_the_clock = episode.judge_version >= 1;
     if counts_the_clock && episode.ending == CLOCK && !rules.is_match() {
@@ -113,6 +124,8 @@ pub struct Tally {
     pub categories: Vec<String>,
     pub weight: f64,
     pub round: u32,
+    /// The rung, or the other model of a round robin.
+    pub opponent: Option<Box<str>>,
     pub outcome: Outcome,
     pub score: f64,
     /// All of the episode's metrics, also those that the game keeps only for `Rules::summarize`.
@@ -122,7 +135,7 @@ pub struct Tally {
     pub play: Digest,
     pub rejections: Rejections,
     pub usage: Usage,
-    /// Boxed, since few episodes have a model opponent.
+    /// Boxed, since few episodes have a model opponent. In a round robin it has a row of its own.
     pub opponent_usage: Option<Box<Usage>>,
     pub ms: u64,
 }
@@ -148,6 +161,7 @@ impl Tally {
             categories: episode.categories.clone(),
             weight: episode.weight,
             round: episode.round,
+            opponent: episode.opponent.as_deref().map(Box::from),
             outcome: episode.outcome,
             score: episode.score,
             metrics: episode.metrics.clone(),
@@ -156,6 +170,7 @@ impl Tally {
             rejections,
             usage: usage_of(By::Player),
             opponent_usage: (episode.attempts_by(By::Opponent).next())
+                .filter(|_| episode.rival().is_none())
                 .map(|_| Box::new(usage_of(By::Opponent))),
             ms,
         }

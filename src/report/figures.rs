@@ -1,7 +1,7 @@
 //! How numbers are written in tables.
 
 use crate::analysis::Finding;
-use crate::results::{Metric, Metrics};
+use crate::results::{Metric, Metrics, RATING_METRICS};
 
 /// Stands for a figure that is unknown or does not exist.
 pub const NONE: &str = "-";
@@ -122,7 +122,7 @@ pub fn main_metrics(metrics: &[Metric]) -> impl Iterator<Item = &Metric> {
         "forfeit_rate",
         "truncated_rate",
     ];
-    metrics
-        .iter()
-        .filter(|metric| !APART.contains(&&*metric.name))
+    metrics.iter().filter(|metric| {
+        !APART.contains(&&*metric.name) && !RATING_METRICS.contains(&&*metric.name)
+    })
 }

@@ -10,6 +10,7 @@ use super::section::Section;
 use super::table::{Kind, Table};
 use crate::analysis::{Leaderboard, Ranking, Ratings, Standing, short_label};
 use crate::base::text::{counted, excerpt};
+use crate::results::RATING_METRICS;
 
 /// The overall scores, and a section for each table and each group of ratings.
 /// `layout` may choose a table's columns.
@@ -100,8 +101,22 @@ impl<'a> Columns<'a> {
     /// The players with their scores and main metrics.
     pub fn scores(&mut self) {
         self.name("player", |row| &row.player);
-        self.add_metric(Kind::Figure, "score");
-        self.interval(Kind::Figure);
+        let [rating, low, high] = RATING_METRICS;
+        if self.ranking.ranked_by == [rating] {
+            self.add(Kind::Figure, rating, |row| number(row.value(rating), 0));
+            let declared = self.ranking.metrics.iter().find(|it| it.name == rating);
+            self.explain(declared.and_then(|it| it.meaning.as_deref()));
+            self.add(Kind::Figure, "95% interval", |row| {
+                range(
+                    row.value(low).zip(row.value(high)).map(Into::into),
+                    0,
+                    number,
+                )
+            });
+        } else {
+            self.add_metric(Kind::Figure, "score");
+            self.interval(Kind::Figure);
+        }
         if self.ranking.is_match {
             self.add(Kind::Figure, "W-D-L", |row| figures::record(&row.metrics));
             self.explain(Some("wins, draws and losses"));

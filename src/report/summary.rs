@@ -38,6 +38,7 @@ pub fn sections(run: &Run) -> Vec<Section> {
         let mut scores = Columns::of(&ranking);
         scores.scores();
         let mut tables = vec![scores.table];
+        tables.extend(super::opponents::table(task, &rows));
         if let Some(base) = paired_with(run, &rows) {
             let name = match run.gate_overrides.reference {
                 Some(_) => base.name_in(task),

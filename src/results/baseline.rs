@@ -78,7 +78,7 @@ pub struct Conditions {
     /// The game's settings.
     pub settings: Map<String, Value>,
     /// When the opponent is a model: its id, its `extra_body`, a hash of its prompt, and the `vars`
-    /// that the prompt uses.
+    /// that the prompt uses. In a round robin: its models. On a ladder: a hash of its rungs.
     #[serde(default, skip_serializing_if = "Map::is_empty")]
     pub opponent: Map<String, Value>,
 }
@@ -108,6 +108,16 @@ impl Conditions {
                 opponent.insert("prompt".into(), Digest::of(texts).to_string().into());
                 opponent.extend(used_vars(prompt, task).map(|vars| ("vars".into(), vars.into())));
             }
+        }
+        if task.is_round_robin() {
+            opponent.insert("models".into(), task.entrants.join(", ").into());
+        }
+        if task.is_ladder() {
+            let rungs = task
+                .rungs
+                .iter()
+                .map(|it| format!("{} {}", it.name, it.rating));
+            opponent.insert("rungs".into(), Digest::of(rungs).to_string().into());
         }
         Self {
             game: task.game.clone(),

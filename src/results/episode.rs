@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::{Digest, Metrics, Usage, is_default};
+use super::{Digest, Metrics, OpponentResult, Usage, is_default};
 
 /// One player, with one prompt, playing one round to its end.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -33,6 +33,9 @@ pub struct Episode {
     pub round: u32,
     /// The player's colour; null in a game that has none.
     pub color: Option<Color>,
+    /// The rung of a ladder, or the other model of a round robin, that played the other side.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub opponent: Option<String>,
     /// The position before the first turn.
     pub start: String,
     /// What else the game needs to play the case again, such as a puzzle's solution.
@@ -49,6 +52,9 @@ pub struct Episode {
     pub score: f64,
     /// The episode's other measures.
     pub metrics: Metrics,
+    /// In a round robin, the opponent's result. A game is recorded once, and counts in both rows.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub opponent_result: Option<OpponentResult>,
     /// The version of the judge that marked it; 0, or absent, for that of the first release.
     #[serde(default, skip_serializing_if = "is_default")]
     pub judge_version: u32,

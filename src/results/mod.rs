@@ -6,6 +6,7 @@ mod episode;
 mod folder;
 mod heartbeat;
 mod metrics;
+mod opponents;
 mod overall;
 mod prompt_options;
 mod run;
@@ -14,6 +15,7 @@ mod sequence;
 mod setup;
 mod suite;
 mod usage;
+mod variation;
 
 pub use baseline::Conditions;
 pub(crate) use baseline::{Baseline, BaselineRow};
@@ -27,6 +29,8 @@ pub use folder::read_episodes;
 pub(crate) use folder::{EPISODES_FILE, JOURNAL_FILE, Lines, RUN_FILE, Tail, run_file, run_folder};
 pub(crate) use heartbeat::Heartbeat;
 pub use metrics::{Metric, Metrics};
+pub(crate) use opponents::RATING_METRICS;
+pub use opponents::{HeadToHead, OpponentResult, Rung};
 pub use overall::Overall;
 pub use prompt_options::{AnswerForm, Conversation, PromptOptions};
 pub use run::{
@@ -40,6 +44,7 @@ pub use suite::{
     TaskRecord,
 };
 pub use usage::Usage;
+pub use variation::Variation;
 
 pub use crate::base::Digest;
 

@@ -8,8 +8,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::{
-    Digest, Metrics, Overall, RejectionKind, Sequence, Stop, SuiteRecord, Usage, first_reader,
-    is_default,
+    Digest, HeadToHead, Metrics, Overall, RejectionKind, Sequence, Stop, SuiteRecord, Usage,
+    first_reader, is_default,
 };
 
 /// The format of the runs that this version writes.
@@ -202,6 +202,10 @@ pub struct Row {
     pub interval: Option<[f64; 2]>,
     /// Means over the cases, and the metrics that only a row has.
     pub metrics: Metrics,
+    /// In a ladder or a round robin, its results against each opponent that it has met. In a round
+    /// robin this is its line of the cross table.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub opponents: Vec<HeadToHead>,
     /// The player's rejected replies.
     pub rejections: Rejections,
     /// What the player's replies took.

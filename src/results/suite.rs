@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::{Digest, Metric, PromptOptions, Row, is_default};
+use super::{Digest, Metric, PromptOptions, Row, Rung, Variation, is_default};
 use crate::base::files;
 
 /// The resolved suite.
@@ -181,6 +181,12 @@ pub struct TaskRecord {
     /// Its weight in the overall score, when the suite gives one. The default is 1.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub weight: Option<f64>,
+    /// A ladder's opponents, weakest first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub rungs: Vec<Rung>,
+    /// The models of a round robin, in the order of their names.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub entrants: Vec<String>,
     /// What is tested against the baseline.
     pub gate: Gate,
     /// Bounds by metric, for models' rows.
@@ -192,9 +198,11 @@ pub struct TaskRecord {
     pub cases: usize,
     /// A hash of all the cases and their rounds.
     pub cases_hash: Digest,
-    /// Whether a clock (`movetime`, `move_seconds`) takes part, so that the seed alone does not
-    /// repeat the result.
+    /// Whether the seed alone does not repeat the result, because of a clock or another cause.
     pub timed: bool,
+    /// The causes for which it is `timed`.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub varies_by: Vec<Variation>,
 }
 
 impl TaskRecord {
@@ -226,6 +234,9 @@ impl TaskRecord {
 
     /// The prompt of the opponent, when that is a model.
     pub(crate) fn opponent_prompt(&self) -> Option<String> {
+        if self.is_round_robin() {
+            return self.prompts.first().cloned();
+        }
         let named = self.opponent.as_ref()?.prompt.clone();
         Some(named.unwrap_or_else(|| format!("{}/default", self.game)))
     }

@@ -63,6 +63,7 @@ impl Changes {
         self.value(&of("`prompts`"), &sorted(was), &sorted(is));
         self.value(&of("`vars`"), &was.vars, &is.vars);
         self.value(&of("the opponent"), &was.opponent, &is.opponent);
+        self.value(&of("the rungs"), &was.rungs, &is.rungs);
         if was.cases_hash != is.cases_hash {
             self.keys(&of, &was.selection, &is.selection);
             self.0.push(match was.cases == is.cases {

@@ -16,7 +16,8 @@ use crate::base::{Fault, InputError, compute};
 use crate::play::{self, Case, Illegal, Limits, Referee, Round};
 use crate::prompt::{Prompt, Scene};
 use crate::results::{
-    AnswerForm, Attempt, By, Conversation, Episode, PromptOptions, TaskRecord, schema,
+    AnswerForm, Attempt, By, Conversation, Episode, OpponentResult, PromptOptions, TaskRecord,
+    schema,
 };
 use crate::suite::{ModelSeat, Plan, PlannedRow, Task, scene};
 
@@ -27,6 +28,8 @@ pub struct Job {
     pub case_index: u32,
     pub case: Case,
     pub round: Round,
+    /// On a ladder, the name of the opponent.
+    pub rung: Option<String>,
 }
 
 impl Job {
@@ -38,6 +41,7 @@ impl Job {
             case_index,
             case,
             round,
+            rung: None,
         }
     }
 }
@@ -55,6 +59,7 @@ pub struct OpenEpisode {
     row: usize,
     case_index: u32,
     referee: Referee,
+    rung: Option<String>,
     /// The player's and the opponent's.
     pngs: [Pngs; 2],
 }
@@ -73,6 +78,7 @@ impl OpenEpisode {
             row: job.row,
             case_index: job.case_index,
             referee: referee.with_reader(reader).with_options(options)?,
+            rung: job.rung,
             pngs: Default::default(),
         })
     }
@@ -93,8 +99,8 @@ impl OpenEpisode {
     pub fn need(&self) -> Result<Option<Need>, Fault> {
         let (by, seat) = match self.referee.turn() {
             None => return Ok(None),
-            Some(By::Player) => (By::Player, &self.row().player),
-            Some(by) => (by, &self.task().opponent),
+            Some(By::Player) => (By::Player, self.row().player.as_ref()),
+            Some(by) => (by, self.plan.opponent_of(self.row())),
         };
         Ok(Some(match seat {
             Some(seat) => Need::Reply(self.question(by, seat)?),
@@ -116,7 +122,10 @@ impl OpenEpisode {
     pub async fn play_built_in_move(&mut self) -> Result<String, Fault> {
         let is_control = self.referee.turn() == Some(By::Player);
         let control = is_control.then_some(self.row().key.player.as_str());
-        let chosen = self.task().built_in_move(&self.referee, control).await?;
+        let chosen = match self.rung.as_deref().filter(|_| !is_control) {
+            Some(rung) => self.task().rung_move(&self.referee, rung).await?,
+            None => self.task().built_in_move(&self.referee, control).await?,
+        };
         match self.take_move(&chosen).await? {
             Ok(()) => Ok(chosen),
             Err(why) => Err(Fault(format!(
@@ -132,6 +141,8 @@ impl OpenEpisode {
         let task = &self.plan.tasks[row.task];
         let episode = self.referee.finish(row.key.clone(), self.case_index);
         let mut episode = episode.ok_or_else(|| Fault::new("internal error: the game goes on"))?;
+        episode.opponent = self.rung.or(row.rival_name().map(str::to_owned));
+        episode.opponent_result = row.rival.as_ref().map(|_| OpponentResult::default());
         tokio::select! {
             biased;
             analyzed = task.game.analyze(&mut episode) => analyzed?,
@@ -166,7 +177,11 @@ impl OpenEpisode {
         let prefill = seat.prompt.prefill(&scene).map_err(fault)?;
         let history = (self.history(by, &seat.prompt, options, scene)).map_err(fault)?;
         let pngs = &self.pngs[usize::from(by != By::Player)];
-        let (case, round) = (&referee.case().id, referee.round().number);
+        // A pair's own round, so that its cached replies outlast a change to the other pairs.
+        let (case, (_, round)) = (
+            &referee.case().id,
+            record.pair_and_round(referee.round().number),
+        );
         let question = Question {
             by,
             model: seat.model,

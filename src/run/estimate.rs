@@ -18,6 +18,9 @@ pub struct Estimate {
     pub task: String,
     pub player: String,
     pub prompt: Option<String>,
+    /// In a round robin, which is estimated pair by pair, the other model.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub opponent: Option<String>,
     pub episodes: u64,
     /// With games of a usual length, and no rejection.
     pub requests: u64,
@@ -39,6 +42,7 @@ pub async fn estimate(plan: &Plan) -> Result<Vec<Estimate>, InputError> {
             task: row.key.task.clone(),
             player: row.key.player.clone(),
             prompt: row.key.prompt.clone(),
+            opponent: row.rival_name().map(str::to_owned),
             episodes: task.episodes,
             requests: 0,
             most_requests: 0,
@@ -46,7 +50,7 @@ pub async fn estimate(plan: &Plan) -> Result<Vec<Estimate>, InputError> {
             input_usd: Some(0.0),
             waves: [0; 2],
         };
-        for seat in row.player.iter().chain(&task.opponent) {
+        for seat in plan.seats_of(row) {
             add_seat(&mut estimate, plan, row, seat).await?;
         }
         estimates.push(estimate);

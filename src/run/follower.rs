@@ -4,9 +4,9 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use super::budget::{REQUESTS_FILE, RequestLine};
-use super::journal::{EpisodeId, Line, Spent, row_id};
+use super::journal::{EpisodeId, Line, Spent};
 use super::steps::Step;
-use super::totals::{Totals, key_of, key_of_episode};
+use super::totals::{Totals, key_of_episode, set_unfinished_usage};
 use crate::base::Digest;
 use crate::games::RulesByTask;
 use crate::results::{
@@ -105,10 +105,7 @@ impl Follower {
             row.player += spent.player;
             row.opponent += spent.opponent;
         }
-        for row in &mut run.rows {
-            let spent = by_row.remove(&row_id(&key_of(row))).unwrap_or_default();
-            (row.unfinished_usage, row.unfinished_opponent_usage) = (spent.player, spent.opponent);
-        }
+        set_unfinished_usage(run, |id| by_row.get(&id).copied().unwrap_or_default());
         self.totals.fill(run);
     }
 }

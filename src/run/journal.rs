@@ -19,6 +19,7 @@ use crate::base::{Digest, InputError, locked};
 use crate::play::RowKey;
 pub(super) use crate::results::JOURNAL_FILE;
 use crate::results::{Attempt, By, Episode, Lines, Message, Usage};
+use crate::suite::PlannedRow;
 
 /// Names an episode within its run.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -35,17 +36,27 @@ impl EpisodeId {
 
     pub fn of(episode: &Episode) -> Self {
         let row = RowKey::new(&episode.task, &episode.player, episode.prompt.as_deref());
-        Self::new(row_id(&row), episode.case_index, episode.round)
+        Self::new(
+            row_id(&row, episode.rival()),
+            episode.case_index,
+            episode.round,
+        )
     }
 
     pub fn of_open(episode: &OpenEpisode) -> Self {
         let round = episode.referee().round().number;
-        Self::new(row_id(&episode.row().key), episode.case_index(), round)
+        Self::new(planned_row_id(episode.row()), episode.case_index(), round)
     }
 }
 
-pub fn row_id(row: &RowKey) -> Digest {
-    Digest::of([&row.task, &row.player].into_iter().chain(&row.prompt))
+/// Names a row or, with the other model as `rival`, a pair of a round robin.
+pub fn row_id(row: &RowKey, rival: Option<&str>) -> Digest {
+    let names = [row.task.as_str(), &row.player].into_iter();
+    Digest::of(names.chain(row.prompt.as_deref()).chain(rival))
+}
+
+pub fn planned_row_id(row: &PlannedRow) -> Digest {
+    row_id(&row.key, row.rival_name())
 }
 
 /// A line of the journal. A damaged name must not make it look like one without a key.

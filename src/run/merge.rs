@@ -202,7 +202,7 @@ fn copy_episodes(
             .map_err(|error| files::cannot_write(merged.path(), &error))?;
     }
     let found = (seen.len() - before) as u64;
-    let expected: u64 = part.run.rows.iter().map(|row| row.episodes).sum();
+    let expected = part.run.episode_total(|row| row.episodes);
     if found != expected {
         let message = format!(
             "holds {found} episodes, and shard {} has {expected}",

@@ -1,7 +1,9 @@
 //! Plays a plan into a run's folder, and works on saved runs: resuming, merging, verifying.
 
+mod adaptive;
 mod batch;
 mod budget;
+mod calibration;
 mod changes;
 mod conversation;
 mod driver;
@@ -16,6 +18,7 @@ mod forecast;
 #[cfg(any(test, fuzzing))]
 pub mod fuzz;
 mod journal;
+mod ladder;
 mod log;
 mod merge;
 mod models;
@@ -36,6 +39,7 @@ mod stopping;
 mod totals;
 mod verify;
 
+pub use calibration::MeasuredRung;
 pub use episode::{Job, Need, OpenEpisode};
 pub use error::EpisodeError;
 pub use estimate::{Estimate, estimate};

@@ -9,10 +9,10 @@ const RESERVED_FILES: usize = 32;
 pub fn fitted_concurrency(plan: &Plan) -> (Vec<usize>, Option<String>) {
     let asked: Vec<usize> = plan.models.iter().map(|model| model.concurrency).collect();
     let episodes_of = |model| -> u64 {
-        let rows = plan.rows.iter().filter(|row| {
-            let mut seats = row.player.iter().chain(&plan.tasks[row.task].opponent);
-            seats.any(|seat| seat.model == model)
-        });
+        let rows = plan
+            .rows
+            .iter()
+            .filter(|row| plan.seats_of(row).any(|seat| seat.model == model));
         rows.map(|row| plan.tasks[row.task].episodes).sum()
     };
     let needed =

@@ -33,12 +33,8 @@ impl Progress {
 
     pub(crate) fn of(run: &crate::results::Run) -> Self {
         Self {
-            planned: (run
-                .rows
-                .iter()
-                .map(|row| row.episodes + row.episodes_left()))
-            .sum(),
-            episodes: run.rows.iter().map(|row| row.episodes).sum(),
+            planned: run.episode_total(|row| row.episodes + row.episodes_left()),
+            episodes: run.episode_total(|row| row.episodes),
             faults: 0,
             usage: run.usage,
         }

@@ -10,16 +10,17 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use serde::Serialize;
 use tokio_util::sync::CancellationToken;
 
+use super::adaptive::AdaptiveRows;
 use super::budget::Ledger;
 use super::error::EpisodeError;
 use super::events::{Event, Listeners};
-use super::journal::{EpisodeId, Journal, Line, row_id};
+use super::journal::{EpisodeId, Journal, Line, Spent};
 use super::log::Log;
-use super::stopping::EarlyStopping;
-use super::totals::{Totals, key_of, key_of_episode};
+use super::totals::{Totals, key_of, key_of_episode, set_unfinished_usage};
 use crate::base::{files, locked};
 use crate::play::RowKey;
 use crate::results::{Attempt, Episode, FaultRecord, Run};
+use crate::suite::PlannedRow;
 
 /// Providers put request ids in their errors, so each message may differ from all others.
 const MAX_FAULT_RECORDS: usize = 20;
@@ -30,7 +31,7 @@ pub struct Recorder {
     pub journal: Journal,
     pub episodes: Log,
     totals: Mutex<Totals>,
-    pub stopping: EarlyStopping,
+    pub adaptive: AdaptiveRows,
     pub listeners: Listeners,
     /// Cancelled when the run must end: no episode and no request starts after it.
     pub halt: CancellationToken,
@@ -47,7 +48,7 @@ impl Recorder {
         journal: Journal,
         episodes: Log,
         totals: Totals,
-        stopping: EarlyStopping,
+        adaptive: AdaptiveRows,
         listeners: Listeners,
         halt: CancellationToken,
     ) -> Self {
@@ -55,7 +56,7 @@ impl Recorder {
             journal,
             episodes,
             totals: Mutex::new(totals),
-            stopping,
+            adaptive,
             listeners,
             halt,
             faults: Mutex::default(),
@@ -114,13 +115,23 @@ impl Recorder {
         // The totals were made from the plan's rows, so they have this one.
         let _ = locked(&self.totals).add(&key_of_episode(episode), episode);
         self.listeners.emit(&Event::Finished(episode));
-        self.stopping.finished(episode);
+        self.adaptive.finished(episode);
         Ok(())
     }
 
     /// Counts an episode that met a fault. `stopped` tells whether that stopped its model.
-    pub fn faulted(&self, row: &RowKey, case: &str, round: u32, message: String, stopped: bool) {
-        *locked(&self.faults_by_row).entry(row.clone()).or_default() += 1;
+    pub fn faulted(
+        &self,
+        row: &PlannedRow,
+        case: &str,
+        round: u32,
+        message: String,
+        stopped: bool,
+    ) {
+        for key in row.keys() {
+            *locked(&self.faults_by_row).entry(key.clone()).or_default() += 1;
+        }
+        let row = &row.key;
         self.listeners.emit(&Event::Faulted {
             row,
             case,
@@ -137,17 +148,25 @@ impl Recorder {
 
     /// Works the rows out from the finished episodes, the journal, the failed requests and the faults.
     pub fn fill(&self, run: &mut Run, ledger: &Ledger) {
-        let unfinished = self.journal.unfinished_by_row();
+        let in_journal = self.journal.unfinished_by_row();
+        set_unfinished_usage(run, |id| {
+            let (saved, failed) = (
+                in_journal.get(&id).copied().unwrap_or_default(),
+                ledger.failed(id),
+            );
+            Spent {
+                player: saved.player + failed.player,
+                opponent: saved.opponent + failed.opponent,
+            }
+        });
         for row in &mut run.rows {
-            let key = key_of(row);
-            let spent = unfinished.get(&row_id(&key)).copied().unwrap_or_default();
-            row.faults = locked(&self.faults_by_row).get(&key).copied().unwrap_or(0);
-            let failed = ledger.failed(row_id(&key));
-            row.unfinished_usage = spent.player + failed.player;
-            row.unfinished_opponent_usage = spent.opponent + failed.opponent;
+            row.faults = locked(&self.faults_by_row)
+                .get(&key_of(row))
+                .copied()
+                .unwrap_or(0);
         }
         locked(&self.totals).fill(run);
-        self.stopping.fill(run);
+        self.adaptive.fill(run);
         run.faults = locked(&self.faults).clone();
     }
 

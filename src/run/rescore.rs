@@ -11,7 +11,7 @@ use futures_util::FutureExt;
 
 use super::budget::copy_failures;
 use super::episode::{Job, Need, OpenEpisode};
-use super::journal::{self, EpisodeId, JOURNAL_FILE, Line, row_id};
+use super::journal::{self, EpisodeId, JOURNAL_FILE, Line, planned_row_id, row_id};
 use super::log::Log;
 use super::steps::{Place, SavedSteps, Step, move_key, reply_key};
 use super::totals::key_of;
@@ -33,7 +33,7 @@ pub fn prepare_rescore(
     run.order_seed = source.order_seed;
     let copier = Copier {
         journal: Log::open(&out.join(JOURNAL_FILE))?,
-        targets: targets(source, &run),
+        targets: targets(source, plan),
     };
     let is_unchanged = changes::between(source, &run).is_empty();
     keep_faults(&mut run, source);
@@ -89,18 +89,22 @@ struct Target {
 
 /// By the source's row. A new prompt is offered the replies to all of its task's old ones, since
 /// it may send the same messages.
-fn targets(source: &Run, run: &Run) -> HashMap<Digest, Vec<Target>> {
+fn targets(source: &Run, plan: &Plan) -> HashMap<Digest, Vec<Target>> {
     let old_keys: Vec<_> = source.rows.iter().map(key_of).collect();
     let mut targets = HashMap::<_, Vec<_>>::new();
-    for key in run.rows.iter().filter(|row| !row.control).map(key_of) {
-        let [was, is] =
-            [source, run].map(|run| run.suite.task(&key.task)?.settings.get("opponent"));
-        let is_new = !old_keys.contains(&key);
+    for planned in plan.rows.iter().filter(|row| row.player.is_some()) {
+        let (key, task) = (&planned.key, &plan.record.tasks[planned.task]);
+        let was = (source.suite.task(&key.task)).and_then(|it| it.settings.get("opponent"));
+        // Other results may lead a ladder to another rung, so its moves are made again.
+        let takes_moves = was == task.settings.get("opponent") && !task.is_ladder();
+        let is_new = !old_keys.contains(key);
         for old in &old_keys {
-            if *old == key || (is_new && (&old.task, &old.player) == (&key.task, &key.player)) {
-                let (row, takes_moves) = (row_id(&key), was == is);
-                let target = Target { row, takes_moves };
-                targets.entry(row_id(old)).or_default().push(target);
+            if old == key || (is_new && (&old.task, &old.player) == (&key.task, &key.player)) {
+                let row = planned_row_id(planned);
+                let of_old = targets
+                    .entry(row_id(old, planned.rival_name()))
+                    .or_default();
+                of_old.push(Target { row, takes_moves });
             }
         }
     }
@@ -213,7 +217,7 @@ async fn replay(
     let row = plan
         .rows
         .iter()
-        .position(|row| row_id(&row.key) == id.row)?;
+        .position(|row| planned_row_id(row) == id.row)?;
     let (task, index) = (&plan.tasks[plan.rows[row].task], id.case as usize);
     let case = (index < task.case_count).then(|| task.game.cases().get(index))?;
     let round = *case.rounds.iter().find(|round| round.number == id.round)?;

@@ -1,5 +1,6 @@
 //! Starts or resumes a run: opens its folder, plays what is left, and writes the result.
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::pin::pin;
 use std::sync::Arc;
@@ -7,6 +8,7 @@ use std::time::{Duration, Instant};
 
 use chrono::{SecondsFormat, Utc};
 
+use super::adaptive::AdaptiveRows;
 use super::batch::Batches;
 use super::driver::Driver;
 use super::events::Event;
@@ -15,8 +17,8 @@ use super::models::Models;
 use super::options::Options;
 use super::recorder::{Recorder, unwritable_message};
 use super::scheduler::Scheduler;
-use super::shard::Share;
-use super::stopping::{EarlyStopping, reopen_undecided_rows};
+use super::shard::{Share, check_can_be_shared};
+use super::stopping::reopen_undecided_rows;
 use super::totals::{Totals, final_status, key_of};
 use super::{folder, resume};
 use crate::analysis;
@@ -59,13 +61,19 @@ pub struct Runner {
 /// The run of a plan before any episode: it has the suite, and rows with nothing in them.
 pub fn planned_run(plan: &Plan, shard: Option<Shard>) -> Run {
     let share = Share::new(plan, shard);
-    let rows = plan.rows.iter().enumerate().map(|(place, row)| Row {
-        task: row.key.task.clone(),
-        game: plan.record.tasks[row.task].game.clone(),
-        player: row.key.player.clone(),
-        control: row.player.is_none(),
-        prompt: row.key.prompt.clone(),
-        planned: share.episodes_of(place),
+    let mut planned = HashMap::<_, u64>::new();
+    for (place, row) in plan.rows.iter().enumerate() {
+        for key in row.keys() {
+            *planned.entry(key).or_default() += share.episodes_of(place);
+        }
+    }
+    let rows = plan.rows_of_run().into_iter().map(|(key, task)| Row {
+        planned: planned[&key],
+        task: key.task,
+        game: plan.record.tasks[task].game.clone(),
+        player: key.player,
+        control: key.prompt.is_none(),
+        prompt: key.prompt,
         ..Row::default()
     });
     Run {
@@ -98,6 +106,9 @@ impl Run {
 
 impl Runner {
     pub fn open(plan: Arc<Plan>, options: Options) -> Result<Self, InputError> {
+        if options.shard.is_some() {
+            check_can_be_shared(&plan)?;
+        }
         let mut run = planned_run(&plan, options.shard);
         run.gate_overrides = options.gate.clone();
         run.order_seed = options.order_seed;
@@ -146,9 +157,9 @@ impl Runner {
             options.listeners.emit(&Event::Warned(&damage));
         }
         let batches = Batches::open(&plan, folder, options)?;
-        let stopping = EarlyStopping::new(&plan, run, &totals, &options.listeners)?;
+        let adaptive = AdaptiveRows::new(&plan, run, &totals, &options.listeners)?;
         let listeners = options.listeners.clone();
-        let recorder = Recorder::new(journal, episodes, totals, stopping, listeners, halt);
+        let recorder = Recorder::new(journal, episodes, totals, adaptive, listeners, halt);
         recorder.fill(run, &models.ledger);
         runner
             .faulted
@@ -240,7 +251,7 @@ impl Runner {
                 ));
             }
             recorder.release_space();
-            has_folder = self.save(&scheduler.driver);
+            has_folder = self.save(&scheduler);
             has_lost_replies = recorder.has_lost_replies() || models.in_flight() > 0;
             if self.run.status == Status::Complete
                 && recorder.journal.unfinished_by_row().is_empty()
@@ -283,7 +294,7 @@ impl Runner {
         loop {
             let finished = Some(recorder.finished_count());
             if std::mem::replace(&mut saved, finished) != finished {
-                self.save(&scheduler.driver);
+                self.save(scheduler);
             }
             if tokio::time::timeout(SAVE_INTERVAL, &mut playing)
                 .await
@@ -299,14 +310,12 @@ impl Runner {
 
     /// Writes the result, and tells whether the folder is still there. If the write fails, the
     /// folder still says `running`, and a resume ends the run.
-    fn save(
-        &mut self,
-        Driver {
+    fn save(&mut self, scheduler: &Scheduler) -> bool {
+        let Driver {
             models,
             batches,
             recorder,
-        }: &Driver,
-    ) -> bool {
+        } = &scheduler.driver;
         let (run, has_folder) = (&mut self.run, recorder.check_folder());
         recorder.fill(run, &models.ledger);
         (run.faults).extend(models.ledger.stop_cause().map(FaultRecord::stop));

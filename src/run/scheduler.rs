@@ -10,16 +10,16 @@ use tokio::task::JoinSet;
 use tokio::time::sleep;
 use tokio_util::sync::CancellationToken;
 
+use super::adaptive::Playing;
 use super::budget::Commitment;
 use super::driver::{Driver, Started};
 use super::episode::{Job, OpenEpisode};
 use super::error::EpisodeError;
 use super::events::Event;
-use super::journal::{EpisodeId, row_id};
+use super::journal::{EpisodeId, planned_row_id};
 use super::queue::Queue;
 use super::recorder::Recorder;
 use super::shard::Share;
-use super::stopping::Playing;
 use crate::base::text::counted;
 use crate::base::{cores, locked};
 use crate::results::Heartbeat;
@@ -54,10 +54,10 @@ pub struct Deferred {
 /// What the workers of one lane share. They wait for the budget in their order of arrival.
 struct Lane {
     queue: tokio::sync::Mutex<Queue<Work>>,
-    /// The rows that may stop early.
-    monitored: Vec<usize>,
+    /// The rows whose next episode depends on earlier results.
+    adaptive_rows: Vec<usize>,
     /// Held by the worker whose episode of such a row begins next.
-    first_monitored: tokio::sync::Mutex<()>,
+    first_adaptive: tokio::sync::Mutex<()>,
 }
 
 /// What names an episode in a fault.
@@ -96,14 +96,14 @@ impl Scheduler {
                 let own = answered.extract_if(.., |(row, _)| rows.contains(row));
                 let own: Vec<_> =
                     (own.map(|it| (it.1.id, Work::AfterWave(Box::new(it))))).collect();
-                let (monitored, plain): (Vec<_>, Vec<_>) =
-                    (rows.into_iter()).partition(|row| recorder.stopping.monitors(*row));
+                let (adaptive_rows, plain): (Vec<_>, Vec<_>) =
+                    (rows.into_iter()).partition(|row| recorder.adaptive.includes(*row));
                 let queue = match is_first_pass {
                     true => self.queue(&plain),
                     false => Queue::new([own.into_iter()]),
                 };
                 let count = concurrency.min(episodes as usize);
-                self.spawn(&mut workers, queue, monitored, count);
+                self.spawn(&mut workers, queue, adaptive_rows, count);
             }
             self.join(&mut workers, abandon).await;
             self.retry_deferred(abandon).await;
@@ -111,13 +111,13 @@ impl Scheduler {
             if recorder.halt.is_cancelled() {
                 return;
             }
-            // A row that may stop early waits for an episode that met a fault, and goes on afterwards.
-            if recorder.stopping.has_work() {
+            // An adaptive row waits for an episode that met a fault, and goes on afterwards.
+            if recorder.adaptive.has_work() {
                 continue;
             }
             let Some(wave) = &wave else { return };
             answered = std::mem::take(&mut *locked(&self.awaiting_batch));
-            answered.retain(|(row, _)| !recorder.stopping.has_stopped(*row));
+            answered.retain(|(row, _)| !recorder.adaptive.has_stopped(*row));
             if answered.is_empty() {
                 return wave.batches.end();
             }
@@ -133,7 +133,7 @@ impl Scheduler {
         let recorder = &self.driver.recorder;
         let needed = || {
             let mut deferred = locked(&self.deferred);
-            deferred.retain(|it| !recorder.stopping.has_stopped(it.row));
+            deferred.retain(|it| !recorder.adaptive.has_stopped(it.row));
             deferred
         };
         while !needed().is_empty() {
@@ -192,18 +192,18 @@ impl Scheduler {
         })
     }
 
-    /// Starts `count` workers for a queue, and for the `monitored` rows, which may stop early.
+    /// Starts `count` workers for a queue, and for the rows that get their episodes elsewhere.
     fn spawn(
         self: &Arc<Self>,
         workers: &mut JoinSet<()>,
         queue: Queue<Work>,
-        monitored: Vec<usize>,
+        adaptive_rows: Vec<usize>,
         count: usize,
     ) {
         let lane = Arc::new(Lane {
             queue: queue.into(),
-            monitored,
-            first_monitored: ().into(),
+            adaptive_rows,
+            first_adaptive: ().into(),
         });
         for _ in 0..count {
             let (scheduler, lane) = (Arc::clone(self), Arc::clone(&lane));
@@ -215,7 +215,7 @@ impl Scheduler {
         while let Some(Some(ended)) = abandon.run_until_cancelled(workers.join_next()).await {
             if let Err(error) = ended {
                 (self.driver.recorder).stopped(format!("internal error: {error}"));
-                self.driver.recorder.stopping.close();
+                self.driver.recorder.adaptive.close();
             }
         }
         workers.shutdown().await;
@@ -238,7 +238,7 @@ impl Scheduler {
     /// case over the rows, so a run that stops early has still compared them on the same cases.
     fn jobs(self: Arc<Self>, rows: Vec<usize>) -> impl Iterator<Item = (EpisodeId, Work)> + Send {
         let task = self.plan.rows[rows[0]].task;
-        let with_id = |row: usize| (row, row_id(&self.plan.rows[row].key));
+        let with_id = |row: usize| (row, planned_row_id(&self.plan.rows[row]));
         let rows: Vec<_> = rows.into_iter().map(with_id).collect();
         let mut earlier_rounds = 0;
         (0..self.plan.tasks[task].case_count as u32).flat_map(move |case_index| {
@@ -250,6 +250,7 @@ impl Scheduler {
             let plays = (rounds.into_iter().zip(places))
                 .flat_map(move |play| rows.clone().into_iter().map(move |row| (play, row)));
             plays.filter_map(move |((round, place), (row, row_id))| {
+                let round = scheduler.plan.round_of(row, round);
                 let id = EpisodeId::new(row_id, case_index, round.number);
                 let is_due = scheduler.share.holds(row, place) && !scheduler.finished.contains(&id);
                 let job = || Box::new(Job::new(row, case_index, &case, round));
@@ -259,7 +260,7 @@ impl Scheduler {
     }
 
     async fn work(&self, lane: &Lane) {
-        let Recorder { halt, stopping, .. } = &self.driver.recorder;
+        let Recorder { halt, adaptive, .. } = &self.driver.recorder;
         while !halt.is_cancelled() {
             let Some((work, commitment, _playing)) = self.next_work(lane).await else {
                 break;
@@ -274,7 +275,7 @@ impl Scheduler {
                 Work::New(job) if self.has_stopped_model(job.row) => {}
                 Work::New(job) => {
                     if self.play(*job, commitment).await.is_break() {
-                        return stopping.close();
+                        return adaptive.close();
                     }
                 }
             }
@@ -286,20 +287,20 @@ impl Scheduler {
         &self,
         lane: &Lane,
     ) -> Option<(Work, Option<Commitment<'_>>, Option<Playing<'_>>)> {
-        let Recorder { halt, stopping, .. } = &self.driver.recorder;
+        let Recorder { halt, adaptive, .. } = &self.driver.recorder;
         let ledger = &self.driver.models.ledger;
-        let mut monitored = stopping.next(&lane.monitored);
-        if monitored.is_none() {
+        let mut chosen = adaptive.next(&lane.adaptive_rows);
+        if chosen.is_none() {
             if let Some((work, commitment)) = lane.queue.lock().await.next(ledger).await {
                 return Some((work, commitment, None));
             }
-            let waited = halt.run_until_cancelled(stopping.wait_for_next(&lane.monitored));
-            monitored = waited.await.flatten();
+            let waited = halt.run_until_cancelled(adaptive.wait_for_next(&lane.adaptive_rows));
+            chosen = waited.await.flatten();
         }
-        let (job, playing) = monitored?;
-        let row = row_id(&self.plan.rows[job.row].key);
+        let (job, playing) = chosen?;
+        let row = planned_row_id(&self.plan.rows[job.row]);
         let id = EpisodeId::new(row, job.case_index, job.round.number);
-        let _first = lane.first_monitored.lock().await;
+        let _first = lane.first_adaptive.lock().await;
         let (_, commitment) = ledger.begin_one_of(&[id]).await;
         Some((Work::New(Box::new(job)), commitment, Some(playing)))
     }
@@ -316,9 +317,9 @@ impl Scheduler {
 
     /// The models that play in a row: its own, and its opponent.
     fn models_of(&self, row: usize) -> impl Iterator<Item = usize> {
-        let row = &self.plan.rows[row];
-        let seats = row.player.iter().chain(&self.plan.tasks[row.task].opponent);
-        seats.map(|seat| seat.model)
+        self.plan
+            .seats_of(&self.plan.rows[row])
+            .map(|seat| seat.model)
     }
 
     fn has_stopped_model(&self, row: usize) -> bool {
@@ -331,10 +332,11 @@ impl Scheduler {
         let stopped: Vec<usize> = self.models_of(row).filter(is_stopped).collect();
         let needs_it = |row: &usize| self.models_of(*row).any(|it| stopped.contains(&it));
         if let Some(heartbeat) = &self.heartbeat {
-            heartbeat.note_stopped(
-                (0..self.plan.rows.len()).filter(needs_it).collect(),
-                message,
-            );
+            let planned = (0..self.plan.rows.len()).filter(needs_it);
+            let keys: HashSet<_> = planned.flat_map(|row| self.plan.rows[row].keys()).collect();
+            let rows = self.plan.rows_of_run();
+            let places = (0..rows.len()).filter(|place| keys.contains(&rows[*place].0));
+            heartbeat.note_stopped(places.collect(), message);
         }
     }
 
@@ -395,12 +397,12 @@ impl Scheduler {
             Err(EpisodeError::RunStopped) => return ControlFlow::Break(()),
             Err(error) => {
                 let stopped = matches!(error, EpisodeError::ModelStopped(_));
-                let (recorder, row) = (&self.driver.recorder, &self.plan.rows[place.row].key);
+                let (recorder, row) = (&self.driver.recorder, &self.plan.rows[place.row]);
                 recorder.faulted(row, &place.case, place.round, error.to_string(), stopped);
                 if stopped {
                     self.note_stopped_model(place.row, error.to_string());
                 } else {
-                    (recorder.stopping).faulted(place.row, place.case_index, place.round);
+                    (recorder.adaptive).faulted(place.row, place.case_index, place.round);
                 }
             }
         }

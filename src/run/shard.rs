@@ -2,6 +2,7 @@
 
 use std::str::FromStr;
 
+use crate::base::InputError;
 use crate::results::Shard;
 use crate::suite::Plan;
 
@@ -19,6 +20,20 @@ impl FromStr for Shard {
     }
 }
 
+/// Refuses a plan whose episodes depend on each other, and so cannot be played apart.
+pub fn check_can_be_shared(plan: &Plan) -> Result<(), InputError> {
+    let Some(ladder) = plan.record.tasks.iter().find(|task| task.is_ladder()) else {
+        return Ok(());
+    };
+    let message = format!(
+        "the task {} is a ladder, which picks its opponents from all results so far, so it cannot \
+         be split into shards",
+        ladder.id
+    );
+    let help = "run it without --shard, and choose the shards' tasks with --task";
+    Err(InputError::new(message).help(help).in_file("--shard"))
+}
+
 /// The episodes that one process plays.
 pub struct Share {
     /// Counted from 0.
@@ -32,7 +47,7 @@ impl Share {
     pub fn new(plan: &Plan, shard: Option<Shard>) -> Self {
         // By name, so that the order of models and tasks does not move an episode to another shard.
         let mut by_name: Vec<usize> = (0..plan.rows.len()).collect();
-        by_name.sort_by_key(|row| &plan.rows[*row].key);
+        by_name.sort_by_key(|row| (&plan.rows[*row].key, plan.rows[*row].rival_name()));
         let mut rows = vec![0..0; plan.rows.len()];
         let mut next = 0;
         for row in by_name {

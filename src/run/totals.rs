@@ -3,10 +3,10 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
-use super::journal::EpisodeId;
+use super::journal::{EpisodeId, Spent, row_id};
 use crate::analysis;
-use crate::base::InputError;
 use crate::base::text::counted;
+use crate::base::{Digest, InputError};
 use crate::games::Registry;
 use crate::model::Anomalies;
 use crate::play::{RowKey, Rules, Tally};
@@ -75,7 +75,15 @@ impl Totals {
         self.0.get(row).map_or(&[], |total| &total.tallies)
     }
 
+    /// A game of a round robin is added to its opponent's row too.
     pub fn add(&mut self, row: &RowKey, episode: &Episode) -> Result<(), InputError> {
+        if let Some(mirrored) = episode.mirrored() {
+            self.add_to_row(&key_of_episode(&mirrored), &mirrored)?;
+        }
+        self.add_to_row(row, episode)
+    }
+
+    fn add_to_row(&mut self, row: &RowKey, episode: &Episode) -> Result<(), InputError> {
         let total = self
             .0
             .get_mut(row)
@@ -85,7 +93,9 @@ impl Totals {
         tally.metrics.share_names(earlier);
         total.tallies.push(tally);
         (episode.attempts_by(By::Player)).for_each(|attempt| total.player.add(attempt));
-        (episode.attempts_by(By::Opponent)).for_each(|attempt| total.opponent.add(attempt));
+        if episode.rival().is_none() {
+            (episode.attempts_by(By::Opponent)).for_each(|attempt| total.opponent.add(attempt));
+        }
         Ok(())
     }
 
@@ -138,6 +148,22 @@ impl Totals {
         warnings.extend(analysis::warnings(run));
         run.warnings = warnings;
         run.overall = analysis::overall(run).scores;
+    }
+}
+
+/// Gives each row the usage that no finished episode holds. `spent` has it by [`row_id`], which in
+/// a round robin names a pair.
+pub fn set_unfinished_usage(run: &mut Run, spent: impl Fn(Digest) -> Spent) {
+    for row in &mut run.rows {
+        let key = key_of(row);
+        let mut own = spent(row_id(&key, None));
+        let task = run.suite.task(&row.task);
+        for other in task.iter().flat_map(|task| &task.entrants) {
+            let other_key = RowKey::new(&key.task, other, key.prompt.as_deref());
+            own.player += spent(row_id(&key, Some(other.as_str()))).player;
+            own.player += spent(row_id(&other_key, Some(key.player.as_str()))).opponent;
+        }
+        (row.unfinished_usage, row.unfinished_opponent_usage) = (own.player, own.opponent);
     }
 }
 

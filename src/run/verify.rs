@@ -8,6 +8,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::journal::EpisodeId;
+use super::ladder::wrong_rung;
 use super::stopping::sequence_problems;
 use super::totals::{Totals, final_status, key_of, key_of_episode, row_label};
 use crate::base::json::differences;
@@ -157,6 +158,7 @@ async fn check_line(
     totals.add(&row, &episode).map_err(|error| error.message)?;
     let (task, rules) = (run.suite.task(&episode.task).zip(totals.rules(&row)))
         .ok_or_else(|| named("the run has no such task".to_owned()))?;
+    check_opponent(task, &episode).map_err(named)?;
     let Some(Playable::With(rules)) = playable.get(task.id.as_str()) else {
         return (check_record(rules.as_ref(), &episode).map(|()| Vec::new())).map_err(named);
     };
@@ -172,6 +174,19 @@ async fn check_line(
         problem.push_str(" (the game may have been edited since, with no new `revision`)");
     }
     Ok(notes.map_err(named)?.into_iter().map(named).collect())
+}
+
+/// Only ladders and round robins name an episode's opponent, and a round tells its pair.
+fn check_opponent(task: &TaskRecord, episode: &Episode) -> Result<(), String> {
+    let fits = match task
+        .pairs()
+        .nth(task.pair_and_round(episode.round).0 as usize)
+    {
+        Some([first, second]) => episode.player == first && episode.rival() == Some(second),
+        None => episode.opponent.is_some() == task.is_ladder() && episode.opponent_result.is_none(),
+    };
+    fits.then_some(())
+        .ok_or_else(|| "its opponent is not the one that its task gives it".to_owned())
 }
 
 /// What can be checked with no move played: that the score follows from the recorded turns.
@@ -201,7 +216,7 @@ async fn check_episode(
     for (index, turn) in episode.turns.iter().enumerate().skip(opening) {
         let is_model = match turn.by {
             By::Player => episode.prompt.is_some(),
-            _ => task.opponent.is_some(),
+            _ => task.opponent.is_some() || task.is_round_robin(),
         };
         let in_turn = |text| format!("turn {}: {text}", index + 1);
         let reread = |attempt| other_reading(attempt, &referee);
@@ -219,6 +234,8 @@ async fn check_episode(
         turn.judgement.extend(found_again);
     }
     replayed.judge_version = episode.judge_version;
+    replayed.opponent = episode.opponent.clone();
+    replayed.opponent_result = episode.opponent_result.clone();
     play::judge(rules, &mut replayed).map_err(|fault| fault.0)?;
     let difference = (replayed != *episode).then(|| first_difference(episode, &replayed));
     difference.flatten().map_or(Ok(notes), Err)
@@ -292,6 +309,10 @@ fn check_totals(recorded: Run, mut totals: Totals, verified: &mut Verified) {
         let problem = (recorded_row != row)
             .then(|| first_difference(recorded_row, row))
             .flatten();
+        let ladder = run.suite.task(&row.task).filter(|task| task.is_ladder());
+        let wrong_rung =
+            ladder.and_then(|task| wrong_rung(&task.rungs, totals.tallies(&key_of(row))));
+        let problem = wrong_rung.or(problem);
         if let Some(problem) =
             (problem.or_else(|| missing_cases(&run, row))).or_else(|| surplus(row))
         {
@@ -325,7 +346,14 @@ fn check_totals(recorded: Run, mut totals: Totals, verified: &mut Verified) {
 fn missing_cases(run: &Run, row: &Row) -> Option<String> {
     let task = run.suite.task(&row.task)?;
     let is_whole = run.shard.is_none() && row.episodes >= row.planned;
-    let add = |hash, case: &CaseResult| with_case(hash, &case.case, case.hash, case.rounds);
+    let add = |hash, case: &CaseResult| {
+        with_case(
+            hash,
+            &case.case,
+            case.hash,
+            case.rounds / task.opponents_per_case(),
+        )
+    };
     (is_whole && row.cases.iter().fold(Digest::default(), add) != task.cases_hash)
         .then(|| "its cases are not those of its task".to_owned())
 }

@@ -21,6 +21,7 @@ pub struct SuiteFile {
     /// Without any, only the controls play.
     pub models: Option<Vec<Value>>,
     /// The built-in players that give the scale. The default is `[random, engine]`; `[]` for none.
+    /// Gomoku and chess also have `greedy`, which looks one move ahead.
     pub controls: Option<Vec<String>>,
     /// Episodes at once, for each model. The default is 16.
     #[schemars(range(min = 1, max = 10_000))]

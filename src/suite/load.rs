@@ -3,13 +3,13 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::file::{GateFile, SuiteFile};
-use super::plan::{ModelSeat, Plan, PlannedRow, Task};
+use super::plan::{Plan, PlannedRow, Task};
 use super::roster::{DEFAULT_CONCURRENCY, Roster};
 use super::task::{FromSuite, WrittenTask, count_episodes, listed_twice, too_many_episodes};
-use super::{Document, MAX_ATTEMPTS, MAX_CONCURRENCY, Overrides, checks, preview};
+use super::{Document, MAX_ATTEMPTS, MAX_CONCURRENCY, Overrides, checks, preview, rows};
 use crate::base::{InputError, files, names, settings};
 use crate::games::Registry;
-use crate::play::{MAX_EPISODES, Plugin, RowKey};
+use crate::play::{MAX_EPISODES, OpponentKind, Plugin, RowKey};
 use crate::prompt;
 use crate::results::{Budget, Narrowing, PromptRecord, SuiteRecord, TaskRecord};
 
@@ -54,6 +54,8 @@ async fn build(
     let needs_keys = purpose == Purpose::Running;
     let mut roster = Roster::new(document, concurrency, record.budget, needs_keys);
     let players = roster.add_players(file.models.as_deref().unwrap_or_default(), overrides)?;
+    let with_name = |&place: &usize| (place, roster.models[place].spec.record.player.clone());
+    let named_players: Vec<_> = players.iter().map(with_name).collect();
     let gate = file.gate.clone().unwrap_or_default();
 
     let (mut tasks, mut rows, mut notes) = (Vec::new(), Vec::new(), Vec::new());
@@ -78,18 +80,18 @@ async fn build(
         }
         let (mut task_record, mut task) =
             written.open(&inherited, &mut roster).await.map_err(place)?;
+        // A suite that is only read may have no models, though its round robin needs them.
+        let mut new_rows = match purpose {
+            Purpose::Reading if task.game.opponent() == OpponentKind::RoundRobin => Vec::new(),
+            _ => rows::of_models(tasks.len(), &mut task_record, &task, &named_players)
+                .map_err(place)?,
+        };
         let controls = controls
             .iter()
-            .copied()
             .filter(|name| plugin.controls().contains(name));
-        let new_rows = rows_of(
-            tasks.len(),
-            &task_record,
-            &task,
-            &players,
-            controls,
-            &roster,
-        );
+        new_rows.extend(controls.filter(|name| admits(&task, name)).map(|name| {
+            PlannedRow::of_control(RowKey::new(&task_record.id, name, None), tasks.len())
+        }));
         check_no_clock_in_batch(&task, &players, &roster).map_err(place)?;
         if task.game.cases().holds_nothing_out() {
             notes.push(format!(
@@ -99,9 +101,16 @@ async fn build(
         }
         let warning = task.game.warning();
         notes.extend(warning.map(|it| format!("the task {} {it}", task_record.id)));
-        if new_rows.is_empty() {
+        if new_rows.is_empty() && players.is_empty() {
             notes.push(format!(
                 "nobody plays the task {}: it needs a model",
+                task_record.id
+            ));
+        }
+        if task_record.is_ladder() && record.max_fault_rate > 0.0 {
+            notes.push(format!(
+                "the task {} is a ladder, whose next wave waits for every game, whatever \
+                 `max_fault_rate` allows",
                 task_record.id
             ));
         }
@@ -120,7 +129,11 @@ async fn build(
         episodes += task.episodes * row_count;
         let needs = (preview::check_prompts(&mut task_record, &task).await).map_err(place)?;
         if purpose != Purpose::Reading {
-            let seats = new_rows.iter().flat_map(|row| &row.player);
+            let rivals = new_rows
+                .iter()
+                .flat_map(|row| &row.rival)
+                .map(|rival| &rival.seat);
+            let seats = new_rows.iter().flat_map(|row| &row.player).chain(rivals);
             (needs.check(seats.chain(&task.opponent), &roster.models)).map_err(place)?;
         }
         rows.extend(new_rows);
@@ -290,34 +303,13 @@ fn applies_to(prompt: &str, plugin: &dyn Plugin, registry: &Registry) -> bool {
     game.is_none_or(|game| game.name() == plugin.name())
 }
 
-fn rows_of<'c>(
-    place: usize,
-    record: &TaskRecord,
-    task: &Task,
-    players: &[usize],
-    controls: impl Iterator<Item = &'c str>,
-    roster: &Roster<'_>,
-) -> Vec<PlannedRow> {
-    let row = |name: &str, player: Option<ModelSeat>| PlannedRow {
-        key: RowKey {
-            task: record.id.clone(),
-            player: name.to_owned(),
-            prompt: player.as_ref().map(|seat| seat.prompt.name().to_owned()),
-        },
-        task: place,
-        player,
-    };
-    let mut rows = Vec::new();
-    for &model in players {
-        for prompt in task.prompts.iter().cloned() {
-            let name = &roster.models[model].spec.record.player;
-            rows.push(row(name, Some(ModelSeat { model, prompt })));
-        }
-    }
-    // A control's games against a model would cost money.
-    let controls = controls.filter(|name| task.opponent.is_none() && task.game.admits(name));
-    rows.extend(controls.map(|name| row(name, None)));
-    rows
+/// A control's games against a model would cost money.
+fn admits(task: &Task, control: &str) -> bool {
+    let is_free = matches!(
+        task.game.opponent(),
+        OpponentKind::BuiltIn | OpponentKind::Ladder(_)
+    );
+    is_free && task.game.admits(control)
 }
 
 fn check_no_clock_in_batch(

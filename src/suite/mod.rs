@@ -14,6 +14,7 @@ mod preview;
 mod prompt_options;
 mod recorded;
 mod roster;
+mod rows;
 mod schema;
 mod task;
 mod yaml;

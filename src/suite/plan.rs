@@ -7,12 +7,11 @@ use serde_json::Value;
 use crate::base::{Digest, Fault, Seed};
 use crate::model::{ModelSpec, Tool};
 use crate::play::{
-    Case, Game, MoveEstimate, Referee, RowKey, Rules, Seat, State, TOOL_NAME, answer_schema,
+    Case, Game, MoveEstimate, RANDOM, Referee, Round, RowKey, Rules, Seat, State, TOOL_NAME,
+    WeakenedLevel, answer_schema,
 };
 use crate::prompt::Prompt;
 use crate::results::{AnswerForm, PromptOptions, SuiteRecord};
-
-const RANDOM: &str = "random";
 
 pub struct Plan {
     pub record: SuiteRecord,
@@ -33,6 +32,25 @@ impl Plan {
         let pool = self.models.get(model).and_then(|it| it.spec.pool.as_ref());
         let shares = |it: &PlannedModel| pool.is_some() && it.spec.pool.as_ref() == pool;
         self.models.iter().position(shares).unwrap_or(model)
+    }
+
+    /// The model on the other side of a row's games, if it is one.
+    pub fn opponent_of<'p>(&'p self, row: &'p PlannedRow) -> Option<&'p ModelSeat> {
+        let rival = row.rival.as_ref().map(|rival| &rival.seat);
+        rival.or(self.tasks[row.task].opponent.as_ref())
+    }
+
+    /// The models on either side of a row's games, the player first.
+    pub fn seats_of<'p>(&'p self, row: &'p PlannedRow) -> impl Iterator<Item = &'p ModelSeat> {
+        row.player.iter().chain(self.opponent_of(row))
+    }
+
+    /// One of a case's rounds, as a row numbers it.
+    pub fn round_of(&self, row: usize, round: Round) -> Round {
+        let row = &self.rows[row];
+        let pair = row.rival.as_ref().map_or(0, |rival| rival.pair);
+        let number = self.record.tasks[row.task].round_of_pair(pair, round.number);
+        Round { number, ..round }
     }
 
     /// The id and hash of each case of a task.
@@ -84,6 +102,22 @@ impl Task {
             .await
     }
 
+    /// The next move of the rung with this name.
+    pub async fn rung_move(&self, referee: &Referee, name: &str) -> Result<String, Fault> {
+        let rung = WeakenedLevel::read(name).map_err(|error| Fault(error.to_string()))?;
+        let seed = self.move_seed(referee);
+        if rung.moves_at_random(seed) {
+            return self.random_move(referee);
+        }
+        (self.game.choose(
+            Seat::Rung(rung.level),
+            referee.case(),
+            referee.state(),
+            seed,
+        ))
+        .await
+    }
+
     /// The schema that a request binds its reply to.
     pub fn reply_schema(&self, options: &PromptOptions, state: &dyn State) -> Option<Value> {
         match options.answer {
@@ -130,12 +164,43 @@ pub struct ModelSeat {
     pub prompt: Arc<Prompt>,
 }
 
+/// The episodes of one row, or of one pair of a round robin.
 pub struct PlannedRow {
     pub key: RowKey,
     /// Its place in `Plan::tasks`.
     pub task: usize,
     /// `None` for a control, which `key.player` names.
     pub player: Option<ModelSeat>,
+    pub rival: Option<Rival>,
+}
+
+impl PlannedRow {
+    /// A row that no model plays.
+    pub fn of_control(key: RowKey, task: usize) -> Self {
+        Self {
+            key,
+            task,
+            player: None,
+            rival: None,
+        }
+    }
+
+    pub fn rival_name(&self) -> Option<&str> {
+        Some(&self.rival.as_ref()?.key.player)
+    }
+
+    /// The run's rows in which its episodes count.
+    pub fn keys(&self) -> impl Iterator<Item = &RowKey> {
+        std::iter::once(&self.key).chain(self.rival.as_ref().map(|rival| &rival.key))
+    }
+}
+
+/// The second model of a round robin's pair.
+pub struct Rival {
+    pub key: RowKey,
+    pub seat: ModelSeat,
+    /// The pair's place in its task.
+    pub pair: u32,
 }
 
 /// Extends the hash of a task's cases by one case, which has this many rounds.

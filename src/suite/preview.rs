@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::{ModelSeat, Plan, PlannedModel, Task, prompt_options};
 use crate::base::InputError;
 use crate::model::{Features, Tool};
-use crate::play::{Case, Limits, Referee, Round, reply};
+use crate::play::{Case, Limits, OpponentKind, Referee, Round, reply};
 use crate::prompt::{Prompt, Scene};
 use crate::results::{By, Conversation, Message, PromptOptions, Role, TaskRecord};
 
@@ -82,10 +82,10 @@ impl Plan {
         let limits = Limits::of(&*task.rules, None);
         let mut referee = Referee::open(&*task.rules, case, round, limits).await?;
         while referee.turn() == Some(By::Opponent) {
-            // What a model opponent would play is not known, so a random move stands in.
-            let chosen = match task.opponent {
-                Some(_) => task.random_move(&referee),
-                None => task.built_in_move(&referee, None).await,
+            // What a model or a rung would play is not known yet, so a random move stands in.
+            let chosen = match task.game.opponent() {
+                OpponentKind::BuiltIn => task.built_in_move(&referee, None).await,
+                _ => task.random_move(&referee),
             };
             (referee.rule_on_move(&chosen?).await?)
                 .map_err(|illegal| InputError::new(illegal.0))?;

@@ -96,11 +96,11 @@ pub async fn plan_of_run(
             .help("name its suite with --suite")
         })?);
         let controls = (run.rows.iter()).filter(|row| row.control && row.task == record.id);
-        plan.rows.extend(controls.map(|row| PlannedRow {
-            key: RowKey::new(&row.task, &row.player, None),
-            task: place,
-            player: None,
-        }));
+        plan.rows.extend(
+            controls.map(|row| {
+                PlannedRow::of_control(RowKey::new(&row.task, &row.player, None), place)
+            }),
+        );
     }
     seat_models(plan, run)
 }
@@ -141,6 +141,7 @@ async fn reopen(
     let today = play::task_record(plugin, game.rules().as_ref(), game.cases().categories());
     (record.revision, record.is_match) = (today.revision, today.is_match);
     (record.settings, record.metrics) = (today.settings, today.metrics);
+    record.set_rungs(game.opponent().rungs());
     task_of(record, suite, game)
 }
 
@@ -192,23 +193,23 @@ fn seat_models(mut plan: Plan, run: &Run) -> Result<Plan, InputError> {
     };
     let mut players = Vec::new();
     for row in run.rows.iter().filter(|row| !row.control) {
-        let player = (place_of(&row.player)?, &row.player);
+        let player = (place_of(&row.player)?, row.player.clone());
         if !players.contains(&player) {
             players.push(player);
         }
     }
     let mut rows = Vec::new();
-    for (place, (record, task)) in plan.record.tasks.iter().zip(&mut plan.tasks).enumerate() {
+    for (place, (record, task)) in plan
+        .record
+        .tasks
+        .iter_mut()
+        .zip(&mut plan.tasks)
+        .enumerate()
+    {
         if let Some((seat, opponent)) = task.opponent.as_mut().zip(record.opponent.as_ref()) {
             seat.model = place_of(&opponent.model)?;
         }
-        for &(model, name) in &players {
-            rows.extend(task.prompts.iter().cloned().map(|prompt| PlannedRow {
-                key: RowKey::new(&record.id, name, Some(prompt.name())),
-                task: place,
-                player: Some(ModelSeat { model, prompt }),
-            }));
-        }
+        rows.extend(super::rows::of_models(place, record, task, &players)?);
         let is_own_control = |row: &mut PlannedRow| row.task == place && row.player.is_none();
         rows.extend(plan.rows.extract_if(.., is_own_control));
     }

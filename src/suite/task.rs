@@ -11,9 +11,9 @@ use super::roster::Roster;
 use super::{MAX_ATTEMPTS, Overrides, checks, schema};
 use crate::base::{InputError, Seed, Workspace, names, settings};
 use crate::games::Registry;
-use crate::play::{self, Context, Game, MAX_EPISODES, Plugin};
+use crate::play::{self, Context, Game, MAX_EPISODES, OpponentKind, Plugin};
 use crate::prompt::Prompt;
-use crate::results::{ModelOpponent, TaskRecord};
+use crate::results::{ModelOpponent, TaskRecord, Variation};
 
 const MAX_WEIGHT: f64 = 1e6;
 
@@ -91,7 +91,9 @@ impl<'r> WrittenTask<'r> {
         let rules = game.rules();
         let opponent = (self.opponent(game.as_ref(), inherited.workspace, roster))
             .map_err(|error| error.under("opponent"))?;
-        let declared = play::task_record(self.plugin, rules.as_ref(), game.cases().categories());
+        let mut declared =
+            play::task_record(self.plugin, rules.as_ref(), game.cases().categories());
+        declared.set_rungs(game.opponent().rungs());
         let mut selection = game.cases().selection().clone();
         let commands = game.commands().into_iter();
         selection.extend(commands.map(|(key, command)| (key.to_owned(), command.into())));
@@ -104,6 +106,8 @@ impl<'r> WrittenTask<'r> {
             prompts,
             opponent,
         };
+        let clock = task.rules.move_seconds().map(|_| Variation::Clock);
+        let varies_by = BTreeSet::from_iter(task.game.variations().into_iter().chain(clock));
         let own_gate = self.common.gate.unwrap_or_default();
         let record = TaskRecord {
             id: self.id,
@@ -119,7 +123,8 @@ impl<'r> WrittenTask<'r> {
             gate: checks::gate(&own_gate, inherited.gate, &declared.metrics)?,
             expect: checks::expect(self.common.expect.unwrap_or_default(), &declared.metrics)?,
             cases: task.case_count,
-            timed: task.game.is_timed() || task.rules.move_seconds().is_some(),
+            timed: !varies_by.is_empty(),
+            varies_by: varies_by.into_iter().collect(),
             ..declared
         };
         // The last case may have fewer rounds; `count_episodes` settles that.
@@ -154,11 +159,14 @@ impl<'r> WrittenTask<'r> {
         workspace: &Workspace,
         roster: &mut Roster<'_>,
     ) -> Result<Option<ModelSeat>, InputError> {
-        let Some(opponent) = game.model_opponent().cloned() else {
+        let OpponentKind::Model(opponent) = game.opponent() else {
             return Ok(None);
         };
         let game = self.plugin.name();
-        let prompt = opponent.prompt.unwrap_or_else(|| format!("{game}/default"));
+        let prompt = opponent
+            .prompt
+            .clone()
+            .unwrap_or_else(|| format!("{game}/default"));
         let prompt =
             Prompt::load(&prompt, game, workspace).map_err(|error| error.under("prompt"))?;
         Ok(Some(ModelSeat {

@@ -13,9 +13,9 @@ use crate::analysis::Evidence;
 use crate::base::locked;
 use crate::play::{Case, RowKey};
 use crate::report::page::{Archive, PendingRound};
-use crate::results::{RUN_FILE, Stop, Turn};
+use crate::results::{RUN_FILE, Stop, TaskRecord, Turn};
 use crate::run::{Event, Listener, OpenEpisode, key_of_episode};
-use crate::suite::Plan;
+use crate::suite::{Plan, Task};
 
 /// A task's later cases are counted as waiting, and not listed.
 const MAX_LISTED_CASES: usize = 1000;
@@ -58,16 +58,21 @@ impl Live {
 
     /// Forgets the last run, and gets ready for this one.
     pub fn expect(&self, plan: &Plan) {
-        let cases = |task: &crate::suite::Task| task.cases().take(MAX_LISTED_CASES).collect();
+        // A round robin's games belong to pairs, so no row can list them.
+        let cases = |(task, record): (&Task, &TaskRecord)| match record.is_round_robin() {
+            true => Vec::new(),
+            false => task.cases().take(MAX_LISTED_CASES).collect(),
+        };
+        let (keys, tasks): (Vec<_>, _) = plan.rows_of_run().into_iter().unzip();
         *locked(&self.run_state) = RunState {
-            rows: plan
-                .rows
+            rows: keys.into_iter().zip(0..).collect(),
+            tasks,
+            cases: plan
+                .tasks
                 .iter()
-                .map(|row| row.key.clone())
-                .zip(0..)
+                .zip(&plan.record.tasks)
+                .map(cases)
                 .collect(),
-            tasks: plan.rows.iter().map(|row| row.task).collect(),
-            cases: plan.tasks.iter().map(cases).collect(),
             ..RunState::default()
         };
     }

@@ -80,6 +80,37 @@ fn nim(more: &str) -> (Project, Endpoint) {
 }
 
 #[test]
+fn a_round_robin_gives_each_side_the_programs_score() {
+    let (project, endpoint) = nim("opponent: round-robin");
+    project
+        .model("n", &endpoint.url(), "")
+        .model("o", &endpoint.url(), "");
+    project
+        .run("suite.yaml --model m --model n --model o --rounds 2 --out out")
+        .exits(0);
+    project.run("verify out").exits(0);
+    let episodes = project.episodes("out");
+    let scores =
+        |it: &Value| [&it["score"], &it["opponent_result"]["score"]].map(|it| it.as_f64().unwrap());
+    assert!(
+        episodes
+            .iter()
+            .map(scores)
+            .all(|[own, other]| own + other == 100.0)
+    );
+    assert!(episodes.len() == 6 && episodes.iter().any(|it| scores(it).contains(&90.0)));
+    project.hide_games();
+    project.run("rescore out --out kept").exits(0);
+    assert_eq!(project.rows("kept"), project.rows("out"));
+
+    let (project, _endpoint) = nim("opponent: ladder");
+    project
+        .run("suite.yaml")
+        .exits(2)
+        .says("this game has no ladder");
+}
+
+#[test]
 fn a_match_has_controls_paired_cases_and_the_programs_scores() {
     let (project, endpoint) = nim("");
     project.run("suite.yaml --out out").exits(0);

@@ -130,9 +130,10 @@ pub fn shown_moves(position: &Chess, moves: &[Move]) -> Value {
 /// Has the engine grade each of the player's turns.
 pub async fn record_findings(engine: &Engine, episode: &mut Episode) -> Result<(), Fault> {
     let mut history = History::starting_at(start_position(&episode.start)?);
+    let grades_opponent = episode.rival().is_some();
     for turn in &mut episode.turns {
         let played = move_of(turn, history.position())?;
-        if turn.by == By::Player {
+        if turn.by == By::Player || (grades_opponent && turn.by == By::Opponent) {
             let analysis = engine.analyze(&history).await?;
             let line = match played {
                 Some(played) => Some(engine.rate(&history, played).await?),

@@ -4,7 +4,9 @@ pub mod analysis;
 pub mod board;
 pub mod engine;
 pub mod generate;
+mod greedy;
 pub mod judgement;
+mod ladder;
 mod notation;
 mod openings;
 mod opponent;
@@ -27,11 +29,13 @@ use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
 use self::engine::{EngineSettings, Engines};
+#[cfg(test)]
+pub use self::ladder::RUNGS;
 use self::opponent::{OPPONENTS, UciOpponent};
 use self::rules::ChessRules;
 use self::task::Task;
 use crate::base::{InputError, settings};
-use crate::play::{Context, Drawing, Game, Plugin, Positions, Rules, TaskKeys};
+use crate::play::{Context, Drawing, GREEDY, Game, Plugin, Positions, Rules, TaskKeys};
 
 const REVISION: u32 = 1;
 
@@ -63,12 +67,17 @@ impl Plugin for Chess {
         REVISION
     }
 
+    fn controls(&self) -> Vec<&str> {
+        vec!["random", GREEDY, "engine"]
+    }
+
     fn drawing(&self) -> Drawing {
         replay::DRAWING
     }
 
     fn schema(&self, generator: &mut SchemaGenerator) -> Schema {
-        let opponent = "Makes the task a match: `random`, a UCI engine or a model.";
+        let opponent =
+            "Makes the task a match: `random`, a UCI engine, a model, `ladder` or `round-robin`.";
         let mut described = json!({
             "opponent": OPPONENTS.schema::<UciOpponent>(generator, opponent),
             "openings": openings::schema(generator),

@@ -13,6 +13,7 @@ use crate::play::Opponents;
 pub const OPPONENTS: Opponents<'_> = Opponents {
     levels: &["random"],
     engine_key: Some("uci"),
+    rungs: &super::ladder::RUNGS,
 };
 const DEFAULT_NODES: u64 = 100_000;
 

@@ -25,7 +25,7 @@ pub fn game(run: &Run, episode: &Episode, opponent: Option<&Value>) -> Result<St
     };
     let (player, opponent) = (
         episode.player.clone(),
-        opponent.map_or("?".to_owned(), name),
+        (episode.opponent.clone()).unwrap_or_else(|| opponent.map_or("?".to_owned(), name)),
     );
     let (white, black) = if is_white {
         (player, opponent)

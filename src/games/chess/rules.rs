@@ -31,6 +31,9 @@ pub struct ChessRules {
     /// A match has one.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub opponent: Option<Value>,
+    /// The engine that plays a ladder's rungs.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub ladder_engine: Option<Map<String, Value>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub max_moves: Option<u32>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -164,6 +167,7 @@ impl Rules for ChessRules {
         let mut state = self.state(&Case::of(episode))?;
         let mut grades = Vec::new();
         let mut is_correct = None;
+        let grades_opponent = self.engine.is_some() && episode.rival().is_some();
         for turn in &mut episode.turns {
             let position = state.history().position().clone();
             let played = move_of(turn, &position)?;
@@ -180,6 +184,9 @@ impl Rules for ChessRules {
                     findings.write(&position, &mut judgement);
                     grades.push(findings.grade(&position));
                 }
+            } else if grades_opponent && turn.by == By::Opponent {
+                Findings::read(&turn.judgement, &position, played)?
+                    .write(&position, &mut judgement);
             } else if state
                 .next_in_line()
                 .is_some_and(|next| Some(next) != played)

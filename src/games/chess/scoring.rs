@@ -1,6 +1,6 @@
 //! The arithmetic of chess scores: a move's loss, quality and accuracy, and a row's CBI and rating.
 
-use std::collections::BTreeMap;
+use crate::play::{EloRating, Posterior, Prior};
 
 /// Scores are centipawns for the side to move. Mate in n moves is `MATE - n`, and being mated in
 /// n is the negative of that.
@@ -53,53 +53,20 @@ pub fn cbi(category_scores: &[f64], legal_share: f64, top_move_share: f64) -> f6
     rounded(600.0 * arithmetic + 250.0 * geometric + 100.0 * legal_share + 50.0 * top_move_share)
 }
 
-/// A rating with its 95% interval.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Rating {
-    pub low: i32,
-    pub median: i32,
-    pub high: i32,
-}
-
 /// The Elo rating that explains some puzzles, each given as its rating and the share of its rounds
 /// that were solved. A wide prior keeps it finite when all or none are solved.
-pub fn puzzle_rating(puzzles: impl IntoIterator<Item = (u32, f64)>) -> Option<Rating> {
-    const PRIOR_MEAN: f64 = 1500.0;
-    const PRIOR_DEVIATION: f64 = 700.0;
-    let mut by_rating = BTreeMap::<u32, (f64, f64)>::new();
-    for (rating, solved) in puzzles {
-        let (wins, losses) = by_rating.entry(rating).or_default();
-        *wins += solved;
-        *losses += 1.0 - solved;
-    }
-    if by_rating.is_empty() {
-        return None;
-    }
-    let log_posterior = |candidate: i32| {
-        let candidate = f64::from(candidate);
-        let log_likelihood = by_rating.iter().map(|(rating, (wins, losses))| {
-            let lead = (candidate - f64::from(*rating)) * std::f64::consts::LN_10 / 400.0;
-            -(wins + losses) * (-lead).exp().ln_1p() - losses * lead
-        });
-        log_likelihood.sum::<f64>() - ((candidate - PRIOR_MEAN) / PRIOR_DEVIATION).powi(2) / 2.0
+pub fn puzzle_rating(puzzles: impl IntoIterator<Item = (u32, f64)>) -> Option<EloRating> {
+    const PRIOR: Prior = Prior {
+        mean: 1500.0,
+        deviation: 700.0,
+        lowest: -2000,
+        highest: 5000,
+        step: 2,
     };
-    let candidates = (-2000..=5000).step_by(2);
-    let logs: Vec<f64> = candidates.clone().map(log_posterior).collect();
-    let peak = logs.iter().copied().fold(f64::MIN, f64::max);
-    let mut total = 0.0;
-    let mut add = |log: &f64| {
-        total += (log - peak).exp();
-        total
-    };
-    let cumulative: Vec<f64> = logs.iter().map(&mut add).collect();
-    let quantile = |share: f64| {
-        (candidates.clone()).nth(cumulative.partition_point(|sum| *sum < share * total))
-    };
-    Some(Rating {
-        low: quantile(0.025)?,
-        median: quantile(0.5)?,
-        high: quantile(0.975)?,
-    })
+    let results = (puzzles.into_iter()).map(|(rating, solved)| (rating.into(), solved));
+    let mut results = results.peekable();
+    results.peek()?;
+    Some(Posterior::new(PRIOR, results).rating())
 }
 
 /// Drops the last bits, in which the machines' `powf` and `exp` differ.

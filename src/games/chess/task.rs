@@ -10,7 +10,9 @@ use shakmaty::Move;
 use super::analysis::SHOWN_LINES;
 use super::board;
 use super::engine::{Engine, Engines};
+use super::greedy;
 use super::judgement::{self, Findings};
+use super::ladder::LadderEngine;
 use super::openings::ChessOpenings;
 use super::opponent::{self, OPPONENTS};
 use super::positions::{self, Answer, TestPosition};
@@ -18,9 +20,10 @@ use super::rules::{ChessRules, meets_answer, move_of};
 use super::state::ChessState;
 use crate::base::{Fault, InputError, Seed, settings, text};
 use crate::play::{
-    Case, Cases, Context, Game, MoveEstimate, Opponent, Rules, Seat, State, TaskKeys,
+    Case, Cases, Context, GREEDY, Game, MoveEstimate, Opponent, OpponentKind, Rules, Seat, State,
+    TaskKeys,
 };
-use crate::results::{Episode, ModelOpponent};
+use crate::results::{Episode, Variation};
 
 const DEFAULT_MAX_MOVES: u32 = 300;
 /// A player's moves in a typical game.
@@ -33,6 +36,7 @@ pub struct Task {
     engine: Option<Engine>,
     /// Only a match has one.
     opponent: Option<Opponent<Engine>>,
+    ladder: Option<LadderEngine>,
     /// By id; a match has none.
     positions: HashMap<String, Arc<TestPosition>>,
 }
@@ -50,8 +54,15 @@ impl Task {
         let cases = Cases::of_match(keys, &ChessOpenings(context), context)?;
         let start = || opponent::start(written, engines, context.workspace);
         let opponent = OPPONENTS.open(written, start).await?;
+        let ladder = match opponent {
+            Opponent::Ladder(_) => {
+                Some(LadderEngine::start(engine.as_ref(), engines, context.workspace).await?)
+            }
+            _ => None,
+        };
         let rules = ChessRules {
             engine: engine.as_ref().map(Engine::record),
+            ladder_engine: ladder.as_ref().map(LadderEngine::record),
             puzzles: false,
             opponent: Some(opponent.recorded("chess", |engine| json!(engine.record()))),
             max_moves: Some(max_moves),
@@ -62,6 +73,7 @@ impl Task {
             cases,
             engine,
             opponent: Some(opponent),
+            ladder,
             positions: HashMap::new(),
         })
     }
@@ -111,6 +123,7 @@ impl Task {
             cases: Cases::of_positions(keys, &wanted, count, loaded.categories, case)?,
             engine,
             opponent: None,
+            ladder: None,
             positions,
         })
     }
@@ -118,6 +131,7 @@ impl Task {
     /// The judge and the opponent, each with the key that records its command.
     fn engines(&self) -> impl Iterator<Item = (&str, &Engine)> {
         let opponent = self.opponent.as_ref().and_then(Opponent::engine);
+        let opponent = opponent.or(self.ladder.as_ref().map(|it| &it.0));
         let engines = [("engine", self.engine.as_ref()), ("uci", opponent)];
         (engines.into_iter()).filter_map(|(key, engine)| Some((key, engine?)))
     }
@@ -154,12 +168,22 @@ impl Game for Task {
         control != "engine" || self.engine.is_some() || self.opponent.is_none()
     }
 
-    fn model_opponent(&self) -> Option<&ModelOpponent> {
-        self.opponent.as_ref()?.model()
+    fn warning(&self) -> Option<&str> {
+        let is_measured =
+            self.ladder.as_ref()?.is_measured() && self.rules.max_moves == Some(DEFAULT_MAX_MOVES);
+        (!is_measured).then_some(
+            "has another engine or `max_moves` than the rungs were rated with, so its ratings are \
+             rough; `evalrun calibrate SUITE` shows by how much",
+        )
     }
 
-    fn is_timed(&self) -> bool {
-        (self.engines()).any(|(_, engine)| engine.settings().is_unrepeatable())
+    fn opponent(&self) -> OpponentKind<'_> {
+        (self.opponent.as_ref()).map_or(OpponentKind::BuiltIn, Opponent::kind)
+    }
+
+    fn variations(&self) -> Vec<Variation> {
+        let of_each = (self.engines()).flat_map(|(_, engine)| engine.settings().variations());
+        of_each.collect()
     }
 
     fn move_estimate(&self, case: &Case) -> MoveEstimate {
@@ -180,6 +204,13 @@ impl Game for Task {
     ) -> Result<String, Fault> {
         let state: &ChessState = state.downcast()?;
         let chosen = match (seat, &self.engine, &self.opponent) {
+            (Seat::Control(GREEDY) | Seat::Rung(GREEDY), ..) => {
+                greedy::choose(state.history().position(), &mut seed.rng()).map(board::uci)
+            }
+            (Seat::Rung(level), ..) => match &self.ladder {
+                Some(ladder) => Some(board::uci(ladder.play(level, state.history()).await?)),
+                None => None,
+            },
             (Seat::Control(_), Some(engine), _) => Some(board::uci(
                 engine.analyze(state.history()).await?.best().first,
             )),

@@ -5,7 +5,9 @@ mod classic;
 #[cfg(test)]
 mod conformance;
 mod engine;
+mod greedy;
 mod judge;
+mod ladder;
 mod level;
 mod notation;
 mod openings;
@@ -29,6 +31,8 @@ use async_trait::async_trait;
 use schemars::{Schema, SchemaGenerator};
 use serde_json::{Map, Value, json};
 
+#[cfg(test)]
+pub use self::ladder::RUNGS;
 pub use self::level::Level;
 pub use self::piskvork::Brain;
 pub use self::point::{MAX_SIZE, MIN_SIZE};
@@ -37,7 +41,7 @@ use self::settings::Settings;
 pub use self::state::GomokuState;
 use self::task::{OPPONENTS, Task};
 use crate::base::InputError;
-use crate::play::{Context, Drawing, Game, Plugin, Positions, Rules, TaskKeys};
+use crate::play::{Context, Drawing, GREEDY, Game, Plugin, Positions, Rules, TaskKeys};
 
 pub struct Gomoku;
 
@@ -52,7 +56,7 @@ impl Plugin for Gomoku {
     }
 
     fn controls(&self) -> Vec<&str> {
-        [&Level::NAMES[..], &["engine"]].concat()
+        [&Level::NAMES[..], &[GREEDY, "engine"]].concat()
     }
 
     fn drawing(&self) -> Drawing {

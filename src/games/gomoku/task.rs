@@ -5,22 +5,27 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use serde_json::{Value, json};
 
+use super::greedy;
+use super::ladder;
 use super::level::Level;
 use super::openings::GomokuOpenings;
 use super::piskvork::Engine;
+use super::point::Point;
 use super::rules::GomokuRules;
 use super::settings::Settings;
 use super::state::GomokuState;
 use super::tactics::{self, Goal};
 use crate::base::{Fault, InputError, Seed, compute};
 use crate::play::{
-    Case, Cases, Context, Game, MoveEstimate, Opponent, Opponents, Rules, Seat, State,
+    Case, Cases, Context, GREEDY, Game, MoveEstimate, Opponent, OpponentKind, Opponents, Rules,
+    Seat, State,
 };
-use crate::results::ModelOpponent;
+use crate::results::Variation;
 
 pub const OPPONENTS: Opponents<'_> = Opponents {
     levels: &Level::NAMES,
     engine_key: Some("piskvork"),
+    rungs: &ladder::RUNGS,
 };
 /// A model's moves in a usual game against a built-in level.
 const LIKELY_MOVES: u32 = 12;
@@ -70,12 +75,22 @@ impl Game for Task {
         Vec::from_iter(engine.map(|engine| ("piskvork", engine.settings.piskvork.as_str())))
     }
 
-    fn model_opponent(&self) -> Option<&ModelOpponent> {
-        self.opponent.model()
+    fn warning(&self) -> Option<&str> {
+        let is_measured =
+            ladder::is_measured_on(self.rules.variant) && self.rules.max_moves().is_none();
+        (matches!(self.opponent, Opponent::Ladder(_)) && !is_measured).then_some(
+            "sets `rules`, `size` or `max_moves`, and the rungs were rated with the defaults, so its \
+             ratings are rough",
+        )
     }
 
-    fn is_timed(&self) -> bool {
-        self.opponent.engine().is_some_and(Engine::is_timed)
+    fn opponent(&self) -> OpponentKind<'_> {
+        self.opponent.kind()
+    }
+
+    fn variations(&self) -> Vec<Variation> {
+        let is_timed = self.opponent.engine().is_some_and(Engine::is_timed);
+        Vec::from_iter(is_timed.then_some(Variation::Clock))
     }
 
     fn move_estimate(&self, case: &Case) -> MoveEstimate {
@@ -99,23 +114,36 @@ impl Game for Task {
     ) -> Result<String, Fault> {
         let (variant, state) = (self.rules.variant, state.downcast::<GomokuState>()?);
         let level = match (seat, &self.opponent) {
-            (Seat::Control(control), _) => control,
+            (Seat::Control(level) | Seat::Rung(level), _) => level,
             (_, Opponent::Level(level)) => level.as_str(),
             (_, Opponent::Engine(engine)) => return Ok(variant.write(engine.choose(state).await?)),
-            (_, Opponent::Model(_)) => return Err(Fault::new("internal error: a model's turn")),
+            _ => return Err(Fault::new("internal error: no level is to move")),
         };
-        let level = Level::of_control(level).map_err(|error| Fault(error.to_string()))?;
-        let (board, mover, nodes) = (
-            state.board().clone(),
-            state.mover(),
-            self.rules.master_nodes,
-        );
-        let choose = move || level.choose(&board, mover, nodes, &mut seed.rng());
-        let point = match level.is_instant() {
-            true => choose(),
-            false => compute(choose).await?,
+        // A rung must play as it did when it was rated.
+        let (level, nodes) = match seat {
+            Seat::Rung(_) => ladder::level_and_nodes(level),
+            _ => (level, self.rules.master_nodes),
+        };
+        let point = match level {
+            GREEDY => greedy::choose(state.board(), state.mover()),
+            level => level_move(level, state, nodes, seed).await?,
         };
         (point.map(|point| variant.write(point)))
             .ok_or_else(|| Fault::new("internal error: no legal move is left"))
+    }
+}
+
+async fn level_move(
+    level: &str,
+    state: &GomokuState,
+    nodes: u64,
+    seed: Seed,
+) -> Result<Option<Point>, Fault> {
+    let level = Level::of_control(level).map_err(|error| Fault(error.to_string()))?;
+    let (board, mover) = (state.board().clone(), state.mover());
+    let choose = move || level.choose(&board, mover, nodes, &mut seed.rng());
+    match level.is_instant() {
+        true => Ok(choose()),
+        false => compute(choose).await,
     }
 }

@@ -23,7 +23,8 @@ impl SavedTask {
         for episode in read_episodes(folder)? {
             let episode = episode?;
             if episode.task == task.id {
-                let played = Case::of(&episode);
+                let mut played = Case::of(&episode);
+                played.rounds[0].number = task.pair_and_round(episode.round).1;
                 let round = played.rounds[0];
                 let rounds = &mut cases.entry(episode.case_index).or_insert(played).rounds;
                 if let Err(place) = rounds.binary_search_by_key(&round.number, |it| it.number) {

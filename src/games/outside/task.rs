@@ -15,11 +15,11 @@ use super::rules::{DEFAULT_MAX_MOVES, OutsideRules, Recorded};
 use super::state::OutsideState;
 use crate::base::{Fault, InputError, Seed};
 use crate::play::{
-    Case, Cases, Context, Game, MoveEstimate, Opponent, Opponents, Rules, Seat, State, TaskKeys,
+    Case, Cases, Context, Game, MoveEstimate, Opponent, OpponentKind, Opponents, RANDOM, Rules,
+    Seat, State, TaskKeys,
 };
 use crate::results::ModelOpponent;
 
-const RANDOM: &str = "random";
 /// The protocol does not tell how long a game is. This is a guess at a player's moves in one.
 const LIKELY_MOVES: u32 = 12;
 
@@ -34,7 +34,7 @@ struct OwnKeys {
 pub fn schema(generator: &mut SchemaGenerator) -> Schema {
     let described = json!({
         "opponent": {
-            "description": "Who the player faces: `random` (the default), one of the game's levels, or a model.",
+            "description": "Who the player faces: `random` (the default), one of the game's levels, a model, or `round-robin`.",
             "anyOf": [{"type": "string"}, generator.subschema_for::<ModelOpponent>()],
         },
         "openings": {
@@ -116,6 +116,7 @@ fn opponent(client: &Client, keys: &TaskKeys) -> Result<Option<Opponent<Infallib
     let opponents = Opponents {
         levels: &levels,
         engine_key: None,
+        rungs: &[],
     };
     let written = keys.opponent.clone().unwrap_or_else(|| RANDOM.into());
     opponents.read(&written).map(Some)
@@ -143,8 +144,8 @@ impl Game for Task {
         (self.client.description.rules.trim().is_empty()).then_some(warning)
     }
 
-    fn model_opponent(&self) -> Option<&ModelOpponent> {
-        self.opponent.as_ref()?.model()
+    fn opponent(&self) -> OpponentKind<'_> {
+        (self.opponent.as_ref()).map_or(OpponentKind::BuiltIn, Opponent::kind)
     }
 
     fn move_estimate(&self, _case: &Case) -> MoveEstimate {

@@ -89,8 +89,8 @@ pub fn heading(key: &str, run: &Run) -> Value {
         "imported_from": run.imported_from,
         "models": models.map(|model| &model.player).collect::<Vec<_>>(),
         "usage": run.usage,
-        "episodes": run.rows.iter().fold(0, |sum, row| row.episodes.saturating_add(sum)),
-        "planned": run.rows.iter().fold(0, |sum, row| (row.episodes + row.episodes_left()).saturating_add(sum)),
+        "episodes": run.episode_total(|row| row.episodes),
+        "planned": run.episode_total(|row| row.episodes + row.episodes_left()),
     })
 }
 

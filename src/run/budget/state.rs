@@ -11,7 +11,7 @@ use super::log::{Entry, Line, RequestLog};
 use crate::base::Digest;
 use crate::base::text::counted;
 use crate::results::{Attempt, Budget, By, Usage};
-use crate::run::journal::{EpisodeId, row_id};
+use crate::run::journal::{EpisodeId, planned_row_id};
 use crate::suite::{ModelSeat, Plan};
 
 const SIDES: [By; 2] = [By::Player, By::Opponent];
@@ -35,13 +35,13 @@ impl State {
         for (place, row) in plan.rows.iter().enumerate() {
             let task = &plan.tasks[row.task];
             let account = |seat: &ModelSeat| Account::new(plan, seat.model);
-            let sides = [&row.player, &task.opponent].map(|seat| seat.as_ref().map(account));
+            let sides = [row.player.as_ref(), plan.opponent_of(row)].map(|seat| seat.map(account));
             let record = &plan.record.tasks[row.task];
-            let seats = row.player.iter().chain(&task.opponent);
+            let seats = plan.seats_of(row);
             let votes = seats.map(|seat| record.options_of(seat.prompt.name()).votes);
             let requests_per_move: u32 = votes.sum();
             if requests_per_move > 0 {
-                rows.insert(row_id(&row.key), place);
+                rows.insert(planned_row_id(row), place);
             }
             accounts.push(sides);
             lengths.push(Length::new(task.first_move_estimate(), requests_per_move));

@@ -36,7 +36,8 @@ impl Source<'_> {
             .opponent
             .as_ref()
             .map(|opponent| opponent.model.as_str());
-        model.or_else(|| task.settings.get("opponent")?.as_str())
+        (self.episode.opponent.as_deref().or(model))
+            .or_else(|| task.settings.get("opponent")?.as_str())
     }
 
     /// The last reply that the referee ruled on. One that only calls a tool is its arguments.

@@ -20,10 +20,14 @@ pub struct Cached {
 pub async fn of_row(plan: &Arc<Plan>, row: usize, cache: &Cache) -> Result<Cached, Fault> {
     let mut cached = Cached::default();
     let task = &plan.tasks[plan.rows[row].task];
+    // A ladder's games depend on results that are not worked out here.
+    if plan.record.tasks[plan.rows[row].task].is_ladder() {
+        return Ok(cached);
+    }
     for case_index in 0..task.case_count {
         let mut case = task.game.cases().get(case_index);
         for round in std::mem::take(&mut case.rounds) {
-            let job = Job::new(row, case_index as u32, &case, round);
+            let job = Job::new(row, case_index as u32, &case, plan.round_of(row, round));
             let episode = OpenEpisode::new(plan, job, reply::VERSION).await?;
             let (replies, is_whole) = play(plan, episode, cache).await?;
             cached.replies += replies;

@@ -8,7 +8,8 @@ use crate::results::{
     By, CaseResult, ModelRecord, Price, RUN_FILE, Row, Run, Status, SuiteRecord, Usage,
     read_episodes, run_folder,
 };
-use crate::run::totals::{key_of, key_of_episode};
+use crate::run::journal::{EpisodeId, row_id};
+use crate::run::totals::key_of;
 use crate::suite::{Plan, PlannedRow};
 
 /// What an earlier row tells about a planned one.
@@ -84,14 +85,15 @@ fn add_rows(
     if matches.is_empty() {
         return Ok(());
     }
+    let id_of = |place: usize, row: &Row| row_id(&key_of(row), plan.rows[place].rival_name());
     let mut rows: HashMap<_, Vec<Took>> = (matches.iter())
-        .map(|(_, (row, _))| (key_of(row), Vec::new()))
+        .map(|(place, (row, _))| (id_of(*place, row), Vec::new()))
         .collect();
     for episode in read_episodes(path)? {
         let episode = episode?;
         let attempts = || episode.turns.iter().flat_map(|turn| &turn.attempts);
         let usage = |by| episode.attempts_by(by).map(|attempt| attempt.usage).sum();
-        if let Some(row) = rows.get_mut(&key_of_episode(&episode)) {
+        if let Some(row) = rows.get_mut(&EpisodeId::of(&episode).row) {
             row.push(Took {
                 case: episode.case_index,
                 usage: [By::Player, By::Opponent].map(usage),
@@ -100,14 +102,19 @@ fn add_rows(
         }
     }
     for (place, (row, is_alike)) in matches {
-        let episodes = &rows[&key_of(row)];
+        let episodes = &rows[&id_of(place, row)];
         let count = episodes.len() as f64;
         let requests = |side: usize| {
             let of = |it: &Took| it.usage[side].replies() as f64;
             episodes.iter().map(of).sum::<f64>() / count
         };
         let seconds = || episodes.iter().map(|episode| episode.seconds);
-        let models = models_of(&run.suite, &row.task, &row.player);
+        let models = models_of(
+            &run.suite,
+            &row.task,
+            &row.player,
+            plan.rows[place].rival_name(),
+        );
         let was_timed = models.iter().flatten().all(|model| !model.batch);
         found[place] = (count > 0.0).then(|| EarlierRow {
             folder: run_folder(path).to_owned(),
@@ -133,10 +140,15 @@ struct Took {
     seconds: f64,
 }
 
-/// The player's model and the opponent's.
-fn models_of<'s>(suite: &'s SuiteRecord, task: &str, player: &str) -> [Option<&'s ModelRecord>; 2] {
+/// The player's model and the opponent's, which in a round robin is the `rival`.
+fn models_of<'s>(
+    suite: &'s SuiteRecord,
+    task: &str,
+    player: &str,
+    rival: Option<&str>,
+) -> [Option<&'s ModelRecord>; 2] {
     let opponent = suite.task(task).and_then(|task| task.opponent.as_ref());
-    [Some(player), opponent.map(|it| it.model.as_str())]
+    [Some(player), rival.or(opponent.map(|it| it.model.as_str()))]
         .map(|name| suite.models.iter().find(|it| Some(&*it.player) == name))
 }
 
@@ -152,7 +164,7 @@ const ALIKE: usize = 4;
 fn likeness(plan: &Plan, planned: &PlannedRow, run: &Run, row: &Row) -> Option<[bool; 5]> {
     let (was, is) = (run.suite.task(&row.task)?, &plan.record.tasks[planned.task]);
     let model = &plan.record.models[planned.player.as_ref()?.model];
-    let earlier_model = models_of(&run.suite, &row.task, &row.player)[0]?;
+    let earlier_model = models_of(&run.suite, &row.task, &row.player, None)[0]?;
     (was.game == is.game && was.is_match() == is.is_match()).then(|| {
         [
             was.id == is.id,
@@ -173,8 +185,9 @@ fn case_costs(
     row: &Row,
     episodes: &[Took],
 ) -> Option<Vec<f64>> {
-    let then = models_of(&run.suite, &row.task, &row.player);
-    let now = models_of(&plan.record, &planned.key.task, &planned.key.player);
+    let rival = planned.rival_name();
+    let then = models_of(&run.suite, &row.task, &row.player, rival);
+    let now = models_of(&plan.record, &planned.key.task, &planned.key.player, rival);
     let cost = |usage: [Usage; 2]| -> Option<f64> {
         let of_side = |side: usize| match then[side].zip(now[side]) {
             Some((then, now)) => cost_today(usage[side], then, now),

@@ -4,6 +4,7 @@ mod cached;
 mod earlier;
 mod range;
 
+use std::collections::HashMap;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -17,8 +18,9 @@ use super::totals::row_label;
 use crate::analysis::{self, Sensitivity};
 use crate::base::InputError;
 use crate::model::Cache;
+use crate::play::RowKey;
 use crate::results::Run;
-use crate::suite::Plan;
+use crate::suite::{Plan, PlannedRow};
 
 /// Each figure is null if it is unknown for any row.
 #[derive(Debug, Serialize)]
@@ -63,12 +65,16 @@ pub async fn forecast(
     from: Option<&Path>,
 ) -> Result<Forecast, InputError> {
     let earlier = earlier::find(plan, from)?;
-    let cases = |row: usize| earlier[row].as_ref().map_or(&[][..], |it| &it.cases);
-    let sensitivities = analysis::sensitivities(planned, &cases)?;
+    let earlier_cases: HashMap<_, _> = (plan.rows.iter().zip(&earlier))
+        .filter_map(|(row, earlier)| Some((&row.key, earlier.as_ref()?.cases.as_slice())))
+        .collect();
+    let cases = |row: &RowKey| earlier_cases.get(row).copied().unwrap_or_default();
+    let mut sensitivities = analysis::sensitivities(planned, &cases)?;
     let has_cache = plan.record.cache && !plan.models.is_empty();
     let cache = has_cache.then(Cache::open).transpose()?;
     let (mut rows, mut warnings) = (Vec::new(), Vec::new());
-    for (row, sensitivity) in sensitivities.into_iter().enumerate() {
+    for (row, PlannedRow { key, .. }) in plan.rows.iter().enumerate() {
+        let sensitivity = sensitivities.remove(key).unwrap_or_default();
         let cached = match cache.as_ref().filter(|_| plan.rows[row].player.is_some()) {
             Some(cache) => cached::of_row(plan, row, cache).await?,
             None => Cached::default(),
@@ -181,10 +187,7 @@ fn seconds(plan: &Plan, rows: &[RowForecast], earlier: &[Option<EarlierRow>]) ->
         load.episodes += row.episodes;
         load.seconds += row.episodes * mean;
         load.straggler = load.straggler.max(longest - mean);
-        let seats = [player]
-            .into_iter()
-            .chain(&plan.tasks[planned.task].opponent);
-        for (seat, requests) in seats.zip(earlier.requests) {
+        for (seat, requests) in plan.seats_of(planned).zip(earlier.requests) {
             // A batch takes as long as its provider likes.
             if plan.record.models[seat.model].batch {
                 return None;

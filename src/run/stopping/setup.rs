@@ -1,12 +1,7 @@
 //! Works out which rows of a run may stop early, and takes up an earlier process's decisions.
 
-use std::sync::Mutex;
-
-use tokio::sync::Notify;
-
 use super::order::PlayOrder;
 use super::task::{MonitoredRow, MonitoredTask};
-use super::{EarlyStopping, State};
 use crate::analysis::{self, BaseValues, Monitor, Pairing};
 use crate::base::InputError;
 use crate::results::{BaselineRow, Row, Run, Sequence, Status, TaskRecord};
@@ -15,7 +10,7 @@ use crate::run::resume::adopt_checks;
 use crate::run::totals::{Totals, key_of};
 use crate::suite::Plan;
 
-/// A model's row, with its place in the run, and its partner in the baseline.
+/// A model's row, with its place in the plan, and its partner in the baseline.
 struct Candidate<'a> {
     index: usize,
     row: &'a Row,
@@ -38,70 +33,68 @@ pub fn reopen_undecided_rows(earlier: &mut Run, planned: &Run) -> Result<(), Inp
     Ok(())
 }
 
-impl EarlyStopping {
-    /// The rows of `run` have the counts, `stopped` and `sequence` of the run that it goes on from. Its
-    /// order seed is drawn here if it needs one and has none.
-    pub fn new(
-        plan: &Plan,
-        run: &mut Run,
-        totals: &Totals,
-        listeners: &Listeners,
-    ) -> Result<Self, InputError> {
-        let warn = |warning: String| listeners.emit(&Event::Warned(&warning));
-        let has_detect = run.suite.tasks.iter().any(|it| it.gate.detect.is_some());
-        let may_stop = run.suite.race || has_detect;
-        let seed = (run.order_seed).unwrap_or_else(|| getrandom::u32().unwrap_or(0).into());
-        let mut tasks = Vec::new();
-        if may_stop && run.shard.is_some() {
-            warn("a shard cannot stop early, so it plays all of its episodes".to_owned());
-        } else if may_stop || run.rows.iter().any(|row| row.stopped.is_some()) {
-            let baseline = analysis::baseline_of(run)?;
-            let pairing = baseline.as_ref().map(|it| Pairing::at_gate(it, run));
-            let paired = pairing.iter().flat_map(|pairing| &pairing.rows);
-            let paired: Vec<_> = paired.filter(|(row, ..)| !row.control).collect();
-            let tests = (paired.iter().filter(|(.., base)| base.is_some()))
-                .map(|(_, task, _)| task.gate.metrics.len())
-                .sum();
-            for (place, task) in run.suite.tasks.iter().enumerate() {
-                let rows = (run.rows.iter().enumerate())
-                    .filter(|(_, row)| row.task == task.id && !row.control)
-                    .map(|(index, row)| Candidate {
-                        index,
-                        row,
-                        base: (paired.iter().find(|it| std::ptr::eq(it.0, row)))
-                            .and_then(|it| it.2),
-                    });
-                let rows: Vec<_> = rows.collect();
-                let race = is_race(run, task, &rows, warn);
-                let order = |can_count: &dyn Fn(&str) -> bool| {
-                    PlayOrder::new(task, &plan.tasks[place], seed, |case| can_count(&case.id))
-                };
-                tasks.extend(monitored_task(run, task, rows, race, tests, order));
-            }
-        }
-        for task in &mut tasks {
-            for place in 0..task.rows.len() {
-                for tally in totals.tallies(&task.rows[place].key) {
-                    let round = (tally.case_index, tally.round);
-                    task.finished(place, round, tally.score, &tally.metrics);
+/// The rows of `run` have the counts, `stopped` and `sequence` of the run that it goes on from. Its
+/// order seed is drawn here if it needs one and has none.
+pub fn monitored_tasks(
+    plan: &Plan,
+    run: &mut Run,
+    totals: &Totals,
+    listeners: &Listeners,
+) -> Result<Vec<MonitoredTask>, InputError> {
+    let warn = |warning: String| listeners.emit(&Event::Warned(&warning));
+    let has_detect = run.suite.tasks.iter().any(|it| it.gate.detect.is_some());
+    let may_stop = run.suite.race || has_detect;
+    let seed = (run.order_seed).unwrap_or_else(|| getrandom::u32().unwrap_or(0).into());
+    let mut tasks = Vec::new();
+    if may_stop && run.shard.is_some() {
+        warn("a shard cannot stop early, so it plays all of its episodes".to_owned());
+    } else if may_stop || run.rows.iter().any(|row| row.stopped.is_some()) {
+        let baseline = analysis::baseline_of(run)?;
+        let pairing = baseline.as_ref().map(|it| Pairing::at_gate(it, run));
+        let paired = pairing.iter().flat_map(|pairing| &pairing.rows);
+        let paired: Vec<_> = paired.filter(|(row, ..)| !row.control).collect();
+        let tests = (paired.iter().filter(|(.., base)| base.is_some()))
+            .map(|(_, task, _)| task.gate.metrics.len())
+            .sum();
+        for (place, task) in run.suite.tasks.iter().enumerate() {
+            if task.is_ladder() || task.is_round_robin() {
+                if run.suite.race || task.gate.detect.is_some() {
+                    warn(format!(
+                        "the task {} cannot stop early, since its rows meet different opponents",
+                        task.id
+                    ));
                 }
+                continue;
             }
-            // What is already decided is no news.
-            task.report(&Listeners::default());
+            let places = (0..plan.rows.len()).filter(|row| plan.rows[*row].task == place);
+            let rows = (places.zip(run.rows.iter().filter(|row| row.task == task.id)))
+                .filter(|(_, row)| !row.control)
+                .map(|(index, row)| Candidate {
+                    index,
+                    row,
+                    base: (paired.iter().find(|it| std::ptr::eq(it.0, row))).and_then(|it| it.2),
+                });
+            let rows: Vec<_> = rows.collect();
+            let race = is_race(run, task, &rows, warn);
+            let order = |can_count: &dyn Fn(&str) -> bool| {
+                PlayOrder::new(task, &plan.tasks[place], seed, |case| can_count(&case.id))
+            };
+            tasks.extend(monitored_task(run, task, rows, race, tests, order));
         }
-        (run.rows.iter_mut()).for_each(|row| (row.stopped, row.sequence) = (None, None));
-        run.order_seed = run.order_seed.or((!tasks.is_empty()).then_some(seed));
-        let state = State {
-            tasks,
-            playing: 0,
-            is_closed: false,
-        };
-        Ok(Self {
-            state: Mutex::new(state),
-            changed: Notify::new(),
-            listeners: listeners.clone(),
-        })
     }
+    for task in &mut tasks {
+        for place in 0..task.rows.len() {
+            for tally in totals.tallies(&task.rows[place].key) {
+                let round = (tally.case_index, tally.round);
+                task.finished(place, round, tally.score, &tally.metrics);
+            }
+        }
+        // What is already decided is no news.
+        task.report(&Listeners::default());
+    }
+    (run.rows.iter_mut()).for_each(|row| (row.stopped, row.sequence) = (None, None));
+    run.order_seed = run.order_seed.or((!tasks.is_empty()).then_some(seed));
+    Ok(tasks)
 }
 
 impl Candidate<'_> {

@@ -8,6 +8,7 @@ use crate::play::RowKey;
 use crate::results::{Metrics, Run};
 use crate::run::episode::Job;
 use crate::run::events::{Event, Listeners};
+use crate::run::totals::key_of;
 
 pub struct MonitoredTask {
     pub order: PlayOrder,
@@ -17,7 +18,7 @@ pub struct MonitoredTask {
 
 #[derive(Default)]
 pub struct MonitoredRow {
-    /// Its place in the plan's rows, and in the run's.
+    /// Its place in the plan's rows.
     pub index: usize,
     pub key: RowKey,
     pub metrics: Vec<String>,
@@ -136,7 +137,9 @@ impl MonitoredTask {
 
     pub fn fill(&self, run: &mut Run) {
         for (place, monitored) in self.rows.iter().enumerate() {
-            let row = &mut run.rows[monitored.index];
+            let Some(row) = run.rows.iter_mut().find(|row| key_of(row) == monitored.key) else {
+                continue;
+            };
             row.sequence = Some(self.monitor.sequence(place));
             let is_early = row.episodes + row.faults < row.planned;
             row.stopped = self

@@ -119,7 +119,11 @@ impl Engine {
 
     /// An opponent's move, from a new search.
     pub async fn play(&self, history: &History) -> Result<Move, Fault> {
-        let limits = self.settings.limits();
+        self.play_within(history, self.settings.limits()).await
+    }
+
+    /// Like [`Self::play`], with other limits than the engine's own.
+    pub async fn play_within(&self, history: &History, limits: Limits) -> Result<Move, Fault> {
         (self
             .pool
             .search(history, limits, 1, |report| Some(report.best)))

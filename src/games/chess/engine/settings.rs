@@ -9,6 +9,7 @@ use serde_json::Value;
 
 use super::uci::{DeclaredOption, Handshake};
 use crate::base::{InputError, names, settings};
+use crate::results::Variation;
 
 /// The search behind the shipped keys, and behind a judge whose task sets no limit.
 pub const DEFAULT_NODES: u64 = 300_000;
@@ -114,13 +115,18 @@ impl EngineSettings {
         }
     }
 
-    /// Whether the same search can give another result next time.
-    pub fn is_unrepeatable(&self) -> bool {
+    /// Why the same search can give another result next time.
+    pub fn variations(&self) -> Vec<Variation> {
         let plays_by_chance = self.options.iter().any(|(name, value)| {
             name.eq_ignore_ascii_case("Skill Level")
                 || (name.eq_ignore_ascii_case("UCI_LimitStrength") && *value != false)
         });
-        self.movetime.is_some() || self.threads.is_some_and(|count| count > 1) || plays_by_chance
+        let causes = [
+            self.movetime.map(|_| Variation::Clock),
+            (self.threads.filter(|count| *count > 1)).map(|_| Variation::Threads),
+            plays_by_chance.then_some(Variation::WeakenedEngine),
+        ];
+        causes.into_iter().flatten().collect()
     }
 
     /// What can move a score, with the defaults filled in.

@@ -1,0 +1,97 @@
+//! Lays out what a task's models play: a row each, or the pairs of a round robin.
+
+use std::sync::Arc;
+
+use super::plan::{ModelSeat, Plan, PlannedRow, Rival, Task};
+use crate::base::InputError;
+use crate::base::text::counted;
+use crate::play::{OpponentKind, RowKey};
+use crate::prompt::Prompt;
+use crate::results::TaskRecord;
+
+/// The task is at `place` in its plan. `models` are the places and names of those that are
+/// scored. A round robin's are noted in its record.
+pub fn of_models(
+    place: usize,
+    record: &mut TaskRecord,
+    task: &Task,
+    models: &[(usize, String)],
+) -> Result<Vec<PlannedRow>, InputError> {
+    let row = |id: &str, (model, name): &(usize, String), prompt: &Arc<Prompt>| PlannedRow {
+        key: RowKey::new(id, name, Some(prompt.name())),
+        task: place,
+        player: Some(ModelSeat {
+            model: *model,
+            prompt: Arc::clone(prompt),
+        }),
+        rival: None,
+    };
+    if task.game.opponent() != OpponentKind::RoundRobin && !record.is_round_robin() {
+        let rows_of = |model| {
+            task.prompts
+                .iter()
+                .map(|prompt| row(&record.id, model, prompt))
+                .collect::<Vec<_>>()
+        };
+        return Ok(models.iter().flat_map(rows_of).collect());
+    }
+    let [prompt] = task.prompts.as_slice() else {
+        let error = InputError::new("all models of a round robin play with one prompt");
+        return Err(error.help("make a task for each prompt").under("opponent"));
+    };
+    if models.len() < 2 {
+        let models = counted(models.len(), "model");
+        let message = format!("a round robin needs at least two models, and the run has {models}");
+        let help = "name them in `models`, or give --model for each";
+        return Err(InputError::new(message).help(help).under("opponent"));
+    }
+    // By name, so that the order of the suite's models changes no game.
+    let mut models = models.to_vec();
+    models.sort_by(|a, b| a.1.cmp(&b.1));
+    record.entrants = models.iter().map(|(_, name)| name.clone()).collect();
+    let mut rows = Vec::new();
+    for (index, first) in models.iter().enumerate() {
+        for (model, name) in &models[index + 1..] {
+            let rival = Rival {
+                key: RowKey::new(&record.id, name, Some(prompt.name())),
+                seat: ModelSeat {
+                    model: *model,
+                    prompt: Arc::clone(prompt),
+                },
+                pair: rows.len() as u32,
+            };
+            rows.push(PlannedRow {
+                rival: Some(rival),
+                ..row(&record.id, first, prompt)
+            });
+        }
+    }
+    Ok(rows)
+}
+
+impl Plan {
+    /// The rows of the plan's run, each with the place of its task. A round robin has one for each
+    /// model, where the plan has one for each pair.
+    pub fn rows_of_run(&self) -> Vec<(RowKey, usize)> {
+        let mut rows = Vec::new();
+        for planned in self.rows.chunk_by(|a, b| a.task == b.task) {
+            let (first, task) = (&planned[0], &self.record.tasks[planned[0].task]);
+            if first.rival.is_none() {
+                rows.extend(planned.iter().map(|row| (row.key.clone(), row.task)));
+                continue;
+            }
+            let names = self.record.models.iter().map(|model| &model.player);
+            rows.extend(
+                names
+                    .filter(|name| task.entrants.contains(name))
+                    .map(|name| {
+                        (
+                            RowKey::new(&task.id, name, first.key.prompt.as_deref()),
+                            first.task,
+                        )
+                    }),
+            );
+        }
+        rows
+    }
+}
