@@ -6,6 +6,8 @@
 mod play;
 mod records;
 
+use serde_json::json;
+
 use crate::base::{Seed, Workspace};
 use crate::games::chess::{self, positions};
 use crate::games::gomoku::{Brain, Level};
@@ -71,10 +73,13 @@ fn piskvork(text: &str) -> bool {
     answers.last().is_some_and(|it| !it.starts_with("ERROR"))
 }
 
+/// The value of `--shard`, of `--public-url` or of `--set`.
 fn flag(text: &str) -> bool {
+    let model = json!({"id": "m", "model": "m", "base_url": "http://127.0.0.1:1/v1"});
+    let suite = json!({"models": [model], "tasks": [{"game": "life"}]});
     text.parse::<Shard>().is_ok()
         | text.parse::<arena::PublicUrl>().is_ok()
-        | block_on(suite::fuzz::set(text))
+        | block_on(suite::fuzz::plan(suite, vec![text.to_owned()]))
 }
 
 fn folder_with(files: &[(&str, &[u8])]) -> tempfile::TempDir {

@@ -1,6 +1,6 @@
 //! Lets `crate::fuzz` reach this layer's parsers. Each function tells whether its input was accepted.
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::{Document, Overrides, Purpose, prompt_options, yaml};
 use crate::games::Registry;
@@ -12,19 +12,12 @@ pub async fn load(text: &str) -> bool {
     }
 }
 
-/// The value of `--set`.
-pub async fn set(change: &str) -> bool {
-    let model = json!({"id": "m", "model": "m", "base_url": "http://127.0.0.1:1/v1"});
-    let suite = json!({"models": [model], "tasks": [{"game": "life"}]});
-    plan(suite, vec![change.to_owned()]).await
-}
-
 pub fn options(text: &str) -> bool {
     prompt_options::read(text).is_ok()
 }
 
 /// Only the first case of each task is made, and no program may start.
-async fn plan(suite: Value, set: Vec<String>) -> bool {
+pub async fn plan(suite: Value, set: Vec<String>) -> bool {
     if may_name_outside_file(&suite) {
         return false;
     }
