@@ -100,23 +100,20 @@ fn the_page_has_the_terminals_verdict_on_each_pair() {
 
 #[test]
 fn the_cases_that_a_verdict_cites_are_kept_past_the_count_of_transcripts() {
-    let asked = Arc::new(AtomicUsize::new(0));
-    // The second run draws another board in every trial.
-    let endpoint = Endpoint::replying(move |_| match asked.fetch_add(1, SeqCst) {
-        ..520 => "Answer: 1100/1100/0000/0000".to_owned(),
-        _ => "Answer: 1110/0000/0000/0000".to_owned(),
-    });
     let project = Project::new();
-    project.model("m", &endpoint.url(), "").write(
-        "s.yaml",
-        "models: [m]\ncontrols: [random]\ntasks: [{game: life, rows: 4, cols: 4, rounds: 520}]",
-    );
+    let suite = "controls: [random]\ntasks: [{game: life, rows: 3, cols: 3, rounds: 530}]";
+    project.write("s.yaml", suite);
     project.run("s.yaml --out base").exits(0);
-    project.run("s.yaml --out new --baseline base");
+    let mut base = project.json("base/run.json");
+    for case in &mut base["rows"][0]["cases"].as_array_mut().unwrap()[10..] {
+        case["score"] = json!(1000);
+    }
+    project.write("base/run.json", base.to_string());
+    project.run("s.yaml --out new --baseline base").exits(1);
     let run = embedded(&project, "new");
-    let rows = items(&run["view"]["verdicts"]["rows"]);
-    assert!(rows.iter().any(|row| row["changed"] == 520));
-    let transcripts = items(&run["bundle"]["transcripts"]);
-    assert_eq!(transcripts.len(), 520);
-    assert!(transcripts.iter().all(|it| !items(&it["sent"]).is_empty()));
+    let cases = |list: &[Value]| Value::from_iter(list.iter().map(|it| it["case"].clone()));
+    assert_eq!(
+        cases(items(&run["bundle"]["transcripts"])),
+        cases(&items(&run["view"]["compared"][0]["cases"])[..520])
+    );
 }
