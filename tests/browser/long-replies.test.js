@@ -19,12 +19,12 @@ afterEach(() => project.close());
 test("with 200 KB of reasoning for each move, every game is kept with its replies whole", async () => {
   const remark = "A remark. ".repeat(300);
   await project.model("thinker", (messages) => ({ content: `${remark}\n${feeble(messages)}`, reasoning: `${LONG}So be it.` }));
-  project.write("suite.yaml", { models: ["thinker"], controls: ["random"], tasks: [{ game: "gomoku", opponent: "random", rounds: 10, max_moves: 22, openings: "empty" }] });
+  project.write("suite.yaml", { models: ["thinker"], controls: ["random"], tasks: [{ game: "gomoku", opponent: "random", rounds: 18, max_moves: 10, openings: "empty" }] });
   await project.run("suite.yaml", "--out", "run");
   assert.ok(fs.statSync(project.path("run/episodes.jsonl")).size > MAX_BYTES);
   assert.ok(fs.statSync(project.path("run/report.html")).size < MAX_BYTES);
   await watched(browser, `${project.url("run/report.html")}#episodes`, async (page) => {
-    await sees(page, ".notice", /^In 10 transcripts, the middle of long reasoning is trimmed/);
+    await sees(page, ".notice", /^In 18 transcripts, the middle of long reasoning is trimmed/);
     assert.equal(await page.locator("tr", { hasText: "score only" }).count(), 0);
     await page.locator("tbody a").first().click();
     await sees(page, ".trimmed", /leaves out [\d,]+ characters of the reasoning\.$/);

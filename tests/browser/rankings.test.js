@@ -47,14 +47,19 @@ test("overall leads the page, and is plotted against each tag of a matrix", asyn
   });
 });
 
-test("a round robin has a cross table, and counts each game once", async () => {
+test("a round robin has a cross table, and each model lists its own side of every game", async () => {
   await Promise.all([project.model("first"), project.model("second"), project.model("mute", () => "No idea.")]);
   const task = { game: "gomoku", opponent: "round-robin", rounds: 2, max_moves: 8 };
   await played({ models: ["first", "second", "mute"], attempts: 1, tasks: [task] }, async (page) => {
     await sees(page, "figcaption", "Cross table");
     const cells = await page.locator(".cross tbody tr").evaluateAll((rows) => rows.map((row) => [...row.querySelectorAll("td")].map((it) => it.textContent)));
     assert.deepEqual(cells, [["–", "50.00–2–0", "100.02–0–0"], ["50.00–2–0", "–", "100.02–0–0"], ["0.00–0–2", "0.00–0–2", "–"]]);
-    await sees(page, ".tile", new RegExp(`^Episodes${project.episodes("run").length}all`));
+    await page.getByRole("link", { name: "mute", exact: true }).click();
+    await sees(page, "th", "4 episodes");
+    assert.equal(await page.locator("tbody tr", { hasText: /mute.*Forfeit/ }).count(), 4);
+    await page.locator("tbody a").first().click();
+    await sees(page, ".facts", /first|second/);
+    await sees(page, ".attempt > pre", "No idea.");
   });
 });
 

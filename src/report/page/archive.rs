@@ -7,7 +7,7 @@ use std::io::{self, BufRead, BufReader, Cursor, Read, Seek, SeekFrom};
 use std::path::Path;
 use std::sync::Arc;
 
-use serde::de::DeserializeOwned;
+use serde::de::{DeserializeOwned, IgnoredAny};
 use serde::{Deserialize, Serialize, Serializer};
 use serde_json::{Map, Value};
 
@@ -95,6 +95,8 @@ pub struct EpisodeSummary {
     rejections: u8,
     /// `None` when the case is no puzzle.
     is_solved: Option<bool>,
+    /// Whether it is a round robin's game from the side of the opponent, whose row counts it too.
+    is_mirrored: bool,
     offset: u64,
     pub bytes: usize,
 }
@@ -137,6 +139,7 @@ struct EpisodeHead<'a> {
     score: f64,
     #[serde(default)]
     details: Map<String, Value>,
+    opponent_result: Option<IgnoredAny>,
     turns: Vec<TurnHead>,
 }
 
@@ -208,7 +211,7 @@ impl Archive {
             .collect();
         let mut line = Vec::new();
         while reader.read_until(b'\n', &mut line)? > 0 {
-            let entry = serde_json::from_slice::<EpisodeHead<'_>>(&line).map(|it| {
+            let mut summary = |it: &EpisodeHead<'_>, is_mirrored| {
                 Some(EpisodeSummary {
                     row: *rows.get(&(&*it.task, &*it.player, it.prompt.as_deref()))?,
                     case: self.words.place(&it.case),
@@ -221,13 +224,21 @@ impl Archive {
                     is_solved: (self.rules.get(&*it.task))
                         .filter(|rules| rules.is_puzzle(&it.details))
                         .map(|_| it.score > 0.0),
+                    is_mirrored,
                     offset: self.length,
                     bytes: line.len(),
                 })
-            });
-            match entry {
-                // A report on one game leaves the other games' rows out.
-                Ok(entry) => self.entries.extend(entry),
+            };
+            match serde_json::from_slice::<EpisodeHead<'_>>(&line) {
+                Ok(head) => {
+                    // A report on one game leaves the other games' rows out.
+                    self.entries.extend(summary(&head, false));
+                    let other_side = head.opponent_result.and_then(|_| mirrored_line(&line));
+                    let head = (other_side.as_deref())
+                        .and_then(|line| serde_json::from_slice::<EpisodeHead<'_>>(line).ok());
+                    self.entries
+                        .extend(head.and_then(|head| summary(&head, true)));
+                }
                 // It is still being written, or a crash cut it short.
                 Err(_) if !line.ends_with(b"\n") => break,
                 Err(_) => self.damaged += u64::from(!line.trim_ascii().is_empty()),
@@ -280,12 +291,15 @@ impl Archive {
         }
         match metric {
             "score" => Some(self.entries[place].score),
+            _ if self.entries[place].is_mirrored => self.episode(place).ok()?.metrics.get(metric),
             _ => self.read::<Measured>(place).ok()?.metrics.get(metric),
         }
     }
 
     pub fn episode(&mut self, place: usize) -> io::Result<Episode> {
-        self.read(place)
+        let episode: Episode = self.read(place)?;
+        let mirrored = self.entries[place].is_mirrored.then(|| episode.mirrored());
+        Ok(mirrored.flatten().unwrap_or(episode))
     }
 
     fn read<T: DeserializeOwned>(&mut self, place: usize) -> io::Result<T> {
@@ -300,6 +314,11 @@ impl Archive {
         let lines = counted(self.damaged, "damaged line");
         (self.damaged > 0).then(|| format!("Left out: {lines} of {EPISODES_FILE}."))
     }
+}
+
+fn mirrored_line(line: &[u8]) -> Option<Vec<u8>> {
+    let episode: Episode = serde_json::from_slice(line).ok()?;
+    serde_json::to_vec(&episode.mirrored()?).ok()
 }
 
 impl EpisodeHead<'_> {

@@ -84,6 +84,9 @@ struct Transcript<'a> {
 
 #[derive(Serialize)]
 struct Scored {
+    /// The rung or the model, in a task whose opponent varies.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    opponent: Option<String>,
     outcome: Outcome,
     ending: String,
     score: f64,
@@ -149,6 +152,7 @@ impl Bundle {
             turns: episode.turns,
         };
         let result = Scored {
+            opponent: episode.opponent,
             outcome: episode.outcome,
             ending: episode.ending,
             score: episode.score,

@@ -103,6 +103,8 @@ fn task(run: &Run, task: &TaskRecord, archive: &Archive) -> Value {
         "cases": task.cases,
         "match": task.is_match(),
         "metrics": task.metrics,
+        "rungs": task.rungs,
+        "entrants": task.entrants,
         "compared": analysis::compared_metrics(task).map(|it| &it.name).collect::<Vec<_>>(),
         "ranked_by": ranking.ranked_by,
         "notes": ranking.notes,
@@ -118,6 +120,7 @@ fn row(run: &Run, row: &Row) -> Value {
     shown["planned"] = json!(row.planned);
     shown["stopped"] = json!(row.stopped);
     shown["rejections"] = json!(row.rejections);
+    shown["opponents"] = json!(row.opponents);
     shown["ms"] = json!(row.ms);
     shown
 }

@@ -70,7 +70,7 @@ import { link } from "./route.js";
  * @typedef {{name: string, client?: ?string, self_reported_model?: ?string, self_reported_effort?: ?string}} Seat
  * @typedef {{row: number, case: string, round: number, color: ?string, categories: string[], turns: Turn[], replay: ?Replay,
  *   seats?: [string, Seat][], started?: string,
- *   problem: ?string, result: ?{outcome: string, ending: string, score: number, metrics: Record<string, number>}}} Transcript
+ *   problem: ?string, result: ?{opponent?: string, outcome: string, ending: string, score: number, metrics: Record<string, number>}}} Transcript
  * @typedef {Transcript & {sent: PackedMessage[][], trimmed?: LeftOut[]}} Packed
  * @typedef {{texts: string[], transcripts: Packed[]}} Bundle
  */

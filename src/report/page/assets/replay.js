@@ -40,9 +40,9 @@ export function animation({ frames = 0, show }, name = "step") {
  * @param {Transcript} transcript
  * @returns {string | undefined}
  */
-function opponentOf(run, { row, seats, color }) {
+function opponentOf(run, { row, seats, color, result }) {
   /** @type {any} */
-  const opponent = taskOf(run, row)?.settings.opponent;
+  const opponent = result?.opponent ?? taskOf(run, row)?.settings.opponent;
   return seats?.find(([other]) => other !== color)?.[1].name ?? (typeof opponent === "string" ? opponent : opponent?.model);
 }
 
