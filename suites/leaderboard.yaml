@@ -4,7 +4,7 @@
 # and `evalrun report` ranks them all.
 name: leaderboard
 seed: 1
-controls: [random, engine]
+controls: [random, greedy, engine]
 tasks:
   - id: chess
     game: chess
@@ -16,7 +16,8 @@ tasks:
 
   - id: gomoku
     game: gomoku
-    opponent: easy
+    # A ladder finds opponents of the model's own strength, so even a weak model gets a rating.
+    opponent: ladder
     rounds: 12
 
   - id: life

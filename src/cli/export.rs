@@ -196,9 +196,12 @@ impl Export<'_> {
     ) -> Result<impl Iterator<Item = Result<Episode, InputError>> + use<'a>, InputError> {
         let min_score = self.min_score;
         let is_too_low = move |episode: &Episode| episode.score < min_score;
-        Ok(saved
-            .episodes()?
-            .filter(move |it| !it.as_ref().is_ok_and(is_too_low)))
+        // A game of a round robin is stored once, and counts for both of its models.
+        let both_sides = saved.episodes()?.flat_map(|episode| {
+            let mirrored = episode.as_ref().ok().and_then(Episode::mirrored);
+            std::iter::once(episode).chain(mirrored.map(Ok))
+        });
+        Ok(both_sides.filter(move |it| !it.as_ref().is_ok_and(is_too_low)))
     }
 }
 

@@ -187,3 +187,24 @@ fn a_conversation_has_the_images_and_the_tool_that_were_sent() {
         assert_eq!(reply["tool_calls"][0]["function"]["name"], "play");
     }
 }
+
+#[test]
+fn a_game_of_a_round_robin_is_exported_for_both_models() {
+    let endpoint = Endpoint::replying(|request| request.prompt());
+    let suite =
+        "models: [m, n]\ntasks: [{game: gomoku, opponent: round-robin, rounds: 2, max_moves: 4}]";
+    let project = Project::playing(suite, &endpoint, "");
+    project
+        .model("n", &endpoint.url(), "")
+        .write("prompts/gomoku/default.j2", "Move: {{ legal_moves[0] }}");
+    project.run("suite.yaml --out run").exits(0);
+    let flat = lines(&project.run("export run --format jsonl").exits(0).stdout);
+    for sides in [json!(["m", "n"]), json!(["n", "m"])] {
+        let own = flat
+            .iter()
+            .filter(|it| json!([it["player"], it["opponent"]]) == sides);
+        assert_eq!(own.count(), 2);
+    }
+    let conversations = lines(&project.run("export run --format chat").exits(0).stdout);
+    assert_eq!(conversations.len(), endpoint.requests().len());
+}

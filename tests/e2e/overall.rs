@@ -203,3 +203,24 @@ fn a_first_run_explains_its_tables_and_warns_of_nothing() {
         assert!(is_plain || legend.contains(heading), "{heading}: {legend}");
     }
 }
+
+#[test]
+fn a_ladder_counts_by_its_ratings() {
+    let lab = lab("0");
+    lab.run("lab.yaml --limit 5 --task tactics --out run")
+        .exits(0);
+    // Real games of the controls on a ladder would take long.
+    lab.edit("run", |run| {
+        run["suite"]["narrowing"]["tasks"] = json!(false);
+        run["suite"]["tasks"][0]["rungs"] = json!([{"name": "random", "rating": 0}]);
+        let rows = run["rows"].as_array_mut().unwrap();
+        for (row, (rating, margin)) in rows.iter_mut().zip([(600, 200), (100, 0), (2100, 0)]) {
+            row["metrics"] = json!({"rating": rating, "rating_low": rating - margin, "rating_high": rating + margin});
+        }
+    });
+    let overall = lab.run("report run --json").exits(0).json()["overall"][0].take();
+    assert_eq!(
+        json!([overall["score"], overall["interval"]]),
+        json!([25.0, [15.0, 35.0]])
+    );
+}

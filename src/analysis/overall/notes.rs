@@ -20,9 +20,12 @@ pub struct Notes {
 impl Notes {
     pub fn scored(&mut self, name: &str, scored: &Scored) {
         self.has_scores = true;
-        self.faults.extend(scored.at_worst.map(|worst| {
-            format!("{name}: faults left episodes out, so the score could be as low as {worst:.1}.")
-        }));
+        if scored.has_faults {
+            let bound =
+                (scored.at_worst).map_or("lower".to_owned(), |it| format!("as low as {it:.1}"));
+            let note = format!("{name}: faults left episodes out, so the score could be {bound}.");
+            self.faults.push(note);
+        }
     }
 
     pub fn unscored(&mut self, name: &str, reason: String) {
@@ -36,6 +39,9 @@ impl Notes {
             notes.push(method(scale));
             if scale.tasks().any(|task| task.prompts.len() > 1) {
                 notes.push("Where a task has several prompts, the first one counts.".to_owned());
+            }
+            if scale.tasks().any(TaskRecord::is_ladder) {
+                notes.push("In a ladder, the rating takes the place of the score.".to_owned());
             }
         }
         notes.extend(scale.left_out().map(|(reason, tasks)| {

@@ -3,12 +3,25 @@
 use std::collections::BTreeMap;
 
 use crate::analysis::faults::worst_value;
-use crate::results::{Overall, Row, TaskRecord};
+use crate::results::{Overall, RATING_METRICS, Row, TaskRecord};
 
 /// The controls that stand for 0 and for 100.
 pub const ENDS: [&str; 2] = ["random", "engine"];
 /// Controls that are closer than this differ only by rounding.
 const LEAST_GAP: f64 = 1e-9;
+
+/// The figure that ranks a row: its score, or in a ladder its rating.
+fn figure(task: &TaskRecord, row: &Row) -> Option<f64> {
+    row.value(task.ranking_metric())
+}
+
+fn interval(task: &TaskRecord, row: &Row) -> Option<[f64; 2]> {
+    let [_, low, high] = RATING_METRICS;
+    match task.is_ladder() {
+        true => Some([row.value(low)?, row.value(high)?]),
+        false => row.interval,
+    }
+}
 
 /// One task with the controls that give it a scale.
 struct TaskScale<'a> {
@@ -26,7 +39,7 @@ impl<'a> TaskScale<'a> {
             return Err("the weight is 0");
         }
         let [Some((random, zero)), Some((engine, top))] =
-            controls.map(|row| row.and_then(|row| Some((row, row.score?))))
+            controls.map(|row| row.and_then(|row| Some((row, figure(task, row)?))))
         else {
             return Err("`random` and `engine` did not both play");
         };
@@ -50,15 +63,15 @@ impl<'a> TaskScale<'a> {
     /// How far below and above its place a row may truly lie. The controls met only a sample of
     /// the cases too, so their intervals count as far as they move that place.
     fn margins(&self, row: &Row) -> Option<[f64; 2]> {
-        let place = self.place(row.score?);
+        let place = self.place(figure(self.task, row)?);
         let mut margins = [0.0_f64; 2];
         for (row, slope) in [
             (row, 1.0),
             (self.random, place - 1.0),
             (self.engine, -place),
         ] {
-            let score = row.score?;
-            let [a, b] = row.interval?.map(|end| slope * (end - score) / self.gap);
+            let score = figure(self.task, row)?;
+            let [a, b] = interval(self.task, row)?.map(|end| slope * (end - score) / self.gap);
             margins = [margins[0].hypot(a.min(b)), margins[1].hypot(a.max(b))];
         }
         Some(margins)
@@ -75,7 +88,9 @@ pub struct Scale<'a> {
 /// A model's overall score.
 pub struct Scored {
     pub overall: Overall,
-    /// The score if each episode that a fault left out had gone as badly as it could.
+    pub has_faults: bool,
+    /// The score if each episode that a fault left out had gone as badly as it could. A ladder's
+    /// rating has no such bound.
     pub at_worst: Option<f64>,
 }
 
@@ -108,15 +123,19 @@ impl<'a> Scale<'a> {
     pub fn score(&self, rows: &[&Row]) -> Option<Scored> {
         let first = rows.first()?;
         let total_weight: f64 = self.tasks().map(TaskRecord::weight).sum();
-        let (mut score, mut worst) = (0.0, 0.0);
+        let (mut score, mut worst) = (0.0_f64, Some(0.0_f64));
         // Tasks with the same cases err together, so their margins add up before they are squared.
         let mut margins = BTreeMap::<_, [f64; 2]>::new();
         let mut has_interval = true;
         for (scale, row) in self.counted.iter().zip(rows) {
-            let (task, own) = (scale.task, row.score?);
+            let (task, own) = (scale.task, figure(scale.task, row)?);
             let share = task.weight() / total_weight;
             score += 100.0 * share * scale.place(own);
-            worst += 100.0 * share * scale.place(worst_value(task, row, "score").unwrap_or(own));
+            let own_worst = match row.faults {
+                0 => Some(own),
+                _ => worst_value(task, row, task.ranking_metric()),
+            };
+            worst = (worst.zip(own_worst)).map(|(sum, own)| sum + 100.0 * share * scale.place(own));
             let Some([below, above]) = scale.margins(row) else {
                 has_interval = false;
                 continue;
@@ -125,16 +144,17 @@ impl<'a> Scale<'a> {
             *sum = [sum[0] + share * below, sum[1] + share * above];
         }
         let margin = |end: usize| 100.0 * margins.values().map(|it| it[end]).fold(0.0, f64::hypot);
-        let interval = [score - margin(0), score + margin(1)];
-        has_interval &= interval.iter().all(|end| end.is_finite());
+        let ends = [score - margin(0), score + margin(1)];
+        has_interval &= ends.iter().all(|end| end.is_finite());
         score.is_finite().then(|| Scored {
             overall: Overall {
                 player: first.player.clone(),
                 score,
-                interval: has_interval.then_some(interval),
+                interval: has_interval.then_some(ends),
                 tags: first.tags.clone(),
             },
-            at_worst: rows.iter().any(|row| row.faults > 0).then_some(worst),
+            has_faults: rows.iter().any(|row| row.faults > 0),
+            at_worst: worst,
         })
     }
 }
