@@ -3,7 +3,7 @@ use super::feed;
 /// A parser that refused its sample would be fuzzed no further than that refusal.
 #[test]
 fn each_sample_is_accepted() {
-    for sample in include_str!("../../fuzz/samples.txt").split("=== ").skip(1) {
-        assert_eq!(feed(sample.trim_end().as_bytes()), Some(true), "{sample}");
-    }
+    let samples = include_str!("../../fuzz/samples.txt").split("=== ").skip(1);
+    let is_refused = |sample: &&str| feed(sample.trim_end().as_bytes()) != Some(true);
+    assert_eq!(Vec::from_iter(samples.filter(is_refused)), [""; 0]);
 }
