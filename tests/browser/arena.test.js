@@ -42,8 +42,9 @@ async function account(name) {
 test("a double click and a reload both show the new account's address", async () => {
   await watched(browser, `${address}join`, async (page) => {
     // The first click reaches the arena, and the second comes before its answer is shown.
-    const { promise: firstArrived, resolve } = Promise.withResolvers();
-    await page.route("**/join", (route) => route.fetch().then(resolve), { times: 1 });
+    let noteArrival;
+    const firstArrived = new Promise((resolve) => (noteArrival = resolve));
+    await page.route("**/join", (route) => route.fetch().then(noteArrival), { times: 1 });
     await page.getByLabel("Public name").fill("Twice");
     const { x, y } = await page.getByRole("button", { name: "Make an account" }).boundingBox();
     await page.mouse.click(x + 9, y + 9);

@@ -70,11 +70,17 @@ async fn a_move_that_meets_the_kill_can_be_sent_again() {
     assert_eq!(arena.state(&pair[0]).await["moves"], json!(moves));
 }
 
-fn with_fixture() -> Project {
+fn with_database(fixture: &str) -> Project {
     let project = Project::new();
-    let database = std::fs::read(repository("tests/fixtures/format-1/arena.sqlite")).unwrap();
-    project.write("data/arena.sqlite", database);
+    let path = repository("tests/fixtures")
+        .join(fixture)
+        .join("arena.sqlite");
+    project.write("data/arena.sqlite", std::fs::read(path).unwrap());
     project
+}
+
+fn with_fixture() -> Project {
+    with_database("format-1")
 }
 
 /// Its games: a five after a foul, a resignation before any move, a loss on the clock after a
@@ -99,6 +105,24 @@ async fn a_database_of_format_1_opens_whole() {
     arena.resign(&one).await;
     arena.join(&one, json!({})).await;
     assert_eq!(arena.resign(&one).await["status"], "over");
+}
+
+/// Its account came from a form, and left the queue after one game. A session's guest is queued.
+#[tokio::test]
+async fn a_database_of_the_second_release_opens_whole() {
+    let project = with_database("release-2");
+    let arena = start(&project, "");
+    let form = json!({"name": "o\u{200d}ne", "key": "a1".repeat(24)});
+    let (status, answer) = send(arena.post("/join", &form)).await;
+    assert_eq!(status, 200, "{answer}");
+    let account = Agent::at("/mcp/e1cf804015e97c6bfc5cb29b8aac765451e8e3d9032a94cc");
+    assert!(answer.contains(&account.path));
+    let refusal = arena.state(&account).await["error"].take();
+    assert!(refusal.as_str().unwrap().contains("not in the queue"));
+    let mut guest = Agent::at("/mcp");
+    guest.session = Some("bb3f6bee-38db-4a93-ac81-ffad51a803ea".to_owned());
+    assert_eq!(arena.join(&guest, json!({})).await["status"], "waiting");
+    assert_eq!(arena.join(&account, json!({})).await["game"], 2);
 }
 
 #[test]
