@@ -22,8 +22,9 @@ use super::recorder::Recorder;
 use super::shard::Share;
 use crate::base::text::counted;
 use crate::base::{cores, locked};
+use crate::play::RowKey;
 use crate::results::Heartbeat;
-use crate::suite::Plan;
+use crate::suite::{ModelSeat, Plan};
 
 /// The wait before the episodes that met a transient fault are tried again.
 const RETRY_PAUSE: Duration = Duration::from_secs(1);
@@ -330,12 +331,18 @@ impl Scheduler {
     fn note_stopped_model(&self, row: usize, message: String) {
         let is_stopped = |model: &usize| self.driver.models.is_stopped(*model);
         let stopped: Vec<usize> = self.models_of(row).filter(is_stopped).collect();
-        let needs_it = |row: &usize| self.models_of(*row).any(|it| stopped.contains(&it));
+        let has_it = |seat: &ModelSeat| stopped.contains(&seat.model);
+        let mut keys = HashSet::<&RowKey>::new();
+        for row in &self.plan.rows {
+            let mut own = row.player.iter().chain(&self.plan.tasks[row.task].opponent);
+            keys.extend(own.any(has_it).then_some(&row.key));
+            // In a round robin the other models still have each other to play.
+            let rival = row.rival.as_ref().filter(|rival| has_it(&rival.seat));
+            keys.extend(rival.map(|rival| &rival.key));
+        }
+        let rows = self.plan.rows_of_run();
+        let places = (0..rows.len()).filter(|place| keys.contains(&rows[*place].0));
         if let Some(heartbeat) = &self.heartbeat {
-            let planned = (0..self.plan.rows.len()).filter(needs_it);
-            let keys: HashSet<_> = planned.flat_map(|row| self.plan.rows[row].keys()).collect();
-            let rows = self.plan.rows_of_run();
-            let places = (0..rows.len()).filter(|place| keys.contains(&rows[*place].0));
             heartbeat.note_stopped(places.collect(), message);
         }
     }

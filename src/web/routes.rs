@@ -28,9 +28,6 @@ pub struct Viewer {
     home: String,
     saved_runs: Mutex<SavedRuns>,
     lab: Option<Arc<Lab>>,
-    /// The runs that this server's lab has made. They can be opened, and are listed only if they
-    /// lie under the served paths too.
-    lab_runs: Mutex<SavedRuns>,
     live: Option<(Arc<Live>, Mutex<Option<OpenRun>>)>,
 }
 
@@ -69,7 +66,6 @@ impl Viewer {
             home: home.to_owned(),
             saved_runs: Mutex::new(saved_runs),
             lab,
-            lab_runs: Mutex::new(SavedRuns::new(Vec::new(), Registry::built_in())),
             live: None,
         }
     }
@@ -119,12 +115,9 @@ impl Viewer {
         answer: impl FnOnce(&mut OpenRun, Option<&Live>) -> HttpResult,
     ) -> HttpResult {
         let Some((live, kept)) = self.live.as_ref().filter(|_| key == LIVE) else {
-            for runs in [&self.lab_runs, &self.saved_runs] {
-                if let Some(opened) = locked(runs).open(key)? {
-                    return answer(opened, None);
-                }
-            }
-            return Err(HttpError::missing("run"));
+            let mut saved_runs = locked(&self.saved_runs);
+            let opened = saved_runs.open(key)?;
+            return answer(opened.ok_or_else(|| HttpError::missing("run"))?, None);
         };
         let Some(file) = live.file() else {
             // No error: the run is about to begin, and the page asks again.
@@ -291,7 +284,7 @@ async fn ask(State(viewer): Shared, Json(asked): Json<Asked>) -> HttpResult {
     // In a task of its own, so that the paid reply is saved even if the page is closed.
     let asking = tokio::spawn(async move {
         let finished = viewer.lab()?.ask(&asked.model, &asked.settings).await?;
-        locked(&viewer.lab_runs).add_root(finished.folder);
+        locked(&viewer.saved_runs).add_unlisted(&finished.run, &finished.folder);
         json_of(&json!({"run": finished.run.id}))
     });
     asking.await.map_err(HttpError::internal)?

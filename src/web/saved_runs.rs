@@ -4,11 +4,12 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use super::opened::OpenRun;
+use crate::analysis::drop_copies;
 use crate::base::InputError;
 use crate::games::Registry;
 use crate::import::{self, Saved};
 use crate::report::page::Site;
-use crate::results::{EPISODES_FILE, Run, Status, run_folder};
+use crate::results::{EPISODES_FILE, RUN_FILE, Run, Status, run_folder};
 
 /// Runs whose entries stay in memory.
 const MAX_OPENED: usize = 8;
@@ -18,6 +19,8 @@ pub struct SavedRuns {
     /// They need not exist yet.
     roots: Vec<PathBuf>,
     paths: HashMap<String, PathBuf>,
+    /// Runs that this process has made, which can be opened wherever they lie.
+    unlisted: HashMap<String, PathBuf>,
     /// The one that was used last comes last.
     opened: Vec<(String, OpenRun)>,
 }
@@ -28,12 +31,14 @@ impl SavedRuns {
             games,
             roots,
             paths: HashMap::new(),
+            unlisted: HashMap::new(),
             opened: Vec::new(),
         }
     }
 
-    pub fn add_root(&mut self, root: PathBuf) {
-        self.roots.push(root);
+    /// Lets the run be opened by its id. It is listed only if it also lies under a root.
+    pub fn add_unlisted(&mut self, run: &Run, folder: &Path) {
+        self.unlisted.insert(run.id.clone(), folder.join(RUN_FILE));
     }
 
     /// Looks for runs afresh, and gives those that may be shown, with notices of the rest.
@@ -66,6 +71,7 @@ impl SavedRuns {
             notices.extend(refusal.iter().map(|error| format!("Skipped: {error}")));
             refusal.is_none()
         });
+        drop_copies(&mut runs, |saved| &saved.run);
         let keys = Site::keys(&runs.iter().map(|saved| &saved.run).collect::<Vec<_>>());
         let paths = runs.iter().map(|saved| saved.path.clone());
         self.paths = keys.into_iter().zip(paths).collect();
@@ -88,16 +94,18 @@ impl SavedRuns {
 
     /// The run with this key, up to date; `None` when there is none.
     pub fn open(&mut self, key: &str) -> Result<Option<&mut OpenRun>, InputError> {
-        if !self.paths.contains_key(key) {
+        let is_own = self.unlisted.contains_key(key);
+        if !is_own && !self.paths.contains_key(key) {
             self.scan();
         }
-        let Some(path) = self.paths.get(key) else {
+        let Some(path) = self.unlisted.get(key).or(self.paths.get(key)) else {
             return Ok(None);
         };
         let place = self.opened.iter().position(|(other, _)| other == key);
         let kept = place.map(|place| self.opened.remove(place).1);
         let mut opened = match kept.filter(|opened| opened.is_of(path)) {
             Some(opened) => opened,
+            None if is_own => OpenRun::read(path, &self.games, |_| Ok(()))?,
             None if !self.holds(path) => return Err(leads_outside(path)),
             None => OpenRun::read(path, &self.games, |saved| self.check(saved))?,
         };
@@ -110,7 +118,7 @@ impl SavedRuns {
 
     /// A search stops at a root that is itself a damaged run, so each is tried alone first.
     fn check_root(&self, root: &Path) -> Result<(), InputError> {
-        match root.is_file() || root.join(crate::results::RUN_FILE).exists() {
+        match root.is_file() || root.join(RUN_FILE).exists() {
             true if self.roots.len() > 1 => import::find(&[root.to_owned()]).map(drop),
             _ => Ok(()),
         }

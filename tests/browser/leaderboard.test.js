@@ -48,6 +48,8 @@ test("the rows of two tasks are told apart, and a copied run counts once", () =>
     const names = await page.locator(".ranked a").allTextContents();
     assert.deepEqual(names.filter((name) => name.includes(" in ")).sort(), ["erratic in first", "erratic in second", "steady in first", "steady in second"]);
     assert.equal(await page.locator(".history").count(), 0);
+    await page.getByRole("link", { name: "Runs" }).click();
+    await sees(page, ".masthead", "2 saved runs");
   }));
 
 test("one wide interval does not flatten the plots", () =>

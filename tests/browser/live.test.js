@@ -60,6 +60,17 @@ test("a model that a 401 stopped shows as stopped, with why, while another plays
   await watched(browser, `${await serve()}#run`, showsIt);
 });
 
+test("in a round robin only the stopped model's row is stopped", async () => {
+  for (const name of ["one", "two"]) await project.heldModel(name);
+  await project.model("locked", () => 401);
+  project.write("suite.yaml", { models: ["locked", "one", "two"], controls: [], tasks: [{ game: "gomoku", rounds: 2, opponent: "round-robin" }] });
+  await watched(browser, await play("--show-web", "--web-port", "0").address(), async (page) => {
+    await sees(page, ".scores tr", /locked.*Stopped/);
+    assert.equal(await page.locator(".scores tr", { hasText: "to go" }).count(), 2);
+    assert.equal(await page.locator(".notice", { hasText: "401" }).count(), 1);
+  });
+});
+
 test("a killed run says so in every view, and an open tab follows it when it is resumed", async () => {
   const allow = await project.heldModel("held");
   project.write("suite.yaml", { models: ["held"], ...ONE_GAME });

@@ -41,8 +41,10 @@ export function animation({ frames = 0, show }, name = "step") {
  * @returns {string | undefined}
  */
 function opponentOf(run, { row, seats, color, result }) {
+  const task = taskOf(run, row);
+  // Where the opponent varies, only a finished game says who it was.
   /** @type {any} */
-  const opponent = result?.opponent ?? taskOf(run, row)?.settings.opponent;
+  const opponent = task?.entrants?.length || task?.rungs?.length ? result?.opponent : task?.settings.opponent;
   return seats?.find(([other]) => other !== color)?.[1].name ?? (typeof opponent === "string" ? opponent : opponent?.model);
 }
 
