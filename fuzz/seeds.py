@@ -74,6 +74,7 @@ TARGETS: dict[str, dict[str, list[str]]] = {
         ],
         "env-file": ["src/model/environment.rs"],
         "flag": ["src/run/shard.rs"],
+        "rung": ["src/play/rung.rs"],
     },
     "runs": {
         "run": ["tests/fixtures/**/run.json"],

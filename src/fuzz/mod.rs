@@ -12,7 +12,7 @@ use crate::base::{Seed, Workspace};
 use crate::games::chess::{self, positions};
 use crate::games::gomoku::{Brain, Level};
 use crate::games::{life, outside};
-use crate::play::Positions;
+use crate::play::{Positions, WeakenedLevel};
 use crate::results::Shard;
 use crate::{arena, model, run, suite};
 
@@ -39,6 +39,7 @@ pub fn feed(input: &[u8]) -> Option<bool> {
         "suite" => block_on(suite::fuzz::load(text)),
         "options" => suite::fuzz::options(text),
         "flag" => flag(text),
+        "rung" => WeakenedLevel::read(text).is_ok(),
         "run" => records::run(text),
         "baseline" => records::baseline(bytes),
         "import" => records::import(bytes),

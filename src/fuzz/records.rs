@@ -52,7 +52,7 @@ fn show(path: &Path) -> bool {
     analysis::leaderboard([run]);
     if let Ok(mut archive) = saved.archive(&Registry::built_in()) {
         let mut bundle = Bundle::default();
-        for place in 0..archive.count() {
+        for place in 0..archive.finished().count() {
             let _ = bundle.add(&mut archive, place);
         }
     }
