@@ -39,7 +39,10 @@ test("the overall scores stand at the top with their intervals, also on a phone"
     assert.equal(shown.length, 2);
     assert.deepEqual(shown, board.overall.map((it) => it.score.toFixed(1).replace("-", "−")));
     for (const interval of await top.locator(".score small").allTextContents()) assert.match(interval, /\d to /);
-    assert.deepEqual(await offScreen(page, ".score strong"), []);
+    assert.deepEqual(await offScreen(page, ".score strong, .bar a, .bar button"), []);
+    await page.getByRole("link", { name: "Runs" }).click();
+    await sees(page, "td", "Complete");
+    assert.deepEqual(await offScreen(page, "tbody td"), []);
   }, { viewport: { width: 360, height: 700 } }));
 
 test("the rows of two tasks are told apart, and a copied run counts once", () =>

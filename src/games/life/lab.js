@@ -127,9 +127,11 @@ async function workbench({ backdrop: world, models }, settings) {
   /** @param {Promise<Content>} work */
   const show = async (work) => fill(result, await work.catch((error) => notice(error.message)));
   const scored = async () => scoredView(await request("lab/score", { board: drawing.text(), settings }), world);
+  // On a narrow screen the result stands below the tools.
+  const reveal = () => result.firstElementChild?.scrollIntoView({ block: "nearest" });
   const score = () => {
     remember({ scored: 1, trial: null, step: null });
-    return show(scored());
+    return show(scored()).then(reveal);
   };
   /** @param {string} model */
   const asked = async (model) => {
@@ -151,7 +153,7 @@ async function workbench({ backdrop: world, models }, settings) {
   const scoring = html("button.button.primary", { type: "button", click: score }, "Score it");
   const buttons = html("div.actions", {}, scoring, preset("Random", () => randomCells(world)), preset("Clear", () => () => false));
   const asking = models
-    ? askingForm(models, (model) => show(asked(model)))
+    ? askingForm(models, (model) => show(asked(model)).then(reveal))
     : notice("Others can reach this server, so it calls no model. Start it with --allow-model-calls to allow that.");
   const tools = [card("Draw a board", null, drawing.elements, buttons), card("Or ask a model", models && "It is a paid request, and is saved as a run.", asking)];
   return html("div.lab", {}, html("div.side", {}, tools), result);

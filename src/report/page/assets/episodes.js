@@ -5,7 +5,8 @@ import { html } from "./dom.js";
 import { brief, counted, whole, worded } from "./format.js";
 import { episodePanel } from "./replay.js";
 import { link } from "./route.js";
-import { badge, emptyState, iconLink, menu, PAGE_SIZE, paged, rowName, statesOf, table, who } from "./widgets.js";
+import { stackedTable } from "./verdicts.js";
+import { badge, emptyState, iconLink, menu, PAGE_SIZE, paged, rowName, statesOf, who } from "./widgets.js";
 
 /** @import { EpisodeSummary, Run } from "./data.js" */
 /** @import { View } from "./main.js" */
@@ -77,7 +78,7 @@ export function episodeList(run, route) {
     return html("span.who", {}, html("a", { href: episodeLink(run, entry, { list: query }) }, entry.case), html("small", {}, remark));
   };
   const list = () =>
-    table(entries, [
+    stackedTable(entries, [
       { heading: counted(chosen.length, "episode"), cell: name },
       { heading: "Player", cell: (entry) => who(run.rows[entry.row]) },
       { heading: "Score", kind: "figure", cell: (entry) => html("strong", {}, brief(entry.score)) },

@@ -7,6 +7,7 @@ import { counted, dollars, fixed, moment, range, settingsLine, whole } from "./f
 import { overallCard } from "./overall.js";
 import { link } from "./route.js";
 import { tagPlots } from "./tags.js";
+import { stackedTable } from "./verdicts.js";
 import { badge, card, emptyState, folded, notice, paged, statusBadges, table, who } from "./widgets.js";
 
 /** @import { Point, Ranking, Ratings, Site, Standing, Usage } from "./data.js" */
@@ -33,7 +34,7 @@ function costPlot(ranking) {
     const end = x(costs[costs.length - 1]);
     const yardsticks = rows.filter((row) => row.control && row.score !== null).flatMap(({ score, player }) => {
       const level = y(score ?? 0);
-      return [svg("line.yardstick", { x1: x(0), x2: end, y1: level, y2: level }), svg("text.tick.ends", { x: end, y: level - 4 }, player)];
+      return [svg("line.yardstick", { x1: x(0), x2: end, y1: level, y2: level }), svg("text.tick.starts", { x: x(0) + 4, y: level - 4 }, player)];
     });
     const points = priced.map((row) => {
       const [cx, cy] = [x(fullCost(row.usage) ?? 0), y(row.score ?? 0)];
@@ -82,7 +83,7 @@ function historyFigure({ rows, metrics }, histories) {
   const lines = rows.map((row, place) => ({ row, points: histories[place] })).filter((it) => !it.row.control && it.points.length > 1);
   if (lines.length === 0) return null;
   const highest = Math.max(...scoreTicks(metrics, lines.flatMap((line) => line.points)));
-  const list = table(lines, [
+  const list = stackedTable(lines, [
     { heading: "Model", cell: ({ row }) => who(row) },
     { heading: "Runs, oldest first", cell: ({ points }) => historyLine(points, highest) },
     { heading: "First → last", kind: "figure", cell: ({ row, points }) => `${fixed(points[0].score)} → ${fixed(row.score)}` },
@@ -147,7 +148,7 @@ export function leaderboard({ leaderboard: { overall, overall_groups: groups, ta
   const draw = () => [
     pageHeading("Leaderboard", "Only rows that met the same cases under the same settings share a table. Of several runs, the latest counts."),
     ...notices.map((text) => notice(text)),
-    ...groups.map((group, place) => overallCard(overall.filter((it) => it.group === place), group)),
+    ...groups.map((group, place) => overallCard(overall.filter((it) => it.group === place), { ...group, title: group.title.replace(/^overall: /, "") })),
     warnings.length > 0 && folded(`${counted(warnings.length, "result")} left out`, warnings.map((text) => notice(text))),
     ...tables.map((ranking, place) => rankingCard(ranking, histories[place])),
     ...ratings.map(ratingsCard),
@@ -163,7 +164,7 @@ export function leaderboard({ leaderboard: { overall, overall_groups: groups, ta
  */
 export function runList({ runs, notices }, route) {
   const [shown, pager] = paged(route, runs.toSorted((a, b) => b.started.localeCompare(a.started)));
-  const list = table(shown, [
+  const list = stackedTable(shown, [
     { heading: "Suite", cell: (run) => html("span.who", {}, html("a", { href: link("run", { run: run.key }) }, run.suite), html("small", {}, moment(run.started))) },
     { heading: "Status", cell: (run) => statusBadges(run) },
     { heading: "Models", cell: (run) => run.models.join(", ") || html("span.muted", {}, "controls only") },

@@ -177,7 +177,7 @@ async function visit(isPoll = false) {
 restoreTheme();
 history.scrollRestoration = "manual";
 const themeButton = html("button.button.square", { type: "button", title: "Light or dark", "aria-label": "Light or dark", click: switchTheme }, icon("theme"));
-const brand = html("a.brand", { href: IS_EXHIBIT ? "/" : `#${START.home}` }, html("span.logo"), "evalrun");
+const brand = html("a.brand", { href: IS_EXHIBIT ? "/" : `#${START.home}`, "aria-label": "evalrun" }, html("span.logo"), html("span.name", {}, "evalrun"));
 document.body.append(html("header.bar", {}, html("div", {}, brand, siteTabs, themeButton)), trouble, main);
 addEventListener("hashchange", ({ oldURL }) => {
   const { hash } = new URL(oldURL);
