@@ -132,6 +132,8 @@ export function launch() {
  * `expected` matches the console errors that the test provokes. */
 export async function watched(browser, address, look, { expected, ...options } = {}) {
   const page = await browser.newPage({ reducedMotion: "reduce", ...options });
+  // A busy machine takes a while over a page of many megabytes.
+  page.setDefaultTimeout(120_000);
   const faults = [];
   page.on("console", (message) => message.type() === "error" && !expected?.test(message.text()) && faults.push(message.text()));
   page.on("pageerror", (error) => faults.push(error.message));

@@ -24,7 +24,7 @@ function headToHead(row, opponent) {
 export function opponentsFigure({ entrants = [], rungs = [] }, rows) {
   const isMet = (/** @type {string} */ name) => rows.some((row) => row.opponents?.some((it) => it.opponent === name));
   const opponents = [
-    ...entrants.map((name) => ({ name, remark: "" })),
+    ...rows.filter((row) => entrants.includes(row.player)).map((row) => ({ name: row.player, remark: "" })),
     ...rungs.filter((rung) => isMet(rung.name)).map(({ name, rating }) => ({ name, remark: `rated ${whole(rating)}` })),
   ];
   const columns = opponents.map(({ name, remark }) => ({
