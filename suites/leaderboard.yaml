@@ -8,7 +8,7 @@ controls: [random, greedy, engine]
 tasks:
   - id: chess
     game: chess
-    positions: { set: core }
+    positions: { set: core, sample: 180 }
 
   - id: gomoku-tactics
     game: gomoku

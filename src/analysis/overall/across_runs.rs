@@ -5,9 +5,9 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::counted_prompt;
 use super::notes::{Notes, SOME_TASKS_ONLY};
 use super::scale::Scale;
+use super::{counted_prompt, has_one_task};
 use crate::analysis::latest::Latest;
 use crate::base::text::counted;
 use crate::results::{Overall, Row, Run, TaskRecord};
@@ -69,7 +69,9 @@ pub fn across_runs<'a>(
     let (mut groups, mut standings) = (Vec::new(), Vec::new());
     for runs in whole {
         let (group, ranked) = rank_suite(runs, latest, groups.len());
-        if !ranked.is_empty() || (runs[0].suite.tasks.len() > 1 && !group.notes.is_empty()) {
+        if !ranked.is_empty()
+            || (!has_one_task(&runs[runs.len() - 1].suite) && !group.notes.is_empty())
+        {
             groups.push(group);
             standings.extend(ranked);
         }

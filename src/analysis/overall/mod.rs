@@ -14,7 +14,7 @@ pub(super) use self::across_runs::across_runs;
 pub use self::across_runs::{OverallGroup, OverallStanding};
 use self::notes::{Notes, SOME_TASKS_ONLY};
 use self::scale::{ENDS, Scale};
-use crate::results::{Overall, Row, Run, TaskRecord};
+use crate::results::{Overall, Row, Run, SuiteRecord, TaskRecord};
 
 /// The overall scores of one run.
 #[derive(Debug, Clone, Default, PartialEq, Serialize)]
@@ -39,11 +39,15 @@ pub fn overall(run: &Run) -> OverallScores {
             ..OverallScores::default()
         },
     };
-    // With one task, its own table is the headline, and nothing is missing.
-    if overall.scores.is_empty() && run.suite.tasks.len() < 2 {
+    if overall.scores.is_empty() && has_one_task(&run.suite) {
         overall.notes.clear();
     }
     overall
+}
+
+/// Such a suite's one table is its headline, so the lack of an overall score needs no note.
+fn has_one_task(suite: &SuiteRecord) -> bool {
+    suite.tasks.len() < 2 && !suite.narrowing.tasks
 }
 
 /// Why no model of the run can have an overall score.
