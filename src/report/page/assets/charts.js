@@ -173,7 +173,7 @@ export function plot(title, across, up, draw, height = 230) {
   const frame = [
     up.ticks.map((tick) => svg("line.rule", { x1: left, x2: width - right, y1: y(tick), y2: y(tick) })),
     up.ticks.map((tick) => svg("text.tick.ends", { x: left - 7, y: y(tick) + 4 }, (up.write ?? tickText)(tick))),
-    across.ticks.map((tick) => svg("text.tick", { x: x(tick), y: y(0) + 16 }, (across.write ?? tickText)(tick))),
+    across.ticks.map((tick) => svg("text.tick", { x: x(tick), y: height - bottom + 16 }, (across.write ?? tickText)(tick))),
     [svg("text.tick", { x: (left + width - right) / 2, y: height - 4 }, across.label)],
   ];
   const picture = svg("svg.chart", { viewBox: `0 0 ${width} ${height}`, role: "group", "aria-label": title }, frame, draw(x, y));

@@ -34,5 +34,5 @@ export function opponentsFigure({ entrants = [], rungs = [] }, rows) {
   }));
   const title = entrants.length > 0 ? "Cross table" : "Against each rung";
   const caption = html("figcaption", {}, title, " ", html("small", {}, "each row's score and W–D–L against the column"));
-  return columns.length > 0 && html("figure", {}, caption, table(rows, [{ heading: "Player", cell: (row) => who(row) }, ...columns], "grid.cross"));
+  return columns.length > 0 && html("figure", {}, caption, table(rows, [{ heading: "Player", cell: (row) => (entrants.length > 0 ? html("span.who", {}, row.player) : who(row)) }, ...columns], "grid.cross"));
 }
