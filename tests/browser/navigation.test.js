@@ -81,8 +81,8 @@ test("the address leads to a step of Life, and to each side's step", () =>
       assert.equal(await other.getByRole("button", { name: "Pause" }).count(), 0);
     }, { reducedMotion: "no-preference" });
 
-    await page.goto(`${project.url("run/report.html")}#episodes?task=duel`);
-    await sees(page, "th", "2 episodes");
+    await page.goto(`${project.url("run/report.html")}#episodes?task=tactics`);
+    await sees(page, "th", "8 episodes");
     await page.locator("tbody a").first().click();
     await click(page, "Side by side");
     await page.locator(".half").nth(0).getByRole("button", { name: "To the start" }).click();

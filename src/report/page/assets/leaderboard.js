@@ -167,7 +167,7 @@ export function runList({ runs, notices }, route) {
   const list = stackedTable(shown, [
     { heading: "Suite", cell: (run) => html("span.who", {}, html("a", { href: link("run", { run: run.key }) }, run.suite), html("small", {}, moment(run.started))) },
     { heading: "Status", cell: (run) => statusBadges(run) },
-    { heading: "Models", cell: (run) => run.models.join(", ") || html("span.muted", {}, "controls only") },
+    { heading: "Models", kind: "models", cell: (run) => run.models.join(", ") || html("span.muted", {}, "controls only") },
     { heading: "Episodes", kind: "figure", cell: (run) => whole(run.episodes) },
     { heading: "Cost", kind: "figure", cell: (run) => dollars(run.usage.usd) },
   ]);
