@@ -55,7 +55,7 @@ test("a round robin has a cross table, and each model lists its own side of ever
     const cells = await page.locator(".cross tbody tr").evaluateAll((rows) => rows.map((row) => [...row.querySelectorAll("td")].map((it) => it.textContent)));
     assert.deepEqual(cells, [["–", "50.00–2–0", "100.02–0–0"], ["50.00–2–0", "–", "100.02–0–0"], ["0.00–0–2", "0.00–0–2", "–"]]);
     await page.getByRole("link", { name: "mute", exact: true }).click();
-    await sees(page, "th", "4 episodes");
+    await sees(page, "tr", /round \d.*mute/);
     assert.equal(await page.locator("tbody tr", { hasText: /mute.*Forfeit/ }).count(), 4);
     await page.locator("tbody a").first().click();
     await sees(page, ".facts", /first|second/);
