@@ -13,9 +13,6 @@ use crate::results::Rung;
 use crate::run::MeasuredRung;
 use crate::suite::{self, Document, Overrides, Purpose};
 
-/// How many rungs `--top-rounds` is for.
-const TOP_RUNGS: usize = 3;
-
 /// Measure the ratings of a ladder's rungs, by games among themselves
 #[derive(clap::Args)]
 #[command(after_help = "\
@@ -23,8 +20,8 @@ Each rung plays the one below it, which takes a few minutes in all. It asks no m
 no file. The first two examples repeat the measurement of the ratings that evalrun uses.
 
 Examples:
-  evalrun calibrate gomoku --rounds 400 --top-rounds 40
-  evalrun calibrate chess --rounds 100 --top-rounds 40
+  evalrun calibrate gomoku --rounds 400 --top 5 --top-rounds 20
+  evalrun calibrate chess --rounds 100 --top 4 --top-rounds 20
   evalrun calibrate suites/renju.yaml          with the settings of the suite's first ladder
   evalrun calibrate gomoku --rungs random,easy+50%random,easy")]
 pub struct Args {
@@ -34,9 +31,12 @@ pub struct Args {
     /// Games for each pair of rungs
     #[arg(long, value_name = "N", default_value_t = 100, value_parser = clap::value_parser!(u32).range(2..))]
     rounds: u32,
-    /// Fewer games for the three top rungs, which are slow
+    /// Fewer games for the top rungs, which are slow
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(2..))]
     top_rounds: Option<u32>,
+    /// How many rungs --top-rounds is for
+    #[arg(long, value_name = "N", default_value_t = 3)]
+    top: usize,
     /// The seed of the openings and the random moves [default: the suite's, or 0]
     #[arg(long, value_name = "N")]
     seed: Option<u64>,
@@ -75,7 +75,7 @@ pub async fn run(args: Args) -> Result<Exit, InputError> {
     for (place, name) in names.iter().enumerate().skip(1) {
         let below = &measured[place - 1];
         output::note(format!("{name} plays {}", below.name));
-        let rounds = args.top_rounds.filter(|_| place + TOP_RUNGS >= names.len());
+        let rounds = args.top_rounds.filter(|_| names.len() - place <= args.top);
         let cases = rounds.unwrap_or(args.rounds).div_ceil(2) as usize;
         measured.push(below.next(name, &plan, task, cases).await?);
     }

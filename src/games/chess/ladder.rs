@@ -8,10 +8,19 @@ use super::engine::{Engine, EngineSettings, Engines, Limits};
 use crate::base::{Fault, InputError, Workspace};
 
 /// As `evalrun calibrate chess` measures them with [`MEASURED_ENGINE`].
-pub const RUNGS: [(&str, i32); 3] = [
+pub const RUNGS: [(&str, i32); 12] = [
     ("random", 0),
     ("depth1+90%random", 133),
     ("depth1+75%random", 350),
+    ("depth1+60%random", 553),
+    ("depth1+45%random", 765),
+    ("depth1+30%random", 992),
+    ("depth1+18%random", 1190),
+    ("depth1+9%random", 1374),
+    ("depth1+5%random", 1600),
+    ("depth1", 1851),
+    ("depth4", 1918),
+    ("depth6", 2002),
 ];
 const MEASURED_ENGINE: &str = "Stockfish 15.1";
 const MAX_DEPTH: u32 = 30;

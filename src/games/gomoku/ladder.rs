@@ -5,8 +5,8 @@ use super::engine::MASTER_NODES;
 use super::level::Level;
 use super::state::Variant;
 
-/// As `evalrun calibrate gomoku` measures them. A change to a level needs a new measurement.
-pub const RUNGS: [(&str, i32); 19] = [
+/// As `evalrun calibrate` measures them. A change to a level needs a new measurement.
+pub const RUNGS: [(&str, i32); 21] = [
     ("random", 0),
     ("easy+98%random", 155),
     ("easy+95%random", 352),
@@ -23,9 +23,11 @@ pub const RUNGS: [(&str, i32); 19] = [
     ("greedy", 2335),
     ("standard", 2382),
     ("hard", 2471),
-    ("master2000", 2650),
-    ("master15000", 2850),
-    ("master", 3050),
+    ("master200", 2697),
+    ("master1000", 2836),
+    ("master3000", 2903),
+    ("master10000", 3129),
+    ("master", 3477),
 ];
 
 /// Whether the rungs were measured on this board.
