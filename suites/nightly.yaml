@@ -3,6 +3,7 @@
 # All three games, each with enough cases that its gate can fail.
 name: nightly
 seed: 1
+controls: [random, greedy, engine]
 baseline: ../results/baselines/nightly.json
 tasks:
   - id: gomoku

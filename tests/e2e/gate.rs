@@ -481,9 +481,10 @@ fn the_nightly_gomoku_task_fails_when_ten_wins_become_losses() {
     let endpoint = Endpoint::replying(|_| "I pass.".to_owned());
     let project = Project::new();
     let nightly = std::fs::read_to_string(repository("suites/nightly.yaml")).unwrap();
-    project
-        .model("m", &endpoint.url(), "")
-        .write("nightly.yaml", nightly + "controls: []\n");
+    project.model("m", &endpoint.url(), "").write(
+        "nightly.yaml",
+        nightly.replace("[random, greedy, engine]", "[]"),
+    );
     let run = "nightly.yaml --model m --task gomoku --baseline base.json";
     project
         .run("nightly.yaml --model m --task gomoku --no-baseline --out first")
