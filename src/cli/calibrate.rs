@@ -20,7 +20,7 @@ Each rung plays the one below it, which takes a few minutes in all. It asks no m
 no file. The first two examples repeat the measurement of the ratings that evalrun uses.
 
 Examples:
-  evalrun calibrate gomoku --rounds 400 --top 5 --top-rounds 20
+  evalrun calibrate gomoku --rounds 400 --top 6 --top-rounds 20
   evalrun calibrate chess --rounds 100 --top 4 --top-rounds 20
   evalrun calibrate suites/renju.yaml          with the settings of the suite's first ladder
   evalrun calibrate gomoku --rungs random,easy+50%random,easy")]

@@ -6,9 +6,9 @@ use super::board;
 use crate::base::Rng;
 
 /// More than any move can win.
-const MATE: u32 = 100;
+const MATE: i32 = 100;
 
-/// Mates, or else wins the most material at once, whatever the reply may take. Among equals it
+/// Mates, or else wins the most material, less the most that the reply can take. Among equals it
 /// prefers a check, and then draws one. `None` when there is no legal move.
 pub fn choose(position: &Chess, rng: &mut Rng) -> Option<Move> {
     let mut moves = board::sorted_moves(position);
@@ -18,15 +18,21 @@ pub fn choose(position: &Chess, rng: &mut Rng) -> Option<Move> {
 }
 
 /// What the move wins in pawns, and whether it checks.
-fn worth(position: &Chess, played: Move) -> (u32, bool) {
+fn worth(position: &Chess, played: Move) -> (i32, bool) {
     let after = board::after(position, played);
-    let promoted = played.promotion().map_or(0, |role| pawns(role) - 1);
-    let material = played.capture().map_or(0, pawns) + promoted;
-    let gain = if after.is_checkmate() { MATE } else { material };
+    let lost = after.legal_moves().into_iter().map(material_won).max();
+    let gain = match after.is_checkmate() {
+        true => MATE,
+        false => material_won(played) - lost.unwrap_or(0),
+    };
     (gain, after.is_check())
 }
 
-fn pawns(role: Role) -> u32 {
+fn material_won(played: Move) -> i32 {
+    played.capture().map_or(0, pawns) + played.promotion().map_or(0, |role| pawns(role) - 1)
+}
+
+fn pawns(role: Role) -> i32 {
     match role {
         Role::Pawn => 1,
         Role::Knight | Role::Bishop => 3,
@@ -41,10 +47,10 @@ mod tests {
     use crate::base::Seed;
 
     #[test]
-    fn it_mates_and_else_takes_the_most_whatever_follows() {
+    fn it_mates_and_else_takes_the_most_that_it_can_keep() {
         for (fen, expected) in [
             ("6k1/5ppp/8/8/8/1n6/2P5/R5K1 w - - 0 1", "a1a8"),
-            ("6k1/8/2p5/3r3n/8/8/8/3Q2K1 w - - 0 1", "d1d5"),
+            ("6k1/8/2p5/3r3n/8/8/8/3Q2K1 w - - 0 1", "d1h5"),
         ] {
             let chosen = choose(&board::parse_fen(fen).unwrap(), &mut Seed::new(1).rng());
             assert_eq!(chosen.map(board::uci).as_deref(), Some(expected));

@@ -6,7 +6,7 @@ use super::level::Level;
 use super::state::Variant;
 
 /// As `evalrun calibrate` measures them. A change to a level needs a new measurement.
-pub const RUNGS: [(&str, i32); 21] = [
+pub const RUNGS: [(&str, i32); 22] = [
     ("random", 0),
     ("easy+98%random", 155),
     ("easy+95%random", 352),
@@ -27,7 +27,8 @@ pub const RUNGS: [(&str, i32); 21] = [
     ("master1000", 2836),
     ("master3000", 2903),
     ("master10000", 3129),
-    ("master", 3477),
+    ("master30000", 3268),
+    ("master", 3370),
 ];
 
 /// Whether the rungs were measured on this board.
