@@ -50,7 +50,7 @@ mod tests {
     fn it_mates_and_else_takes_the_most_that_it_can_keep() {
         for (fen, expected) in [
             ("6k1/5ppp/8/8/8/1n6/2P5/R5K1 w - - 0 1", "a1a8"),
-            ("6k1/8/2p5/3r3n/8/8/8/3Q2K1 w - - 0 1", "d1h5"),
+            ("6k1/8/2p5/3r4/n7/8/8/3Q2K1 w - - 0 1", "d1a4"),
         ] {
             let chosen = choose(&board::parse_fen(fen).unwrap(), &mut Seed::new(1).rng());
             assert_eq!(chosen.map(board::uci).as_deref(), Some(expected));
