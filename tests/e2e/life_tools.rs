@@ -92,11 +92,26 @@ fn search_stops_at_a_board_that_cannot_be_beaten() {
     ran.exits(0).says("Score 50").says("boards per second");
 }
 
+/// The limit is what one core of the benchmark machine scores in a minute, so load cannot fail it.
 #[test]
+#[cfg(unix)]
 #[ignore = "too slow unoptimised"]
-fn search_reaches_390_within_a_minute_on_one_core() {
-    let ran = Project::new().run("life search --seconds 60 --threads 1 --json");
-    assert!(ran.exits(0).json()["score"].as_u64() >= Some(390));
+fn search_reaches_390_within_560_million_boards() {
+    use std::io::{BufRead, BufReader};
+    use std::process::Stdio;
+
+    let project = Project::new();
+    let mut command = project.command("life search --seconds 600 --threads 1 --json");
+    let piped = command.stdout(Stdio::piped()).stderr(Stdio::piped());
+    let mut search = piped.spawn().unwrap();
+    let mut records = BufReader::new(search.stderr.take().unwrap()).lines();
+    let score = |line: String| line.rsplit(' ').next()?.parse::<u32>().ok();
+    assert!(records.any(|line| score(line.unwrap()) >= Some(390)));
+    // SAFETY: the call takes no pointer.
+    assert_eq!(unsafe { libc::kill(search.id() as i32, libc::SIGINT) }, 0);
+    let found = Ran::from(search.wait_with_output().unwrap()).json();
+    assert!(found["score"].as_u64().unwrap() >= 390, "{found}");
+    assert!(found["boards"].as_u64().unwrap() <= 560_000_000, "{found}");
 }
 
 #[test]
