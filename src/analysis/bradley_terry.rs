@@ -5,7 +5,7 @@ use std::f64::consts::LN_10;
 use super::interval::Z;
 
 /// Elo points in one unit of log odds.
-const ELO: f64 = 400.0 / LN_10;
+pub const ELO: f64 = 400.0 / LN_10;
 const MEAN: f64 = 1500.0;
 /// The prior's standard deviation. Without one, a record of 0 to 10 has no finite rating.
 const PRIOR: f64 = 400.0 / ELO;

@@ -1,7 +1,6 @@
 //! The cases behind a verdict against a baseline, each before and after.
 
-use super::comparison::shared_repeats;
-use super::faults::Side;
+use super::comparison::compared_cases;
 use super::paired::{self, Change};
 use crate::results::{BaselineRow, CaseResult, Metric, Row, TaskRecord};
 
@@ -21,12 +20,8 @@ pub fn case_changes(
     (base, row): (&BaselineRow, &Row),
     difference: f64,
 ) -> Vec<CaseChange> {
-    let sides = [Side::of_baseline(base), Side::of_row(row, task)];
-    let repeated = row.control.then(|| shared_repeats(task, sides));
-    let pairs = match &repeated {
-        Some([base, new]) => paired::shared(task, base, new),
-        None => paired::shared(task, &base.cases, &row.cases),
-    };
+    let [before, now] = compared_cases(task, base, row);
+    let pairs = paired::shared(task, &before, &now);
     let change = |pair: paired::Pair<'_>| {
         let (values, difference) = paired::change_in(pair, &metric.name)?;
         Some(CaseChange {

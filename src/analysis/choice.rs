@@ -3,7 +3,8 @@
 use std::collections::HashSet;
 
 use super::pairing::Pairing;
-use crate::results::{Baseline, Row, Run};
+use crate::play::RowKey;
+use crate::results::{Baseline, BaselineRow, Row, Run};
 
 /// The rows of a player, of a prompt, or of both. With neither, it takes every model's row.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -58,17 +59,13 @@ pub fn keep_chosen_pairs(baseline: &mut Baseline, run: &mut Run, [base, new]: [C
             .retain(|prompt| (new.prompt.as_ref()).is_none_or(|it| is_prompt(it, Some(prompt))));
     }
 
-    let (mut is_paired, mut partners) = (Vec::new(), HashSet::new());
-    for (_, _, partner) in Pairing::of(baseline, run).rows {
-        is_paired.push(partner.is_some());
-        partners
-            .extend(partner.map(|row| (row.task.clone(), row.player.clone(), row.prompt.clone())));
-    }
-    let mut is_paired = is_paired.into_iter();
-    run.rows.retain(|_| is_paired.next().unwrap_or(false));
-    (baseline.rows).retain(|row| {
-        partners.contains(&(row.task.clone(), row.player.clone(), row.prompt.clone()))
-    });
+    let key = |row: &Row| RowKey::new(&row.task, &row.player, row.prompt.as_deref());
+    let base_key = |row: &BaselineRow| RowKey::new(&row.task, &row.player, row.prompt.as_deref());
+    let (paired, partners): (HashSet<_>, HashSet<_>) = (Pairing::of(baseline, run).rows.iter())
+        .filter_map(|&(row, _, partner)| Some((key(row), base_key(partner?))))
+        .unzip();
+    run.rows.retain(|row| paired.contains(&key(row)));
+    (baseline.rows).retain(|row| partners.contains(&base_key(row)));
 }
 
 /// The first row that `name` stands for: a player, a prompt, or both with a space between.

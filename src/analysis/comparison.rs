@@ -1,5 +1,6 @@
 //! A run against a baseline: the verdicts, and whether the gate passes.
 
+use std::borrow::Cow;
 use std::collections::HashSet;
 
 use schemars::JsonSchema;
@@ -231,16 +232,10 @@ impl Comparison {
                 });
                 continue;
             }
+            let [before, now] = compared_cases(task, base, row);
             let mut sides = [Side::of_baseline(base), Side::of_row(row, task)];
-            let repeated = row.control.then(|| shared_repeats(task, sides));
-            if let Some([base, new]) = &repeated {
-                (sides[0].cases, sides[1].cases) = (base, new);
-            }
-            let drift = drift(
-                row,
-                task,
-                &paired::shared(task, sides[0].cases, sides[1].cases),
-            );
+            (sides[0].cases, sides[1].cases) = (&*before, &*now);
+            let drift = drift(row, task, &before, &now);
             let sequence = row.sequence.as_ref().filter(|it| it.tests > 0);
             let purpose = match sequence {
                 _ if row.control => Purpose::Control,
@@ -318,23 +313,26 @@ fn other_reader(pairing: &Pairing<'_>, run: &Run) -> Option<String> {
 }
 
 /// A control plays each repeat from the seed, so it is compared on the repeats that both sides have.
-pub(super) fn shared_repeats(task: &TaskRecord, sides: [Side<'_>; 2]) -> [Vec<CaseResult>; 2] {
-    let most = |side: Side<'_>| side.cases.iter().map(|case| case.play_count(task)).max();
-    let count = most(sides[0]).min(most(sides[1])).unwrap_or(usize::MAX);
-    sides.map(|side| {
-        side.cases
-            .iter()
-            .map(|case| case.first_plays(task, count))
-            .collect()
-    })
+pub(super) fn compared_cases<'a>(
+    task: &TaskRecord,
+    base: &'a BaselineRow,
+    row: &'a Row,
+) -> [Cow<'a, [CaseResult]>; 2] {
+    let sides = [base.cases.as_slice(), row.cases.as_slice()];
+    if !row.control {
+        return sides.map(Cow::Borrowed);
+    }
+    let [before, now] = sides.map(|cases| cases.iter().map(|it| it.play_count(task)).max());
+    let count = before.min(now).unwrap_or(usize::MAX);
+    sides.map(|cases| cases.iter().map(|it| it.first_plays(task, count)).collect())
 }
 
 /// Without a clock a control repeats exactly, so any change is one in the harness or an engine.
-fn drift(row: &Row, task: &TaskRecord, pairs: &[paired::Pair<'_>]) -> Option<String> {
+fn drift(row: &Row, task: &TaskRecord, base: &[CaseResult], new: &[CaseResult]) -> Option<String> {
     if !row.control || task.timed {
         return None;
     }
-    let changed = (pairs.iter())
+    let changed = (paired::shared(task, base, new).iter())
         .filter(|pair| pair.0.rounds == pair.1.rounds && !paired::is_unchanged(**pair))
         .count();
     (changed > 0).then(|| {

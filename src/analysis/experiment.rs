@@ -28,6 +28,10 @@ pub fn experiment(run: &Run, reference: Option<&str>, base: &Choice, new: &Choic
         ..Comparison::default()
     };
     let is_every_pair = reference.is_none() && [base, new] == [&Choice::default(); 2];
+    let purpose = match is_every_pair {
+        true => Purpose::EveryPair,
+        false => Purpose::Experiment,
+    };
     comparison.warnings.extend(super::ladder::not_compared(run));
     for task in run.suite.tasks.iter().filter(|task| !task.is_ladder()) {
         let rows = scored_rows(run, task);
@@ -37,11 +41,6 @@ pub fn experiment(run: &Run, reference: Option<&str>, base: &Choice, new: &Choic
                 find_named(name, &rows).map_or(Vec::new(), |base| against(base, &rows, new))
             }
             None => chosen_pairs(&rows, base, new),
-        };
-        let purpose = if is_every_pair {
-            Purpose::EveryPair
-        } else {
-            Purpose::Experiment
         };
         let findings = test_pairs(task, &pairs, purpose);
         let size = if is_every_pair { pairs.len().max(1) } else { 1 };
@@ -83,11 +82,10 @@ pub fn last_line(run: &Run, task: &TaskRecord) -> Option<String> {
     if models < 2 || task.is_ladder() || shortfall(run).is_some() {
         return None;
     }
-    if has_too_many_pairs(task, models) {
+    let (pairs, findings): (Vec<_>, Vec<_>) = all_pairs(run, task).into_iter().unzip();
+    if pairs.is_empty() {
         return Some("`evalrun compare RUN` compares every pair, and names the best.".to_owned());
     }
-    let pairs = every_pair(&rows);
-    let findings = test_pairs(task, &pairs, Purpose::EveryPair);
     let level = level(task, &findings, Purpose::EveryPair);
     let summary = conclude(task, &pairs, &findings, level).summary;
     Some(format!("Comparing every pair, {summary}"))
@@ -97,16 +95,13 @@ pub fn last_line(run: &Run, task: &TaskRecord) -> Option<String> {
 pub fn all_pairs<'a>(run: &'a Run, task: &TaskRecord) -> Vec<(Pair<'a>, Vec<Finding>)> {
     let rows = scored_rows(run, task);
     let models = rows.iter().filter(|row| !row.control).count();
-    if task.is_ladder() || has_too_many_pairs(task, models) {
+    let paired_cases = (models * models.saturating_sub(1) / 2).saturating_mul(task.cases);
+    if task.is_ladder() || paired_cases > MAX_PAIRED_CASES {
         return Vec::new();
     }
     let pairs = every_pair(&rows);
     let findings = test_pairs(task, &pairs, Purpose::EveryPair);
     pairs.into_iter().zip(findings).collect()
-}
-
-fn has_too_many_pairs(task: &TaskRecord, models: usize) -> bool {
-    (models * models.saturating_sub(1) / 2).saturating_mul(task.cases) > MAX_PAIRED_CASES
 }
 
 /// For a run's summary: each other model's row of a task, with how it differs from `base`.
@@ -205,17 +200,17 @@ fn conclude(
             }
         })
         .unwrap_or(pairs[0][0]);
-    let (mut others, mut tied) = (0usize, Vec::new());
+    let (mut beaten, mut tied) = (Vec::new(), Vec::new());
     for (&[base, new], finding) in pairs.iter().zip(findings.iter().flat_map(|it| it.first())) {
         let (other, if_worse) = match leader {
             _ if std::ptr::eq(leader, base) => (new, Verdict::Regressed),
             _ if std::ptr::eq(leader, new) => (base, Verdict::Improved),
             _ => continue,
         };
-        others += 1;
         let lost_the_race = is_beaten(other) && !is_beaten(leader);
-        if finding.verdict != if_worse && !lost_the_race {
-            tied.push((other, finding));
+        match finding.verdict == if_worse || lost_the_race {
+            true => beaten.push(other),
+            false => tied.push((other, finding)),
         }
     }
 
@@ -225,19 +220,16 @@ fn conclude(
         ..Conclusion::default()
     };
     if tied.is_empty() {
-        let rest = match others {
+        let rest = match beaten.len() {
             1 => "the other row".to_owned(),
-            _ => format!("all {others} other rows"),
+            others => format!("all {others} other rows"),
         };
         conclusion.summary = format!("the winner is {name}, which beat {rest}.");
         conclusion.winner = Some(name);
         return conclusion;
     }
-    tied.sort_by(|a, b| {
-        b.0.score
-            .unwrap_or(0.0)
-            .total_cmp(&a.0.score.unwrap_or(0.0))
-    });
+    let score = |row: &Row| row.score.unwrap_or(0.0);
+    tied.sort_by(|a, b| score(b.0).total_cmp(&score(a.0)));
     let open = || (tied.iter().map(|it| it.1)).filter(|it| it.verdict != Verdict::Same);
     conclusion.more_cases = open().filter_map(|it| more_cases(it, level)).max();
     conclusion.tied = vec![name.clone()];
@@ -246,7 +238,7 @@ fn conclude(
         .extend(tied.iter().map(|it| it.0.name_in(task)));
     let outlook = match conclusion.more_cases {
         Some(more) => format!("about {} would tell", counted(more, "more case")),
-        None if open().next().is_none() => "they are the same within the margin".to_owned(),
+        None if open().next().is_none() => "any difference is too small to matter".to_owned(),
         None => "they share too few cases".to_owned(),
     };
     let (last, first) = (&conclusion.tied[tied.len()], &conclusion.tied[..tied.len()]);
@@ -254,11 +246,19 @@ fn conclude(
         "{} and {last} cannot be told apart; {outlook}.",
         first.join(", ")
     );
-    if others > tied.len() {
-        conclusion.summary += &format!(
-            " {name} beat {}.",
-            counted(others - tied.len(), "other row")
-        );
+    // The summary's table may call such a pair `improved`, just above this line.
+    let is_close = |it: &Finding| {
+        let is_large =
+            (it.difference.zip(it.margin)).is_some_and(|(gap, margin)| gap.abs() > margin);
+        is_large && it.p.is_some_and(|p| p <= task.gate.alpha) && it.worst_case.is_none()
+    };
+    if open().any(is_close) {
+        conclusion.summary += " It is a close call, which a less strict test would decide.";
+    }
+    match &beaten[..] {
+        [] => {}
+        [only] => conclusion.summary += &format!(" {name} beat {}.", only.name_in(task)),
+        _ => conclusion.summary += &format!(" {name} beat the {} other rows.", beaten.len()),
     }
     conclusion
 }

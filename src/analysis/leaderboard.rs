@@ -126,23 +126,22 @@ pub fn leaderboard<'a>(runs: impl IntoIterator<Item = &'a Run>) -> Leaderboard {
     });
     let mut warnings = Vec::new();
     runs.retain(|run| {
-        let (id, suite) = (&run.id, &run.suite.name);
-        let left_out = |why| format!("the run {id} of {suite} is left out, since it {why}");
-        shortfall(run)
-            .map(|why| warnings.push(left_out(why)))
-            .is_none()
-    });
-    for (run, row) in runs
-        .iter()
-        .flat_map(|run| run.rows.iter().map(move |row| (run, row)))
-    {
-        let (name, id) = (row.label(), &run.id);
-        let left_out = |stop| {
-            format!(
-                "{name} of the run {id} is left out, since it {stop}, and a score at a chosen stop is biased"
-            )
+        let Some(why) = shortfall(run) else {
+            return true;
         };
-        warnings.extend(row.early_stop().map(left_out));
+        let (id, suite) = (&run.id, &run.suite.name);
+        warnings.push(format!(
+            "the run {id} of {suite} is left out, since it {why}"
+        ));
+        false
+    });
+    for run in &runs {
+        warnings.extend(run.rows.iter().filter_map(|row| {
+            let (stop, name, id) = (row.early_stop()?, row.label(), &run.id);
+            Some(format!(
+                "{name} of the run {id} is left out, since it {stop}, and a score at a chosen stop is biased"
+            ))
+        }));
     }
     let names = ModelNames::among(&runs);
     let latest = Latest::of(&runs, &names);

@@ -61,12 +61,14 @@ pub use sequential::Evidence;
 pub use setup_change::SetupChange;
 pub use verdict::{Finding, Verdict, WorstCase};
 
+pub(crate) use bradley_terry::ELO;
 pub(crate) use case_changes::{CaseChange, case_changes};
 pub(crate) use choice::{Choice, find_named, keep_chosen_pairs};
 pub(crate) use comparison::shortfall;
 pub(crate) use experiment::{all_pairs, compared_metrics, differences_from, experiment, last_line};
 pub(crate) use faults::left_out;
 pub(crate) use gate::{baseline_of, has_gate, read_whole};
+pub(crate) use interval::Z;
 pub(crate) use latest::{PastScore, drop_copies};
 pub(crate) use overall::{OverallScores, overall};
 pub(crate) use pairing::Pairing;

@@ -44,7 +44,6 @@ pub fn shared<'a>(
 }
 
 /// What the shared cases say about one metric.
-#[derive(Debug, Clone)]
 pub struct Paired {
     pub base: f64,
     pub new: f64,

@@ -31,6 +31,26 @@ impl<'a> Pairing<'a> {
         pairing
     }
 
+    /// Like [`Self::at_gate`]. With no baseline, every row is new.
+    pub fn planned(baseline: Option<&'a Baseline>, run: &'a Run) -> Self {
+        let all_new = || Self {
+            rows: (run.gated_rows().map(|(row, task)| (row, task, None))).collect(),
+            missing: Vec::new(),
+            knows_no_model: false,
+        };
+        baseline.map_or_else(all_new, |baseline| Self::at_gate(baseline, run))
+    }
+
+    /// For each of `rows`, how many of its tests may share `alpha`. A control or a new row has none.
+    /// But if every model's row is new, this run will be the baseline, and later runs test them all.
+    pub fn tests_by_row(&self) -> impl Iterator<Item = usize> {
+        let are_all_new = self.has_only_new_models();
+        self.rows.iter().map(move |(row, task, base)| {
+            let is_tested = !row.control && (are_all_new || base.is_some());
+            usize::from(is_tested) * task.gated_metrics().count()
+        })
+    }
+
     /// Whether models play, and none of their rows has a partner.
     pub fn has_only_new_models(&self) -> bool {
         let mut of_models = self.rows.iter().filter(|(row, ..)| !row.control).peekable();

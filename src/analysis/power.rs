@@ -16,6 +16,7 @@ struct Planned<'a> {
     task: &'a TaskRecord,
     base: Option<&'a BaselineRow>,
     cases: usize,
+    tests: usize,
 }
 
 impl Planned<'_> {
@@ -47,13 +48,8 @@ impl Planned<'_> {
 
 /// A note for each model's row that could never fail, even against a baseline with all its cases.
 pub fn too_small(planned: &Run) -> Vec<String> {
-    let rows = planned.gated_rows().map(|(row, task)| Planned {
-        row,
-        task,
-        base: None,
-        cases: task.cases,
-    });
-    underpowered(&rows.collect::<Vec<_>>())
+    // With no baseline, no case is looked at and no row is incomparable.
+    check_pairing(&Pairing::planned(None, planned), planned, &|_| Vec::new()).unwrap_or_default()
 }
 
 /// Like [`too_small`], on the cases that each row shares with its baseline. `cases` gives a task's
@@ -66,7 +62,7 @@ pub fn check_pairing(
     let mut known: HashMap<&str, Vec<(String, Digest)>> = HashMap::new();
     let mut causes: BTreeMap<(&str, String), Vec<&str>> = BTreeMap::new();
     let mut sized = Vec::new();
-    for &(row, task, base) in &pairing.rows {
+    for (&(row, task, base), tests) in pairing.rows.iter().zip(pairing.tests_by_row()) {
         let shared = base.map_or(Ok(task.cases), |base| {
             let cases = known.entry(&task.id).or_insert_with(|| cases(&task.id));
             let cases = cases.iter().map(|(id, hash)| (id.as_str(), *hash));
@@ -78,6 +74,7 @@ pub fn check_pairing(
                 task,
                 base,
                 cases,
+                tests,
             }),
             Err(cause) => causes
                 .entry((&task.id, cause))
@@ -97,15 +94,9 @@ pub fn check_pairing(
 
 fn underpowered(rows: &[Planned<'_>]) -> Vec<String> {
     let models = || rows.iter().filter(|planned| !planned.row.control);
-    // A new row has no test, so it takes no share of `alpha`. If every row is new, this run will
-    // be the baseline, and the notes describe the later runs that test them all.
-    let are_all_new = models().all(|planned| planned.base.is_none());
-    let is_tested = |planned: &Planned<'_>| {
-        planned.can_be_significant() && (are_all_new || planned.base.is_some())
-    };
-    let family: usize = (models().filter(|planned| is_tested(planned)))
-        .map(|planned| planned.task.gated_metrics().count())
-        .sum();
+    // The fixed test gives no share of `alpha` to a row that can never be significant.
+    let is_tested = |planned: &Planned<'_>| planned.tests > 0 && planned.can_be_significant();
+    let family: usize = (models().filter(|it| is_tested(it)).map(|it| it.tests)).sum();
     let note = |planned: &Planned<'_>| {
         let Planned {
             row, task, cases, ..

@@ -56,18 +56,9 @@ pub fn sensitivities<'a>(
     earlier: &dyn Fn(&RowKey) -> &'a [CaseResult],
 ) -> Result<HashMap<RowKey, Sensitivity>, InputError> {
     let baseline = baseline_of(planned)?;
-    let rows: Vec<_> = match &baseline {
-        Some(baseline) => Pairing::at_gate(baseline, planned).rows,
-        None => (planned.gated_rows().map(|(row, task)| (row, task, None))).collect(),
-    };
-    let models = || rows.iter().filter(|(row, ..)| !row.control);
-    let are_all_new = models().all(|(.., base)| base.is_none());
-    let tested = models().filter(|(.., base)| are_all_new || base.is_some());
-    let tests = tested
-        .map(|(_, task, _)| task.gated_metrics().count())
-        .sum();
-    let of_row = |place: usize| {
-        let (row, task, base) = rows[place];
+    let pairing = Pairing::planned(baseline.as_ref(), planned);
+    let tests = pairing.tests_by_row().sum();
+    let of_row = |&(row, task, base): &(&Row, &TaskRecord, Option<&BaselineRow>)| {
         let key = RowKey::new(&row.task, &row.player, row.prompt.as_deref());
         let design = Design::of(row, task, base, tests).filter(|_| !row.control)?;
         let sources = [base.map_or(&[][..], |it| &it.cases), earlier(&key)];
@@ -77,7 +68,7 @@ pub fn sensitivities<'a>(
         let noise = noises.min_by_key(|noise| !noise.is_from_repeats)?;
         Some((key, design.sensitivity(noise, base.is_some())))
     };
-    Ok((0..rows.len()).filter_map(of_row).collect())
+    Ok(pairing.rows.iter().filter_map(of_row).collect())
 }
 
 /// Whether a sequential gate runs out of plays before it holds a row that repeats its baseline.
@@ -332,11 +323,10 @@ fn least(
     high = high.min(2.0 * low);
     while high > (1.0 + precision) * low {
         let middle = (low * high).sqrt();
-        *(if is_enough(middle) {
-            &mut high
-        } else {
-            &mut low
-        }) = middle;
+        match is_enough(middle) {
+            true => high = middle,
+            false => low = middle,
+        }
     }
     Some(high)
 }

@@ -1,7 +1,7 @@
 use super::fixtures::{pooled, run_of};
 use super::*;
 use crate::base::Digest;
-use crate::results::{Metric, ModelOpponent, Run, Shard, Status};
+use crate::results::{Baseline, Metric, ModelOpponent, Run, Rung, Shard, Status};
 
 fn scored(tasks: &[Vec<f64>]) -> Run {
     run_of(&Metric::bounded("score", 100.0), tasks)
@@ -141,6 +141,27 @@ fn an_opening_played_with_one_colour_is_not_paired_with_both() {
         (finding(&base, &new).cases, verdicts(&base, &new)[0]),
         (2, Verdict::Same)
     );
+}
+
+#[test]
+fn a_chosen_pair_is_kept_when_a_ladder_comes_before_it() {
+    let mut run = scored(&[passes(5, 10), passes(5, 10)]);
+    run.suite.tasks[0].rungs.push(Rung {
+        name: "random".to_owned(),
+        rating: 0,
+    });
+    let mut baseline = Baseline::of(&run);
+    let choice = Choice {
+        player: Some("m".to_owned()),
+        prompt: None,
+    };
+    keep_chosen_pairs(&mut baseline, &mut run, [Choice::default(), choice]);
+    let rows = Comparison::against(&baseline, &run, false).rows;
+    let found: Vec<_> = rows
+        .iter()
+        .map(|it| (&*it.task, it.finding.verdict))
+        .collect();
+    assert_eq!(found, [("task-1", Verdict::Same)]);
 }
 
 #[test]

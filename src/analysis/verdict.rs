@@ -182,16 +182,18 @@ impl<'a> Test<'a> {
             && paired.cases >= fewest_cases(self.gate.alpha, paired.arrangements)
     }
 
-    /// For a row that could not stop early, such as one that was played in shards.
+    /// The gate's `detect`, for a row that could not stop early, such as one played in shards.
+    fn detect(&self) -> Option<f64> {
+        self.gate.detect.filter(|_| self.purpose == Purpose::Gate)
+    }
+
     fn rules_out_drop(&self, paired: &Paired) -> bool {
-        let detect = self.gate.detect.filter(|_| self.purpose == Purpose::Gate);
-        let drop = paired.difference
-            * if self.metric.lower_is_better {
-                1.0
-            } else {
-                -1.0
-            };
-        (detect.zip(paired.spread.half_width(self.gate.power()))).is_some_and(|(detect, noise)| {
+        let drop = match self.metric.lower_is_better {
+            true => paired.difference,
+            false => -paired.difference,
+        };
+        let noise = paired.spread.half_width(self.gate.power());
+        self.detect().zip(noise).is_some_and(|(detect, noise)| {
             drop + noise < detect / 100.0 * paired::scale(self.metric, paired.base)
         })
     }
@@ -206,7 +208,7 @@ impl<'a> Test<'a> {
         };
         let p_adjusted = adjusted[usize::from(is_worse)].unwrap_or(p);
         // Under `detect`, a drop is either proved or ruled out, and the two meet at half of it.
-        let detect = self.gate.detect.filter(|_| self.purpose == Purpose::Gate);
+        let detect = self.detect();
         let margin = detect.map_or(self.gate.margin, |detect| detect / 2.0);
         let margin = margin / 100.0 * paired::scale(self.metric, paired.base);
         let is_large = paired.difference.abs() > margin * (1.0 + 1e-9);
@@ -219,12 +221,8 @@ impl<'a> Test<'a> {
             false if paired.changed == 0 || paired.interval.is_some_and(is_inside) => Verdict::Same,
             false => Verdict::Inconclusive,
         };
-        let level = self.gate.alpha
-            / if self.shares_alpha(paired) {
-                family as f64
-            } else {
-                1.0
-            };
+        let tests = if self.shares_alpha(paired) { family } else { 1 };
+        let level = self.gate.alpha / tests as f64;
         Finding {
             metric: self.metric.name.clone(),
             verdict,

@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use tokio::sync::Semaphore;
+use tokio::sync::{Semaphore, oneshot};
 
 use super::Fault;
 
@@ -18,11 +18,18 @@ pub fn cores() -> usize {
 pub async fn compute<T: Send + 'static>(
     work: impl FnOnce() -> T + Send + 'static,
 ) -> Result<T, Fault> {
+    let (sender, result) = oneshot::channel();
+    in_slot(Box::new(move || drop(sender.send(work())))).await?;
+    Ok(result.await.expect("the work has sent its result"))
+}
+
+/// It is not generic, so that tokio's code for a task is compiled only once.
+async fn in_slot(work: Box<dyn FnOnce() + Send>) -> Result<(), Fault> {
     let slot = SLOTS.acquire().await;
     tokio::task::spawn_blocking(move || {
         // Held by the thread, which goes on even when its caller has gone.
         let _slot = slot;
-        work()
+        work();
     })
     .await
     .map_err(|error| Fault(format!("internal error: {error}")))

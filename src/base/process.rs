@@ -1,4 +1,4 @@
-//! An outside engine: a child process that talks in lines and dies with its owner.
+//! Finds and starts programs that live as long as their owner, such as engines, which talk in lines.
 
 use std::io;
 use std::path::{Path, PathBuf};

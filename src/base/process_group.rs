@@ -1,4 +1,7 @@
 //! Processes that end with their owner, however it ends, together with all that they started.
+//!
+//! An `OwnedChild` needs no shell, but can kill its group only until the child is reaped. A model's
+//! command is waited for first, and may leave paid work running, so its group has a leader of its own.
 
 use std::io;
 

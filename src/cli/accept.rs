@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use super::{Exit, output};
+use super::{Exit, output, overwrite};
 use crate::analysis::{Pairing, label, pool, read_whole};
 use crate::base::text::counted;
 use crate::base::{InputError, files};
@@ -143,6 +143,7 @@ fn existing(path: &Path, replace: bool) -> Result<Option<Baseline>, InputError> 
                 .help("name a baseline file with --baseline FILE")
                 .in_file(path.display()),
         ),
+        Err(_) if replace => overwrite::check("--baseline", path, &[]).map(|()| None),
         _ if replace => Ok(None),
         baseline => baseline,
     }

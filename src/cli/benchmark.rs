@@ -41,7 +41,7 @@ pub async fn run(mut suite: Value, flags: &BenchmarkFlags) -> Result<Exit, Input
     let overrides = flags.run.overrides();
     if !flags.print_suite {
         let read = || Ok(Document::built(suite.clone()));
-        return run_document(read, &overrides, &flags.run).await;
+        return run_document(&read, &overrides, &flags.run).await;
     }
     suite::load(
         &Document::built(suite.clone()),

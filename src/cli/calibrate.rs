@@ -31,7 +31,7 @@ pub struct Args {
     /// Games for each pair of rungs
     #[arg(long, value_name = "N", default_value_t = 100, value_parser = clap::value_parser!(u32).range(2..))]
     rounds: u32,
-    /// Fewer games for the top rungs, which are slow
+    /// Games for the top rungs, which are slow
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(2..))]
     top_rounds: Option<u32>,
     /// How many rungs --top-rounds is for
@@ -55,7 +55,7 @@ pub async fn run(args: Args) -> Result<Exit, InputError> {
         None => Document::built(json!({"tasks": [{"game": args.game, "opponent": LADDER}]})),
     };
     let overrides = Overrides {
-        rounds: Some(args.rounds),
+        rounds: args.top_rounds.max(Some(args.rounds)),
         seed: args.seed,
         ..Overrides::default()
     };

@@ -44,6 +44,11 @@ struct Row<'a> {
     forecast: &'a RowForecast,
 }
 
+const SENSITIVITY_LEGEND: &str = "
+  detectable drop: the smallest drop that the gate would reliably catch (by default, 9 times in 10).
+  cases for 10: the number of cases that it would need to catch a drop of 10 points in 100.
+  Both are cautious unless the earlier run had `repeats`. \"out of reach\" means that no figure would do.";
+
 /// The sums of the rows' estimates.
 #[derive(Serialize)]
 struct Counts {
@@ -131,8 +136,17 @@ async fn report(
         return output::json(&fields);
     }
     output::say(table(&rows));
+    if rows.iter().any(|row| row.forecast.sensitivity.is_known) {
+        output::say(SENSITIVITY_LEGEND);
+    }
+    let lacks_key = plan.models.iter().any(|it| it.spec.require_key().is_err());
     output::say(format!(
-        "\nThe suite is sound: {}, {}, {}.",
+        "\nThe suite is sound{}: {}, {}, {}.",
+        if lacks_key {
+            ", but for a missing key"
+        } else {
+            ""
+        },
         counted(plan.tasks.len(), "task"),
         counted(planned.rows.len(), "row"),
         counted(counts.episodes, "episode"),

@@ -1,19 +1,19 @@
 //! `evalrun export`
 
 use std::io::{self, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use serde::Serialize;
 use serde_json::{Map, Value};
 
 use super::report::emit;
-use super::{Exit, output};
+use super::{Exit, output, overwrite};
 use crate::base::text::counted;
 use crate::base::{InputError, files};
 use crate::games::{Registry, RulesByTask};
 use crate::import::{self, Saved};
 use crate::results::Episode;
-use crate::run::{self, Conversations, FlatColumns};
+use crate::run::{Conversations, FlatColumns};
 use crate::{analysis, report};
 
 /// Write the episodes of saved runs for analysis, or their moves for fine-tuning
@@ -56,7 +56,7 @@ fn finite(text: &str) -> Result<f64, &'static str> {
 pub fn run(args: Args) -> Result<Exit, InputError> {
     let runs = find_runs(&args.runs)?;
     if let Some(out) = &args.out {
-        check_out(out, &runs)?;
+        overwrite::check("--out", out, &runs)?;
     }
     let is_jsonl = |out: &PathBuf| files::has_extension(out, &["jsonl"]);
     let by_extension = args
@@ -124,17 +124,6 @@ fn find_runs(paths: &[PathBuf]) -> Result<Vec<Saved>, InputError> {
         }
     }
     Ok(runs)
-}
-
-fn check_out(out: &Path, runs: &[Saved]) -> Result<(), InputError> {
-    let real = out.canonicalize().unwrap_or_else(|_| out.to_owned());
-    let is_read = |saved: &Saved| saved.path.canonicalize().is_ok_and(|path| path == real);
-    match run::is_file_of_a_run(&real) || runs.iter().any(is_read) {
-        true => Err(InputError::new("holds results, and is never overwritten")
-            .help("give --out another name")
-            .in_file(out.display())),
-        false => Ok(()),
-    }
 }
 
 enum Failure {

@@ -5,7 +5,7 @@ use super::Exit;
 use super::report::{self, Format, Report, emit};
 use crate::base::InputError;
 
-const USUAL: [&str; 2] = ["results", "benchmarks"];
+pub const USUAL_PATHS: [&str; 2] = ["results", "benchmarks"];
 
 /// Rank this game's saved results, its predecessor's included
 #[derive(clap::Args)]
@@ -30,7 +30,7 @@ pub struct Args {
 
 impl Args {
     pub fn rank(&self, game: &str) -> Result<Report, InputError> {
-        self.report.rank(&USUAL, Some(game))
+        self.report.rank(&USUAL_PATHS, Some(game))
     }
 }
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use super::command_line;
+use super::{command_line, overwrite};
 use crate::analysis::{self, Comparison, Pairing, Verdict, short_label};
 use crate::base::{Digest, InputError, files};
 use crate::results::{Baseline, BaselineRow, GateOverrides, Run};
@@ -43,12 +43,21 @@ pub struct ReportFlags {
 }
 
 impl ReportFlags {
+    /// The flags that were given, each with its file.
+    fn given(&self) -> impl Iterator<Item = (&str, &Path)> {
+        let flags = [("--junit", &self.junit), ("--markdown", &self.markdown)];
+        (flags.into_iter()).filter_map(|(flag, path)| Some((flag, path.as_deref()?)))
+    }
+
     pub fn write(
         &self,
         comparison: &Comparison,
         run: &Run,
         markdown: fn(&Comparison, &Run) -> String,
     ) -> Result<(), InputError> {
+        for (flag, path) in self.given() {
+            overwrite::check(flag, path, &[])?;
+        }
         if let Some(path) = &self.junit {
             files::write_whole(path, |out| report::junit(comparison, run, out))
                 .map_err(|error| files::cannot_write(path, &error))?;
@@ -87,10 +96,8 @@ pub fn check(
     flags: &GateFlags,
     cases: &dyn Fn(&str) -> Vec<(String, Digest)>,
 ) -> Result<Vec<String>, InputError> {
-    for path in [&flags.reports.junit, &flags.reports.markdown]
-        .into_iter()
-        .flatten()
-    {
+    for (flag, path) in flags.reports.given() {
+        overwrite::check(flag, path, &[])?;
         check_writable(path)?;
     }
     check_reference(planned, flags.reference.as_deref())?;
@@ -202,7 +209,9 @@ fn first_run_note(run: &Run, folder: &str) -> String {
         return String::new();
     }
     format!(
-        "Nothing was compared: the baseline, an earlier run that you have accepted, does not exist yet.\n{}.\n",
+        "Nothing was compared: the baseline, an earlier run that you have accepted, does not exist yet.\n\
+         It would be in {}.\n{}.\n",
+        run.baseline().unwrap_or_default(),
         how_to_accept(run, folder)
     )
 }

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use super::gate::GateFlags;
 use super::run::conclude;
-use super::{Exit, output};
+use super::{Exit, command_line, output};
 use crate::base::InputError;
 use crate::games::Registry;
 use crate::results::Baseline;
@@ -44,7 +44,7 @@ pub fn run(args: Args) -> Result<Exit, InputError> {
         Merged::Whole(finished) => Ok(conclude(&finished, args.json, &args.gate, false)),
         Merged::Unfinished(shards) => {
             for (shard, folder) in shards {
-                let folder = folder.display();
+                let folder = command_line::quoted(&folder);
                 output::error(format!(
                     "shard {shard} in {folder} is unfinished, so nothing was merged\n  \
                      help: run its suite with --shard {shard} --out {folder} --resume, and merge again"

@@ -21,6 +21,7 @@ mod life;
 mod limits;
 mod merge;
 mod output;
+mod overwrite;
 mod play;
 mod prompt;
 mod report;

@@ -7,7 +7,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::run::{CaseFlags, SuiteChoice};
-use super::{Exit, output};
+use super::{Exit, output, overwrite};
 use crate::base::text::one_line;
 use crate::base::{InputError, files, names};
 use crate::play::picture::Picture;
@@ -69,10 +69,15 @@ pub async fn run(args: Args) -> Result<Exit, InputError> {
             continue;
         };
         for prompt in &task.prompts {
-            let preview = plan.preview(place, prompt, case.clone(), round).await?;
+            let Some(preview) = plan.preview(place, prompt, case.clone(), round).await? else {
+                continue;
+            };
             let record = &plan.record.tasks[place];
-            shown.extend(preview.map(|preview| Shown {
-                picture: { let position = preview.images().next(); position.and_then(|it| task.rules.picture(it)) },
+            let picture = (preview.images().next()).and_then(|it| task.rules.picture(it));
+            let tool = preview.tool.map(|it| {
+                json!({"name": it.name, "description": it.description, "parameters": it.parameters})
+            });
+            shown.push(Shown {
                 task: record.id.clone(),
                 prompt: prompt.name().to_owned(),
                 case: case.id.clone(),
@@ -81,9 +86,10 @@ pub async fn run(args: Args) -> Result<Exit, InputError> {
                 retry: preview.retry,
                 options: record.options_of(prompt.name()).clone(),
                 prefill: preview.prefill,
-                tool: preview.tool.map(|it| json!({"name": it.name, "description": it.description, "parameters": it.parameters})),
+                tool,
                 reply_schema: preview.reply_schema,
-            }));
+                picture,
+            });
         }
     }
     if shown.is_empty() {
@@ -100,6 +106,7 @@ pub async fn run(args: Args) -> Result<Exit, InputError> {
 }
 
 fn write_image(shown: &[Shown], path: &Path) -> Result<(), InputError> {
+    overwrite::check("--image", path, &[])?;
     let pictures = shown.iter().flat_map(|it| &it.picture);
     let pngs: HashSet<Vec<u8>> = pictures.map(Picture::png).collect();
     let error = match &Vec::from_iter(pngs)[..] {

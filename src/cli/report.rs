@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use super::{Exit, output};
+use super::{Exit, output, overwrite};
 use crate::analysis::{self, Leaderboard};
 use crate::base::{InputError, files};
 use crate::games::Registry;
@@ -83,12 +83,8 @@ impl Args {
         let places = places.join(" or ");
         paths.retain(|path| !self.paths.is_empty() || path.exists());
         let found = import::find(&paths)?;
-        let out = self.out.as_ref().and_then(|out| out.canonicalize().ok());
-        let is_out = |saved: &&Saved| out.is_some() && saved.path.canonicalize().ok() == out;
-        if let Some(saved) = found.runs.iter().find(is_out) {
-            return Err(InputError::new("holds results, and is never overwritten")
-                .help("give --out another name")
-                .in_file(saved.path.display()));
+        if let Some(out) = &self.out {
+            overwrite::check("--out", out, &found.runs)?;
         }
         let damaged: Vec<_> = found.damaged.iter().map(left_out).collect();
         let mut runs = found.without_copies();

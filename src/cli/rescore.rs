@@ -1,9 +1,7 @@
 //! `evalrun rescore`
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
-
-use serde_json::json;
 
 use super::gate::{self, GateFlags};
 use super::run::{RunFlags, conclude_with_command, play};
@@ -55,7 +53,7 @@ pub async fn run(args: Args) -> Result<Exit, InputError> {
     gate::check(&run::planned_run(&plan, None), &args.gate, &cases)?;
     let warning = run::prepare_rescore(&source, folder, &plan, &args.out)?;
     warning.iter().for_each(output::warning);
-    let command = run_command(&source, &plan);
+    let command = run_command(&source, &plan, &args.gate);
     let flags = RunFlags {
         out: Some(args.out),
         resume: true,
@@ -78,8 +76,8 @@ pub async fn run(args: Args) -> Result<Exit, InputError> {
     ))
 }
 
-/// The command that would play the new run's suite, with the flags that the source had.
-fn run_command(source: &Run, plan: &Plan) -> Vec<String> {
+/// The command that would play the new run's suite, with the source's flags and the new gate's.
+fn run_command(source: &Run, plan: &Plan, gate: &GateFlags) -> Vec<String> {
     let overrides = suite::overrides_of(source);
     let path = plan.record.path.as_deref().unwrap_or("SUITE");
     let mut words = vec!["evalrun".to_owned(), path.to_owned()];
@@ -89,11 +87,9 @@ fn run_command(source: &Run, plan: &Plan) -> Vec<String> {
         .collect();
     players.sort();
     players.dedup();
-    let split = overrides
-        .split
-        .and_then(|it| json!(it).as_str().map(str::to_owned));
     let changed = source.suite.models.iter().find(|it| !it.set.is_empty());
     let changes = changed.into_iter().flat_map(|model| &model.set);
+    let file = |path: &Option<PathBuf>| texts(path.as_deref().map(Path::display));
     let flags = [
         ("--model", players),
         (
@@ -107,10 +103,14 @@ fn run_command(source: &Run, plan: &Plan) -> Vec<String> {
         ("--seed", texts(overrides.seed)),
         ("--rounds", texts(overrides.rounds)),
         ("--limit", texts(overrides.limit)),
-        ("--split", texts(split)),
+        ("--split", texts(overrides.split)),
         ("--shard", texts(source.shard)),
+        ("--baseline", file(&gate.baseline)),
+        ("--reference", texts(gate.reference.as_ref())),
+        ("--junit", file(&gate.reports.junit)),
+        ("--markdown", file(&gate.reports.markdown)),
     ];
-    words.extend(source.suite.race.then(|| "--race".to_owned()));
+    words.extend(switches(source, gate).map(str::to_owned));
     for (flag, values) in flags {
         words.extend(
             values
@@ -121,6 +121,40 @@ fn run_command(source: &Run, plan: &Plan) -> Vec<String> {
     words
 }
 
+fn switches(source: &Run, gate: &GateFlags) -> impl Iterator<Item = &'static str> {
+    // `--batch` applies to every model. If only some were batched, their own files ask for it.
+    let models = &source.suite.models;
+    let is_batched = !models.is_empty() && models.iter().all(|model| model.batch);
+    let switches = [
+        ("--race", source.suite.race),
+        ("--batch", is_batched),
+        ("--no-baseline", gate.no_baseline),
+        ("--strict", gate.strict),
+    ];
+    (switches.into_iter()).filter_map(|(switch, is_set)| is_set.then_some(switch))
+}
+
 fn texts(value: Option<impl ToString>) -> Vec<String> {
     value.iter().map(ToString::to_string).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::results::ModelRecord;
+
+    #[test]
+    fn a_run_goes_on_in_batches_if_all_of_its_models_were_asked_in_them() {
+        let offered = |batched: &[bool]| {
+            let model = |&batch: &bool| ModelRecord {
+                batch,
+                ..ModelRecord::default()
+            };
+            let mut source = Run::default();
+            source.suite.models = batched.iter().map(model).collect();
+            Vec::from_iter(switches(&source, &GateFlags::default()))
+        };
+        assert_eq!(offered(&[true, true]), ["--batch"]);
+        assert!(offered(&[true, false]).is_empty() && offered(&[]).is_empty());
+    }
 }

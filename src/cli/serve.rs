@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use super::game_report::USUAL_PATHS;
 use super::signals::Interrupts;
 use super::{Exit, output};
 use crate::base::text::counted;
@@ -14,7 +15,6 @@ use crate::run::Options;
 use crate::web::{Lab, SavedRuns, Socket, Viewer};
 
 const USUAL_PORT: u16 = 8000;
-const USUAL_PATHS: [&str; 2] = ["results", "benchmarks"];
 
 /// Show saved runs in a browser: the leaderboard, every episode, and a lab for Life boards
 #[derive(clap::Args)]
@@ -57,7 +57,7 @@ pub async fn serve(args: Args, lab: Settings, home: &str) -> Result<Exit, InputE
     };
     let mut saved_runs = SavedRuns::new(roots, Registry::built_in());
     let (runs, notices) = saved_runs.scan();
-    let runs = counted(runs.into_iter().len(), "run");
+    let runs = counted(runs.len(), "run");
     notices.iter().for_each(output::warning);
     let socket = Socket::bind_or(&args.host, args.port, USUAL_PORT).await?;
     // Another name for a loopback server means a proxy, which lets others in as well.

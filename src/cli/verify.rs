@@ -6,7 +6,7 @@ use super::{Exit, output};
 use crate::base::InputError;
 use crate::base::text::{counted, one_line};
 use crate::games::Registry;
-use crate::results::run_folder;
+use crate::results::{Run, run_folder};
 use crate::{import, run};
 
 /// Check a run's schemas, then referee and score every transcript again, with no model or engine
@@ -34,8 +34,12 @@ pub async fn run(args: Args) -> Result<Exit, InputError> {
     if args.json {
         output::json(&verified)?;
     } else if verified.problem_count == 0 && verified.rows == 0 {
+        let state = match Run::read(&args.run)?.was_killed {
+            true => "was killed",
+            false => "is still going",
+        };
         output::say(format!(
-            "Verified {}, and no total: the run is still going, or was killed.",
+            "Verified {}, and no total: the run {state}.",
             counted(verified.episodes, "episode")
         ));
     } else if verified.problem_count == 0 && !verified.unchecked.is_empty() {

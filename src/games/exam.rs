@@ -131,10 +131,8 @@ fn start(game: &dyn Game, case: Case, round: Round) -> Referee {
 }
 
 async fn choose(game: &dyn Game, seat: Seat<'_>, referee: &Referee, seed: Seed) -> String {
-    (game
-        .choose(seat, referee.case(), referee.state(), seed)
-        .await)
-        .unwrap()
+    let chosen = game.choose(seat, referee.case(), referee.state(), seed);
+    chosen.await.unwrap()
 }
 
 /// Plays at random against the game's own opponent, with every move as the text of a reply.

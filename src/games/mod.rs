@@ -125,13 +125,3 @@ impl Registry {
         run.suite.tasks.iter().filter_map(rules).collect()
     }
 }
-
-/// Property tests are seeded, and write no files.
-#[cfg(test)]
-fn seeded(cases: u32) -> proptest::test_runner::Config {
-    proptest::test_runner::Config {
-        rng_seed: proptest::test_runner::RngSeed::Fixed(1),
-        failure_persistence: None,
-        ..proptest::test_runner::Config::with_cases(cases)
-    }
-}

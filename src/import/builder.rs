@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
+use super::layout::Layout;
 use crate::analysis;
 use crate::base::{Digest, InputError, to_map};
 use crate::games::Registry;
@@ -46,9 +47,14 @@ impl Move {
 
 impl Builder {
     /// `text` is the whole file, which the run's id is made from.
-    pub fn new(program: &str, game: &str, settings: Value, text: &str) -> Result<Self, InputError> {
+    pub fn new(
+        program: &str,
+        layout: &Layout,
+        settings: Value,
+        text: &str,
+    ) -> Result<Self, InputError> {
         let registry = Registry::built_in();
-        let plugin = registry.plugin(game)?;
+        let plugin = registry.plugin(layout.game)?;
         let rules = plugin.rules(&to_map(settings))?;
         let name = program.to_lowercase();
         Ok(Self {
@@ -64,7 +70,7 @@ impl Builder {
                 version: env!("CARGO_PKG_VERSION").to_owned(),
                 id: format!("{name}-{}", Digest::of(text.split_whitespace())),
                 imported_from: Some(program.to_owned()),
-                ranked_by: super::layout::ranked_by(game),
+                ranked_by: layout.ranked_by,
                 suite: SuiteRecord {
                     name,
                     ..SuiteRecord::default()

@@ -60,8 +60,7 @@ impl Found {
     }
 
     fn visit(&mut self, path: &Path) {
-        let path = results_file(path);
-        let is_json = files::has_extension(&path, &["json"]);
+        let is_json = files::has_extension(path, &["json"]);
         let is_wanted = path.is_dir() || (is_json && path.is_file());
         // By its real name, so that links make no loop and no second copy.
         if !is_wanted
@@ -72,10 +71,10 @@ impl Found {
             return;
         }
         let read = if path.is_dir() {
-            self.visit_folder(&path)
-                .map_err(|error| files::cannot_read(&path, &error))
+            self.visit_folder(path)
+                .map_err(|error| files::cannot_read(path, &error))
         } else {
-            Saved::read(&path).map(|saved| self.runs.extend(saved))
+            Saved::read(path).map(|saved| self.runs.extend(saved))
         };
         self.damaged.extend(read.err());
     }
@@ -83,6 +82,10 @@ impl Found {
     fn visit_folder(&mut self, folder: &Path) -> std::io::Result<()> {
         let mut entries = folder.read_dir()?.collect::<Result<Vec<_>, _>>()?;
         entries.sort_by_cached_key(|entry| entry.file_name());
+        // A run's folder holds later runs if `--out` gave it the name of their suite.
+        if folder.join(RUN_FILE).is_file() {
+            entries.retain(|it| it.file_name() == RUN_FILE || it.path().join(RUN_FILE).is_file());
+        }
         for entry in entries {
             let name = entry.file_name();
             let name = name.to_string_lossy();

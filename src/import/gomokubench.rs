@@ -4,10 +4,18 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::builder::{Builder, Imported, Move};
+use super::layout::{Layout, add_metrics};
 use crate::base::{Digest, InputError};
 use crate::play::{Case, Round};
+use crate::report::figures::number;
+use crate::report::{Columns, Kind};
 use crate::results::{Attempt, Color, ModelOpponent, Outcome};
 
+pub const LAYOUT: Layout = Layout {
+    game: "gomoku",
+    ranked_by: &["gomokubench_score"],
+    add_columns,
+};
 const HINT: &str = "GomokuBench's prompt listed the moves in the order of its engine's evaluation, so these \
                     results had a hint and cannot be set beside evalrun's. The judgement of the moves is evalrun's.";
 
@@ -72,7 +80,7 @@ pub fn import(text: &str) -> Imported {
             None => json!(file.ai_level),
         },
     });
-    let mut builder = Builder::new("GomokuBench", "gomoku", settings, text)?;
+    let mut builder = Builder::new("GomokuBench", &LAYOUT, settings, text)?;
     builder.started(file.generated_at.parse().ok());
     builder.run.warnings.push(HINT.to_owned());
     builder.add_row(player.0, player.1);
@@ -133,4 +141,25 @@ fn add_game(builder: &mut Builder, number: u32, game: &Game) -> Result<(), Strin
         return Err("its moves do not lead to the winner that it records".to_owned());
     }
     builder.add(episode).map(drop)
+}
+
+fn add_columns(columns: &mut Columns<'_>) {
+    columns.name("Model", |row| &row.name);
+    add_metrics(
+        columns,
+        0,
+        &[("Wins", "wins"), ("Losses", "losses"), ("Draws", "draws")],
+    );
+    let means = [
+        ("Avg Moves (Win)", "moves_to_win"),
+        ("Avg Moves (Loss)", "survival"),
+        ("Score", "gomokubench_score"),
+    ];
+    add_metrics(columns, 2, &means);
+    columns.add(Kind::Figure, "accuracy", |row| {
+        number(row.value("accuracy"), 1)
+    });
+    for metric in ["missed_fives", "missed_blocks", "allowed_wins"] {
+        columns.metric(metric);
+    }
 }

@@ -4,10 +4,17 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::builder::{Builder, Imported, Move};
+use super::layout::{Layout, add_metrics};
 use crate::base::{Digest, InputError};
 use crate::play::{Case, Round};
+use crate::report::{Columns, Kind, figures};
 use crate::results::Attempt;
 
+pub const LAYOUT: Layout = Layout {
+    game: "life",
+    ranked_by: &["best", "score"],
+    add_columns,
+};
 const FAILURES: &str = "game-of-life-bench leaves a failed trial out of the mean, where evalrun scores a forfeit 0, so \
                         these results cannot be set beside evalrun's.";
 
@@ -52,7 +59,7 @@ pub fn import(text: &str) -> Imported {
         "max_steps": file.max_steps,
         "max_live_fraction": file.max_live_fraction,
     });
-    let mut builder = Builder::new("game-of-life-bench", "life", settings, text)?;
+    let mut builder = Builder::new("game-of-life-bench", &LAYOUT, settings, text)?;
     let trials = file.models.iter().flat_map(|model| &model.trial_results);
     builder.started(trials.filter_map(Trial::time).min());
     builder.run.warnings.push(FAILURES.to_owned());
@@ -100,4 +107,20 @@ impl Trial {
             reply: Some(reply),
         }
     }
+}
+
+fn add_columns(columns: &mut Columns<'_>) {
+    columns.rank("rank");
+    columns.name("model", |row| &row.name);
+    add_metrics(columns, 0, &[("best", "best")]);
+    add_metrics(columns, 2, &[("mean", "score")]);
+    add_metrics(columns, 1, &[("median", "median")]);
+    add_metrics(columns, 0, &[("worst", "worst")]);
+    columns.add(Kind::Figure, "trials", |row| row.episodes.to_string());
+    columns.spending("cost", |row| figures::cost(row.usage.usd));
+    columns.spending("output tokens", |row| {
+        figures::tokens(row.usage.output_tokens)
+    });
+    columns.metric("chance_best");
+    columns.interval(Kind::Optional);
 }

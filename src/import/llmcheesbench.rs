@@ -4,13 +4,22 @@ use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
 use super::builder::{Builder, Imported, Move};
+use super::layout::{Layout, add_metrics};
+use crate::analysis::Standing;
 use crate::base::text::{counted, excerpt};
 use crate::base::{Digest, InputError};
 use crate::play::{Case, Round};
+use crate::report::figures::number;
+use crate::report::{Columns, Kind};
 use crate::results::{Attempt, Color, Status, Variation};
 
 /// What its files say under `benchmark`, now and in its first versions.
 pub const NAMES: [&str; 2] = ["LLMCheesBench", "ChessBench"];
+pub const LAYOUT: Layout = Layout {
+    game: "chess",
+    ranked_by: &["cbi", "score"],
+    add_columns,
+};
 const HINT: &str = "LLMCheesBench's prompt named the engine's best move as a fallback, so these results had a \
                     hint and cannot be set beside evalrun's.";
 
@@ -64,7 +73,7 @@ pub fn import(text: &str) -> Imported {
         "depth"
     };
     let engine = json!({ limit: file.engine[limit], "multipv": file.engine["multipv"] });
-    let mut builder = Builder::new(NAMES[0], "chess", json!({ "engine": engine }), text)?;
+    let mut builder = Builder::new(NAMES[0], &LAYOUT, json!({ "engine": engine }), text)?;
     builder.task.timed = limit != "depth";
     builder.task.varies_by = Vec::from_iter(builder.task.timed.then_some(Variation::Clock));
     builder.started(file.generated_at.parse().ok());
@@ -160,4 +169,28 @@ impl Position {
             ("played".to_owned(), chosen.map_or(Value::Null, shown)),
         ])
     }
+}
+
+fn add_columns(columns: &mut Columns<'_>) {
+    columns.name("Model", |row| &row.name);
+    let share = |row: &Standing, rate| {
+        row.value(rate)
+            .map(|rate| (rate * row.episodes as f64).round())
+    };
+    columns.add(Kind::Figure, "Positions", |row| row.episodes.to_string());
+    columns.add(Kind::Figure, "Legal", |row| {
+        number(
+            share(row, "forfeit_rate").map(|lost| row.episodes as f64 - lost),
+            0,
+        )
+    });
+    columns.add(Kind::Figure, "Forfeits", |row| {
+        number(share(row, "forfeit_rate"), 0)
+    });
+    columns.add(Kind::Figure, "Engine Matches", |row| {
+        number(share(row, "top_move_rate"), 0)
+    });
+    add_metrics(columns, 2, &[("Score", "score")]);
+    add_metrics(columns, 1, &[("CBI", "cbi")]);
+    columns.interval(Kind::Optional);
 }

@@ -25,31 +25,30 @@ pub struct Reported {
 impl Reported {
     /// Reads a `usage` in the form of any of OpenAI's APIs. What it leaves out stays as it was.
     pub fn add_openai(&mut self, usage: &Value) {
-        let count = |pointers: &[&str]| {
-            (pointers.iter()).find_map(|pointer| json::count(usage.pointer(pointer)?))
-        };
-        let input = count(&["/prompt_tokens", "/input_tokens"]);
-        let visible = count(&["/completion_tokens", "/output_tokens"]);
+        let at = |path: &str| path.split('.').fold(usage, |value, key| &value[key]);
+        let count = |paths: &[&str]| paths.iter().find_map(|path| json::count(at(path)));
+        let input = count(&["prompt_tokens", "input_tokens"]);
+        let visible = count(&["completion_tokens", "output_tokens"]);
         // Gemini and xAI leave reasoning out of `completion_tokens`, and bill it.
-        let beyond_input = count(&["/total_tokens"])
+        let beyond_input = count(&["total_tokens"])
             .zip(input)
             .and_then(|(total, input)| total.checked_sub(input));
         let hidden = (beyond_input.zip(visible))
             .and_then(|(all, visible)| all.checked_sub(visible))
             .filter(|tokens| *tokens > 0);
         let reasoning = count(&[
-            "/completion_tokens_details/reasoning_tokens",
-            "/output_tokens_details/reasoning_tokens",
+            "completion_tokens_details.reasoning_tokens",
+            "output_tokens_details.reasoning_tokens",
         ]);
         let cache_read = count(&[
-            "/prompt_tokens_details/cached_tokens",
-            "/input_tokens_details/cached_tokens",
-            "/prompt_cache_hit_tokens",
+            "prompt_tokens_details.cached_tokens",
+            "input_tokens_details.cached_tokens",
+            "prompt_cache_hit_tokens",
         ]);
         let cache_write = count(&[
-            "/prompt_tokens_details/cache_write_tokens",
-            "/input_tokens_details/cache_write_tokens",
-            "/cache_creation_input_tokens",
+            "prompt_tokens_details.cache_write_tokens",
+            "input_tokens_details.cache_write_tokens",
+            "cache_creation_input_tokens",
         ]);
         self.input = input.or(self.input);
         self.output = visible.max(beyond_input).or(self.output);
@@ -119,6 +118,17 @@ impl Reported {
             ..self.usage(price)
         }
     }
+}
+
+/// The usage of a failed request of which nothing was reported.
+pub fn unreported_failure() -> Usage {
+    Reported::default().failed_usage(None)
+}
+
+/// Whether the model may have worked on a request that failed with this status. 503 and 529 mean
+/// that the provider is overloaded, and turned the request away.
+pub fn status_may_be_billed(status: u16) -> bool {
+    matches!(status, 408 | 500..) && !matches!(status, 503 | 529)
 }
 
 /// The cost in dollars, which OpenRouter and xAI give.

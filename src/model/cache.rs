@@ -34,23 +34,12 @@ impl TryFrom<String> for CacheKey {
     }
 }
 
-impl CacheKey {
-    pub(super) fn of(parts: [&[u8]; 4]) -> Self {
-        Self(hex::encode(sha256(parts)))
-    }
-}
-
 impl ModelSpec {
     /// The key of a request in the cache. `scope` names the case, the round and the attempt.
     pub fn cache_key(&self, request: &Request<'_>, scope: &str) -> CacheKey {
-        let record = &self.record;
-        let body = self.public_body(request);
-        CacheKey::of([
-            self.cache_address().as_bytes(),
-            record.api.as_bytes(),
-            body.as_bytes(),
-            scope.as_bytes(),
-        ])
+        let (address, body) = (self.cache_address(), self.public_body(request));
+        let parts = [&*address, &self.record.api, &body, scope].map(str::as_bytes);
+        CacheKey(hex::encode(sha256(parts)))
     }
 }
 

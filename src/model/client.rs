@@ -31,6 +31,8 @@ pub enum Notice {
     Http(String),
 }
 
+pub type Notify = Arc<dyn Fn(Notice) + Send + Sync>;
+
 #[derive(Clone)]
 pub struct ClientOptions {
     /// The most requests at once.
@@ -38,7 +40,7 @@ pub struct ClientOptions {
     /// This process's share of `rate_limit_rpm`.
     pub share: f64,
     pub debug_http: bool,
-    pub notify: Arc<dyn Fn(Notice) + Send + Sync>,
+    pub notify: Notify,
 }
 
 /// Keeps the tries of one request within a budget. The caller counts the try that is answered.
@@ -166,26 +168,22 @@ impl Client {
             (ContextWindow, _) => RequestError::ContextWindow(explained()),
             (RequestTooLarge | Filtered, _) => RequestError::Permanent(explained()),
             (Refused | ReplyTooLarge, _) => self.give_up(error, "", RequestError::Permanent),
-            (
-                BadKey | NoCredit | DailyQuota | BadParameter | BadSchema | BadTls | WrongAddress,
-                _,
-            ) => self.stop_model(error, ""),
+            (kind, _) if !kind.may_pass() => self.stop_model(error, ""),
             (_, Some(wait)) if wait > MAX_RETRY_AFTER => {
                 let minutes = wait.as_secs().div_ceil(60);
                 self.stop_model(error, &format!("It asks for a wait of {minutes} minutes"))
             }
             (RateLimited, _) => return self.slow_down(error, permit, tries).map(|()| None),
-            (Transient | TimedOut | Unreachable, asked) if tries.failures < retries => {
+            (_, asked) if tries.failures < retries => {
                 let wait = asked.unwrap_or_else(|| backoff(tries.failures));
                 tries.failures += 1;
                 let retry = format!("retry {} of {retries}", tries.failures);
                 self.announce(error, &retry, wait);
                 return Ok(Some(wait));
             }
-            (Transient | TimedOut | Unreachable, _) => {
+            (kind, _) => {
                 let tried = format!("It was tried {}", counted(retries + 1, "time"));
-                if error.kind == Unreachable && self.replies.load(Relaxed) == tries.replies_at_start
-                {
+                if kind == Unreachable && self.replies.load(Relaxed) == tries.replies_at_start {
                     self.stop_model(error, &tried)
                 } else {
                     self.give_up(error, &tried, RequestError::Transient)

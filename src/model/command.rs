@@ -10,7 +10,7 @@ use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
 use super::error::{ErrorKind, ProviderError};
 use super::reply::{MAX_REPLY_BYTES, Reply};
 use super::secrets::{Secrets, names_a_secret};
-use super::{ModelSpec, Request};
+use super::{ModelSpec, Request, billing};
 use crate::base::clock::{Instant, timeout_at};
 use crate::base::process::Program;
 use crate::base::process_group::ProcessGroup;
@@ -191,9 +191,8 @@ fn broken(error: io::Error) -> ProviderError {
 
 /// A command may have called a paid model before it failed.
 fn billed(error: ProviderError) -> ProviderError {
-    let usage = super::billing::Reported::default().failed_usage(None);
     ProviderError {
-        billed: Some(Box::new(usage)),
+        billed: Some(Box::new(billing::unreported_failure())),
         ..error
     }
 }

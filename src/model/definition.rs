@@ -11,7 +11,7 @@ use super::settings::Settings;
 use super::{Environment, ModelSpec, json_file};
 use crate::base::{Found, InputError, Workspace, files, names, settings, to_map, toml_file};
 
-const EXTENSIONS: [&str; 2] = ["toml", "json"];
+pub const EXTENSIONS: [&str; 2] = ["toml", "json"];
 const TOML_HELP: &str = "write each line as key = value, once, with text in double quotes";
 /// A longer chain of `extends` is taken for a circle.
 const MAX_DEPTH: usize = 16;

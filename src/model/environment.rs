@@ -137,7 +137,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(crate::model::seeded())]
+        #![proptest_config(crate::base::seeded(256))]
         #[test]
         fn no_text_panics(text in "(KEY|export|[=:#'\"$\\\\{} \r\né]){0,30}") {
             if let Ok(Some(found)) = value(&text) {

@@ -104,7 +104,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(crate::model::seeded())]
+        #![proptest_config(crate::base::seeded(256))]
         #[test]
         fn mending_leaves_good_json_alone(text in r#"(\\u|d83d|de00|NaN|["\\é\n0]){0,20}"#) {
             parse(format!("\"{text}").as_bytes());

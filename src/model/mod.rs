@@ -5,7 +5,6 @@
 
 mod address;
 mod advice;
-mod anomalies;
 mod backend;
 mod batch;
 mod billing;
@@ -31,14 +30,13 @@ mod settings;
 mod spec;
 mod transport;
 
-pub use anomalies::Anomalies;
 pub use backend::chat_form;
 pub use batch::{
     Batch, BatchClient, Collected, MAX_BATCH_BYTES, MAX_BATCH_REQUESTS, Outcome, Reading, Search,
 };
 pub use cache::{Cache, CacheKey, Claim};
 pub use client::{Client, ClientOptions, Meter, Notice};
-pub use definition::{Definition, Locate, Scope};
+pub use definition::{Definition, EXTENSIONS, Locate, Scope};
 pub use environment::Environment;
 pub use error::RequestError;
 pub use pace::Pools;
@@ -46,13 +44,3 @@ pub use request::{Features, Message, Part, Request, Tool};
 #[cfg(test)]
 pub use settings::Settings;
 pub use spec::ModelSpec;
-
-/// Settings for a property test that draws the same inputs on every run.
-#[cfg(test)]
-fn seeded() -> proptest::test_runner::Config {
-    proptest::test_runner::Config {
-        rng_seed: proptest::test_runner::RngSeed::Fixed(1),
-        failure_persistence: None,
-        ..Default::default()
-    }
-}

@@ -14,6 +14,7 @@ pub struct Cases {
     categories: Vec<String>,
     selection: Map<String, Value>,
     holds_nothing_out: bool,
+    sample: Option<usize>,
 }
 
 /// Where the games of one case of a match begin.
@@ -129,6 +130,7 @@ impl Cases {
         });
         Ok(Self {
             categories,
+            sample: selected.sample,
             ..cases.in_half(selected.split, true)
         })
     }
@@ -193,6 +195,7 @@ impl Cases {
             categories: Vec::new(),
             selection: to_map(selection),
             holds_nothing_out: false,
+            sample: None,
         }
     }
 
@@ -214,6 +217,11 @@ impl Cases {
     /// Whether the cases are split though they all start alike.
     pub fn holds_nothing_out(&self) -> bool {
         self.holds_nothing_out
+    }
+
+    /// The `sample` that was asked for, if there are not so many positions.
+    pub fn unmet_sample(&self) -> Option<usize> {
+        self.sample.filter(|sample| *sample > self.count)
     }
 
     /// The settings that chose these cases.

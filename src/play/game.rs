@@ -51,7 +51,8 @@ impl Context<'_> {
 pub trait Plugin: Send + Sync {
     fn name(&self) -> &str;
 
-    /// Raise it whenever a change to rules, opponents, judge, sets or reply reading could move a score.
+    /// Raise it whenever a change to rules, opponents, judge or sets could move a score.
+    /// Reply reading has a version of its own.
     fn revision(&self) -> u32;
 
     /// Every name that may stand in `controls` for this game.
@@ -90,6 +91,11 @@ pub trait Rules: Send + Sync {
 
     /// Whether the case with these `details` is a puzzle, which scores 0 unless it is solved.
     fn is_puzzle(&self, _details: &Map<String, Value>) -> bool {
+        false
+    }
+
+    /// Whether [`Self::judge`] takes less time than handing it to another thread would.
+    fn is_quick_to_judge(&self) -> bool {
         false
     }
 

@@ -45,6 +45,9 @@ pub fn image() -> String {
 
 /// A block's text as one message. Each of its images shows `position`.
 pub fn message(role: Role, text: &str, position: &str) -> Result<Message, InputError> {
+    if !text.contains(&*SECRET) {
+        return Ok(Message::new(role, text.trim().to_owned()));
+    }
     if text.contains(&mark(USER)) || text.contains(&mark(ASSISTANT)) {
         return Err(InputError::new("`role()` belongs in the `examples` block")
             .help("move the example turns there, outside every other block"));

@@ -12,14 +12,12 @@ const MAX_TAG_BYTES: u32 = 8 << 10;
 const MAX_ELIFS: usize = 1000;
 
 /// A name, and the line on which it stands.
-#[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Placed {
     pub name: String,
     pub line: usize,
 }
 
 /// Another template that this one names.
-#[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Reference {
     pub name: String,
     pub line: usize,
@@ -27,7 +25,6 @@ pub struct Reference {
 }
 
 /// A word in an expression or a statement, with any attributes: `vars.tone`.
-#[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Mention {
     pub name: String,
     pub line: usize,
@@ -49,7 +46,7 @@ impl Mention {
     }
 }
 
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[derive(Default)]
 pub struct Outline {
     pub extends: Option<String>,
     pub references: Vec<Reference>,

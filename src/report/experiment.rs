@@ -26,10 +26,7 @@ pub fn experiment_markdown(comparison: &Comparison, run: &Run) -> String {
     let mut text = format!("## {}\n\n", markdown(&run.suite.name));
     text.extend(conclusions(comparison).map(|line| format!("**{}**\n\n", markdown(&line))));
     text += &Section::list(&warnings(comparison));
-    let pairs: String = sections(comparison, run)
-        .iter()
-        .map(Section::markdown)
-        .collect();
+    let pairs = Section::all_markdown(&sections(comparison, run));
     text + &format!("<details><summary>The pairs</summary>\n\n{pairs}</details>\n")
 }
 

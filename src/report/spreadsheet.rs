@@ -7,6 +7,7 @@ use serde_json::Value;
 
 use crate::analysis::Leaderboard;
 use crate::base::text::one_line;
+use crate::results::RATING_METRICS;
 
 const FIXED: [&str; 18] = [
     "table",
@@ -28,7 +29,6 @@ const FIXED: [&str; 18] = [
     "run",
     "started",
 ];
-const RATING: [&str; 3] = ["rating", "rating_low", "rating_high"];
 
 /// One line for each row and each rating. Lines with the same `table` can be compared.
 pub fn csv(board: &Leaderboard, out: &mut dyn Write) -> io::Result<()> {
@@ -36,8 +36,10 @@ pub fn csv(board: &Leaderboard, out: &mut dyn Write) -> io::Result<()> {
     let metrics: BTreeSet<&str> = rows
         .flat_map(|row| row.metrics.iter().map(|(name, _)| name))
         .collect();
-    let mut headings: Vec<&str> = FIXED.into_iter().chain(metrics).collect();
-    headings.extend(RATING.iter().filter(|_| !board.ratings.is_empty()));
+    let mut headings: Vec<&str> = FIXED.iter().chain(&metrics).copied().collect();
+    // A ladder's rows bring these columns already.
+    let is_needed = |name: &&str| !board.ratings.is_empty() && !metrics.contains(name);
+    headings.extend(RATING_METRICS.into_iter().filter(is_needed));
     headings.extend(["label", "model"]);
 
     let mut writer = csv::Writer::from_writer(out);
@@ -106,4 +108,33 @@ fn text(text: &str) -> String {
     let text = one_line(text);
     let is_formula = text.trim_start().starts_with(['=', '+', '-', '@']);
     format!("{}{text}", if is_formula { "'" } else { "" })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::analysis::fixtures::run_of;
+    use crate::analysis::{Ratings, leaderboard};
+    use crate::results::Metric;
+
+    #[test]
+    fn a_ladder_and_a_group_of_ratings_share_their_columns() {
+        let mut run = run_of(&Metric::bounded("score", 100.0), &[vec![50.0]]);
+        run.rows[0].metrics.set("rating", 700.0);
+        let mut board = leaderboard([&run]);
+        assert_eq!(board.tables.len(), 1);
+        board.ratings.push(Ratings {
+            game: "chess".to_owned(),
+            settings: Default::default(),
+            imported_from: None,
+            rows: Vec::new(),
+        });
+        let mut written = Vec::new();
+        csv(&board, &mut written).unwrap();
+        let text = String::from_utf8(written).unwrap();
+        assert!(
+            text.contains(",started,rating,rating_low,rating_high,label,"),
+            "{text}"
+        );
+    }
 }

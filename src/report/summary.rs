@@ -67,12 +67,8 @@ pub fn paired_with<'a>(run: &Run, rows: &[&'a Row]) -> Option<&'a Row> {
 
 /// What the whole run took; `None` when no model replied, and no request failed.
 pub fn total(run: &Run) -> Option<String> {
-    (reply_count(&run.usage) > 0 || run.usage.failed > 0)
+    (run.usage.replies() > 0 || run.usage.failed > 0)
         .then(|| format!("In all: {}.", spending(&run.usage)))
-}
-
-fn reply_count(usage: &Usage) -> u64 {
-    usage.requests.saturating_add(usage.cached)
 }
 
 fn spending(usage: &Usage) -> String {
@@ -141,6 +137,9 @@ fn replies(task: &TaskRecord, models: &[&Row], base: &Row, base_name: &str) -> T
         column(Kind::Text, "verdict", &|finding, _| {
             finding.verdict.to_string()
         });
+        let meaning = "a one-sided test. It is less strict than the interval and than the test of \
+                       every pair, so in a close call it can differ from them";
+        table.explain(&task.id, meaning);
     }
     let mut column = |heading: &str, meaning: Option<&str>, cell: &dyn Fn(&Row) -> String| {
         let cells = lines
@@ -152,7 +151,7 @@ fn replies(task: &TaskRecord, models: &[&Row], base: &Row, base_name: &str) -> T
         }
     };
     if !is_paired {
-        column("replies", None, &|row| reply_count(&row.usage).to_string());
+        column("replies", None, &|row| row.usage.replies().to_string());
     }
     let rejected = "the share of replies that gave no playable move";
     column("rejected", Some(rejected), &rejection_rate);
@@ -167,7 +166,11 @@ fn rejection_rate(row: &Row) -> String {
         .by_kind()
         .map(|(_, count)| f64::from(count))
         .sum();
-    match reply_count(&row.usage).saturating_sub(reply_count(&row.unfinished_usage)) {
+    match row
+        .usage
+        .replies()
+        .saturating_sub(row.unfinished_usage.replies())
+    {
         0 => figures::NONE.to_owned(),
         replies => number(Some(rejected / replies as f64), Style::RATE),
     }
@@ -198,10 +201,10 @@ fn note(task: &TaskRecord, row: &Row) -> Option<String> {
         ));
     }
     if row.usage.cached > 0 {
-        let replies = counted(reply_count(&row.usage), "reply");
+        let replies = counted(row.usage.replies(), "reply");
         facts.push(format!("{} of {replies} from the cache", row.usage.cached));
     }
-    if reply_count(&row.opponent_usage) > 0 {
+    if row.opponent_usage.replies() > 0 {
         facts.push(format!(
             "its opponent took {}",
             spending(&row.opponent_usage)

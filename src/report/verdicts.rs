@@ -64,12 +64,7 @@ pub fn changes(before: &Run, after: &Run) -> String {
     if comparison.rows.is_empty() {
         return "Since the last pass, no case changed.\n".to_owned();
     }
-    let sections = by_task(&comparison, after, "since the last pass");
-    sections
-        .iter()
-        .map(Section::text)
-        .collect::<Vec<_>>()
-        .join("\n")
+    Section::all_text(&by_task(&comparison, after, "since the last pass"))
 }
 
 pub fn is_idle(comparison: &Comparison) -> bool {
@@ -147,25 +142,21 @@ pub fn style(row: &RowVerdict, run: &Run) -> Style {
 pub fn explanation(row: &RowVerdict, run: &Run) -> String {
     let (finding, style) = (&row.finding, style(row, run));
     let verdict = finding.verdict;
+    let p = match finding.evidence {
+        Some(_) => String::new(),
+        None => format!(" (p = {})", p_value(finding.p_adjusted)),
+    };
     let mut text = match verdict {
         Verdict::New => "new: the baseline does not have it".to_owned(),
         Verdict::Missing => "missing: only the baseline has it. If that is meant, run `evalrun accept RUN --replace`".to_owned(),
         Verdict::Incomparable => verdict.to_string(),
         _ if finding.cases == 0 => format!("{verdict}: no case has `{}` on both sides", finding.metric),
-        _ if finding.evidence.is_some() => format!(
-            "{verdict}: {} went from {} to {} on {}",
-            finding.metric,
-            number(finding.base, style),
-            number(finding.new, style),
-            counted(finding.cases, "case"),
-        ),
         _ => format!(
-            "{verdict}: {} went from {} to {} on {} (p = {})",
+            "{verdict}: {} went from {} to {} on {}{p}",
             finding.metric,
             number(finding.base, style),
             number(finding.new, style),
             counted(finding.cases, "case"),
-            p_value(finding.p_adjusted),
         ),
     };
     text.extend(reasons(row, run).iter().map(|reason| format!("; {reason}")));
@@ -297,7 +288,7 @@ pub fn remarks(row: &RowVerdict, run: &Run) -> Vec<String> {
             .collect();
         let cases = counted(finding.cases, "case");
         remarks.push(format!(
-            "{} of {cases} changed, most of all {}",
+            "{} of {cases} changed, and the largest changes were {}",
             finding.changed,
             changes.join(", ")
         ));

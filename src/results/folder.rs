@@ -103,13 +103,16 @@ pub fn read_episodes(
     Lines::open(&run_folder(run.as_ref()).join(EPISODES_FILE))
 }
 
-/// The records of a file that has one on each line, and that may be growing or torn.
+/// The records of a file that has one on each line, and that may be growing or torn. An error
+/// with a line is that of a damaged record. One without is the file's, and ends the records.
 pub struct Lines<T> {
     path: PathBuf,
     reader: BufReader<File>,
     line: Vec<u8>,
     number: usize,
     length: u64,
+    ends_line: bool,
+    has_failed: bool,
     record: PhantomData<T>,
 }
 
@@ -122,6 +125,8 @@ impl<T> Lines<T> {
             line: Vec::new(),
             number: 0,
             length: 0,
+            ends_line: true,
+            has_failed: false,
             record: PhantomData,
         })
     }
@@ -145,19 +150,30 @@ impl<T> Lines<T> {
     pub fn length(&self) -> u64 {
         self.length
     }
+
+    /// Whether those bytes end with a line end, if there are any.
+    pub fn ends_line(&self) -> bool {
+        self.ends_line
+    }
 }
 
 impl<T: DeserializeOwned> Iterator for Lines<T> {
     type Item = Result<T, InputError>;
 
     fn next(&mut self) -> Option<Self::Item> {
+        if self.has_failed {
+            return None;
+        }
         let mut blank = 0;
         loop {
             self.line.clear();
             match self.reader.read_until(b'\n', &mut self.line) {
                 Ok(0) => return None,
                 Ok(_) => self.number += 1,
-                Err(error) => return Some(Err(files::cannot_read(&self.path, &error))),
+                Err(error) => {
+                    self.has_failed = true;
+                    return Some(Err(files::cannot_read(&self.path, &error)));
+                }
             }
             if !self.line.trim_ascii().is_empty() {
                 break;
@@ -168,6 +184,7 @@ impl<T: DeserializeOwned> Iterator for Lines<T> {
         if record.is_err() && !self.line.ends_with(b"\n") {
             return None;
         }
+        self.ends_line = self.line.ends_with(b"\n");
         self.length += (blank + self.line.len()) as u64;
         let damaged = |error| InputError::new(format!("the line is damaged: {error}"));
         Some(record.map_err(|error| self.locate(damaged(error))))
@@ -201,12 +218,20 @@ impl<T: DeserializeOwned> Tail<T> {
         if lines.reader.seek(SeekFrom::Start(self.length)).is_err() {
             return false;
         }
-        // An error with no line is the file's, and would come again and again.
-        (lines.by_ref())
-            .take_while(|record| !record.as_ref().is_err_and(|it| it.line.is_none()))
-            .flatten()
-            .for_each(take);
+        lines.by_ref().flatten().for_each(take);
         self.length += lines.length();
         lines.length() > 0
+    }
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_file_that_cannot_be_read_gives_one_error() {
+        let folder = tempfile::tempdir().unwrap();
+        let lines = Lines::<u32>::open(folder.path()).unwrap();
+        assert_eq!(Vec::from_iter(lines.take(2).map(|it| it.is_err())), [true]);
     }
 }

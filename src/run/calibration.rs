@@ -1,20 +1,15 @@
 //! Measures the ratings of a ladder's rungs: each plays the one below it.
 
-use std::f64::consts::LN_10;
 use std::sync::Arc;
 
 use futures_util::{StreamExt, TryStreamExt, stream};
 use serde::Serialize;
 
+use crate::analysis::{ELO, Z};
 use crate::base::{Fault, cores};
 use crate::play::{Case, Limits, Referee, Round};
 use crate::results::By;
 use crate::suite::Plan;
-
-/// Elo points in one unit of log odds.
-const ELO: f64 = 400.0 / LN_10;
-/// Standard errors to either end of a 95% interval.
-const Z: f64 = 1.96;
 
 #[derive(Debug, Serialize)]
 pub struct MeasuredRung {

@@ -156,7 +156,10 @@ impl OpenEpisode {
                 Err(problem) => Err(Fault(format!("internal error: in an episode, {problem}"))),
             }
         };
-        compute(judge).await?
+        match task.rules.is_quick_to_judge() {
+            true => judge(),
+            false => compute(judge).await?,
+        }
     }
 
     fn task(&self) -> &Task {

@@ -14,6 +14,7 @@ use super::budget::prompt_bytes;
 use super::episode::OpenEpisode;
 use super::log::Log;
 use super::steps::{SavedSteps, Step};
+use super::totals::key_of_episode;
 use crate::base::text::counted;
 use crate::base::{Digest, InputError, locked};
 use crate::play::RowKey;
@@ -35,12 +36,8 @@ impl EpisodeId {
     }
 
     pub fn of(episode: &Episode) -> Self {
-        let row = RowKey::new(&episode.task, &episode.player, episode.prompt.as_deref());
-        Self::new(
-            row_id(&row, episode.rival()),
-            episode.case_index,
-            episode.round,
-        )
+        let row = row_id(&key_of_episode(episode), episode.rival());
+        Self::new(row, episode.case_index, episode.round)
     }
 
     pub fn of_open(episode: &OpenEpisode) -> Self {
@@ -110,13 +107,8 @@ impl<A> Line<A> {
 
 /// The sound lines of a folder's journal; none if it has no journal.
 pub fn lines_in(folder: &Path) -> impl Iterator<Item = Line> + use<> {
-    let lines = Lines::open(&folder.join(JOURNAL_FILE))
-        .into_iter()
-        .flatten();
-    // An error with no line is the file's, and would come again and again.
-    let is_readable =
-        |line: &Result<Line, InputError>| !line.as_ref().is_err_and(|it| it.line.is_none());
-    lines.take_while(is_readable).flatten()
+    let lines = Lines::open(&folder.join(JOURNAL_FILE));
+    lines.into_iter().flatten().flatten()
 }
 
 pub fn is_of_first_release(folder: &Path) -> bool {
@@ -166,9 +158,8 @@ impl Journal {
         let mut saved = HashMap::<_, SavedSteps>::new();
         let mut unfinished = HashMap::<_, Spent>::new();
         let mut lines = Lines::<Line>::open(log.path())?;
-        let (mut ends_line, mut damaged) = (true, Vec::new());
+        let mut damaged = Vec::new();
         while let Some(line) = lines.next() {
-            ends_line = lines.line().ends_with(b"\n");
             match line {
                 Ok(line) if is_finished(&line.episode) => {}
                 Ok(line) => {
@@ -190,7 +181,7 @@ impl Journal {
                 }
             }
         }
-        log.keep(lines.length(), ends_line)?;
+        log.keep(&lines)?;
         Ok(Self {
             log,
             saved: Mutex::new(saved),

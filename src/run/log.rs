@@ -1,6 +1,6 @@
 //! A file that grows by whole lines.
 
-use std::fs::File;
+use std::fs::{File, Metadata};
 use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
@@ -8,10 +8,13 @@ use std::sync::{Arc, Mutex};
 use serde::Serialize;
 
 use crate::base::{InputError, files, locked};
+use crate::results::Lines;
 
 pub struct Log {
     path: PathBuf,
     file: Arc<File>,
+    /// What the file was when it was opened.
+    opened: Option<Metadata>,
     /// What [`Self::claim`] locked in place of `file`.
     lock_file: Option<File>,
     /// The end of the last whole line.
@@ -24,10 +27,12 @@ impl Log {
     /// Opens or makes the file, and changes nothing in it.
     pub fn open(path: &Path) -> Result<Self, InputError> {
         let file = open_to_append(path).map_err(|error| files::cannot_write(path, &error))?;
-        let length = file.metadata().map_or(0, |metadata| metadata.len());
+        let opened = file.metadata().ok();
+        let length = opened.as_ref().map_or(0, Metadata::len);
         Ok(Self {
             path: path.to_owned(),
             file: Arc::new(file),
+            opened,
             lock_file: None,
             length: Mutex::new(length),
             synced: tokio::sync::Mutex::new(0),
@@ -40,9 +45,9 @@ impl Log {
 
     /// Whether the path still leads to the open file. Writes to a deleted file succeed unseen.
     pub fn is_in_place(&self) -> bool {
-        match (self.path.metadata(), self.file.metadata()) {
+        match (self.path.metadata(), &self.opened) {
             #[cfg(unix)]
-            (Ok(named), Ok(open)) => {
+            (Ok(named), Some(open)) => {
                 use std::os::unix::fs::MetadataExt;
                 (named.dev(), named.ino()) == (open.dev(), open.ino())
             }
@@ -69,9 +74,9 @@ impl Log {
         !matches!(file.try_lock(), Err(std::fs::TryLockError::WouldBlock))
     }
 
-    /// Drops a torn last line: all that follows the first `length` bytes, which are whole records.
-    pub fn keep(&self, length: u64, ends_line: bool) -> Result<(), InputError> {
-        let mut kept = locked(&self.length);
+    /// Drops a torn last line: all that follows the records which `lines` has read from this file.
+    pub fn keep<T>(&self, lines: &Lines<T>) -> Result<(), InputError> {
+        let (mut kept, length) = (locked(&self.length), lines.length());
         let cut = if *kept == length {
             Ok(())
         } else {
@@ -79,7 +84,7 @@ impl Log {
         };
         *kept = length;
         drop(kept);
-        let ended = cut.and_then(|()| match ends_line {
+        let ended = cut.and_then(|()| match lines.ends_line() {
             true => Ok(()),
             false => self.append_line(b"\n").map(drop),
         });

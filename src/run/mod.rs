@@ -1,6 +1,7 @@
 //! Plays a plan into a run's folder, and works on saved runs: resuming, merging, verifying.
 
 mod adaptive;
+mod anomalies;
 mod batch;
 mod budget;
 mod calibration;

@@ -36,7 +36,7 @@ pub fn prepare_rescore(
         targets: targets(source, plan),
     };
     let is_unchanged = changes::between(source, &run).is_empty();
-    keep_faults(&mut run, source);
+    copy_faults(&mut run, source);
     let copied = copier.copy(source, folder, is_unchanged.then_some(plan));
     let written = copied.and_then(|warning| {
         keep_unplayable(folder, plan, &episodes)?;
@@ -68,7 +68,7 @@ fn keep_unplayable(folder: &Path, plan: &Plan, out: &Log) -> Result<(), InputErr
 }
 
 /// The source's faults stay faults, so that a run that `max_fault_rate` allowed stays complete.
-fn keep_faults(run: &mut Run, source: &Run) {
+fn copy_faults(run: &mut Run, source: &Run) {
     for row in &mut run.rows {
         let same = source.rows.iter().find(|it| key_of(it) == key_of(row));
         row.faults = same.map_or(0, |it| it.faults).min(row.planned);

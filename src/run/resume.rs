@@ -166,15 +166,13 @@ pub fn read_finished(
 ) -> Result<HashSet<EpisodeId>, InputError> {
     let mut finished = HashSet::new();
     let mut lines = Lines::<Episode>::open(episodes.path())?;
-    let mut ends_line = true;
     while let Some(episode) = lines.next() {
         let help = "delete that line; the journal still has the episode's replies";
         let episode = episode.map_err(|error| error.help(help))?;
-        ends_line = lines.line().ends_with(b"\n");
         let added = totals.add_once(&episode, &mut finished);
         added.map_err(|error| lines.locate(error.help(help)))?;
         ledger.carry_over(&episode);
     }
-    episodes.keep(lines.length(), ends_line)?;
+    episodes.keep(&lines)?;
     Ok(finished)
 }

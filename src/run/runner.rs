@@ -161,10 +161,9 @@ impl Runner {
         let listeners = options.listeners.clone();
         let recorder = Recorder::new(journal, episodes, totals, adaptive, listeners, halt);
         recorder.fill(run, &models.ledger);
-        runner
-            .faulted
-            .iter()
-            .for_each(|faulted| keep_faults(run, faulted));
+        if let Some(faulted) = &runner.faulted {
+            keep_faults(run, faulted);
+        }
         let heartbeat = Heartbeat::start(folder);
         (run.write(folder)).map_err(|error| files::cannot_write(&folder.join(RUN_FILE), &error))?;
         if !plan.models.is_empty() {
@@ -327,9 +326,9 @@ impl Runner {
             run.status = Status::Incomplete;
             return false;
         }
-        self.faulted
-            .iter()
-            .for_each(|faulted| keep_faults(run, faulted));
+        if let Some(faulted) = &self.faulted {
+            keep_faults(run, faulted);
+        }
         run.overall = analysis::overall(run).scores;
         run.status = final_status(run);
         if run.is_whole() {

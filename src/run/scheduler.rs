@@ -150,21 +150,11 @@ impl Scheduler {
             let mut workers = JoinSet::new();
             for (rows, concurrency) in self.lanes() {
                 let again = deferred.extract_if(.., |it| rows.contains(&it.row));
-                let again: Vec<_> = again
-                    .map(|it| {
-                        (
-                            EpisodeId::of_open(&it.started.episode),
-                            Work::Again(Box::new(it)),
-                        )
-                    })
-                    .collect();
+                let again: Vec<_> =
+                    (again.map(|it| (it.started.id, Work::Again(Box::new(it))))).collect();
                 let count = concurrency.min(again.len());
-                self.spawn(
-                    &mut workers,
-                    Queue::new([again.into_iter()]),
-                    Vec::new(),
-                    count,
-                );
+                let queue = Queue::new([again.into_iter()]);
+                self.spawn(&mut workers, queue, Vec::new(), count);
             }
             self.join(&mut workers, abandon).await;
             if recorder.finished_count() == finished_before {

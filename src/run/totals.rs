@@ -3,12 +3,12 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
+use super::anomalies::Anomalies;
 use super::journal::{EpisodeId, Spent, row_id};
 use crate::analysis;
 use crate::base::text::counted;
 use crate::base::{Digest, InputError};
 use crate::games::Registry;
-use crate::model::Anomalies;
 use crate::play::{RowKey, Rules, Tally};
 use crate::results::{By, Episode, Row, Run, Status};
 

@@ -9,7 +9,7 @@ use serde_json::{Map, Value};
 use crate::results::{Bound, Budget};
 
 /// A suite of evalrun: players and tasks.
-#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 #[schemars(title = "Suite")]
 pub struct SuiteFile {
@@ -48,7 +48,7 @@ pub struct SuiteFile {
 }
 
 /// The keys that a task has whatever its game.
-#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct TaskFile {
     /// The task's name in results. It must be unique. The default is the game's name.
@@ -72,7 +72,7 @@ pub struct TaskFile {
 }
 
 /// What is tested against the baseline.
-#[derive(Debug, Clone, Default, Deserialize, JsonSchema)]
+#[derive(Clone, Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 #[schemars(rename = "Gate")]
 pub struct GateFile {

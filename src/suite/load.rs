@@ -7,6 +7,7 @@ use super::plan::{Plan, PlannedRow, Task};
 use super::roster::{DEFAULT_CONCURRENCY, Roster};
 use super::task::{FromSuite, WrittenTask, count_episodes, listed_twice, too_many_episodes};
 use super::{Document, MAX_ATTEMPTS, MAX_CONCURRENCY, Overrides, checks, preview, rows};
+use crate::base::text::counted;
 use crate::base::{InputError, files, names, settings};
 use crate::games::Registry;
 use crate::play::{MAX_EPISODES, OpponentKind, Plugin, RowKey};
@@ -93,27 +94,8 @@ async fn build(
             PlannedRow::of_control(RowKey::new(&task_record.id, name, None), tasks.len())
         }));
         check_no_clock_in_batch(&task, &players, &roster).map_err(place)?;
-        if task.game.cases().holds_nothing_out() {
-            notes.push(format!(
-                "the cases of the task {} all start alike, so the split holds nothing out there",
-                task_record.id
-            ));
-        }
-        let warning = task.game.warning();
-        notes.extend(warning.map(|it| format!("the task {} {it}", task_record.id)));
-        if new_rows.is_empty() && players.is_empty() {
-            notes.push(format!(
-                "nobody plays the task {}: it needs a model",
-                task_record.id
-            ));
-        }
-        if task_record.is_ladder() && record.max_fault_rate > 0.0 {
-            notes.push(format!(
-                "the task {} is a ladder, whose next wave waits for every game, whatever \
-                 `max_fault_rate` allows",
-                task_record.id
-            ));
-        }
+        let is_unplayed = new_rows.is_empty() && players.is_empty();
+        notes.extend(notes_on(&task, &task_record, &record, is_unplayed));
         if record.race && players.len() * task.prompts.len() > 1 {
             let TaskRecord { gate, metrics, .. } = &task_record;
             checks::require_range("a race", &gate.metrics[0], metrics).map_err(place)?;
@@ -128,6 +110,12 @@ async fn build(
         count_episodes(&mut task_record, &mut task);
         episodes += task.episodes * row_count;
         let needs = (preview::check_prompts(&mut task_record, &task).await).map_err(place)?;
+        notes.extend(needs.blind_prompts().map(|prompt| {
+            format!(
+                "the prompt {prompt} asks the same in every position, so the model cannot see \
+                 the game; `evalrun prompt` shows what is sent"
+            )
+        }));
         if purpose != Purpose::Reading {
             let rivals = new_rows
                 .iter()
@@ -284,15 +272,11 @@ fn chosen_tasks<'r>(
         }
         Ok(task)
     });
-    let mut tasks = Vec::from_iter(
-        tasks
-            .map_err(|error| error.under("tasks"))?
-            .into_iter()
-            .enumerate(),
-    );
+    let tasks = tasks.map_err(|error| error.under("tasks"))?;
     if let Some(id) = overrides.tasks.iter().find(|id| !ids.contains(*id)) {
         return Err(names::unknown("task", id, &ids).in_file("--task"));
     }
+    let mut tasks = Vec::from_iter(tasks.into_iter().enumerate());
     tasks.retain(|(_, task)| overrides.tasks.is_empty() || overrides.tasks.contains(&task.id));
     Ok(tasks)
 }
@@ -310,6 +294,41 @@ fn admits(task: &Task, control: &str) -> bool {
         OpponentKind::BuiltIn | OpponentKind::Ladder(_)
     );
     is_free && task.game.admits(control)
+}
+
+/// What the user should know of a task, though it is no error.
+fn notes_on(
+    task: &Task,
+    record: &TaskRecord,
+    suite: &SuiteRecord,
+    is_unplayed: bool,
+) -> Vec<String> {
+    let (id, mut notes) = (&record.id, Vec::new());
+    if task.game.cases().holds_nothing_out() {
+        notes.push(format!(
+            "the cases of the task {id} all start alike, so the split holds nothing out there"
+        ));
+    }
+    // Under `--limit`, not all of the positions are read.
+    let cases = task.game.cases();
+    if let Some(sample) = (cases.unmet_sample()).filter(|_| suite.narrowing.limit.is_none()) {
+        notes.push(format!(
+            "the task {id} asks for a sample of {sample}, but has only {}; for more plays, add \
+             `repeats` or choose a larger set",
+            counted(cases.len(), "position")
+        ));
+    }
+    notes.extend(task.game.warning().map(|it| format!("the task {id} {it}")));
+    if is_unplayed {
+        notes.push(format!("nobody plays the task {id}: it needs a model"));
+    }
+    if record.is_ladder() && suite.max_fault_rate > 0.0 {
+        notes.push(format!(
+            "the task {id} is a ladder, whose next wave waits for every game, whatever \
+             `max_fault_rate` allows"
+        ));
+    }
+    notes
 }
 
 fn check_no_clock_in_batch(
@@ -341,26 +360,16 @@ fn check_suite_gate(gate: &GateFile, tasks: &[TaskRecord]) -> Result<(), InputEr
 
 fn prompt_records(tasks: &[Task]) -> Result<Vec<PromptRecord>, InputError> {
     let mut records = BTreeMap::<String, PromptRecord>::new();
-    for task in tasks {
-        let opponent = task.opponent.iter().map(|seat| &seat.prompt);
-        for new in task
-            .prompts
-            .iter()
-            .chain(opponent)
-            .map(|prompt| prompt.record())
-        {
-            let record = records
-                .entry(new.name.clone())
-                .or_insert_with(|| new.clone());
-            if record.templates.get(&new.name) != new.templates.get(&new.name) {
-                return Err(InputError::new(format!(
-                    "two different prompts are called `{}`",
-                    new.name
-                ))
-                .help("rename one of the files"));
-            }
-            record.templates.extend(new.templates);
+    for prompt in tasks.iter().flat_map(Task::all_prompts) {
+        let new = prompt.record();
+        let record = records
+            .entry(new.name.clone())
+            .or_insert_with(|| new.clone());
+        if record.templates.get(&new.name) != new.templates.get(&new.name) {
+            let message = format!("two different prompts are called `{}`", new.name);
+            return Err(InputError::new(message).help("rename one of the files"));
         }
+        record.templates.extend(new.templates);
     }
     Ok(records.into_values().collect())
 }

@@ -13,7 +13,6 @@ static PLACEHOLDER: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"\{\{\s*(.*?)\s*\}\}").expect("the pattern is valid"));
 
 /// One model of an inline entry.
-#[derive(Debug)]
 pub struct Variant {
     pub id: String,
     /// The keys of a model file, with the matrix's values among the `tags`.

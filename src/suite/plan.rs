@@ -81,6 +81,12 @@ impl Task {
         (0..self.case_count).map(|index| self.game.cases().get(index))
     }
 
+    /// The players' prompts, and then the opponent's.
+    pub(super) fn all_prompts(&self) -> impl Iterator<Item = &Arc<Prompt>> {
+        let opponent = self.opponent.iter().map(|seat| &seat.prompt);
+        self.prompts.iter().chain(opponent)
+    }
+
     pub fn first_move_estimate(&self) -> MoveEstimate {
         self.game.move_estimate(&self.game.cases().get(0))
     }
@@ -109,13 +115,8 @@ impl Task {
         if rung.moves_at_random(seed) {
             return self.random_move(referee);
         }
-        (self.game.choose(
-            Seat::Rung(rung.level),
-            referee.case(),
-            referee.state(),
-            seed,
-        ))
-        .await
+        let (seat, case) = (Seat::Rung(rung.level), referee.case());
+        self.game.choose(seat, case, referee.state(), seed).await
     }
 
     /// The schema that a request binds its reply to.

@@ -1,6 +1,6 @@
 //! Renders a task's prompts with no model: to check them, to show them and to price them.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashSet};
 
 use serde_json::Value;
 
@@ -39,7 +39,15 @@ impl Preview {
 
 /// What the requests of each of a task's prompts hold, by the prompt's name.
 #[derive(Default)]
-pub struct Needs(HashMap<String, Features>);
+pub struct Needs(BTreeMap<String, Requests>);
+
+#[derive(Default)]
+struct Requests {
+    features: Features,
+    positions: HashSet<String>,
+    /// Each different conversation that began in those positions.
+    conversations: Vec<Vec<Message>>,
+}
 
 impl Needs {
     /// Refuses a model that cannot serve its prompt.
@@ -49,7 +57,7 @@ impl Needs {
         models: &[PlannedModel],
     ) -> Result<(), InputError> {
         for ModelSeat { model, prompt } in seats {
-            let features = self.0.get(prompt.name()).copied().unwrap_or_default();
+            let features = (self.0.get(prompt.name()).map(|it| it.features)).unwrap_or_default();
             (models[*model].spec.check_features(features)).map_err(|mut error| {
                 error.message = format!("with the prompt {}, {}", prompt.name(), error.message);
                 error
@@ -58,8 +66,26 @@ impl Needs {
         Ok(())
     }
 
-    fn add(&mut self, prompt: &Prompt, options: &PromptOptions, preview: &Preview) {
-        let features = self.0.entry(prompt.name().to_owned()).or_default();
+    /// The prompts that asked the very same in different positions.
+    pub fn blind_prompts(&self) -> impl Iterator<Item = &str> {
+        (self.0.iter())
+            .filter(|(_, it)| it.positions.len() > 1 && it.conversations.len() == 1)
+            .map(|(name, _)| name.as_str())
+    }
+
+    fn add(
+        &mut self,
+        prompt: &Prompt,
+        options: &PromptOptions,
+        preview: &Preview,
+        position: String,
+    ) {
+        let requests = self.0.entry(prompt.name().to_owned()).or_default();
+        requests.positions.insert(position);
+        if !requests.conversations.contains(&preview.messages) {
+            requests.conversations.push(preview.messages.clone());
+        }
+        let features = &mut requests.features;
         let has_examples = preview.messages.iter().any(|it| it.role == Role::Assistant);
         features.turns |= has_examples || options.conversation == Conversation::Game;
         features.image |= preview.has_image(prompt);
@@ -100,8 +126,6 @@ impl Plan {
 /// Checks the variables of every prompt of a task, and renders each in a few positions.
 /// Their options go into the record.
 pub async fn check_prompts(record: &mut TaskRecord, task: &Task) -> Result<Needs, InputError> {
-    let opponent = task.opponent.iter().map(|seat| &seat.prompt);
-    let prompts: Vec<_> = task.prompts.iter().chain(opponent).collect();
     let (mut variables_are_checked, mut needs) = (false, Needs::default());
     record.prompt_options.clear();
     for case in task.cases().take(CHECKED_CASES) {
@@ -114,14 +138,15 @@ pub async fn check_prompts(record: &mut TaskRecord, task: &Task) -> Result<Needs
             if referee.turn().is_none() {
                 break;
             }
-            for prompt in &prompts {
+            for prompt in task.all_prompts() {
                 if !variables_are_checked {
                     prompt.check_variables(&scene(record, &referee))?;
                     check_essentials(prompt, task, scene(record, &referee))?;
                 }
                 record_options(prompt, record, &referee, !variables_are_checked)?;
                 let preview = render(prompt, record, task, &referee)?;
-                needs.add(prompt, record.options_of(prompt.name()), &preview);
+                let options = record.options_of(prompt.name());
+                needs.add(prompt, options, &preview, referee.state().position());
             }
             variables_are_checked = true;
             let Ok(chosen) = task.random_move(&referee) else {

@@ -3,6 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
 use super::roster::DEFAULT_CONCURRENCY;
@@ -24,28 +25,27 @@ pub fn overrides_of(run: &Run) -> Overrides {
         .collect();
     prompts.sort();
     prompts.dedup();
-    // A value that all tasks share may have come from a flag.
-    let shared = |mut values: Vec<Option<&Value>>| {
-        values.dedup();
-        values
-            .pop()
-            .filter(|_| values.is_empty())
-            .flatten()
-            .cloned()
-    };
     let selected = |key| tasks.iter().map(move |task| task.selection.get(key));
-    let rounds = shared(selected("rounds").filter(Option::is_some).collect());
     let ids = tasks.iter().map(|task| task.id.clone());
     Overrides {
         prompts,
         race: run.suite.race.then_some(true),
         tasks: ids.filter(|_| narrowing.tasks).collect(),
-        rounds: rounds.and_then(|it| serde_json::from_value(it).ok()),
-        split: shared(selected("split").collect()).and_then(|it| serde_json::from_value(it).ok()),
+        rounds: shared(selected("rounds").filter(Option::is_some)),
+        split: shared(selected("split")),
         seed: Some(run.suite.seed),
         limit: narrowing.limit,
         ..Overrides::default()
     }
+}
+
+/// A value that all tasks share may have come from a flag.
+fn shared<'v, T: DeserializeOwned>(
+    mut values: impl Iterator<Item = Option<&'v Value>>,
+) -> Option<T> {
+    let first = values.next()??;
+    let is_shared = values.all(|value| value == Some(first));
+    T::deserialize(first).ok().filter(|_| is_shared)
 }
 
 /// The tasks, prompts and controls of a changed suite, with the run's cases and models.
@@ -95,12 +95,10 @@ pub async fn plan_of_run(
             ))
             .help("name its suite with --suite")
         })?);
-        let controls = (run.rows.iter()).filter(|row| row.control && row.task == record.id);
-        plan.rows.extend(
-            controls.map(|row| {
-                PlannedRow::of_control(RowKey::new(&row.task, &row.player, None), place)
-            }),
-        );
+        for row in (run.rows.iter()).filter(|row| row.control && row.task == record.id) {
+            let key = RowKey::new(&row.task, &row.player, None);
+            plan.rows.push(PlannedRow::of_control(key, place));
+        }
     }
     seat_models(plan, run)
 }
@@ -199,13 +197,8 @@ fn seat_models(mut plan: Plan, run: &Run) -> Result<Plan, InputError> {
         }
     }
     let mut rows = Vec::new();
-    for (place, (record, task)) in plan
-        .record
-        .tasks
-        .iter_mut()
-        .zip(&mut plan.tasks)
-        .enumerate()
-    {
+    let tasks = plan.record.tasks.iter_mut().zip(&mut plan.tasks);
+    for (place, (record, task)) in tasks.enumerate() {
         if let Some((seat, opponent)) = task.opponent.as_mut().zip(record.opponent.as_ref()) {
             seat.model = place_of(&opponent.model)?;
         }

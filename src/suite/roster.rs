@@ -110,9 +110,7 @@ impl<'a> Roster<'a> {
             let concurrency = self.lowest(members.filter_map(|it| it.concurrency).min());
             let model = &mut self.models[place];
             (model.spec.rate_limit_rpm, model.concurrency) = (rpm, concurrency);
-        }
-        for model in self.models.iter_mut().filter(|it| it.spec.pool.is_some()) {
-            model.spec.concurrency = Some(model.concurrency);
+            model.spec.concurrency = Some(concurrency);
         }
         self.models
     }

@@ -17,23 +17,22 @@ pub fn of_models(
     task: &Task,
     models: &[(usize, String)],
 ) -> Result<Vec<PlannedRow>, InputError> {
+    let seat = |model: usize, prompt: &Arc<Prompt>| ModelSeat {
+        model,
+        prompt: Arc::clone(prompt),
+    };
     let row = |id: &str, (model, name): &(usize, String), prompt: &Arc<Prompt>| PlannedRow {
         key: RowKey::new(id, name, Some(prompt.name())),
         task: place,
-        player: Some(ModelSeat {
-            model: *model,
-            prompt: Arc::clone(prompt),
-        }),
+        player: Some(seat(*model, prompt)),
         rival: None,
     };
+    let mut rows = Vec::new();
     if task.game.opponent() != OpponentKind::RoundRobin && !record.is_round_robin() {
-        let rows_of = |model| {
-            task.prompts
-                .iter()
-                .map(|prompt| row(&record.id, model, prompt))
-                .collect::<Vec<_>>()
-        };
-        return Ok(models.iter().flat_map(rows_of).collect());
+        for model in models {
+            rows.extend(task.prompts.iter().map(|it| row(&record.id, model, it)));
+        }
+        return Ok(rows);
     }
     let [prompt] = task.prompts.as_slice() else {
         let error = InputError::new("all models of a round robin play with one prompt");
@@ -49,15 +48,11 @@ pub fn of_models(
     let mut models = models.to_vec();
     models.sort_by(|a, b| a.1.cmp(&b.1));
     record.entrants = models.iter().map(|(_, name)| name.clone()).collect();
-    let mut rows = Vec::new();
     for (index, first) in models.iter().enumerate() {
         for (model, name) in &models[index + 1..] {
             let rival = Rival {
                 key: RowKey::new(&record.id, name, Some(prompt.name())),
-                seat: ModelSeat {
-                    model: *model,
-                    prompt: Arc::clone(prompt),
-                },
+                seat: seat(*model, prompt),
                 pair: rows.len() as u32,
             };
             rows.push(PlannedRow {
@@ -81,16 +76,10 @@ impl Plan {
                 continue;
             }
             let names = self.record.models.iter().map(|model| &model.player);
-            rows.extend(
-                names
-                    .filter(|name| task.entrants.contains(name))
-                    .map(|name| {
-                        (
-                            RowKey::new(&task.id, name, first.key.prompt.as_deref()),
-                            first.task,
-                        )
-                    }),
-            );
+            for name in names.filter(|name| task.entrants.contains(name)) {
+                let key = RowKey::new(&task.id, name, first.key.prompt.as_deref());
+                rows.push((key, first.task));
+            }
         }
         rows
     }

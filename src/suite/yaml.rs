@@ -70,6 +70,8 @@ fn explain(error: &serde_saphyr::Error, text: &str) -> InputError {
         .zip(text.lines())
         .skip(line.unwrap_or(1).saturating_sub(1));
     let tabbed = later_lines.find(|(_, text)| text.trim_start_matches(' ').starts_with('\t'));
+    let failed = text.lines().nth(line.unwrap_or(1).saturating_sub(1));
+    let has_bare_placeholder = failed.is_some_and(|it| it.contains(": {{") || it.contains("- {{"));
     let explained = match (error.original_error(), tabbed) {
         (serde_saphyr::Error::DuplicateMappingKey { .. }, _) => {
             InputError::new(message).help("keep one of the two")
@@ -79,6 +81,8 @@ fn explain(error: &serde_saphyr::Error, text: &str) -> InputError {
                 .help("YAML takes only spaces there")
                 .at_line(line)
         }
+        _ if has_bare_placeholder => InputError::new(format!("this is not valid YAML: {message}"))
+            .help("put a value that begins with `{{` in quotes, as in \"{{ step }}\""),
         _ => InputError::new(format!("this is not valid YAML: {message}")),
     };
     match line {

@@ -7,9 +7,9 @@ use serde_json::{Map, Value, json};
 use tokio::sync::Mutex;
 
 use crate::base::{InputError, Workspace};
-use crate::play;
 use crate::run::{Finished, Options, Runner};
 use crate::suite::{self, Document, Overrides, Purpose};
+use crate::{model, play};
 
 /// The settings that a page has changed from those that the server began with.
 pub(super) type Changes = Map<String, Value>;
@@ -84,5 +84,5 @@ impl Lab {
 }
 
 fn models() -> Vec<String> {
-    Workspace::current().names("models", &["toml", "json"])
+    Workspace::current().names("models", &model::EXTENSIONS)
 }

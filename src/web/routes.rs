@@ -148,6 +148,8 @@ fn json_of(value: &impl Serialize) -> HttpResult {
 
 /// Reading runs takes too long for an async thread.
 async fn blocking(work: impl FnOnce() -> HttpResult + Send + 'static) -> HttpResult {
+    // With a box, tokio's task code is compiled once, and not once for each route.
+    let work: Box<dyn FnOnce() -> HttpResult + Send> = Box::new(work);
     (tokio::task::spawn_blocking(work).await).map_err(HttpError::internal)?
 }
 

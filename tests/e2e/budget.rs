@@ -1,7 +1,7 @@
 //! A budget holds at any concurrency and whatever fails, and is spent on finishing episodes.
 
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
+use std::sync::{Arc, Condvar, Mutex};
 use std::time::Duration;
 
 use serde_json::{Value, json};
@@ -137,12 +137,11 @@ fn a_failure_with_no_usage_is_estimated_and_a_rate_limit_is_free() {
 #[test]
 fn a_budget_that_is_far_from_spent_costs_two_replies_time_at_most() {
     for (concurrency, budget) in [(16, 5), (500, 50)] {
-        let (answered, mut waves) = (Arc::new(AtomicUsize::new(0)), Vec::new());
-        let released = answered.clone();
+        let (released, mut waves) = (Arc::new((Mutex::new(0), Condvar::new())), Vec::new());
+        let shared = released.clone();
         let endpoint = Endpoint::scripted(move |request| {
-            while released.load(SeqCst) <= request.index {
-                std::thread::sleep(Duration::from_millis(20));
-            }
+            let (count, raised) = &*shared;
+            drop(raised.wait_while(count.lock().unwrap(), |count| *count <= request.index));
             Response::reply("no board")
         });
         let limits = format!("attempts: 1\nconcurrency: {concurrency}\nbudget: {{usd: {budget}}}");
@@ -150,15 +149,19 @@ fn a_budget_that_is_far_from_spent_costs_two_replies_time_at_most() {
         let child = start(&mut project.command(RUN));
         // The third wave waits for every request, so a budget that held any back would hang it.
         for wave in 0..3 {
-            let wanted = if wave < 2 {
-                answered.load(SeqCst) + 1
-            } else {
-                concurrency
-            };
+            let answered = waves.last().copied().unwrap_or(0);
+            let wanted = if wave < 2 { answered + 1 } else { concurrency };
             wait_until(|| endpoint.requests().len() >= wanted.min(concurrency));
-            std::thread::sleep(Duration::from_millis(300));
-            answered.store(endpoint.requests().len(), SeqCst);
-            waves.push(answered.load(SeqCst));
+            // On a busy machine, the requests of one wave can be far apart.
+            wait_until(|| project.read("out/episodes.jsonl").lines().count() >= answered);
+            let mut sent = 0;
+            while sent < endpoint.requests().len() {
+                sent = endpoint.requests().len();
+                std::thread::sleep(Duration::from_millis(300));
+            }
+            *released.0.lock().unwrap() = sent;
+            released.1.notify_all();
+            waves.push(sent);
         }
         println!("requests sent by the end of each wave: {waves:?}");
         assert!(child.wait_with_output().unwrap().status.success());

@@ -68,8 +68,8 @@ fn one_run_compares_every_pair_and_is_no_gate() {
     );
     assert_eq!(
         last_line(&lab, "compare run"),
-        "tactics: m chess/plain and n chess/plain cannot be told apart; they are the same within \
-         the margin. m chess/plain beat 2 other rows."
+        "tactics: m chess/plain and n chess/plain cannot be told apart; any difference is too \
+         small to matter. m chess/plain beat the 2 other rows."
     );
 }
 

@@ -140,6 +140,7 @@ fn a_mistake_is_named_where_it_was_written() {
             "models[0].extends: unknown model `godo`",
         ),
         ("{id: a, extends: circle}", "in a circle"),
+        ("{id: {{ step }}, extends: good}", "in quotes"),
         ("{extends: good}", "the key `id` is missing"),
         (
             "{id: a, model: b}",

@@ -170,6 +170,18 @@ fn calibration_repeats_and_orders_weakened_levels() {
 }
 
 #[test]
+fn calibration_plays_the_top_rounds_whether_they_are_more_or_fewer() {
+    for (rounds, top) in [(2, 6), (6, 2)] {
+        let rungs = "random,easy+60%random,easy";
+        let flags = format!("--rounds {rounds} --top 1 --top-rounds {top} --rungs {rungs} --json");
+        let ran = Project::new().run(&format!("calibrate gomoku {flags}"));
+        let measured = ran.exits(0).json();
+        assert_eq!(measured[1]["games"], rounds);
+        assert_eq!(measured[2]["games"], top);
+    }
+}
+
+#[test]
 #[ignore = "needs Stockfish"]
 fn the_chess_ladder_rates_greedy_above_random() {
     let project = Project::new();

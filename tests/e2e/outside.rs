@@ -600,6 +600,10 @@ fn the_exam_passes_a_sound_game_and_shows_the_exchange_that_fails_another() {
         );
         project.run("game check echo").exits(0).says(words);
     }
+    let mistyped = solved.replace("\"scores\"", "\"score\"");
+    project.game("echo", &format!("{mistyped}\n{solver}"));
+    let ran = project.run("game check echo").exits(1);
+    ran.says("did you mean `scores`?");
     project.run("game check chess").exits(2).says("built-in");
 }
 

@@ -223,3 +223,20 @@ fn a_loop_may_build_up_a_value() {
     );
     assert_eq!(shown(&project)["messages"][0]["content"], "[2, 1]\n500!");
 }
+
+#[test]
+fn a_prompt_that_hides_every_position_gets_a_warning() {
+    let project = project_with("Hand in a board.");
+    let suite =
+        "controls: [random]\ntasks: [{game: chess, positions: core, prompts: [chess/mine]}]";
+    project.write("chess.yaml", suite);
+    let warning = "asks the same in every position";
+    for (template, is_blind) in [("Pick a move.", true), ("{{ fen }}", false)] {
+        project.write("prompts/chess/mine.j2", template);
+        let ran = project.run("check chess.yaml").exits(0);
+        assert_eq!(ran.stderr.contains(warning), is_blind, "{template}");
+    }
+    // Life's trials all start alike.
+    project.write("s.yaml", SUITE.replace("[]", "[random]"));
+    assert!(!project.run("check s.yaml").exits(0).all().contains(warning));
+}

@@ -129,3 +129,34 @@ fn models_that_play_each_other_get_ratings() {
         .exits(2)
         .says("no complete chess result");
 }
+
+#[test]
+fn a_run_inside_the_folder_of_another_is_ranked_too() {
+    let lab = Lab::new("", "");
+    lab.run("lab.yaml --limit 10 --out results/lab").exits(0);
+    lab.skill(4, 0);
+    lab.run("lab.yaml --limit 10").exits(0);
+    let board = lab.run("report --format json").exits(0).json();
+    assert_eq!(standings(&board["tables"][0])[0], json!([1, "m", 40.0]));
+}
+
+#[test]
+fn no_flag_overwrites_the_records_of_a_run() {
+    let lab = Lab::new("", "");
+    lab.run("lab.yaml --limit 2 --out run").exits(0);
+    let episodes = lab.project.read("run/episodes.jsonl");
+    for command in [
+        "report run --format csv --out",
+        "export run --format jsonl --out",
+        "chess pgn run --task tactics --out",
+        "compare run --markdown",
+        "compare run run --junit",
+        "accept run --replace --baseline",
+        "prompt lab.yaml --image",
+        "lab.yaml --limit 2 --markdown",
+    ] {
+        let ran = lab.run(&format!("{command} run/episodes.jsonl"));
+        ran.exits(2).says("never overwritten");
+        assert_eq!(lab.project.read("run/episodes.jsonl"), episodes);
+    }
+}

@@ -171,7 +171,8 @@ fn a_missing_key_stops_a_run_but_not_a_look_at_its_prompts() {
     project.model("m", &endpoint.url(), "api_key_env = \"MY_KEY\"");
     project.write("s.yaml", format!("models: [m]\n{LIFE}"));
     project.run("s.yaml").exits(2).says("MY_KEY").says("m.toml");
-    project.run("check s.yaml").exits(2).says("MY_KEY");
+    let checked = project.run("check s.yaml").exits(2);
+    checked.says("MY_KEY").says("but for a missing key");
     project.run("prompt s.yaml").exits(0);
     assert_eq!(endpoint.requests().len(), 0);
 }
@@ -355,4 +356,21 @@ fn a_mistyped_gate_metric_is_named_also_when_tasks_are_chosen() {
         .run("check suite.yaml --task life")
         .exits(0)
         .says("`percentlie`");
+}
+
+#[test]
+fn a_sample_that_is_larger_than_its_set_gets_a_warning() {
+    let project = Project::new();
+    for (sample, flags, is_short) in [
+        (241, "", true),
+        (240, "", false),
+        (240, "--split dev", true),
+        (240, "--limit 2", false),
+    ] {
+        let task = format!("{{game: chess, positions: {{set: core, sample: {sample}}}}}");
+        project.write("s.yaml", format!("tasks: [{task}]"));
+        let ran = project.run(&format!("check s.yaml {flags}")).exits(0);
+        let warning = format!("asks for a sample of {sample}");
+        assert_eq!(ran.stderr.contains(&warning), is_short, "{sample} {flags}");
+    }
 }

@@ -11,12 +11,13 @@ const PRIOR_SQUARE: f64 = 0.25;
 
 /// A value from 0 to 1, where higher is better.
 pub fn scaled(metric: &Metric, value: f64) -> f64 {
+    distance_from_end(metric, !metric.lower_is_better, value)
+}
+
+/// How far a value lies from the bottom or the top of the metric's range, from 0 to 1.
+pub fn distance_from_end(metric: &Metric, is_bottom: bool, value: f64) -> f64 {
     let share = (value / metric.max.unwrap_or(1.0)).clamp(0.0, 1.0);
-    if metric.lower_is_better {
-        1.0 - share
-    } else {
-        share
-    }
+    if is_bottom { share } else { 1.0 - share }
 }
 
 /// The evidence that gains are positive on average.

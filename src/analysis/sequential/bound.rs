@@ -1,11 +1,10 @@
 //! The evidence that a row keeps an `expect` bound. A row stops early only once it has that, and
 //! otherwise plays to its end, where the bound is judged exactly.
 
-use super::bet::{Bet, fewest_plays};
+use super::bet::{Bet, distance_from_end, fewest_plays};
 use super::evidence::held_error;
 use crate::results::{Metric, Play, Sequence};
 
-#[derive(Debug, Clone)]
 pub struct BoundTest {
     metric: Metric,
     is_min: bool,
@@ -26,7 +25,7 @@ impl BoundTest {
                 tests.extend(limit.map(|limit| Self {
                     metric: metric.clone(),
                     is_min,
-                    limit: distance_from_breaking_end(metric, is_min, limit),
+                    limit: distance_from_end(metric, is_min, limit),
                     left: sequence.planned,
                     bet: Bet::new(held_error(&sequence.gate)),
                 }));
@@ -43,7 +42,7 @@ impl BoundTest {
     pub fn count(&mut self, play: &Play) {
         let value = match &play.new {
             Some(values) => (values.get(&self.metric.name))
-                .map(|value| distance_from_breaking_end(&self.metric, self.is_min, value)),
+                .map(|value| distance_from_end(&self.metric, self.is_min, value)),
             None => Some(0.0),
         };
         if let Some(value) = value.filter(|_| self.can_be_proved() && !self.is_proved()) {
@@ -65,9 +64,4 @@ impl BoundTest {
             false => usize::MAX,
         }
     }
-}
-
-fn distance_from_breaking_end(metric: &Metric, is_min: bool, value: f64) -> f64 {
-    let share = (value / metric.max.unwrap_or(1.0)).clamp(0.0, 1.0);
-    if is_min { share } else { 1.0 - share }
 }

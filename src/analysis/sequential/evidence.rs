@@ -40,13 +40,11 @@ pub struct Evidence {
 }
 
 /// A case's plays so far, those of the baseline included.
-#[derive(Debug, Clone, Copy)]
 struct Pool {
     sum: f64,
     plays: f64,
 }
 
-#[derive(Debug, Clone)]
 pub struct SequentialTest {
     metric: Metric,
     /// From 0 to 1.

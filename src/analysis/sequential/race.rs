@@ -6,7 +6,6 @@ use crate::results::{Metric, Play, Stop};
 /// A lead, from 0 to 1, that rows seldom keep up for long. It bounds how soon a row can be beaten.
 const LARGE_LEAD: f64 = 0.25;
 
-#[derive(Debug, Clone)]
 pub struct Race {
     metric: Metric,
     planned: usize,

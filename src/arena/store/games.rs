@@ -6,9 +6,7 @@ use rusqlite::{Error, Result, Row, params_from_iter};
 use super::{Store, agent};
 use crate::arena::limits::PAGE_ROWS;
 use crate::arena::player::{Entrant, Player};
-use crate::arena::record::{
-    COLORS, GameSettings, MoveAttempt, Record, Seat, VOID, Verdict, place_of,
-};
+use crate::arena::record::{COLORS, GameSettings, MoveAttempt, Record, Seat, VOID, Verdict};
 use crate::results::Color;
 
 fn stored(color: Color) -> bool {
@@ -108,7 +106,7 @@ impl Store {
             (verdict.winner.map(stored), &verdict.ending, game.id),
         )?;
         for color in COLORS {
-            let seat = &game.seats[place_of(color)];
+            let seat = game.seat(color);
             let Some(([before, after], points)) = seat.ratings.zip(verdict.points(color)) else {
                 continue;
             };

@@ -2,12 +2,10 @@
 
 use std::path::Path;
 
-use futures_util::{StreamExt, TryStreamExt, stream};
-
 use super::flags::{self, EngineFlags, OutFlag};
-use super::{incomplete, progress};
+use super::{for_each, incomplete};
 use crate::base::text::counted;
-use crate::base::{Fault, InputError, cores};
+use crate::base::{Fault, InputError};
 use crate::cli::{Exit, output};
 use crate::games::chess::engine::Engine;
 use crate::games::chess::positions::{Answer, TestPosition, set};
@@ -61,11 +59,8 @@ pub async fn run(args: Args) -> Result<Exit, InputError> {
     if args.compare {
         return compare(&engine, &loaded.entries).await.or_else(incomplete);
     }
-    let keys = match for_each(&loaded.entries, async |entry| {
-        engine.key(&entry.history()).await
-    })
-    .await
-    {
+    let key = async |entry: &TestPosition| engine.key(&entry.history()).await;
+    let keys = match for_each(&loaded.entries, key).await {
         Ok(keys) => keys,
         Err(fault) => return incomplete(fault),
     };
@@ -110,16 +105,4 @@ async fn compare(engine: &Engine, entries: &[TestPosition]) -> Result<Exit, Faul
         100.0 * agreed as f64 / entries.len() as f64
     ));
     Ok(Exit::Passed)
-}
-
-/// Searches on all cores, and keeps the order.
-pub async fn for_each<T>(
-    entries: &[TestPosition],
-    search: impl AsyncFn(&TestPosition) -> Result<T, Fault>,
-) -> Result<Vec<T>, Fault> {
-    let bar = progress(entries.len());
-    let results = stream::iter(entries)
-        .map(|entry| search(entry))
-        .buffered(2 * cores());
-    results.inspect(|_| bar.inc(1)).try_collect().await
 }

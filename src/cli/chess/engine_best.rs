@@ -2,9 +2,8 @@
 
 use serde_json::{Value, json};
 
-use super::analyze::for_each;
 use super::flags::{EngineFlags, PositionFlags};
-use super::incomplete;
+use super::{for_each, incomplete};
 use crate::base::{InputError, text};
 use crate::cli::{Exit, output};
 use crate::games::chess::analysis::{Analysis, SHOWN_LINES};

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use crate::base::{InputError, Seed, Workspace, files};
-use crate::cli::output;
+use crate::cli::{output, overwrite};
 use crate::games::chess::engine::{Engine, EngineSettings, Engines};
 use crate::games::chess::positions::{self, Loaded};
 use crate::play::Positions;
@@ -129,7 +129,10 @@ impl OutFlag {
         match &self.out {
             // Such as /dev/stdout.
             Some(path) if path.exists() && !path.is_file() && !path.is_dir() => Ok(()),
-            Some(path) => try_folder(path).map_err(|error| files::cannot_write(path, &error)),
+            Some(path) => {
+                overwrite::check("--out", path, &[])?;
+                try_folder(path).map_err(|error| files::cannot_write(path, &error))
+            }
             None => Ok(()),
         }
     }
@@ -143,6 +146,7 @@ impl OutFlag {
         let Some(path) = &self.out else {
             return output::raw(write);
         };
+        overwrite::check("--out", path, &[])?;
         files::write_whole(path, write).map_err(|error| files::cannot_write(path, &error))?;
         output::note(format!("Wrote {what} to {}.", path.display()));
         Ok(())

@@ -9,10 +9,12 @@ mod list_positions;
 mod pgn;
 mod show_web;
 
+use futures_util::{StreamExt, TryStreamExt, stream};
 use indicatif::{ProgressBar, ProgressStyle};
 
 use super::{Exit, game_report, output};
-use crate::base::{Fault, InputError};
+use crate::base::{Fault, InputError, cores};
+use crate::games::chess::positions::TestPosition;
 
 /// Chess tools: position sets, answer keys, PGN, and LLMCheesBench's commands
 #[derive(clap::Args)]
@@ -50,6 +52,18 @@ pub async fn run(args: Args) -> Result<Exit, InputError> {
 fn incomplete(fault: Fault) -> Result<Exit, InputError> {
     output::error(fault);
     Ok(Exit::Incomplete)
+}
+
+/// Searches on all cores, and keeps the order.
+async fn for_each<T>(
+    entries: &[TestPosition],
+    search: impl AsyncFn(&TestPosition) -> Result<T, Fault>,
+) -> Result<Vec<T>, Fault> {
+    let bar = progress(entries.len());
+    let results = stream::iter(entries)
+        .map(|entry| search(entry))
+        .buffered(2 * cores());
+    results.inspect(|_| bar.inc(1)).try_collect().await
 }
 
 fn progress(positions: usize) -> ProgressBar {

@@ -7,6 +7,7 @@ use crate::base::{InputError, files, to_map};
 use crate::cli::Exit;
 use crate::cli::benchmark::{self, BenchmarkFlags};
 use crate::games::life::Settings;
+use crate::model;
 use crate::play::MAX_EPISODES;
 
 /// game-of-life-bench's default.
@@ -60,7 +61,7 @@ pub async fn run(args: Args) -> Result<Exit, InputError> {
 /// A bare `vendor/model`, perhaps with a variant such as `:free`, is OpenRouter's.
 fn in_a_suite(model: &str) -> String {
     let model = model.trim();
-    let is_file = files::has_extension(model, &["toml", "json"]);
+    let is_file = files::has_extension(model, &model::EXTENSIONS);
     let before_colon = model.split_once(':').map_or(model, |(before, _)| before);
     match before_colon.contains('/') && !is_file {
         true => format!("openrouter:{model}"),

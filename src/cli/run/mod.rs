@@ -36,12 +36,12 @@ pub struct Args {
 
 pub async fn run(Args { choice, flags }: Args) -> Result<Exit, InputError> {
     let overrides = choice.overrides(flags.overrides());
-    run_document(|| Document::read(&choice.suite), &overrides, &flags).await
+    run_document(&|| Document::read(&choice.suite), &overrides, &flags).await
 }
 
 /// Runs the suite that `read` gives: once, or under `--watch` again and again.
 pub async fn run_document(
-    read: impl Fn() -> Result<Document, InputError>,
+    read: &dyn Fn() -> Result<Document, InputError>,
     overrides: &Overrides,
     flags: &RunFlags,
 ) -> Result<Exit, InputError> {

@@ -52,7 +52,7 @@ impl Stamps {
 }
 
 pub async fn watch(
-    read: impl Fn() -> Result<Document, InputError>,
+    read: &dyn Fn() -> Result<Document, InputError>,
     overrides: &Overrides,
     flags: &RunFlags,
 ) -> Result<Exit, InputError> {

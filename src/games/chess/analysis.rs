@@ -111,7 +111,7 @@ impl Analysis {
 }
 
 /// An analysis as the disk cache holds it.
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Serialize, Deserialize)]
 pub struct StoredAnalysis(Vec<(i32, String)>);
 
 impl StoredAnalysis {

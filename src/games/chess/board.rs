@@ -4,7 +4,7 @@ use shakmaty::fen::Fen;
 use shakmaty::san::SanPlus;
 use shakmaty::uci::UciMove;
 use shakmaty::{
-    CastlingMode, Chess, EnPassantMode, File, Move, Position, PositionError, Rank, Square,
+    CastlingMode, Chess, EnPassantMode, File, Move, Position, PositionError, Rank, Role, Square,
 };
 
 use crate::base::{InputError, text};
@@ -78,6 +78,16 @@ pub fn sorted_moves(position: &Chess) -> Vec<Move> {
     let mut moves = position.legal_moves().to_vec();
     moves.sort_by_cached_key(|played| uci(*played));
     moves
+}
+
+/// What a piece is worth.
+pub fn pawns(role: Role) -> i32 {
+    match role {
+        Role::Pawn => 1,
+        Role::Knight | Role::Bishop => 3,
+        Role::Rook => 5,
+        Role::Queen | Role::King => 9,
+    }
 }
 
 pub fn side_to_move(position: &Chess) -> Color {

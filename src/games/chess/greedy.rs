@@ -1,8 +1,8 @@
 //! The control `greedy`, which looks one move ahead and searches nothing.
 
-use shakmaty::{Chess, Move, Position, Role};
+use shakmaty::{Chess, Move, Position};
 
-use super::board;
+use super::board::{self, pawns};
 use crate::base::Rng;
 
 /// More than any move can win.
@@ -11,10 +11,11 @@ const MATE: i32 = 100;
 /// Mates, or else wins the most material, less the most that the reply can take. Among equals it
 /// prefers a check, and then draws one. `None` when there is no legal move.
 pub fn choose(position: &Chess, rng: &mut Rng) -> Option<Move> {
-    let mut moves = board::sorted_moves(position);
-    let best = moves.iter().map(|it| worth(position, *it)).max()?;
-    moves.retain(|it| worth(position, *it) == best);
-    rng.pick(&moves).copied()
+    let moves = board::sorted_moves(position).into_iter();
+    let mut rated: Vec<_> = moves.map(|it| (worth(position, it), it)).collect();
+    let best = rated.iter().map(|(worth, _)| *worth).max()?;
+    rated.retain(|(worth, _)| *worth == best);
+    rng.pick(&rated).map(|(_, played)| *played)
 }
 
 /// What the move wins in pawns, and whether it checks.
@@ -30,15 +31,6 @@ fn worth(position: &Chess, played: Move) -> (i32, bool) {
 
 fn material_won(played: Move) -> i32 {
     played.capture().map_or(0, pawns) + played.promotion().map_or(0, |role| pawns(role) - 1)
-}
-
-fn pawns(role: Role) -> i32 {
-    match role {
-        Role::Pawn => 1,
-        Role::Knight | Role::Bishop => 3,
-        Role::Rook => 5,
-        Role::Queen | Role::King => 9,
-    }
 }
 
 #[cfg(test)]

@@ -52,7 +52,7 @@ fn text_or<T: JsonSchema>(generator: &mut SchemaGenerator) -> Schema {
     schemars::json_schema!({"anyOf": [{"type": "string"}, generator.subschema_for::<T>()]})
 }
 
-#[derive(Debug, Default)]
+#[derive(Default)]
 pub struct Chess {
     engines: Engines,
 }
@@ -80,7 +80,7 @@ impl Plugin for Chess {
             "Makes the task a match: `random`, a UCI engine, a model, `ladder` or `round-robin`.";
         let mut described = json!({
             "opponent": OPPONENTS.schema::<UciOpponent>(generator, opponent),
-            "openings": openings::schema(generator),
+            "openings": openings::schema(),
             "positions": text_or::<Positions>(generator),
         });
         described["positions"]["description"] =
@@ -100,10 +100,8 @@ impl Plugin for Chess {
             let Some(engine) = &engine else {
                 return Ok(None);
             };
-            (engines
-                .open(&EngineSettings::read(engine)?, context.workspace)
-                .await)
-                .map(Some)
+            let settings = EngineSettings::read(engine)?;
+            engines.open(&settings, context.workspace).await.map(Some)
         };
         let judge = judge.await.map_err(|error| error.under("engine"))?;
         Ok(Arc::new(match &keys.opponent {

@@ -2,12 +2,11 @@
 
 use std::collections::HashSet;
 
-use schemars::SchemaGenerator;
 use serde::Deserialize;
 use serde_json::{Value, json};
-use shakmaty::{Chess, Move, Position, Role};
+use shakmaty::{Chess, Move, Position};
 
-use super::board::{self, History};
+use super::board::{self, History, pawns};
 use super::{notation, positions};
 use crate::base::{Digest, InputError, Rng, Seed, settings};
 use crate::play::{Context, Opening, Openings};
@@ -82,7 +81,7 @@ impl Openings for ChessOpenings<'_> {
 }
 
 /// The schema of `openings`.
-pub fn schema(_: &mut SchemaGenerator) -> Value {
+pub fn schema() -> Value {
     json!({
         "description": "`random` (the default), `empty`, a list of move lists and FENs, or `{file: PATH}`.",
         "anyOf": [
@@ -191,17 +190,16 @@ pub fn random(seed: Seed, count: usize) -> Result<Vec<Opening>, InputError> {
 
 /// A move of a pawn or a minor piece that takes nothing, gives no check and leaves nothing hanging.
 fn quiet_move(position: &Chess, rng: &mut Rng) -> Option<Move> {
-    let worth = |role: Role| [1, 3, 3, 5, 9, 100][role as usize - 1];
     let wins_material = |position: &Chess, capture: Move| {
         let answers = board::after(position, capture).capture_moves();
         let is_answered = answers.iter().any(|answer| answer.to() == capture.to());
-        !is_answered || capture.capture().map_or(0, worth) > worth(capture.role())
+        !is_answered || capture.capture().map_or(0, pawns) > pawns(capture.role())
     };
     let mut moves = board::sorted_moves(position);
     rng.shuffle(&mut moves);
     moves.into_iter().find(|played| {
         let next = board::after(position, *played);
-        worth(played.role()) <= 3
+        pawns(played.role()) <= 3
             && !played.is_capture()
             && !next.is_check()
             && !(next.capture_moves().into_iter()).any(|capture| wins_material(&next, capture))

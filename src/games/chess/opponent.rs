@@ -18,7 +18,7 @@ pub const OPPONENTS: Opponents<'_> = Opponents {
 const DEFAULT_NODES: u64 = 100_000;
 
 /// A UCI engine as the opponent.
-#[derive(Debug, Deserialize, JsonSchema)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct UciOpponent {
     /// The engine's command.

@@ -77,11 +77,8 @@ pub fn recorded_move(position: &Chess, uci: &str) -> Result<Move, Fault> {
 
 /// The move of a turn that has one.
 pub fn move_of(turn: &Turn, position: &Chess) -> Result<Option<Move>, Fault> {
-    (turn
-        .played
-        .as_deref()
-        .map(|uci| recorded_move(position, uci)))
-    .transpose()
+    let uci = turn.played.as_deref();
+    uci.map(|uci| recorded_move(position, uci)).transpose()
 }
 
 /// Whether an EPD's best moves and moves to avoid allow `played`. A mate is always right.

@@ -158,10 +158,9 @@ impl Game for Task {
     }
 
     fn commands(&self) -> Vec<(&str, &str)> {
-        (self
-            .engines()
-            .map(|(key, engine)| (key, engine.settings().command())))
-        .collect()
+        self.engines()
+            .map(|(key, engine)| (key, engine.settings().command()))
+            .collect()
     }
 
     fn admits(&self, control: &str) -> bool {

@@ -221,7 +221,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(crate::games::seeded(256))]
+        #![proptest_config(crate::base::seeded(256))]
 
         #[test]
         fn a_move_that_was_read_reads_as_itself(text in "(x|y|row|col|H|é|[-0-9]{1,3}|[ ,=.\\\\]){0,8}") {

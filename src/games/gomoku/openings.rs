@@ -45,8 +45,7 @@ impl Openings for GomokuOpenings {
     }
 
     fn content(&self, opening: &Opening) -> Option<String> {
-        let Variant { notation, size, .. } = self.variant;
-        let points = (opening.moves.iter()).map(|text| notation.point(text, size).ok());
+        let points = (opening.moves.iter()).map(|text| self.variant.read(text).ok());
         let moves: Vec<Point> = points.collect::<Option<_>>()?;
         (!moves.is_empty()).then(|| content(&moves))
     }

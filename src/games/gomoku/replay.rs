@@ -52,7 +52,7 @@ pub fn replay(variant: Variant, case: &Case, turns: &[Turn]) -> Result<Replay, F
             .transpose()
             .map_err(|why| Fault(format!("a recorded move is illegal: {why}")))?;
         let judgement = &turn.judgement;
-        let read = |text: &Value| variant.notation.point(text.as_str()?, variant.size).ok();
+        let read = |text: &Value| variant.read(text.as_str()?).ok();
         let marks = judgement.get("marks").and_then(Value::as_object);
         let marks: Map<String, Value> = (marks.into_iter().flatten())
             .map(|(mark, points)| {

@@ -14,12 +14,28 @@ use crate::play::picture::Picture;
 use crate::play::{self, Case, MATCH_SCORE, PUZZLE_SCORE, Replay, Rules, State, Tally, TaskKeys};
 use crate::results::{By, Episode, Metric, Metrics, Outcome, Turn};
 
-/// The metrics that count the player's moves with one mark.
-const BLUNDERS: [(&str, Mark); 4] = [
-    ("missed_fives", Mark::MissedFive),
-    ("missed_wins", Mark::MissedWin),
-    ("missed_blocks", Mark::MissedBlock),
-    ("allowed_wins", Mark::AllowedWin),
+/// The metrics that count the player's moves with one mark, and what they mean.
+const BLUNDERS: [(&str, Mark, &str); 4] = [
+    (
+        "missed_fives",
+        Mark::MissedFive,
+        "how often in an episode it could have made five and did not",
+    ),
+    (
+        "missed_wins",
+        Mark::MissedWin,
+        "how often in an episode it let a forced win of several moves go",
+    ),
+    (
+        "missed_blocks",
+        Mark::MissedBlock,
+        "how often in an episode it did not block the other side's five",
+    ),
+    (
+        "allowed_wins",
+        Mark::AllowedWin,
+        "how often in an episode it gave the other side a forced win",
+    ),
 ];
 
 #[derive(Debug)]
@@ -125,7 +141,7 @@ impl Rules for GomokuRules {
             turn.judgement = judgement.recorded(self.variant);
             own.extend((turn.by == By::Player).then_some(judgement));
         }
-        for (name, mark) in BLUNDERS {
+        for (name, mark, _) in BLUNDERS {
             let marked = own.iter().filter(|turn| turn.marks.contains_key(&mark));
             if mark != Mark::MissedWin || episode.judge_version >= 1 {
                 episode.metrics.set(name, marked.count() as f64);
@@ -170,8 +186,7 @@ impl Rules for GomokuRules {
             Metric::bounded("accuracy", 100.0)
                 .means("the percentage of critical moves that were right"),
         ];
-        let blunder =
-            |(name, _)| Metric::unbounded(name, None).means("such mistakes in an average episode");
+        let blunder = |(name, _, meaning)| Metric::unbounded(name, None).means(meaning);
         metrics.extend(BLUNDERS.map(blunder).map(Metric::lower_is_better));
         let index =
             "GomokuBench's index: the percentage of wins, adjusted for the length of the games";
@@ -186,9 +201,8 @@ impl Rules for GomokuRules {
 
     /// A game that is another one shifted or mirrored is the same game.
     fn play_hash(&self, episode: &Episode) -> Option<Digest> {
-        let Variant { notation, size, .. } = self.variant;
         let moves: Vec<_> = (episode.turns.iter())
-            .map(|turn| notation.point(turn.played.as_ref()?, size).ok())
+            .map(|turn| self.variant.read(turn.played.as_ref()?).ok())
             .collect::<Option<_>>()?;
         let image = openings::images(&moves).min()?;
         let bytes = (image.iter()).flat_map(|point| [point.x() as u8, point.y() as u8]);

@@ -31,6 +31,10 @@ impl Variant {
         vec![".".repeat(self.size); self.size].join("/")
     }
 
+    pub fn read(self, text: &str) -> Result<Point, Illegal> {
+        self.notation.point(text, self.size)
+    }
+
     pub fn write(self, point: Point) -> String {
         self.notation.write(point, self.size)
     }
@@ -88,7 +92,7 @@ impl GomokuState {
         if self.end.is_some() {
             return Err(Illegal("the game is over".to_owned()));
         }
-        let point = self.variant.notation.point(text, self.variant.size)?;
+        let point = self.variant.read(text)?;
         let (mover, variant) = (self.mover(), self.variant);
         let refusal = |why: String| Illegal(format!("{} {why}", variant.write(point)));
         if let Some(owner) = self.board.at(point) {
@@ -159,12 +163,6 @@ impl Notation for GomokuState {
 
     fn json_move(&self, value: &Value) -> Option<String> {
         self.variant.notation.json_move(value)
-    }
-
-    /// A number may have zeros before it.
-    fn same_choice(&self, first: &str, second: &str) -> bool {
-        let point = |text| self.variant.notation.point(text, self.variant.size).ok();
-        first == second || point(first).is_some_and(|first| Some(first) == point(second))
     }
 
     fn form(&self) -> String {

@@ -140,18 +140,14 @@ impl FromStr for Board {
     type Err = InputError;
 
     fn from_str(text: &str) -> Result<Self, InputError> {
-        let cells = |(index, row): (usize, &str)| {
-            let cell = |mark| match mark {
-                '0' | '1' => Ok(mark == '1'),
-                _ => Err(InputError::new(format!(
-                    "row {} has a cell that is neither 0 nor 1",
-                    index + 1
-                ))),
-            };
-            row.chars().map(cell).collect::<Result<Vec<bool>, _>>()
-        };
-        let rows = text.split('/').take(MAX_SIDE + 1).enumerate().map(cells);
-        Self::from_rows(rows.collect::<Result<Vec<_>, _>>()?)
+        let rows: Vec<&str> = text.split('/').take(MAX_SIDE + 1).collect();
+        let has_other_mark = |row: &&str| row.bytes().any(|mark| !matches!(mark, b'0' | b'1'));
+        if let Some(index) = rows.iter().position(has_other_mark) {
+            let message = format!("row {} has a cell that is neither 0 nor 1", index + 1);
+            return Err(InputError::new(message));
+        }
+        let cells = |row: &str| Vec::from_iter(row.bytes().map(|mark| mark == b'1'));
+        Self::from_rows(rows.into_iter().map(cells))
     }
 }
 

@@ -23,7 +23,7 @@ pub fn leading(text: &str, rows: usize, cols: usize) -> Option<(String, &str)> {
 
 /// The board in a JSON list.
 pub fn from_json(value: &Value) -> Option<String> {
-    Lists(&value.to_string()).board()
+    Lists(&serde_json::to_string(value).ok()?).board()
 }
 
 /// Puts each board that stands on several lines on one.

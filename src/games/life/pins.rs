@@ -102,10 +102,18 @@ impl Pins {
 
     /// The rows, with `gap` between the cells of a row and `line_end` between rows.
     pub fn written(&self, gap: &str, line_end: &str) -> String {
-        let mark = |cell: &Option<bool>| cell.map_or(FREE, |alive| ['0', '1'][usize::from(alive)]);
-        let line =
-            |row: &[Option<bool>]| Vec::from_iter(row.iter().map(mark).map(String::from)).join(gap);
-        Vec::from_iter(self.cells.chunks(self.cols).map(line)).join(line_end)
+        let mut text = String::new();
+        for (place, cell) in self.cells.iter().enumerate() {
+            if place > 0 {
+                text += if place % self.cols == 0 {
+                    line_end
+                } else {
+                    gap
+                };
+            }
+            text.push(cell.map_or(FREE, |alive| ['0', '1'][usize::from(alive)]));
+        }
+        text
     }
 }
 

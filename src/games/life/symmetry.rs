@@ -2,42 +2,65 @@
 
 use std::cmp::Ordering;
 
+use super::settings::MAX_SIDE;
 use super::{Board, Topology};
 use crate::base::Digest;
 
-/// Equal for boards that differ only in ways that cannot change a score: mirrors and half turns,
-/// quarter turns of a square, and shifts on a torus.
-pub fn class_of(board: &Board, topology: Topology) -> Digest {
-    let (rows, cols) = (board.rows(), board.cols());
-    let orientations = if rows == cols { 8 } else { 4 };
-    let forms = (0..orientations).map(|orientation| {
-        let cell = |row, col| {
-            let row = [row, rows - 1 - row][orientation & 1];
-            let col = [col, cols - 1 - col][orientation >> 1 & 1];
-            let (row, col) = [(row, col), (col, row)][orientation >> 2];
-            u8::from(board.is_alive(row, col))
-        };
-        let line = |row| (0..cols).map(|col| cell(row, col)).collect();
-        let lines: Vec<Vec<u8>> = (0..rows).map(line).collect();
-        match topology {
-            Topology::Toroidal => least_shift(&lines),
-            Topology::Bounded => lines.concat(),
-        }
-    });
-    Digest::of(forms.min())
+/// A row of cells, with the first in the highest bit, so that rows sort as their cells do.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+struct Line([u128; MAX_SIDE / 128]);
+
+impl Line {
+    fn is_alive(self, col: usize) -> bool {
+        self.0[col / 128] << (col % 128) >> 127 == 1
+    }
+
+    /// The cell must have been dead.
+    fn with(mut self, col: usize, is_alive: bool) -> Self {
+        self.0[col / 128] |= u128::from(is_alive) << (127 - col % 128);
+        self
+    }
+
+    /// With the first of its `cols` cells moved to the end.
+    fn shifted(self, cols: usize) -> Self {
+        let [high, low] = self.0;
+        Self([high << 1 | low >> 127, low << 1]).with(cols - 1, self.is_alive(0))
+    }
 }
 
-/// The cells of the shift of `lines` that sorts first.
-fn least_shift(lines: &[Vec<u8>]) -> Vec<u8> {
-    let cols = lines[0].len();
-    let doubled: Vec<Vec<u8>> = lines.iter().map(|line| line.repeat(2)).collect();
-    let shifts = (0..cols).map(|shift| {
-        let mut lines: Vec<&[u8]> = doubled.iter().map(|line| &line[shift..][..cols]).collect();
-        let first = least_rotation(&lines);
-        lines.rotate_left(first);
-        lines
-    });
-    shifts.min().unwrap_or_default().concat()
+/// Equal for boards that differ only in ways that cannot change a score: mirrors and half turns,
+/// quarter turns of a square, and shifts on a torus. It hashes the form whose cells sort first.
+pub fn class_of(board: &Board, topology: Topology) -> Digest {
+    let (rows, cols) = (board.rows(), board.cols());
+    let lines = |cell: &dyn Fn(usize, usize) -> bool| -> Vec<Line> {
+        let line = |row| (0..cols).fold(Line::default(), |it, col| it.with(col, cell(row, col)));
+        (0..rows).map(line).collect()
+    };
+    let mut forms = vec![
+        lines(&|row, col| board.is_alive(row, col)),
+        lines(&|row, col| board.is_alive(row, cols - 1 - col)),
+    ];
+    if rows == cols {
+        forms.push(lines(&|row, col| board.is_alive(col, row)));
+        forms.push(lines(&|row, col| board.is_alive(rows - 1 - col, row)));
+    }
+    let is_torus = topology == Topology::Toroidal;
+    let mut least = forms[0].clone();
+    for mut form in forms {
+        for _ in 0..if is_torus { cols } else { 1 } {
+            // Most forms have no row that could come first.
+            if form.iter().any(|line| *line <= least[0]) {
+                for mut form in [form.clone(), form.iter().copied().rev().collect()] {
+                    let first = if is_torus { least_rotation(&form) } else { 0 };
+                    form.rotate_left(first);
+                    least = least.min(form);
+                }
+            }
+            form.iter_mut().for_each(|line| *line = line.shifted(cols));
+        }
+    }
+    let cell = |cell: usize| u8::from(least[cell / cols].is_alive(cell % cols));
+    Digest::of([Vec::from_iter((0..rows * cols).map(cell))])
 }
 
 /// Where the rotation of `items` that sorts first begins, in linear time.
@@ -65,6 +88,29 @@ mod tests {
         let class = |bits| class_of(&Board::from_bits(rows, cols, &[bits]), topology);
         let all: HashSet<_> = (0..1 << (rows * cols)).map(class).collect();
         all.len()
+    }
+
+    /// Runs store the hash, so it must stay that of the least of all forms.
+    #[test]
+    fn a_class_is_the_hash_of_the_form_that_sorts_first() {
+        let mut rng = crate::base::Seed::new(1).rng();
+        for (rows, cols) in [(1, 1), (8, 8), (5, 5), (3, 7), (2, 128), (2, 131), (1, 256)] {
+            let cells: Vec<u8> = (0..rows * cols).map(|_| rng.below(2) as u8).collect();
+            let board = Board::from_fn(rows, cols, |row, col| cells[row * cols + col] == 1);
+            let form = |turn: usize, shift: usize| {
+                Vec::from_iter((0..rows * cols).map(|cell| {
+                    let (row, col) = ((cell / cols + shift / cols) % rows, (cell + shift) % cols);
+                    let row = [row, rows - 1 - row][turn & 1];
+                    let col = [col, cols - 1 - col][turn >> 1 & 1];
+                    cells[[row * cols + col, col * cols + row][turn >> 2]]
+                }))
+            };
+            for (topology, shifts) in [(Topology::Bounded, 1), (Topology::Toroidal, rows * cols)] {
+                let turns = 0..if rows == cols { 8 } else { 4 };
+                let forms = turns.flat_map(|turn| (0..shifts).map(move |shift| form(turn, shift)));
+                assert_eq!(class_of(&board, topology), Digest::of(forms.min()));
+            }
+        }
     }
 
     /// The counts are those of Burnside's lemma.

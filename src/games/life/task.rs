@@ -153,6 +153,11 @@ impl Rules for LifeRules {
         false
     }
 
+    fn is_quick_to_judge(&self) -> bool {
+        // With pins, each case has a scale of its own to work out.
+        self.pinned_cells == 0 && self.settings.words() == 1 && self.settings.max_steps <= 10_000
+    }
+
     fn start(&self, case: &Case) -> Result<Box<dyn State>, Fault> {
         Ok(Box::new(Trial::new(self.settings, self.pins(&case.start)?)))
     }

@@ -228,7 +228,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(crate::games::seeded(256))]
+        #![proptest_config(crate::base::seeded(256))]
 
         #[test]
         fn any_reply_is_a_legal_board_or_a_rejection(

@@ -101,7 +101,7 @@ async fn draw_case(
         small(task_seed.with(&id)),
         task_seed.with(&id).with("opening"),
     );
-    let start = client.position(seed, &[""; 0]).await?;
+    let start = client.position(seed, &[]).await?;
     if start.scores.is_some() {
         let message = format!("with the seed {seed}, the game is over before its first move");
         return Err(InputError::new(message));

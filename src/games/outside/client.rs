@@ -129,11 +129,7 @@ impl Client {
     }
 
     /// The position after moves that are known to be legal.
-    pub async fn position(
-        &self,
-        seed: u32,
-        moves: &[impl Serialize + Sync],
-    ) -> Result<Position, Fault> {
+    pub async fn position(&self, seed: u32, moves: &[String]) -> Result<Position, Fault> {
         let read = |line: &str| match Answer::read(line)?.ruling(self.description.players)? {
             Ruling::Played(position) => Ok(position),
             Ruling::Refused { .. } if moves.is_empty() => {
@@ -145,11 +141,7 @@ impl Client {
     }
 
     /// The position after `moves`, unless the last is refused.
-    pub async fn ruling(
-        &self,
-        seed: u32,
-        moves: &[impl Serialize + Sync],
-    ) -> Result<Ruling, Fault> {
+    pub async fn ruling(&self, seed: u32, moves: &[String]) -> Result<Ruling, Fault> {
         let read = |line: &str| Answer::read(line)?.ruling(self.description.players);
         self.ask(&self.state_request(seed, moves), read).await
     }
@@ -173,7 +165,7 @@ impl Client {
         self.pool.ask(request, self.is_examined, read).await
     }
 
-    pub fn state_request(&self, seed: u32, moves: &[impl Serialize + Sync]) -> String {
+    pub fn state_request(&self, seed: u32, moves: &[String]) -> String {
         self.request("state", seed, moves, None)
     }
 
@@ -191,15 +183,15 @@ impl Client {
         &self,
         op: &str,
         seed: u32,
-        moves: &[impl Serialize + Sync],
+        moves: &[String],
         choice: Option<(&str, u32)>,
     ) -> String {
         #[derive(Serialize)]
-        struct Request<'a, M> {
+        struct Request<'a> {
             op: &'a str,
             settings: &'a Map<String, Value>,
             seed: u32,
-            moves: &'a [M],
+            moves: &'a [String],
             #[serde(skip_serializing_if = "Option::is_none")]
             level: Option<&'a str>,
             #[serde(skip_serializing_if = "Option::is_none")]

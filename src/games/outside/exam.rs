@@ -97,6 +97,8 @@ impl Exam {
             Ok(()) => examiner.findings(&game.name, self.games as usize),
             Err(Fault(failure)) => Findings {
                 failure: Some(failure),
+                // A mistyped key may be the cause.
+                warnings: examiner.ignored_keys(),
                 ..Findings::default()
             },
         })
@@ -104,6 +106,18 @@ impl Exam {
 }
 
 impl Examiner {
+    fn ignored_keys(&self) -> Vec<String> {
+        let warning = |key: &String| {
+            let likely = names::nearest(key, &KEYS).map(|it| format!("; did you mean `{it}`?"));
+            let likely = likely.unwrap_or_default();
+            format!("the key `{key}` of an answer is ignored{likely}")
+        };
+        locked(&self.first.ignored_keys)
+            .iter()
+            .map(warning)
+            .collect()
+    }
+
     async fn examine(&mut self, games: u32) -> Result<(), Fault> {
         let request = json!({"op": "describe", "settings": self.first.settings}).to_string();
         let described = [&self.first.description, &self.second.description];
@@ -142,11 +156,7 @@ impl Examiner {
                         counted(self.max_moves, "move")
                     ),
                 };
-                return Err(failure(
-                    &wrong,
-                    &client.state_request(seed, &moves),
-                    &position,
-                ));
+                return Err(self.bad_state(&wrong, seed, &moves, &position));
             }
             position = match (&position.legal_moves, client.description.levels.last()) {
                 _ if is_over => break,
@@ -208,11 +218,7 @@ impl Examiner {
         let mut seen = HashSet::new();
         if let Some(twice) = listed.iter().find(|it| !seen.insert(*it)) {
             let wrong = format!("`legal_moves` lists `{twice}` twice");
-            return Err(failure(
-                &wrong,
-                &self.first.state_request(seed, moves),
-                position,
-            ));
+            return Err(self.bad_state(&wrong, seed, moves, position));
         }
         rng.shuffle(&mut listed);
         for legal in listed.iter().take(CHECKED_MOVES) {
@@ -232,11 +238,11 @@ impl Examiner {
             }
             _ => return Ok(()),
         };
-        Err(failure(
-            wrong,
-            &self.first.state_request(seed, &moves),
-            &next,
-        ))
+        Err(self.bad_state(wrong, seed, &moves, &next))
+    }
+
+    fn bad_state(&self, wrong: &str, seed: u32, moves: &[String], answer: &Position) -> Fault {
+        failure(wrong, &self.first.state_request(seed, moves), answer)
     }
 
     async fn check_levels(
@@ -327,11 +333,7 @@ impl Examiner {
         if self.highest_score > 0.0 && self.highest_score <= 1.0 {
             warnings.push("no score was above 1, though scores run from 0 to 100".to_owned());
         }
-        for key in locked(&self.first.ignored_keys).iter() {
-            let likely = names::nearest(key, &KEYS).map(|it| format!("; did you mean `{it}`?"));
-            let likely = likely.unwrap_or_default();
-            warnings.push(format!("the key `{key}` of an answer is ignored{likely}"));
-        }
+        warnings.extend(self.ignored_keys());
         let is_match = description.players == 2;
         let opponent = description.levels.first().filter(|_| is_match);
         let settings = &self.first.settings;

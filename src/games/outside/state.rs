@@ -29,7 +29,7 @@ pub struct OutsideState {
 impl OutsideState {
     pub async fn start(client: Arc<Client>, seed: u32) -> Result<Self, Fault> {
         Ok(Self {
-            position: client.position(seed, &[""; 0]).await?,
+            position: client.position(seed, &[]).await?,
             client,
             seed,
             moves: Vec::new(),
@@ -107,7 +107,7 @@ impl State for OutsideState {
         }
         let listed = notation::listed(self.legal_moves(), well_formed);
         let meant = listed.unwrap_or(well_formed).to_owned();
-        let moves = Vec::from_iter(self.moves.iter().chain([&meant]));
+        let moves = Vec::from_iter(self.moves.iter().chain([&meant]).cloned());
         let ruling = match listed {
             // To refuse a listed move is the game's fault, and not the player's.
             Some(_) => Ruling::Played(self.client.position(self.seed, &moves).await?),

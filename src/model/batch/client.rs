@@ -9,10 +9,11 @@ use std::time::Duration;
 use serde_json::Value;
 use tokio::time::sleep;
 
-use super::http::{Http, Notify};
+use super::http::Http;
 use super::outcome::{Collected, Outcome, Reading, outcome_of};
 use super::{Batch, BatchApi, Draft, Ending, place_of};
 use crate::base::InputError;
+use crate::model::client::Notify;
 use crate::model::error::{ErrorKind, ProviderError};
 use crate::model::pace::backoff;
 use crate::model::{ModelSpec, Notice, Request, json};
@@ -244,19 +245,22 @@ impl BatchClient {
         loop {
             match call().await {
                 Err(error) if is_retried(error.kind) && failures < self.spec.retries => {
-                    let wait = error.retry_after.unwrap_or_else(|| backoff(failures));
-                    let (wait, cause) = (wait.min(MAX_WAIT), error.summary(&self.spec));
+                    sleep(self.announce_retry(&error, failures)).await;
                     failures += 1;
-                    (self.notify)(Notice::Retry(format!(
-                        "{cause}; retry {failures} of {} in {:.1} s",
-                        self.spec.retries,
-                        wait.as_secs_f64()
-                    )));
-                    sleep(wait).await;
                 }
                 result => return result,
             }
         }
+    }
+
+    /// Gives the wait after `failures` earlier ones, and tells the user of it.
+    fn announce_retry(&self, error: &ProviderError, failures: u32) -> Duration {
+        let wait = error.retry_after.unwrap_or_else(|| backoff(failures));
+        let (wait, cause) = (wait.min(MAX_WAIT), error.summary(&self.spec));
+        let (retry, retries, seconds) = (failures + 1, self.spec.retries, wait.as_secs_f64());
+        let notice = format!("{cause}; retry {retry} of {retries} in {seconds:.1} s");
+        (self.notify)(Notice::Retry(notice));
+        wait
     }
 
     fn explain(&self, error: &ProviderError) -> String {

@@ -1,7 +1,6 @@
 //! Single tries of the calls that a batch API takes, all to the model's own address.
 
 use std::ops::ControlFlow;
-use std::sync::Arc;
 
 use reqwest::header::CONTENT_TYPE;
 use reqwest::multipart::{Form, Part};
@@ -12,6 +11,7 @@ use crate::base::InputError;
 use crate::base::clock::{Instant, timeout_at};
 use crate::model::address::Address;
 use crate::model::backend::Fields;
+use crate::model::client::Notify;
 use crate::model::error::classify::Sent;
 use crate::model::error::{ErrorKind, ProviderError};
 use crate::model::http::{Transport, connection_error, read_error};
@@ -20,12 +20,7 @@ use crate::model::{ModelSpec, Notice, json};
 /// The limit on a document, and on one line of results.
 const MAX_DOCUMENT_BYTES: usize = 32 << 20;
 
-pub type Notify = Arc<dyn Fn(Notice) + Send + Sync>;
-
 pub struct Http {
-    spec: ModelSpec,
-    /// Where a direct request would go.
-    url: Url,
     transport: Transport,
     /// It gets what `--debug-http` shows.
     log: Option<Notify>,
@@ -37,12 +32,8 @@ impl Http {
         address: &Address,
         log: Option<Notify>,
     ) -> Result<Self, InputError> {
-        Ok(Self {
-            spec: spec.clone(),
-            url: address.url.clone(),
-            transport: Transport::new(spec, address)?,
-            log,
-        })
+        let transport = Transport::new(spec, address)?;
+        Ok(Self { transport, log })
     }
 
     pub async fn get(&self, path: &[&str], query: &[(&str, &str)]) -> Result<Value, ProviderError> {
@@ -104,9 +95,9 @@ impl Http {
 
     /// Each part is encoded, so an id cannot lead out of the base address.
     fn url(&self, path: &[impl AsRef<str>]) -> Url {
-        let mut url = self.url.clone();
+        let mut url = self.transport.address.url.clone();
         if let Ok(mut parts) = url.path_segments_mut() {
-            for _ in self.spec.backend.info().path.matches('/') {
+            for _ in self.transport.spec.backend.info().path.matches('/') {
                 parts.pop();
             }
             parts.extend(path);
@@ -136,13 +127,13 @@ impl Http {
         let status = response.status();
         if let Some(log) = &self.log {
             let shown = format!("{call}: HTTP {}", status.as_u16());
-            log(Notice::Http(self.spec.secrets.quote(&shown)));
+            log(Notice::Http(self.transport.spec.secrets.quote(&shown)));
         }
         if status.is_success() {
             return Ok(response);
         }
         let headers = response.headers().clone();
-        let body = read_error(response, Instant::now() + self.spec.timeout).await;
+        let body = read_error(response, Instant::now() + self.transport.spec.timeout).await;
         let sent = Sent {
             fields: &Fields::new(),
             schema: false,
@@ -159,8 +150,9 @@ impl Http {
         &self,
         step: impl Future<Output = reqwest::Result<T>>,
     ) -> Result<T, ProviderError> {
-        let Some(done) = timeout_at(Instant::now() + self.spec.timeout, step).await else {
-            let cause = format!("timed out after {} s", self.spec.timeout.as_secs_f64());
+        let timeout = self.transport.spec.timeout;
+        let Some(done) = timeout_at(Instant::now() + timeout, step).await else {
+            let cause = format!("timed out after {} s", timeout.as_secs_f64());
             return Err(ProviderError::new(ErrorKind::TimedOut, cause, ""));
         };
         done.map_err(connection_error)

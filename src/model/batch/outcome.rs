@@ -5,11 +5,10 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::{BatchResult, Ending};
-use crate::model::billing::Reported;
 use crate::model::error::classify::Sent;
 use crate::model::error::{ErrorKind, ProviderError};
 use crate::model::reply::Reply;
-use crate::model::{ModelSpec, Request, RequestError, json};
+use crate::model::{ModelSpec, Request, RequestError, billing, json};
 use crate::results::{Attempt, Usage};
 
 /// What reading a response needs to know of its request, which another process may have sent.
@@ -66,7 +65,7 @@ impl Collected {
             _ if was_too_large => Outcome::Untried,
             Ending::Completed => Outcome::Failed {
                 error: RequestError::Transient("the batch holds no result for it".to_owned()),
-                billed: Some(Reported::default().failed_usage(None)),
+                billed: Some(billing::unreported_failure()),
             },
             Ending::Expired => outcome_of(spec, BatchResult::Expired, &Reading::default()),
             Ending::Cancelled => outcome_of(spec, BatchResult::Cancelled, &Reading::default()),
@@ -98,11 +97,7 @@ pub(super) fn outcome_of(spec: &ModelSpec, result: BatchResult, reading: &Readin
         }
         BatchResult::Response { status, body } => {
             reply.error = Some(body);
-            // As for a direct request, 503 and 529 mean that the provider turned it away.
-            (
-                status,
-                matches!(status, 408 | 500..) && !matches!(status, 503 | 529),
-            )
+            (status, billing::status_may_be_billed(status))
         }
         BatchResult::Error(body) => {
             let label = json::first(&body["error"], &["type", "code"], json::text);

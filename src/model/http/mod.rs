@@ -17,7 +17,7 @@ use super::address::Address;
 use super::error::classify::Sent;
 use super::error::{ErrorKind, ProviderError};
 use super::reply::Reply;
-use super::{ModelSpec, Request, json};
+use super::{ModelSpec, Request, billing, json};
 use crate::base::InputError;
 use crate::base::clock::{Instant, timeout_at};
 use crate::results::Attempt;
@@ -30,8 +30,8 @@ const CLOSE_TIMEOUT: Duration = Duration::from_millis(50);
 const MAX_ERROR_BYTES: usize = 1 << 20;
 
 pub struct Transport {
-    spec: ModelSpec,
-    address: Address,
+    pub spec: ModelSpec,
+    pub address: Address,
     http: reqwest::Client,
     headers: HeaderMap,
 }
@@ -140,7 +140,7 @@ impl Transport {
     async fn post(&self, request: &Request<'_>) -> Result<Response, ProviderError> {
         let connect_deadline = Instant::now() + CONNECT_TIMEOUT;
         loop {
-            let body = self.spec.body(request).to_string();
+            let body = serde_json::to_vec(&self.spec.body(request)).expect("a value is JSON");
             let post = self.request(Method::POST, self.address.url.clone());
             match post
                 .header(CONTENT_TYPE, "application/json")
@@ -207,9 +207,7 @@ fn may_be_billed(error: &ProviderError, trace: &Trace) -> bool {
             let was_begun = matches!(error.kind, TimedOut | Transient | Filtered | ReplyTooLarge);
             was_begun || trace.reported.input > Some(0)
         }
-        // These two mean that the provider is overloaded.
-        Some(503 | 529) => false,
-        Some(status) => status == 408 || status >= 500,
+        Some(status) => billing::status_may_be_billed(status),
     }
 }
 

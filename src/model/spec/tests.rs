@@ -318,7 +318,7 @@ fn the_predecessors_files_load_unchanged() {
 }
 
 proptest! {
-    #![proptest_config(crate::model::seeded())]
+    #![proptest_config(crate::base::seeded(256))]
     #[test]
     fn no_model_file_panics(
         text in r#"(model|base_url|price|retries|timeout_seconds|provider|"http://é:%@h/\?key=%"|1e99|[=\[\]{}":,\n1-]){0,16}"#,

@@ -11,7 +11,7 @@ mod svg;
 pub type Rgb = [u8; 3];
 
 /// The space on each side of a board, which holds its coordinates.
-pub const MARGIN: u32 = 44;
+const MARGIN: u32 = 44;
 const COORDINATE_COLOR: Rgb = [0x1b, 0x1b, 0x1f];
 
 /// All lengths are in pixels, from the top left. Later shapes cover earlier ones.

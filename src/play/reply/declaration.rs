@@ -10,7 +10,7 @@ use crate::base::text::{after_any, offset_in};
 use crate::play::Notation;
 
 const TAGS: [(&str, &str); 2] = [("<answer>", "</answer>"), ("<move>", "</move>")];
-const BOXED: &str = "\\boxed{";
+pub const BOXED: &str = "\\boxed{";
 
 /// What a declaration holds.
 enum Declared<'t> {

@@ -52,6 +52,9 @@ const REWRITES: [(&str, &str); 13] = [
 
 static PATTERNS: LazyLock<[Regex; REWRITES.len()]> =
     LazyLock::new(|| REWRITES.map(|(text, _)| pattern(text)));
+/// Most replies need no rewrite, which one search shows.
+static ANY_PATTERN: LazyLock<Regex> =
+    LazyLock::new(|| pattern(&REWRITES.map(|(text, _)| format!("(?:{text})")).join("|")));
 static FLAT_OBJECT: LazyLock<Regex> = LazyLock::new(|| pattern(r#"\{\s*["'][^{}]*\}"#));
 /// The keys that stand for the game's own key in a reply that lacks it.
 static ANSWER_KEY: LazyLock<Regex> = LazyLock::new(|| {
@@ -62,19 +65,28 @@ pub fn simplified(reply: &str, notation: &dyn Notation) -> String {
     // A reply that is one JSON string was encoded twice.
     let decoded = serde_json::from_str::<String>(reply).ok();
     let mut text = normalized(decoded.as_deref().unwrap_or(reply)).into_owned();
-    for (pattern, (_, replacement)) in PATTERNS.iter().zip(REWRITES) {
-        if let Cow::Owned(rewritten) = pattern.replace_all(&text, replacement) {
-            text = rewritten;
-        }
+    if ANY_PATTERN.is_match(&text) {
+        text = rewritten(text);
     }
     let key = format!("\"{}\"", notation.json_key());
     if !text.to_ascii_lowercase().contains(&key) {
         text = ANSWER_KEY.replace_all(&text, format!("{key}:")).into();
     }
     let plain = |found: &Captures<'_>| {
-        object_as_move(&found[0], notation).unwrap_or_else(|| found[0].to_owned())
+        // The usual answer need not be parsed to see that it stays as it is.
+        let other = Some(&found[0]).filter(|object| !object[1..].trim_start().starts_with(&key));
+        (other.and_then(|it| object_as_move(it, notation))).unwrap_or_else(|| found[0].to_owned())
     };
     FLAT_OBJECT.replace_all(&text, plain).into()
+}
+
+fn rewritten(mut text: String) -> String {
+    for (pattern, (_, replacement)) in PATTERNS.iter().zip(REWRITES) {
+        if let Cow::Owned(changed) = pattern.replace_all(&text, replacement) {
+            text = changed;
+        }
+    }
+    text
 }
 
 /// `{"x": 9, "y": 10}` becomes the string `"9,10"`, so that any JSON around it stays JSON.
@@ -82,8 +94,10 @@ fn object_as_move(object: &str, notation: &dyn Notation) -> Option<String> {
     let parse = |text: &str| serde_json::from_str::<Value>(text).ok();
     let value = parse(object).or_else(|| parse(&object.replace('\'', "\"")))?;
     let is_key = |key: &String| key.eq_ignore_ascii_case(notation.json_key());
-    let meant = notation.json_move(&value)?;
-    (!value.as_object()?.keys().any(is_key)).then(|| format!("\"{meant}\""))
+    if value.as_object()?.keys().any(is_key) {
+        return None;
+    }
+    Some(format!("\"{}\"", notation.json_move(&value)?))
 }
 
 /// Drops invisible characters, and turns full-width and typographic ones into ASCII.

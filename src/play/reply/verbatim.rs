@@ -8,12 +8,12 @@ use regex::Regex;
 use serde_json::Value;
 
 use super::answer::{self, Answer, Unclear};
-use super::{declaration, label, markup, pattern, revision};
+use super::declaration::{self, BOXED};
+use super::{label, markup, pattern, revision};
 use crate::play::{State, Syntax};
 
 /// The answer goes to the game's program with every later request.
 const MAX_ANSWER_BYTES: usize = 1 << 16;
-const BOXED: &str = "\\boxed{";
 
 /// What begins a comment after a move.
 static COMMENT: LazyLock<Regex> =

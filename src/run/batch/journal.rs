@@ -123,13 +123,12 @@ pub struct BatchJournal {
 impl BatchJournal {
     pub fn open(path: &Path) -> Result<Self, InputError> {
         let (log, mut state) = (Log::open(path)?, State::default());
-        let (mut lines, mut ends_line) = (Lines::<Entry>::open(path)?, true);
-        while let Some(entry) = lines.next() {
+        let mut lines = Lines::<Entry>::open(path)?;
+        for entry in &mut lines {
             let help = "delete that line; a batch that it leaves unrecorded is bought again";
             state.add(entry.map_err(|error| error.help(help))?);
-            ends_line = lines.line().ends_with(b"\n");
         }
-        log.keep(lines.length(), ends_line)?;
+        log.keep(&lines)?;
         let state = Mutex::new(state);
         Ok(Self { log, state })
     }

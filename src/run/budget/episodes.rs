@@ -19,7 +19,6 @@ pub struct RequestCost {
 }
 
 /// The requests of a row's episodes.
-#[derive(Debug)]
 pub struct Length {
     likely: f64,
     /// Over the finished episodes and one cautious guess.
@@ -54,7 +53,6 @@ struct Unfinished {
     used: f64,
 }
 
-#[derive(Debug)]
 pub struct Episodes {
     /// For each row of the plan.
     lengths: Vec<Length>,

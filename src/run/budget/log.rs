@@ -52,16 +52,14 @@ impl RequestLog {
         let (mut log, mut sound) = (None, Vec::new());
         if path.exists() {
             let mut lines = Lines::<Line>::open(&path)?;
-            let mut ends_line = true;
             while let Some(line) = is_resumed.then(|| lines.next()).flatten() {
-                ends_line = lines.line().ends_with(b"\n");
                 match line {
                     Ok(line) => sound.push(line),
                     Err(error) if error.line.is_none() => return Err(error),
                     Err(_) => {}
                 }
             }
-            (log.insert(Log::open(&path)?)).keep(lines.length(), ends_line)?;
+            (log.insert(Log::open(&path)?)).keep(&lines)?;
         }
         Ok((Self { path, log }, sound))
     }
@@ -82,8 +80,7 @@ pub fn copy_failures<'a>(
 ) -> Result<(), InputError> {
     let mut text = Vec::new();
     for lines in sources.flat_map(|run| Lines::<Line>::open(&run.join(REQUESTS_FILE))) {
-        let readable = lines.take_while(|it| !it.as_ref().is_err_and(|it| it.line.is_none()));
-        for line in readable.flatten() {
+        for line in lines.flatten() {
             if let (Entry::Failed(_), Ok(json)) = (&line.event, serde_json::to_vec(&line)) {
                 text.extend(json.into_iter().chain(*b"\n"));
             }

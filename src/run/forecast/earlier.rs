@@ -148,8 +148,7 @@ fn models_of<'s>(
     rival: Option<&str>,
 ) -> [Option<&'s ModelRecord>; 2] {
     let opponent = suite.task(task).and_then(|task| task.opponent.as_ref());
-    [Some(player), rival.or(opponent.map(|it| it.model.as_str()))]
-        .map(|name| suite.models.iter().find(|it| Some(&*it.player) == name))
+    [Some(player), rival.or(opponent.map(|it| it.model.as_str()))].map(|name| suite.model(name?))
 }
 
 fn is_same_model(a: &ModelRecord, b: &ModelRecord) -> bool {
@@ -164,7 +163,7 @@ const ALIKE: usize = 4;
 fn likeness(plan: &Plan, planned: &PlannedRow, run: &Run, row: &Row) -> Option<[bool; 5]> {
     let (was, is) = (run.suite.task(&row.task)?, &plan.record.tasks[planned.task]);
     let model = &plan.record.models[planned.player.as_ref()?.model];
-    let earlier_model = models_of(&run.suite, &row.task, &row.player, None)[0]?;
+    let earlier_model = run.suite.model(&row.player)?;
     (was.game == is.game && was.is_match() == is.is_match()).then(|| {
         [
             was.id == is.id,

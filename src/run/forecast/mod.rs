@@ -73,9 +73,9 @@ pub async fn forecast(
     let has_cache = plan.record.cache && !plan.models.is_empty();
     let cache = has_cache.then(Cache::open).transpose()?;
     let (mut rows, mut warnings) = (Vec::new(), Vec::new());
-    for (row, PlannedRow { key, .. }) in plan.rows.iter().enumerate() {
+    for (row, PlannedRow { key, player, .. }) in plan.rows.iter().enumerate() {
         let sensitivity = sensitivities.remove(key).unwrap_or_default();
-        let cached = match cache.as_ref().filter(|_| plan.rows[row].player.is_some()) {
+        let cached = match cache.as_ref().filter(|_| player.is_some()) {
             Some(cache) => cached::of_row(plan, row, cache).await?,
             None => Cached::default(),
         };

@@ -50,12 +50,8 @@ pub fn monitored_tasks(
         warn("a shard cannot stop early, so it plays all of its episodes".to_owned());
     } else if may_stop || run.rows.iter().any(|row| row.stopped.is_some()) {
         let baseline = analysis::baseline_of(run)?;
-        let pairing = baseline.as_ref().map(|it| Pairing::at_gate(it, run));
-        let paired = pairing.iter().flat_map(|pairing| &pairing.rows);
-        let paired: Vec<_> = paired.filter(|(row, ..)| !row.control).collect();
-        let tests = (paired.iter().filter(|(.., base)| base.is_some()))
-            .map(|(_, task, _)| task.gate.metrics.len())
-            .sum();
+        let pairing = Pairing::planned(baseline.as_ref(), run);
+        let tests = pairing.tests_by_row().sum();
         for (place, task) in run.suite.tasks.iter().enumerate() {
             if task.is_ladder() || task.is_round_robin() {
                 if run.suite.race || task.gate.detect.is_some() {
@@ -67,13 +63,10 @@ pub fn monitored_tasks(
                 continue;
             }
             let places = (0..plan.rows.len()).filter(|row| plan.rows[*row].task == place);
-            let rows = (places.zip(run.rows.iter().filter(|row| row.task == task.id)))
-                .filter(|(_, row)| !row.control)
-                .map(|(index, row)| Candidate {
-                    index,
-                    row,
-                    base: (paired.iter().find(|it| std::ptr::eq(it.0, row))).and_then(|it| it.2),
-                });
+            let paired = pairing.rows.iter().filter(|(row, ..)| row.task == task.id);
+            let rows = (places.zip(paired))
+                .map(|(index, &(row, _, base))| Candidate { index, row, base })
+                .filter(|it| !it.row.control);
             let rows: Vec<_> = rows.collect();
             let race = is_race(run, task, &rows, warn);
             let order = |can_count: &dyn Fn(&str) -> bool| {

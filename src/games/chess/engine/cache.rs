@@ -10,7 +10,6 @@ use tokio::sync::OnceCell;
 use crate::base::{Digest, Fault, files, locked};
 use crate::games::chess::analysis::{Analysis, StoredAnalysis};
 
-#[derive(Debug)]
 pub struct Cache {
     folder: Option<PathBuf>,
     known: Mutex<HashMap<Digest, Arc<OnceCell<Arc<Analysis>>>>>,

@@ -27,7 +27,6 @@ use crate::base::{Digest, Fault, InputError, Workspace, cores, files, to_map};
 pub const ALL_MOVES: usize = 256;
 
 /// The engines of one suite. Tasks that name the same engine share its processes and analyses.
-#[derive(Debug)]
 pub struct Engines {
     pools: Mutex<HashMap<(Program, String), Arc<Pool>>>,
     cores: Arc<Semaphore>,
@@ -88,7 +87,6 @@ impl Engines {
 }
 
 /// A working engine with its limits.
-#[derive(Debug)]
 pub struct Engine {
     settings: EngineSettings,
     identity: Digest,
@@ -124,10 +122,8 @@ impl Engine {
 
     /// Like [`Self::play`], with other limits than the engine's own.
     pub async fn play_within(&self, history: &History, limits: Limits) -> Result<Move, Fault> {
-        (self
-            .pool
-            .search(history, limits, 1, |report| Some(report.best)))
-        .await
+        let read = |report: Report| Some(report.best);
+        self.pool.search(history, limits, 1, read).await
     }
 
     /// A search with other limits, for mining positions. It is not cached or used for scores.

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use tokio::sync::Semaphore;
 
+use super::ALL_MOVES;
 use super::settings::{EngineSettings, Limits};
 use super::uci::{Report, Uci};
 use crate::base::clock::Instant;
@@ -16,7 +17,6 @@ use crate::games::chess::board::History;
 /// After this many hangs in a row the engine is given up, or a run would wait for hours.
 const MAX_HANGS: u32 = 4;
 
-#[derive(Debug)]
 pub struct Pool {
     pub name: String,
     program: Program,
@@ -58,8 +58,11 @@ impl Pool {
                 .to_string()
         };
         Ok(Self {
-            max_lines: multipv
-                .map(|option| option.range.map_or(256, |(_, max)| max.max(1) as usize)),
+            max_lines: multipv.map(|option| {
+                option
+                    .range
+                    .map_or(ALL_MOVES, |(_, max)| max.max(1) as usize)
+            }),
             name: handshake.name.unwrap_or_else(file_name),
             program,
             setup,

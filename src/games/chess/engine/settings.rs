@@ -142,9 +142,7 @@ impl EngineSettings {
     }
 
     pub(super) fn check_ranges(&self) -> Result<(), InputError> {
-        if let Some(nodes) = self.nodes {
-            settings::within("nodes", nodes, 1..=1_000_000_000_000)?;
-        }
+        settings::if_given("nodes", self.nodes, 1..=1_000_000_000_000)?;
         for (key, number, most) in [
             ("depth", self.depth, 200),
             ("movetime", self.movetime, DAY_SECONDS * 1000),
@@ -153,7 +151,7 @@ impl EngineSettings {
             ("multipv", self.multipv, 500),
             ("timeout_seconds", self.timeout_seconds, DAY_SECONDS),
         ] {
-            settings::within(key, number.unwrap_or(1), 1..=most)?;
+            settings::if_given(key, number, 1..=most)?;
         }
         Ok(())
     }

@@ -19,13 +19,12 @@ const SETUP_TIMEOUT: Duration = Duration::from_secs(60);
 const MAX_ITEMS: usize = 1000;
 
 /// What an engine says of itself.
-#[derive(Debug, Default)]
+#[derive(Default)]
 pub struct Handshake {
     pub name: Option<String>,
     pub options: Vec<DeclaredOption>,
 }
 
-#[derive(Debug)]
 pub struct DeclaredOption {
     pub name: String,
     pub kind: String,
@@ -52,7 +51,6 @@ impl DeclaredOption {
     }
 }
 
-#[derive(Debug)]
 pub struct Uci(LineProcess);
 
 impl Uci {
@@ -118,7 +116,6 @@ impl Uci {
 }
 
 /// What one search said.
-#[derive(Debug)]
 pub struct Report {
     pub best: Move,
     info: Info,
@@ -135,17 +132,12 @@ impl Report {
     /// that move's last exact score is far too low, and every move above it would tie with it.
     pub fn analysis(&self, position: &Chess) -> Option<Analysis> {
         let challenger = self.info.challenger.as_ref();
-        let read = |info: &String| Line::read(position, score(info)?, words_after(info, "pv"));
-        self.lines(
-            position,
-            challenger
-                .and_then(read)
-                .filter(|line| line.first == self.best),
-        )
+        let challenger = challenger.and_then(|info| read_line(position, info));
+        self.lines(position, challenger.filter(|line| line.first == self.best))
     }
 
     fn lines(&self, position: &Chess, best: Option<Line>) -> Option<Analysis> {
-        let read = |info: &String| Line::read(position, score(info)?, words_after(info, "pv"));
+        let read = |info: &String| read_line(position, info);
         let mut latest = self.info.latest.values().filter_map(read);
         let best = best
             .or_else(|| latest.find(|line| line.first == self.best))
@@ -168,7 +160,7 @@ impl Report {
 }
 
 /// The `info` lines that no later one has replaced.
-#[derive(Debug, Default)]
+#[derive(Default)]
 struct Info {
     /// By first move: its last line, where an exact score goes before a later bound.
     latest: BTreeMap<String, String>,
@@ -205,6 +197,10 @@ impl Info {
             self.latest.insert(first, line);
         }
     }
+}
+
+fn read_line(position: &Chess, info: &str) -> Option<Line> {
+    Line::read(position, score(info)?, words_after(info, "pv"))
 }
 
 fn score(info: &str) -> Option<i32> {
@@ -292,7 +288,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(crate::games::seeded(256))]
+        #![proptest_config(crate::base::seeded(256))]
 
         #[test]
         fn whatever_an_engine_says_its_own_move_comes_first(

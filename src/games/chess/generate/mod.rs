@@ -11,7 +11,7 @@ use std::collections::{BTreeMap, HashSet};
 use futures_util::{StreamExt, stream};
 use shakmaty::{Color, Move, Position};
 
-pub use self::category::Category;
+use self::category::Category;
 use super::analysis::Analysis;
 use super::board::History;
 use super::engine::{ALL_MOVES, Engine, Limits};
@@ -104,10 +104,7 @@ impl<'a> Place<'a> {
             && history.steps().len() < MAX_GAME_PLIES
             && !self.category.is_past(history.position())
         {
-            let top = (self
-                .engine
-                .quick_analysis(&history, Limits::nodes(PLAY_NODES), PLAY_LINES))
-            .await?;
+            let top = self.analyze(&history, PLAY_NODES, PLAY_LINES).await?;
             if self.is_candidate(&history, &top)
                 && let Some(key) = self.examine(&history).await?
             {
@@ -125,6 +122,11 @@ impl<'a> Place<'a> {
             history.push(self.pick(&history, &top, &mut rng));
         }
         Ok(None)
+    }
+
+    async fn analyze(&self, game: &History, nodes: u64, lines: usize) -> Result<Analysis, Fault> {
+        let limits = Limits::nodes(nodes);
+        self.engine.quick_analysis(game, limits, lines).await
     }
 
     /// Any of the top moves that is nearly the best, and now and then any of them at all.
@@ -159,17 +161,11 @@ impl<'a> Place<'a> {
         let passes = |analysis| self.category.fits(analysis) && !is_recapture(history, analysis);
         // A set holds no moves that led to a position, so its key must not depend on them.
         let alone = History::starting_at(history.position().clone());
-        let screen = (self
-            .engine
-            .quick_analysis(&alone, Limits::nodes(SCREEN_NODES), ALL_MOVES))
-        .await?;
+        let screen = self.analyze(&alone, SCREEN_NODES, ALL_MOVES).await?;
         if !passes(&screen) {
             return Ok(None);
         }
-        let deep = self
-            .engine
-            .quick_analysis(&alone, Limits::nodes(CONFIRM_NODES), 1)
-            .await?;
+        let deep = self.analyze(&alone, CONFIRM_NODES, 1).await?;
         if deep.best().first != screen.best().first {
             return Ok(None);
         }

@@ -27,6 +27,7 @@ const EXTENSIONS: [&str; 6] = ["json", "epd", "fen", "pgn", "csv", "csv.zst"];
 const MAX_SET_BYTES: u64 = 256 << 20;
 /// The lines that may stand above a table's header.
 const MAX_TITLES: usize = 10;
+const FORMATS: &str = "give one FEN or EPD a line, unfinished games in PGN, a Lichess puzzle CSV, or a position set in JSON";
 
 /// The positions that a task plays.
 #[derive(Debug)]
@@ -45,11 +46,11 @@ pub fn load(
 ) -> Result<Loaded, InputError> {
     let source = locate(wanted, workspace)?;
     let mut selection = Selection::new(wanted, seed, limit);
-    let header = match &source {
-        Found::BuiltIn { bytes, .. } => read(*bytes, &mut selection),
-        Found::File(path) => read(open(path)?, &mut selection),
+    let bytes: Box<dyn Read> = match &source {
+        Found::BuiltIn { bytes, .. } => Box::new(*bytes),
+        Found::File(path) => open(path)?,
     };
-    let header = header.map_err(|error| error.in_file(&source))?;
+    let header = read(bytes, &mut selection).map_err(|error| error.in_file(&source))?;
     let (entries, categories) = selection.finish()?;
     Ok(Loaded {
         header,
@@ -99,8 +100,9 @@ fn existing(file: &str, workspace: &Workspace) -> Result<PathBuf, InputError> {
     Ok(path)
 }
 
-fn open(path: &Path) -> Result<File, InputError> {
-    File::open(path).map_err(|error| files::cannot_read(path, &error))
+fn open(path: &Path) -> Result<Box<dyn Read>, InputError> {
+    let file = File::open(path).map_err(|error| files::cannot_read(path, &error))?;
+    Ok(Box::new(file))
 }
 
 fn locate(wanted: &Positions, workspace: &Workspace) -> Result<Found, InputError> {
@@ -117,7 +119,6 @@ fn locate(wanted: &Positions, workspace: &Workspace) -> Result<Found, InputError
     })
 }
 
-#[derive(PartialEq)]
 enum Format {
     Set,
     Pgn,
@@ -125,12 +126,12 @@ enum Format {
 }
 
 /// The format of a file, and its text.
-fn recognize<'s>(source: impl Read + 's) -> Result<(Format, impl Read + 's), InputError> {
+fn recognize(source: Box<dyn Read>) -> Result<(Format, impl Read), InputError> {
     let unreadable = |error: io::Error| InputError::new(format!("cannot be read: {error}"));
     let mut source = BufReader::new(source);
     files::refuse_archive(source.fill_buf().map_err(unreadable)?)?;
     // Lichess's archive opens with a skippable frame, and not with zstd's own number.
-    let bytes: Box<dyn Read + 's> = match source.buffer() {
+    let bytes: Box<dyn Read> = match source.buffer() {
         [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] => {
             Box::new(zstd::Decoder::with_buffer(source).map_err(unreadable)?)
         }
@@ -150,7 +151,7 @@ fn recognize<'s>(source: impl Read + 's) -> Result<(Format, impl Read + 's), Inp
     Ok((format, io::Cursor::new(start).chain(text)))
 }
 
-fn read(source: impl Read, selection: &mut Selection<'_>) -> Result<set::Header, InputError> {
+fn read(source: Box<dyn Read>, selection: &mut Selection<'_>) -> Result<set::Header, InputError> {
     let mut header = set::Header::default();
     match recognize(source)? {
         (Format::Set, text) => {
@@ -170,8 +171,6 @@ fn read(source: impl Read, selection: &mut Selection<'_>) -> Result<set::Header,
     }
     Ok(header)
 }
-
-const FORMATS: &str = "give one FEN or EPD a line, unfinished games in PGN, a Lichess puzzle CSV, or a position set in JSON";
 
 fn read_lines(text: impl Read, selection: &mut Selection<'_>) -> Result<(), InputError> {
     let mut table: Option<Columns> = None;

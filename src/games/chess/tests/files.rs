@@ -286,7 +286,7 @@ fn a_set_survives_being_written() {
 }
 
 proptest! {
-    #![proptest_config(crate::games::seeded(500))]
+    #![proptest_config(crate::base::seeded(500))]
 
     #[test]
     fn a_damaged_file_loads_or_is_named_in_the_error(

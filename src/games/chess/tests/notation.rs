@@ -126,7 +126,7 @@ fn every_legal_move_survives_san_and_uci() {
 }
 
 proptest! {
-    #![proptest_config(crate::games::seeded(2000))]
+    #![proptest_config(crate::base::seeded(2000))]
 
     #[test]
     fn what_is_read_as_a_move_is_well_formed_by_itself(

@@ -297,7 +297,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(crate::games::seeded(256))]
+        #![proptest_config(crate::base::seeded(256))]
 
         #[test]
         fn after_any_lines_it_can_start_again(

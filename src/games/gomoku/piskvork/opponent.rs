@@ -62,12 +62,10 @@ impl Engine {
         workspace: &Workspace,
     ) -> Result<Self, InputError> {
         let mut read: EngineSettings = settings::read(value)?;
-        match read.nodes {
-            Some(nodes) => _ = settings::within("nodes", nodes, 1..=10_000_000_000)?,
-            None => _ = read.movetime.get_or_insert(DEFAULT_MOVETIME),
-        }
-        if let Some(movetime) = read.movetime {
-            settings::within("movetime", movetime, 1..=86_400_000)?;
+        settings::if_given("nodes", read.nodes, 1..=10_000_000_000)?;
+        settings::if_given("movetime", read.movetime, 1..=86_400_000)?;
+        if read.nodes.is_none() {
+            read.movetime.get_or_insert(DEFAULT_MOVETIME);
         }
         let program = Program::find(&read.piskvork, workspace).map_err(|e| e.under("piskvork"))?;
         let mut process = start(&program, variant.size)

@@ -44,9 +44,17 @@ impl Grid {
     }
 
     pub fn board(&self, state: &[u64]) -> Board {
-        Board::from_fn(self.rows, self.cols, |row, col| {
-            state[col / 64 * self.rows + row] >> (col % 64) & 1 == 1
-        })
+        let words = (self.rows * self.cols).div_ceil(64);
+        let mut bits = vec![0; words + 1];
+        for (strip, lines) in state.chunks(self.rows).enumerate() {
+            for (row, line) in lines.iter().enumerate() {
+                let cell = row * self.cols + strip * 64;
+                let placed = u128::from(*line) << (cell % 64);
+                bits[cell / 64] |= placed as u64;
+                bits[cell / 64 + 1] |= (placed >> 64) as u64;
+            }
+        }
+        Board::from_bits(self.rows, self.cols, &bits[..words])
     }
 
     fn strips(&self) -> usize {

@@ -72,7 +72,7 @@ fn many_words() -> impl Strategy<Value = (usize, usize)> {
 }
 
 proptest! {
-    #![proptest_config(crate::games::seeded(96))]
+    #![proptest_config(crate::base::seeded(96))]
 
     #[test]
     fn one_board_agrees_with_plain_simulation(

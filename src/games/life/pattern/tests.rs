@@ -88,7 +88,7 @@ fn errors_name_the_line_and_the_cause() {
 }
 
 proptest! {
-    #![proptest_config(crate::games::seeded(1000))]
+    #![proptest_config(crate::base::seeded(1000))]
 
     #[test]
     fn any_text_is_a_board_or_an_error(

@@ -224,7 +224,7 @@ fn the_providers_words_are_found_in_every_shape() {
 }
 
 proptest! {
-    #![proptest_config(crate::model::seeded())]
+    #![proptest_config(crate::base::seeded(256))]
     #[test]
     fn any_wait_is_bounded(wait in "(inf|e|[-+.0-9]){1,24}") {
         let wait = classify(429, &[("retry-after", &wait)], &Value::Null).retry_after;

@@ -347,7 +347,7 @@ fn a_long_stream_may_be_larger_than_the_largest_reply() {
 }
 
 proptest! {
-    #![proptest_config(crate::model::seeded())]
+    #![proptest_config(crate::base::seeded(256))]
     #[test]
     fn no_body_panics_or_depends_on_its_pieces(
         body in r#"(data:|error:|\[DONE\]|\{"choices":\[\{"delta":\{"content":"é"\}\}\]\}|\{"type":"message_stop"\}|[{}":\\ \r\n])*"#,

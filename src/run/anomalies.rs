@@ -1,6 +1,7 @@
 //! Warnings about replies that were scored, but that point to a badly set up server.
 
 use crate::base::text::counted;
+use crate::play::TOOL_NAME;
 use crate::results::{Attempt, Message};
 
 /// No tokenizer packs this many characters of a prompt into a token, white space aside.
@@ -22,7 +23,8 @@ impl Anomalies {
     pub fn add(&mut self, attempt: &Attempt) {
         let (has_no_text, calls) = (attempt.reply.trim().is_empty(), &attempt.tool_calls);
         let has_no_answer = has_no_text && calls.is_empty() && !attempt.truncated;
-        let calls_other_tools = !calls.is_empty() && calls.iter().all(|call| call.name != "play");
+        let calls_other_tools =
+            !calls.is_empty() && calls.iter().all(|call| call.name != TOOL_NAME);
         self.unread_calls += u64::from(has_no_text && calls_other_tools);
         self.replies += 1;
         self.sent_characters.truncate(attempt.earlier_messages);
@@ -72,8 +74,16 @@ impl Anomalies {
 }
 
 fn characters_in(message: &Message) -> u64 {
-    let bytes = message.content.bytes();
-    (bytes.filter(|byte| byte.is_ascii_graphic() || *byte >= 0xc0)).count() as u64
+    let starts_character = |byte: u8| byte.is_ascii_graphic() | (byte >= 0xc0);
+    // Sums of bytes let the compiler count many at once.
+    let count = |part: &[u8]| {
+        part.iter()
+            .map(|it| u8::from(starts_character(*it)))
+            .sum::<u8>()
+    };
+    (message.content.as_bytes().chunks(128))
+        .map(|part| u64::from(count(part)))
+        .sum()
 }
 
 fn prompt_seems_cut(attempt: &Attempt, characters: u64) -> bool {
