@@ -38,7 +38,7 @@ pub fn cpu(scratch: &Scratch) -> Result<()> {
         let (one, all) = (run(scratch, &messages, 1)?, run(scratch, &messages, CASES)?);
         least = least.min(further(peer.name, one, all));
     }
-    let target = Target::AtLeast(40.0);
+    let target = Target::AtLeast(60.0);
     judge("less than the faster", least / ours, "times", target);
     Ok(())
 }
@@ -60,7 +60,7 @@ pub fn memory(scratch: &Scratch) -> Result<()> {
     let theirs = promptfoo(scratch, &scratch.endpoint.last_messages(), CASES)?;
     show("promptfoo: 1,000 cases", mebibytes(theirs));
     let ours = evalrun(scratch, MANY_CASES)?.memory;
-    judge("evalrun: 100,000 cases", ours, "MiB", Target::Under(150.0));
+    judge("evalrun: 100,000 cases", ours, "MiB", Target::Under(100.0));
     Ok(())
 }
 
