@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::{Digest, Metrics, OpponentResult, Usage, is_default};
+use super::{Digest, Metrics, OpponentResult, Served, Usage, is_default};
 
 /// One player, with one prompt, playing one round to its end.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -196,6 +196,9 @@ pub struct Attempt {
     pub vote: Option<Vote>,
     /// Why the reply gave no playable move; null when it gave one, or was a vote that did not decide.
     pub rejection: Option<Rejection>,
+    /// What the response named as its source.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub served: Served,
     /// What the reply took.
     pub usage: Usage,
     /// How long the answered request took, in milliseconds. Waits, failed requests and time in

@@ -12,6 +12,7 @@ mod prompt_options;
 mod run;
 pub(crate) mod schema;
 mod sequence;
+mod served;
 mod setup;
 mod suite;
 mod usage;
@@ -37,6 +38,7 @@ pub use run::{
     CaseResult, FORMAT, FaultRecord, GateOverrides, Rejections, Row, Run, Shard, Status,
 };
 pub use sequence::{Play, Sequence, Stop};
+pub use served::Served;
 pub(crate) use setup::Setup;
 pub(crate) use suite::UNLIMITED_ATTEMPTS;
 pub use suite::{
