@@ -28,6 +28,7 @@ mod prompt;
 mod report;
 pub mod results;
 mod run;
+mod saved;
 mod suite;
 mod web;
 

@@ -13,7 +13,7 @@ use crate::base::{InputError, files};
 use crate::games::{Registry, RulesByTask};
 use crate::import::{self, Saved};
 use crate::results::Episode;
-use crate::run::{Conversations, FlatColumns};
+use crate::saved::{Conversations, FlatColumns};
 use crate::{analysis, report};
 
 /// Write the episodes of saved runs for analysis, or their moves for fine-tuning

@@ -8,7 +8,7 @@ use super::{Exit, command_line, output};
 use crate::base::InputError;
 use crate::games::Registry;
 use crate::results::Baseline;
-use crate::run::{self, Merged};
+use crate::saved::{self, Merged};
 
 /// Join a suite's shards into one run, and apply the gate
 #[derive(clap::Args)]
@@ -35,7 +35,7 @@ pub fn run(args: Args) -> Result<Exit, InputError> {
     let baseline = args.gate.baseline.as_deref();
     // A mistyped path must not cost the user the folder that --out names.
     baseline.map(Baseline::read).transpose()?;
-    match run::merge(
+    match saved::merge(
         &args.shards,
         &args.out,
         args.gate.overrides(),

@@ -11,7 +11,7 @@ use crate::base::InputError;
 use crate::games::Registry;
 use crate::results::{Run, UNLIMITED_ATTEMPTS, run_folder};
 use crate::suite::{self, Document, Plan};
-use crate::{import, run};
+use crate::{import, run, saved};
 
 /// Make a new run from a saved run's replies, with today's reader and judge. Nothing is sent
 #[derive(clap::Args)]
@@ -51,7 +51,7 @@ pub async fn run(args: Args) -> Result<Exit, InputError> {
     // A mistake in the gate's flags must not cost the user the folder that --out names.
     let cases = |task: &str| plan.case_hashes(task);
     gate::check(&run::planned_run(&plan, None), &args.gate, &cases)?;
-    let warning = run::prepare_rescore(&source, folder, &plan, &args.out)?;
+    let warning = saved::prepare_rescore(&source, folder, &plan, &args.out)?;
     warning.iter().for_each(output::warning);
     let command = run_command(&source, &plan, &args.gate);
     let flags = RunFlags {

@@ -7,7 +7,7 @@ use crate::base::InputError;
 use crate::base::text::{counted, one_line};
 use crate::games::Registry;
 use crate::results::{Run, run_folder};
-use crate::{import, run};
+use crate::{import, saved};
 
 /// Check a run's schemas, then referee and score every transcript again, with no model or engine
 #[derive(clap::Args)]
@@ -24,7 +24,7 @@ pub struct Args {
 
 pub async fn run(args: Args) -> Result<Exit, InputError> {
     let games = Registry::for_saved_run(run_folder(&args.run));
-    let verified = (run::verify(&args.run, &games).await)
+    let verified = (saved::verify(&args.run, &games).await)
         .map_err(|error| import::or_foreign(error, &args.run))?;
     let checked = format!(
         "{} and {}",

@@ -23,7 +23,7 @@ pub fn run(text: &str) -> bool {
         (RUN_FILE, run.as_bytes()),
         (EPISODES_FILE, episodes.as_bytes()),
     ]);
-    let verified = block_on(crate::run::verify(folder.path(), &Registry::built_in()));
+    let verified = block_on(crate::saved::verify(folder.path(), &Registry::built_in()));
     show(&folder.path().join(RUN_FILE)) && verified.is_ok_and(|it| it.problem_count == 0)
 }
 

@@ -379,7 +379,7 @@ fn rules_by_task(plan: &Plan) -> RulesByTask {
 }
 
 /// The run is on disk by now, so a failure here is only a warning.
-pub(super) fn write_report(run: &mut Run, folder: &Path, rules: RulesByTask) {
+pub fn write_report(run: &mut Run, folder: &Path, rules: RulesByTask) {
     if let Err(error) = page::write_report(run, folder, rules) {
         let warning = format!("{error}; `evalrun serve` can still show the run");
         run.warnings.push(warning);

@@ -14,7 +14,7 @@ const LAYERS: [&[&str]; 9] = [
     &["games", "analysis"],
     &["report", "suite"],
     &["run", "import"],
-    &["web"],
+    &["saved", "web"],
     &["arena"],
     &["cli"],
 ];
@@ -97,7 +97,7 @@ fn only_the_command_line_prints_and_the_generic_layers_name_no_game() {
                 file.display()
             );
             let is_generic =
-                ["run", "suite", "analysis", "report", "play", "web"].contains(&module);
+                ["run", "saved", "suite", "analysis", "report", "play", "web"].contains(&module);
             assert!(
                 !is_generic || !names_a_game.is_match(&code),
                 "{} names a game",
@@ -109,7 +109,7 @@ fn only_the_command_line_prints_and_the_generic_layers_name_no_game() {
 
 #[test]
 fn what_plays_and_checks_runs_is_given_its_games() {
-    for (file, code) in ["run", "web", "analysis", "play"]
+    for (file, code) in ["run", "saved", "web", "analysis", "play"]
         .into_iter()
         .flat_map(sources)
     {

@@ -8,7 +8,7 @@ use crate::base::Fault;
 use crate::model::{self, Request, Tool};
 use crate::play::{Case, Rules};
 use crate::results::{Attempt, By, Episode, Message, Role, TaskRecord, Turn};
-use crate::run::question::{Pngs, parts};
+use crate::run::{Pngs, parts};
 use crate::suite::Task;
 
 /// The conversations of one episode, made one at a time: those of a whole game repeat each other,

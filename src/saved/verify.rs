@@ -7,10 +7,6 @@ use std::path::Path;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::journal::EpisodeId;
-use super::ladder::wrong_rung;
-use super::stopping::sequence_problems;
-use super::totals::{Totals, final_status, key_of, key_of_episode, row_label};
 use crate::base::json::differences;
 use crate::base::text::excerpt;
 use crate::base::{Digest, InputError, files};
@@ -20,6 +16,10 @@ use crate::play::{self, CONCESSIONS, Case, Limits, RESIGNED, Referee, Rules, rep
 use crate::results::{
     Attempt, By, CaseResult, Color, EPISODES_FILE, Episode, FIRST_READER, FORMAT, Lines, Outcome,
     RUN_FILE, Row, Run, Status, TaskRecord, Turn, UNLIMITED_ATTEMPTS, run_file, run_folder, schema,
+};
+use crate::run::journal::EpisodeId;
+use crate::run::{
+    Totals, final_status, key_of, key_of_episode, row_label, sequence_problems, wrong_rung,
 };
 use crate::suite::with_case;
 

@@ -3,17 +3,15 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
-use super::budget::copy_failures;
-use super::journal::{self, EpisodeId, JOURNAL_FILE};
-use super::log::Log;
-use super::runner::write_report;
-use super::totals::{Totals, final_status, key_of};
-use super::{Finished, changes, folder};
 use crate::base::text::counted;
 use crate::base::{InputError, files};
 use crate::games::Registry;
 use crate::results::{
-    EPISODES_FILE, Episode, GateOverrides, Lines, Run, Shard, Status, run_folder,
+    EPISODES_FILE, Episode, GateOverrides, JOURNAL_FILE, Lines, Run, Shard, Status, run_folder,
+};
+use crate::run::journal::{self, EpisodeId};
+use crate::run::{
+    Finished, Log, Totals, changes, copy_failures, final_status, folder, key_of, write_report,
 };
 
 pub enum Merged {

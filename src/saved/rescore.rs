@@ -9,15 +9,13 @@ use std::sync::Arc;
 
 use futures_util::FutureExt;
 
-use super::budget::copy_failures;
-use super::episode::{Job, Need, OpenEpisode};
-use super::journal::{self, EpisodeId, JOURNAL_FILE, Line, planned_row_id, row_id};
-use super::log::Log;
-use super::steps::{Place, SavedSteps, Step, move_key, reply_key};
-use super::totals::key_of;
-use super::{changes, folder, planned_run};
 use crate::base::{Digest, InputError, files};
-use crate::results::{Attempt, By, PromptOptions, Run, Turn, read_episodes};
+use crate::results::{Attempt, By, JOURNAL_FILE, PromptOptions, Run, Turn, read_episodes};
+use crate::run::journal::{self, EpisodeId, Line, planned_row_id, row_id};
+use crate::run::steps::{Place, SavedSteps, Step, move_key, reply_key};
+use crate::run::{
+    Job, Log, Need, OpenEpisode, changes, copy_failures, folder, key_of, planned_run,
+};
 use crate::suite::Plan;
 
 /// Fills the folder `out` from the run `source`, which lies in `folder`. May give a warning.
