@@ -75,7 +75,7 @@ impl Suite {
             ..Options::default()
         };
         let interrupt = options.interrupt.clone();
-        let mut running = pin!(Runner::open(Arc::clone(&self.0), options)?.run());
+        let mut running = pin!(Runner::open(Arc::clone(&self.0), options).await?.run());
         tokio::select! {
             biased;
             () = cancel => interrupt.cancel(),

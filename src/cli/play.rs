@@ -109,13 +109,7 @@ pub async fn play(
         output::say(format!("You are {color}{mark}, against {opponent}."));
     }
     let job = Job::new(0, 0, &case, Round { number: 1, color });
-    let played = async {
-        take_turns(
-            OpenEpisode::new(&Arc::new(plan), job, reply::VERSION).await?,
-            &models,
-        )
-        .await
-    };
+    let played = async { take_turns(OpenEpisode::new(&Arc::new(plan), job).await?, &models).await };
     let played = played.await.inspect_err(|fault| output::error(fault));
     Ok(played.map_or(Exit::Incomplete, |()| Exit::Passed))
 }

@@ -65,8 +65,7 @@ pub struct OpenEpisode {
 }
 
 impl OpenEpisode {
-    /// `reader` is the version of reply reading.
-    pub async fn new(plan: &Arc<Plan>, job: Job, reader: u32) -> Result<Self, Fault> {
+    pub async fn new(plan: &Arc<Plan>, job: Job) -> Result<Self, Fault> {
         let task = plan.rows[job.row].task;
         let rules = plan.tasks[task].rules.as_ref();
         let limits = Limits::of(rules, Some(plan.record.tasks[task].attempts));
@@ -77,7 +76,7 @@ impl OpenEpisode {
             plan: Arc::clone(plan),
             row: job.row,
             case_index: job.case_index,
-            referee: referee.with_reader(reader).with_options(options)?,
+            referee: referee.with_options(options)?,
             rung: job.rung,
             pngs: Default::default(),
         })

@@ -21,6 +21,7 @@ pub mod journal;
 mod ladder;
 mod log;
 mod models;
+mod old_journal;
 mod open_files;
 mod options;
 mod progress;

@@ -20,7 +20,7 @@ use super::scheduler::Scheduler;
 use super::shard::{Share, check_can_be_shared};
 use super::stopping::reopen_undecided_rows;
 use super::totals::{Totals, final_status, key_of};
-use super::{folder, resume};
+use super::{folder, old_journal, resume};
 use crate::analysis;
 use crate::base::text::counted;
 use crate::base::{InputError, files};
@@ -105,7 +105,7 @@ impl Run {
 }
 
 impl Runner {
-    pub fn open(plan: Arc<Plan>, options: Options) -> Result<Self, InputError> {
+    pub async fn open(plan: Arc<Plan>, options: Options) -> Result<Self, InputError> {
         if options.shard.is_some() {
             check_can_be_shared(&plan)?;
         }
@@ -150,6 +150,7 @@ impl Runner {
         let (run, folder, options) = (&mut runner.run, &runner.folder, &runner.options);
         let mut totals = Totals::with_rules(run, &runner.rules)?;
         let finished = resume::read_finished(&episodes, &mut totals, &models.ledger)?;
+        old_journal::convert(run, folder, &plan, &finished, &options.listeners).await?;
         let carry_over = |id, by, reply: &_, bytes| models.ledger.count_reply(id, by, reply, bytes);
         let journal = Journal::open(folder, |episode| finished.contains(episode), carry_over)?;
         models.ledger.open_log(folder, is_resumed)?;
@@ -175,7 +176,6 @@ impl Runner {
             heartbeat,
             share: Share::new(&plan, options.shard),
             plan,
-            reader: run.reader,
             finished,
             driver: Driver {
                 models,
@@ -201,11 +201,6 @@ impl Runner {
 
     fn go_on_from(&mut self, mut earlier: Run) {
         let run = &mut self.run;
-        if earlier.reader != run.reader {
-            let warning = "the run goes on reading replies as the evalrun that began it did; \
-                           `evalrun rescore` reads them as this one does";
-            self.options.listeners.emit(&Event::Warned(warning));
-        }
         (run.id, run.started) = (earlier.id.clone(), earlier.started.clone());
         (run.seconds, run.reader) = (earlier.seconds, earlier.reader);
         run.order_seed = earlier.order_seed.or(run.order_seed);

@@ -34,8 +34,6 @@ pub struct Scheduler {
     pub heartbeat: Option<Heartbeat>,
     pub plan: Arc<Plan>,
     pub share: Share,
-    /// The version of reply reading.
-    pub reader: u32,
     /// The episodes that were finished before the run was resumed.
     pub finished: HashSet<EpisodeId>,
     pub driver: Driver,
@@ -345,7 +343,7 @@ impl Scheduler {
             round: job.round.number,
         };
         let played = async {
-            let episode = OpenEpisode::new(&self.plan, job, self.reader).await?;
+            let episode = OpenEpisode::new(&self.plan, job).await?;
             self.go_on(place.row, self.driver.start(episode), commitment)
                 .await
         };

@@ -149,10 +149,7 @@ impl Copier {
             return Ok((!unkeyed.is_empty()).then(|| warning.to_owned()));
         };
         for (id, saved) in unkeyed {
-            if let Some((start, turns)) = replay(plan, id, saved, source.reader)
-                .now_or_never()
-                .flatten()
-            {
+            if let Some((start, turns)) = replay(plan, id, saved).now_or_never().flatten() {
                 self.copy_turns(id, &start, &turns, [&plain; 2])?;
             }
         }
@@ -210,7 +207,6 @@ async fn replay(
     plan: &Arc<Plan>,
     id: EpisodeId,
     mut saved: SavedSteps,
-    reader: u32,
 ) -> Option<(String, Vec<Turn>)> {
     let row = plan
         .rows
@@ -220,7 +216,7 @@ async fn replay(
     let case = (index < task.case_count).then(|| task.game.cases().get(index))?;
     let round = *case.rounds.iter().find(|round| round.number == id.round)?;
     let job = Job::new(row, id.case, &case, round);
-    let mut episode = OpenEpisode::new(plan, job, reader).await.ok()?;
+    let mut episode = OpenEpisode::new(plan, job).await.ok()?;
     let mut step = async || match episode.need().ok()?? {
         Need::Reply(mut question) => {
             let reply = saved.take_reply(episode.referee(), &mut question)?;

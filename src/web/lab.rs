@@ -76,7 +76,7 @@ impl Lab {
         let suite = json!({"name": name, "models": [model], "controls": [], "tasks": [task]});
         let (document, overrides) = (Document::built(suite), Overrides::default());
         let plan = suite::load(&document, &overrides, Purpose::Running).await?;
-        let runner = Runner::open(Arc::new(plan), self.options.clone())?;
+        let runner = Runner::open(Arc::new(plan), self.options.clone()).await?;
         let finished = runner.run().await;
         *last_folder = Some(finished.folder.clone());
         Ok(finished)

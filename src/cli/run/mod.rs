@@ -96,5 +96,5 @@ pub async fn play(
         interrupt: interrupts.interrupt.clone(),
         abandon: interrupts.abandon.clone(),
     };
-    Ok(Runner::open(plan, options)?.run().await)
+    Ok(Runner::open(plan, options).await?.run().await)
 }

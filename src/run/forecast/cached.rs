@@ -4,7 +4,6 @@ use std::sync::Arc;
 
 use crate::base::Fault;
 use crate::model::Cache;
-use crate::play::reply;
 use crate::run::episode::{Job, Need, OpenEpisode};
 use crate::suite::Plan;
 
@@ -28,7 +27,7 @@ pub async fn of_row(plan: &Arc<Plan>, row: usize, cache: &Cache) -> Result<Cache
         let mut case = task.game.cases().get(case_index);
         for round in std::mem::take(&mut case.rounds) {
             let job = Job::new(row, case_index as u32, &case, plan.round_of(row, round));
-            let episode = OpenEpisode::new(plan, job, reply::VERSION).await?;
+            let episode = OpenEpisode::new(plan, job).await?;
             let (replies, is_whole) = play(plan, episode, cache).await?;
             cached.replies += replies;
             match is_whole {
