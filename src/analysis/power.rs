@@ -8,6 +8,7 @@ use super::sensitivity::{Design, is_never_held};
 use super::sign_flip::fewest_cases;
 use crate::base::Digest;
 use crate::base::text::counted;
+use crate::play::PuzzleList;
 use crate::results::{BaselineRow, Conditions, Metric, Row, Run, TaskRecord};
 
 /// A planned row, with the number of cases that its test would have.
@@ -64,6 +65,9 @@ pub fn check_pairing(
     let mut sized = Vec::new();
     for (&(row, task, base), tests) in pairing.rows.iter().zip(pairing.tests_by_row()) {
         let shared = base.map_or(Ok(task.cases), |base| {
+            if let Some(list) = PuzzleList::recorded(task, planned.suite.seed) {
+                return shared_puzzles(base, &Conditions::of(&planned.suite, task), &list);
+            }
             let cases = known.entry(&task.id).or_insert_with(|| cases(&task.id));
             let cases = cases.iter().map(|(id, hash)| (id.as_str(), *hash));
             comparable(base, &Conditions::of(&planned.suite, task), cases)
@@ -143,4 +147,18 @@ fn underpowered(rows: &[Planned<'_>]) -> Vec<String> {
     };
     let notes = |planned: &Planned<'_>| note(planned).into_iter().chain(never_held(planned));
     models().flat_map(notes).collect()
+}
+
+/// Like [`comparable`], for puzzles that are not made yet. Under equal conditions, equal ids mean
+/// equal puzzles.
+fn shared_puzzles(
+    base: &BaselineRow,
+    now: &Conditions,
+    list: &PuzzleList,
+) -> Result<usize, String> {
+    let all = base.cases.iter().map(|case| (&*case.case, case.hash));
+    let shared = all.filter(|(id, _)| list.index_of(id).is_some());
+    // This stands for the puzzles that the baseline lacks.
+    let others = ("", Digest::default());
+    comparable(base, now, shared.chain([others]))
 }

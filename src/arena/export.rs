@@ -16,6 +16,7 @@ use super::record::{COLORS, GAME, Record};
 use super::store::Store;
 use crate::base::{InputError, files};
 use crate::games::Registry;
+use crate::play::with_case;
 use crate::play::{self, RowKey, Rules};
 use crate::report::page;
 use crate::results::{
@@ -23,7 +24,6 @@ use crate::results::{
     UNLIMITED_ATTEMPTS, Variation, schema,
 };
 use crate::run::{Totals, key_of};
-use crate::suite::with_case;
 
 /// What stands for an agent's prompt, which the arena never sees.
 const PROMPT: &str = "arena";

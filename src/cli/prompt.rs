@@ -15,6 +15,9 @@ use crate::play::{Case, Round};
 use crate::results::{Message, Piece, PromptOptions};
 use crate::suite::{self, Document, Purpose, Task};
 
+/// A mistyped id is compared with those of this many cases of each task.
+const MAX_SUGGESTED_CASES: usize = 10_000;
+
 /// Print a suite's prompts exactly as a model would get them, the retry message too
 #[derive(clap::Args)]
 #[command(after_help = "\
@@ -120,26 +123,35 @@ fn write_image(shown: &[Shown], path: &Path) -> Result<(), InputError> {
 }
 
 fn choose(task: &Task, args: &Args) -> Option<(Case, Round)> {
-    let with_round = |case: Case| {
-        let mut rounds = case.rounds.iter().copied();
+    let cases = task.game.cases();
+    let with_round = |index: usize| {
+        let mut rounds = cases.outline(index).rounds.into_iter();
         let round = rounds.find(|round| args.round.is_none_or(|number| number == round.number))?;
-        Some((case, round))
+        Some((cases.get(index), round))
     };
     let Some(wanted) = &args.case else {
-        return task.cases().find_map(with_round);
+        // All the puzzles of a generated set have the same rounds.
+        let searched = if cases.is_generated() {
+            1
+        } else {
+            task.case_count
+        };
+        return (0..searched).find_map(with_round);
     };
-    let by_number = || {
-        task.cases()
-            .nth(wanted.parse::<usize>().ok()?.checked_sub(1)?)
-    };
-    task.cases()
-        .find(|case| case.id == *wanted)
-        .or_else(by_number)
-        .and_then(with_round)
+    let by_number = || wanted.parse::<usize>().ok()?.checked_sub(1);
+    let index = cases.index_of(wanted, task.case_count).or_else(by_number)?;
+    if index >= task.case_count {
+        return None;
+    }
+    with_round(index)
 }
 
 fn nothing_chosen(tasks: &[Task], args: &Args) -> InputError {
-    let ids = || tasks.iter().flat_map(Task::cases).map(|case| case.id);
+    let first_ids = |task: &Task| -> Vec<String> {
+        let indices = 0..task.case_count.min(MAX_SUGGESTED_CASES);
+        indices.map(|at| task.game.cases().outline(at).id).collect()
+    };
+    let ids = || tasks.iter().flat_map(first_ids);
     match (&args.case, args.round) {
         (Some(case), None) => names::unknown("case", case, ids()).in_file("--case"),
         (Some(case), Some(round)) => {

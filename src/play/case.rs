@@ -21,6 +21,14 @@ pub struct Case {
     pub rounds: Vec<Round>,
 }
 
+/// What is known of a case before it is made.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Outline {
+    pub id: String,
+    pub rounds: Vec<Round>,
+    pub weight: f64,
+}
+
 /// One play of a case.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Round {
@@ -95,4 +103,14 @@ impl Case {
             &self.weight.to_le_bytes(),
         ])
     }
+}
+
+/// Extends the hash of a task's cases by one case, which has this many rounds.
+pub fn with_case(cases: Digest, id: &str, hash: Digest, rounds: u32) -> Digest {
+    Digest::of([
+        &cases.to_bytes()[..],
+        id.as_bytes(),
+        &hash.to_bytes(),
+        &rounds.to_le_bytes(),
+    ])
 }

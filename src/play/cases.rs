@@ -1,9 +1,15 @@
 //! The cases of a task, each with its rounds. They are made when they are asked for.
 
+use std::sync::Arc;
+
 use serde_json::{Map, Value, json};
 
-use super::{Case, Context, MAX_EPISODES, Positions, Round, Split, TaskKeys};
-use crate::base::{InputError, names, settings, to_map};
+use super::generated::{Generator, PuzzleList, PuzzleStore};
+use super::{
+    Case, Context, MAX_EPISODES, MoveEstimate, Outline, Positions, Round, Split, TaskKeys,
+    with_case,
+};
+use crate::base::{Digest, Fault, InputError, names, settings, to_map};
 use crate::results::Color;
 
 pub const DEFAULT_ROUNDS: u32 = 10;
@@ -11,6 +17,8 @@ pub const DEFAULT_ROUNDS: u32 = 10;
 pub struct Cases {
     count: usize,
     make: Box<dyn Fn(usize) -> Case + Send + Sync>,
+    /// Only a generated set has one. Its cases are costly to make.
+    puzzles: Option<Arc<PuzzleStore>>,
     categories: Vec<String>,
     selection: Map<String, Value>,
     holds_nothing_out: bool,
@@ -135,6 +143,34 @@ impl Cases {
         })
     }
 
+    /// The puzzles of a generated set that `positions` selects. None is made yet.
+    pub fn generated(
+        keys: &TaskKeys,
+        mut positions: Positions,
+        context: Context<'_>,
+        generator: impl Generator,
+    ) -> Result<Self, InputError> {
+        let list = PuzzleList::select(&positions, &generator, context.seed)
+            .map_err(|error| error.under("positions"))?;
+        let count = list.len();
+        let categories = list.categories();
+        // With these filled in, the record alone tells which puzzles the task has.
+        positions.set = Some(generator.set().to_owned());
+        positions.sample = Some(count);
+        positions.categories = Some(categories.clone());
+        if positions.ids.is_some() {
+            let ids = (0..count).map(|index| list.name(list.get(index)));
+            positions.ids = Some(ids.collect());
+        }
+        let repeats = keys.repeats.unwrap_or(1);
+        let store = PuzzleStore::new(list, Box::new(generator), repeats, context.wanted(count));
+        let store = Arc::new(store);
+        let puzzles = Some(Arc::clone(&store));
+        let make = move |index| store.get(store.list.get(index));
+        let cases = Self::of_positions(keys, &positions, count, categories, make)?;
+        Ok(Self { puzzles, ..cases })
+    }
+
     /// The trials of a game for one player, each played once. `start` is given a trial's id.
     /// A split goes by the starts if `starts_differ`, and else by the ids.
     pub fn of_trials(
@@ -192,6 +228,7 @@ impl Cases {
         Self {
             count,
             make: Box::new(make),
+            puzzles: None,
             categories: Vec::new(),
             selection: to_map(selection),
             holds_nothing_out: false,
@@ -205,8 +242,106 @@ impl Cases {
     }
 
     /// The case at `index`, which is below [`Context::wanted`] of [`Self::len`].
+    /// A deep puzzle can take a second to make, so a run uses [`Self::fetch`].
     pub fn get(&self, index: usize) -> Case {
         (self.make)(index)
+    }
+
+    /// Like [`Self::get`], but a puzzle is made off the async threads, and so are the next few.
+    pub async fn fetch(&self, index: usize) -> Result<Case, Fault> {
+        let Some(puzzles) = &self.puzzles else {
+            return Ok(self.get(index));
+        };
+        puzzles.make_ahead(index);
+        puzzles.fetch(puzzles.list.get(index)).await
+    }
+
+    /// The id, rounds and weight of the case at `index`. It makes no puzzle.
+    pub fn outline(&self, index: usize) -> Outline {
+        if let Some(puzzles) = &self.puzzles {
+            return puzzles.outline(puzzles.list.get(index));
+        }
+        let Case {
+            id, rounds, weight, ..
+        } = self.get(index);
+        Outline { id, rounds, weight }
+    }
+
+    pub fn is_generated(&self) -> bool {
+        self.puzzles.is_some()
+    }
+
+    /// The depths of a generated set that the task plays, from the shallowest. Other sets have none.
+    pub fn depths(&self) -> &[u32] {
+        match &self.puzzles {
+            Some(puzzles) => puzzles.list.depths(),
+            None => &[],
+        }
+    }
+
+    /// The outline of what [`Self::fetch_at`] gives.
+    pub fn outline_at(&self, index: usize, depth: u32) -> Outline {
+        match &self.puzzles {
+            Some(puzzles) => puzzles.outline(puzzles.list.at_depth(index, depth)),
+            None => self.outline(index),
+        }
+    }
+
+    /// The case at `index` for a row that picks each one's depth from [`Self::depths`].
+    pub async fn fetch_at(&self, index: usize, depth: u32) -> Result<Case, Fault> {
+        match &self.puzzles {
+            Some(puzzles) => puzzles.fetch(puzzles.list.at_depth(index, depth)).await,
+            None => Ok(self.get(index)),
+        }
+    }
+
+    /// The place of the case with this id, among the first `count`.
+    pub fn index_of(&self, id: &str, count: usize) -> Option<usize> {
+        match &self.puzzles {
+            Some(puzzles) => puzzles.list.index_of(id).filter(|&index| index < count),
+            None => (0..count).find(|&index| self.get(index).id == id),
+        }
+    }
+
+    /// The rounds of the first `count` cases.
+    pub fn episodes(&self, count: usize) -> u64 {
+        let rounds = |index| self.outline(index).rounds.len() as u64;
+        match &self.puzzles {
+            Some(puzzles) => count as u64 * u64::from(puzzles.repeats()),
+            None => (0..count).map(rounds).sum(),
+        }
+    }
+
+    /// A hash of the first `count` cases and their rounds.
+    pub fn hash(&self, count: usize) -> Digest {
+        if let Some(puzzles) = &self.puzzles {
+            return puzzles.hash(count);
+        }
+        (0..count).fold(Digest::default(), |hash, index| {
+            let case = self.get(index);
+            with_case(hash, &case.id, case.hash(), case.rounds.len() as u32)
+        })
+    }
+
+    /// The player's moves in the first `count` cases, each estimate with the episodes that it holds
+    /// for. `of_case` is not asked about a generated puzzle, whose depth says enough.
+    pub fn move_estimates<'c>(
+        &'c self,
+        count: usize,
+        of_case: impl Fn(&Case) -> MoveEstimate + Send + 'c,
+    ) -> Box<dyn Iterator<Item = (MoveEstimate, u64)> + Send + 'c> {
+        let Some(puzzles) = &self.puzzles else {
+            let cases = (0..count).map(|index| self.get(index));
+            return Box::new(cases.map(move |case| (of_case(&case), case.rounds.len() as u64)));
+        };
+        let counts = puzzles.list.counts_by_depth(count).into_iter();
+        Box::new(counts.map(|(depth, cases)| {
+            let moves = MoveEstimate {
+                likely: depth,
+                most: depth,
+            };
+            (moves, self.episodes(cases))
+        }))
     }
 
     /// Each is a metric `category.NAME`.

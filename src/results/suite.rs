@@ -198,6 +198,10 @@ pub struct TaskRecord {
     pub cases: usize,
     /// A hash of all the cases and their rounds.
     pub cases_hash: Digest,
+    /// Whether the cases are puzzles that are made as they are played. `cases_hash` then goes by
+    /// their ids and by how they are made.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub generated: bool,
     /// Whether the seed alone does not repeat the result, because of a clock or another cause.
     pub timed: bool,
     /// The causes for which it is `timed`.

@@ -4,6 +4,7 @@ use serde::Serialize;
 
 use super::budget::CHARACTERS_PER_TOKEN;
 use crate::base::InputError;
+use crate::play::Case;
 use crate::results::{Conversation, Message};
 use crate::suite::{ModelSeat, Plan, PlannedRow};
 
@@ -68,8 +69,9 @@ async fn add_seat(
     let options = plan.record.tasks[row.task].options_of(seat.prompt.name());
     let (mut likely, mut most, mut earlier_moves) = (0u64, 0u64, 0u64);
     let mut longest = [0, 0];
-    for case in task.cases() {
-        let (moves, rounds) = (task.game.move_estimate(&case), case.rounds.len() as u64);
+    let cases = task.game.cases();
+    let of_case = |case: &Case| task.game.move_estimate(case);
+    for (moves, rounds) in cases.move_estimates(task.case_count, of_case) {
         let (plays, usual) = (rounds * u64::from(options.votes), u64::from(moves.likely));
         likely += plays * usual;
         most += plays * u64::from(moves.most);

@@ -12,12 +12,11 @@ use super::journal::{self, EpisodeId};
 use super::log::Log;
 use super::totals::{Totals, key_of};
 use crate::analysis;
-use crate::base::{Digest, InputError};
-use crate::play::Case;
+use crate::base::InputError;
 use crate::results::{
     Episode, FIRST_READER, FORMAT, Lines, RUN_FILE, Run, Status, TaskRecord, read_episodes,
 };
-use crate::suite::{Plan, with_case};
+use crate::suite::Plan;
 
 const START_ANEW: &str = "undo that, or start a new run without --resume and in another folder";
 
@@ -66,9 +65,7 @@ fn extend(trial: &mut Run, plan: &Plan, planned: &Run) -> bool {
         let Some(was) = trial.suite.tasks.iter_mut().find(is_shorter) else {
             continue;
         };
-        let add =
-            |hash, case: Case| with_case(hash, &case.id, case.hash(), case.rounds.len() as u32);
-        if task.cases().take(was.cases).fold(Digest::default(), add) != was.cases_hash {
+        if task.game.cases().hash(was.cases) != was.cases_hash {
             continue;
         }
         (was.cases, was.cases_hash, is_extended) = (now.cases, now.cases_hash, true);

@@ -12,7 +12,9 @@ use crate::base::text::excerpt;
 use crate::base::{Digest, InputError, files};
 use crate::games::Registry;
 use crate::games::outside::{Outside, Playable};
-use crate::play::{self, CONCESSIONS, Case, Limits, RESIGNED, Referee, Rules, reply};
+use crate::play::{
+    self, CONCESSIONS, Case, Limits, PuzzleList, RESIGNED, Referee, Rules, reply, with_case,
+};
 use crate::results::{
     Attempt, By, CaseResult, Color, EPISODES_FILE, Episode, FIRST_READER, FORMAT, Lines, Outcome,
     RUN_FILE, Row, Run, Status, TaskRecord, Turn, UNLIMITED_ATTEMPTS, run_file, run_folder, schema,
@@ -21,7 +23,6 @@ use crate::run::journal::EpisodeId;
 use crate::run::{
     Totals, final_status, key_of, key_of_episode, row_label, sequence_problems, wrong_rung,
 };
-use crate::suite::with_case;
 
 /// Figures may differ in their last bits between machines, whose `powf` and `exp` differ.
 const TOLERANCE: f64 = 1e-9;
@@ -354,8 +355,11 @@ fn missing_cases(run: &Run, row: &Row) -> Option<String> {
             case.rounds / task.opponents_per_case(),
         )
     };
-    (is_whole && row.cases.iter().fold(Digest::default(), add) != task.cases_hash)
-        .then(|| "its cases are not those of its task".to_owned())
+    let has_its_cases = match PuzzleList::recorded(task, run.suite.seed) {
+        Some(list) => list.is_exactly(row.cases.iter().map(|case| &*case.case)),
+        None => row.cases.iter().fold(Digest::default(), add) == task.cases_hash,
+    };
+    (is_whole && !has_its_cases).then(|| "its cases are not those of its task".to_owned())
 }
 
 fn surplus(row: &Row) -> Option<String> {

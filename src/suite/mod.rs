@@ -23,7 +23,7 @@ use std::path::PathBuf;
 
 pub use document::Document;
 pub use load::{Purpose, load};
-pub use plan::{ModelSeat, Plan, PlannedModel, PlannedRow, Task, with_case};
+pub use plan::{ModelSeat, Plan, PlannedModel, PlannedRow, Task};
 pub use preview::scene;
 pub use recorded::{overrides_of, plan_of_run, plan_with_suite};
 pub use schema::game_keys;

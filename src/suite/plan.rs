@@ -203,13 +203,3 @@ pub struct Rival {
     /// The pair's place in its task.
     pub pair: u32,
 }
-
-/// Extends the hash of a task's cases by one case, which has this many rounds.
-pub fn with_case(cases: Digest, id: &str, hash: Digest, rounds: u32) -> Digest {
-    Digest::of([
-        &cases.to_bytes()[..],
-        id.as_bytes(),
-        &hash.to_bytes(),
-        &rounds.to_le_bytes(),
-    ])
-}

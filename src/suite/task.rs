@@ -6,7 +6,7 @@ use std::sync::Arc;
 use serde_json::{Map, Value};
 
 use super::file::{GateFile, TaskFile};
-use super::plan::{ModelSeat, Task, with_case};
+use super::plan::{ModelSeat, Task};
 use super::roster::Roster;
 use super::{MAX_ATTEMPTS, Overrides, checks, schema};
 use crate::base::{InputError, Seed, Workspace, names, settings};
@@ -123,12 +123,13 @@ impl<'r> WrittenTask<'r> {
             gate: checks::gate(&own_gate, inherited.gate, &declared.metrics)?,
             expect: checks::expect(self.common.expect.unwrap_or_default(), &declared.metrics)?,
             cases: task.case_count,
+            generated: task.game.cases().is_generated(),
             timed: !varies_by.is_empty(),
             varies_by: varies_by.into_iter().collect(),
             ..declared
         };
         // The last case may have fewer rounds; `count_episodes` settles that.
-        task.episodes = (task.case_count * task.game.cases().get(0).rounds.len()) as u64;
+        task.episodes = (task.case_count * task.game.cases().outline(0).rounds.len()) as u64;
         Ok((record, task))
     }
 
@@ -177,15 +178,11 @@ impl<'r> WrittenTask<'r> {
     }
 }
 
-/// Walks a task's cases once, to count its episodes and hash them.
+/// Counts a task's episodes, and hashes its cases.
 pub fn count_episodes(record: &mut TaskRecord, task: &mut Task) {
-    let mut episodes = 0;
-    for case in task.cases() {
-        let rounds = case.rounds.len() as u32;
-        episodes += u64::from(rounds);
-        record.cases_hash = with_case(record.cases_hash, &case.id, case.hash(), rounds);
-    }
-    task.episodes = episodes;
+    let cases = task.game.cases();
+    record.cases_hash = cases.hash(task.case_count);
+    task.episodes = cases.episodes(task.case_count);
 }
 
 pub fn listed_twice(what: &str, name: &str) -> InputError {

@@ -3,15 +3,15 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::PathBuf;
-use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex};
 
 use serde_json::{Map, Value, json};
 use tokio::sync::Notify;
 
 use crate::analysis::Evidence;
 use crate::base::locked;
-use crate::play::{Case, RowKey};
+use crate::play::{Game, Outline, RowKey};
 use crate::report::page::{Archive, PendingRound};
 use crate::results::{RUN_FILE, Stop, TaskRecord, Turn};
 use crate::run::{Event, Listener, OpenEpisode, key_of_episode};
@@ -40,7 +40,8 @@ struct RunState {
     rows: HashMap<RowKey, usize>,
     /// Each row's task, as a place in `cases`.
     tasks: Vec<usize>,
-    cases: Vec<Vec<Case>>,
+    cases: Vec<Vec<Outline>>,
+    games: Vec<Arc<dyn Game>>,
     playing: BTreeMap<Place, PendingRound>,
     /// The row, case and number of each round that met a fault.
     faulted: HashSet<(usize, String, u32)>,
@@ -59,9 +60,12 @@ impl Live {
     /// Forgets the last run, and gets ready for this one.
     pub fn expect(&self, plan: &Plan) {
         // A round robin's games belong to pairs, so no row can list them.
-        let cases = |(task, record): (&Task, &TaskRecord)| match record.is_round_robin() {
-            true => Vec::new(),
-            false => task.cases().take(MAX_LISTED_CASES).collect(),
+        let cases = |(task, record): (&Task, &TaskRecord)| {
+            if record.is_round_robin() {
+                return Vec::new();
+            }
+            let listed = 0..task.case_count.min(MAX_LISTED_CASES);
+            listed.map(|at| task.game.cases().outline(at)).collect()
         };
         let (keys, tasks): (Vec<_>, _) = plan.rows_of_run().into_iter().unzip();
         *locked(&self.run_state) = RunState {
@@ -73,6 +77,7 @@ impl Live {
                 .zip(&plan.record.tasks)
                 .map(cases)
                 .collect(),
+            games: plan.tasks.iter().map(|it| Arc::clone(&it.game)).collect(),
             ..RunState::default()
         };
     }
@@ -105,20 +110,20 @@ impl Live {
     ) -> Vec<Value> {
         let finished: HashSet<Place> = archive.finished().collect();
         let run_state = locked(&self.run_state);
-        let entry = |(row, index, round): Place, case: &Case, state: &str| {
+        let entry = |(row, index, round): Place, case: &str, state: &str| {
             let state = if stopped.contains_key(&row) {
                 "stopped"
-            } else if run_state.faulted.contains(&(row, case.id.clone(), round)) {
+            } else if run_state.faulted.contains(&(row, case.to_owned(), round)) {
                 "fault"
             } else {
                 state
             };
             (!finished.contains(&(row, index, round)))
-                .then(|| json!([row, case.id, index, round, state]))
+                .then(|| json!([row, case, index, round, state]))
         };
         let playing = run_state.playing.iter();
         let mut pending: Vec<Value> =
-            (playing.filter_map(|(place, it)| entry(*place, &it.case, "playing"))).collect();
+            (playing.filter_map(|(place, it)| entry(*place, &it.case.id, "playing"))).collect();
         for (row, task) in run_state.tasks.iter().enumerate().filter(|_| lists_waiting) {
             if matches!(run_state.evidence.get(&row), Some((Some(_), _))) {
                 continue;
@@ -126,7 +131,7 @@ impl Live {
             for (index, case) in (0..).zip(&run_state.cases[*task]) {
                 let places = case.rounds.iter().map(|round| (row, index, round.number));
                 let waiting = places.filter(|place| !run_state.playing.contains_key(place));
-                pending.extend(waiting.filter_map(|place| entry(place, case, "waiting")));
+                pending.extend(waiting.filter_map(|place| entry(place, &case.id, "waiting")));
             }
         }
         pending
@@ -142,12 +147,17 @@ impl Live {
         let run_state = locked(&self.run_state);
         let is_it =
             |it: &&PendingRound| (it.row, &*it.case.id, it.round.number) == (row, case, round);
-        run_state.playing.values().find(is_it).cloned().or_else(|| {
-            let case =
-                (run_state.cases[*run_state.tasks.get(row)?].iter()).find(|it| it.id == case)?;
-            let round = case.rounds.iter().find(|it| it.number == round)?;
-            Some(PendingRound::waiting(row, case.clone(), *round))
-        })
+        if let Some(playing) = run_state.playing.values().find(is_it) {
+            return Some(playing.clone());
+        }
+        let task = *run_state.tasks.get(row)?;
+        let index = run_state.cases[task].iter().position(|it| it.id == case)?;
+        let game = Arc::clone(&run_state.games[task]);
+        // The run must not wait while a puzzle is made.
+        drop(run_state);
+        let case = game.cases().get(index);
+        let round = *case.rounds.iter().find(|it| it.number == round)?;
+        Some(PendingRound::waiting(row, case, round))
     }
 }
 
