@@ -2,7 +2,7 @@
 
 use statrs::distribution::{ContinuousCDF, Normal, StudentsT};
 
-use crate::results::{CaseResult, Metric};
+use crate::results::{CaseResult, IntervalMethod, Metric};
 
 /// The share of a distribution that lies below the upper end of a 95% interval.
 pub const UPPER: f64 = 0.975;
@@ -85,20 +85,60 @@ impl Spread {
 }
 
 /// The interval around a row's `mean`, given its independent values.
-pub fn around(mean: f64, independent: &[Weighted], metric: &Metric) -> Option<[f64; 2]> {
+pub fn around(
+    mean: f64,
+    independent: &[Weighted],
+    metric: &Metric,
+    method: IntervalMethod,
+) -> Option<[f64; 2]> {
     let spread = Spread::of(independent)?;
-    let max = metric.max.unwrap_or(f64::INFINITY);
-    let [low, high] = match (metric.max, spread.half_width(UPPER)) {
-        (Some(_), _) if metric.bounded => wilson(mean / max, spread.size).map(|end| end * max),
+    let half_width = spread.half_width(UPPER).filter(|it| *it > 0.0);
+    let [low, high] = match (metric.max, half_width, method) {
+        (Some(max), _, IntervalMethod::OwnSpread) if metric.bounded => bounded(mean, spread, max),
         // A small sample mostly lacks the rare long runs, so the upper end is taken on a log scale.
-        (_, Some(half_width)) if half_width > 0.0 => {
+        (max, Some(half_width), _) if max.is_none() || !metric.bounded => {
             [mean - half_width, mean * (half_width / mean).exp()]
         }
-        // Equal values would give Student's t no width, and the next one may still differ.
-        (Some(_), _) => wilson(mean / max, spread.size).map(|end| end * max),
-        (None, _) => return None,
+        (Some(cap), _, IntervalMethod::OwnSpread) => all_equal(mean, spread.size, cap),
+        (Some(max), _, IntervalMethod::WidestSpread) => {
+            wilson(mean / max, spread.size).map(|end| end * max)
+        }
+        (None, ..) => return None,
     };
+    let max = metric.max.unwrap_or(f64::INFINITY);
     Some([low.max(0.0).min(mean), high.min(max).max(mean)])
+}
+
+/// Wilson's interval, for as many passes and fails as would tell as much as these scores do.
+///
+/// A small sample of good scores often lacks the rare blunder. So each end allows for one more
+/// case, at that end of the range. For passes and fails themselves, this is Wilson's own interval.
+fn bounded(mean: f64, spread: Spread, max: f64) -> [f64; 2] {
+    let rate = mean / max;
+    let widest_squares = spread.size * mean * (max - mean);
+    let with_a_case_at = |extreme: f64| {
+        let squares = spread.squares + (extreme - mean).powi(2);
+        let gain = if squares < widest_squares {
+            widest_squares / squares
+        } else {
+            1.0
+        };
+        wilson(rate, spread.size * gain)
+    };
+    let [low, _] = with_a_case_at(0.0);
+    let [_, high] = with_a_case_at(max);
+    [low * max, high * max]
+}
+
+/// Equal values would give Student's t no width, and some share of the cases may still differ.
+///
+/// Those might score 0, or more. Such scores spread on a log scale, so a usual higher one lies
+/// halfway to the `cap` on that scale. A few cases cannot rule out the cap itself.
+fn all_equal(value: f64, size: f64, cap: f64) -> [f64; 2] {
+    let [_, share_that_may_differ] = wilson(0.0, size);
+    let usual = (value.max(1.0) * cap).sqrt();
+    let higher = usual * (cap / usual).powf(1.0 / size);
+    [0.0, higher].map(|other| value + share_that_may_differ * (other - value))
 }
 
 fn wilson(rate: f64, size: f64) -> [f64; 2] {
@@ -116,15 +156,19 @@ mod tests {
     use super::*;
 
     fn interval(values: &[f64], metric: &Metric) -> [f64; 2] {
+        interval_by(IntervalMethod::OwnSpread, values, metric)
+    }
+
+    fn interval_by(method: IntervalMethod, values: &[f64], metric: &Metric) -> [f64; 2] {
         let values: Vec<_> = (values.iter())
             .map(|&value| Weighted { value, weight: 1.0 })
             .collect();
-        let ends = around(mean(values.clone()).unwrap(), &values, metric).unwrap();
+        let ends = around(mean(values.clone()).unwrap(), &values, metric, method).unwrap();
         ends.map(|end| (end * 100.0).round() / 100.0)
     }
 
     #[test]
-    fn a_bounded_score_gets_wilsons_interval() {
+    fn passes_and_fails_get_wilsons_interval() {
         let score = Metric::bounded("score", 100.0);
         assert_eq!(interval(&[0.0; 10], &score), [0.0, 27.75]);
         assert_eq!(interval(&[100.0; 10], &score), [72.25, 100.0]);
@@ -132,11 +176,30 @@ mod tests {
     }
 
     #[test]
+    fn graded_scores_get_their_own_spread_with_room_for_a_blunder() {
+        let score = Metric::bounded("score", 100.0);
+        let good_moves = [100.0, 100.0, 95.0, 90.0, 75.0].repeat(10);
+        let [low, high] = interval(&good_moves, &score);
+        assert!((86.0..88.0).contains(&low), "{low}");
+        assert!((94.0..95.0).contains(&high), "{high}");
+        let stored = interval_by(IntervalMethod::WidestSpread, &good_moves, &score);
+        assert_eq!(stored, [81.16, 96.85]);
+    }
+
+    #[test]
+    fn forfeiting_every_trial_is_told_from_a_usual_board() {
+        let score = Metric::unbounded("score", Some(1000.0));
+        assert_eq!(interval(&[0.0; 40], &score), [0.0, 3.02]);
+        let stored = interval_by(IntervalMethod::WidestSpread, &[0.0; 40], &score);
+        assert_eq!(stored, [0.0, 87.62]);
+    }
+
+    #[test]
     fn an_unbounded_score_gets_students_interval_and_never_a_point() {
         let score = Metric::unbounded("score", Some(1000.0));
         let steps = [10.0, 20.0, 30.0, 40.0, 50.0];
         assert_eq!(interval(&steps, &score), [10.37, 57.72]);
-        assert_eq!(interval(&[0.0; 10], &score), [0.0, 277.53]);
+        assert_eq!(interval(&[0.0; 10], &score), [0.0, 12.4]);
         assert!(interval(&[40.0], &score)[1] > 500.0);
     }
 

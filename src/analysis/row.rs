@@ -66,7 +66,7 @@ pub fn row(task: &TaskRecord, rules: &dyn Rules, key: &RowKey, tallies: &[Tally]
         .collect();
     row.metrics.set("distinct", independent.len() as f64);
     row.interval = (row.score.zip(task.metric("score")))
-        .and_then(|(score, metric)| interval::around(score, &independent, metric));
+        .and_then(|(score, metric)| interval::around(score, &independent, metric, task.intervals));
     if rules.is_match() {
         add_record(&mut row.metrics, tallies);
     }

@@ -5,7 +5,7 @@ use super::interval::{self, Weighted};
 use super::{Choice, Verdict, compare, experiment};
 use crate::base::{Rng, Seed};
 use crate::life::{Board, Settings, evaluate_boards};
-use crate::results::Metric;
+use crate::results::{IntervalMethod, Metric};
 
 const SIZES: [usize; 3] = [10, 50, 200];
 
@@ -49,6 +49,26 @@ fn continuous() -> Kind {
         metric: Metric::bounded("score", 100.0),
         grid: (5..100).step_by(10).map(pool).collect(),
         drop: [pool(70), pool(60)],
+    }
+}
+
+/// Good moves, which crowd at the top of the range, among a few blunders that score nothing.
+fn with_blunders() -> Kind {
+    let pool = |blunders: u32| {
+        let score = |index: u32| {
+            if index < blunders {
+                0.0
+            } else {
+                100.0 - 30.0 * (f64::from(index) / 100.0).powi(3)
+            }
+        };
+        (0..100).map(score).collect()
+    };
+    Kind {
+        name: "blunders",
+        metric: Metric::bounded("score", 100.0),
+        grid: [0, 1, 2, 3, 5, 10].map(pool).to_vec(),
+        drop: [pool(2), pool(20)],
     }
 }
 
@@ -142,7 +162,7 @@ impl Kind {
                 .iter()
                 .map(|&value| Weighted { value, weight: 1.0 })
                 .collect();
-            let [low, high] = interval::around(mean(&scores), &values, &self.metric).unwrap();
+            let [low, high] = interval::around(mean(&scores), &values, &self.metric, IntervalMethod::OwnSpread).unwrap();
             (low..=high).contains(truth)
         });
         covered.count() as f64 / trials as f64
@@ -213,11 +233,17 @@ fn least_coverage(cases: usize) -> f64 {
 
 #[test]
 fn intervals_cover_the_true_score() {
-    for kind in [pass_or_fail(), continuous(), heavy_tailed(1000)] {
+    for kind in [pass_or_fail(), continuous(), with_blunders(), heavy_tailed(1000)] {
         for cases in SIZES {
             let coverage = kind.score_coverage(cases, 3000);
+            println!("{}, {cases} cases: {coverage:.3}", kind.name);
+            let least = if kind.metric.bounded {
+                0.94
+            } else {
+                least_coverage(cases)
+            };
             assert!(
-                coverage >= least_coverage(cases),
+                coverage >= least,
                 "{}, {cases}: {coverage}",
                 kind.name
             );

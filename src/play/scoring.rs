@@ -3,7 +3,7 @@
 use super::{CLOCK, Plugin, Rules};
 use crate::base::{Digest, Fault};
 use crate::results::{
-    By, Episode, Metric, Metrics, OpponentResult, Outcome, RejectionKind, Rejections, TaskRecord,
+    By, Episode, IntervalMethod, Metric, Metrics, OpponentResult, Outcome, RejectionKind, Rejections, TaskRecord,
     Usage,
 };
 
@@ -56,6 +56,7 @@ pub fn task_record(plugin: &dyn Plugin, rules: &dyn Rules, categories: &[String]
         is_match: Some(rules.is_match()),
         settings: rules.settings(),
         metrics: declared_metrics(rules, categories),
+        intervals: IntervalMethod::OwnSpread,
         ..TaskRecord::default()
     }
 }

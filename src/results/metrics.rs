@@ -78,6 +78,19 @@ impl Metric {
     }
 }
 
+/// How the intervals of a task's scores are worked out. A run records it, so that `verify` can
+/// repeat what an earlier release found.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum IntervalMethod {
+    /// As if a bounded score spread as widely as passes and fails do. Runs that name no method have it.
+    #[default]
+    WidestSpread,
+    /// From the spread that the scores have.
+    OwnSpread,
+}
+
 /// Values by metric name. A metric that has no value is absent.
 // A run holds one for every episode, so those with the same names can share them.
 #[derive(Debug, Clone, Default, PartialEq)]

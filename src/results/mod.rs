@@ -29,7 +29,7 @@ pub use episode::{
 pub use folder::read_episodes;
 pub(crate) use folder::{EPISODES_FILE, JOURNAL_FILE, Lines, RUN_FILE, Tail, run_file, run_folder};
 pub(crate) use heartbeat::Heartbeat;
-pub use metrics::{Metric, Metrics};
+pub use metrics::{IntervalMethod, Metric, Metrics};
 pub(crate) use opponents::RATING_METRICS;
 pub use opponents::{HeadToHead, OpponentResult, Rung};
 pub use overall::Overall;

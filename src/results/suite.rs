@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::{Digest, Metric, PromptOptions, Row, Rung, Variation, is_default};
+use super::{Digest, IntervalMethod, Metric, PromptOptions, Row, Rung, Variation, is_default};
 use crate::base::files;
 
 /// The resolved suite.
@@ -193,6 +193,9 @@ pub struct TaskRecord {
     pub expect: BTreeMap<String, Bound>,
     /// `score`, then the other metrics.
     pub metrics: Vec<Metric>,
+    /// How its rows' intervals are worked out.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub intervals: IntervalMethod,
     /// The number of cases.
     #[serde(deserialize_with = "super::count::of_episodes")]
     pub cases: usize,

@@ -2,7 +2,7 @@ use super::*;
 use crate::analysis::interval::{self, Weighted};
 use crate::analysis::leaderboard;
 use crate::base::{Digest, Rng, Seed};
-use crate::results::{CaseResult, Metric, Shard, Status, Stop};
+use crate::results::{CaseResult, IntervalMethod, Metric, Shard, Status, Stop};
 
 const PLAYERS: [&str; 3] = ["m", "random", "engine"];
 
@@ -32,7 +32,7 @@ fn add_task(run: &mut Run, metric: Metric, scores: [Vec<f64>; 3]) {
             planned: cases.len() as u64,
             episodes: cases.len() as u64,
             score,
-            interval: interval::around(score.unwrap(), &values, &metric),
+            interval: interval::around(score.unwrap(), &values, &metric, IntervalMethod::OwnSpread),
             cases,
             ..Row::default()
         });
