@@ -1,7 +1,8 @@
 //! Runs made from bare scores, for tests.
 
 use crate::base::Digest;
-use crate::results::{CaseResult, Metric, Row, Run, Status, TaskRecord};
+use crate::play::Tally;
+use crate::results::{CaseResult, Metric, Outcome, Row, Run, Status, TaskRecord};
 
 /// A complete run in which the model `m` has these scores, a list for each task. Every case was
 /// played in a way of its own.
@@ -46,4 +47,26 @@ pub fn pooled(runs: &[Run]) -> Run {
         row.cases = pooled.cases;
     }
     run
+}
+
+/// The only round of a case, which was played in a way of its own.
+pub fn tally(case_index: u32, score: f64) -> Tally {
+    Tally {
+        case: case_index.to_string(),
+        case_index,
+        case_hash: Digest::default(),
+        categories: Vec::new(),
+        weight: 1.0,
+        round: 1,
+        opponent: None,
+        outcome: Outcome::Answered,
+        score,
+        metrics: Default::default(),
+        own_moves: 0,
+        play: Digest::of([case_index.to_le_bytes()]),
+        rejections: Default::default(),
+        usage: Default::default(),
+        opponent_usage: None,
+        ms: 0,
+    }
 }

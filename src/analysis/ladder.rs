@@ -1,70 +1,43 @@
 //! A ladder's rating, and its choice of rungs.
-//!
-//! Openings are played in waves whose sizes are fixed. The rungs of a wave depend only on the
-//! games of earlier waves, so neither concurrency nor an interruption changes them.
 
 use std::collections::HashSet;
 use std::ops::Range;
 
-use crate::play::{EloRating, Posterior, Prior, Tally};
-use crate::results::{Row, Run, Rung, TaskRecord};
+use crate::play::{Posterior, Prior, Tally};
+use crate::results::{Estimate, Run, Rung};
 
 /// How far a rating may lie below the lowest rung or above the highest. Games cannot tell more.
 const REACH: i32 = 800;
 const RATING_STEP: usize = 10;
-/// In simulation, waves of two openings rate as well as single ones, and waves of three do not.
-const FIRST_WAVE_SIZE: u32 = 2;
-/// A later wave is this many times shorter than all before it, since the rating moves less.
-const WAVE_DIVISOR: u32 = 4;
 
-/// What a reader of a ladder's rows should know.
-pub fn note(task: &TaskRecord) -> Option<String> {
-    let note = "Ratings are on this ladder's own Elo scale, where `random` has 0, and compare with \
-                no other rating list. A ladder steers every score towards 50, so it is not gated.";
-    task.is_ladder().then(|| note.to_owned())
+/// A rung for each of `count` openings. They are spread evenly over the ratings that the row's
+/// `earlier` games leave likely. A ladder has at least one rung.
+pub fn pick<'r>(rungs: &'r [Rung], count: usize, earlier: &[&Tally]) -> Vec<&'r Rung> {
+    let posterior = posterior(rungs, earlier.iter().copied());
+    let nearest = |likely: i32| rungs.iter().min_by_key(|rung| rung.rating.abs_diff(likely));
+    posterior.spread(count).filter_map(nearest).collect()
 }
 
-/// The places of the openings of each wave. A longer task begins with the waves of a shorter one.
+pub fn rating(rungs: &[Rung], games: &[Tally]) -> Estimate {
+    let strength = posterior(rungs, games.iter()).strength();
+    Estimate {
+        value: strength.median.into(),
+        interval: [strength.low.into(), strength.high.into()],
+    }
+}
+
+/// The places of the openings of each wave.
 pub fn waves() -> impl Iterator<Item = Range<u32>> + Send {
-    let wave_from =
-        |start: u32| Some(start..start.checked_add(FIRST_WAVE_SIZE.max(start / WAVE_DIVISOR))?);
-    std::iter::successors(wave_from(0), move |wave| wave_from(wave.end))
+    super::waves::beginning_with(super::waves::OPENINGS_IN_FIRST_WAVE)
 }
 
-/// A rung for each opening of a wave. They are spread evenly over the ratings that the row's
-/// `games` of earlier waves leave likely. A ladder has at least one rung.
+/// A rung for each opening of a wave, from the row's `games` of earlier waves.
 pub fn rungs_of_wave<'r>(rungs: &'r [Rung], wave: &Range<u32>, games: &[Tally]) -> Vec<&'r Rung> {
-    let earlier = games.iter().filter(|game| game.case_index < wave.start);
-    let posterior = posterior(rungs, earlier);
-    let nearest = |place: usize| {
-        let likely = posterior.quantile(place as f64 / (wave.len() + 1) as f64);
-        rungs.iter().min_by_key(|rung| rung.rating.abs_diff(likely))
-    };
-    (1..=wave.len()).filter_map(nearest).collect()
-}
-
-pub fn rating(rungs: &[Rung], games: &[Tally]) -> EloRating {
-    posterior(rungs, games.iter()).rating()
-}
-
-/// A warning for a row whose games bound its rating on one side only.
-pub fn one_sided(task: &TaskRecord, row: &Row) -> Option<String> {
-    let all_are = |count| task.is_ladder() && row.value(count) == Some(row.episodes as f64);
-    let (result, bound) = match (all_are("wins"), all_are("losses")) {
-        (true, _) => (
-            "won",
-            "only `rating_low` is measured, and its rating may be far higher",
-        ),
-        (_, true) => (
-            "lost",
-            "only `rating_high` is measured, and its rating may be far lower",
-        ),
-        _ => return None,
-    };
-    Some(format!(
-        "{}: it {result} every game, so {bound}",
-        row.label()
-    ))
+    let earlier: Vec<&Tally> = games
+        .iter()
+        .filter(|game| game.case_index < wave.start)
+        .collect();
+    pick(rungs, wave.len(), &earlier)
 }
 
 /// A warning for each ladder of a run whose other tasks are compared case by case.
@@ -89,6 +62,7 @@ fn posterior<'g>(rungs: &[Rung], games: impl Iterator<Item = &'g Tally>) -> Post
         lowest: lowest - REACH,
         highest: highest + REACH,
         step: RATING_STEP,
+        slopes: Prior::ELO_SLOPES,
     };
     let mut seen = HashSet::new();
     let result = |game: &Tally| {

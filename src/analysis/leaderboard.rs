@@ -9,12 +9,12 @@ use serde_json::{Map, Value};
 
 use super::comparison::shortfall;
 use super::faults::left_out;
-use super::ladder;
 use super::latest::{Latest, LatestRow, PastScore, drop_copies};
 use super::model_names::ModelNames;
 use super::overall::{self, OverallGroup, OverallStanding};
 use super::ratings::{self, Ratings};
 use super::row::short_label;
+use super::waves;
 use crate::base::text::counted;
 use crate::results::{Conditions, Metric, Metrics, Row, Run, TaskRecord, Usage};
 
@@ -181,7 +181,7 @@ impl Ranking {
             notes: task
                 .repeat_note()
                 .into_iter()
-                .chain(ladder::note(task))
+                .chain(waves::note(task))
                 .collect(),
             rows,
         }

@@ -30,6 +30,7 @@ mod interval;
 pub(crate) mod ladder;
 mod latest;
 mod leaderboard;
+pub(crate) mod levels;
 mod model_names;
 mod overall;
 mod paired;
@@ -49,6 +50,8 @@ mod simulation;
 #[cfg(test)]
 mod tests;
 mod verdict;
+#[allow(dead_code)]
+pub(crate) mod waves;
 
 pub use comparison::{Comparison, Conclusion, RowVerdict, compare};
 pub use expect::Expectation;

@@ -4,11 +4,11 @@ use std::collections::{BTreeMap, HashSet};
 
 use super::interval::{self, Weighted, plain_mean};
 use super::plays::per_case;
-use super::{head_to_head, ladder};
+use super::{head_to_head, ladder, levels, waves};
 use crate::base::Digest;
 use crate::base::text::{counted, one_line};
-use crate::play::{EloRating, RowKey, Rules, Tally};
-use crate::results::{CaseResult, Metrics, Outcome, RATING_METRICS, Row, Run, TaskRecord};
+use crate::play::{RowKey, Rules, Tally};
+use crate::results::{CaseResult, Figure, Metrics, Outcome, Row, Run, TaskRecord};
 
 /// One row from its finished episodes, which come sorted by case, then round. The caller fills in
 /// `planned`, `faults` and the usage of unfinished episodes.
@@ -72,13 +72,13 @@ pub fn row(task: &TaskRecord, rules: &dyn Rules, key: &RowKey, tallies: &[Tally]
     }
     row.opponents = head_to_head::of(task, tallies);
     if task.is_ladder() {
-        let EloRating { median, low, high } = ladder::rating(&task.rungs, tallies);
-        for (name, value) in RATING_METRICS.into_iter().zip([median, low, high]) {
-            row.metrics.set(name, value.into());
-        }
+        Figure::Rating.write(ladder::rating(&task.rungs, tallies), &mut row.metrics);
     }
     for (name, value) in rules.summarize(tallies).entries() {
         row.metrics.set(name, value);
+    }
+    if !task.levels.is_empty() {
+        levels::fill(task, tallies, &mut row);
     }
     row
 }
@@ -101,7 +101,7 @@ pub fn warnings(run: &Run) -> Vec<String> {
         .flat_map(|(row, task)| {
             played_alike(row)
                 .into_iter()
-                .chain(ladder::one_sided(task, row))
+                .chain(waves::one_sided(task, row))
         })
         .collect()
 }

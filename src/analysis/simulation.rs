@@ -162,7 +162,13 @@ impl Kind {
                 .iter()
                 .map(|&value| Weighted { value, weight: 1.0 })
                 .collect();
-            let [low, high] = interval::around(mean(&scores), &values, &self.metric, IntervalMethod::OwnSpread).unwrap();
+            let [low, high] = interval::around(
+                mean(&scores),
+                &values,
+                &self.metric,
+                IntervalMethod::OwnSpread,
+            )
+            .unwrap();
             (low..=high).contains(truth)
         });
         covered.count() as f64 / trials as f64
@@ -233,7 +239,12 @@ fn least_coverage(cases: usize) -> f64 {
 
 #[test]
 fn intervals_cover_the_true_score() {
-    for kind in [pass_or_fail(), continuous(), with_blunders(), heavy_tailed(1000)] {
+    for kind in [
+        pass_or_fail(),
+        continuous(),
+        with_blunders(),
+        heavy_tailed(1000),
+    ] {
         for cases in SIZES {
             let coverage = kind.score_coverage(cases, 3000);
             println!("{}, {cases} cases: {coverage:.3}", kind.name);
@@ -242,11 +253,7 @@ fn intervals_cover_the_true_score() {
             } else {
                 least_coverage(cases)
             };
-            assert!(
-                coverage >= least,
-                "{}, {cases}: {coverage}",
-                kind.name
-            );
+            assert!(coverage >= least, "{}, {cases}: {coverage}", kind.name);
         }
     }
 }

@@ -2,7 +2,6 @@
 
 mod case;
 mod cases;
-mod elo;
 mod game;
 mod generated;
 mod keys;
@@ -10,6 +9,7 @@ mod mirror;
 mod opponent;
 pub mod picture;
 mod positions;
+mod posterior;
 mod reading;
 mod referee;
 mod replay;
@@ -22,12 +22,12 @@ mod state;
 pub(crate) use crate::results::MAX_EPISODES;
 pub use case::{Case, Outline, Round, with_case};
 pub use cases::{Cases, DEFAULT_ROUNDS, Opening, Openings};
-pub use elo::{EloRating, Posterior, Prior};
 pub use game::{Context, GREEDY, Game, Lab, MoveEstimate, Plugin, Rules, Seat};
 pub use generated::{Generator, PuzzleList, Wanted};
 pub use keys::TaskKeys;
 pub use opponent::{LADDER, Opponent, OpponentKind, Opponents};
 pub use positions::{Positions, Sampler};
+pub use posterior::{ELO_SLOPE, Posterior, Prior, Slope, Strength};
 pub use reading::{Reading, TOOL_NAME, answer_schema};
 pub use referee::{
     ABANDONED, CLOCK, CONCESSIONS, CONTEXT_WINDOW, Limits, RESIGNED, Referee, RowKey,

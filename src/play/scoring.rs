@@ -3,8 +3,8 @@
 use super::{CLOCK, Plugin, Rules};
 use crate::base::{Digest, Fault};
 use crate::results::{
-    By, Episode, IntervalMethod, Metric, Metrics, OpponentResult, Outcome, RejectionKind, Rejections, TaskRecord,
-    Usage,
+    By, Episode, IntervalMethod, Metric, Metrics, OpponentResult, Outcome, RejectionKind,
+    Rejections, TaskRecord, Usage,
 };
 
 /// Rises when judging gains a mark or corrects a metric, and no score moves. An episode is judged

@@ -1,7 +1,7 @@
 //! How numbers are written in tables.
 
 use crate::analysis::Finding;
-use crate::results::{Metric, Metrics, RATING_METRICS};
+use crate::results::{Figure, HORIZON_SLOPE, Metric, Metrics};
 
 /// Stands for a figure that is unknown or does not exist.
 pub const NONE: &str = "-";
@@ -34,6 +34,12 @@ impl Style {
     };
 
     pub fn of(metric: Option<&Metric>) -> Self {
+        let is_of = |figure: &Figure| {
+            metric.is_some_and(|it| !it.per_case && figure.metrics().contains(&it.name.as_str()))
+        };
+        if let Some(figure) = Figure::ALL.into_iter().find(is_of) {
+            return figure.decimals().into();
+        }
         match metric {
             Some(metric) if metric.bounded && metric.max == Some(1.0) => Self::RATE,
             // Mistakes in a game are few.
@@ -110,9 +116,10 @@ pub fn record(metrics: &Metrics) -> String {
 }
 
 /// The metrics that are worth a column, the game's own first. Wins, draws and losses share one
-/// column of their own, and the failures are told as rejections.
-pub fn main_metrics(metrics: &[Metric]) -> impl Iterator<Item = &Metric> {
-    const APART: [&str; 8] = [
+/// column of their own, and the failures are told as rejections. The `figure` that ranks an
+/// adaptive task has its own columns, and its categories are too unevenly played to be compared.
+pub fn main_metrics(metrics: &[Metric], figure: Option<Figure>) -> impl Iterator<Item = &Metric> {
+    const APART: [&str; 9] = [
         "score",
         "wins",
         "draws",
@@ -121,8 +128,12 @@ pub fn main_metrics(metrics: &[Metric]) -> impl Iterator<Item = &Metric> {
         "distinct",
         "forfeit_rate",
         "truncated_rate",
+        HORIZON_SLOPE,
     ];
-    metrics.iter().filter(|metric| {
-        !APART.contains(&&*metric.name) && !RATING_METRICS.contains(&&*metric.name)
+    metrics.iter().filter(move |metric| {
+        let name = metric.name.as_str();
+        let is_told_by =
+            |figure: Figure| figure.metrics().contains(&name) || name.starts_with("category.");
+        !APART.contains(&name) && !figure.is_some_and(is_told_by)
     })
 }

@@ -10,7 +10,7 @@ use super::section::Section;
 use super::table::{Kind, Table};
 use crate::analysis::{Leaderboard, Ranking, Ratings, Standing, short_label};
 use crate::base::text::{counted, excerpt};
-use crate::results::RATING_METRICS;
+use crate::results::Figure;
 
 /// The overall scores, and a section for each table and each group of ratings.
 /// `layout` may choose a table's columns.
@@ -101,17 +101,16 @@ impl<'a> Columns<'a> {
     /// The players with their scores and main metrics.
     pub fn scores(&mut self) {
         self.name("player", |row| &row.player);
-        let [rating, low, high] = RATING_METRICS;
-        if self.ranking.ranked_by == [rating] {
-            self.add(Kind::Figure, rating, |row| number(row.value(rating), 0));
-            let declared = self.ranking.metrics.iter().find(|it| it.name == rating);
-            self.explain(declared.and_then(|it| it.meaning.as_deref()));
+        let figure = self
+            .ranking
+            .ranked_by
+            .first()
+            .and_then(|name| Figure::named(name));
+        if let Some(figure) = figure {
+            self.add_metric(Kind::Figure, figure.name());
             self.add(Kind::Figure, "95% interval", |row| {
-                range(
-                    row.value(low).zip(row.value(high)).map(Into::into),
-                    0,
-                    number,
-                )
+                let interval = figure.read(&row.metrics).map(|it| it.interval);
+                range(interval, figure.decimals(), number)
             });
         } else {
             self.add_metric(Kind::Figure, "score");
@@ -121,7 +120,7 @@ impl<'a> Columns<'a> {
             self.add(Kind::Figure, "W-D-L", |row| figures::record(&row.metrics));
             self.explain(Some("wins, draws and losses"));
         }
-        for metric in figures::main_metrics(&self.ranking.metrics) {
+        for metric in figures::main_metrics(&self.ranking.metrics, figure) {
             self.metric(&metric.name);
         }
     }

@@ -1,14 +1,16 @@
-//! The tables of a task whose opponent varies: a round robin's cross table, or a ladder's rungs.
+//! The tables of a task whose rows meet different things: a round robin's cross table, a ladder's
+//! rungs, or the levels of adaptive puzzles.
 
 use super::figures::{self, NONE};
 use super::table::{Kind, Table};
 use crate::results::{HeadToHead, Row, TaskRecord};
 
-/// The results of a task's `rows` against each opponent; `None` for a task with one opponent.
+/// The results of a task's `rows` against each opponent or level; `None` if all meet the same.
 pub fn table(task: &TaskRecord, rows: &[&Row]) -> Option<Table> {
     match task {
         _ if task.is_round_robin() => Some(cross_table(rows)),
         _ if task.is_ladder() => Some(rungs_met(task, rows)),
+        _ if task.is_adaptive() => Some(levels_met(task, rows)),
         _ => None,
     }
 }
@@ -36,10 +38,7 @@ fn rungs_met(task: &TaskRecord, rows: &[&Row]) -> Table {
         (Kind::Figure, "W-D-L"),
     ];
     let mut lines = Vec::new();
-    for row in rows
-        .iter()
-        .filter(|row| !row.control || rows.iter().all(|it| it.control))
-    {
+    for row in detailed(rows) {
         let met = (task.rungs.iter()).filter_map(|rung| Some((rung, against(row, &rung.name)?)));
         let mut name = Some(row.name_in(task));
         lines.extend(met.map(|(rung, games)| {
@@ -54,6 +53,45 @@ fn rungs_met(task: &TaskRecord, rows: &[&Row]) -> Table {
         lines.extend(name.map(|name| [name, NONE.into(), NONE.into(), NONE.into()]));
     }
     Table::of(columns, lines.into_iter())
+}
+
+/// A line for each level that a row has met, with the share that its fitted curve expects there.
+fn levels_met(task: &TaskRecord, rows: &[&Row]) -> Table {
+    let columns = [
+        (Kind::Name, "player"),
+        (Kind::Text, "puzzles"),
+        (Kind::Figure, "solved"),
+        (Kind::Figure, "share"),
+        (Kind::Figure, "fitted"),
+    ];
+    let percent = |share: f64| format!("{:.0}%", 100.0 * share);
+    let mut lines = Vec::new();
+    for row in detailed(rows) {
+        let mut name = Some(row.name_in(task));
+        for result in &row.levels {
+            lines.push([
+                name.take().unwrap_or_default(),
+                result.level.clone(),
+                format!("{} of {}", result.solved, result.puzzles),
+                percent(f64::from(result.solved) / f64::from(result.puzzles.max(1))),
+                percent(result.fitted),
+            ]);
+        }
+        lines.extend(name.map(|name| [name, NONE.into(), NONE.into(), NONE.into(), NONE.into()]));
+    }
+    let mut table = Table::of(columns, lines.into_iter());
+    table.explain(
+        &task.id,
+        "the share that the curve through all of the row's puzzles expects",
+    );
+    table
+}
+
+/// The models' rows, or the controls' where no model plays.
+fn detailed<'r>(rows: &[&'r Row]) -> Vec<&'r Row> {
+    let has_models = rows.iter().any(|row| !row.control);
+    let shown = rows.iter().filter(|row| !(has_models && row.control));
+    shown.copied().collect()
 }
 
 fn against<'r>(row: &'r Row, opponent: &str) -> Option<&'r HeadToHead> {

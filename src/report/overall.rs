@@ -6,12 +6,15 @@ use super::table::{Kind, Table};
 use crate::analysis::{self, Leaderboard, OverallGroup};
 use crate::results::{Overall, Run};
 
+const GREEDY_LABEL: &str = "greedy (control)";
+
 /// `None` when the run has neither an overall score nor a lack of one to explain.
 pub fn of_run(run: &Run) -> Option<Section> {
     let overall = analysis::overall(run);
     let mut title = format!("overall: {}", run.suite.name);
     title.extend((run.suite.narrowing.limit).map(|limit| format!(", with --limit {limit}")));
-    let rows: Vec<_> = (overall.scores.iter().map(|it| (&*it.player, it))).collect();
+    let mut rows: Vec<_> = overall.scores.iter().map(|it| (&*it.player, it)).collect();
+    rows.extend(overall.greedy.iter().map(|it| (GREEDY_LABEL, it)));
     (!overall.notes.is_empty()).then(|| Section {
         title,
         tables: scores(Table::default(), &rows),
@@ -23,12 +26,13 @@ pub fn of_leaderboard(board: &Leaderboard) -> impl Iterator<Item = Section> {
     let section = |(place, group): (usize, &OverallGroup)| {
         let standings = || board.overall.iter().filter(|it| it.group == place);
         let mut table = Table::default();
-        table.column(
-            Kind::Figure,
-            "rank",
-            standings().map(|it| it.rank.to_string()),
-        );
-        let rows: Vec<_> = standings().map(|it| (&*it.label, &it.overall)).collect();
+        let mut ranks: Vec<String> = standings().map(|it| it.rank.to_string()).collect();
+        let mut rows: Vec<_> = standings().map(|it| (&*it.label, &it.overall)).collect();
+        if let Some(greedy) = &group.greedy {
+            ranks.push(String::new());
+            rows.push((GREEDY_LABEL, greedy));
+        }
+        table.column(Kind::Figure, "rank", ranks.into_iter());
         Section {
             title: group.title.clone(),
             tables: scores(table, &rows),

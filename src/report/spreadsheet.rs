@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use crate::analysis::Leaderboard;
 use crate::base::text::one_line;
-use crate::results::RATING_METRICS;
+use crate::results::Figure;
 
 const FIXED: [&str; 18] = [
     "table",
@@ -39,7 +39,7 @@ pub fn csv(board: &Leaderboard, out: &mut dyn Write) -> io::Result<()> {
     let mut headings: Vec<&str> = FIXED.iter().chain(&metrics).copied().collect();
     // A ladder's rows bring these columns already.
     let is_needed = |name: &&str| !board.ratings.is_empty() && !metrics.contains(name);
-    headings.extend(RATING_METRICS.into_iter().filter(is_needed));
+    headings.extend(Figure::Rating.metrics().into_iter().filter(is_needed));
     headings.extend(["label", "model"]);
 
     let mut writer = csv::Writer::from_writer(out);

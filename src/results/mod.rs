@@ -5,6 +5,7 @@ mod count;
 mod episode;
 mod folder;
 mod heartbeat;
+mod levels;
 mod metrics;
 mod opponents;
 mod overall;
@@ -29,8 +30,9 @@ pub use episode::{
 pub use folder::read_episodes;
 pub(crate) use folder::{EPISODES_FILE, JOURNAL_FILE, Lines, RUN_FILE, Tail, run_file, run_folder};
 pub(crate) use heartbeat::Heartbeat;
+pub use levels::{Difficulty, Estimate, Level, LevelResult};
+pub(crate) use levels::{Figure, HORIZON_SLOPE};
 pub use metrics::{IntervalMethod, Metric, Metrics};
-pub(crate) use opponents::RATING_METRICS;
 pub use opponents::{HeadToHead, OpponentResult, Rung};
 pub use overall::Overall;
 pub use prompt_options::{AnswerForm, Conversation, PromptOptions};

@@ -3,10 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Digest, Episode, Metric, Metrics, Row, Run, TaskRecord};
-
-/// A ladder row's metrics: its rating, and the ends of the rating's 95% interval.
-pub(crate) const RATING_METRICS: [&str; 3] = ["rating", "rating_low", "rating_high"];
+use super::{Digest, Episode, Metrics, Row, Run, TaskRecord};
 
 /// One rated opponent of a ladder.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -55,29 +52,6 @@ impl TaskRecord {
     /// Whether the models play each other.
     pub fn is_round_robin(&self) -> bool {
         !self.entrants.is_empty()
-    }
-
-    /// The metric that tells which row is better. A ladder steers every score towards 50.
-    pub fn ranking_metric(&self) -> &'static str {
-        match self.is_ladder() {
-            true => RATING_METRICS[0],
-            false => "score",
-        }
-    }
-
-    /// Records a ladder's rungs, and declares the metrics that its rows gain.
-    pub(crate) fn set_rungs(&mut self, rungs: &[Rung]) {
-        self.rungs = rungs.to_vec();
-        if self.is_ladder() {
-            let meanings = [
-                "Elo on this ladder's own scale, where `random` has 0",
-                "the lower end of the rating's 95% interval",
-                "the upper end of the rating's 95% interval",
-            ];
-            let declared = |(name, meaning)| Metric::of_row(name).means(meaning);
-            self.metrics
-                .extend(RATING_METRICS.into_iter().zip(meanings).map(declared));
-        }
     }
 
     /// The pairs of a round robin. The first model of a pair is the `player` of its episodes.

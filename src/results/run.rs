@@ -8,8 +8,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::{
-    Digest, HeadToHead, Metrics, Overall, RejectionKind, Sequence, Stop, SuiteRecord, Usage,
-    first_reader, is_default,
+    Digest, HeadToHead, LevelResult, Metrics, Overall, RejectionKind, Sequence, Stop, SuiteRecord,
+    Usage, first_reader, is_default,
 };
 
 /// The format of the runs that this version writes.
@@ -206,6 +206,9 @@ pub struct Row {
     /// robin this is its line of the cross table.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub opponents: Vec<HeadToHead>,
+    /// With `adaptive: true`, its results at each level that it has met, easiest first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub levels: Vec<LevelResult>,
     /// The player's rejected replies.
     pub rejections: Rejections,
     /// What the player's replies took.

@@ -6,7 +6,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::{Digest, IntervalMethod, Metric, PromptOptions, Row, Rung, Variation, is_default};
+use super::{
+    Digest, IntervalMethod, Level, Metric, PromptOptions, Row, Rung, Variation, is_default,
+};
 use crate::base::files;
 
 /// The resolved suite.
@@ -184,6 +186,9 @@ pub struct TaskRecord {
     /// A ladder's opponents, weakest first.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub rungs: Vec<Rung>,
+    /// With `adaptive: true`, the depths or ratings from which puzzles are picked, easiest first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub levels: Vec<Level>,
     /// The models of a round robin, in the order of their names.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub entrants: Vec<String>,

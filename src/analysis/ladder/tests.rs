@@ -1,4 +1,5 @@
 use super::*;
+use crate::analysis::fixtures::tally;
 use crate::base::{Digest, Rng, Seed};
 use crate::games::{chess, gomoku};
 use crate::results::Outcome;
@@ -13,22 +14,11 @@ fn rungs() -> Vec<Rung> {
 
 fn game(case_index: u32, round: u32, rung: &Rung, is_won: bool) -> Tally {
     Tally {
-        case: case_index.to_string(),
-        case_index,
-        case_hash: Digest::default(),
-        categories: Vec::new(),
-        weight: 1.0,
         round,
         opponent: Some(rung.name.as_str().into()),
         outcome: if is_won { Outcome::Win } else { Outcome::Loss },
-        score: 100.0 * f64::from(is_won),
-        metrics: Default::default(),
-        own_moves: 0,
         play: Digest::of([round.to_le_bytes()]),
-        rejections: Default::default(),
-        usage: Default::default(),
-        opponent_usage: None,
-        ms: 0,
+        ..tally(case_index, 100.0 * f64::from(is_won))
     }
 }
 
@@ -56,8 +46,8 @@ fn twenty_four_games_rate_a_player_within_200_and_the_interval_covers_it() {
             let games = climb(&rungs, truth, &mut rng);
             assert_eq!(games.len(), 24);
             let found = rating(&rungs, &games);
-            near += usize::from(found.median.abs_diff(truth) <= 200);
-            covered += usize::from((found.low..=found.high).contains(&truth));
+            near += usize::from((found.value - f64::from(truth)).abs() <= 200.0);
+            covered += usize::from((found.interval[0]..=found.interval[1]).contains(&truth.into()));
         }
         println!("rated {truth}: {near} within 200 and {covered} covered, of {TRIALS}");
         assert!(near * 100 >= 95 * TRIALS && covered * 100 >= 90 * TRIALS);

@@ -22,6 +22,9 @@ pub struct OverallGroup {
     pub title: String,
     /// The ids of the tasks that count.
     pub tasks: Vec<String>,
+    /// The score of the `greedy` control, for scale, if it has played all of them.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub greedy: Option<Overall>,
     /// What the scores mean, and why a model has none.
     pub notes: Vec<String>,
 }
@@ -131,6 +134,7 @@ fn rank_suite<'a>(
             suite.seed
         ),
         tasks: Vec::new(),
+        greedy: None,
         notes: Vec::new(),
     };
     let rows = SuiteRows::of(last, latest);
@@ -185,6 +189,9 @@ fn rank_suite<'a>(
         }
     }
     rank(&mut standings);
+    if !standings.is_empty() {
+        group.greedy = scale.greedy(|task, name| rows.controls.get(&(&*task.id, name)).copied());
+    }
     group.tasks = scale.tasks().map(|task| task.id.clone()).collect();
     group.notes = notes.sentences(&scale);
     (group, standings)

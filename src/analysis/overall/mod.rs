@@ -21,6 +21,8 @@ use crate::results::{Overall, Row, Run, SuiteRecord, TaskRecord};
 pub struct OverallScores {
     /// One for each model that has every task, best first.
     pub scores: Vec<Overall>,
+    /// The score of the `greedy` control, for scale.
+    pub greedy: Option<Overall>,
     /// The ids of the tasks that count.
     pub tasks: Vec<String>,
     /// What the scores mean, and why a model has none.
@@ -93,7 +95,17 @@ fn score_models(run: &Run) -> OverallScores {
         }
     }
     scores.sort_by(|a, b| b.score.total_cmp(&a.score));
+    let finished_control = |task: &TaskRecord, name: &str| {
+        let is_it = |row: &&Row| row.control && row.task == task.id && row.player == name;
+        run.rows
+            .iter()
+            .find(is_it)
+            .filter(|row| run.is_finished(row))
+    };
     OverallScores {
+        greedy: scale
+            .greedy(finished_control)
+            .filter(|_| !scores.is_empty()),
         scores,
         tasks: scale.tasks().map(|task| task.id.clone()).collect(),
         notes: notes.sentences(&scale),

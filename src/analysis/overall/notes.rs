@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::scale::{Scale, Scored};
-use crate::results::TaskRecord;
+use crate::results::{Figure, TaskRecord};
 
 pub const SOME_TASKS_ONLY: &str =
     "There is no overall score, since it needs every task of the suite, and --task chose some.";
@@ -40,8 +40,13 @@ impl Notes {
             if scale.tasks().any(|task| task.prompts.len() > 1) {
                 notes.push("Where a task has several prompts, the first one counts.".to_owned());
             }
-            if scale.tasks().any(TaskRecord::is_ladder) {
-                notes.push("In a ladder, the rating takes the place of the score.".to_owned());
+            for figure in Figure::ALL {
+                let with_it = scale.tasks().filter(|task| task.figure() == Some(figure));
+                let ids: Vec<&str> = with_it.map(|task| task.id.as_str()).collect();
+                if !ids.is_empty() {
+                    let (ids, name) = (ids.join(", "), figure.name());
+                    notes.push(format!("In {ids}, `{name}` takes the place of the score."));
+                }
             }
         }
         notes.extend(scale.left_out().map(|(reason, tasks)| {

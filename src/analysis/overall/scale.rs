@@ -3,24 +3,17 @@
 use std::collections::BTreeMap;
 
 use crate::analysis::faults::worst_value;
-use crate::results::{Overall, RATING_METRICS, Row, TaskRecord};
+use crate::play::GREEDY;
+use crate::results::{Overall, Row, TaskRecord};
 
 /// The controls that stand for 0 and for 100.
 pub const ENDS: [&str; 2] = ["random", "engine"];
 /// Controls that are closer than this differ only by rounding.
 const LEAST_GAP: f64 = 1e-9;
 
-/// The figure that ranks a row: its score, or in a ladder its rating.
+/// The figure that ranks a row: its score, or in an adaptive task its rating or horizon.
 fn figure(task: &TaskRecord, row: &Row) -> Option<f64> {
     row.value(task.ranking_metric())
-}
-
-fn interval(task: &TaskRecord, row: &Row) -> Option<[f64; 2]> {
-    let [_, low, high] = RATING_METRICS;
-    match task.is_ladder() {
-        true => Some([row.value(low)?, row.value(high)?]),
-        false => row.interval,
-    }
 }
 
 /// One task with the controls that give it a scale.
@@ -71,7 +64,10 @@ impl<'a> TaskScale<'a> {
             (self.engine, -place),
         ] {
             let score = figure(self.task, row)?;
-            let [a, b] = interval(self.task, row)?.map(|end| slope * (end - score) / self.gap);
+            let [a, b] = self
+                .task
+                .ranking_interval(row)?
+                .map(|end| slope * (end - score) / self.gap);
             margins = [margins[0].hypot(a.min(b)), margins[1].hypot(a.max(b))];
         }
         Some(margins)
@@ -89,8 +85,8 @@ pub struct Scale<'a> {
 pub struct Scored {
     pub overall: Overall,
     pub has_faults: bool,
-    /// The score if each episode that a fault left out had gone as badly as it could. A ladder's
-    /// rating has no such bound.
+    /// The score if each episode that a fault left out had gone as badly as it could. A rating or a
+    /// horizon has no such bound.
     pub at_worst: Option<f64>,
 }
 
@@ -117,6 +113,16 @@ impl<'a> Scale<'a> {
     /// Each reason for which tasks do not count, with their ids.
     pub fn left_out(&self) -> impl Iterator<Item = (&str, &[&str])> {
         (self.left_out.iter()).map(|(reason, tasks)| (*reason, tasks.as_slice()))
+    }
+
+    /// The score of `greedy`, if it has played every task that counts. It shows what looking one
+    /// move ahead is worth.
+    pub fn greedy<'r>(
+        &self,
+        row_in: impl Fn(&TaskRecord, &str) -> Option<&'r Row>,
+    ) -> Option<Overall> {
+        let rows: Option<Vec<&Row>> = self.tasks().map(|task| row_in(task, GREEDY)).collect();
+        Some(self.score(&rows?)?.overall)
     }
 
     /// The score of a model that has these rows, one for each of [`Self::tasks`].

@@ -85,6 +85,23 @@ fn tasks_count_by_weight_between_their_controls() {
 }
 
 #[test]
+fn greedy_is_shown_for_scale_once_it_has_every_task() {
+    let mut run = two_tasks();
+    let greedy_in = |task: usize, run: &Run| Row {
+        player: "greedy".to_owned(),
+        score: Some(80.0),
+        ..run.rows[3 * task + 1].clone()
+    };
+    run.rows.push(greedy_in(0, &run));
+    assert_eq!(overall(&run).greedy, None);
+    run.rows.push(greedy_in(1, &run));
+    let greedy = overall(&run).greedy;
+    assert_eq!(greedy.as_ref().map(|it| it.score), Some(87.5));
+    assert_eq!(scores(&run), [12.5]);
+    assert_eq!(leaderboard([&run]).overall_groups[0].greedy, greedy);
+}
+
+#[test]
 fn a_task_without_a_scale_is_left_out_and_named() {
     let mut run = run_of(&[
         [50.0, 20.0, 80.0],
@@ -167,7 +184,8 @@ fn the_same_cases_twice_are_no_more_evidence() {
         run_of(&[[50.0, 0.0, 100.0]]),
         run_of(&[[50.0, 0.0, 100.0]; 2]),
     );
-    assert!(ends(&twice)[0] > ends(&once)[0] + 5.0);
+    let margin = |run: &Run| 50.0 - ends(run)[0];
+    assert!((margin(&once) / margin(&twice) - std::f64::consts::SQRT_2).abs() < 1e-9);
     twice.suite.tasks[1].cases_hash = twice.suite.tasks[0].cases_hash;
     assert_eq!(ends(&twice), ends(&once));
 }

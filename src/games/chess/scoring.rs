@@ -1,6 +1,6 @@
 //! The arithmetic of chess scores: a move's loss, quality and accuracy, and a row's CBI and rating.
 
-use crate::play::{EloRating, Posterior, Prior};
+use crate::play::{Posterior, Prior, Strength};
 
 /// Scores are centipawns for the side to move. Mate in n moves is `MATE - n`, and being mated in
 /// n is the negative of that.
@@ -55,18 +55,11 @@ pub fn cbi(category_scores: &[f64], legal_share: f64, top_move_share: f64) -> f6
 
 /// The Elo rating that explains some puzzles, each given as its rating and the share of its rounds
 /// that were solved. A wide prior keeps it finite when all or none are solved.
-pub fn puzzle_rating(puzzles: impl IntoIterator<Item = (u32, f64)>) -> Option<EloRating> {
-    const PRIOR: Prior = Prior {
-        mean: 1500.0,
-        deviation: 700.0,
-        lowest: -2000,
-        highest: 5000,
-        step: 2,
-    };
+pub fn puzzle_rating(puzzles: impl IntoIterator<Item = (u32, f64)>) -> Option<Strength> {
     let results = (puzzles.into_iter()).map(|(rating, solved)| (rating.into(), solved));
     let mut results = results.peekable();
     results.peek()?;
-    Some(Posterior::new(PRIOR, results).rating())
+    Some(Posterior::new(Prior::PUZZLE_RATING, results).strength())
 }
 
 /// Drops the last bits, in which the machines' `powf` and `exp` differ.

@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 use super::archive::{Archive, EpisodeSummary, StringPool};
 use super::gate::GateView;
 use super::pairs::{PairView, pairs};
+use crate::analysis::levels::Curve;
 use crate::analysis::{self, OverallScores, Ranking, Standing};
 use crate::results::{Row, Run, TaskRecord};
 
@@ -104,6 +105,7 @@ fn task(run: &Run, task: &TaskRecord, archive: &Archive) -> Value {
         "match": task.is_match(),
         "metrics": task.metrics,
         "rungs": task.rungs,
+        "levels": task.levels,
         "entrants": task.entrants,
         "compared": analysis::compared_metrics(task).map(|it| &it.name).collect::<Vec<_>>(),
         "ranked_by": ranking.ranked_by,
@@ -121,6 +123,9 @@ fn row(run: &Run, row: &Row) -> Value {
     shown["stopped"] = json!(row.stopped);
     shown["rejections"] = json!(row.rejections);
     shown["opponents"] = json!(row.opponents);
+    shown["levels"] = json!(row.levels);
+    let curve = task.and_then(|task| Some(Curve::of(task, row)?.points(&task.levels)));
+    shown["curve"] = json!(curve);
     shown["ms"] = json!(row.ms);
     shown
 }

@@ -1,7 +1,7 @@
 // Scores with their intervals, and plots.
 
 import { html, svg } from "./dom.js";
-import { fixed, range } from "./format.js";
+import { fixed, range, worded } from "./format.js";
 import { metricLabel, metricLegend, metricName, metricValue } from "./metrics.js";
 import { table, who } from "./widgets.js";
 
@@ -91,20 +91,28 @@ function tickText(tick) {
 }
 
 /**
- * What a task's rows are told apart by, and its scale. A ladder steers every score to 50, so there
- * the rating takes the score's place.
+ * The figures that rank an adaptive task: their decimals, and the least that their scale reaches.
+ * @type {Record<string, {decimals: number, top: number} | undefined>}
+ */
+const ADAPTIVE_FIGURES = { rating: { decimals: 0, top: 100 }, puzzle_rating: { decimals: 0, top: 100 }, horizon: { decimals: 1, top: 2 } };
+
+/**
+ * What a task's rows are told apart by, and its scale. An adaptive task steers every score to 50,
+ * so there a rating or a horizon takes the score's place.
  * @template {Scored} T
  * @param {T[]} rows
  * @param {{metrics: Metric[], ranked_by: string[]}} task
  */
-export function measureOf(rows, { metrics, ranked_by: [measure] }) {
-  if (measure !== "rating") return { name: "Score", rows, ticks: scoreTicks(metrics, rows), decimals: 1 };
+export function measureOf(rows, { metrics, ranked_by: [metric] }) {
+  const figure = ADAPTIVE_FIGURES[metric];
+  if (!figure) return { metric: "score", name: "Score", rows, ticks: scoreTicks(metrics, rows), decimals: 1 };
   const rated = rows.map((row) => {
-    const { rating, rating_low: low, rating_high: high } = row.metrics;
-    return { ...row, score: rating ?? null, interval: low === undefined ? null : [low, high] };
+    const [value, low, high] = ["", "_low", "_high"].map((ending) => row.metrics[metric + ending]);
+    return { ...row, score: value ?? null, interval: low === undefined ? null : [low, high] };
   });
   const ends = rated.flatMap((row) => row.interval ?? [row.score ?? 0]);
-  return { name: "Rating", rows: rated, ticks: ticksBetween(Math.min(0, ...ends), Math.max(100, ...ends)), decimals: 0 };
+  const ticks = ticksBetween(Math.min(0, ...ends), Math.max(figure.top, ...ends));
+  return { metric, name: worded(metric), rows: rated, ticks, decimals: figure.decimals };
 }
 
 /**
@@ -134,7 +142,7 @@ export function scoreChart(rows, task, name, more = []) {
     })),
     ...more,
   ];
-  return [table(measure.rows, columns, "scores"), metricLegend([...metrics.filter((it) => it.name === measure.name.toLowerCase()), ...own])];
+  return [table(measure.rows, columns, "scores"), metricLegend([...metrics.filter((it) => it.name === measure.metric), ...own])];
 }
 
 /**

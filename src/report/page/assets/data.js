@@ -10,7 +10,9 @@ import { link } from "./route.js";
 /** @typedef {{name: string, per_case: boolean, lower_is_better: boolean, bounded: boolean, max: ?number, meaning?: string}} Metric */
 /**
  * @typedef {{id: string, game: string, settings: Record<string, unknown>, cases: number, match: boolean, metrics: Metric[], notes: string[],
- *   conclusion: ?string, backdrop: any, compared: string[], ranked_by: string[], entrants?: string[], rungs?: {name: string, rating: number}[]}} Task
+ *   conclusion: ?string, backdrop: any, compared: string[], ranked_by: string[], entrants?: string[], rungs?: {name: string, rating: number}[],
+ *   levels?: Level[]}} Task
+ * @typedef {{name: string, depth?: number, rating?: number}} Level
  */
 
 /**
@@ -20,7 +22,8 @@ import { link } from "./route.js";
  */
 /**
  * @typedef {Scored & {planned: number, stopped: ?string, left_out: ?string, rejections: Record<string, number>, ms: number,
- *   opponents?: {opponent: string, wins: number, draws: number, losses: number, score: number}[]}} Row
+ *   opponents?: {opponent: string, wins: number, draws: number, losses: number, score: number}[],
+ *   levels?: {level: string, puzzles: number, solved: number, fitted: number}[], curve?: ?number[][]}} Row
  */
 
 /**
@@ -34,7 +37,7 @@ import { link } from "./route.js";
  * @typedef {{row: number, base_model: ?string, model: ?string, cases: ComparedCase[]}} ComparedRow
  * @typedef {{verdicts: ?Gate, reasons: string[][], compared: (?ComparedRow)[], bound_values: (?string)[][], pairs: Pair[],
  *   case_values: {cases: (?number)[], values: Record<string, (?number)[]>}[],
- *   overall: {scores: {player: string, score: number, interval: ?number[]}[], tasks: string[], notes: string[]}}} Findings
+ *   overall: {scores: {player: string, score: number, interval: ?number[]}[], greedy: ?OverallScore, tasks: string[], notes: string[]}}} Findings
  * @typedef {Check & {value: ?number, faults: number, worst_case: ?number, bound: {min?: number, max?: number}}} Expectation
  * @typedef {{passed: boolean, strict: boolean, incomplete: ?string, rows: Verdict[], expect: Expectation[], warnings: string[],
  *   what_changed: {summary: string, diff: ?string}[]}} Gate
@@ -82,7 +85,7 @@ import { link } from "./route.js";
  * @typedef {{game: string, rows: {player: string, prompt: string, rating: number, interval: number[], cases: number}[]}} Ratings
  * @typedef {{run: string, started: string, score: number, interval: ?number[]}} Point
  * @typedef {{runs: Heading[], notices: string[], history: Point[][][],
- *   leaderboard: {overall: (OverallScore & {group: number})[], overall_groups: {title: string, tasks: string[], notes: string[]}[],
+ *   leaderboard: {overall: (OverallScore & {group: number})[], overall_groups: {title: string, greedy?: OverallScore, tasks: string[], notes: string[]}[],
  *   tables: Ranking[], ratings: Ratings[], warnings: string[]}}} Site
  */
 

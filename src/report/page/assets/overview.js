@@ -6,6 +6,7 @@ import { html } from "./dom.js";
 import { evidenceCard } from "./evidence.js";
 import { counted, dollars, duration, NONE, settingsLine, tokens, whole, worded } from "./format.js";
 import { gateCard } from "./gate.js";
+import { levelsFigure } from "./levels.js";
 import { opponentsFigure } from "./opponents.js";
 import { overallCard } from "./overall.js";
 import { summaryVerdicts } from "./pairs.js";
@@ -88,6 +89,7 @@ function taskCard(run, task) {
       scoreChart(rows, task, name),
       rows.map((row) => row.left_out && notice(`${rowName(row)}: ${row.left_out}.`)),
       opponentsFigure(task, rows),
+      levelsFigure(task, rows),
       tagPlots(measure.rows, measure.name, measure.ticks),
       summaryVerdicts(run, task),
       task.conclusion && html("p", {}, task.conclusion),

@@ -8,7 +8,7 @@ import { fixed, range } from "./format.js";
 
 /** @typedef {{player: string, prompt?: ?string, score: ?number, interval: ?number[], tags?: Record<string, unknown>}} Tagged */
 
-const SERIES_COLOURS = 6;
+export const SERIES_COLOURS = 6;
 /** Values that span this factor get a logarithmic axis. */
 const LOG_SPAN = 100;
 const MAX_NAMED_TICKS = 8;
