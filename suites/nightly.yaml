@@ -24,5 +24,7 @@ tasks:
   - id: life
     game: life
     rounds: 20
+    # Each trial fixes other cells, so a memorised board does not help.
+    pinned_cells: 16
 
 # It names no model, so it runs with no key. To score one: evalrun suites/nightly.yaml --model gpt-5.5
