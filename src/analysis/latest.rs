@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 
 use serde::Serialize;
+use serde_json::{Map, Value};
 
 use super::model_names::ModelNames;
 use crate::results::{Conditions, Digest, Row, Run, Status, TaskRecord};
@@ -12,6 +13,8 @@ pub struct LatestRow<'a> {
     pub task: &'a TaskRecord,
     pub row: &'a Row,
     pub names: &'a ModelNames,
+    /// Which text of its prompt the row had, from 1, if other rows of its table had another.
+    pub prompt_version: Option<usize>,
     /// The row's score in each run, oldest first.
     pub history: Vec<PastScore>,
 }
@@ -19,10 +22,31 @@ pub struct LatestRow<'a> {
 impl<'a> LatestRow<'a> {
     /// The player, told apart from other models of the same name.
     pub fn name(&self) -> &'a str {
-        match self.row.control {
-            true => &self.row.player,
-            false => self.names.of(self.run, &self.row.player),
+        if self.row.control {
+            &self.row.player
+        } else {
+            self.names.of(self.run, &self.row.player)
         }
+    }
+
+    /// What its prompt's name stood for in its run.
+    fn wording(&self) -> Option<Wording> {
+        let name = self.row.prompt.as_ref()?;
+        let prompt = self.run.suite.prompts.iter().find(|it| it.name == *name)?;
+        let vars = prompt.used_vars(self.task).unwrap_or_default();
+        Some((prompt.digest(), vars))
+    }
+
+    /// Takes over the history of the row that it replaces, and adds its own score.
+    fn follow(&mut self, mut history: Vec<PastScore>) {
+        history.pop_if(|past| past.run == self.run.id);
+        history.push(PastScore {
+            run: self.run.id.clone(),
+            started: self.run.started.clone(),
+            score: self.row.score,
+            interval: self.row.interval,
+        });
+        self.history = history;
     }
 }
 
@@ -33,6 +57,9 @@ pub struct PastScore {
     score: Option<f64>,
     interval: Option<[f64; 2]>,
 }
+
+/// A hash of a prompt's templates, and the `vars` that they use.
+type Wording = (Digest, Map<String, Value>);
 
 /// The conditions, the cases, and the program that played.
 type GroupKey = (Conditions, Digest, Option<String>);
@@ -64,26 +91,24 @@ impl<'a> Latest<'a> {
                     task,
                     row,
                     names,
+                    prompt_version: None,
                     history: Vec::new(),
                 };
                 // Two tasks can differ in `vars` alone, which mean nothing to a control.
                 let task_id = (!row.control).then_some(&row.task);
                 let key = (group, task_id, latest.name(), &row.prompt);
                 let place = *place_of.entry(key).or_insert(rows.len());
-                let older = rows.get_mut(place).map(|older| &mut older.history);
-                latest.history = older.map(std::mem::take).unwrap_or_default();
-                latest.history.pop_if(|past| past.run == run.id);
-                latest.history.push(PastScore {
-                    run: run.id.clone(),
-                    started: run.started.clone(),
-                    score: row.score,
-                    interval: row.interval,
-                });
-                match rows.get_mut(place) {
-                    Some(older) => *older = latest,
-                    None => rows.push(latest),
+                if let Some(older) = rows.get_mut(place) {
+                    latest.follow(std::mem::take(&mut older.history));
+                    *older = latest;
+                } else {
+                    latest.follow(Vec::new());
+                    rows.push(latest);
                 }
             }
+        }
+        for rows in &mut groups {
+            number_prompt_versions(rows);
         }
         Self { groups, places }
     }
@@ -91,6 +116,32 @@ impl<'a> Latest<'a> {
     /// The place in `groups` of the rows that can be compared with this task's.
     pub fn group_of(&self, run: &Run, task: &TaskRecord) -> Option<usize> {
         self.places.get(&group_key(run, task)).copied()
+    }
+}
+
+/// Numbers the wordings of each prompt that has several among the rows of one table, oldest first.
+fn number_prompt_versions(rows: &mut [LatestRow<'_>]) {
+    let mut by_prompt = HashMap::<_, Vec<_>>::new();
+    for latest in rows {
+        let row = latest.row;
+        let key = (&row.task, &row.prompt);
+        by_prompt.entry(key).or_default().push(latest);
+    }
+    for mut namesakes in by_prompt.into_values() {
+        namesakes.sort_by(|a, b| a.run.started.cmp(&b.run.started));
+        let wordings: Vec<_> = namesakes.iter().map(|latest| latest.wording()).collect();
+        let mut versions = Vec::new();
+        for wording in &wordings {
+            if !versions.contains(&wording) {
+                versions.push(wording);
+            }
+        }
+        if versions.len() > 1 {
+            for (latest, wording) in namesakes.into_iter().zip(&wordings) {
+                let place = versions.iter().position(|version| *version == wording);
+                latest.prompt_version = place.map(|place| place + 1);
+            }
+        }
     }
 }
 

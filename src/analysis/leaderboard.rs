@@ -50,6 +50,9 @@ pub struct Ranking {
     pub conditions: Conditions,
     /// The number of cases.
     pub cases: usize,
+    /// `dev` or `test`, if the cases are only that half.
+    #[serde(default)]
+    pub split: Option<String>,
     /// The program that played the rows, when evalrun did not.
     pub imported_from: Option<String>,
     /// Whether its episodes are won, drawn and lost.
@@ -174,6 +177,7 @@ impl Ranking {
             tasks: tasks.into_iter().cloned().collect(),
             conditions: Conditions::of(&run.suite, task),
             cases: task.cases,
+            split: task.split().map(str::to_owned),
             imported_from: run.imported_from.clone(),
             is_match: task.is_match(),
             ranked_by: vec![task.ranking_metric().to_owned()],
@@ -198,7 +202,10 @@ impl Ranking {
         };
         let labelled = || rows.iter().zip(&labels);
         let mut ranking = Self::unranked(run, task, labelled().map(standing).collect());
-        (ranking.notes).extend(labelled().flat_map(|(row, label)| notes(row, label)));
+        ranking.notes.extend(rows.iter().filter_map(version_note));
+        ranking
+            .notes
+            .extend(labelled().flat_map(|(row, label)| notes(row, label)));
         // Runs of earlier releases do not say what their metrics mean.
         for metric in ranking.metrics.iter_mut().filter(|it| it.meaning.is_none()) {
             metric.meaning =
@@ -247,13 +254,25 @@ fn labels(rows: &[LatestRow<'_>]) -> Vec<String> {
     let tasks: HashSet<_> = models().map(|row| &row.task).collect();
     let label = |latest: &LatestRow<'_>| {
         let row = latest.row;
-        let name = short_label(latest.name(), row.prompt.as_deref(), prompts.len() > 1);
+        let mut name = short_label(latest.name(), row.prompt.as_deref(), prompts.len() > 1);
+        if let Some(version) = latest.prompt_version {
+            name += &format!(" (prompt v{version})");
+        }
         match tasks.len() {
             2.. if !row.control => format!("{name} in {}", row.task),
             _ => name,
         }
     };
     rows.iter().map(label).collect()
+}
+
+fn version_note(latest: &LatestRow<'_>) -> Option<String> {
+    latest.prompt_version?;
+    Some(format!(
+        "The prompt {} was edited between these runs, and v1 is its oldest text. Rows with \
+         different versions were not asked the same.",
+        latest.row.prompt.as_ref()?
+    ))
 }
 
 /// What a reader of one row's score should know.

@@ -66,6 +66,8 @@ fn identity(model: &ModelRecord) -> Identity {
     let what = model.command.as_ref().unwrap_or(&model.model);
     let mut identity = Identity::from([(String::new(), what.clone())]);
     add(&mut identity, "", &model.extra_body);
+    // A server may give each checkpoint the same id, and then only the tags tell them apart.
+    add(&mut identity, "tags.", &model.tags);
     identity
 }
 

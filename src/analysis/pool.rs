@@ -21,7 +21,7 @@ pub fn pool(runs: &[Run]) -> Result<Pooled, (usize, String)> {
     let has_shared_cache = runs.iter().filter(|run| run.suite.cache).count() > 1;
     let mut warnings = Vec::new();
     for (pooled, (_, task)) in baseline.rows.iter_mut().zip(runs[0].rows_with_tasks()) {
-        let is_it = |row: &&Row| is_same_row(pooled, row);
+        let is_it = |row: &&Row| pooled.is_for(row);
         let rows: Vec<&Row> = (runs.iter().filter_map(|run| run.rows.iter().find(is_it))).collect();
         let has_replays = has_shared_cache && rows.iter().any(|row| row.usage.cached > 0);
         if has_replays {
@@ -40,12 +40,8 @@ pub fn pool(runs: &[Run]) -> Result<Pooled, (usize, String)> {
     Ok(Pooled { baseline, warnings })
 }
 
-fn is_same_row(base: &BaselineRow, row: &Row) -> bool {
-    base.key() == (&row.task, &row.player, row.prompt.as_deref())
-}
-
 fn check_fit(first: &Baseline, other: &Run) -> Result<(), String> {
-    let is_absent = |base: &&BaselineRow| !other.rows.iter().any(|row| is_same_row(base, row));
+    let is_absent = |base: &&BaselineRow| !other.rows.iter().any(|row| base.is_for(row));
     if let Some(base) = first.rows.iter().find(is_absent) {
         let (task, player, prompt) = base.key();
         return Err(format!(
@@ -54,7 +50,7 @@ fn check_fit(first: &Baseline, other: &Run) -> Result<(), String> {
         ));
     }
     for (row, task) in other.rows_with_tasks() {
-        let base = first.rows.iter().find(|base| is_same_row(base, row));
+        let base = first.rows.iter().find(|base| base.is_for(row));
         let base = base.ok_or_else(|| format!("only it has {}", row.label()))?;
         let cases = row.cases.iter().map(|case| (&*case.case, case.hash));
         let cause = (comparable(base, &Conditions::of(&other.suite, task), cases).err())

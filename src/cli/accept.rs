@@ -8,6 +8,7 @@ use crate::base::text::counted;
 use crate::base::{InputError, files};
 use crate::import;
 use crate::results::{Baseline, Run};
+use crate::saved::{Lock, share_replies};
 
 /// Make a complete run its suite's baseline, or pool several into one
 #[derive(clap::Args)]
@@ -23,7 +24,7 @@ pub struct Args {
     /// The file to write [default: the suite's `baseline`, else results/baselines/SUITE.json]
     #[arg(long, visible_alias = "out", value_name = "FILE")]
     baseline: Option<PathBuf>,
-    /// Drop the baseline's rows that the run does not have
+    /// Write the baseline anew, dropping the rows and cases that the run does not have
     #[arg(long)]
     replace: bool,
 }
@@ -45,17 +46,7 @@ pub fn run(args: Args) -> Result<Exit, InputError> {
         None => recorded_path(run).map_err(|error| error.in_file(paths[0].display()))?,
     };
     let path = named.clone().unwrap_or_else(|| default_path(run));
-    let accepted = pooled.baseline;
-    let baseline = match existing(&path, args.replace)? {
-        Some(mut baseline) => {
-            baseline.update(accepted);
-            baseline
-        }
-        None => accepted,
-    };
-    baseline
-        .write(&path)
-        .map_err(|error| files::cannot_write(&path, &error))?;
+    let baseline = store(pooled.baseline, &runs, &path, args.replace)?;
 
     let kept = match baseline.rows.len().saturating_sub(run.rows.len()) {
         0 => String::new(),
@@ -70,26 +61,7 @@ pub fn run(args: Args) -> Result<Exit, InputError> {
         counted(run.rows.len(), "row"),
         path.display()
     ));
-    for row in Pairing::of(&baseline, run).missing {
-        output::warning(format!(
-            "{} was kept, and a run like this one will fail it as missing; --replace drops it",
-            label(&row.task, &row.player, row.prompt.as_deref())
-        ));
-    }
-    for row in (runs.iter().flat_map(|run| &run.rows)).filter(|row| row.faults > 0) {
-        output::warning(format!(
-            "{} has {} left out by faults, so later runs may be inconclusive; finish the run \
-             with --resume, and accept it again",
-            row.label(),
-            counted(row.faults, "episode")
-        ));
-    }
-    let limits = runs.iter().map(|run| run.suite.narrowing.limit);
-    if let Some(limit) = limits.reduce(|a, b| Some(a?.max(b?))).flatten() {
-        output::warning(format!(
-            "the run had --limit {limit}, so later runs are compared on those cases alone"
-        ));
-    }
+    warn_of_gaps(&baseline, &runs);
     if named.is_none() {
         output::note(format!(
             "The suite names no baseline. To gate on this one, give --baseline, or add to the suite:\n  baseline: {}",
@@ -99,22 +71,96 @@ pub fn run(args: Args) -> Result<Exit, InputError> {
     Ok(Exit::Passed)
 }
 
-/// Each run once, however many paths lead to it or to a copy of it.
-fn read_runs(given: &[PathBuf]) -> Result<(Vec<&Path>, Vec<Run>), InputError> {
-    let (mut paths, mut runs) = (Vec::new(), Vec::<Run>::new());
-    for path in given {
-        let run = read_whole(path).map_err(|error| import::or_foreign(error, path))?;
-        if runs.iter().any(|other| other.id == run.id) {
-            output::warning(format!(
-                "{} was given already, and counts once",
-                path.display()
-            ));
-        } else {
-            paths.push(path.as_path());
-            runs.push(run);
+/// Puts the accepted rows into the file at `path`, and returns all that it then holds.
+fn store(
+    accepted: Baseline,
+    runs: &[Run],
+    path: &Path,
+    replace: bool,
+) -> Result<Baseline, InputError> {
+    let _lock = Lock::to_change(path)?;
+    let baseline = match existing(path, replace)? {
+        Some(mut baseline) => {
+            check_drops_no_cases(&baseline, runs).map_err(|error| error.in_file(path.display()))?;
+            baseline.update(accepted);
+            baseline
+        }
+        None => accepted,
+    };
+    baseline
+        .write(path)
+        .map_err(|error| files::cannot_write(path, &error))?;
+    Ok(baseline)
+}
+
+/// A trial in the place of a full row would leave the gate with too few cases to fail.
+fn check_drops_no_cases(baseline: &Baseline, runs: &[Run]) -> Result<(), InputError> {
+    for base in &baseline.rows {
+        let rows = runs.iter().flat_map(Run::rows_with_tasks);
+        let newer = rows.filter(|(row, _)| base.is_for(row));
+        // The task's count, since faults may have left cases out of the row.
+        let Some(cases) = newer.map(|(_, task)| task.cases).max() else {
+            continue;
+        };
+        if cases < base.cases.len() {
+            return Err(InputError::new(format!(
+                "has {} of {}, and the run has only {cases}",
+                counted(base.cases.len(), "case"),
+                label(&base.task, &base.player, base.prompt.as_deref())
+            ))
+            .help("accept a run of the whole suite, or add --replace to write the baseline anew"));
         }
     }
-    Ok((paths, runs))
+    Ok(())
+}
+
+/// Says where later runs will be judged on less than the user may expect.
+fn warn_of_gaps(baseline: &Baseline, runs: &[Run]) {
+    for row in Pairing::of(baseline, &runs[0]).missing {
+        output::warning(format!(
+            "{} was kept, and a run like this one will fail it as missing; --replace drops it",
+            label(&row.task, &row.player, row.prompt.as_deref())
+        ));
+    }
+    let rows = runs.iter().flat_map(|run| &run.rows);
+    for row in rows.filter(|row| row.faults > 0) {
+        output::warning(format!(
+            "{} has {} left out by faults, so later runs may be inconclusive; finish the run \
+             with --resume, and accept it again",
+            row.label(),
+            counted(row.faults, "episode")
+        ));
+    }
+    let limits: Option<Vec<usize>> = runs.iter().map(|run| run.suite.narrowing.limit).collect();
+    if let Some(limit) = limits.into_iter().flatten().max() {
+        output::warning(format!(
+            "the run had --limit {limit}, so later runs are compared on those cases alone"
+        ));
+    }
+}
+
+/// Each reply once. Of two runs that hold the same replies, the later one scored them last.
+fn read_runs(given: &[PathBuf]) -> Result<(Vec<&Path>, Vec<Run>), InputError> {
+    let mut chosen: Vec<(&Path, Run)> = Vec::new();
+    for path in given {
+        let run = read_whole(path).map_err(|error| import::or_foreign(error, path))?;
+        let same = chosen.iter_mut().find(|(_, it)| share_replies(it, &run));
+        let Some((other_path, other)) = same else {
+            chosen.push((path, run));
+            continue;
+        };
+        let mut dropped = path.as_path();
+        if run.started > other.started {
+            std::mem::swap(other_path, &mut dropped);
+            *other = run;
+        }
+        output::warning(format!(
+            "{} was given already, or its replies were, as {}; each reply counts once",
+            dropped.display(),
+            other_path.display()
+        ));
+    }
+    Ok(chosen.into_iter().unzip())
 }
 
 /// The baseline that the run was gated on. Its path holds only where the run was made.
@@ -150,7 +196,10 @@ fn existing(path: &Path, replace: bool) -> Result<Option<Baseline>, InputError> 
 }
 
 fn default_path(run: &Run) -> PathBuf {
-    let stem = (run.suite.name).replace(|c: char| !c.is_alphanumeric() && c != '_', "-");
+    let stem = run
+        .suite
+        .name
+        .replace(|c: char| !c.is_alphanumeric() && c != '_', "-");
     Path::new("results/baselines").join(stem + ".json")
 }
 

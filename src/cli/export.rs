@@ -12,8 +12,8 @@ use crate::base::text::counted;
 use crate::base::{InputError, files};
 use crate::games::{Registry, RulesByTask};
 use crate::import::{self, Saved};
-use crate::results::Episode;
-use crate::saved::{Conversations, FlatColumns};
+use crate::results::{Episode, TaskRecord};
+use crate::saved::{FlatColumns, conversations};
 use crate::{analysis, report};
 
 /// Write the episodes of saved runs for analysis, or their moves for fine-tuning
@@ -22,7 +22,7 @@ use crate::{analysis, report};
 Examples:
   evalrun export results/nightly --out episodes.csv
   evalrun export results/a results/b --format jsonl
-  evalrun export results/nightly --format chat --min-score 90 --out train.jsonl")]
+  evalrun export results/dev --format chat --min-score 90 --out train.jsonl")]
 pub struct Args {
     /// Runs, or folders of runs
     #[arg(value_name = "RUN", required = true)]
@@ -33,6 +33,9 @@ pub struct Args {
     /// Only the episodes that scored at least this
     #[arg(long, value_name = "N", allow_negative_numbers = true, value_parser = finite)]
     min_score: Option<f64>,
+    /// With --format chat, also take the tasks that were not played with the split `dev`
+    #[arg(long)]
+    all_cases: bool,
     /// Write to a file
     #[arg(long, value_name = "FILE")]
     out: Option<PathBuf>,
@@ -44,7 +47,7 @@ enum Format {
     Csv,
     /// A flat JSON object for each episode
     Jsonl,
-    /// A conversation for each move of a model that was accepted
+    /// The accepted moves of models, as conversations to train on
     Chat,
 }
 
@@ -58,37 +61,74 @@ pub fn run(args: Args) -> Result<Exit, InputError> {
     if let Some(out) = &args.out {
         overwrite::check("--out", out, &runs)?;
     }
-    let is_jsonl = |out: &PathBuf| files::has_extension(out, &["jsonl"]);
-    let by_extension = args
-        .out
-        .as_ref()
-        .is_some_and(is_jsonl)
-        .then_some(Format::Jsonl);
-    let format = args.format.or(by_extension).unwrap_or(Format::Csv);
+    let format = args.format();
     let export = Export {
         runs: &runs,
         min_score: args.min_score.unwrap_or(f64::NEG_INFINITY),
+        dev_only: format == Format::Chat && !args.all_cases,
     };
-    let mut lines = None;
-    let written = emit(args.out.as_deref(), |out| {
-        match lines.insert(export.write(format, out)) {
-            Ok(_) => Ok(()),
-            Err(Failure::Output(error)) => Err(io::Error::new(error.kind(), error.to_string())),
-            Err(Failure::Input(_)) => Err(io::ErrorKind::InvalidData.into()),
+    if export.dev_only {
+        check_splits(&runs)?;
+    }
+    // `emit` knows only the errors of writing, so that of a damaged run is kept here.
+    let mut lines = Ok(None);
+    let written = emit(args.out.as_deref(), |out| match export.write(format, out) {
+        Ok(count) => {
+            lines = Ok(Some(count));
+            Ok(())
+        }
+        Err(Failure::Output(error)) => Err(error),
+        Err(Failure::Input(error)) => {
+            lines = Err(error);
+            Err(io::ErrorKind::InvalidData.into())
         }
     });
-    match lines {
-        Some(Err(Failure::Input(error))) => return Err(error),
-        Some(Ok(0)) if format == Format::Chat => output::warning(
-            "nothing was exported: no model has an accepted move with its prompt in the chosen episodes",
-        ),
-        Some(Ok(0)) => output::warning("nothing was exported: no finished episode was chosen"),
-        Some(Ok(count)) if written.is_ok() && args.out.is_some() => {
+    let count = lines?;
+    let exit = written?;
+    match count {
+        Some(0) => output::warning(format!("nothing was exported: {}", format.why_empty())),
+        Some(count) if args.out.is_some() => {
             output::note(format!("It has {}.", counted(count, format.noun())));
         }
         _ => {}
     }
-    written
+    Ok(exit)
+}
+
+impl Args {
+    fn format(&self) -> Format {
+        match (self.format, &self.out) {
+            (Some(format), _) => format,
+            (None, Some(out)) if files::has_extension(out, &["jsonl"]) => Format::Jsonl,
+            (None, _) => Format::Csv,
+        }
+    }
+}
+
+fn is_dev(task: &TaskRecord) -> bool {
+    task.split() == Some("dev")
+}
+
+/// Names the tasks that are left out because they hold test cases, and refuses if all are.
+fn check_splits(runs: &[Saved]) -> Result<(), InputError> {
+    if !runs.iter().flat_map(|it| &it.run.suite.tasks).any(is_dev) {
+        let message = "no task was played with the split `dev`, so a model that trains on these \
+                       moves would see its test cases";
+        return Err(InputError::new(message)
+            .help("export a run that was made with --split dev, or add --all-cases"));
+    }
+    for saved in runs {
+        let held_out = saved.run.suite.tasks.iter().filter(|task| !is_dev(task));
+        let ids: Vec<&str> = held_out.map(|task| task.id.as_str()).collect();
+        if !ids.is_empty() {
+            output::warning(format!(
+                "left out, for test cases: {} in {}; --all-cases takes them too",
+                ids.join(", "),
+                saved.path.display()
+            ));
+        }
+    }
+    Ok(())
 }
 
 impl Format {
@@ -96,6 +136,13 @@ impl Format {
         match self {
             Self::Csv | Self::Jsonl => "episode",
             Self::Chat => "conversation",
+        }
+    }
+
+    fn why_empty(self) -> &'static str {
+        match self {
+            Self::Csv | Self::Jsonl => "no finished episode was chosen",
+            Self::Chat => "no model has an accepted move with its prompt in the chosen episodes",
         }
     }
 }
@@ -146,6 +193,8 @@ impl From<io::Error> for Failure {
 struct Export<'a> {
     runs: &'a [Saved],
     min_score: f64,
+    /// Whether to take only the tasks that played the `dev` half.
+    dev_only: bool,
 }
 
 impl Export<'_> {
@@ -183,14 +232,21 @@ impl Export<'_> {
         &self,
         saved: &'a Saved,
     ) -> Result<impl Iterator<Item = Result<Episode, InputError>> + use<'a>, InputError> {
-        let min_score = self.min_score;
-        let is_too_low = move |episode: &Episode| episode.score < min_score;
+        let Self {
+            min_score,
+            dev_only,
+            ..
+        } = *self;
+        let is_left_out = move |episode: &Episode| {
+            let is_of_dev = saved.run.suite.task(&episode.task).is_some_and(is_dev);
+            episode.score < min_score || (dev_only && !is_of_dev)
+        };
         // A game of a round robin is stored once, and counts for both of its models.
         let both_sides = saved.episodes()?.flat_map(|episode| {
             let mirrored = episode.as_ref().ok().and_then(Episode::mirrored);
             std::iter::once(episode).chain(mirrored.map(Ok))
         });
-        Ok(both_sides.filter(move |it| !it.as_ref().is_ok_and(is_too_low)))
+        Ok(both_sides.filter(move |it| !it.as_ref().is_ok_and(is_left_out)))
     }
 }
 
@@ -206,10 +262,11 @@ fn write_conversations(
             .help(format!("export it with evalrun {}", saved.run.version))
             .in_file(saved.path.display())
     };
-    let (task, rules) = (saved.run.suite.task(id).zip(rules.get(id)))
-        .ok_or_else(|| unusable("its game or settings are unknown".to_owned()))?;
+    let (Some(task), Some(rules)) = (saved.run.suite.task(id), rules.get(id)) else {
+        return Err(unusable("its game or settings are unknown".to_owned()).into());
+    };
     let mut count = 0;
-    for conversation in Conversations::of(episode, task, rules.as_ref()) {
+    for conversation in conversations(episode, task, rules.as_ref()) {
         json_line(&conversation.map_err(|fault| unusable(fault.0))?, out)?;
         count += 1;
     }

@@ -1,5 +1,6 @@
 //! `evalrun rescore`
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -10,6 +11,7 @@ use super::{Exit, output};
 use crate::base::InputError;
 use crate::games::Registry;
 use crate::results::{Run, UNLIMITED_ATTEMPTS, run_folder};
+use crate::saved::Draft;
 use crate::suite::{self, Document, Plan};
 use crate::{import, run, saved};
 
@@ -37,7 +39,8 @@ pub struct Args {
 
 pub async fn run(args: Args) -> Result<Exit, InputError> {
     let source = Run::read(&args.run).map_err(|error| import::or_foreign(error, &args.run))?;
-    let is_from_arena = (source.suite.tasks.iter()).any(|task| task.attempts == UNLIMITED_ATTEMPTS);
+    let tasks = &source.suite.tasks;
+    let is_from_arena = tasks.iter().any(|task| task.attempts == UNLIMITED_ATTEMPTS);
     if source.imported_from.is_some() || is_from_arena {
         let error = InputError::new("only a run of a suite records what its replies answered");
         return Err(error.in_file(args.run.display()));
@@ -45,33 +48,39 @@ pub async fn run(args: Args) -> Result<Exit, InputError> {
     let folder = run_folder(&args.run);
     let plan = Arc::new(match &args.suite {
         Some(path) => suite::plan_with_suite(&source, &Document::read(path)?).await?,
-        None => (suite::plan_of_run(&source, folder, &Registry::for_saved_run(folder)).await)
+        None => suite::plan_of_run(&source, folder, &Registry::for_saved_run(folder))
+            .await
             .map_err(|error| error.in_file(args.run.display()))?,
     });
-    // A mistake in the gate's flags must not cost the user the folder that --out names.
+    // A mistake in the gate's flags is found before any reply is copied.
     let cases = |task: &str| plan.case_hashes(task);
     gate::check(&run::planned_run(&plan, None), &args.gate, &cases)?;
-    let warning = saved::prepare_rescore(&source, folder, &plan, &args.out)?;
+    let draft = Draft::begin(&args.out)?;
+    let warning = saved::prepare_rescore(&source, folder, &plan, &draft.folder())?;
     warning.iter().for_each(output::warning);
     let command = run_command(&source, &plan, &args.gate);
     let flags = RunFlags {
-        out: Some(args.out),
+        out: Some(draft.folder()),
         resume: true,
         shard: source.shard,
         gate: args.gate,
         ..RunFlags::default()
     };
     let interrupts = Interrupts::listen();
-    let finished = play(plan, &flags, &interrupts, None).await?;
-    if !finished.run.is_whole() && !interrupts.happened() {
+    let mut finished = play(plan, &flags, &interrupts, None).await?;
+    if interrupts.happened() {
+        output::error("interrupted, so nothing was written; the same command starts again");
+        return Ok(Exit::Interrupted);
+    }
+    finished.folder = draft.publish()?;
+    if !finished.run.is_whole() {
         output::note("Some episodes need a reply that the saved run does not have.");
     }
-    let was_interrupted = interrupts.happened();
     Ok(conclude_with_command(
         &finished,
         args.json,
         &flags.gate,
-        was_interrupted,
+        false,
         command,
     ))
 }
@@ -81,23 +90,10 @@ fn run_command(source: &Run, plan: &Plan, gate: &GateFlags) -> Vec<String> {
     let overrides = suite::overrides_of(source);
     let path = plan.record.path.as_deref().unwrap_or("SUITE");
     let mut words = vec!["evalrun".to_owned(), path.to_owned()];
-    let mut players: Vec<_> = (plan.rows.iter().filter(|row| row.player.is_some()))
-        .map(|row| row.key.player.clone())
-        .filter(|_| source.suite.narrowing.models)
-        .collect();
-    players.sort();
-    players.dedup();
-    let changed = source.suite.models.iter().find(|it| !it.set.is_empty());
-    let changes = changed.into_iter().flat_map(|model| &model.set);
     let file = |path: &Option<PathBuf>| texts(path.as_deref().map(Path::display));
     let flags = [
-        ("--model", players),
-        (
-            "--set",
-            changes
-                .map(|(key, value)| format!("{key}={value}"))
-                .collect(),
-        ),
+        ("--model", models_from_command_line(source, plan)),
+        ("--set", settings_from_command_line(source)),
         ("--task", overrides.tasks),
         ("--prompt", overrides.prompts),
         ("--seed", texts(overrides.seed)),
@@ -112,13 +108,29 @@ fn run_command(source: &Run, plan: &Plan, gate: &GateFlags) -> Vec<String> {
     ];
     words.extend(switches(source, gate).map(str::to_owned));
     for (flag, values) in flags {
-        words.extend(
-            values
-                .into_iter()
-                .flat_map(|value| [flag.to_owned(), value]),
-        );
+        for value in values {
+            words.extend([flag.to_owned(), value]);
+        }
     }
     words
+}
+
+fn models_from_command_line(source: &Run, plan: &Plan) -> Vec<String> {
+    if !source.suite.narrowing.models {
+        return Vec::new();
+    }
+    let model_rows = plan.rows.iter().filter(|row| row.player.is_some());
+    let players: BTreeSet<_> = model_rows.map(|row| row.key.player.clone()).collect();
+    players.into_iter().collect()
+}
+
+/// `--set` changes every model alike, so any changed one tells what it was.
+fn settings_from_command_line(source: &Run) -> Vec<String> {
+    let changed = source.suite.models.iter().find(|it| !it.set.is_empty());
+    let settings = changed.into_iter().flat_map(|model| &model.set);
+    settings
+        .map(|(key, value)| format!("{key}={value}"))
+        .collect()
 }
 
 fn switches(source: &Run, gate: &GateFlags) -> impl Iterator<Item = &'static str> {
@@ -131,7 +143,9 @@ fn switches(source: &Run, gate: &GateFlags) -> impl Iterator<Item = &'static str
         ("--no-baseline", gate.no_baseline),
         ("--strict", gate.strict),
     ];
-    (switches.into_iter()).filter_map(|(switch, is_set)| is_set.then_some(switch))
+    switches
+        .into_iter()
+        .filter_map(|(switch, is_set)| is_set.then_some(switch))
 }
 
 fn texts(value: Option<impl ToString>) -> Vec<String> {

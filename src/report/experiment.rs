@@ -5,7 +5,7 @@ use super::table::{markdown, paragraph};
 use super::verdicts::{reasons, table};
 use crate::analysis::{Comparison, RowVerdict, short_label};
 use crate::base::text::one_line;
-use crate::results::Run;
+use crate::results::{Run, TaskRecord, split_in_title};
 
 /// The pairs, and then a last line for each task.
 pub fn experiment_text(comparison: &Comparison, run: &Run) -> String {
@@ -54,8 +54,9 @@ fn sections(comparison: &Comparison, run: &Run) -> Vec<Section> {
             let reasons = reasons(row, run).join("; ");
             (!reasons.is_empty()).then(|| format!("{}: {reasons}.", name(row)))
         };
+        let split = run.suite.task(&first.task).and_then(TaskRecord::split);
         Section {
-            title: format!("{} against {base}", first.task),
+            title: format!("{} against {base}{}", first.task, split_in_title(split)),
             tables: vec![table(rows.iter(), run, name)],
             notes: rows.iter().filter_map(note).collect(),
         }

@@ -10,17 +10,13 @@ use super::section::Section;
 use super::table::{Kind, Table};
 use crate::analysis::{Leaderboard, Ranking, Ratings, Standing, short_label};
 use crate::base::text::{counted, excerpt};
-use crate::results::Figure;
+use crate::results::{Figure, split_in_title};
 
 /// The overall scores, and a section for each table and each group of ratings.
 /// `layout` may choose a table's columns.
 pub fn leaderboard(board: &Leaderboard, layout: fn(&Ranking) -> Option<Table>) -> Vec<Section> {
     let section = |ranking: &Ranking| Section {
-        title: title(
-            &ranking.tasks.join(", "),
-            &ranking.conditions.game,
-            ranking.cases,
-        ) + &played_by(&ranking.imported_from),
+        title: title(&ranking.tasks.join(", "), ranking) + &played_by(&ranking.imported_from),
         tables: vec![layout(ranking).unwrap_or_else(|| standings(ranking))],
         notes: notes(ranking),
     };
@@ -31,12 +27,13 @@ pub fn leaderboard(board: &Leaderboard, layout: fn(&Ranking) -> Option<Table>) -
 }
 
 /// The title of a task's table. It names the game only where the task's id does not.
-pub fn title(task: &str, game: &str, cases: usize) -> String {
-    let cases = counted(cases, "case");
-    match task.split([' ', ',', '-', '_']).any(|word| word == game) {
-        true => format!("{task}: {cases}"),
-        false => format!("{task}: {cases} of {game}"),
+pub fn title(task: &str, ranking: &Ranking) -> String {
+    let game = &ranking.conditions.game;
+    let mut title = format!("{task}: {}", counted(ranking.cases, "case"));
+    if !task.split([' ', ',', '-', '_']).any(|word| word == game) {
+        title += &format!(" of {game}");
     }
+    title + &split_in_title(ranking.split.as_deref())
 }
 
 /// A table of a ranking's rows, to which a caller adds its columns.

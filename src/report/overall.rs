@@ -4,7 +4,7 @@ use super::figures::{number, range};
 use super::section::Section;
 use super::table::{Kind, Table};
 use crate::analysis::{self, Leaderboard, OverallGroup};
-use crate::results::{Overall, Run};
+use crate::results::{Overall, Run, split_in_title};
 
 const GREEDY_LABEL: &str = "greedy (control)";
 
@@ -12,6 +12,7 @@ const GREEDY_LABEL: &str = "greedy (control)";
 pub fn of_run(run: &Run) -> Option<Section> {
     let overall = analysis::overall(run);
     let mut title = format!("overall: {}", run.suite.name);
+    title += &split_in_title(run.suite.split());
     title.extend((run.suite.narrowing.limit).map(|limit| format!(", with --limit {limit}")));
     let mut rows: Vec<_> = overall.scores.iter().map(|it| (&*it.player, it)).collect();
     rows.extend(overall.greedy.iter().map(|it| (GREEDY_LABEL, it)));

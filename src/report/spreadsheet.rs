@@ -40,7 +40,7 @@ pub fn csv(board: &Leaderboard, out: &mut dyn Write) -> io::Result<()> {
     // A ladder's rows bring these columns already.
     let is_needed = |name: &&str| !board.ratings.is_empty() && !metrics.contains(name);
     headings.extend(Figure::Rating.metrics().into_iter().filter(is_needed));
-    headings.extend(["label", "model"]);
+    headings.extend(["label", "model", "split"]);
 
     let mut writer = csv::Writer::from_writer(out);
     writer.write_record(headings.iter().map(|heading| text(heading)))?;
@@ -56,6 +56,7 @@ pub fn csv(board: &Leaderboard, out: &mut dyn Write) -> io::Result<()> {
                 "prompt" => text(row.prompt.as_deref().unwrap_or_default()),
                 "label" => text(&row.label),
                 "model" => text(row.model.as_deref().unwrap_or_default()),
+                "split" => text(table.split.as_deref().unwrap_or_default()),
                 "control" => figure(Some(row.control)),
                 "interval_low" => figure(row.interval.map(|ends| ends[0])),
                 "interval_high" => figure(row.interval.map(|ends| ends[1])),

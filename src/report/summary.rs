@@ -22,7 +22,9 @@ pub fn sections(run: &Run) -> Vec<Section> {
         let rows = run.rows.iter().filter(|row| row.task == task.id);
         let (controls, models): (Vec<&Row>, Vec<&Row>) = rows.partition(|row| row.control);
         let rows = [models.as_slice(), &controls].concat();
-        let mut title = title(&task.id, &task.game, task.cases);
+        let standings = rows.iter().map(|row| Standing::of(run, row)).collect();
+        let ranking = Ranking::unranked(run, task, standings);
+        let mut title = title(&task.id, &ranking);
         let opponent = task.settings.get("opponent").and_then(|it| it.as_str());
         title.extend(opponent.map(|opponent| format!(", opponent {opponent}")));
         if let [prompt] = task.prompts.as_slice()
@@ -33,8 +35,6 @@ pub fn sections(run: &Run) -> Vec<Section> {
         if let Some(shard) = run.shard {
             title += &format!(", shard {shard} only");
         }
-        let standings = rows.iter().map(|row| Standing::of(run, row)).collect();
-        let ranking = Ranking::unranked(run, task, standings);
         let mut scores = Columns::of(&ranking);
         scores.scores();
         let mut tables = vec![scores.table];
@@ -99,10 +99,12 @@ fn replies(task: &TaskRecord, models: &[&Row], base: &Row, base_name: &str) -> T
     // A row's further metrics stand on lines of their own, which have no row.
     let mut lines: Vec<(Option<&Row>, Option<&Finding>)> = Vec::new();
     lines.extend((!base.control).then_some((Some(base), None)));
-    for (row, findings) in &findings {
-        let mut findings = findings.iter();
-        lines.push((Some(*row), findings.next()));
-        lines.extend(findings.map(|finding| (None, Some(finding))));
+    for &row in models.iter().filter(|row| **row != base) {
+        // Rows that cannot be paired, such as those of a ladder, have no findings.
+        let paired = findings.iter().find(|(other, _)| *other == row);
+        let mut own = paired.into_iter().flat_map(|(_, findings)| findings);
+        lines.push((Some(row), own.next()));
+        lines.extend(own.map(|finding| (None, Some(finding))));
     }
 
     let mut table = Table::default();
@@ -156,7 +158,11 @@ fn replies(task: &TaskRecord, models: &[&Row], base: &Row, base_name: &str) -> T
     let rejected = "the share of replies that gave no playable move";
     column("rejected", Some(rejected), &rejection_rate);
     column("tokens", None, &|row| figures::tokens(row.usage.tokens()));
-    column("cost", None, &|row| figures::cost(row.usage.usd));
+    let is_cached = models.iter().any(|row| row.usage.cached > 0);
+    let full_cost = "what the replies cost, those from the cache at the price that was once paid";
+    column("cost", is_cached.then_some(full_cost), &|row| {
+        figures::cost(row.usage.full_usd())
+    });
     table
 }
 

@@ -12,8 +12,8 @@ use serde_json::{Map, Value};
 
 use super::setup::Setup;
 use super::{
-    CaseResult, Digest, FIRST_READER, PromptRecord, Run, SuiteRecord, TaskRecord, first_reader,
-    is_default,
+    CaseResult, Digest, FIRST_READER, PromptRecord, Row, Run, SuiteRecord, TaskRecord,
+    first_reader, is_default,
 };
 use crate::base::{InputError, files};
 
@@ -104,9 +104,12 @@ impl Conditions {
             if let Some(prompt) =
                 (suite.prompts.iter()).find(|prompt| Some(&prompt.name) == name.as_ref())
             {
-                let texts = prompt.templates.values().flat_map(|text| text.lines());
-                opponent.insert("prompt".into(), Digest::of(texts).to_string().into());
-                opponent.extend(used_vars(prompt, task).map(|vars| ("vars".into(), vars.into())));
+                opponent.insert("prompt".into(), prompt.digest().to_string().into());
+                opponent.extend(
+                    prompt
+                        .used_vars(task)
+                        .map(|vars| ("vars".into(), vars.into())),
+                );
             }
         }
         if task.is_round_robin() {
@@ -130,26 +133,40 @@ impl Conditions {
     }
 }
 
-/// The task's `vars` that a prompt names, or all of them if it takes `vars` whole; `None` when it
-/// uses none.
-fn used_vars(prompt: &PromptRecord, task: &TaskRecord) -> Option<Map<String, Value>> {
-    static COMMENT_OR_USE: LazyLock<Regex> = LazyLock::new(|| {
-        let key = r#"(?:\.get\(|\[)\s*["']([^"']*)["']\s*[,)\]]|\.(\w+)(?:[^\w(]|$)"#;
-        Regex::new(&format!(r"(?s)\{{#.*?#\}}|\b(vars)\b(?:{key})?")).expect("a valid pattern")
-    });
-    let keys: Vec<Option<&str>> = (prompt.templates.values())
-        .flat_map(|text| COMMENT_OR_USE.captures_iter(text))
-        .filter(|found| found.get(1).is_some())
-        .map(|found| Some(found.get(2).or(found.get(3))?.as_str()))
-        .collect();
-    let mut vars = task.vars.clone();
-    vars.retain(|name, _| keys.iter().any(|key| key.is_none_or(|key| key == name)));
-    (!keys.is_empty()).then_some(vars)
+impl PromptRecord {
+    /// A hash of its templates' text.
+    pub(crate) fn digest(&self) -> Digest {
+        Digest::of(self.templates.values().flat_map(|text| text.lines()))
+    }
+
+    /// The task's `vars` that it names, or all of them if it takes `vars` whole; `None` when it
+    /// uses none.
+    pub(crate) fn used_vars(&self, task: &TaskRecord) -> Option<Map<String, Value>> {
+        static COMMENT_OR_USE: LazyLock<Regex> = LazyLock::new(|| {
+            let key = r#"(?:\.get\(|\[)\s*["']([^"']*)["']\s*[,)\]]|\.(\w+)(?:[^\w(]|$)"#;
+            Regex::new(&format!(r"(?s)\{{#.*?#\}}|\b(vars)\b(?:{key})?")).expect("a valid pattern")
+        });
+        let keys: Vec<Option<&str>> = self
+            .templates
+            .values()
+            .flat_map(|text| COMMENT_OR_USE.captures_iter(text))
+            .filter(|found| found.get(1).is_some())
+            .map(|found| Some(found.get(2).or(found.get(3))?.as_str()))
+            .collect();
+        let mut vars = task.vars.clone();
+        vars.retain(|name, _| keys.iter().any(|key| key.is_none_or(|key| key == name)));
+        (!keys.is_empty()).then_some(vars)
+    }
 }
 
 impl BaselineRow {
     pub fn key(&self) -> (&str, &str, Option<&str>) {
         (&self.task, &self.player, self.prompt.as_deref())
+    }
+
+    /// Whether `row` has its task, player and prompt.
+    pub fn is_for(&self, row: &Row) -> bool {
+        self.key() == (&row.task, &row.player, row.prompt.as_deref())
     }
 }
 

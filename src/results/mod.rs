@@ -15,6 +15,7 @@ pub(crate) mod schema;
 mod sequence;
 mod served;
 mod setup;
+mod split;
 mod suite;
 mod usage;
 mod variation;
@@ -42,6 +43,7 @@ pub use run::{
 pub use sequence::{Play, Sequence, Stop};
 pub use served::Served;
 pub(crate) use setup::Setup;
+pub(crate) use split::split_in_title;
 pub(crate) use suite::UNLIMITED_ATTEMPTS;
 pub use suite::{
     Bound, Budget, Gate, ModelOpponent, ModelRecord, Narrowing, Price, PromptRecord, SuiteRecord,

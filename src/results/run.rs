@@ -46,6 +46,10 @@ pub struct Run {
     /// The program whose result file this was read from, when evalrun did not play it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub imported_from: Option<String>,
+    /// The ids of the runs that it was merged or rescored from, and of those that they came from.
+    /// The first two releases did not record them.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub made_from: Option<Vec<String>>,
     /// The metrics that a predecessor ranked such rows by, where a leaderboard should follow it.
     #[serde(skip)]
     pub(crate) ranked_by: &'static [&'static str],

@@ -70,14 +70,11 @@ pub fn newest_unfinished(like: &Run) -> Result<PathBuf, InputError> {
 
 /// Whether `--limit` left `run` with the rows of `whole`, and fewer episodes.
 fn is_trial_of(run: &Run, whole: &Run) -> bool {
+    let is_limited = run.suite.narrowing.limit.is_some();
+    let is_sharded = run.shard.is_some() || whole.shard.is_some();
+    let keys = |run: &Run| Vec::from_iter(run.rows.iter().map(key_of));
     let episodes = |run: &Run| run.rows.iter().map(|row| row.planned).sum::<u64>();
-    (run.suite.narrowing.limit.is_some() && run.shard.or(whole.shard).is_none())
-        && run
-            .rows
-            .iter()
-            .map(key_of)
-            .eq(whole.rows.iter().map(key_of))
-        && episodes(run) < episodes(whole)
+    is_limited && !is_sharded && keys(run) == keys(whole) && episodes(run) < episodes(whole)
 }
 
 /// Makes the folder if need be, and returns its file of episodes, whose lock is the folder's.
@@ -85,11 +82,15 @@ pub fn claim(folder: &Path) -> Result<Log, InputError> {
     std::fs::create_dir_all(folder).map_err(|error| files::cannot_write(folder, &error))?;
     let mut episodes = Log::open(&folder.join(EPISODES_FILE))?;
     if !episodes.claim() {
-        return Err(InputError::new("another evalrun is using this folder")
-            .help("wait for it to end, or choose another --out")
-            .in_file(folder.display()));
+        return Err(in_use(folder));
     }
     Ok(episodes)
+}
+
+pub fn in_use(folder: &Path) -> InputError {
+    InputError::new("another evalrun is using this folder")
+        .help("wait for it to end, or choose another --out")
+        .in_file(folder.display())
 }
 
 /// Whether anything of a run is there, even if its `run.json` is not.
@@ -100,11 +101,11 @@ pub fn holds_a_run(folder: &Path, episodes: &Log) -> bool {
 
 /// Refuses a folder that holds a run, with advice.
 pub fn require_empty(folder: &Path, episodes: &Log, help: &str) -> Result<(), InputError> {
-    let error = InputError::new("this folder already holds a run").help(help);
-    match holds_a_run(folder, episodes) {
-        true => Err(error.in_file(folder.display())),
-        false => Ok(()),
+    if holds_a_run(folder, episodes) {
+        let error = InputError::new("this folder already holds a run").help(help);
+        return Err(error.in_file(folder.display()));
     }
+    Ok(())
 }
 
 #[cfg(test)]

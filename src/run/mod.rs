@@ -37,6 +37,7 @@ pub mod steps;
 mod stopping;
 mod totals;
 
+pub use batch::has_open_batch;
 pub use budget::copy_failures;
 pub use calibration::MeasuredRung;
 pub use episode::{Job, Need, OpenEpisode};

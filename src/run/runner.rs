@@ -99,6 +99,7 @@ impl Run {
             reader: crate::play::reply::VERSION,
             id: format!("{compact}-{tag:06x}"),
             started,
+            made_from: Some(Vec::new()),
             ..Self::default()
         }
     }
@@ -204,6 +205,7 @@ impl Runner {
         (run.id, run.started) = (earlier.id.clone(), earlier.started.clone());
         (run.seconds, run.reader) = (earlier.seconds, earlier.reader);
         run.order_seed = earlier.order_seed.or(run.order_seed);
+        run.made_from = earlier.made_from.take();
         for row in &mut run.rows {
             if let Some(same) = earlier.rows.iter_mut().find(|it| key_of(it) == key_of(row)) {
                 (row.stopped, row.sequence) = (same.stopped, same.sequence.take());

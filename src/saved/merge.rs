@@ -3,6 +3,8 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
+use super::Draft;
+use super::origin::origins;
 use crate::base::text::counted;
 use crate::base::{InputError, files};
 use crate::games::Registry;
@@ -11,8 +13,10 @@ use crate::results::{
 };
 use crate::run::journal::{self, EpisodeId};
 use crate::run::{
-    Finished, Log, Totals, changes, copy_failures, final_status, folder, key_of, write_report,
+    Finished, Log, Totals, changes, copy_failures, final_status, key_of, write_report,
 };
+
+const MAX_NAMED_SHARDS: usize = 20;
 
 pub enum Merged {
     Whole(Box<Finished>),
@@ -20,6 +24,7 @@ pub enum Merged {
     Unfinished(Vec<(Shard, PathBuf)>),
 }
 
+/// One shard's run.
 struct Part {
     shard: Shard,
     folder: PathBuf,
@@ -36,90 +41,65 @@ pub fn merge(
     let mut run = joined(&parts);
     run.suite.baseline = run.suite.baseline.or(gate.baseline.clone());
     run.gate_overrides = gate;
-    let is_running = parts.iter().any(|part| part.run.status == Status::Running);
-    if is_running || final_status(&run) != Status::Complete {
-        let unfinished = (parts.into_iter())
-            .filter(|part| part.run.status == Status::Running || !part.run.is_whole())
+    let is_running = |part: &Part| part.run.status == Status::Running;
+    if parts.iter().any(is_running) || final_status(&run) != Status::Complete {
+        let unfinished = parts
+            .into_iter()
+            .filter(|part| is_running(part) || !part.run.is_whole())
             .map(|part| (part.shard, part.folder));
         return Ok(Merged::Unfinished(unfinished.collect()));
     }
-    let mut totals =
+    let totals =
         Totals::new(&run, games).map_err(|error| error.in_file(parts[0].folder.display()))?;
-    let episodes = folder::claim(out)?;
-    folder::require_empty(out, &episodes, "choose another --out")?;
-    let mut seen = HashSet::new();
-    let written = (parts.iter())
-        .try_for_each(|part| copy_episodes(part, &episodes, &mut totals, &mut seen))
-        .and_then(|()| copy_journals(&parts, out, &seen))
-        .and_then(|()| copy_failures(parts.iter().map(|part| part.folder.as_path()), out))
-        .and_then(|()| {
-            totals.fill(&mut run);
-            run.status = Status::Complete;
-            let written = episodes.sync().and_then(|()| run.write(out));
-            written.map_err(|error| files::cannot_write(out, &error))
-        });
-    if let Err(error) = written {
-        // Half a merge must not block the next one. The shards still hold everything.
-        let _ = std::fs::remove_file(episodes.path());
-        let _ = std::fs::remove_file(out.join(JOURNAL_FILE));
-        return Err(error);
-    }
-    drop((totals, seen));
+    let draft = Draft::begin(out)?;
+    let folder = draft.folder();
+    copy_records(&parts, &folder, totals)?.fill(&mut run);
+    run.status = Status::Complete;
+    run.write(&folder)
+        .map_err(|error| files::cannot_write(out, &error))?;
     let rules = games.known_rules(&run);
-    write_report(&mut run, out, rules);
-    let folder = out.to_owned();
+    write_report(&mut run, &folder, rules);
     Ok(Merged::Whole(Box::new(Finished {
         run,
-        folder,
+        folder: draft.publish()?,
         has_lost_replies: false,
     })))
+}
+
+/// Fills `out` with all that the shards hold but their `run.json`, and adds their episodes up.
+fn copy_records(parts: &[Part], out: &Path, mut totals: Totals) -> Result<Totals, InputError> {
+    let episodes = Log::open(&out.join(EPISODES_FILE))?;
+    let mut finished = HashSet::new();
+    for part in parts {
+        copy_episodes(part, &episodes, &mut totals, &mut finished)?;
+    }
+    episodes
+        .sync()
+        .map_err(|error| files::cannot_write(episodes.path(), &error))?;
+    copy_journals(parts, out, &finished)?;
+    copy_failures(parts.iter().map(|part| part.folder.as_path()), out)?;
+    Ok(totals)
 }
 
 /// All the shards of one suite, in order, and at least one.
 fn read_parts(paths: &[PathBuf]) -> Result<Vec<Part>, InputError> {
     let mut parts = BTreeMap::<u32, Part>::new();
     for path in paths {
-        let folder = run_folder(path).to_owned();
-        let refuse = |message: String| InputError::new(message).in_file(folder.display());
-        let mut run = Run::read(path)?;
-        run.rows.iter_mut().for_each(|row| row.cases = Vec::new());
-        let Some(shard) = run.shard.filter(|it| (1..=it.count).contains(&it.index)) else {
-            return Err(
-                refuse("this run is no shard".into()).help("shards are made with --shard I/N")
-            );
-        };
+        let part = Part::read(path)?;
         if let Some(first) = parts.values().next() {
-            let mut changes = changes::between(&first.run, &run);
-            if first.run.suite.name != run.suite.name {
-                changes.insert(0, format!("its suite is {}", run.suite.name));
-            }
-            if first.shard.count != shard.count {
-                changes.push(format!(
-                    "it is one of {} shards, not {}",
-                    shard.count, first.shard.count
-                ));
-            }
-            if !changes.is_empty() {
-                return Err(refuse(format!(
-                    "shard {shard} is foreign to shard {} in {}: {}",
-                    first.shard,
-                    first.folder.display(),
-                    changes.join("; ")
-                )));
-            }
+            part.check_belongs_with(first)?;
         }
-        if let Some(other) = parts.get(&shard.index) {
-            let other = other.folder.display();
-            return Err(refuse(format!(
-                "shard {shard} is repeated: {other} is that shard too"
-            )));
+        if let Some(other) = parts.get(&part.shard.index) {
+            let (shard, other) = (part.shard, other.folder.display());
+            let message = format!("shard {shard} is repeated: {other} is that shard too");
+            return Err(InputError::new(message).in_file(part.folder.display()));
         }
-        parts.insert(shard.index, Part { shard, folder, run });
+        parts.insert(part.shard.index, part);
     }
     let count = parts.values().next().map_or(1, |part| part.shard.count);
     let missing: Vec<String> = (1..=count)
         .filter(|index| !parts.contains_key(index))
-        .take(20)
+        .take(MAX_NAMED_SHARDS)
         .map(|index| Shard { index, count }.to_string())
         .collect();
     if !missing.is_empty() {
@@ -130,6 +110,46 @@ fn read_parts(paths: &[PathBuf]) -> Result<Vec<Part>, InputError> {
         );
     }
     Ok(parts.into_values().collect())
+}
+
+impl Part {
+    fn read(path: &Path) -> Result<Self, InputError> {
+        let folder = run_folder(path).to_owned();
+        let mut run = Run::read(path)?;
+        // They are worked out again from the episodes, and would only take memory.
+        run.rows.iter_mut().for_each(|row| row.cases = Vec::new());
+        let Some(shard) = run.shard.filter(|it| (1..=it.count).contains(&it.index)) else {
+            return Err(InputError::new("this run is no shard")
+                .help("shards are made with --shard I/N")
+                .in_file(folder.display()));
+        };
+        Ok(Self { shard, folder, run })
+    }
+
+    fn check_belongs_with(&self, first: &Self) -> Result<(), InputError> {
+        let mut differences = Vec::new();
+        if self.run.suite.name != first.run.suite.name {
+            differences.push(format!("its suite is {}", self.run.suite.name));
+        }
+        differences.extend(changes::between(&first.run, &self.run));
+        if self.shard.count != first.shard.count {
+            differences.push(format!(
+                "it is one of {} shards, not {}",
+                self.shard.count, first.shard.count
+            ));
+        }
+        if differences.is_empty() {
+            return Ok(());
+        }
+        let message = format!(
+            "shard {} is foreign to shard {} in {}: {}",
+            self.shard,
+            first.shard,
+            first.folder.display(),
+            differences.join("; ")
+        );
+        Err(InputError::new(message).in_file(self.folder.display()))
+    }
 }
 
 /// The merged run, with the counts of its rows. Their scores are yet to be worked out.
@@ -154,6 +174,7 @@ fn joined(parts: &[Part]) -> Run {
             .unwrap_or_default(),
         seconds: runs().map(|run| run.seconds).fold(0.0, f64::max),
         reader: runs().map(|run| run.reader).fold(first.reader, u32::min),
+        made_from: Some(runs().flat_map(origins).collect()),
         suite: first.suite.clone(),
         faults: runs().flat_map(|run| run.faults.clone()).collect(),
         rows,
@@ -177,8 +198,11 @@ fn copy_journals(
         return Ok(());
     }
     let log = Log::open(&out.join(JOURNAL_FILE))?;
-    let copied = lines.try_for_each(|line| log.append(&line).map(drop));
-    (copied.and_then(|()| log.sync())).map_err(|error| files::cannot_write(log.path(), &error))
+    let cannot_write = |error| files::cannot_write(log.path(), &error);
+    for line in lines {
+        log.append(&line).map_err(cannot_write)?;
+    }
+    log.sync().map_err(cannot_write)
 }
 
 fn copy_episodes(

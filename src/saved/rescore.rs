@@ -9,42 +9,47 @@ use std::sync::Arc;
 
 use futures_util::FutureExt;
 
+use super::origin::origins;
 use crate::base::{Digest, InputError, files};
-use crate::results::{Attempt, By, JOURNAL_FILE, PromptOptions, Run, Turn, read_episodes};
+use crate::results::{
+    Attempt, By, EPISODES_FILE, JOURNAL_FILE, PromptOptions, Run, Turn, read_episodes,
+};
 use crate::run::journal::{self, EpisodeId, Line, planned_row_id, row_id};
 use crate::run::steps::{Place, SavedSteps, Step, move_key, reply_key};
 use crate::run::{
-    Job, Log, Need, OpenEpisode, changes, copy_failures, folder, key_of, planned_run,
+    Job, Log, Need, OpenEpisode, changes, copy_failures, has_open_batch, key_of, planned_run,
 };
 use crate::suite::Plan;
 
-/// Fills the folder `out` from the run `source`, which lies in `folder`. May give a warning.
+/// Fills the empty folder `out` from the run `source`, which lies in `folder`. May give a warning.
 pub fn prepare_rescore(
     source: &Run,
     folder: &Path,
     plan: &Arc<Plan>,
     out: &Path,
 ) -> Result<Option<String>, InputError> {
-    let episodes = folder::claim(out)?;
-    folder::require_empty(out, &episodes, "choose another --out")?;
+    if has_open_batch(folder)? {
+        let message = "has a batch at the provider, whose replies a new run would buy again";
+        return Err(InputError::new(message)
+            .help("collect it first, by running its suite with --out and --resume")
+            .in_file(folder.display()));
+    }
     let mut run = planned_run(plan, source.shard);
     run.order_seed = source.order_seed;
+    run.made_from = Some(origins(source));
     let copier = Copier {
         journal: Log::open(&out.join(JOURNAL_FILE))?,
         targets: targets(source, plan),
     };
     let is_unchanged = changes::between(source, &run).is_empty();
     copy_faults(&mut run, source);
-    let copied = copier.copy(source, folder, is_unchanged.then_some(plan));
-    let written = copied.and_then(|warning| {
-        keep_unplayable(folder, plan, &episodes)?;
-        copy_failures(std::iter::once(folder), out)?;
-        let written = copier.journal.sync().and_then(|()| run.write(out));
-        written.map_err(|error| files::cannot_write(out, &error))?;
-        Ok(warning)
-    });
-    // Half a journal must not block the next try. The source still holds everything.
-    written.inspect_err(|_| drop(std::fs::remove_file(copier.journal.path())))
+    let warning = copier.copy(source, folder, is_unchanged.then_some(plan))?;
+    keep_unplayable(folder, plan, &Log::open(&out.join(EPISODES_FILE))?)?;
+    copy_failures(std::iter::once(folder), out)?;
+    let cannot_write = |error| files::cannot_write(out, &error);
+    copier.journal.sync().map_err(cannot_write)?;
+    run.write(out).map_err(cannot_write)?;
+    Ok(warning)
 }
 
 /// Copies the episodes of the tasks that cannot be played here, judged from what they recorded.

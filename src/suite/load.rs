@@ -6,7 +6,7 @@ use super::file::{GateFile, SuiteFile};
 use super::plan::{Plan, PlannedRow, Task};
 use super::roster::{DEFAULT_CONCURRENCY, Roster};
 use super::task::{FromSuite, WrittenTask, count_episodes, listed_twice, too_many_episodes};
-use super::{Document, MAX_ATTEMPTS, MAX_CONCURRENCY, Overrides, checks, preview, rows};
+use super::{Document, MAX_ATTEMPTS, MAX_CONCURRENCY, Overrides, checks, examples, preview, rows};
 use crate::base::text::counted;
 use crate::base::{InputError, files, names, settings};
 use crate::games::Registry;
@@ -117,6 +117,7 @@ async fn build(
             )
         }));
         if purpose != Purpose::Reading {
+            examples::check(&task_record, &task).await.map_err(place)?;
             let rivals = new_rows
                 .iter()
                 .flat_map(|row| &row.rival)

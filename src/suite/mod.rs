@@ -4,6 +4,7 @@ mod checks;
 #[cfg(test)]
 mod committed_schemas;
 mod document;
+mod examples;
 mod file;
 #[cfg(any(test, fuzzing))]
 pub mod fuzz;

@@ -107,8 +107,8 @@ fn min_score_chooses_episodes_and_a_copied_run_counts_once() {
     };
     assert_eq!(count("--format jsonl"), 20);
     assert_eq!(count("--format jsonl --min-score 100"), 14);
-    assert_eq!(count("--format chat"), 10);
-    assert_eq!(count("--format chat --min-score 50"), 4);
+    assert_eq!(count("--format chat --all-cases"), 10);
+    assert_eq!(count("--format chat --all-cases --min-score 50"), 4);
     lab.run("export results --min-score 101")
         .exits(0)
         .says("nothing was exported");
@@ -143,40 +143,69 @@ fn conversations(prompt: &str, endpoint: &Endpoint) -> Vec<Value> {
     let project = Project::playing(&suite, endpoint, "");
     project.write("prompts/gomoku/own.j2", prompt);
     project.run("suite.yaml --out run").exits(0);
-    lines(&project.run("export run --format chat").exits(0).stdout)
+    lines(
+        &project
+            .run("export run --format chat --all-cases")
+            .exits(0)
+            .stdout,
+    )
 }
 
 #[test]
-fn a_conversation_never_teaches_a_rejected_reply() {
+fn conversations_teach_each_accepted_reply_once_and_never_a_rejected_one() {
     let said = |role: &str, content: &str| json!({"role": role, "content": content});
     let first = [said("user", "After 0"), said("assistant", "Move: 1,1")];
     let second = [said("user", "After 2"), said("assistant", "Move: 1,2")];
     let whole_game = [first.clone(), second.clone()].concat();
-    for (conversation, last) in [("move", &second[..]), ("game", &whole_game[..])] {
+    let each_move = vec![json!({"messages": first}), json!({"messages": second})];
+    let one_line = vec![json!({"messages": whole_game})];
+    for (conversation, expected) in [("move", each_move), ("game", one_line)] {
         let replies = ["Move: 99,99", "Move: 1,1", "No idea", "Move: 1,2"];
         let endpoint = Endpoint::in_turn(replies.map(Response::reply).into());
         let prompt = format!(
             "{{% block options %}}conversation: {conversation}{{% endblock %}}\
              {{% block user %}}After {{{{ moves | length }}}}{{% endblock %}}"
         );
-        assert_eq!(
-            conversations(&prompt, &endpoint),
-            [json!({"messages": first}), json!({"messages": last})]
-        );
+        assert_eq!(conversations(&prompt, &endpoint), expected);
     }
 }
 
-#[test]
-fn a_conversation_has_the_images_and_the_tool_that_were_sent() {
-    let endpoint = Endpoint::scripted(|request| {
-        let arguments = json!({"move": format!("1,{}", request.index + 1)}).to_string();
+/// Plays `1,N` by a tool call in its request number N, counted from `first`. `1,0` is no point.
+fn calling_model(first: usize) -> Endpoint {
+    Endpoint::scripted(move |request| {
+        let arguments = json!({"move": format!("1,{}", request.index + first)}).to_string();
         let call = json!({"id": "c", "type": "function", "function": {"name": "play", "arguments": arguments}});
         let message = json!({"role": "assistant", "content": null, "tool_calls": [call]});
         Response::json(
             200,
             json!({"choices": [{"message": message, "finish_reason": "tool_calls"}]}),
         )
-    });
+    })
+}
+
+#[test]
+fn tool_calls_have_the_form_that_chat_templates_take() {
+    let prompt = "{% block options %}\nanswer: tool\nconversation: game\n{% endblock %}\
+                  {% block user %}After {{ moves | length }}{% endblock %}";
+    let call = |id: &str, point: &str| {
+        let function = json!({"name": "play", "arguments": {"move": point}});
+        let call = json!({"id": id, "type": "function", "function": function});
+        json!({"role": "assistant", "content": "", "tool_calls": [call]})
+    };
+    let exported = conversations(prompt, &calling_model(0));
+    assert_eq!(exported.len(), 1);
+    let expected = json!([
+        {"role": "user", "content": "After 0"},
+        call("call00001", "1,1"),
+        {"role": "tool", "tool_call_id": "call00001", "content": "After 2"},
+        call("call00002", "1,2"),
+    ]);
+    assert_eq!(exported[0]["messages"], expected);
+}
+
+#[test]
+fn a_conversation_has_the_images_and_the_tool_that_were_sent() {
+    let endpoint = calling_model(1);
     let prompt = "{% block options %}answer: tool{% endblock %}{% block user %}Look: {{ image() }}{% endblock %}";
     let exported = conversations(prompt, &endpoint);
     assert_eq!(exported.len(), 2);
@@ -205,6 +234,11 @@ fn a_game_of_a_round_robin_is_exported_for_both_models() {
             .filter(|it| json!([it["player"], it["opponent"]]) == sides);
         assert_eq!(own.count(), 2);
     }
-    let conversations = lines(&project.run("export run --format chat").exits(0).stdout);
+    let conversations = lines(
+        &project
+            .run("export run --format chat --all-cases")
+            .exits(0)
+            .stdout,
+    );
     assert_eq!(conversations.len(), endpoint.requests().len());
 }

@@ -1,5 +1,6 @@
 //! Tests that use the binary as a person would. They are one target, so that they link once.
 
+mod accept;
 mod arena;
 mod arena_client;
 mod arena_pages;
@@ -14,6 +15,7 @@ mod chess_stockfish;
 mod command_line;
 mod command_models;
 mod cost;
+mod drafts;
 mod early_stopping;
 mod experiments;
 mod export;
@@ -32,6 +34,7 @@ mod keys;
 mod ladder;
 mod ladder_accuracy;
 mod layers;
+mod leaks;
 mod life;
 mod life_pins;
 mod life_tools;
@@ -51,6 +54,7 @@ mod real_servers;
 mod release_2;
 mod replies;
 mod report;
+mod report_names;
 mod rescore;
 mod resume;
 mod retries;

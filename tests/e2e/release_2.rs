@@ -71,6 +71,14 @@ fn every_run_verifies_and_is_shown() {
         ("early-stopping", "run stopped race"),
         ("outside", "run stopped"),
         ("batch", "run stopped"),
+        ("mid-game", "run stopped"),
+        (
+            "opponents",
+            "ladder league duel ladder-stopped league-stopped duel-stopped shard-1",
+        ),
+        ("held", "run stopped"),
+        ("position-set", "run"),
+        ("arena-run", "run"),
     ] {
         let fixture = Fixture::new(name, Endpoint::replying(as_told));
         for run in runs.split(' ') {
@@ -156,4 +164,127 @@ fn an_open_batch_is_collected_and_not_bought_again() {
     let fixture = Fixture::new("batch", endpoint);
     fixture.resumes(0, 2);
     assert_eq!(fixture.project.rows("stopped")[0]["usage"]["failed"], 1);
+    fixture.run("rescore stopped --out collected").exits(0);
+}
+
+#[test]
+fn games_that_were_killed_keep_their_moves_and_every_reply() {
+    let fixture = Fixture::new("mid-game", Endpoint::replying(as_told));
+    let project = &fixture.project;
+    fixture.run("compare baseline.json run").exits(0);
+    fixture.run(RESUME).exits(0);
+    fixture.run("verify stopped").exits(0);
+    let saved_replies = 9;
+    let bought = fixture.endpoint.requests().len();
+    assert_eq!(project.attempts("stopped").len(), saved_replies + bought);
+    let moves = |run: &str, task: &str| -> Vec<Value> {
+        let episodes = project.episodes(run);
+        let game = episodes.iter().find(|it| it["task"] == task).unwrap();
+        let turns = game["turns"].as_array().unwrap();
+        turns.iter().map(|turn| turn["move"].clone()).collect()
+    };
+    for task in ["between-turns", "talk"] {
+        assert_eq!(moves("stopped", task), moves("run", task));
+    }
+    // The reply of its open turn may be read otherwise today.
+    let task = "within-a-turn";
+    assert_eq!(moves("stopped", task)[..2], moves("run", task)[..2]);
+}
+
+#[test]
+fn a_ladder_a_round_robin_and_a_duel_resume() {
+    for (name, flags, requests) in [
+        ("ladder", "", 1),
+        ("league", "", 2),
+        ("duel", "--model a.toml", 2),
+    ] {
+        let fixture = Fixture::new("opponents", Endpoint::replying(as_told));
+        let stopped = format!("{name}-stopped");
+        fixture
+            .run(&format!("{name}.yaml {flags} --out {stopped} --resume"))
+            .exits(0);
+        assert_eq!(fixture.endpoint.requests().len(), requests, "{name}");
+        assert_eq!(fixture.moves(&stopped), fixture.moves(name));
+        fixture.run(&format!("verify {stopped}")).exits(0);
+    }
+}
+
+#[test]
+fn a_shard_resumes_and_merges_with_one_that_the_release_finished() {
+    let fixture = Fixture::new("opponents", Endpoint::replying(as_told));
+    fixture
+        .run("league.yaml --shard 2/2 --out shard-2-stopped --resume")
+        .exits(0);
+    assert_eq!(fixture.endpoint.requests().len(), 2);
+    for second in ["shard-2", "shard-2-stopped"] {
+        let merged = format!("with-{second}");
+        fixture
+            .run(&format!("merge shard-1 {second} --out {merged}"))
+            .exits(0);
+        assert_eq!(fixture.moves(&merged), fixture.moves("league"));
+        fixture.run(&format!("verify {merged}")).exits(0);
+    }
+}
+
+#[test]
+fn a_baseline_of_a_model_from_the_command_line_still_judges() {
+    let fixture = Fixture::new("opponents", Endpoint::replying(as_told));
+    let compared = fixture.run("compare baseline.json duel --json").exits(0);
+    assert_eq!(compared.json()["rows"][0]["difference"], 0.0);
+}
+
+#[test]
+fn a_race_resumes_and_a_held_row_stays_held() {
+    let endpoint = Endpoint::replying(|request| {
+        let is_weak = request.body["model"] == "weak";
+        if is_weak { "a2a3" } else { "a2a4" }.to_owned()
+    });
+    let fixture = Fixture::new("held", endpoint);
+    let compared = fixture.run("compare baseline.json run --json").exits(0);
+    assert_eq!(compared.json()["rows"][0]["verdict"], "held");
+    fixture
+        .run(&format!("{RESUME} --model m.toml --model weak.toml --race"))
+        .exits(0);
+    assert_eq!(fixture.project.rows("stopped")[1]["stopped"], "beaten");
+    let saved_replies = 4;
+    assert_eq!(
+        fixture.project.attempts("stopped").len(),
+        saved_replies + fixture.endpoint.requests().len()
+    );
+    fixture.run("verify stopped").exits(0);
+}
+
+#[test]
+fn a_position_set_gives_the_cases_and_scores_that_it_gave() {
+    let fixture = Fixture::new("position-set", Endpoint::replying(as_told));
+    fixture.run("suite.yaml --out today").exits(0);
+    let facts = |run: &str| -> Vec<Value> {
+        let episodes = fixture.project.episodes(run);
+        let facts = |it: &Value| json!([it["case_hash"], it["final"], it["score"]]);
+        episodes.iter().map(facts).collect()
+    };
+    assert_eq!(facts("today"), facts("run"));
+}
+
+#[test]
+fn a_run_that_the_release_rescored_is_not_pooled_with_its_source() {
+    let fixture = Fixture::new("prompts", Endpoint::replying(as_told));
+    fixture
+        .run("accept run rescored --baseline both.json")
+        .exits(0)
+        .says("counts once");
+    fixture.run("accept run --baseline one.json").exits(0);
+    let project = &fixture.project;
+    assert_eq!(project.read("both.json"), project.read("one.json"));
+}
+
+#[test]
+fn a_run_with_an_open_batch_is_not_rescored() {
+    let fixture = Fixture::new("batch", Endpoint::replying(as_told));
+    fixture
+        .run("rescore stopped --out new")
+        .exits(2)
+        .says("would buy again")
+        .says("--resume");
+    assert!(!fixture.project.path("new").exists());
 }

@@ -8,9 +8,9 @@ use serde::{Deserialize, Serialize};
 use super::notes::{Notes, SOME_TASKS_ONLY};
 use super::scale::Scale;
 use super::{counted_prompt, has_one_task};
-use crate::analysis::latest::Latest;
+use crate::analysis::latest::{Latest, LatestRow};
 use crate::base::text::counted;
-use crate::results::{Overall, Row, Run, TaskRecord};
+use crate::results::{Overall, Row, Run, TaskRecord, split_in_title};
 
 /// The tasks behind overall scores that can be compared with each other.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -92,11 +92,11 @@ struct SuiteRows<'a> {
     /// By task and player.
     controls: HashMap<(&'a str, &'a str), &'a Row>,
     /// By the model's name on the leaderboard, and then by task and prompt.
-    models: BTreeMap<&'a str, HashMap<(&'a str, &'a str), &'a Row>>,
+    models: BTreeMap<&'a str, HashMap<(&'a str, &'a str), &'a LatestRow<'a>>>,
 }
 
 impl<'a> SuiteRows<'a> {
-    fn of(run: &'a Run, latest: &Latest<'a>) -> Self {
+    fn of(run: &'a Run, latest: &'a Latest<'a>) -> Self {
         let mut rows = Self::default();
         for task in &run.suite.tasks {
             let group = latest.group_of(run, task).into_iter();
@@ -106,7 +106,7 @@ impl<'a> SuiteRows<'a> {
                     None => drop(rows.controls.insert((&task.id, &row.player), row)),
                     Some(prompt) if row.task == task.id => {
                         let own = rows.models.entry(each.name()).or_default();
-                        own.insert((&task.id, prompt), row);
+                        own.insert((&task.id, prompt), each);
                     }
                     Some(_) => {}
                 }
@@ -128,9 +128,10 @@ fn rank_suite<'a>(
     let mut group = OverallGroup {
         suite: suite.name.clone(),
         title: format!(
-            "overall: {}, {}, seed {}",
+            "overall: {}, {}{}, seed {}",
             suite.name,
             counted(case_count(&suite.tasks), "case"),
+            split_in_title(suite.split()),
             suite.seed
         ),
         tasks: Vec::new(),
@@ -164,11 +165,14 @@ fn rank_suite<'a>(
         for prompts in &choices {
             let found = (scale.tasks().zip(prompts))
                 .map(|(task, prompt)| own.get(&(&*task.id, *prompt)).copied());
-            let found: Option<Vec<&Row>> = found.collect();
-            let Some(scored) = found.and_then(|rows| scale.score(&rows)) else {
+            let Some(found) = found.collect::<Option<Vec<&LatestRow<'_>>>>() else {
                 continue;
             };
-            let label = label(name, prompts, &choices);
+            let rows: Vec<&Row> = found.iter().map(|latest| latest.row).collect();
+            let Some(scored) = scale.score(&rows) else {
+                continue;
+            };
+            let label = label(name, prompts, &choices) + &prompt_versions(&found);
             notes.scored(&label, &scored);
             standings.push(OverallStanding {
                 group: place,
@@ -207,6 +211,19 @@ fn label(name: &str, prompts: &[&str], choices: &BTreeSet<Vec<&str>>) -> String 
     }
     words.dedup();
     words.join(" ")
+}
+
+/// Marks a score that rests on prompts which other models were given in another wording.
+fn prompt_versions(rows: &[&LatestRow<'_>]) -> String {
+    let version = |latest: &&LatestRow<'_>| {
+        let version = latest.prompt_version?;
+        Some(format!("{} prompt v{version}", latest.row.task))
+    };
+    let versions: Vec<String> = rows.iter().filter_map(version).collect();
+    if versions.is_empty() {
+        return String::new();
+    }
+    format!(" ({})", versions.join(", "))
 }
 
 fn rank(standings: &mut [OverallStanding]) {

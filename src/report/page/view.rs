@@ -102,6 +102,7 @@ fn task(run: &Run, task: &TaskRecord, archive: &Archive) -> Value {
         "game": task.game,
         "settings": task.settings,
         "cases": task.cases,
+        "split": ranking.split,
         "match": task.is_match(),
         "metrics": task.metrics,
         "rungs": task.rungs,

@@ -115,6 +115,18 @@ impl State {
     }
 }
 
+/// Whether the run in `folder` has a batch that is not collected. It changes nothing there.
+pub fn has_open_batch(folder: &Path) -> Result<bool, InputError> {
+    let path = folder.join(BATCHES_FILE);
+    let mut state = State::default();
+    if path.exists() {
+        for entry in Lines::<Entry>::open(&path)? {
+            state.add(entry?);
+        }
+    }
+    Ok(!state.open.is_empty())
+}
+
 pub struct BatchJournal {
     log: Log,
     state: Mutex<State>,

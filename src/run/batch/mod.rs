@@ -12,8 +12,8 @@ use std::path::Path;
 use std::sync::atomic::AtomicU32;
 use std::sync::{Mutex, OnceLock};
 
-pub use self::journal::BATCHES_FILE;
 pub(super) use self::journal::BatchJournal;
+pub use self::journal::{BATCHES_FILE, has_open_batch};
 use self::journal::{BatchedRequest, OpenBatch, RequestId};
 pub use self::wave::Wave;
 use super::budget::prompt_bytes;

@@ -21,23 +21,35 @@ impl Source<'_> {
         self.episode.attempts_by(By::Player)
     }
 
+    fn rejected(&self) -> usize {
+        let rejected = self.replies().filter(|reply| reply.rejection.is_some());
+        rejected.count()
+    }
+
+    fn ms(&self) -> u64 {
+        let times = self.replies().map(|reply| reply.ms);
+        times.fold(0, u64::saturating_add)
+    }
+
     fn moves(&self) -> Vec<&str> {
         let turns = self.episode.turns_by(By::Player);
         turns.filter_map(|turn| turn.played.as_deref()).collect()
     }
 
     fn model(&self) -> Option<&ModelRecord> {
-        (self.episode.prompt.as_ref()).and_then(|_| self.run.suite.model(&self.episode.player))
+        let model = self.run.suite.model(&self.episode.player);
+        model.filter(|_| self.episode.prompt.is_some())
     }
 
     fn opponent(&self) -> Option<&str> {
+        if let Some(name) = &self.episode.opponent {
+            return Some(name);
+        }
         let task = self.task?;
-        let model = task
-            .opponent
-            .as_ref()
-            .map(|opponent| opponent.model.as_str());
-        (self.episode.opponent.as_deref().or(model))
-            .or_else(|| task.settings.get("opponent")?.as_str())
+        match &task.opponent {
+            Some(opponent) => Some(&opponent.model),
+            None => task.settings.get("opponent")?.as_str(),
+        }
     }
 
     /// The last reply that the referee ruled on. One that only calls a tool is its arguments.
@@ -53,7 +65,7 @@ impl Source<'_> {
 
 type Column = (&'static str, fn(&Source<'_>) -> Value);
 
-const FIXED: [Column; 29] = [
+const FIXED: [Column; 30] = [
     ("run", |it| json!(it.run.id)),
     ("suite", |it| json!(it.run.suite.name)),
     ("task", |it| json!(it.episode.task)),
@@ -74,26 +86,16 @@ const FIXED: [Column; 29] = [
     ("own_moves", |it| json!(it.moves().len())),
     ("requests", |it| json!(it.usage.requests)),
     ("cached", |it| json!(it.usage.cached)),
-    ("rejected", |it| {
-        json!(
-            it.replies()
-                .filter(|reply| reply.rejection.is_some())
-                .count()
-        )
-    }),
+    ("rejected", |it| json!(it.rejected())),
     ("input_tokens", |it| json!(it.usage.input_tokens)),
     ("output_tokens", |it| json!(it.usage.output_tokens)),
     ("reasoning_tokens", |it| json!(it.usage.reasoning_tokens)),
     ("usd", |it| json!(it.usage.usd)),
-    ("ms", |it| {
-        json!(
-            it.replies()
-                .fold(0, |sum, reply| reply.ms.saturating_add(sum))
-        )
-    }),
+    ("ms", |it| json!(it.ms())),
     ("start", |it| json!(it.episode.start)),
     ("moves", |it| json!(it.moves().join(" "))),
     ("reply", |it| json!(it.last_reply())),
+    ("split", |it| json!(it.task.and_then(TaskRecord::split))),
 ];
 
 /// The columns for the episodes of some runs. Each `run.json` declares them, so no episode need be
@@ -109,7 +111,8 @@ impl<'a> FlatColumns<'a> {
         for suite in runs.map(|run| &run.suite) {
             let declared = suite.tasks.iter().flat_map(|task| &task.metrics);
             metrics.extend(declared.filter(|it| it.per_case).map(|it| it.name.as_str()));
-            tags.extend((suite.models.iter().flat_map(|it| it.tags.keys())).map(String::as_str));
+            let names = suite.models.iter().flat_map(|model| model.tags.keys());
+            tags.extend(names.map(String::as_str));
         }
         metrics.retain(|metric| FIXED.iter().all(|(name, _)| name != metric));
         Self { metrics, tags }
@@ -136,13 +139,9 @@ impl<'a> FlatColumns<'a> {
             Some(nested @ (Value::Array(_) | Value::Object(_))) => nested.to_string().into(),
             plain => plain.cloned().unwrap_or_default(),
         };
-        (FIXED.iter().map(|(_, value)| value(&source)))
-            .chain(
-                self.metrics
-                    .iter()
-                    .map(|name| json!(episode.metrics.get(name))),
-            )
-            .chain(self.tags.iter().map(tag))
-            .collect()
+        let fixed = FIXED.iter().map(|(_, value)| value(&source));
+        let metrics = self.metrics.iter().map(|it| json!(episode.metrics.get(it)));
+        let tags = self.tags.iter().map(tag);
+        fixed.chain(metrics).chain(tags).collect()
     }
 }

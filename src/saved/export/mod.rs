@@ -3,5 +3,5 @@
 mod chat;
 mod flat;
 
-pub use chat::Conversations;
+pub use chat::conversations;
 pub use flat::FlatColumns;

@@ -9,7 +9,7 @@ import { link } from "./route.js";
  *   cached_usd?: number}} Usage */
 /** @typedef {{name: string, per_case: boolean, lower_is_better: boolean, bounded: boolean, max: ?number, meaning?: string}} Metric */
 /**
- * @typedef {{id: string, game: string, settings: Record<string, unknown>, cases: number, match: boolean, metrics: Metric[], notes: string[],
+ * @typedef {{id: string, game: string, settings: Record<string, unknown>, cases: number, split: ?string, match: boolean, metrics: Metric[], notes: string[],
  *   conclusion: ?string, backdrop: any, compared: string[], ranked_by: string[], entrants?: string[], rungs?: {name: string, rating: number}[],
  *   levels?: Level[]}} Task
  * @typedef {{name: string, depth?: number, rating?: number}} Level
@@ -80,7 +80,7 @@ import { link } from "./route.js";
 
 /**
  * @typedef {Scored & {rank: ?number, label: string, run: string, started: string}} Standing
- * @typedef {{tasks: string[], game: string, seed: number, settings: Record<string, unknown>, cases: number,
+ * @typedef {{tasks: string[], game: string, seed: number, settings: Record<string, unknown>, cases: number, split: ?string,
  *   imported_from: ?string, match: boolean, metrics: Metric[], ranked_by: string[], rows: Standing[], notes: string[]}} Ranking
  * @typedef {{game: string, rows: {player: string, prompt: string, rating: number, interval: number[], cases: number}[]}} Ratings
  * @typedef {{run: string, started: string, score: number, interval: ?number[]}} Point
@@ -263,4 +263,13 @@ export function rowsOf(run, task) {
  */
 export function taskOf(run, row) {
   return run.tasks.find((task) => task.id === run.rows[row].task);
+}
+
+/**
+ * What the replies cost, whether this run bought them or an earlier one did.
+ * @param {Usage} usage
+ */
+export function fullCost({ usd, cached, cached_usd }) {
+  if (cached === 0) return usd;
+  return usd === null || cached_usd === undefined ? null : usd + cached_usd;
 }

@@ -1,7 +1,7 @@
 // Across runs: the leaderboard, score against cost, each row's history, and the list of runs.
 
 import { measureOf, metricsTable, plot, scoreChart, scoreTicks, ticksTo } from "./charts.js";
-import { statusOf } from "./data.js";
+import { fullCost, statusOf } from "./data.js";
 import { html, svg } from "./dom.js";
 import { counted, dollars, fixed, moment, range, settingsLine, whole } from "./format.js";
 import { overallCard } from "./overall.js";
@@ -10,18 +10,9 @@ import { tagPlots } from "./tags.js";
 import { stackedTable } from "./verdicts.js";
 import { badge, card, emptyState, folded, notice, paged, statusBadges, table, who } from "./widgets.js";
 
-/** @import { Point, Ranking, Ratings, Site, Standing, Usage } from "./data.js" */
+/** @import { Point, Ranking, Ratings, Site, Standing } from "./data.js" */
 /** @import { View } from "./main.js" */
 /** @import { Route } from "./route.js" */
-
-/**
- * What the replies cost, whether this run bought them or an earlier one did.
- * @param {Usage} usage
- */
-function fullCost({ usd, cached, cached_usd }) {
-  if (cached === 0) return usd;
-  return usd === null || cached_usd === undefined ? null : usd + cached_usd;
-}
 
 /** @param {Ranking} ranking */
 function costPlot(ranking) {
@@ -105,7 +96,7 @@ function rankingCard(given, histories) {
   const figures = [costPlot(ranking), measure.name === "Score" && historyFigure(ranking, histories)].filter(Boolean);
   return card(
     [program ?? tasks.join(", "), !tasks.includes(game) && badge(game), html("span.aside.muted", {}, counted(ranking.cases, "case"))],
-    settingsLine({ ...ranking.settings, seed: program ? null : ranking.seed }),
+    settingsLine({ ...ranking.settings, split: ranking.split, seed: program ? null : ranking.seed }),
     scoreChart(rows, ranking, name, [{ heading: "Cost", kind: "figure.extra", cell: (row) => !row.control && dollars(fullCost(row.usage)) }]),
     tagPlots(measure.rows, measure.name, measure.ticks),
     figures.length > 0 && html("div.figures", {}, figures),

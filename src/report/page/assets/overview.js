@@ -1,7 +1,7 @@
 // A run at a glance: its totals, its verdicts, and each task's scores.
 
 import { measureOf, metricsTable, scoreChart } from "./charts.js";
-import { episodeLink, loadTranscript, REJECTIONS, rowsOf, statusOf } from "./data.js";
+import { episodeLink, fullCost, loadTranscript, REJECTIONS, rowsOf, statusOf } from "./data.js";
 import { html } from "./dom.js";
 import { evidenceCard } from "./evidence.js";
 import { counted, dollars, duration, NONE, settingsLine, tokens, whole, worded } from "./format.js";
@@ -57,7 +57,7 @@ function repliesTable(run, models) {
     ...rejections,
     { heading: "Tokens in", kind: "figure", cell: (row) => tokens(row.usage.input_tokens) },
     { heading: "Tokens out", kind: "figure", cell: (row) => tokens(row.usage.output_tokens) },
-    { heading: "Cost", kind: "figure", cell: (row) => dollars(row.usage.usd) },
+    { heading: "Cost", kind: "figure", cell: (row) => dollars(fullCost(row.usage)) },
     { heading: "Reply time", kind: "figure", cell: (row) => (row.ms ? duration(row.ms / 1000) : NONE) },
   ]);
 }
@@ -85,7 +85,7 @@ function taskCard(run, task) {
     rows.length > 0 &&
     card(
       [task.id, task.id !== task.game && badge(task.game), isLadder && badge("not_gated"), cases],
-      settingsLine(task.settings),
+      settingsLine({ ...task.settings, split: task.split }),
       scoreChart(rows, task, name),
       rows.map((row) => row.left_out && notice(`${rowName(row)}: ${row.left_out}.`)),
       opponentsFigure(task, rows),
