@@ -1,6 +1,7 @@
-"""Reasoning Gym's puzzles. Each is a game of one move, and only a full mark scores."""
+"""Reasoning Gym's puzzles. Each is a game of one move, and only a right answer scores."""
 
 import dataclasses
+import decimal
 import functools
 import os
 import signal
@@ -8,11 +9,11 @@ import sys
 from importlib.metadata import version
 from typing import Any
 
-from gym_checks import FURTHER_CHECKS, plain_eval
+from gym_checks import Puzzle, check_of, plain_eval
 from protocol import Message, Refusal, library, require_known, serve, split_settings
 
-# Raise it with every change here or in gym_checks.py that could move a score.
-REVISION = 1
+# Raise it with every change here, in gym_checks.py or in gym_forms.py that could move a score.
+REVISION = 2
 RULES = (
     "Solve the puzzle. Give exactly one answer, in the form that the puzzle asks for."
 )
@@ -48,7 +49,7 @@ class Generator:
             require_known("parameter", key, fields - {"seed", "size"})
         self.puzzle = functools.lru_cache(maxsize=256)(self.make)
 
-    def make(self, seed: int) -> tuple[Any, Message]:
+    def make(self, seed: int) -> Puzzle:
         try:
             dataset = gym().create_dataset(
                 self.name, size=1, seed=seed, **self.parameters
@@ -57,22 +58,24 @@ class Generator:
             raise Refusal(
                 f"{self.name} does not take these parameters: {error}"
             ) from None
-        return dataset, dataset[0]
+        # `decimal_arithmetic` lowers the precision of decimals, which other generators would keep.
+        with decimal.localcontext():
+            entry = dataset[0]
+        return Puzzle(dataset, entry["question"], entry["answer"], entry["metadata"])
 
     def is_right(self, seed: int, text: str) -> bool:
-        dataset, entry = self.puzzle(seed)
+        puzzle = self.puzzle(seed)
         signal.alarm(VERIFIER_SECONDS)
         try:
-            check = FURTHER_CHECKS.get(self.name, lambda *_: True)
-            return bool(dataset.score_answer(text, entry) >= 1) and check(text, entry)
+            return check_of(self.name)(text, puzzle)
         except Exception:  # noqa: BLE001
-            # Some verifiers fail on junk, which is a wrong answer like any other.
+            # Checks and verifiers fail on what they cannot read, which is a wrong answer like any other.
             return False
         finally:
             signal.alarm(0)
 
     def describe(self) -> Message:
-        stored = self.puzzle(0)[1]["answer"]
+        stored = self.puzzle(0).answer
         if any(self.is_right(0, junk) for junk in JUNK):
             raise Refusal(
                 f"{self.name} cannot be played: its verifier gives junk a full mark"
@@ -86,14 +89,16 @@ class Generator:
         }
 
     def state(self, seed: int, moves: list[str]) -> Message:
-        entry = self.puzzle(seed)[1]
+        puzzle = self.puzzle(seed)
         if not moves:
-            return {"view": entry["question"], "to_move": 0}
+            return {"view": puzzle.question, "to_move": 0}
         is_right = self.is_right(seed, moves[0])
         verdict = "That is right." if is_right else "That is wrong."
-        if not is_right and entry["answer"] is not None:
-            verdict += f" A right answer is:\n{entry['answer']}"
-        view = f"{entry['question'].rstrip()}\n\nThe answer given:\n{moves[0]}\n\n{verdict}"
+        if not is_right and puzzle.answer is not None:
+            verdict += f" A right answer is:\n{puzzle.answer}"
+        view = (
+            f"{puzzle.question.rstrip()}\n\nThe answer given:\n{moves[0]}\n\n{verdict}"
+        )
         return {"view": view, "scores": [100 * is_right]}
 
 
@@ -107,7 +112,7 @@ def answer(settings: str, request: Message) -> Message:
     if request["op"] == "describe":
         return generator.describe()
     if request["op"] == "choose":
-        return {"move": str(generator.puzzle(request["seed"])[1]["answer"])}
+        return {"move": str(generator.puzzle(request["seed"]).answer)}
     return generator.state(request["seed"], request["moves"])
 
 

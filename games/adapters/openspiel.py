@@ -7,11 +7,11 @@ from collections import Counter
 from dataclasses import dataclass
 from typing import Any
 
-from openspiel_words import words_for
+from openspiel_words import side_in_words, words_for
 from protocol import Message, Refusal, library, require_known, serve, split_settings
 
 # Raise it with every change here or in openspiel_words.py that could move a score.
-REVISION = 1
+REVISION = 2
 SIMULATIONS = {"easy": 10, "standard": 100, "hard": 1000}
 # A game in which random play lasts longer gets fewer simulations, so that a move stays quick.
 USUAL_LENGTH = 60
@@ -165,7 +165,7 @@ class Game:
         if not self.is_open and self.type.provides_information_state_string:
             texts.append(state.information_state_string(side))
         if self.game.num_players() == 2:
-            texts.append(f"You are player {side}, of players 0 and 1.")
+            texts.append(side_in_words(self.type.short_name, side))
         return "\n\n".join(dict.fromkeys(text.strip("\n") for text in texts))
 
     def describe(self) -> Message:

@@ -6,6 +6,29 @@ from typing import Any
 
 Parameters = dict[str, Any]
 
+# OpenSpiel numbers the players from 0, but the boards and moves of these games count from 1.
+COUNTED_FROM_1 = {"dots_and_boxes", "maedn"}
+# What players 0 and 1 play, where the game's text gives the sides other names or none.
+SIDES = {
+    ("Black", "White"): "antichess chess crazyhouse dark_chess kriegspiel rbc",
+    ("the pieces shown as 1", "the pieces shown as 2"): "chinese_checkers",
+    ("the pieces shown as b", "the pieces shown as w"): "breakthrough gomoku",
+    ("the pieces shown as o", "the pieces shown as x"): "clobber",
+    ("the stones shown as x", "the stones shown as o"): "dark_hex dark_hex_ir hex",
+    ("the stones shown as O", "the stones shown as @"): "havannah pentago y",
+    ("the pawn shown as 0", "the pawn shown as @"): "quoridor",
+}
+
+
+def side_in_words(game: str, side: int) -> str:
+    if game in COUNTED_FROM_1:
+        return f"You are player {side + 1}, of players 1 and 2."
+    numbered = f"You are player {side}, of players 0 and 1."
+    for names, games in SIDES.items():
+        if game in games.split():
+            return f"{numbered} You play {names[side]}."
+    return numbered
+
 
 class Words:
     """What a game has that nobody has written words for."""
@@ -107,9 +130,10 @@ class Checkers(Words):
         "diagonally in any direction. A piece captures in the same directions, by jumping over "
         "an adjacent enemy piece to the empty square behind it, and you must capture if you can. "
         "If the piece can then jump again, it is your move again, and you must go on with it. A "
-        "man that reaches the far row becomes a king. A player with no legal move loses, and 40 "
-        "moves in a row without a capture are a draw. A move is the square that a piece leaves "
-        "and then the square on which it lands, with no space, for one step or one jump."
+        "man that reaches the far row becomes a king, and that ends your turn, even if the king "
+        "could jump. A player with no legal move loses, and 40 moves in a row without a capture, "
+        "counting both sides', are a draw. A move is the square that a piece leaves and then the "
+        "square on which it lands, with no space, for one step or one jump."
     )
 
     def view(self, state: Any) -> str:

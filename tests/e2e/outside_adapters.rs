@@ -6,7 +6,7 @@ use std::process::Command;
 
 use serde_json::{Value, json};
 
-use crate::support::{Endpoint, Project};
+use crate::support::{Endpoint, Project, Ran, repository};
 
 /// The words that Python prints.
 fn python(code: &str) -> Vec<String> {
@@ -178,6 +178,56 @@ fn junk_and_a_list_of_guesses_score_0_in_every_generator() {
         .map(|it| (&it["task"], &it["turns"][0]["move"]));
     assert_eq!(wrong.collect::<Vec<_>>(), []);
     assert!(!project.path("ran").exists(), "an answer ran as a program");
+}
+
+#[test]
+#[ignore = "needs OpenSpiel and Reasoning Gym"]
+fn the_judges_take_right_answers_in_any_form_and_the_sides_are_named_rightly() {
+    let mut tests = Command::new("python3");
+    tests.arg("-B").arg(repository("tests/adapters.py"));
+    Ran::from(tests.output().unwrap()).exits(0);
+}
+
+#[test]
+#[ignore = "needs Reasoning Gym"]
+fn a_nearly_right_number_scores_0_and_a_right_one_in_another_form_100() {
+    let tasks = ["number_sorting", "decimal_arithmetic", "simple_geometry"].map(
+        |name| json!({"id": name, "game": "reasoning-gym", "settings": {"game": name}, "rounds": 3}),
+    );
+    let project = Project::new();
+    project.write("prompts/reasoning-gym/default.j2", "{{ view }}");
+    project.write("suite.yaml", json!({"tasks": tasks}).to_string());
+    project.run("suite.yaml --out solved").exits(0);
+    let text = |value: &Value| value.as_str().unwrap().trim().to_owned();
+    let solved = project.episodes("solved");
+    let answers: HashMap<String, String> = solved
+        .iter()
+        .map(|episode| (text(&episode["start"]), text(&episode["turns"][0]["move"])))
+        .collect();
+    let number = regex::Regex::new(r"-?[\d.]+").unwrap();
+    let endpoint = Endpoint::replying(move |request| {
+        let stored = &answers[&text(&request.body["messages"][0]["content"])];
+        let error = if request.body["model"] == "near" {
+            0.0004
+        } else {
+            0.0
+        };
+        let answer = number.replace_all(stored, |found: &regex::Captures<'_>| {
+            format!("{:.13}", found[0].parse::<f64>().unwrap() + error)
+        });
+        format!("<answer>{answer}</answer>")
+    });
+    project.model("near", &endpoint.url(), "");
+    project.model("right", &endpoint.url(), "");
+    let suite = json!({"models": ["near", "right"], "controls": [], "tasks": tasks});
+    project.write("suite.yaml", suite.to_string());
+    project.run("suite.yaml --out out").exits(0);
+    let rows = project.rows("out");
+    assert_eq!(rows.len(), 6);
+    for row in rows {
+        let expected = if row["player"] == "right" { 100.0 } else { 0.0 };
+        assert_eq!(row["score"], expected, "{row}");
+    }
 }
 
 #[test]
