@@ -1,8 +1,8 @@
 //! The cases behind a verdict against a baseline, each before and after.
 
 use super::comparison::compared_cases;
-use super::paired::{self, Change};
-use crate::results::{BaselineRow, CaseResult, Metric, Row, TaskRecord};
+use super::paired;
+use crate::results::{BaselineRow, CaseResult, Change, Metric, Row, TaskRecord};
 
 pub struct CaseChange {
     pub values: Change,

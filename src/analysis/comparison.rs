@@ -3,86 +3,19 @@
 use std::borrow::Cow;
 use std::collections::HashSet;
 
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-
-use super::expect::{Expectation, expectations};
+use super::expect::expectations;
 use super::faults::Side;
 use super::ladder;
 use super::paired;
 use super::pairing::{Pairing, comparable};
 use super::sequential;
-use super::setup_change::{self, SetupChange};
-use super::verdict::{self, Finding, Purpose, Test, Verdict};
+use super::setup_change;
+use super::verdict::{self, Purpose, Test};
 use crate::base::text::counted;
-use crate::results::{Baseline, BaselineRow, CaseResult, Conditions, Row, Run, Status, TaskRecord};
-
-/// Everything that the gate found.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[non_exhaustive]
-pub struct Comparison {
-    /// Whether the runs are whole, and every row and bound passes.
-    pub passed: bool,
-    /// Whether inconclusive rows and the lack of a baseline fail.
-    pub strict: bool,
-    /// Why the runs are not whole, if they are not. The verdicts are then provisional.
-    pub incomplete: Option<String>,
-    /// One for each row and gated metric.
-    pub rows: Vec<RowVerdict>,
-    /// One for each model's row and `expect` bound.
-    pub expect: Vec<Expectation>,
-    /// How the models and prompts differ from the baseline's.
-    #[serde(default)]
-    pub what_changed: Vec<SetupChange>,
-    /// Which row is best, when the rows of one run are compared.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub conclusions: Vec<Conclusion>,
-    /// What a reader of the verdicts should know.
-    pub warnings: Vec<String>,
-    /// Whether the baseline does not exist, or holds none of the run's models. A strict gate then
-    /// fails, and a warning says which.
-    #[serde(default)]
-    pub lacks_baseline: bool,
-}
-
-/// The verdict on one metric of one row.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[non_exhaustive]
-pub struct RowVerdict {
-    /// The task's id.
-    pub task: String,
-    /// The player.
-    pub player: String,
-    /// The prompt; null for a control.
-    pub prompt: Option<String>,
-    /// The player of the row that it was compared with.
-    pub base_player: Option<String>,
-    /// The prompt of the row that it was compared with.
-    pub base_prompt: Option<String>,
-    /// The verdict and its evidence.
-    #[serde(flatten)]
-    pub finding: Finding,
-    /// Why the row is incomparable, or what is wrong with a control.
-    pub reason: Option<String>,
-    /// Whether the gate lets it pass.
-    pub passed: bool,
-}
-
-/// Which of a task's rows has the best score, as far as its cases can tell.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[non_exhaustive]
-pub struct Conclusion {
-    /// The task's id.
-    pub task: String,
-    /// The row that is better than every other, if there is one.
-    pub winner: Option<String>,
-    /// Otherwise the row with the best score, then those that cannot be told from it.
-    pub tied: Vec<String>,
-    /// About how many more cases would tell them apart, or show that they are the same.
-    pub more_cases: Option<u64>,
-    /// All this in a sentence.
-    pub summary: String,
-}
+use crate::results::{
+    Baseline, BaselineRow, CaseResult, Comparison, Conditions, Finding, Row, RowVerdict, Run,
+    Status, TaskRecord, Verdict,
+};
 
 /// Compares two runs case by case, by the gates and bounds of the new run's suite. With `strict`,
 /// an inconclusive row fails too.

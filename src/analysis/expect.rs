@@ -1,38 +1,10 @@
 //! The `expect` bounds.
 
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-
 use super::faults::worst_value;
-use crate::results::{Bound, Row, Run};
+use crate::results::{Bound, Expectation, Row, Run};
 
 /// A mean such as 0.9 may come out a last digit short.
 const ROUNDING: f64 = 1e-9;
-
-/// One `expect` bound on one model's row.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[non_exhaustive]
-pub struct Expectation {
-    /// The task's id.
-    pub task: String,
-    /// The model.
-    pub player: String,
-    /// The prompt.
-    pub prompt: Option<String>,
-    /// The metric.
-    pub metric: String,
-    /// The row's value. A row that has none breaks the bound.
-    pub value: Option<f64>,
-    /// The row's episodes that faults left out.
-    #[serde(default)]
-    pub faults: u64,
-    /// The value if those episodes had the worst score. It must keep the bound too.
-    pub worst_case: Option<f64>,
-    /// What the suite expects.
-    pub bound: Bound,
-    /// Whether the row keeps it.
-    pub passed: bool,
-}
 
 impl Bound {
     pub(crate) fn admits(self, value: f64) -> bool {

@@ -3,13 +3,15 @@
 use statrs::distribution::{ContinuousCDF, Normal};
 
 use super::choice::{Choice, find_named};
-use super::comparison::{Comparison, Conclusion, RowVerdict, shortfall};
+use super::comparison::shortfall;
 use super::faults::Side;
 use super::interval::Z;
 use super::sign_flip::fewest_cases;
-use super::verdict::{Finding, Purpose, Test, Verdict, decide};
+use super::verdict::{Purpose, Test, decide};
 use crate::base::text::counted;
-use crate::results::{Metric, Row, Run, Stop, TaskRecord};
+use crate::results::{
+    Comparison, Conclusion, Finding, Metric, Row, RowVerdict, Run, Stop, TaskRecord, Verdict,
+};
 
 /// The chance with which the estimated number of cases would show a difference.
 const POWER: f64 = 0.8;

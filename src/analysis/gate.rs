@@ -2,9 +2,9 @@
 
 use std::path::Path;
 
-use super::comparison::{Comparison, shortfall};
+use super::comparison::shortfall;
 use crate::base::InputError;
-use crate::results::{Baseline, Run, Status};
+use crate::results::{Baseline, Comparison, Run, Status};
 
 /// The verdict that the command line and the page give: the run against its suite's baseline and
 /// `expect` bounds, as its `gate_overrides` change them. The baseline is read as it is now, and an

@@ -53,16 +53,16 @@ mod verdict;
 #[allow(dead_code)]
 pub(crate) mod waves;
 
-pub use comparison::{Comparison, Conclusion, RowVerdict, compare};
-pub use expect::Expectation;
+pub use comparison::compare;
 pub use gate::gate;
 pub use leaderboard::{Leaderboard, Ranking, Standing, leaderboard};
 pub use overall::{OverallGroup, OverallStanding};
-pub use paired::Change;
 pub use ratings::{Rating, Ratings};
-pub use sequential::Evidence;
-pub use setup_change::SetupChange;
-pub use verdict::{Finding, Verdict, WorstCase};
+
+pub use crate::results::{
+    Change, Comparison, Conclusion, Evidence, Expectation, Finding, RowVerdict, SetupChange,
+    Verdict, WorstCase,
+};
 
 pub(crate) use bradley_terry::ELO;
 pub(crate) use case_changes::{CaseChange, case_changes};

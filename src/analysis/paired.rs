@@ -2,29 +2,14 @@
 
 use std::collections::{HashMap, HashSet};
 
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-
 use super::interval::{self, Spread, UPPER, Weighted};
 use super::permutation::{self, Plays, arrangements};
 use super::sign_flip::{self, Tails};
-use crate::results::{CaseResult, Metric, TaskRecord};
+use crate::results::{CaseResult, Change, Metric, TaskRecord};
 
 /// Smaller differences are the last digits of `exp` and `powf`, which differ among machines.
 const ROUNDING: f64 = 1e-9;
 const MAX_CHANGES: usize = 5;
-
-/// A case whose value changed.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[non_exhaustive]
-pub struct Change {
-    /// The case's id.
-    pub case: String,
-    /// Its value before.
-    pub base: f64,
-    /// Its value now.
-    pub new: f64,
-}
 
 /// One case, before and after.
 pub type Pair<'a> = (&'a CaseResult, &'a CaseResult);

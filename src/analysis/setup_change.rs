@@ -3,25 +3,13 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
 use similar::TextDiff;
 
 use super::pairing::changed_settings;
 use crate::base::text::counted;
-use crate::results::{BaselineRow, Row, Setup, SuiteRecord};
+use crate::results::{BaselineRow, Row, Setup, SetupChange, SuiteRecord};
 
 const MAX_DIFF_LINES: usize = 100;
-
-/// One difference between a model or a prompt and the baseline's.
-#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
-#[non_exhaustive]
-pub struct SetupChange {
-    /// The difference in words.
-    pub summary: String,
-    /// For a prompt, a unified diff of its templates.
-    pub diff: Option<String>,
-}
 
 type Templates = BTreeMap<String, Vec<String>>;
 

@@ -1,8 +1,10 @@
 //! The records of a run, as plain data. `docs/reference/results.md` describes them.
 
 mod baseline;
+mod comparison;
 mod count;
 mod episode;
+mod finding;
 mod folder;
 mod heartbeat;
 mod levels;
@@ -22,12 +24,14 @@ mod variation;
 
 pub use baseline::Conditions;
 pub(crate) use baseline::{Baseline, BaselineRow};
+pub use comparison::{Comparison, Conclusion, Expectation, RowVerdict, SetupChange};
 pub(crate) use count::MAX_EPISODES;
 pub(crate) use episode::Piece;
 pub use episode::{
     Attempt, By, Color, Episode, Image, Message, Outcome, Rejection, RejectionKind, Role, ToolCall,
     Turn, Vote,
 };
+pub use finding::{Change, Evidence, Finding, Verdict, WorstCase};
 pub use folder::read_episodes;
 pub(crate) use folder::{EPISODES_FILE, JOURNAL_FILE, Lines, RUN_FILE, Tail, run_file, run_folder};
 pub(crate) use heartbeat::Heartbeat;

@@ -2,11 +2,8 @@
 
 use std::collections::HashMap;
 
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
-
 use super::bet::{Bet, fewest_plays, scaled};
-use crate::results::{Gate, Metric, Play, Sequence, Stop};
+use crate::results::{Evidence, Gate, Metric, Play, Sequence, Stop};
 
 /// The share of the missed drops that may be called `held`. The rest is left for rows whose
 /// episodes run out, so that `power` is the share that is really caught.
@@ -17,26 +14,6 @@ const MAX_POINTS: usize = 250;
 /// The accepted chance of stopping a row as sound when it is not.
 pub fn held_error(gate: &Gate) -> f64 {
     MISSES_CALLED_HELD * (1.0 - gate.power())
-}
-
-/// How the evidence of a sequential gate grew. Each kind starts at 1, and decides when it reaches
-/// its threshold.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
-#[non_exhaustive]
-pub struct Evidence {
-    /// The metric.
-    pub metric: String,
-    /// The drop that must be caught, in the metric's own unit.
-    pub detect: f64,
-    /// The plays that were counted.
-    pub plays: usize,
-    /// The evidence of a drop at which the row is `regressed`.
-    pub regressed_at: f64,
-    /// The evidence against a drop of `detect` at which the row is `held`.
-    pub held_at: f64,
-    /// The number of plays, the evidence of a drop, and the evidence against a drop of `detect`.
-    /// A long test keeps evenly spaced points, and the last.
-    pub points: Vec<[f64; 3]>,
 }
 
 /// A case's plays so far, those of the baseline included.

@@ -13,7 +13,6 @@ mod simulation;
 #[cfg(test)]
 mod tests;
 
-pub use evidence::Evidence;
 pub(crate) use finding::{BaseValues, judge, values_of};
 pub(crate) use monitor::{Admission, Monitor, RowProgress};
 pub(crate) use order::order_of_pass;

@@ -6,9 +6,9 @@
 use std::collections::HashMap;
 
 use super::bound::BoundTest;
-use super::evidence::{Evidence, SequentialTest};
+use super::evidence::SequentialTest;
 use super::race::Race;
-use crate::results::{Metric, Play, Sequence, Stop};
+use crate::results::{Evidence, Metric, Play, Sequence, Stop};
 
 /// How many plays may always be started beyond the last one that was counted.
 const MIN_LOOKAHEAD: usize = 8;

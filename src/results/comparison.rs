@@ -1,0 +1,108 @@
+//! What a gate found, as `run.json` stores it and `evalrun compare --json` prints it.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{Bound, Finding};
+
+/// Everything that the gate found.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Comparison {
+    /// Whether the runs are whole, and every row and bound passes.
+    pub passed: bool,
+    /// Whether inconclusive rows and the lack of a baseline fail.
+    pub strict: bool,
+    /// Why the runs are not whole, if they are not. The verdicts are then provisional.
+    pub incomplete: Option<String>,
+    /// One for each row and gated metric.
+    pub rows: Vec<RowVerdict>,
+    /// One for each model's row and `expect` bound.
+    pub expect: Vec<Expectation>,
+    /// How the models and prompts differ from the baseline's.
+    #[serde(default)]
+    pub what_changed: Vec<SetupChange>,
+    /// Which row is best, when the rows of one run are compared.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub conclusions: Vec<Conclusion>,
+    /// What a reader of the verdicts should know.
+    pub warnings: Vec<String>,
+    /// Whether the baseline does not exist, or holds none of the run's models. A strict gate then
+    /// fails, and a warning says which.
+    #[serde(default)]
+    pub lacks_baseline: bool,
+}
+
+/// The verdict on one metric of one row.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct RowVerdict {
+    /// The task's id.
+    pub task: String,
+    /// The player.
+    pub player: String,
+    /// The prompt; null for a control.
+    pub prompt: Option<String>,
+    /// The player of the row that it was compared with.
+    pub base_player: Option<String>,
+    /// The prompt of the row that it was compared with.
+    pub base_prompt: Option<String>,
+    /// The verdict and its evidence.
+    #[serde(flatten)]
+    pub finding: Finding,
+    /// Why the row is incomparable, or what is wrong with a control.
+    pub reason: Option<String>,
+    /// Whether the gate lets it pass.
+    pub passed: bool,
+}
+
+/// Which of a task's rows has the best score, as far as its cases can tell.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Conclusion {
+    /// The task's id.
+    pub task: String,
+    /// The row that is better than every other, if there is one.
+    pub winner: Option<String>,
+    /// Otherwise the row with the best score, then those that cannot be told from it.
+    pub tied: Vec<String>,
+    /// About how many more cases would tell them apart, or show that they are the same.
+    pub more_cases: Option<u64>,
+    /// All this in a sentence.
+    pub summary: String,
+}
+
+/// One `expect` bound on one model's row.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct Expectation {
+    /// The task's id.
+    pub task: String,
+    /// The model.
+    pub player: String,
+    /// The prompt.
+    pub prompt: Option<String>,
+    /// The metric.
+    pub metric: String,
+    /// The row's value. A row that has none breaks the bound.
+    pub value: Option<f64>,
+    /// The row's episodes that faults left out.
+    #[serde(default)]
+    pub faults: u64,
+    /// The value if those episodes had the worst score. It must keep the bound too.
+    pub worst_case: Option<f64>,
+    /// What the suite expects.
+    pub bound: Bound,
+    /// Whether the row keeps it.
+    pub passed: bool,
+}
+
+/// One difference between a model or a prompt and the baseline's.
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct SetupChange {
+    /// The difference in words.
+    pub summary: String,
+    /// For a prompt, a unified diff of its templates.
+    pub diff: Option<String>,
+}
