@@ -14,7 +14,7 @@ use super::verdict::{self, Purpose, Test};
 use crate::base::text::counted;
 use crate::results::{
     Baseline, BaselineRow, CaseResult, Comparison, Conditions, Finding, Row, RowVerdict, Run,
-    Status, TaskRecord, Verdict,
+    Sequence, Status, TaskRecord, Verdict,
 };
 
 /// Compares two runs case by case, by the gates and bounds of the new run's suite. With `strict`,
@@ -148,13 +148,14 @@ impl Comparison {
     }
 
     fn add_rows(&mut self, pairing: &Pairing<'_>, run: &Run) {
-        let (mut tests, mut places) = (Vec::new(), Vec::new());
+        // The fixed tests are decided together, and their findings are put in at these places.
+        let mut fixed_tests = Vec::new();
+        let mut places = Vec::new();
+        let mut sequential_tests = 0;
         for &(row, task, base) in &pairing.rows {
             let Some(base) = base else {
-                self.rows.push(RowVerdict {
-                    passed: true,
-                    ..RowVerdict::untested(row, None, Verdict::New)
-                });
+                self.rows
+                    .push(RowVerdict::untested(row, None, Verdict::New));
                 continue;
             };
             let cases = row.cases.iter().map(|case| (&*case.case, case.hash));
@@ -165,49 +166,35 @@ impl Comparison {
                 });
                 continue;
             }
+            self.warnings.extend(limit_of_verdict(task, base, row));
             let [before, now] = compared_cases(task, base, row);
             let mut sides = [Side::of_baseline(base), Side::of_row(row, task)];
-            (sides[0].cases, sides[1].cases) = (&*before, &*now);
-            let drift = drift(row, task, &before, &now);
-            let sequence = row.sequence.as_ref().filter(|it| it.tests > 0);
-            let purpose = match sequence {
-                _ if row.control => Purpose::Control,
-                Some(_) => Purpose::Sequential,
-                None => Purpose::Gate,
+            sides[0].cases = &before;
+            sides[1].cases = &now;
+            let purpose = if row.control {
+                Purpose::Control
+            } else {
+                Purpose::Gate
             };
-            if sequence.is_some() && base.cases.len() < task.cases {
-                self.warnings.push(format!(
-                    "{} is judged on only the {} of its {} cases that the baseline has",
-                    row.label(),
-                    base.cases.len(),
-                    task.cases
-                ));
-            }
-            if let Some(stop) = row.early_stop().filter(|_| sequence.is_none()) {
-                (self.warnings).push(format!("{} {stop}, so its verdict is biased", row.label()));
-            }
             for metric in task.gated_metrics() {
-                tests.push(Test::new(task, metric, sides, purpose));
-                // A control on a clock is outside the correction, so it must not raise an alarm.
-                let is_for_scale = row.control && task.timed;
-                let sequential = sequence.map(|sequence| (task, metric, sequence, base));
-                places.push((self.rows.len(), is_for_scale, sequential));
-                self.rows.push(RowVerdict {
-                    reason: drift.clone(),
-                    ..RowVerdict::untested(row, Some(base), Verdict::Inconclusive)
-                });
+                let mut verdict = RowVerdict::untested(row, Some(base), Verdict::Inconclusive);
+                verdict.reason = drift(row, task, &before, &now);
+                if let Some(sequence) = gated_sequence(row) {
+                    verdict.finding = sequential::judge(task, metric, base, row, sequence);
+                    sequential_tests += 1;
+                } else {
+                    fixed_tests.push(Test::new(task, metric, sides, purpose));
+                    places.push(self.rows.len());
+                }
+                self.rows.push(verdict);
             }
         }
-        let findings = verdict::decide(&tests);
-        for ((place, is_for_scale, sequential), mut finding) in places.into_iter().zip(findings) {
-            if let Some((task, metric, sequence, base)) = sequential {
-                sequential::judge(&mut finding, task, metric, sequence, base);
-            }
-            let row = &mut self.rows[place];
-            let is_doubtful = finding.verdict == Verdict::Inconclusive || row.reason.is_some();
-            let fails = finding.verdict == Verdict::Regressed || (self.strict && is_doubtful);
-            row.passed = is_for_scale || !fails;
-            row.finding = finding;
+        let findings = verdict::decide(&fixed_tests, sequential_tests);
+        for (place, finding) in places.into_iter().zip(findings) {
+            self.rows[place].finding = finding;
+        }
+        for row in &mut self.rows {
+            row.passed = row.passes(run, self.strict);
         }
     }
 }
@@ -215,6 +202,19 @@ impl Comparison {
 impl RowVerdict {
     pub(crate) fn label(&self) -> String {
         super::label(&self.task, &self.player, self.prompt.as_deref())
+    }
+
+    fn passes(&self, run: &Run, strict: bool) -> bool {
+        // A control on a clock is outside the correction, so it must not raise an alarm.
+        let is_timed = run.suite.task(&self.task).is_some_and(|task| task.timed);
+        let is_for_scale = self.prompt.is_none() && is_timed;
+        match self.finding.verdict {
+            Verdict::Incomparable | Verdict::Missing => false,
+            _ if is_for_scale => true,
+            Verdict::Regressed => false,
+            Verdict::Inconclusive => !strict,
+            _ => !strict || self.reason.is_none(),
+        }
     }
 
     fn untested(row: &Row, base: Option<&BaselineRow>, verdict: Verdict) -> Self {
@@ -232,6 +232,27 @@ impl RowVerdict {
             ..Self::default()
         }
     }
+}
+
+/// The row's plays, if the sequential gate judges it.
+fn gated_sequence(row: &Row) -> Option<&Sequence> {
+    row.sequence.as_ref().filter(|sequence| sequence.tests > 0)
+}
+
+/// A warning when early stopping limits what a row's verdict says.
+fn limit_of_verdict(task: &TaskRecord, base: &BaselineRow, row: &Row) -> Option<String> {
+    if gated_sequence(row).is_none() {
+        let stop = row.early_stop()?;
+        return Some(format!("{} {stop}, so its verdict is biased", row.label()));
+    }
+    (base.cases.len() < task.cases).then(|| {
+        format!(
+            "{} is judged on only the {} of its {} cases that the baseline has",
+            row.label(),
+            base.cases.len(),
+            task.cases
+        )
+    })
 }
 
 /// A user's baseline outlives corrections to reply reading, so this warning never fails the gate.

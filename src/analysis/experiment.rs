@@ -134,7 +134,7 @@ fn test_pairs(task: &TaskRecord, pairs: &[Pair<'_>], purpose: Purpose) -> Vec<Ve
         let sides = pair.map(|row| Side::of_row(row, task));
         tests.extend((metrics.iter()).map(|metric| Test::new(task, metric, sides, purpose)));
     }
-    let findings = decide(&tests);
+    let findings = decide(&tests, 0);
     (findings.chunks(metrics.len().max(1)).map(<[_]>::to_vec)).collect()
 }
 

@@ -41,7 +41,6 @@ pub struct Paired {
     pub changed: usize,
     /// The largest changes, those that go the way of the difference first.
     pub changes: Vec<Change>,
-    pub tails: Tails,
     /// The most ways in which the test can arrange one case.
     pub arrangements: f64,
     pub spread: Spread,
@@ -52,9 +51,7 @@ pub struct Paired {
 impl Paired {
     /// `None` when no case has the metric on both sides.
     pub fn of(task: &TaskRecord, pairs: &[Pair<'_>], metric: &Metric) -> Option<Self> {
-        let cases: Vec<Valued<'_>> = (pairs.iter())
-            .filter_map(|pair| Valued::of(*pair, &metric.name))
-            .collect();
+        let cases = Valued::all(pairs, metric);
         let mean = |value: fn(&Valued<'_>) -> f64| {
             interval::mean(cases.iter().map(|case| case.weighted(value(case))))
         };
@@ -99,7 +96,6 @@ impl Paired {
                 .take(MAX_CHANGES)
                 .map(|case| case.change())
                 .collect(),
-            tails: test(task, metric, &cases),
             arrangements: (cases.iter().map(|case| case.play_counts(task)))
                 .map(|[base, new]| arrangements(base, new))
                 .fold(2.0, f64::max),
@@ -110,7 +106,8 @@ impl Paired {
 }
 
 /// Flips signs where both sides have as many plays of every case, and else permutes the plays.
-fn test(task: &TaskRecord, metric: &Metric, cases: &[Valued<'_>]) -> Tails {
+pub fn test(task: &TaskRecord, pairs: &[Pair<'_>], metric: &Metric) -> Tails {
+    let cases = Valued::all(pairs, metric);
     let is_even = |case: &Valued<'_>| matches!(case.play_counts(task), [base, new] if base == new);
     if cases.iter().all(is_even) {
         let moved = cases.iter().map(|case| case.difference * case.weight);
@@ -156,6 +153,11 @@ struct Valued<'a> {
 }
 
 impl<'a> Valued<'a> {
+    fn all(pairs: &[Pair<'a>], metric: &Metric) -> Vec<Self> {
+        let valued = |pair: &Pair<'a>| Self::of(*pair, &metric.name);
+        pairs.iter().filter_map(valued).collect()
+    }
+
     fn of(pair: Pair<'a>, metric: &str) -> Option<Self> {
         let (base, new) = (pair.0.value(metric)?, pair.1.value(metric)?);
         let difference = if (new - base).abs() > ROUNDING {

@@ -2,7 +2,7 @@
 
 use super::faults::{self, Side};
 use super::paired::{self, Paired};
-use super::sign_flip::fewest_cases;
+use super::sign_flip::{Tails, fewest_cases};
 use crate::results::{Finding, Gate, Metric, TaskRecord, Verdict, WorstCase};
 
 impl Finding {
@@ -13,6 +13,20 @@ impl Finding {
             ..Self::default()
         }
     }
+
+    /// The means and the changes of the shared cases, with no verdict yet.
+    pub(super) fn describing(metric: &Metric, paired: &Paired) -> Self {
+        Self {
+            base: Some(paired.base),
+            new: Some(paired.new),
+            difference: Some(paired.difference),
+            cases: paired.cases,
+            distinct: paired.distinct,
+            changed: paired.changed,
+            changes: paired.changes.clone(),
+            ..Self::untested(&metric.name, Verdict::Inconclusive)
+        }
+    }
 }
 
 /// What two rows are compared for.
@@ -20,8 +34,6 @@ impl Finding {
 pub enum Purpose {
     /// A model's row against its baseline.
     Gate,
-    /// A model's row that the sequential gate judges. It only takes its share of `alpha` here.
-    Sequential,
     /// A control against its baseline. It takes no share of `alpha`.
     Control,
     /// Two rows of one run.
@@ -44,9 +56,14 @@ pub struct Test<'a> {
     purpose: Purpose,
     /// The episodes that faults left out, before and now.
     faults: [u64; 2],
-    finished: Option<Paired>,
+    finished: Option<Tested>,
     /// With the faults filled in, if there are any.
-    worst_case: Option<Paired>,
+    worst_case: Option<Tested>,
+}
+
+struct Tested {
+    paired: Paired,
+    tails: Tails,
 }
 
 impl<'a> Test<'a> {
@@ -56,15 +73,20 @@ impl<'a> Test<'a> {
         [base, new]: [Side<'_>; 2],
         purpose: Purpose,
     ) -> Self {
-        let paired =
-            |base: &[_], new: &[_]| Paired::of(task, &paired::shared(task, base, new), metric);
+        let paired = |base: &[_], new: &[_]| {
+            let pairs = paired::shared(task, base, new);
+            Some(Tested {
+                paired: Paired::of(task, &pairs, metric)?,
+                tails: paired::test(task, &pairs, metric),
+            })
+        };
         let faults = [base.faults, new.faults];
         let worst_case = (faults != [0, 0]).then(|| {
             let [worst, best] = faults::extremes(metric, base.cases.iter().chain(new.cases));
             // What a baseline lacks hides a drop only if it went well.
             let before = match purpose {
                 Purpose::Experiment | Purpose::EveryPair => worst,
-                Purpose::Gate | Purpose::Sequential | Purpose::Control => best,
+                Purpose::Gate | Purpose::Control => best,
             };
             paired(
                 &base.filled(task, metric, before, new.cases),
@@ -104,14 +126,11 @@ impl<'a> Test<'a> {
         })
     }
 
-    fn finding(&self, paired: &Paired, adjusted: [Option<f64>; 2], family: usize) -> Finding {
+    fn finding(&self, tested: &Tested, adjusted: [Option<f64>; 2], family: usize) -> Finding {
+        let Tested { paired, tails } = tested;
         let is_fall = paired.difference < 0.0;
         let is_worse = is_fall != self.metric.lower_is_better;
-        let p = if is_fall {
-            paired.tails.fall
-        } else {
-            paired.tails.rise
-        };
+        let p = if is_fall { tails.fall } else { tails.rise };
         let p_adjusted = adjusted[usize::from(is_worse)].unwrap_or(p);
         // Under `detect`, a drop is either proved or ruled out, and the two meet at half of it.
         let detect = self.detect();
@@ -130,11 +149,7 @@ impl<'a> Test<'a> {
         let tests = if self.shares_alpha(paired) { family } else { 1 };
         let level = self.gate.alpha / tests as f64;
         Finding {
-            metric: self.metric.name.clone(),
             verdict,
-            base: Some(paired.base),
-            new: Some(paired.new),
-            difference: Some(paired.difference),
             interval: paired.interval,
             p: Some(p),
             p_adjusted: Some(p_adjusted),
@@ -142,20 +157,17 @@ impl<'a> Test<'a> {
             detectable: (detectable(paired, level).filter(|_| verdict == Verdict::Inconclusive))
                 .map(|drop| drop.max(margin))
                 .filter(|drop| *drop <= self.metric.room_to_worsen(paired.base)),
-            cases: paired.cases,
-            distinct: paired.distinct,
-            changed: paired.changed,
-            changes: paired.changes.clone(),
-            ..Finding::default()
+            ..Finding::describing(self.metric, paired)
         }
     }
 }
 
 /// A finding for each test. A row with faults keeps its verdict only if the worst case agrees.
-pub fn decide(tests: &[Test<'_>]) -> Vec<Finding> {
-    let mut findings = corrected(tests, |test| test.finished.as_ref());
-    let worst_cases = corrected(tests, |test| {
-        (test.worst_case.as_ref()).or(test.finished.as_ref())
+/// `others` is the number of further tests that share `alpha`, and are decided elsewhere.
+pub fn decide(tests: &[Test<'_>], others: usize) -> Vec<Finding> {
+    let mut findings = corrected(tests, others, |test| test.finished.as_ref());
+    let worst_cases = corrected(tests, others, |test| {
+        test.worst_case.as_ref().or(test.finished.as_ref())
     });
     for ((finding, worst), test) in findings.iter_mut().zip(worst_cases).zip(tests) {
         [finding.base_faults, finding.faults] = test.faults;
@@ -176,23 +188,22 @@ pub fn decide(tests: &[Test<'_>]) -> Vec<Finding> {
 /// Worsenings are corrected as one family, and improvements as another.
 fn corrected<'t, 'a>(
     tests: &'t [Test<'a>],
-    evidence: fn(&'t Test<'a>) -> Option<&'t Paired>,
+    others: usize,
+    evidence: fn(&'t Test<'a>) -> Option<&'t Tested>,
 ) -> Vec<Finding> {
     let adjusted = |worse: bool| {
         let p = |test: &'t Test<'a>| {
-            if test.purpose == Purpose::Sequential {
-                return Some(1.0);
-            }
-            let tails = evidence(test).filter(|it| test.shares_alpha(it))?.tails;
+            let tested = evidence(test).filter(|it| test.shares_alpha(&it.paired))?;
+            let tails = tested.tails;
             let is_fall = worse != test.metric.lower_is_better;
             Some(test.purpose.sides() * if is_fall { tails.fall } else { tails.rise })
         };
-        holm(tests.iter().map(p).collect())
+        holm(tests.iter().map(p).collect(), others)
     };
     let (better, worse) = (adjusted(false), adjusted(true));
-    let family = worse.iter().flatten().count();
+    let family = worse.iter().flatten().count() + others;
     let finding = |(index, test): (usize, &'t Test<'a>)| match evidence(test) {
-        Some(paired) => test.finding(paired, [better[index], worse[index]], family),
+        Some(tested) => test.finding(tested, [better[index], worse[index]], family),
         None => Finding::untested(&test.metric.name, Verdict::Inconclusive),
     };
     tests.iter().enumerate().map(finding).collect()
@@ -205,10 +216,12 @@ fn detectable(paired: &Paired, level: f64) -> Option<f64> {
     (share <= 1.0).then(|| noise.max(share * paired.typical_change))
 }
 
-fn holm(mut values: Vec<Option<f64>>) -> Vec<Option<f64>> {
+/// The `others` count as tests with a p-value of 1.
+fn holm(mut values: Vec<Option<f64>>, others: usize) -> Vec<Option<f64>> {
     let mut sorted: Vec<&mut f64> = values.iter_mut().flatten().collect();
     sorted.sort_by(|a, b| a.total_cmp(b));
-    let (count, mut highest) = (sorted.len(), 0.0f64);
+    let count = sorted.len() + others;
+    let mut highest = 0.0f64;
     for (rank, p) in sorted.into_iter().enumerate() {
         highest = highest.max(*p * (count - rank) as f64).min(1.0);
         *p = highest;
@@ -222,7 +235,8 @@ mod tests {
 
     #[test]
     fn holm_steps_down_and_skips_what_is_left_out() {
-        let adjusted = holm(vec![Some(0.25), None, Some(0.0625), Some(0.1875)]);
+        let adjusted = holm(vec![Some(0.25), None, Some(0.0625), Some(0.1875)], 0);
         assert_eq!(adjusted, [Some(0.375), None, Some(0.1875), Some(0.375)]);
+        assert_eq!(holm(vec![Some(0.125)], 3), [Some(0.5)]);
     }
 }

@@ -3,8 +3,10 @@
 use std::collections::HashMap;
 
 use super::evidence::SequentialTest;
-use crate::analysis::{Finding, Verdict};
-use crate::results::{BaselineRow, Metric, Metrics, Play, Sequence, Stop, TaskRecord};
+use crate::analysis::paired::{self, Paired};
+use crate::results::{
+    BaselineRow, Finding, Metric, Metrics, Play, Row, Sequence, Stop, TaskRecord, Verdict,
+};
 
 /// The values that `value_of` has for `metrics`.
 pub fn values_of(metrics: &[String], value_of: impl Fn(&str) -> Option<f64>) -> Metrics {
@@ -69,24 +71,27 @@ impl BaseValues {
     }
 }
 
-/// Puts the sequential test's verdict into a finding that describes the finished cases. The test
-/// is made again, since the baseline or the gate may have changed since the run.
+/// The sequential test's verdict, beside the means of the finished cases. The test is made again,
+/// since the baseline or the gate may have changed since the run.
 pub fn judge(
-    finding: &mut Finding,
     task: &TaskRecord,
     metric: &Metric,
-    sequence: &Sequence,
     base: &BaselineRow,
-) {
+    row: &Row,
+    sequence: &Sequence,
+) -> Finding {
+    let pairs = paired::shared(task, &base.cases, &row.cases);
+    let mut finding = match Paired::of(task, &pairs, metric) {
+        Some(paired) => Finding::describing(metric, &paired),
+        None => Finding::untested(&metric.name, Verdict::Inconclusive),
+    };
+    finding.faults = row.faults;
+    finding.base_faults = base.faults;
+
     let mut sequence = BaseValues::of(task, base).judged_anew(sequence, task);
     sequence.gate.alpha = task.gate.alpha;
-    // The fixed test's figures do not hold at a chosen stop.
-    (finding.interval, finding.margin) = (None, None);
-    (finding.p, finding.p_adjusted) = (None, None);
-    (finding.detectable, finding.worst_case) = (None, None);
-    finding.verdict = Verdict::Inconclusive;
     let Some(mut test) = SequentialTest::new(&sequence, metric) else {
-        return;
+        return finding;
     };
     sequence.plays.iter().for_each(|play| test.count(play));
     finding.verdict = match test.decision() {
@@ -97,4 +102,5 @@ pub fn judge(
     finding.p = Some(test.p());
     finding.p_adjusted = Some((test.p() * sequence.tests as f64).min(1.0));
     finding.evidence = Some(test.evidence());
+    finding
 }
