@@ -4,22 +4,16 @@ use statrs::distribution::{ContinuousCDF, Normal};
 
 use super::choice::{Choice, find_named};
 use super::comparison::shortfall;
-use super::faults::Side;
 use super::interval::Z;
 use super::sign_flip::fewest_cases;
-use super::verdict::{Purpose, Test, decide};
+use super::task_pairs::{RowPair, TaskPairs};
 use crate::base::text::counted;
 use crate::results::{
-    Comparison, Conclusion, Finding, Metric, Row, RowVerdict, Run, Stop, TaskRecord, Verdict,
+    Comparison, Conclusion, Finding, Row, RowVerdict, Run, Stop, TaskRecord, Verdict,
 };
 
 /// The chance with which the estimated number of cases would show a difference.
 const POWER: f64 = 0.8;
-/// Pairs times cases. Past this, a run's summary leaves every pair to `evalrun compare`.
-const MAX_PAIRED_CASES: usize = 100_000;
-
-/// The base row, then the row that is compared with it.
-type Pair<'a> = [&'a Row; 2];
 
 /// Compares every pair of model rows in each task, or the pairs that `base` and `new` choose.
 /// `reference` names one row in place of `base`. It is no gate, so everything in it passes.
@@ -30,23 +24,20 @@ pub fn experiment(run: &Run, reference: Option<&str>, base: &Choice, new: &Choic
         ..Comparison::default()
     };
     let is_every_pair = reference.is_none() && [base, new] == [&Choice::default(); 2];
-    let purpose = match is_every_pair {
-        true => Purpose::EveryPair,
-        false => Purpose::Experiment,
-    };
     comparison.warnings.extend(super::ladder::not_compared(run));
     for task in run.suite.tasks.iter().filter(|task| !task.is_ladder()) {
-        let rows = scored_rows(run, task);
+        let task_pairs = TaskPairs::of(run, task);
+        let rows = &task_pairs.rows;
         let pairs = match reference {
-            _ if is_every_pair => every_pair(&rows),
+            _ if is_every_pair => task_pairs.of_models(),
             Some(name) => {
-                find_named(name, &rows).map_or(Vec::new(), |base| against(base, &rows, new))
+                find_named(name, rows).map_or(Vec::new(), |base| against(base, rows, new))
             }
-            None => chosen_pairs(&rows, base, new),
+            None => chosen_pairs(rows, base, new),
         };
-        let findings = test_pairs(task, &pairs, purpose);
+        let findings: Vec<_> = pairs.iter().map(|pair| task_pairs.between(*pair)).collect();
         let size = if is_every_pair { pairs.len().max(1) } else { 1 };
-        let level = level(task, &findings, purpose);
+        let level = task_pairs.level();
         for (pairs, findings) in pairs.chunks(size).zip(findings.chunks(size)) {
             comparison
                 .conclusions
@@ -78,87 +69,20 @@ pub fn experiment(run: &Run, reference: Option<&str>, base: &Choice, new: &Choic
 }
 
 /// The last line of a task's summary; `None` unless the run is whole and has rows to compare.
-pub fn last_line(run: &Run, task: &TaskRecord) -> Option<String> {
-    let rows = scored_rows(run, task);
-    let models = rows.iter().filter(|row| !row.control).count();
-    if models < 2 || task.is_ladder() || shortfall(run).is_some() {
+pub fn last_line(run: &Run, task_pairs: &TaskPairs<'_>) -> Option<String> {
+    if task_pairs.models().len() < 2 || shortfall(run).is_some() {
         return None;
     }
-    let (pairs, findings): (Vec<_>, Vec<_>) = all_pairs(run, task).into_iter().unzip();
+    let (pairs, findings): (Vec<_>, Vec<_>) = task_pairs.tested().iter().cloned().unzip();
     if pairs.is_empty() {
         return Some("`evalrun compare RUN` compares every pair, and names the best.".to_owned());
     }
-    let level = level(task, &findings, Purpose::EveryPair);
-    let summary = conclude(task, &pairs, &findings, level).summary;
+    let summary = conclude(task_pairs.task, &pairs, &findings, task_pairs.level()).summary;
     Some(format!("Comparing every pair, {summary}"))
 }
 
-/// Every pair of a task's models, as `evalrun compare RUN` judges it; none if they are too many.
-pub fn all_pairs<'a>(run: &'a Run, task: &TaskRecord) -> Vec<(Pair<'a>, Vec<Finding>)> {
-    let rows = scored_rows(run, task);
-    let models = rows.iter().filter(|row| !row.control).count();
-    let paired_cases = (models * models.saturating_sub(1) / 2).saturating_mul(task.cases);
-    if task.is_ladder() || paired_cases > MAX_PAIRED_CASES {
-        return Vec::new();
-    }
-    let pairs = every_pair(&rows);
-    let findings = test_pairs(task, &pairs, Purpose::EveryPair);
-    pairs.into_iter().zip(findings).collect()
-}
-
-/// For a run's summary: each other model's row of a task, with how it differs from `base`.
-pub fn differences_from<'a>(
-    task: &TaskRecord,
-    base: &'a Row,
-    rows: &[&'a Row],
-) -> Vec<(&'a Row, Vec<Finding>)> {
-    if task.is_ladder() {
-        return Vec::new();
-    }
-    let pairs = against(base, rows, &Choice::default());
-    let findings = test_pairs(task, &pairs, Purpose::Experiment);
-    pairs.iter().map(|pair| pair[1]).zip(findings).collect()
-}
-
-/// `score`, then the other metrics that the task gates.
-pub fn compared_metrics(task: &TaskRecord) -> impl Iterator<Item = &Metric> {
-    (task.metrics.iter())
-        .filter(|metric| metric.name == "score" || task.gate.metrics.contains(&metric.name))
-}
-
-/// For each pair, its finding in each of the compared metrics.
-fn test_pairs(task: &TaskRecord, pairs: &[Pair<'_>], purpose: Purpose) -> Vec<Vec<Finding>> {
-    let metrics: Vec<&Metric> = compared_metrics(task).collect();
-    let mut tests = Vec::new();
-    for pair in pairs {
-        let sides = pair.map(|row| Side::of_row(row, task));
-        tests.extend((metrics.iter()).map(|metric| Test::new(task, metric, sides, purpose)));
-    }
-    let findings = decide(&tests, 0);
-    (findings.chunks(metrics.len().max(1)).map(<[_]>::to_vec)).collect()
-}
-
-/// The p-value that the strongest of these findings must reach.
-fn level(task: &TaskRecord, findings: &[Vec<Finding>], purpose: Purpose) -> f64 {
-    task.gate.alpha / purpose.sides() / findings.iter().flatten().count().max(1) as f64
-}
-
-fn scored_rows<'a>(run: &'a Run, task: &TaskRecord) -> Vec<&'a Row> {
-    let is_scored = |row: &&Row| row.task == task.id && row.score.is_some();
-    run.rows.iter().filter(is_scored).collect()
-}
-
-fn every_pair<'a>(rows: &[&'a Row]) -> Vec<Pair<'a>> {
-    let models: Vec<&Row> = rows.iter().copied().filter(|row| !row.control).collect();
-    let with_later = |(place, base): (usize, &&'a Row)| {
-        let base = *base;
-        models[place + 1..].iter().map(move |new| [base, *new])
-    };
-    models.iter().enumerate().flat_map(with_later).collect()
-}
-
 /// `base` with each other row that `new` takes.
-fn against<'a>(base: &'a Row, rows: &[&'a Row], new: &Choice) -> Vec<Pair<'a>> {
+fn against<'a>(base: &'a Row, rows: &[&'a Row], new: &Choice) -> Vec<RowPair<'a>> {
     let others = rows
         .iter()
         .filter(|row| !std::ptr::eq(base, **row) && new.takes_row(row));
@@ -166,7 +90,7 @@ fn against<'a>(base: &'a Row, rows: &[&'a Row], new: &Choice) -> Vec<Pair<'a>> {
 }
 
 /// Where neither side names a player, or a prompt, a pair's two rows have the same one.
-fn chosen_pairs<'a>(rows: &[&'a Row], base: &Choice, new: &Choice) -> Vec<Pair<'a>> {
+fn chosen_pairs<'a>(rows: &[&'a Row], base: &Choice, new: &Choice) -> Vec<RowPair<'a>> {
     let names_player = base.player.is_some() || new.player.is_some();
     let names_prompt = base.prompt.is_some() || new.prompt.is_some();
     let mut pairs = Vec::new();
@@ -187,7 +111,7 @@ fn chosen_pairs<'a>(rows: &[&'a Row], base: &Choice, new: &Choice) -> Vec<Pair<'
 /// `pairs` has every pair of its rows, and at least one.
 fn conclude(
     task: &TaskRecord,
-    pairs: &[Pair<'_>],
+    pairs: &[RowPair<'_>],
     findings: &[Vec<Finding>],
     level: f64,
 ) -> Conclusion {
@@ -248,15 +172,6 @@ fn conclude(
         "{} and {last} cannot be told apart; {outlook}.",
         first.join(", ")
     );
-    // The summary's table may call such a pair `improved`, just above this line.
-    let is_close = |it: &Finding| {
-        let is_large =
-            (it.difference.zip(it.margin)).is_some_and(|(gap, margin)| gap.abs() > margin);
-        is_large && it.p.is_some_and(|p| p <= task.gate.alpha) && it.worst_case.is_none()
-    };
-    if open().any(is_close) {
-        conclusion.summary += " It is a close call, which a less strict test would decide.";
-    }
     match &beaten[..] {
         [] => {}
         [only] => conclusion.summary += &format!(" {name} beat {}.", only.name_in(task)),

@@ -47,6 +47,7 @@ mod setup_change;
 mod sign_flip;
 #[cfg(test)]
 mod simulation;
+mod task_pairs;
 #[cfg(test)]
 mod tests;
 mod verdict;
@@ -68,7 +69,7 @@ pub(crate) use bradley_terry::ELO;
 pub(crate) use case_changes::{CaseChange, case_changes};
 pub(crate) use choice::{Choice, find_named, keep_chosen_pairs};
 pub(crate) use comparison::shortfall;
-pub(crate) use experiment::{all_pairs, compared_metrics, differences_from, experiment, last_line};
+pub(crate) use experiment::{experiment, last_line};
 pub(crate) use faults::left_out;
 pub(crate) use gate::{baseline_of, has_gate, read_whole};
 pub(crate) use interval::Z;
@@ -82,3 +83,4 @@ pub(crate) use sensitivity::{Sensitivity, sensitivities};
 pub(crate) use sequential::{
     Admission, BaseValues, Monitor, RowProgress, order_of_pass, values_of,
 };
+pub(crate) use task_pairs::{TaskPairs, compared_metrics};

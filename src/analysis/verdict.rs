@@ -37,15 +37,13 @@ pub enum Purpose {
     /// A control against its baseline. It takes no share of `alpha`.
     Control,
     /// Two rows of one run.
-    Experiment,
-    /// One of all the pairs of a task's rows.
-    EveryPair,
+    Pair,
 }
 
 impl Purpose {
-    /// Among all pairs, the results choose which row is ahead, so both directions share `alpha`.
+    /// In a pair, the results choose which row is ahead, so both directions share `alpha`.
     pub fn sides(self) -> f64 {
-        if self == Self::EveryPair { 2.0 } else { 1.0 }
+        if self == Self::Pair { 2.0 } else { 1.0 }
     }
 }
 
@@ -85,7 +83,7 @@ impl<'a> Test<'a> {
             let [worst, best] = faults::extremes(metric, base.cases.iter().chain(new.cases));
             // What a baseline lacks hides a drop only if it went well.
             let before = match purpose {
-                Purpose::Experiment | Purpose::EveryPair => worst,
+                Purpose::Pair => worst,
                 Purpose::Gate | Purpose::Control => best,
             };
             paired(

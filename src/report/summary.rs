@@ -5,7 +5,7 @@ use super::leaderboard::{Columns, title};
 use super::overall;
 use super::section::Section;
 use super::table::{Kind, Table};
-use crate::analysis::{self, Finding, Ranking, Standing};
+use crate::analysis::{self, Finding, Ranking, Standing, TaskPairs};
 use crate::base::text::counted;
 use crate::results::{Row, Run, TaskRecord, Usage};
 
@@ -39,19 +39,20 @@ pub fn sections(run: &Run) -> Vec<Section> {
         scores.scores();
         let mut tables = vec![scores.table];
         tables.extend(super::opponents::table(task, &rows));
+        let pairs = TaskPairs::of(run, task);
         if let Some(base) = paired_with(run, &rows) {
             let name = match run.gate_overrides.reference {
                 Some(_) => base.name_in(task),
                 None => "the first".to_owned(),
             };
-            tables.push(replies(task, &models, base, &name));
+            tables.push(replies(task, &models, &pairs.against(base), base, &name));
         }
         let notes = rows.iter().filter_map(|row| note(task, row));
         Section {
             title,
             tables,
             notes: (notes.chain(ranking.notes))
-                .chain(analysis::last_line(run, task))
+                .chain(analysis::last_line(run, &pairs))
                 .collect(),
         }
     };
@@ -94,8 +95,13 @@ fn spending(usage: &Usage) -> String {
 }
 
 /// What the models' replies took, beside each row's paired difference from `base`.
-fn replies(task: &TaskRecord, models: &[&Row], base: &Row, base_name: &str) -> Table {
-    let findings = analysis::differences_from(task, base, models);
+fn replies(
+    task: &TaskRecord,
+    models: &[&Row],
+    findings: &[(&Row, Vec<Finding>)],
+    base: &Row,
+    base_name: &str,
+) -> Table {
     // A row's further metrics stand on lines of their own, which have no row.
     let mut lines: Vec<(Option<&Row>, Option<&Finding>)> = Vec::new();
     lines.extend((!base.control).then_some((Some(base), None)));
@@ -139,8 +145,8 @@ fn replies(task: &TaskRecord, models: &[&Row], base: &Row, base_name: &str) -> T
         column(Kind::Text, "verdict", &|finding, _| {
             finding.verdict.to_string()
         });
-        let meaning = "a one-sided test. It is less strict than the interval and than the test of \
-                       every pair, so in a close call it can differ from them";
+        let meaning = "the result of a test that allows for the number of pairs, so in a close call \
+                       it is stricter than the interval";
         table.explain(&task.id, meaning);
     }
     let mut column = |heading: &str, meaning: Option<&str>, cell: &dyn Fn(&Row) -> String| {

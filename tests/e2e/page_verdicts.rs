@@ -65,8 +65,7 @@ fn the_page_has_the_terminals_verdict_on_each_pair() {
     );
     lab.run("lab.yaml --out run").exits(0);
     let view = &embedded(&lab.project, "run")["view"];
-    let [every, first] = ["", "--reference 'm plain'"]
-        .map(|flags| lab.run(&format!("compare run --json {flags}")).json());
+    let every = lab.run("compare run --json").json();
     assert_eq!(items(&view["pairs"]).len(), items(&every["rows"]).len());
     for pair in items(&view["pairs"]) {
         let [base, new] =
@@ -78,12 +77,7 @@ fn the_page_has_the_terminals_verdict_on_each_pair() {
             new["prompt"],
             pair["metric"]
         ]);
-        let told = if pair["in_summary"] == true {
-            &first
-        } else {
-            &every
-        };
-        let row = items(&told["rows"]).iter().find(|it| {
+        let row = items(&every["rows"]).iter().find(|it| {
             json!([
                 it["base_player"],
                 it["base_prompt"],

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use crate::analysis::{self, Finding, RowVerdict};
+use crate::analysis::{Finding, RowVerdict, TaskPairs};
 use crate::report::summary::paired_with;
 use crate::report::verdicts::reasons;
 use crate::results::{Row, Run};
@@ -12,7 +12,7 @@ use crate::results::{Row, Run};
 pub struct PairView {
     pub base_row: usize,
     pub row: usize,
-    /// Whether the summary has it. Otherwise it is corrected for all pairs of its task.
+    /// Whether the summary has it.
     pub in_summary: bool,
     #[serde(flatten)]
     pub finding: Finding,
@@ -23,16 +23,16 @@ pub fn pairs(run: &Run) -> Vec<PairView> {
     let mut found = Vec::new();
     for task in &run.suite.tasks {
         let rows: Vec<&Row> = run.rows.iter().filter(|row| row.task == task.id).collect();
-        let models: Vec<&Row> = rows.iter().copied().filter(|row| !row.control).collect();
+        let pairs = TaskPairs::of(run, task);
         let base = paired_with(run, &rows);
         if let Some(base) = base {
-            for (row, findings) in analysis::differences_from(task, base, &models) {
+            for (row, findings) in pairs.against(base) {
                 found.extend(views(run, [base, row], findings, true));
             }
         }
-        for (pair, findings) in analysis::all_pairs(run, task) {
+        for &(pair, _) in pairs.tested() {
             if !base.is_some_and(|base| pair.iter().any(|row| std::ptr::eq(*row, base))) {
-                found.extend(views(run, pair, findings, false));
+                found.extend(views(run, pair, pairs.between(pair), false));
             }
         }
     }

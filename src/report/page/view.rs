@@ -111,7 +111,7 @@ fn task(run: &Run, task: &TaskRecord, archive: &Archive) -> Value {
         "compared": analysis::compared_metrics(task).map(|it| &it.name).collect::<Vec<_>>(),
         "ranked_by": ranking.ranked_by,
         "notes": ranking.notes,
-        "conclusion": analysis::last_line(run, task),
+        "conclusion": analysis::last_line(run, &analysis::TaskPairs::of(run, task)),
         "backdrop": archive.rules().get(&task.id).map(|rules| rules.backdrop()),
     })
 }

@@ -56,6 +56,6 @@ export function summaryVerdicts(run, task) {
  */
 export function pairVerdicts(run, task, rows) {
   const pairs = run.pairs.filter((pair) => rows.includes(pair.base_row) && rows.includes(pair.row));
-  if (pairs.length > 0) return pairsFigure(run, task, pairs, pairs[0].in_summary ? "as in the run's summary" : "corrected for all pairs, as by evalrun compare");
+  if (pairs.length > 0) return pairsFigure(run, task, pairs, "corrected for all pairs");
   return html("p.muted", {}, "The page has no verdict on this pair. ", html("code", {}, "evalrun compare RUN --base-player A --player B"), " tests one pair.");
 }

@@ -1,0 +1,219 @@
+//! The verdicts between the rows of one task. A pair has one verdict, whichever view asks for it,
+//! whichever row is the base, and whichever other pairs are asked for.
+
+use super::faults::Side;
+use super::verdict::{Purpose, Test, decide};
+use crate::results::{Finding, Metric, Row, Run, TaskRecord, Verdict};
+
+/// Pairs times cases. Past this, a pair is tested only when it is asked for.
+const MAX_PAIRED_CASES: usize = 100_000;
+
+/// The base row, then the row that is compared with it.
+pub type RowPair<'a> = [&'a Row; 2];
+
+pub struct TaskPairs<'a> {
+    pub task: &'a TaskRecord,
+    /// The rows that have a score, in the run's order. A ladder has none.
+    pub rows: Vec<&'a Row>,
+    /// The findings of [`Self::of_models`], unless they are too many to test together.
+    tested: Option<Vec<(RowPair<'a>, Vec<Finding>)>>,
+}
+
+impl<'a> TaskPairs<'a> {
+    pub fn of(run: &'a Run, task: &'a TaskRecord) -> Self {
+        let is_compared = |row: &&Row| row.task == task.id && row.score.is_some();
+        let mut pairs = Self {
+            task,
+            rows: Vec::new(),
+            tested: None,
+        };
+        if !task.is_ladder() {
+            pairs.rows = run.rows.iter().filter(is_compared).collect();
+        }
+        if pairs.pair_count().saturating_mul(task.cases) <= MAX_PAIRED_CASES {
+            let all = pairs.of_models();
+            let findings = pairs.test(&all, all.len());
+            pairs.tested = Some(all.into_iter().zip(findings).collect());
+        }
+        pairs
+    }
+
+    pub fn models(&self) -> Vec<&'a Row> {
+        self.rows
+            .iter()
+            .copied()
+            .filter(|row| !row.control)
+            .collect()
+    }
+
+    /// Every pair of the models' rows, with the earlier row as its base.
+    pub fn of_models(&self) -> Vec<RowPair<'a>> {
+        let models = self.models();
+        let mut pairs = Vec::new();
+        for (place, &base) in models.iter().enumerate() {
+            pairs.extend(models[place + 1..].iter().map(|&row| [base, row]));
+        }
+        pairs
+    }
+
+    /// Every pair of the models' rows with its findings; nothing if they are too many.
+    pub fn tested(&self) -> &[(RowPair<'a>, Vec<Finding>)] {
+        self.tested.as_deref().unwrap_or_default()
+    }
+
+    /// The pair's finding in each of the compared metrics.
+    pub fn between(&self, [base, row]: RowPair<'_>) -> Vec<Finding> {
+        if self.place(base) <= self.place(row) {
+            self.in_run_order([base, row])
+        } else {
+            let findings = self.in_run_order([row, base]);
+            findings.into_iter().map(reversed).collect()
+        }
+    }
+
+    /// Each other model's row, with how it differs from `base`.
+    pub fn against(&self, base: &Row) -> Vec<(&'a Row, Vec<Finding>)> {
+        let mut others = self.models();
+        others.retain(|row| !std::ptr::eq(*row, base));
+        let with_findings = |row: &'a Row| (row, self.between([base, row]));
+        others.into_iter().map(with_findings).collect()
+    }
+
+    /// The p-value that the strongest finding among the models must reach.
+    pub fn level(&self) -> f64 {
+        let tests = self.pair_count() * compared_metrics(self.task).count();
+        self.task.gate.alpha / Purpose::Pair.sides() / tests.max(1) as f64
+    }
+
+    fn in_run_order(&self, pair: RowPair<'_>) -> Vec<Finding> {
+        let places = |pair: RowPair<'_>| pair.map(|row| self.place(row));
+        let tested = self.tested();
+        if let Ok(found) = tested.binary_search_by_key(&places(pair), |(other, _)| places(*other)) {
+            return tested[found].1.clone();
+        }
+        // A control is no candidate for the best row, so its pairs are a family of their own.
+        let family = if pair.iter().any(|row| row.control) {
+            self.models().len()
+        } else {
+            self.pair_count()
+        };
+        self.test(&[pair], family).concat()
+    }
+
+    /// Tests some of the `family` pairs that share `alpha`.
+    fn test(&self, pairs: &[RowPair<'_>], family: usize) -> Vec<Vec<Finding>> {
+        let metrics: Vec<&Metric> = compared_metrics(self.task).collect();
+        let mut tests = Vec::new();
+        for pair in pairs {
+            let sides = pair.map(|row| Side::of_row(row, self.task));
+            for metric in &metrics {
+                tests.push(Test::new(self.task, metric, sides, Purpose::Pair));
+            }
+        }
+        let others = family.saturating_sub(pairs.len()) * metrics.len();
+        let findings = decide(&tests, others);
+        let by_pair = findings.chunks(metrics.len().max(1));
+        by_pair.map(<[Finding]>::to_vec).collect()
+    }
+
+    fn pair_count(&self) -> usize {
+        let models = self.models().len();
+        models * models.saturating_sub(1) / 2
+    }
+
+    fn place(&self, row: &Row) -> Option<usize> {
+        self.rows.iter().position(|other| std::ptr::eq(*other, row))
+    }
+}
+
+/// `score`, then the other metrics that the task gates.
+pub fn compared_metrics(task: &TaskRecord) -> impl Iterator<Item = &Metric> {
+    let is_compared =
+        |metric: &&Metric| metric.name == "score" || task.gate.metrics.contains(&metric.name);
+    task.metrics.iter().filter(is_compared)
+}
+
+/// The same finding, with the other row as its base.
+fn reversed(mut finding: Finding) -> Finding {
+    use std::mem::swap;
+    finding.verdict = opposite(finding.verdict);
+    swap(&mut finding.base, &mut finding.new);
+    swap(&mut finding.base_faults, &mut finding.faults);
+    // Subtracting from 0 keeps a difference of 0 from becoming -0.
+    finding.difference = finding.difference.map(|difference| 0.0 - difference);
+    finding.interval = finding.interval.map(|[low, high]| [0.0 - high, 0.0 - low]);
+    for change in &mut finding.changes {
+        swap(&mut change.base, &mut change.new);
+    }
+    if let Some(worst) = &mut finding.worst_case {
+        worst.verdict = opposite(worst.verdict);
+        swap(&mut worst.base, &mut worst.new);
+    }
+    finding
+}
+
+fn opposite(verdict: Verdict) -> Verdict {
+    match verdict {
+        Verdict::Regressed => Verdict::Improved,
+        Verdict::Improved => Verdict::Regressed,
+        other => other,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::analysis::fixtures::run_of;
+    use crate::analysis::{Choice, experiment};
+
+    /// One task of `cases` cases, in which the model `mN` solves the first `solved[N]`.
+    fn sweep(solved: &[usize], cases: usize) -> Run {
+        let scores = |solved: &usize| -> Vec<f64> {
+            let score = |case| if case < *solved { 100.0 } else { 0.0 };
+            (0..cases).map(score).collect()
+        };
+        let scores: Vec<_> = solved.iter().map(scores).collect();
+        let mut run = run_of(&Metric::bounded("score", 100.0), &scores);
+        run.suite.tasks.truncate(1);
+        for (place, row) in run.rows.iter_mut().enumerate() {
+            row.task = "task-0".to_owned();
+            row.player = format!("m{place}");
+        }
+        run
+    }
+
+    fn player(name: &str) -> Choice {
+        Choice {
+            player: Some(name.to_owned()),
+            prompt: None,
+        }
+    }
+
+    #[test]
+    fn a_pair_has_one_verdict_however_it_is_asked_for() {
+        // Five changed cases pass a one-sided test, and no test that allows for three pairs.
+        let runs = [
+            (sweep(&[10, 15, 11], 40), Verdict::Inconclusive),
+            (sweep(&[10, 19, 11], 40), Verdict::Improved),
+            (sweep(&[10, 2500, 11], 40_000), Verdict::Improved),
+        ];
+        for (run, verdict) in runs {
+            let all = Choice::default();
+            let summary = TaskPairs::of(&run, &run.suite.tasks[0]).against(&run.rows[0]);
+            let found = &summary[0].1[0];
+            assert_eq!(found.verdict, verdict);
+            for comparison in [
+                experiment(&run, None, &all, &all),
+                experiment(&run, Some("m0"), &all, &all),
+                experiment(&run, None, &player("m0"), &player("m1")),
+            ] {
+                assert_eq!(&comparison.rows[0].finding, found);
+            }
+            let back = experiment(&run, None, &player("m1"), &player("m0"));
+            let back = &back.rows[0].finding;
+            assert_eq!(back.verdict, opposite(verdict));
+            assert_eq!(back.p_adjusted, found.p_adjusted);
+            assert_eq!((back.base, back.new), (found.new, found.base));
+        }
+    }
+}
