@@ -17,7 +17,7 @@ inputs:
     description: The path or URL of a wheel. Without it, the action's own source is compiled.
     default: ""
   out:
-    description: The run's folder, which also gets `junit.xml`.
+    description: The run's folder, which also gets `junit.xml`. An earlier run there is moved to `OUT.1`, `OUT.2` and so on.
     default: evalrun-run
   working-directory:
     description: The folder that evalrun runs in. The other paths start from it.
@@ -28,7 +28,7 @@ inputs:
 
 outputs:
   exit-code:
-    description: evalrun's exit code. 0 is a pass, 1 a failed gate, 2 bad input and 3 an incomplete run.
+    description: 0 is a pass, 1 a failed gate or one that checked no model, 2 bad input and 3 an incomplete run.
     value: ${{ steps.gate.outputs.exit-code }}
 
 runs:

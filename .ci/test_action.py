@@ -20,7 +20,6 @@ INSTALL, GATE = ACTION["runs"]["steps"]
 
 SUITE = """
 name: small
-baseline: baseline.json
 controls: []
 tasks:
   - game: life
@@ -128,13 +127,19 @@ class ActionTest(unittest.TestCase):
             os.listdir(self.installed.reported("GITHUB_PATH").strip()), ["evalrun"]
         )
 
-    def test_an_unchanged_model_passes_and_a_worse_one_fails(self) -> None:
-        self.gate(0, {"out": "first"})
-        accept = ["evalrun", "accept", "first"]
-        path = {"PATH": self.job.path}
+    def accept_first_run(self, suite: str, inputs: dict[str, str]) -> None:
+        self.job.write("suite.yaml", f"baseline: baseline.json{suite}")
+        self.gate(0, {"out": "first", "args": "--no-baseline"} | inputs)
         subprocess.run(
-            accept, cwd=self.job.workspace, env=path, check=True, capture_output=True
+            ["evalrun", "accept", "first"],
+            cwd=self.job.workspace,
+            env={"PATH": self.job.path},
+            check=True,
+            capture_output=True,
         )
+
+    def test_an_unchanged_model_passes_and_a_worse_one_fails(self) -> None:
+        self.accept_first_run(SUITE, {})
         self.assertIn("same", self.gate(0, {"out": "second", "args": "--strict"}))
 
         self.job.write("board.txt", BOARD.replace("1", "0"))
@@ -142,6 +147,34 @@ class ActionTest(unittest.TestCase):
         run = self.job.workspace / "evalrun-run"
         self.assertIn("<failure", (run / "junit.xml").read_text())
         self.assertTrue((run / "report.html").exists())
+
+    def test_a_workspace_that_persists_repeats_no_pass(self) -> None:
+        self.accept_first_run(SUITE, {})
+        for _ in range(2):
+            self.assertIn("1 model, on 12 fresh replies", self.gate(0, {}))
+        self.assertIn("complete already", self.gate(2, {"args": "--resume"}))
+
+        self.job.write("board.txt", BOARD.replace("1", "0"))
+        self.assertIn("regressed", self.gate(1, {}))
+        kept = self.job.workspace.glob("evalrun-run*/episodes.jsonl")
+        self.assertEqual(len(list(kept)), 3)
+
+    def test_an_earlier_jobs_unfinished_run_is_not_resumed(self) -> None:
+        self.accept_first_run(SUITE, {})
+        budget = "baseline: baseline.json\nbudget: { requests: 11 }"
+        self.job.write("short.yaml", budget + SUITE)
+        self.gate(3, {"suite": "short.yaml", "retry-after": "never"})
+        self.job.write("board.txt", BOARD.replace("1", "0"))
+        self.assertIn("regressed", self.gate(1, {}))
+
+    def test_a_model_that_goes_unchecked_fails_the_job(self) -> None:
+        self.job.write("suite.yaml", f"baseline: absent.json{SUITE}")
+        self.assertIn("no verdict", self.gate(2, {}))
+
+        with_control = SUITE.replace("[]", "[random]")
+        self.accept_first_run(with_control, {"models": ""})
+        self.assertIn("only controls", self.gate(1, {}))
+        self.assertIn("0 models", self.gate(0, {"models": ""}))
 
     def test_each_line_is_a_model_in_the_working_directory(self) -> None:
         self.job.write("evals/suite.yaml", SUITE)

@@ -47,7 +47,7 @@ impl Suite {
     }
 
     /// Plays the suite into a new folder in `results/`. An error means that nothing was sent.
-    /// No gate is applied: [`crate::analysis`] compares runs.
+    /// The run's `gate` has its verdict, whose `outcome` is `unchecked` if no model could be compared.
     pub async fn run(&self) -> Result<Finished, InputError> {
         self.run_with(None, |_| {}, pending()).await
     }

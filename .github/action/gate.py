@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import itertools
+import json
 import os
 import secrets
 import shlex
@@ -11,6 +13,7 @@ import tempfile
 import time
 from pathlib import Path
 
+FAILED = 1
 BAD_INPUT = 2
 INCOMPLETE = 3
 
@@ -29,7 +32,6 @@ def command_line(markdown: Path) -> list[str]:
         "run",
         *(f"--model={model}" for model in models if model),
         *args,
-        "--resume",
         f"--out={out}",
         f"--junit={Path(out, 'junit.xml')}",
         f"--markdown={markdown}",
@@ -49,6 +51,26 @@ def retry_seconds() -> int | None:
     return int(text)
 
 
+def set_aside(out: Path) -> None:
+    """Moves an earlier job's run out of the way, since its replies say nothing about this job."""
+    if not any((out / name).exists() for name in ["run.json", "episodes.jsonl"]):
+        return
+    names = (Path(f"{out}.{number}") for number in itertools.count(1))
+    aside = next(name for name in names if not name.exists())
+    try:
+        out.rename(aside)
+    except OSError as error:
+        raise ValueError(
+            f"the input `out` holds an earlier run, which cannot be moved: {error.strerror}"
+        ) from None
+    print("The folder in `out` held an earlier run, which is kept under a numbered name.")
+
+
+def is_unchecked(out: Path) -> bool:
+    verdict = json.loads((out / "run.json").read_bytes()).get("gate")
+    return verdict is not None and verdict["outcome"] == "unchecked"
+
+
 def run(command: list[str]) -> int:
     # The runner obeys lines of the log that start with `::`, and the log can quote a model.
     token = secrets.token_hex()
@@ -59,8 +81,12 @@ def run(command: list[str]) -> int:
 
 
 def gate(markdown: Path) -> int:
+    out = Path(os.environ["OUT"].strip())
     try:
         command, seconds = command_line(markdown), retry_seconds()
+        resumes = "--resume" in command
+        if not resumes:
+            set_aside(out)
     except ValueError as error:
         print(f"::error::{error}")
         return BAD_INPUT
@@ -69,7 +95,12 @@ def gate(markdown: Path) -> int:
     if code == INCOMPLETE and seconds is not None:
         print(f"The run is incomplete, and is resumed in {seconds} seconds.")
         time.sleep(seconds)
+        if not resumes:
+            command.insert(command.index("--"), "--resume")
         code = run(command)
+    if code == 0 and is_unchecked(out):
+        print("::error::The gate checked no model. The job's summary says why.")
+        return FAILED
     return code
 
 

@@ -10,11 +10,12 @@ use super::paired;
 use super::pairing::{Pairing, comparable};
 use super::sequential;
 use super::setup_change;
+use super::side_effects;
 use super::verdict::{self, Purpose, Test};
 use crate::base::text::counted;
 use crate::results::{
-    Baseline, BaselineRow, CaseResult, Comparison, Conditions, Finding, Row, RowVerdict, Run,
-    Sequence, Status, TaskRecord, Verdict,
+    Baseline, BaselineRow, CaseResult, Comparison, Conditions, Finding, OUTPUT_TOKENS, Row,
+    RowVerdict, Run, Sequence, Status, TaskRecord, Verdict,
 };
 
 /// Compares two runs case by case, by the gates and bounds of the new run's suite. With `strict`,
@@ -37,23 +38,19 @@ pub fn shortfall(run: &Run) -> Option<String> {
 impl Comparison {
     /// The gate with no baseline: only the `expect` bounds.
     pub(crate) fn alone(run: &Run, strict: bool) -> Self {
-        Self {
+        let mut comparison = Self {
             strict,
             incomplete: shortfall(run).map(|shortfall| format!("the run {shortfall}")),
             expect: expectations(run),
             ..Self::default()
-        }
-        .settled()
-    }
-
-    /// The gate with a suite's baseline.
-    pub(crate) fn against(baseline: &Baseline, run: &Run, strict: bool) -> Self {
-        Self::of(&Pairing::at_gate(baseline, run), run, strict)
+        };
+        comparison.count_checked(run);
+        comparison.settled()
     }
 
     /// `baseline` holds the rows of `base` that are compared.
     pub(crate) fn between_runs(base: &Run, baseline: &Baseline, new: &Run, strict: bool) -> Self {
-        let mut comparison = Self::of(&Pairing::of(baseline, new), new, strict);
+        let mut comparison = Self::against(baseline, new, strict);
         for row in &base.rows {
             let biased = |stop| format!("in the base run, {} {stop}, so it is biased", row.label());
             comparison.warnings.extend(row.early_stop().map(biased));
@@ -66,7 +63,9 @@ impl Comparison {
         comparison.settled()
     }
 
-    fn of(pairing: &Pairing<'_>, run: &Run, strict: bool) -> Self {
+    /// The gate with a baseline.
+    pub(crate) fn against(baseline: &Baseline, run: &Run, strict: bool) -> Self {
+        let pairing = &Pairing::of(baseline, run);
         let mut comparison = Self::alone(run, strict);
         comparison.add_rows(pairing, run);
         comparison.add_setup_changes(pairing, run);
@@ -93,10 +92,8 @@ impl Comparison {
         comparison.rows.extend(missing);
         comparison.warnings.extend(other_reader(pairing, run));
         comparison.warnings.extend(ladder::not_compared(run));
-        if pairing.knows_no_model {
-            let warning = "the baseline holds none of the run's models, so no model was compared";
-            return comparison.lacking_baseline(warning);
-        }
+        comparison.count_checked(run);
+        comparison.require_a_model(pairing, run);
         comparison.settled()
     }
 
@@ -116,35 +113,21 @@ impl Comparison {
         !has(Verdict::Regressed) && (is_undecided || has_new_bounds)
     }
 
-    pub(crate) fn lacking_baseline(mut self, warning: &str) -> Self {
-        self.lacks_baseline = true;
-        self.warnings.push(warning.to_owned());
-        self.settled()
-    }
-
     pub(crate) fn with_verdict(&self, verdict: Verdict) -> impl Iterator<Item = &RowVerdict> {
         (self.rows.iter()).filter(move |row| row.finding.verdict == verdict)
     }
 
-    pub(crate) fn fails_on_warning(&self) -> bool {
-        self.strict && self.lacks_baseline
-    }
-
-    fn settled(mut self) -> Self {
-        self.passed = self.incomplete.is_none()
-            && self.rows.iter().all(|row| row.passed)
-            && self.expect.iter().all(|bound| bound.passed)
-            && !self.fails_on_warning();
-        self
-    }
-
     fn add_setup_changes(&mut self, pairing: &Pairing<'_>, run: &Run) {
+        for &(row, _, base) in &pairing.rows {
+            if let Some(base) = base {
+                self.what_changed
+                    .extend(setup_change::between(base, &run.suite, row));
+                self.what_changed.extend(setup_change::of_server(base, row));
+            }
+        }
         let mut seen = HashSet::new();
-        self.what_changed = (pairing.rows.iter())
-            .filter_map(|&(row, _, base)| Some(setup_change::between(base?, &run.suite, row)))
-            .flatten()
-            .filter(|change| seen.insert(change.clone()))
-            .collect();
+        self.what_changed
+            .retain(|change| seen.insert(change.clone()));
     }
 
     fn add_rows(&mut self, pairing: &Pairing<'_>, run: &Run) {
@@ -152,6 +135,7 @@ impl Comparison {
         let mut fixed_tests = Vec::new();
         let mut places = Vec::new();
         let mut sequential_tests = 0;
+        let mut side_effects = Vec::new();
         for &(row, task, base) in &pairing.rows {
             let Some(base) = base else {
                 self.rows
@@ -176,7 +160,13 @@ impl Comparison {
             } else {
                 Purpose::Gate
             };
+            if !row.control && task.gated_metrics().next().is_some() {
+                side_effects.push((self.rows.len(), side_effects::between(task, &before, &now)));
+            }
             for metric in task.gated_metrics() {
+                if row.control && metric.name == OUTPUT_TOKENS {
+                    continue;
+                }
                 let mut verdict = RowVerdict::untested(row, Some(base), Verdict::Inconclusive);
                 verdict.reason = drift(row, task, &before, &now);
                 if let Some(sequence) = gated_sequence(row) {
@@ -192,6 +182,9 @@ impl Comparison {
         let findings = verdict::decide(&fixed_tests, sequential_tests);
         for (place, finding) in places.into_iter().zip(findings) {
             self.rows[place].finding = finding;
+        }
+        for (place, found) in side_effects {
+            self.rows[place].finding.side_effects = found;
         }
         for row in &mut self.rows {
             row.passed = row.passes(run, self.strict);

@@ -5,7 +5,7 @@
 //! use evalrun::results::Run;
 //!
 //! let (base, new) = (Run::read("results/monday")?, Run::read("results/tuesday")?);
-//! println!("passed: {}", gate(&new)?.passed);
+//! println!("{:?}", gate(&new)?.outcome);
 //! for row in compare(&base, &new, false).rows {
 //!     println!("{} {}: {}", row.task, row.player, row.finding.verdict);
 //! }
@@ -32,6 +32,7 @@ mod latest;
 mod leaderboard;
 pub(crate) mod levels;
 mod model_names;
+mod outcome;
 mod overall;
 mod paired;
 mod pairing;
@@ -44,6 +45,7 @@ mod row;
 mod sensitivity;
 mod sequential;
 mod setup_change;
+mod side_effects;
 mod sign_flip;
 #[cfg(test)]
 mod simulation;
@@ -61,8 +63,8 @@ pub use overall::{OverallGroup, OverallStanding};
 pub use ratings::{Rating, Ratings};
 
 pub use crate::results::{
-    Change, Comparison, Conclusion, Evidence, Expectation, Finding, RowVerdict, SetupChange,
-    Verdict, WorstCase,
+    Change, Comparison, Conclusion, Evidence, Expectation, Finding, GateOutcome, RowVerdict,
+    SetupChange, SideEffect, Unchecked, Verdict, WorstCase,
 };
 
 pub(crate) use bradley_terry::ELO;
@@ -71,7 +73,7 @@ pub(crate) use choice::{Choice, find_named, keep_chosen_pairs};
 pub(crate) use comparison::shortfall;
 pub(crate) use experiment::{experiment, last_line};
 pub(crate) use faults::left_out;
-pub(crate) use gate::{baseline_of, has_gate, read_whole};
+pub(crate) use gate::{baseline_of, has_gate, judge, read_whole};
 pub(crate) use interval::Z;
 pub(crate) use latest::{PastScore, drop_copies};
 pub(crate) use overall::{OverallScores, overall};
@@ -83,4 +85,5 @@ pub(crate) use sensitivity::{Sensitivity, sensitivities};
 pub(crate) use sequential::{
     Admission, BaseValues, Monitor, RowProgress, order_of_pass, values_of,
 };
+pub(crate) use setup_change::other_servers;
 pub(crate) use task_pairs::{TaskPairs, compared_metrics};

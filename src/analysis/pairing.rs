@@ -16,45 +16,35 @@ pub struct Pairing<'a> {
     pub rows: Vec<(&'a Row, &'a TaskRecord, Option<&'a BaselineRow>)>,
     /// The baseline's rows that have no partner, but for those that the command line left out.
     pub missing: Vec<&'a BaselineRow>,
-    /// Whether the run has models, and none of them has a partner.
-    pub knows_no_model: bool,
+    /// Whether the baseline holds a model's row.
+    pub baseline_has_model: bool,
 }
 
 impl<'a> Pairing<'a> {
-    /// Like [`Self::of`]. But if the baseline has none of the run's models, it was made for other
-    /// models, and their rows do not count as missing.
-    pub fn at_gate(baseline: &'a Baseline, run: &'a Run) -> Self {
-        let mut pairing = Self::of(baseline, run);
-        if pairing.knows_no_model {
-            pairing.missing.retain(|row| row.prompt.is_none());
-        }
-        pairing
-    }
-
-    /// Like [`Self::at_gate`]. With no baseline, every row is new.
+    /// Like [`Self::of`]. With no baseline, every row is new.
     pub fn planned(baseline: Option<&'a Baseline>, run: &'a Run) -> Self {
         let all_new = || Self {
             rows: (run.gated_rows().map(|(row, task)| (row, task, None))).collect(),
             missing: Vec::new(),
-            knows_no_model: false,
+            baseline_has_model: false,
         };
-        baseline.map_or_else(all_new, |baseline| Self::at_gate(baseline, run))
+        baseline.map_or_else(all_new, |baseline| Self::of(baseline, run))
     }
 
     /// For each of `rows`, how many of its tests may share `alpha`. A control or a new row has none.
     /// But if every model's row is new, this run will be the baseline, and later runs test them all.
     pub fn tests_by_row(&self) -> impl Iterator<Item = usize> {
-        let are_all_new = self.has_only_new_models();
+        let are_all_new = self.paired_models().next().is_none();
         self.rows.iter().map(move |(row, task, base)| {
             let is_tested = !row.control && (are_all_new || base.is_some());
             usize::from(is_tested) * task.gated_metrics().count()
         })
     }
 
-    /// Whether models play, and none of their rows has a partner.
-    pub fn has_only_new_models(&self) -> bool {
-        let mut of_models = self.rows.iter().filter(|(row, ..)| !row.control).peekable();
-        of_models.peek().is_some() && of_models.all(|(.., partner)| partner.is_none())
+    /// The models' rows that have a partner.
+    pub fn paired_models(&self) -> impl Iterator<Item = &'a Row> {
+        let paired = self.rows.iter().filter(|(.., partner)| partner.is_some());
+        paired.map(|(row, ..)| *row).filter(|row| !row.control)
     }
 
     pub fn of(baseline: &'a Baseline, run: &'a Run) -> Self {
@@ -109,9 +99,7 @@ impl<'a> Pairing<'a> {
             missing: (baseline.rows.iter())
                 .filter(|row| !paired.contains(&row.key()) && !is_left_out(row))
                 .collect(),
-            knows_no_model: !models.is_empty()
-                && only_model.is_none()
-                && models.is_disjoint(&base_models),
+            baseline_has_model: !base_models.is_empty(),
             rows,
         }
     }

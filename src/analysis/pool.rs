@@ -34,6 +34,9 @@ pub fn pool(runs: &[Run]) -> Result<Pooled, (usize, String)> {
         if rows.len() > 1 {
             pooled.cases = pooled_cases(task, &rows, has_replays);
             pooled.score = mean_of(&pooled.cases, "score");
+            for row in &rows {
+                pooled.served.join(&row.served);
+            }
             pooled.faults = rows.iter().map(|row| row.faults).sum();
         }
     }

@@ -1,13 +1,13 @@
 //! How a row's model and prompt differ from those of its baseline.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::time::Duration;
 
 use similar::TextDiff;
 
 use super::pairing::changed_settings;
-use crate::base::text::counted;
-use crate::results::{BaselineRow, Row, Setup, SetupChange, SuiteRecord};
+use crate::base::text::{counted, excerpt};
+use crate::results::{BaselineRow, Row, Run, Setup, SetupChange, SuiteRecord};
 
 const MAX_DIFF_LINES: usize = 100;
 
@@ -51,6 +51,71 @@ pub fn between(base: &BaselineRow, suite: &SuiteRecord, new: &Row) -> Vec<SetupC
         changes.push(SetupChange { summary, diff });
     }
     changes
+}
+
+/// The names that the row's responses gave, and the baseline's did not. A name that is only absent
+/// is no change, since a shorter run meets fewer of a provider's servers.
+pub fn of_server(base: &BaselineRow, new: &Row) -> Vec<SetupChange> {
+    let mut changes = Vec::new();
+    for ((field, was), (_, is)) in base
+        .served
+        .by_field()
+        .into_iter()
+        .zip(new.served.by_field())
+    {
+        if !was.is_empty() && !is.is_subset(was) {
+            let summary = format!(
+                "the model {}: `served.{field}` was {} and is {}",
+                new.player,
+                listed(was),
+                listed(is)
+            );
+            changes.push(SetupChange {
+                summary,
+                diff: None,
+            });
+        }
+    }
+    changes
+}
+
+/// A warning for each row whose responses share no name with those of its model's first row. The
+/// weights may have changed between the two, above all if one came from the cache.
+pub fn other_servers(run: &Run) -> Vec<String> {
+    let mut first_rows: HashMap<&str, &Row> = HashMap::new();
+    let mut warnings = Vec::new();
+    for row in run
+        .rows
+        .iter()
+        .filter(|row| !row.control && row.episodes > 0)
+    {
+        let first = *first_rows.entry(&row.player).or_insert(row);
+        // Within one run a hosted model's fingerprints come and go, so they count only beside the cache.
+        let has_cached = first.usage.cached > 0 || row.usage.cached > 0;
+        let fields = first
+            .served
+            .by_field()
+            .into_iter()
+            .zip(row.served.by_field());
+        for ((field, was), (_, is)) in fields {
+            let differs = !was.is_empty() && !is.is_empty() && was.is_disjoint(is);
+            if differs && (field == "model" || has_cached) {
+                warnings.push(format!(
+                    "{}: `served.{field}` is {}, and was {} for {}, so other weights may have played the two",
+                    row.label(),
+                    listed(is),
+                    listed(was),
+                    first.label()
+                ));
+            }
+        }
+    }
+    warnings
+}
+
+fn listed(names: &BTreeSet<String>) -> String {
+    let names: Vec<&str> = names.iter().map(String::as_str).collect();
+    excerpt(&names.join(", "), 200)
 }
 
 /// Templates pair by name. Those that only one side has pair in their order, as a successor does.

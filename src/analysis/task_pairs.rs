@@ -2,6 +2,7 @@
 //! whichever row is the base, and whichever other pairs are asked for.
 
 use super::faults::Side;
+use super::side_effects;
 use super::verdict::{Purpose, Test, decide};
 use crate::results::{Finding, Metric, Row, Run, TaskRecord, Verdict};
 
@@ -63,12 +64,18 @@ impl<'a> TaskPairs<'a> {
 
     /// The pair's finding in each of the compared metrics.
     pub fn between(&self, [base, row]: RowPair<'_>) -> Vec<Finding> {
-        if self.place(base) <= self.place(row) {
-            self.in_run_order([base, row])
-        } else {
-            let findings = self.in_run_order([row, base]);
-            findings.into_iter().map(reversed).collect()
+        if self.place(base) > self.place(row) {
+            let findings = self.between([row, base]);
+            return findings.into_iter().map(reversed).collect();
         }
+        let mut findings = self.verdicts([base, row]);
+        if let Some(first) = findings
+            .first_mut()
+            .filter(|_| !base.control && !row.control)
+        {
+            first.side_effects = side_effects::between(self.task, &base.cases, &row.cases);
+        }
+        findings
     }
 
     /// Each other model's row, with how it differs from `base`.
@@ -85,7 +92,8 @@ impl<'a> TaskPairs<'a> {
         self.task.gate.alpha / Purpose::Pair.sides() / tests.max(1) as f64
     }
 
-    fn in_run_order(&self, pair: RowPair<'_>) -> Vec<Finding> {
+    /// The pair's base comes first in the run.
+    fn verdicts(&self, pair: RowPair<'_>) -> Vec<Finding> {
         let places = |pair: RowPair<'_>| pair.map(|row| self.place(row));
         let tested = self.tested();
         if let Ok(found) = tested.binary_search_by_key(&places(pair), |(other, _)| places(*other)) {
@@ -144,6 +152,9 @@ fn reversed(mut finding: Finding) -> Finding {
     finding.interval = finding.interval.map(|[low, high]| [0.0 - high, 0.0 - low]);
     for change in &mut finding.changes {
         swap(&mut change.base, &mut change.new);
+    }
+    for effect in &mut finding.side_effects {
+        swap(&mut effect.base, &mut effect.new);
     }
     if let Some(worst) = &mut finding.worst_case {
         worst.verdict = opposite(worst.verdict);

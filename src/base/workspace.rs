@@ -17,6 +17,12 @@ static BUILT_IN: [(&str, Dir<'_>); 5] = [
     ("schemas", include_dir!("$CARGO_MANIFEST_DIR/schemas")),
 ];
 
+/// The baseline of `suites/nightly.yaml`. The rest of `results/` holds runs, and is not built in.
+const NIGHTLY_BASELINE: (&str, &[u8]) = (
+    "results/baselines/nightly.json",
+    include_bytes!("../../results/baselines/nightly.json"),
+);
+
 /// Every file built into the binary, as its path (`prompts/chess/default.j2`) and its content.
 pub fn built_in_files() -> Vec<(String, &'static [u8])> {
     fn collect(folder: &str, dir: &Dir<'static>, found: &mut Vec<(String, &'static [u8])>) {
@@ -34,6 +40,8 @@ pub fn built_in_files() -> Vec<(String, &'static [u8])> {
     for (folder, dir) in &BUILT_IN {
         collect(folder, dir, &mut found);
     }
+    let (path, content) = NIGHTLY_BASELINE;
+    found.push((path.to_owned(), content));
     found
 }
 

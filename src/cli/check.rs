@@ -6,7 +6,7 @@ use std::sync::Arc;
 use serde::Serialize;
 use serde_json::json;
 
-use super::run::{RunFlags, SuiteChoice};
+use super::run::{RunFlags, SuiteChoice, announce_built_in};
 use super::{Exit, forecast, gate, output};
 use crate::analysis;
 use crate::base::InputError;
@@ -74,7 +74,7 @@ pub async fn run(
     Args {
         choice,
         from,
-        flags,
+        mut flags,
     }: Args,
 ) -> Result<Exit, InputError> {
     if flags.watch || flags.resume || flags.shard.is_some() || flags.show_web {
@@ -82,9 +82,15 @@ pub async fn run(
             .help("leave out --watch, --resume, --shard and --show-web"));
     }
     let document = Document::read(&choice.suite)?;
+    announce_built_in(&document, flags.json);
     let overrides = choice.overrides(flags.overrides());
     let plan = Arc::new(suite::load(&document, &overrides, Purpose::Forecasting).await?);
-    report(&plan, &flags, from).await?;
+    // A gate is sized before its first run, so a baseline that does not exist yet is only a warning.
+    let mut planned = run::planned_run(&plan, None);
+    planned.gate_overrides = flags.gate.overrides();
+    let absent_baseline = gate::absent_baseline(&planned);
+    flags.gate.no_baseline |= absent_baseline.is_some();
+    report(&plan, &flags, from, absent_baseline).await?;
     // The bill is worth knowing before there is a key, so keys are checked last.
     if plan.models.iter().any(|it| it.spec.require_key().is_err()) {
         suite::load(&document, &overrides, Purpose::Running).await?;
@@ -96,6 +102,7 @@ async fn report(
     plan: &Arc<Plan>,
     flags: &RunFlags,
     from: Option<PathBuf>,
+    absent_baseline: Option<String>,
 ) -> Result<(), InputError> {
     let mut planned = run::planned_run(plan, None);
     planned.gate_overrides = flags.gate.overrides();
@@ -106,7 +113,7 @@ async fn report(
     if plan.record.baseline.is_none() {
         notes.extend(analysis::too_small(&planned));
     }
-    notes.extend(gate::absent_baseline(&planned));
+    notes.extend(absent_baseline);
     let estimates = run::estimate(plan).await?;
     let forecast = run::forecast(plan, &planned, from.as_deref()).await?;
     let rows: Vec<_> = (estimates.iter().zip(&forecast.rows))

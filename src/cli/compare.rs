@@ -40,7 +40,7 @@ pub struct Args {
     /// Compare each row of one run with this one: a player, a prompt, or "PLAYER PROMPT"
     #[arg(long, value_name = "NAME", conflicts_with_all = ["new", "base_player", "base_prompt"])]
     reference: Option<String>,
-    /// Fail on an inconclusive row, a control that changed, or a base with none of the models
+    /// Fail on an inconclusive row, a control that changed, or a model that went unchecked
     #[arg(long)]
     strict: bool,
     /// Print the verdicts as JSON
@@ -131,11 +131,7 @@ fn between_runs(args: &Args, mut new: Run, choices: [Choice; 2]) -> Result<Exit,
         ));
         return Ok(Exit::Incomplete);
     }
-    Ok(if comparison.passed {
-        Exit::Passed
-    } else {
-        Exit::Failed
-    })
+    Ok(gate::exit(&comparison))
 }
 
 fn no_pair(rows: String) -> InputError {

@@ -3,10 +3,10 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use super::{command_line, overwrite};
+use super::{Exit, command_line, overwrite};
 use crate::analysis::{self, Comparison, Pairing, Verdict, short_label};
 use crate::base::{Digest, InputError, files};
-use crate::results::{Baseline, BaselineRow, GateOverrides, Run};
+use crate::results::{Baseline, BaselineRow, GateOutcome, GateOverrides, Run, Unchecked};
 use crate::{import, report};
 
 /// What to do about rows that cannot be compared.
@@ -22,7 +22,7 @@ pub struct GateFlags {
     /// Compare with no baseline; `expect` bounds still hold
     #[arg(long, conflicts_with = "baseline")]
     pub no_baseline: bool,
-    /// Fail on an inconclusive row, a control that changed, or a baseline with nothing to compare
+    /// Fail on an inconclusive row, a control that changed, or a model that went unchecked
     #[arg(long)]
     pub strict: bool,
     /// The row that the summary compares the others with: a player, a prompt, or "PLAYER PROMPT" [default: the first]
@@ -80,12 +80,24 @@ impl GateFlags {
             reference: self.reference.clone(),
         }
     }
+
+    /// For a command that sends nothing, whose run may have come from another machine. Gives a note
+    /// if it has set `--no-baseline`.
+    pub fn do_without_absent_baseline(&mut self, planned: &Run) -> Option<String> {
+        let is_default = self.baseline.is_none() && !self.no_baseline && !self.strict;
+        let path = absent_path(planned).filter(|_| is_default)?;
+        self.no_baseline = true;
+        Some(format!(
+            "the baseline {path} does not exist, so nothing is compared"
+        ))
+    }
 }
 
 pub struct Judged {
     /// For the terminal; empty when there was nothing to check.
     pub text: String,
-    pub passed: bool,
+    /// The exit code, if the run is complete.
+    pub exit: Exit,
     pub incomparable: Option<InputError>,
 }
 
@@ -106,6 +118,9 @@ pub fn check(
         ..planned.clone()
     };
     let Some(path) = planned.baseline() else {
+        if is_first_run(planned) {
+            return Ok(analysis::too_small(planned));
+        }
         let note =
             "--strict has no baseline to be strict about: set `baseline:` or give --baseline";
         return Ok(Vec::from_iter(
@@ -115,15 +130,18 @@ pub fn check(
     let help = how_to_accept(planned, "RUN");
     let baseline = analysis::baseline_of(planned);
     let Some(baseline) = baseline.map_err(|error| import::or_foreign(error, path.as_ref()))? else {
-        // Otherwise this is a suite's first run, which is no mistake, and its ending says so.
-        let note = format!("the baseline {path} does not exist yet, so --strict will fail; {help}");
-        let note = flags.strict.then_some(note);
-        return Ok(note
-            .into_iter()
-            .chain(analysis::too_small(planned))
-            .collect());
+        if planned.has_model() {
+            return Err(no_baseline(planned).in_file(path));
+        }
+        // Without --strict this is no mistake, and the run's ending says so.
+        return Ok(Vec::from_iter(
+            absent_baseline(planned).filter(|_| flags.strict),
+        ));
     };
-    let pairing = Pairing::at_gate(&baseline, planned);
+    let pairing = Pairing::of(&baseline, planned);
+    if pairing.baseline_has_model && pairing.paired_models().next().is_none() {
+        return Err(no_model_to_compare(&baseline, planned).in_file(path));
+    }
     let mut notes = analysis::check_pairing(&pairing, planned, cases).map_err(|causes| {
         let causes = causes.join("\n  ");
         InputError::new(format!(
@@ -132,12 +150,10 @@ pub fn check(
         .help(START_ANEW)
         .in_file(path)
     })?;
-    if pairing.knows_no_model {
+    if planned.has_model() && !pairing.baseline_has_model {
         notes.push(format!(
-            "the baseline holds none of the run's models; {help}"
+            "the baseline holds only controls, so no model will be compared; {help}"
         ));
-    } else if pairing.has_only_new_models() {
-        notes.push("every row of a model is new to the baseline, so none is compared".to_owned());
     }
     notes.extend(analysis::ladder::not_compared(planned));
     notes.extend(pairing.missing.iter().map(|row| {
@@ -147,14 +163,67 @@ pub fn check(
     Ok(notes)
 }
 
-/// For `evalrun check`, which has no ending that could say so.
-pub fn absent_baseline(planned: &Run) -> Option<String> {
-    let is_absent = |path: &&str| !planned.gate_overrides.strict && !Path::new(path).exists();
-    let (path, help) = (
-        planned.baseline().filter(is_absent)?,
-        how_to_accept(planned, "RUN"),
+fn no_baseline(planned: &Run) -> InputError {
+    let mut help = "correct the suite's `baseline`, or make the first run with --no-baseline and \
+                    then `evalrun accept` it"
+        .to_owned();
+    if planned.suite.path.is_none() {
+        help += ". This is the built-in suite; if you meant your own, its file is missing";
+    }
+    InputError::new("the baseline does not exist, so no model could be compared with it").help(help)
+}
+
+/// The path of the run's baseline, if there is no such baseline.
+fn absent_path(run: &Run) -> Option<&str> {
+    run.baseline()
+        .filter(|_| matches!(analysis::baseline_of(run), Ok(None)))
+}
+
+fn no_model_to_compare(baseline: &Baseline, planned: &Run) -> InputError {
+    let mut message = format!(
+        "no model would be compared with this baseline\n  it has {}",
+        model_rows(baseline)
     );
-    Some(format!("the baseline {path} does not exist yet; {help}"))
+    if !planned.has_model() {
+        let help = "name the model with --model, or add --no-baseline to play the controls alone";
+        return InputError::new(message + "\n  the run has no model").help(help);
+    }
+    message += &format!("\n  the run has {}", model_rows(&Baseline::of(planned)));
+    for note in analysis::ladder::not_compared(planned) {
+        message += &format!("\n  {note}");
+    }
+    InputError::new(message).help(START_ANEW)
+}
+
+/// The names of the first few rows of models.
+fn model_rows(baseline: &Baseline) -> String {
+    const LISTED: usize = 4;
+    let rows = baseline.rows.iter().filter(|row| row.prompt.is_some());
+    let mut names: Vec<String> = rows
+        .map(|row| analysis::label(&row.task, &row.player, row.prompt.as_deref()))
+        .collect();
+    if names.len() > LISTED {
+        let more = format!("and {} more", names.len() - LISTED);
+        names.truncate(LISTED);
+        names.push(more);
+    }
+    names.join(", ")
+}
+
+/// A warning if the run's baseline does not exist.
+pub fn absent_baseline(planned: &Run) -> Option<String> {
+    let path = absent_path(planned)?;
+    let effect = if planned.has_model() {
+        ", so a run is refused unless it has --no-baseline"
+    } else if planned.gate_overrides.strict {
+        ", so --strict will fail"
+    } else {
+        ""
+    };
+    let help = how_to_accept(planned, "RUN");
+    Some(format!(
+        "the baseline {path} does not exist yet{effect}; {help}"
+    ))
 }
 
 pub fn check_reference(run: &Run, name: Option<&str>) -> Result<(), InputError> {
@@ -174,44 +243,56 @@ pub fn row_names(baseline: &Baseline) -> String {
     Vec::from_iter(names).join(", ")
 }
 
-/// Judges a run as it ends, complete or not, and writes the reports that the flags ask for.
+/// Tells the verdict of a run that has ended, and writes the reports that the flags ask for.
 pub fn judge(run: &Run, folder: &Path, flags: &GateFlags) -> Result<Judged, InputError> {
-    let mut comparison = analysis::gate(run)?;
-    let folder = command_line::quoted(folder);
-    if let Some(warning) = (comparison.warnings.last_mut()).filter(|_| comparison.lacks_baseline) {
-        *warning += &format!("; {}", how_to_accept(run, &folder));
-    }
+    let comparison = analysis::gate(run)?;
     flags
         .reports
         .write(&comparison, run, report::gate_markdown)?;
-    let text = match run.shard {
-        _ if !analysis::has_gate(run) => String::new(),
-        Some(_) => "A shard is not gated; `evalrun merge` gates the whole run.\n".to_owned(),
-        None if is_first_run(&comparison) => first_run_note(run, &folder),
-        None => report::gate_text(&comparison, run),
+    let awaits_baseline =
+        comparison.unchecked == Some(Unchecked::NoBaselineForControls) && !comparison.strict;
+    let text = if run.shard.is_some() && analysis::has_gate(run) {
+        "A shard is not gated; `evalrun merge` gates the whole run.\n".to_owned()
+    } else if awaits_baseline || (is_first_run(run) && comparison.expect.is_empty()) {
+        first_run_note(run, &command_line::quoted(folder))
+    } else {
+        report::gate_text(&comparison, run)
     };
     Ok(Judged {
         text,
-        passed: comparison.passed,
+        exit: exit(&comparison),
         incomparable: incomparable(&comparison),
     })
 }
 
-/// Whether the gate had nothing to check, because no run has been accepted yet.
-fn is_first_run(comparison: &Comparison) -> bool {
-    let is_empty = comparison.rows.is_empty() && comparison.expect.is_empty();
-    comparison.lacks_baseline && !comparison.strict && is_empty
+/// The exit code for the verdict on a complete run whose rows could all be compared.
+pub fn exit(comparison: &Comparison) -> Exit {
+    if comparison.outcome == GateOutcome::Failed {
+        Exit::Failed
+    } else if comparison.unchecked.is_some_and(Unchecked::is_mistake) {
+        Exit::BadInput
+    } else if comparison.fails_as_unchecked() {
+        Exit::Failed
+    } else {
+        Exit::Passed
+    }
 }
 
-/// Introduces the baseline, unless the run is a first look at a built-in suite.
+/// Whether `--no-baseline` has let a suite run whose baseline does not exist yet.
+fn is_first_run(run: &Run) -> bool {
+    let is_absent = |path: &String| !Path::new(path).exists();
+    run.gate_overrides.no_baseline && run.suite.baseline.as_ref().is_some_and(is_absent)
+}
+
+/// Introduces the baseline, unless the run is a first look at a built-in suite or cannot be one.
 fn first_run_note(run: &Run, folder: &str) -> String {
-    if run.suite.path.is_none() && run.rows.iter().all(|row| row.control) {
+    if run.shard.is_some() || (run.suite.path.is_none() && !run.has_model()) {
         return String::new();
     }
     format!(
         "Nothing was compared: the baseline, an earlier run that you have accepted, does not exist yet.\n\
          It would be in {}.\n{}.\n",
-        run.baseline().unwrap_or_default(),
+        run.suite.baseline.as_deref().unwrap_or_default(),
         how_to_accept(run, folder)
     )
 }

@@ -37,7 +37,7 @@ pub struct Args {
     gate: GateFlags,
 }
 
-pub async fn run(args: Args) -> Result<Exit, InputError> {
+pub async fn run(mut args: Args) -> Result<Exit, InputError> {
     let source = Run::read(&args.run).map_err(|error| import::or_foreign(error, &args.run))?;
     let tasks = &source.suite.tasks;
     let is_from_arena = tasks.iter().any(|task| task.attempts == UNLIMITED_ATTEMPTS);
@@ -54,7 +54,10 @@ pub async fn run(args: Args) -> Result<Exit, InputError> {
     });
     // A mistake in the gate's flags is found before any reply is copied.
     let cases = |task: &str| plan.case_hashes(task);
-    gate::check(&run::planned_run(&plan, None), &args.gate, &cases)?;
+    let planned = run::planned_run(&plan, None);
+    let note = args.gate.do_without_absent_baseline(&planned);
+    note.iter().for_each(output::warning);
+    gate::check(&planned, &args.gate, &cases)?;
     let draft = Draft::begin(&args.out)?;
     let warning = saved::prepare_rescore(&source, folder, &plan, &draft.folder())?;
     warning.iter().for_each(output::warning);

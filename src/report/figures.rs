@@ -1,7 +1,7 @@
 //! How numbers are written in tables.
 
 use crate::analysis::Finding;
-use crate::results::{Figure, HORIZON_SLOPE, Metric, Metrics};
+use crate::results::{Figure, HORIZON_SLOPE, Metric, Metrics, OUTPUT_TOKENS};
 
 /// Stands for a figure that is unknown or does not exist.
 pub const NONE: &str = "-";
@@ -119,7 +119,7 @@ pub fn record(metrics: &Metrics) -> String {
 /// column of their own, and the failures are told as rejections. The `figure` that ranks an
 /// adaptive task has its own columns, and its categories are too unevenly played to be compared.
 pub fn main_metrics(metrics: &[Metric], figure: Option<Figure>) -> impl Iterator<Item = &Metric> {
-    const APART: [&str; 9] = [
+    const APART: [&str; 10] = [
         "score",
         "wins",
         "draws",
@@ -129,6 +129,7 @@ pub fn main_metrics(metrics: &[Metric], figure: Option<Figure>) -> impl Iterator
         "forfeit_rate",
         "truncated_rate",
         HORIZON_SLOPE,
+        OUTPUT_TOKENS,
     ];
     metrics.iter().filter(move |metric| {
         let name = metric.name.as_str();

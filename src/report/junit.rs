@@ -1,21 +1,32 @@
 //! The gate's findings as JUnit XML.
 
+use std::collections::HashMap;
 use std::io::{self, Write};
 
 use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
 
 use super::figures::{number, range};
-use super::verdicts::{expectation, explanation, remarks};
-use crate::analysis::{Comparison, Verdict, label, left_out};
+use super::verdicts::{expectation, explanation, is_idle, outcome, remarks, unchecked};
+use crate::analysis::{Comparison, Verdict, label, left_out, short_label};
 use crate::base::text::one_line;
-use crate::results::Run;
+use crate::results::{GateOutcome, Run};
 
-/// One test for each verdict and bound. With no baseline, each row is a test that it is whole.
+/// One test for each verdict and bound, and a last one that says what the gate checked. With no
+/// baseline, each row is a test that it is whole.
 pub fn junit(comparison: &Comparison, run: &Run, out: &mut dyn Write) -> io::Result<()> {
     let mut suite = TestSuite::new(xml(&run.suite.name));
+    let mut uses = HashMap::<String, usize>::new();
     let mut add = |class: &str, name: &str, mut status: TestCaseStatus, message: &str| {
+        // GitLab shows the body of a failure and not its message, and only one test of each name.
         status.set_message(xml(message));
-        let mut test = TestCase::new(xml(name), status);
+        status.set_description(xml(message));
+        let count = uses.entry(xml(name)).or_default();
+        *count += 1;
+        let name = match *count {
+            1 => xml(name),
+            count => format!("{} ({count})", xml(name)),
+        };
+        let mut test = TestCase::new(name, status);
         test.set_classname(xml(class)).set_system_out(xml(message));
         suite.add_test_case(test);
     };
@@ -28,12 +39,17 @@ pub fn junit(comparison: &Comparison, run: &Run, out: &mut dyn Write) -> io::Res
         }
     };
 
+    let is_gate = comparison.conclusions.is_empty() && run.shard.is_none() && !is_idle(comparison);
     if let Some(why) = &comparison.incomplete {
         add(&run.suite.name, "the run is complete", error(), why);
     }
     for warning in &comparison.warnings {
-        let status = check(!comparison.fails_on_warning(), TestCaseStatus::skipped);
-        add(&run.suite.name, "the baseline", status, warning);
+        add(
+            &run.suite.name,
+            "warning",
+            TestCaseStatus::skipped(),
+            warning,
+        );
     }
     for row in &comparison.rows {
         let status = match row.finding.verdict {
@@ -41,7 +57,13 @@ pub fn junit(comparison: &Comparison, run: &Run, out: &mut dyn Write) -> io::Res
             Verdict::Inconclusive => check(row.passed, TestCaseStatus::skipped),
             _ => check(row.passed, TestCaseStatus::success),
         };
-        let name = format!("{}: {}", row.label(), row.finding.metric);
+        let mut name = format!("{}: {}", row.label(), row.finding.metric);
+        if !comparison.conclusions.is_empty()
+            && let Some(base) = &row.base_player
+        {
+            let base = short_label(base, row.base_prompt.as_deref(), true);
+            name += &format!(" against {base}");
+        }
         let message = [vec![explanation(row, run)], remarks(row, run)].concat();
         add(&row.task, &name, status, &message.join("; "));
     }
@@ -73,6 +95,21 @@ pub fn junit(comparison: &Comparison, run: &Run, out: &mut dyn Write) -> io::Res
         let faults = (run.suite.task(&row.task)).and_then(|task| left_out(task, row));
         message.extend(faults.map(|faults| format!("; {faults}")));
         add(&row.task, &row.label(), status, &message);
+    }
+    if is_gate {
+        // A failed row is a failure of its own, so this test fails only for a model that went unchecked.
+        let status = match comparison.outcome {
+            GateOutcome::Unchecked => {
+                check(!comparison.fails_as_unchecked(), TestCaseStatus::skipped)
+            }
+            _ if comparison.unchecked.is_some() => TestCaseStatus::skipped(),
+            _ => TestCaseStatus::success(),
+        };
+        let mut message = outcome(comparison);
+        if let Some(cause) = comparison.unchecked {
+            message += &format!(" Unchecked: {}.", unchecked(cause));
+        }
+        add(&run.suite.name, "what the gate checked", status, &message);
     }
 
     let mut report = Report::new("evalrun");

@@ -76,7 +76,16 @@ fn overview(comparison: &Comparison, run: &Run) -> String {
             faults => format!("{} ({faults} left out)", finding.verdict),
         },
     );
-    table.markdown() + "\n"
+    let mut notes = Vec::new();
+    for row in rows {
+        let effects = verdicts::side_effects(&row.finding, run.suite.task(&row.task));
+        notes.extend(
+            effects
+                .iter()
+                .map(|effect| format!("{}: {effect}.", row.label())),
+        );
+    }
+    table.markdown() + "\n" + &Section::list(&notes)
 }
 
 fn setup_change(change: &SetupChange) -> String {

@@ -35,6 +35,7 @@ pub fn csv(board: &Leaderboard, out: &mut dyn Write) -> io::Result<()> {
     let rows = board.tables.iter().flat_map(|table| &table.rows);
     let metrics: BTreeSet<&str> = rows
         .flat_map(|row| row.metrics.iter().map(|(name, _)| name))
+        .filter(|name| !FIXED.contains(name))
         .collect();
     let mut headings: Vec<&str> = FIXED.iter().chain(&metrics).copied().collect();
     // A ladder's rows bring these columns already.

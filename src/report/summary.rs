@@ -2,9 +2,9 @@
 
 use super::figures::{self, Style, number, signed};
 use super::leaderboard::{Columns, title};
-use super::overall;
 use super::section::Section;
 use super::table::{Kind, Table};
+use super::{overall, verdicts};
 use crate::analysis::{self, Finding, Ranking, Standing, TaskPairs};
 use crate::base::text::counted;
 use crate::results::{Row, Run, TaskRecord, Usage};
@@ -40,18 +40,21 @@ pub fn sections(run: &Run) -> Vec<Section> {
         let mut tables = vec![scores.table];
         tables.extend(super::opponents::table(task, &rows));
         let pairs = TaskPairs::of(run, task);
+        let mut side_effects = Vec::new();
         if let Some(base) = paired_with(run, &rows) {
             let name = match run.gate_overrides.reference {
                 Some(_) => base.name_in(task),
                 None => "the first".to_owned(),
             };
-            tables.push(replies(task, &models, &pairs.against(base), base, &name));
+            let findings = pairs.against(base);
+            tables.push(replies(task, &models, &findings, base, &name));
+            side_effects = side_effect_notes(task, &findings, &name);
         }
         let notes = rows.iter().filter_map(|row| note(task, row));
         Section {
             title,
             tables,
-            notes: (notes.chain(ranking.notes))
+            notes: (notes.chain(side_effects).chain(ranking.notes))
                 .chain(analysis::last_line(run, &pairs))
                 .collect(),
         }
@@ -170,6 +173,22 @@ fn replies(
         figures::cost(row.usage.full_usd())
     });
     table
+}
+
+fn side_effect_notes(
+    task: &TaskRecord,
+    findings: &[(&Row, Vec<Finding>)],
+    base_name: &str,
+) -> Vec<String> {
+    let mut notes = Vec::new();
+    for (row, findings) in findings {
+        let effects = findings
+            .iter()
+            .flat_map(|finding| verdicts::side_effects(finding, Some(task)));
+        let name = row.name_in(task);
+        notes.extend(effects.map(|effect| format!("{name} against {base_name}: {effect}.")));
+    }
+    notes
 }
 
 fn rejection_rate(row: &Row) -> String {

@@ -9,7 +9,7 @@ use crate::analysis::{
     self, Change, Comparison, Expectation, RowVerdict, SetupChange, Verdict, label, short_label,
 };
 use crate::base::text::{counted, excerpt, one_line, printable};
-use crate::results::Run;
+use crate::results::{Finding, GateOutcome, Run, SideEffect, TaskRecord, Unchecked};
 
 const COLUMNS: [(Kind, &str); 8] = [
     (Kind::Name, "player"),
@@ -32,16 +32,19 @@ pub fn gate_text(comparison: &Comparison, run: &Run) -> String {
         .iter()
         .map(Section::text)
         .collect();
-    if !comparison.what_changed.is_empty() {
-        let changes: String = comparison.what_changed.iter().map(setup_change).collect();
-        parts.push(format!("{WHAT_CHANGED}\n{changes}"));
+    parts.extend(setup_changes(WHAT_CHANGED, &comparison.what_changed));
+    let problems = problems(comparison, run);
+    if !problems.is_empty() {
+        let lines: String = problems.iter().map(|line| paragraph(line)).collect();
+        parts.push(format!("What the gate found\n{lines}"));
     }
-    let problems: String = problems(comparison, run)
-        .iter()
-        .map(|line| paragraph(line))
-        .collect();
-    parts.push(format!("{}\n{problems}", outcome(comparison)));
+    parts.push(format!("{}\n", outcome(comparison)));
     parts.join("\n")
+}
+
+fn setup_changes(title: &str, changes: &[SetupChange]) -> Option<String> {
+    let lines: String = changes.iter().map(setup_change).collect();
+    (!changes.is_empty()).then(|| format!("{title}\n{lines}"))
 }
 
 fn setup_change(change: &SetupChange) -> String {
@@ -55,22 +58,44 @@ fn setup_change(change: &SetupChange) -> String {
 /// What changed from one pass of a suite to the next.
 pub fn changes(before: &Run, after: &Run) -> String {
     let mut comparison = analysis::compare(before, after, false);
-    comparison.expect.clear();
-    comparison
-        .rows
-        .retain(|row| row.finding.verdict != Verdict::Same || row.finding.changed > 0);
+    comparison.rows.retain(|row| {
+        let finding = &row.finding;
+        finding.verdict != Verdict::Same || finding.changed > 0 || !finding.side_effects.is_empty()
+    });
     // Nothing fails here, so a reason belongs under its table.
     comparison.rows.iter_mut().for_each(|row| row.passed = true);
     if comparison.rows.is_empty() {
         return "Since the last pass, no case changed.\n".to_owned();
     }
-    Section::all_text(&by_task(&comparison, after, "since the last pass"))
+    let mut parts = vec![Section::all_text(&by_task(
+        &comparison,
+        after,
+        "since the last pass",
+    ))];
+    parts.extend(setup_changes(
+        "What changed since the last pass",
+        &comparison.what_changed,
+    ));
+    let is_proved =
+        |row: &RowVerdict| matches!(row.finding.verdict, Verdict::Regressed | Verdict::Improved);
+    let used_cache = before.usage.cached > 0 || after.usage.cached > 0;
+    if used_cache && comparison.rows.iter().any(is_proved) {
+        parts.push(paragraph(
+            "Replies from the cache were not asked for again, so new weights behind the model's \
+             name would also show as such a change. --no-cache tells the two apart.",
+        ));
+    }
+    parts.join("\n")
 }
 
 pub fn is_idle(comparison: &Comparison) -> bool {
-    comparison.rows.is_empty() && comparison.expect.is_empty() && comparison.warnings.is_empty()
+    comparison.rows.is_empty()
+        && comparison.expect.is_empty()
+        && comparison.warnings.is_empty()
+        && comparison.unchecked.is_none()
 }
 
+/// The gate's last line: what it comes to, and what that rests on.
 pub fn outcome(comparison: &Comparison) -> String {
     use Verdict::*;
     let mut counts: Vec<String> = [
@@ -93,17 +118,55 @@ pub fn outcome(comparison: &Comparison) -> String {
         0 => counts.push(counted(comparison.expect.len(), "bound") + " kept"),
         broken => counts.push(counted(broken, "bound") + " broken"),
     }
-    let is_empty = counts.is_empty();
-    if is_empty {
+    if counts.is_empty() {
         counts.push("nothing was compared".to_owned());
     }
-    let word = match (&comparison.incomplete, comparison.passed) {
-        (Some(_), _) => "cannot pass",
-        (None, true) if is_empty => "has no verdict",
-        (None, true) => "passed",
-        (None, false) => "FAILED",
+    let word = match comparison.outcome {
+        _ if comparison.incomplete.is_some() => "cannot pass",
+        GateOutcome::Passed => "passed",
+        GateOutcome::Failed => "FAILED",
+        GateOutcome::Unchecked => "is unchecked",
     };
-    format!("The gate {word}: {}.", counts.join(", "))
+    format!(
+        "The gate {word}: {}. {}",
+        counts.join(", "),
+        coverage(comparison)
+    )
+}
+
+/// How many models were compared, on how many fresh replies.
+pub fn coverage(comparison: &Comparison) -> String {
+    let models = counted(comparison.models, "model");
+    let replies = counted(comparison.fresh_replies, "fresh reply");
+    if comparison.models == 0 && !comparison.expect.is_empty() {
+        format!("It compared {models}, and checked the bounds on {replies}.")
+    } else {
+        format!("It compared {models}, on {replies}.")
+    }
+}
+
+/// Why the verdicts are no check of a model, and what to do about it.
+pub fn unchecked(cause: Unchecked) -> &'static str {
+    match cause {
+        Unchecked::NoBaseline | Unchecked::NoBaselineForControls => {
+            "the baseline does not exist; `evalrun accept RUN` makes a complete run the baseline"
+        }
+        Unchecked::OnlyControlsInBaseline => {
+            "the baseline holds only controls, so no model was compared; `evalrun accept RUN` adds \
+             the rows of a complete run to it"
+        }
+        Unchecked::NoModelCompared => {
+            "the baseline holds a model's rows, and no model of this run was compared with them"
+        }
+        Unchecked::CachedReplies => {
+            "a compared row has replies from the cache, which may be those of earlier weights; \
+             start a new run to check the model"
+        }
+        Unchecked::AlreadyComplete => {
+            "the run was complete already, so this command did not check the model; start a new \
+             run in another folder, or judge the saved one with `evalrun compare BASELINE RUN`"
+        }
+    }
 }
 
 /// Why the gate did not pass, a line for each cause.
@@ -120,16 +183,13 @@ pub fn problems(comparison: &Comparison, run: &Run) -> Vec<String> {
         let name = label(&bound.task, &bound.player, bound.prompt.as_deref());
         lines.push(format!("{name}: {}.", expectation(bound)));
     }
-    let kind = if comparison.fails_on_warning() {
-        "under --strict"
-    } else {
-        "warning"
-    };
+    for warning in &comparison.warnings {
+        lines.push(format!("warning: {warning}."));
+    }
     lines.extend(
         comparison
-            .warnings
-            .iter()
-            .map(|warning| format!("{kind}: {warning}.")),
+            .unchecked
+            .map(|cause| format!("unchecked: {}.", unchecked(cause))),
     );
     lines
 }
@@ -163,7 +223,7 @@ pub fn explanation(row: &RowVerdict, run: &Run) -> String {
     text
 }
 
-/// What decides a verdict besides its figures.
+/// What decides a verdict besides its figures, and what else changed in its row.
 pub fn reasons(row: &RowVerdict, run: &Run) -> Vec<String> {
     let (finding, style) = (&row.finding, style(row, run));
     let mut reasons = Vec::from_iter(row.reason.clone());
@@ -192,7 +252,28 @@ pub fn reasons(row: &RowVerdict, run: &Run) -> Vec<String> {
             worst.verdict
         )
     }));
+    reasons.extend(side_effects(finding, run.suite.task(&row.task)));
     reasons
+}
+
+/// The proved changes in metrics that are not gated, each as a phrase.
+pub fn side_effects(finding: &Finding, task: Option<&TaskRecord>) -> Vec<String> {
+    let phrase = |effect: &SideEffect| {
+        let style = Style::of(task.and_then(|task| task.metric(&effect.metric)));
+        format!(
+            "{} {} from {} to {} (p = {}), and is not gated",
+            effect.metric,
+            if effect.new < effect.base {
+                "fell"
+            } else {
+                "rose"
+            },
+            number(Some(effect.base), style),
+            number(Some(effect.new), style),
+            p_value(Some(effect.p_adjusted))
+        )
+    };
+    finding.side_effects.iter().map(phrase).collect()
 }
 
 /// A bound and the row's value, in a sentence.

@@ -12,14 +12,14 @@ use serde_json::{Map, Value};
 
 use super::setup::Setup;
 use super::{
-    CaseResult, Digest, FIRST_READER, PromptRecord, Row, Run, SuiteRecord, TaskRecord,
+    CaseResult, Digest, FIRST_READER, PromptRecord, Row, Run, ServedNames, SuiteRecord, TaskRecord,
     first_reader, is_default,
 };
 use crate::base::{InputError, files};
 
 const FORMAT: u32 = 1;
 
-/// The rows that later runs are compared with. It holds no time, path or cost, so it changes only
+/// The rows that later runs are compared with. It holds no time, path or price, so it changes only
 /// when a result does.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -58,6 +58,9 @@ pub struct BaselineRow {
     /// The model and the prompt. A control has none, and the first release did not record them.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub setup: Option<Setup>,
+    /// What the responses named as their source. Earlier releases did not record it.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub served: ServedNames,
     /// Its cases.
     #[serde(serialize_with = "one_a_line")]
     pub cases: Vec<CaseResult>,
@@ -187,6 +190,7 @@ impl Baseline {
                 faults: row.faults,
                 conditions: Conditions::of(&run.suite, run.suite.task(&row.task)?),
                 setup: Setup::of(&run.suite, row),
+                served: row.served.clone(),
                 cases: row.cases.clone(),
             })
         });

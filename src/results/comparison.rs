@@ -9,9 +9,24 @@ use super::{Bound, Finding};
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Comparison {
-    /// Whether the runs are whole, and every row and bound passes.
+    /// What the gate comes to.
+    #[serde(default)]
+    pub outcome: GateOutcome,
+    /// Whether the outcome is `passed`. A shard and the rows of one run are not gated, and pass.
     pub passed: bool,
-    /// Whether inconclusive rows and the lack of a baseline fail.
+    /// Why the verdicts are no check of a model, if they are not.
+    #[serde(default)]
+    pub unchecked: Option<Unchecked>,
+    /// The number of models' rows that were compared with the baseline.
+    #[serde(default)]
+    pub compared: usize,
+    /// The number of models that those rows belong to.
+    #[serde(default)]
+    pub models: usize,
+    /// The replies that the compared and the bounded rows bought. Those from the cache do not count.
+    #[serde(default)]
+    pub fresh_replies: u64,
+    /// Whether inconclusive rows and an unchecked model fail.
     pub strict: bool,
     /// Why the runs are not whole, if they are not. The verdicts are then provisional.
     pub incomplete: Option<String>,
@@ -27,10 +42,42 @@ pub struct Comparison {
     pub conclusions: Vec<Conclusion>,
     /// What a reader of the verdicts should know.
     pub warnings: Vec<String>,
-    /// Whether the baseline does not exist, or holds none of the run's models. A strict gate then
-    /// fails, and a warning says which.
+    /// Whether the baseline does not exist, or holds only controls though a model played.
     #[serde(default)]
     pub lacks_baseline: bool,
+}
+
+/// What a gate comes to.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum GateOutcome {
+    /// Every row and bound passes, and no model went unchecked.
+    Passed,
+    /// A row or a bound fails.
+    Failed,
+    /// Nothing fails, but no model was checked, or the run is incomplete.
+    #[default]
+    Unchecked,
+}
+
+/// Why a gate's verdicts are no check of a model.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Unchecked {
+    /// A model played, and the baseline does not exist.
+    NoBaseline,
+    /// Only controls played, and the baseline does not exist.
+    NoBaselineForControls,
+    /// A model played, and the baseline holds only controls.
+    OnlyControlsInBaseline,
+    /// The baseline holds a model's row, and no model's row was compared with it.
+    NoModelCompared,
+    /// A compared row has replies from the cache.
+    CachedReplies,
+    /// The run was complete before it was resumed.
+    AlreadyComplete,
 }
 
 /// The verdict on one metric of one row.

@@ -79,6 +79,24 @@ pub struct Finding {
     pub worst_case: Option<WorstCase>,
     /// How a sequential gate came to its verdict; null for a fixed test.
     pub evidence: Option<Evidence>,
+    /// Proved changes in `legal_rate` and `output_tokens`, where those are not gated. Only a row's
+    /// first finding has them, and they do not move its verdict.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub side_effects: Vec<SideEffect>,
+}
+
+/// A proved change in a metric that is not gated.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct SideEffect {
+    /// The metric.
+    pub metric: String,
+    /// The mean before, over the shared cases.
+    pub base: f64,
+    /// The mean now, over the shared cases.
+    pub new: f64,
+    /// The p-value, corrected for both metrics and both directions.
+    pub p_adjusted: f64,
 }
 
 /// A comparison in which the row's faults have the worst score, and a baseline's the best.

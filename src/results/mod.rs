@@ -24,14 +24,16 @@ mod variation;
 
 pub use baseline::Conditions;
 pub(crate) use baseline::{Baseline, BaselineRow};
-pub use comparison::{Comparison, Conclusion, Expectation, RowVerdict, SetupChange};
+pub use comparison::{
+    Comparison, Conclusion, Expectation, GateOutcome, RowVerdict, SetupChange, Unchecked,
+};
 pub(crate) use count::MAX_EPISODES;
 pub(crate) use episode::Piece;
 pub use episode::{
     Attempt, By, Color, Episode, Image, Message, Outcome, Rejection, RejectionKind, Role, ToolCall,
     Turn, Vote,
 };
-pub use finding::{Change, Evidence, Finding, Verdict, WorstCase};
+pub use finding::{Change, Evidence, Finding, SideEffect, Verdict, WorstCase};
 pub use folder::read_episodes;
 pub(crate) use folder::{EPISODES_FILE, JOURNAL_FILE, Lines, RUN_FILE, Tail, run_file, run_folder};
 pub(crate) use heartbeat::Heartbeat;
@@ -45,7 +47,7 @@ pub use run::{
     CaseResult, FORMAT, FaultRecord, GateOverrides, Rejections, Row, Run, Shard, Status,
 };
 pub use sequence::{Play, Sequence, Stop};
-pub use served::Served;
+pub use served::{Served, ServedNames};
 pub(crate) use setup::Setup;
 pub(crate) use split::split_in_title;
 pub(crate) use suite::UNLIMITED_ATTEMPTS;
@@ -53,6 +55,7 @@ pub use suite::{
     Bound, Budget, Gate, ModelOpponent, ModelRecord, Narrowing, Price, PromptRecord, SuiteRecord,
     TaskRecord,
 };
+pub(crate) use usage::OUTPUT_TOKENS;
 pub use usage::Usage;
 pub use variation::Variation;
 

@@ -8,8 +8,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::{
-    Digest, HeadToHead, LevelResult, Metrics, Overall, RejectionKind, Sequence, Stop, SuiteRecord,
-    Usage, first_reader, is_default,
+    Comparison, Digest, HeadToHead, LevelResult, Metrics, Overall, RejectionKind, Sequence,
+    ServedNames, Stop, SuiteRecord, Usage, first_reader, is_default,
 };
 
 /// The format of the runs that this version writes.
@@ -58,6 +58,10 @@ pub struct Run {
     /// What the command line changed about the suite's gate.
     #[serde(default, skip_serializing_if = "is_default")]
     pub gate_overrides: GateOverrides,
+    /// The gate's verdict when the run ended. A run with no baseline and no bound has none, and nor
+    /// has a shard or a run of an earlier release.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub gate: Option<Comparison>,
     /// What all rows took, their opponents included.
     pub usage: Usage,
     /// Why episodes are unfinished.
@@ -215,6 +219,9 @@ pub struct Row {
     pub levels: Vec<LevelResult>,
     /// The player's rejected replies.
     pub rejections: Rejections,
+    /// What the player's responses named as their source, in finished episodes.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub served: ServedNames,
     /// What the player's replies took.
     pub usage: Usage,
     /// What a model opponent's replies took.

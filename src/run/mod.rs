@@ -17,6 +17,7 @@ mod follower;
 mod forecast;
 #[cfg(any(test, fuzzing))]
 pub mod fuzz;
+mod gate;
 pub mod journal;
 mod ladder;
 mod log;
@@ -47,6 +48,7 @@ pub use events::{Event, Listener, Listeners};
 pub use folder::is_file_of_a_run;
 pub use follower::Follower;
 pub use forecast::{Forecast, Range, RowForecast, TRIAL_CASES, forecast};
+pub use gate::store_verdict;
 pub use ladder::wrong_rung;
 pub use log::Log;
 pub use models::Models;

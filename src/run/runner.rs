@@ -12,6 +12,7 @@ use super::adaptive::AdaptiveRows;
 use super::batch::Batches;
 use super::driver::Driver;
 use super::events::Event;
+use super::gate;
 use super::journal::Journal;
 use super::models::Models;
 use super::options::Options;
@@ -53,6 +54,8 @@ pub struct Runner {
     /// The run as it was, if nothing but faults had left episodes unfinished. Those episodes stay
     /// faults until they are finished, so trying them again cannot make a complete run incomplete.
     faulted: Option<Run>,
+    /// The requests that the run had made, if it was complete already.
+    earlier_requests: Option<u64>,
     /// A warning that stays with the run.
     warning: Option<String>,
     options: Options,
@@ -137,6 +140,7 @@ impl Runner {
             rules: rules_by_task(&plan),
             scheduler: None,
             faulted: None,
+            earlier_requests: earlier.as_ref().and_then(gate::requests_if_complete),
             warning,
             options,
         };
@@ -260,6 +264,7 @@ impl Runner {
             mut run, folder, ..
         } = self;
         if has_folder {
+            gate::store_verdict(&mut run, &folder, self.earlier_requests);
             write_report(&mut run, &folder, self.rules);
         }
         self.options.listeners.emit(&Event::Ended);

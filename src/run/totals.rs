@@ -10,7 +10,7 @@ use crate::base::text::counted;
 use crate::base::{Digest, InputError};
 use crate::games::Registry;
 use crate::play::{RowKey, Rules, Tally};
-use crate::results::{By, Episode, Row, Run, Status};
+use crate::results::{By, Episode, Row, Run, ServedNames, Status};
 
 /// The share of a row's replies that may be cut off before it is worth a warning.
 const MANY_TRUNCATED: f64 = 0.1;
@@ -28,6 +28,7 @@ struct RowTotal {
     tallies: Vec<Tally>,
     player: Anomalies,
     opponent: Anomalies,
+    served: ServedNames,
 }
 
 /// The finished episodes of a run, without their transcripts.
@@ -57,6 +58,7 @@ impl Totals {
                 tallies: Vec::new(),
                 player: Anomalies::default(),
                 opponent: Anomalies::default(),
+                served: ServedNames::default(),
             };
             Ok((key_of(row), total))
         };
@@ -92,7 +94,10 @@ impl Totals {
         let earlier = total.tallies.iter().rev().map(|it| &it.metrics);
         tally.metrics.share_names(earlier);
         total.tallies.push(tally);
-        (episode.attempts_by(By::Player)).for_each(|attempt| total.player.add(attempt));
+        for attempt in episode.attempts_by(By::Player) {
+            total.player.add(attempt);
+            total.served.add(&attempt.served);
+        }
         if episode.rival().is_none() {
             (episode.attempts_by(By::Opponent)).for_each(|attempt| total.opponent.add(attempt));
         }
@@ -131,6 +136,7 @@ impl Totals {
                 faults: row.faults,
                 stopped: row.stopped,
                 sequence: row.sequence.take(),
+                served: total.served.clone(),
                 usage: finished.usage + row.unfinished_usage,
                 opponent_usage: finished.opponent_usage + row.unfinished_opponent_usage,
                 unfinished_usage: row.unfinished_usage,
@@ -146,6 +152,7 @@ impl Totals {
             .map(|row| row.usage + row.opponent_usage)
             .sum();
         warnings.extend(analysis::warnings(run));
+        warnings.extend(analysis::other_servers(run));
         run.warnings = warnings;
         run.overall = analysis::overall(run).scores;
     }

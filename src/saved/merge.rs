@@ -13,7 +13,8 @@ use crate::results::{
 };
 use crate::run::journal::{self, EpisodeId};
 use crate::run::{
-    Finished, Log, Totals, changes, copy_failures, final_status, key_of, write_report,
+    Finished, Log, Totals, changes, copy_failures, final_status, key_of, store_verdict,
+    write_report,
 };
 
 const MAX_NAMED_SHARDS: usize = 20;
@@ -58,6 +59,7 @@ pub fn merge(
     run.write(&folder)
         .map_err(|error| files::cannot_write(out, &error))?;
     let rules = games.known_rules(&run);
+    store_verdict(&mut run, &folder, None);
     write_report(&mut run, &folder, rules);
     Ok(Merged::Whole(Box::new(Finished {
         run,

@@ -68,6 +68,11 @@ impl Document {
         }
     }
 
+    /// Whether the suite came from the binary, since no file has its name.
+    pub fn is_built_in(&self) -> bool {
+        self.path.is_none() && self.file.is_some()
+    }
+
     pub fn to_yaml(&self) -> Result<String, InputError> {
         yaml::to_text(&self.value)
     }

@@ -407,7 +407,7 @@ fn a_match_counts_an_opening_with_both_colours_as_one_play() {
     let endpoint = Endpoint::replying(point);
     let suite = gomoku_suite(161, 2, "baseline: base.json\ngate: { detect: 20 }");
     let project = Project::playing(&suite, &endpoint, "");
-    project.run("suite.yaml --out base").exits(0);
+    project.run("suite.yaml --no-baseline --out base").exits(0);
     project.run("accept base").exits(0);
     project.run("suite.yaml --strict --out run").exits(0);
     let row = project.rows("run").remove(0);

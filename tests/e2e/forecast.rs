@@ -216,7 +216,7 @@ fn noisy_suite(gate: &str, sample: usize) -> String {
 #[test]
 fn the_detectable_drop_follows_the_noise_and_the_cases() {
     let (project, _endpoint) = noisy_project("margin: 0", 100);
-    project.run("suite.yaml --limit 50").exits(0);
+    project.run("suite.yaml --no-baseline --limit 50").exits(0);
     // With fair coins, a case's difference has a standard deviation of about 0.5.
     let row = check(&project, "")["rows"][0].take();
     assert!((12.0..17.0).contains(&figure(&row["detectable"])), "{row}");
@@ -235,7 +235,7 @@ fn the_detectable_drop_follows_the_noise_and_the_cases() {
 #[test]
 fn a_sequential_gate_is_forecast_for_a_quiet_night_and_its_stopped_trial_is_extended() {
     let (project, _endpoint) = noisy_project("detect: 30", 200);
-    project.run("suite.yaml --out first").exits(0);
+    project.run("suite.yaml --no-baseline --out first").exits(0);
     let before = check(&project, "--from first")["forecast"].take();
     assert_eq!(before["usd"]["likely"], before["all_episodes_usd"]);
     project.run("accept first").exits(0);

@@ -74,15 +74,14 @@ fn unchanged_skill_passes_and_a_drop_fails_naming_its_row() {
 }
 
 #[test]
-fn a_baseline_that_does_not_exist_yet_warns_unless_strict_or_named_by_the_flag() {
+fn a_first_run_says_how_to_accept_it_and_a_bad_baseline_is_refused() {
     let lab = Lab::new("baseline: base.json", "");
-    lab.run("lab.yaml --limit 6 --out first")
+    lab.run("lab.yaml --no-baseline --limit 6 --out first")
         .exits(0)
         .says("a run without --limit");
-    lab.run("lab.yaml --out whole")
+    lab.run("lab.yaml --no-baseline --out whole")
         .exits(0)
         .says("evalrun accept whole");
-    lab.run("lab.yaml --limit 6 --strict").exits(1);
     let sent = lab.endpoint.requests().len();
     lab.run("lab.yaml --baseline typo.json")
         .exits(2)
@@ -153,34 +152,13 @@ fn a_row_is_missing_only_when_the_suite_dropped_it() {
         verdicts(&lab.run("compare base new --json").exits(1).json()),
         ["m same", "o new", "n missing"]
     );
-
-    lab.suite("baseline: base.json\nmodels: [o]", "");
-    lab.run("lab.yaml --limit 8 --out other")
-        .exits(0)
-        .says("none of the run's models")
-        .says("evalrun accept");
-    lab.run("compare base.json other").exits(0);
-    lab.run("compare base other").exits(1).says("2 missing");
-    lab.run("lab.yaml --limit 8 --strict").exits(1);
-}
-
-#[test]
-fn a_run_of_the_controls_leaves_out_only_models_that_the_command_line_brought() {
-    let controls = "baseline: base.json\nmodels: []\ncontrols: [random]";
-    let lab = Lab::new(controls, "");
-    lab.run("lab.yaml --model m --out base").exits(0);
-    lab.run("accept base").exits(0);
-    lab.run("lab.yaml --strict").exits(0).says("1 same");
-
-    let lab = Lab::accepted("controls: [random]", "");
-    lab.suite(controls, "");
-    lab.run("lab.yaml").exits(1).says("1 missing");
 }
 
 #[test]
 fn a_run_from_another_machine_is_accepted_only_into_a_named_file() {
     let lab = Lab::new("baseline: base.json", "");
-    lab.run("lab.yaml --limit 6 --out run").exits(0);
+    lab.run("lab.yaml --no-baseline --limit 6 --out run")
+        .exits(0);
     lab.edit("run", |run| {
         let elsewhere = |file| json!(lab.project.path("elsewhere").join(file));
         run["suite"]["path"] = elsewhere("lab.yaml");
@@ -396,7 +374,7 @@ const TOLERANT: &str = "baseline: base.json\nmax_fault_rate: 0.2";
 fn time_outs_on_the_hardest_cases_are_never_same_and_every_view_counts_them() {
     let lab = Lab::new(TOLERANT, "");
     lab.skill(10, 0);
-    lab.run("lab.yaml --out base").exits(0);
+    lab.run("lab.yaml --no-baseline --out base").exits(0);
     lab.run("accept base").exits(0);
     lab.skill(PATCHY, 0);
     let ran = lab
@@ -437,7 +415,8 @@ fn faults_on_cases_that_the_baseline_failed_hide_nothing() {
 fn a_baseline_with_faults_hides_no_drop() {
     let lab = Lab::new(TOLERANT, "");
     lab.skill(PATCHY, 0);
-    lab.run("lab.yaml --out base --junit gate.xml").exits(0);
+    lab.run("lab.yaml --no-baseline --out base --junit gate.xml")
+        .exits(0);
     assert!(lab.project.read("gate.xml").contains("6 episodes failed"));
     lab.run("accept base").exits(0).says("6 episodes left out");
     lab.run("lab.yaml --strict").exits(1).says("1 inconclusive");
@@ -469,7 +448,7 @@ fn twenty_equal_boards_that_become_twenty_forfeits_fail_the_gate() {
     let suite = life_suite(20, "baseline: base.json");
     let project = Project::playing(&suite, &endpoint, "");
     project
-        .run("suite.yaml --out base")
+        .run("suite.yaml --no-baseline --out base")
         .exits(0)
         .says("only 1 way");
     project.run("accept base").exits(0);

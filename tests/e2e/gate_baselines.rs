@@ -13,7 +13,8 @@ fn accept_pools_the_plays_of_several_runs() {
     let lab = Lab::new("baseline: base.json\ncontrols: [random]", "");
     for luck in 6..10 {
         lab.skill(9, luck);
-        lab.run(&format!("lab.yaml --out n{luck}")).exits(0);
+        lab.run(&format!("lab.yaml --no-baseline --out n{luck}"))
+            .exits(0);
     }
     let ran = lab.run("accept n6 n7 n8 n9 n9/run.json").exits(0);
     ran.says("pooled from 4 runs").says("counts once");
@@ -51,14 +52,17 @@ fn only_runs_of_the_same_models_and_prompts_are_pooled() {
     let lab = Lab::new("baseline: base.json", "");
     let refuses = |flags: &str, cause: &str| {
         let _ = std::fs::remove_dir_all(lab.project.path("other"));
-        lab.run(&format!("lab.yaml --limit 5 --out other {flags}"))
-            .exits(0);
+        lab.run(&format!(
+            "lab.yaml --no-baseline --limit 5 --out other {flags}"
+        ))
+        .exits(0);
         lab.run("accept first other")
             .exits(2)
             .says("other")
             .says(cause);
     };
-    lab.run("lab.yaml --limit 5 --out first").exits(0);
+    lab.run("lab.yaml --no-baseline --limit 5 --out first")
+        .exits(0);
     refuses("--model n", "does not have tactics / m");
     refuses("--model m --model n", "only it has tactics / n");
     refuses("--seed 2", "`seed` was 0 and is 2");
@@ -76,7 +80,8 @@ fn only_runs_of_the_same_models_and_prompts_are_pooled() {
 fn a_reply_from_the_cache_is_no_new_play() {
     let lab = Lab::new("baseline: base.json", "");
     for flags in ["--cache --out a", "--cache --out b", "--out c"] {
-        lab.run(&format!("lab.yaml --limit 5 {flags}")).exits(0);
+        lab.run(&format!("lab.yaml --no-baseline --limit 5 {flags}"))
+            .exits(0);
     }
     lab.run("accept a b").exits(0).says("--no-cache");
     assert_eq!(first_case(&lab, 0)["rounds"], 1);

@@ -113,7 +113,7 @@ impl Lab {
     /// A lab whose suite has a baseline, accepted from the run in `base`.
     pub fn accepted(suite: &str, task: &str) -> Self {
         let lab = Self::new(&format!("baseline: base.json\n{suite}"), task);
-        lab.run("lab.yaml --out base").exits(0);
+        lab.run("lab.yaml --no-baseline --out base").exits(0);
         lab.run("accept base").exits(0);
         lab
     }

@@ -121,11 +121,12 @@ fn a_ladder_is_not_gated_but_its_rating_can_be_bounded() {
     project.run("suite.yaml --rounds 4 --out base").exits(0);
     let mute = Endpoint::replying(|_| "I pass.".to_owned());
     project.model("m", &mute.url(), "");
-    (project
+    project
         .run("suite.yaml --rounds 4 --baseline base --strict --out new")
-        .exits(0))
-    .says("the task climb is a ladder, so it is not gated");
-    let compared = project.run("compare base new --json").exits(0).json();
+        .exits(2)
+        .says("the task climb is a ladder, so it is not gated");
+    project.run("suite.yaml --rounds 4 --out new").exits(0);
+    let compared = project.run("compare base new --json").exits(2).json();
     assert_eq!(compared["rows"], json!([]));
     project.write(
         "suite.yaml",

@@ -24,6 +24,7 @@ mod forecast;
 mod format_1;
 mod gate;
 mod gate_baselines;
+mod gate_checked;
 mod gate_lab;
 mod gomoku;
 mod gomoku_tools;

@@ -94,6 +94,8 @@ fn the_page_takes_no_incomplete_run_for_a_baseline() {
     lab.run("lab.yaml --limit 5 --out base").exits(0);
     lab.run("lab.yaml --limit 5 --baseline base --out new")
         .exits(0);
+    // As an earlier release left it, the run is judged when it is shown.
+    lab.edit("new", |run| run["gate"] = json!(null));
     lab.edit("base", |run| run["status"] = "incomplete".into());
     let verdicts = page_verdicts(&lab.run("report new --format html").stdout);
     assert_eq!(
@@ -135,7 +137,7 @@ fn a_variable_of_the_opponents_prompt_is_a_condition_and_the_players_is_not() {
             .write("s.yaml", suite)
             .run(&format!("s.yaml {flags}"))
     };
-    run("{mine: 1, a: 1, b: 1}", "--out base").exits(0);
+    run("{mine: 1, a: 1, b: 1}", "--no-baseline --out base").exits(0);
     project.run("accept base").exits(0);
     run("{mine: 2, a: 1, b: 1}", "")
         .exits(0)

@@ -8,6 +8,7 @@ use crate::cli::{Exit, command_line, output};
 use crate::report;
 use crate::results::{Run, Status};
 use crate::run::{Finished, Progress};
+use crate::suite::Document;
 
 pub fn conclude(finished: &Finished, json: bool, flags: &GateFlags, was_interrupted: bool) -> Exit {
     conclude_with_command(
@@ -31,22 +32,24 @@ pub fn conclude_with_command(
     let tell = |text: &str| tell(json, text);
     run.warnings.iter().for_each(output::warning);
     // From here on requests have been paid for, so no failure is "bad input".
-    let mut passed = true;
+    let mut has_error = false;
     let mut fail = |error| {
         output::error(error);
-        passed = false;
+        has_error = true;
     };
-    match json {
-        true => output::raw(|out| run.write_json(out)).unwrap_or_else(&mut fail),
-        false => output::say(report::summary(run)),
+    if json {
+        output::raw(|out| run.write_json(out)).unwrap_or_else(&mut fail);
+    } else {
+        output::say(report::summary(run));
     }
     let mut incomparable = None;
+    let mut exit = Exit::Passed;
     match gate::judge(run, folder, flags) {
         Ok(judged) => {
             if !judged.text.is_empty() {
                 tell(&format!("\n{}", judged.text));
             }
-            passed &= judged.passed;
+            exit = judged.exit;
             incomparable = judged.incomparable;
         }
         Err(error) => fail(error),
@@ -69,7 +72,7 @@ pub fn conclude_with_command(
             "left out of the scores, within max_fault_rate: {cause}"
         ));
     }
-    if run.rows.iter().all(|row| row.control) {
+    if !run.has_model() {
         tell(
             "Only the controls played. To score a model, add --model NAME or --model PROVIDER:MODEL-ID.",
         );
@@ -79,7 +82,7 @@ pub fn conclude_with_command(
         output::error(error);
         return Exit::BadInput;
     }
-    if passed { Exit::Passed } else { Exit::Failed }
+    if has_error { Exit::Failed } else { exit }
 }
 
 /// With `--json`, standard output holds `run.json` alone.
@@ -88,6 +91,17 @@ pub fn tell(json: bool, text: &str) {
         output::note(text)
     } else {
         output::say(text)
+    }
+}
+
+/// A checkout that lacks the user's own suite must not run the built-in one unnoticed.
+pub fn announce_built_in(document: &Document, json: bool) {
+    if document.is_built_in() {
+        let name = one_line(&document.stem);
+        tell(
+            json,
+            &format!("Using the built-in suite {name}, since there is no file suites/{name}.yaml."),
+        );
     }
 }
 

@@ -115,7 +115,7 @@ pub struct RunFlags {
     /// Submit the batches and exit 3; --resume collects them
     #[arg(long, conflicts_with = "watch")]
     pub no_wait: bool,
-    /// Answer a request that was answered before from the cache
+    /// Answer a request that was answered before from the cache, unless its row is compared with a baseline
     #[arg(long, overrides_with = "no_cache")]
     pub cache: bool,
     /// Send every request, whatever the suite says

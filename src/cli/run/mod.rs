@@ -8,7 +8,7 @@ mod watch;
 
 use std::sync::Arc;
 
-pub use self::ending::{conclude, conclude_with_command};
+pub use self::ending::{announce_built_in, conclude, conclude_with_command};
 pub use self::flags::{CaseFlags, RunFlags, SuiteChoice};
 use self::live::LivePage;
 pub use self::live::USUAL_WEB_PORT;
@@ -49,6 +49,7 @@ pub async fn run_document(
         return watch::watch(read, overrides, flags).await;
     }
     let document = read()?;
+    announce_built_in(&document, flags.json);
     let plan = suite::load(&document, overrides, Purpose::Running).await?;
     let interrupts = Interrupts::listen();
     let page = LivePage::start(flags).await?;

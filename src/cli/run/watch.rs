@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::time::{Duration, SystemTime};
 
-use super::ending::tell;
+use super::ending::{announce_built_in, tell};
 use super::{LivePage, RunFlags, conclude, play};
 use crate::base::InputError;
 use crate::cli::signals::Interrupts;
@@ -64,6 +64,7 @@ pub async fn watch(
         let pass = async {
             let add_file = |error: &InputError| stamps.add(error.file.iter().map(PathBuf::from));
             let document = read().inspect_err(add_file)?;
+            announce_built_in(&document, flags.json);
             stamps.add(document.path.clone());
             let plan = suite::load(&document, overrides, Purpose::Running).await;
             stamps.add(document.workspace.consulted());

@@ -7,14 +7,17 @@ use serde_json::Value;
 
 use super::archive::Archive;
 use crate::analysis::{self, CaseChange, Comparison, RowVerdict};
-use crate::report::verdicts::{bound_value, caveats, reasons};
-use crate::results::{Baseline, Run};
+use crate::report::verdicts::{bound_value, caveats, coverage, reasons, unchecked};
+use crate::results::{Baseline, Change, Finding, GateOutcome, Run};
 
 /// The lists follow the order of the comparison's `rows`, or of its `expect`.
 #[derive(Default, Serialize)]
 pub struct GateView {
     /// `None` when there is nothing to check, and for a shard, which is not gated.
     pub verdicts: Option<Comparison>,
+    /// What the verdicts rest on, and why they are no check of a model, in the terminal's words.
+    coverage: String,
+    unchecked: Option<&'static str>,
     /// What the terminal says beside a verdict's figures.
     reasons: Vec<Vec<String>>,
     pub compared: Vec<Option<ComparedRow>>,
@@ -29,6 +32,9 @@ pub struct ComparedRow {
     /// The provider's id for the model before, and now. The first release did not record the former.
     base_model: Option<Value>,
     model: Option<String>,
+    /// Whether the baseline is no longer the one that gave the verdict. `cases` then has only those
+    /// that the verdict cites.
+    partial: bool,
     /// The changed ones first.
     pub cases: Vec<ComparedCase>,
 }
@@ -59,11 +65,15 @@ impl GateView {
         let Some(verdicts) = verdicts(run) else {
             return Self::default();
         };
-        // Only a baseline that could be read gives rows.
-        let baseline = (!verdicts.rows.is_empty()).then(|| analysis::baseline_of(run).ok()?);
-        let baseline = baseline.flatten();
-        let compared = |verdict| compared_row(run, baseline.as_ref()?, verdict, archive);
+        let baseline = if verdicts.rows.is_empty() || has_special_baseline(run) {
+            None
+        } else {
+            analysis::baseline_of(run).ok().flatten()
+        };
+        let compared = |verdict| compared_row(run, baseline.as_ref(), verdict, archive);
         Self {
+            coverage: coverage(&verdicts),
+            unchecked: verdicts.unchecked.map(unchecked),
             compared: verdicts.rows.iter().map(compared).collect(),
             reasons: (verdicts.rows.iter())
                 .map(|row| [reasons(row, run), caveats(row, run)].concat())
@@ -76,15 +86,22 @@ impl GateView {
     }
 }
 
-fn verdicts(run: &Run) -> Option<Comparison> {
-    // A saved run may name any path, and reading a pipe or a device would never end.
+/// A saved run may name any path, and reading a pipe or a device would never end.
+fn has_special_baseline(run: &Run) -> bool {
     let is_special = |path: &Path| path.exists() && !path.is_file() && !path.is_dir();
-    let judge = || match run.baseline().map(Path::new) {
-        Some(path) if is_special(path) => None,
-        _ => analysis::gate(run).ok(),
+    run.baseline().map(Path::new).is_some_and(is_special)
+}
+
+fn verdicts(run: &Run) -> Option<Comparison> {
+    let judge = || {
+        if run.gate.is_none() && has_special_baseline(run) {
+            return None;
+        }
+        analysis::gate(run).ok()
     };
     // The error could quote a file that is not the page's to show.
     let unjudged = || Comparison {
+        outcome: GateOutcome::Unchecked,
         passed: false,
         incomplete: Some("the baseline cannot be read, or is not a complete run".to_owned()),
         ..Comparison::alone(run, run.gate_overrides.strict)
@@ -94,7 +111,7 @@ fn verdicts(run: &Run) -> Option<Comparison> {
 
 fn compared_row(
     run: &Run,
-    baseline: &Baseline,
+    baseline: Option<&Baseline>,
     verdict: &RowVerdict,
     archive: &mut Archive,
 ) -> Option<ComparedRow> {
@@ -103,15 +120,20 @@ fn compared_row(
         verdict.base_player.as_deref()?,
         verdict.base_prompt.as_deref(),
     );
-    let base = baseline.rows.iter().find(|it| it.key() == base_key)?;
+    let base = baseline.and_then(|baseline| baseline.rows.iter().find(|it| it.key() == base_key));
     let (place, row) = run.rows.iter().enumerate().find(|(_, it)| {
         (&it.task, &it.player, &it.prompt) == (&verdict.task, &verdict.player, &verdict.prompt)
     })?;
     let task = run.suite.task(&row.task)?;
     let metric = task.metric(&verdict.finding.metric)?;
-    let changes = (verdict.finding.difference).map_or(Vec::new(), |difference| {
-        analysis::case_changes(task, metric, (base, row), difference)
-    });
+    let mut changes = match base.zip(verdict.finding.difference) {
+        Some((base, difference)) => analysis::case_changes(task, metric, (base, row), difference),
+        None => Vec::new(),
+    };
+    let partial = !agree(&changes, &verdict.finding);
+    if partial {
+        changes = verdict.finding.changes.iter().map(cited_change).collect();
+    }
     let episodes = archive.episodes_by_case(place);
     let case = |change: CaseChange| {
         let places = (archive.words.find(&change.values.case))
@@ -128,12 +150,33 @@ fn compared_row(
         }
     };
     let model = (run.suite.models.iter()).find(|it| !row.control && it.player == row.player);
+    let setup = base
+        .filter(|_| !partial)
+        .and_then(|base| base.setup.as_ref());
     Some(ComparedRow {
         row: place,
-        base_model: (base.setup.as_ref()).and_then(|setup| setup.model.get("model").cloned()),
+        base_model: setup.and_then(|setup| setup.model.get("model").cloned()),
+        partial,
         model: model.map(|model| model.model.clone()),
         cases: changes.into_iter().map(case).collect(),
     })
+}
+
+/// Whether today's baseline gives the cases that the stored finding describes.
+fn agree(changes: &[CaseChange], finding: &Finding) -> bool {
+    let changed = changes.iter().filter(|change| change.difference != 0.0);
+    let is_listed = |cited: &Change| changes.iter().any(|change| change.values == *cited);
+    changes.len() == finding.cases
+        && changed.count() == finding.changed
+        && finding.changes.iter().all(is_listed)
+}
+
+fn cited_change(change: &Change) -> CaseChange {
+    CaseChange {
+        values: change.clone(),
+        difference: change.new - change.base,
+        base_rounds: None,
+    }
 }
 
 /// `places` are the case's episodes, in the order of their rounds.

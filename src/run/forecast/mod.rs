@@ -14,6 +14,7 @@ use self::cached::Cached;
 use self::earlier::EarlierRow;
 use self::range::Sample;
 pub use self::range::{Range, TRIAL_CASES};
+use super::gate::FreshRows;
 use super::totals::row_label;
 use crate::analysis::{self, Sensitivity};
 use crate::base::InputError;
@@ -72,10 +73,12 @@ pub async fn forecast(
     let mut sensitivities = analysis::sensitivities(planned, &cases)?;
     let has_cache = plan.record.cache && !plan.models.is_empty();
     let cache = has_cache.then(Cache::open).transpose()?;
+    let fresh_rows = FreshRows::of(plan, &planned.gate_overrides)?;
     let (mut rows, mut warnings) = (Vec::new(), Vec::new());
     for (row, PlannedRow { key, player, .. }) in plan.rows.iter().enumerate() {
         let sensitivity = sensitivities.remove(key).unwrap_or_default();
-        let cached = match cache.as_ref().filter(|_| player.is_some()) {
+        let is_fresh = fresh_rows.contains(&plan.rows[row]);
+        let cached = match cache.as_ref().filter(|_| player.is_some() && !is_fresh) {
             Some(cache) => cached::of_row(plan, row, cache).await?,
             None => Cached::default(),
         };

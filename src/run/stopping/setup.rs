@@ -24,7 +24,7 @@ pub fn reopen_undecided_rows(earlier: &mut Run, planned: &Run) -> Result<(), Inp
     }
     let mut now = earlier.clone();
     adopt_checks(&mut now, planned);
-    let comparison = analysis::gate(&now)?;
+    let comparison = analysis::judge(&now)?;
     for row in &mut earlier.rows {
         if comparison.needs_more_plays(&now, row) {
             (row.stopped, earlier.status) = (None, Status::Incomplete);

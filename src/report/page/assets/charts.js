@@ -11,7 +11,7 @@ import { table, who } from "./widgets.js";
 /** @import { Column } from "./widgets.js" */
 
 /** Metrics of every game, which are shown with the rejections. */
-const REPLY_METRICS = ["legal_rate", "forfeit_rate", "truncated_rate"];
+const REPLY_METRICS = ["legal_rate", "forfeit_rate", "truncated_rate", "output_tokens"];
 
 /**
  * Round values from `lowest` or just below it to `highest` or just past it.

@@ -34,12 +34,12 @@ import { link } from "./route.js";
  * @typedef {Check & Finding & {base_player: ?string, base_prompt: ?string}} Verdict
  * @typedef {Finding & {base_row: number, row: number, in_summary: boolean, reasons: string[]}} Pair
  * @typedef {{case: string, base: number, new: number, difference: number, rounds?: {round: number, base: ?number, new: number}[]}} ComparedCase
- * @typedef {{row: number, base_model: ?string, model: ?string, cases: ComparedCase[]}} ComparedRow
- * @typedef {{verdicts: ?Gate, reasons: string[][], compared: (?ComparedRow)[], bound_values: (?string)[][], pairs: Pair[],
+ * @typedef {{row: number, base_model: ?string, model: ?string, partial: boolean, cases: ComparedCase[]}} ComparedRow
+ * @typedef {{verdicts: ?Gate, coverage: string, unchecked: ?string, reasons: string[][], compared: (?ComparedRow)[], bound_values: (?string)[][], pairs: Pair[],
  *   case_values: {cases: (?number)[], values: Record<string, (?number)[]>}[],
  *   overall: {scores: {player: string, score: number, interval: ?number[]}[], greedy: ?OverallScore, tasks: string[], notes: string[]}}} Findings
  * @typedef {Check & {value: ?number, faults: number, worst_case: ?number, bound: {min?: number, max?: number}}} Expectation
- * @typedef {{passed: boolean, strict: boolean, incomplete: ?string, rows: Verdict[], expect: Expectation[], warnings: string[],
+ * @typedef {{outcome: string, strict: boolean, incomplete: ?string, rows: Verdict[], expect: Expectation[], warnings: string[],
  *   what_changed: {summary: string, diff: ?string}[]}} Gate
  */
 

@@ -118,11 +118,12 @@ export function gateCard(run, gate) {
   // A control that repeats itself is no news.
   const news = placedVerdicts(run).filter((it) => it.prompt !== null || it.verdict !== "same" || it.reasons.length > 0);
   news.sort((a, b) => Number(a.passed) - Number(b.passed));
-  const isEmpty = gate.rows.length + gate.expect.length === 0;
-  const state = gate.incomplete ? "incomplete" : !gate.passed ? "failed" : isEmpty ? "no verdict" : "passed";
+  const state = gate.incomplete ? "incomplete" : gate.outcome;
+  const method = gate.rows.length > 0 ? `Paired, case by case${gate.strict ? ", under --strict" : ""}. ` : "";
   return card(
     [gate.rows.length > 0 ? "Against the baseline" : "Checks", badge(state)],
-    gate.incomplete ? `Provisional: ${gate.incomplete}.` : gate.rows.length > 0 && `Paired, case by case${gate.strict ? ", under --strict" : ""}.`,
+    gate.incomplete ? `Provisional: ${gate.incomplete}.` : method + run.coverage,
+    run.unchecked && notice(run.unchecked),
     gate.warnings.map((warning) => notice(warning)),
     news.length > 0 &&
       verdictTable(news, {
@@ -175,7 +176,7 @@ export function baselineCases(run, route) {
   const verdicts = placedVerdicts(run).filter((it) => it.compared?.cases.length);
   const verdict = verdicts.find((it) => String(it.place) === route.query.verdict) ?? verdicts[0];
   if (!verdict?.compared) return { state: "", draw: () => [emptyState("No case of this run is compared with a baseline.")] };
-  const [metric, { row, cases }] = [checkedMetric(run, verdict), verdict.compared];
+  const [metric, { row, cases, partial }] = [checkedMetric(run, verdict), verdict.compared];
   const [shown, pager] = paged(route, cases);
   /** @type {[number, string][]} */
   const options = verdicts.map((it) => [it.place, `${it.task}: ${rowName(it)} · ${metricName(checkedMetric(run, it))}`]);
@@ -186,6 +187,7 @@ export function baselineCases(run, route) {
     draw: () => [
       html("div.filters", {}, menu(route, "verdict", "Verdict", options, { chosen: verdict.place })),
       card("Against the baseline", null, verdictTable([verdict], { name: verdictName, metric: () => metric, remarks: (it) => [changed, ...reasonLines(it.reasons)] })),
+      partial && notice("The baseline has changed since this run, or is not here, so only the largest changes are listed."),
       card(`${metricName(metric)}, case by case`, "The largest changes come first. A case's name opens the round that changed most.", comparedCasesTable(run, row, metric, shown), pager),
     ],
   };

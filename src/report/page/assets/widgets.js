@@ -37,6 +37,7 @@ const STATES = new Map([
   ["no_contact", ["warn", "alert"]],
   ["incomplete", ["warn", "alert"]],
   ["incomparable", ["bad", "alert"]],
+  ["unchecked", ["warn", "alert"]],
   ["inconclusive", ["warn", "alert"]],
   ["draw", ["plain", "equal"]],
   ["same", ["plain", "equal"]],
