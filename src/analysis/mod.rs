@@ -17,6 +17,7 @@
 
 mod bradley_terry;
 mod case_changes;
+mod changes;
 mod choice;
 mod comparison;
 mod expect;
@@ -69,6 +70,7 @@ pub use crate::results::{
 
 pub(crate) use bradley_terry::ELO;
 pub(crate) use case_changes::{CaseChange, case_changes};
+pub(crate) use changes::Changes;
 pub(crate) use choice::{Choice, find_named, keep_chosen_pairs};
 pub(crate) use comparison::shortfall;
 pub(crate) use experiment::{experiment, last_line};

@@ -2,10 +2,8 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use serde_json::{Map, Value, json};
-
+use super::changes::Changes;
 use crate::base::Digest;
-use crate::base::json::differences;
 use crate::base::text::{counted, excerpt};
 use crate::results::{Baseline, BaselineRow, Conditions, Row, Run, TaskRecord};
 
@@ -143,43 +141,21 @@ pub fn comparable<'c>(
 }
 
 fn changed_conditions(before: &Conditions, now: &Conditions) -> Vec<String> {
-    if before.game != now.game {
-        return vec![format!("the game was {} and is {}", before.game, now.game)];
+    let mut changes = Changes::default();
+    changes.value("the game", &before.game, &now.game);
+    if changes.is_empty() {
+        changes.value("the game's revision", &before.revision, &now.revision);
+        changes.value("`seed`", &before.seed, &now.seed);
+        changes.value("`attempts`", &before.attempts, &now.attempts);
+        changes.settings(|key| format!("`{key}`"), &before.settings, &now.settings);
+        let mut opponent = now.opponent.clone();
+        // The first release did not record the opponent's `vars`.
+        opponent.retain(|key, _| key != "vars" || before.opponent.contains_key(key));
+        changes.settings(
+            |key| format!("`opponent.{key}`"),
+            &before.opponent,
+            &opponent,
+        );
     }
-    let mut causes: Vec<String> = [
-        (
-            "the game's revision",
-            before.revision.into(),
-            now.revision.into(),
-        ),
-        ("`seed`", before.seed, now.seed),
-        ("`attempts`", before.attempts.into(), now.attempts.into()),
-    ]
-    .into_iter()
-    .filter(|(_, before, now)| before != now)
-    .map(|(what, before, now)| format!("{what} was {before} and is {now}"))
-    .collect();
-    changed_settings("", &before.settings, &now.settings, &mut causes);
-    let mut opponent = now.opponent.clone();
-    // The first release did not record the opponent's `vars`.
-    opponent.retain(|key, _| key != "vars" || before.opponent.contains_key(key));
-    changed_settings("opponent.", &before.opponent, &opponent, &mut causes);
-    causes
-}
-
-pub fn changed_settings(
-    path: &str,
-    before: &Map<String, Value>,
-    now: &Map<String, Value>,
-    causes: &mut Vec<String>,
-) {
-    let shown = |value: Option<&Value>| match value {
-        None | Some(Value::Null) => "unset".to_owned(),
-        Some(Value::String(text)) => excerpt(text, 200),
-        Some(value) => excerpt(&value.to_string(), 200),
-    };
-    for it in differences(&json!(before), &json!(now)) {
-        let (key, was, is) = (it.path, shown(it.left), shown(it.right));
-        causes.push(format!("`{path}{key}` was {was} and is {is}"));
-    }
+    changes.into_phrases()
 }

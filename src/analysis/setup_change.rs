@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use similar::TextDiff;
 
-use super::pairing::changed_settings;
+use super::changes::Changes;
 use crate::base::text::{counted, excerpt};
 use crate::results::{BaselineRow, Row, Run, Setup, SetupChange, SuiteRecord};
 
@@ -18,45 +18,37 @@ pub fn between(base: &BaselineRow, suite: &SuiteRecord, new: &Row) -> Vec<SetupC
     let (Some(before), Some(now)) = (&base.setup, Setup::of(suite, new)) else {
         return Vec::new();
     };
-    let mut changes = Vec::new();
-    for (subject, path, before, now) in [
-        (
-            format!("the model {}", new.player),
-            "",
-            &before.model,
-            &now.model,
-        ),
-        (
-            format!("the task {}", new.task),
-            "vars.",
-            &before.vars,
-            &now.vars,
-        ),
-    ] {
-        let mut settings = Vec::new();
-        changed_settings(path, before, now, &mut settings);
-        changes.extend(settings.into_iter().map(|setting| SetupChange {
-            summary: format!("{subject}: {setting}"),
-            diff: None,
-        }));
-    }
+    let mut settings = Changes::default();
+    let of_model = |key: &str| format!("the model {}: `{key}`", new.player);
+    settings.settings(of_model, &before.model, &now.model);
+    let of_vars = |key: &str| format!("the task {}: `vars.{key}`", new.task);
+    settings.settings(of_vars, &before.vars, &now.vars);
+    let mut changes = with_diff(settings, None);
+
     let diff = diff(&before.templates, &now.templates);
     if !diff.is_empty() {
-        let [was, is] = [&base.prompt, &new.prompt].map(|name| name.as_deref().unwrap_or_default());
-        let summary = match was == is {
-            true => format!("the text of the prompt {is} changed"),
-            false => format!("the prompt was {was} and is {is}"),
-        };
-        let diff = Some(diff);
-        changes.push(SetupChange { summary, diff });
+        let mut prompt = Changes::default();
+        prompt.value("the prompt", &base.prompt, &new.prompt);
+        if prompt.is_empty() {
+            prompt.prompt_text(new.prompt.as_deref().unwrap_or_default());
+        }
+        changes.extend(with_diff(prompt, Some(diff)));
     }
     changes
+}
+
+fn with_diff(changes: Changes, diff: Option<String>) -> Vec<SetupChange> {
+    let change = |summary| SetupChange {
+        summary,
+        diff: diff.clone(),
+    };
+    changes.into_phrases().into_iter().map(change).collect()
 }
 
 /// The names that the row's responses gave, and the baseline's did not. A name that is only absent
 /// is no change, since a shorter run meets fewer of a provider's servers.
 pub fn of_server(base: &BaselineRow, new: &Row) -> Vec<SetupChange> {
-    let mut changes = Vec::new();
+    let mut changes = Changes::default();
     for ((field, was), (_, is)) in base
         .served
         .by_field()
@@ -64,19 +56,11 @@ pub fn of_server(base: &BaselineRow, new: &Row) -> Vec<SetupChange> {
         .zip(new.served.by_field())
     {
         if !was.is_empty() && !is.is_subset(was) {
-            let summary = format!(
-                "the model {}: `served.{field}` was {} and is {}",
-                new.player,
-                listed(was),
-                listed(is)
-            );
-            changes.push(SetupChange {
-                summary,
-                diff: None,
-            });
+            let what = format!("the model {}: `served.{field}`", new.player);
+            changes.value(&what, &listed(was), &listed(is));
         }
     }
-    changes
+    with_diff(changes, None)
 }
 
 /// A warning for each row whose responses share no name with those of its model's first row. The
@@ -103,8 +87,8 @@ pub fn other_servers(run: &Run) -> Vec<String> {
                 warnings.push(format!(
                     "{}: `served.{field}` is {}, and was {} for {}, so other weights may have played the two",
                     row.label(),
-                    listed(is),
-                    listed(was),
+                    excerpt(&listed(is), 200),
+                    excerpt(&listed(was), 200),
                     first.label()
                 ));
             }
@@ -115,7 +99,7 @@ pub fn other_servers(run: &Run) -> Vec<String> {
 
 fn listed(names: &BTreeSet<String>) -> String {
     let names: Vec<&str> = names.iter().map(String::as_str).collect();
-    excerpt(&names.join(", "), 200)
+    names.join(", ")
 }
 
 /// Templates pair by name. Those that only one side has pair in their order, as a successor does.
