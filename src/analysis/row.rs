@@ -8,7 +8,7 @@ use super::{head_to_head, ladder, levels, waves};
 use crate::base::Digest;
 use crate::base::text::{counted, one_line};
 use crate::play::{RowKey, Rules, Tally};
-use crate::results::{CaseResult, Figure, Metrics, Outcome, Row, Run, TaskRecord};
+use crate::results::{CaseResult, Figure, Metrics, OUTPUT_TOKENS, Outcome, Row, Run, TaskRecord};
 
 /// One row from its finished episodes, which come sorted by case, then round. The caller fills in
 /// `planned`, `faults` and the usage of unfinished episodes.
@@ -152,6 +152,11 @@ fn case_result(task: &TaskRecord, rounds: &[Tally]) -> CaseResult {
             metrics.set(name, mean.unwrap_or(f64::NAN));
         }
     }
+    if task.metric(OUTPUT_TOKENS).is_some()
+        && let Some(mean) = plain_mean(rounds.iter().filter_map(output_tokens))
+    {
+        metrics.set(OUTPUT_TOKENS, mean);
+    }
     let mut case = CaseResult {
         case: rounds[0].case.clone(),
         hash: rounds[0].case_hash,
@@ -166,6 +171,7 @@ fn case_result(task: &TaskRecord, rounds: &[Tally]) -> CaseResult {
         case.set_plays(per_case(task).map(|metric| {
             let value = |round: &Tally| match metric.name.as_str() {
                 "score" => Some(round.score),
+                OUTPUT_TOKENS => output_tokens(round),
                 other => round.metrics.get(other),
             };
             (
@@ -175,6 +181,15 @@ fn case_result(task: &TaskRecord, rounds: &[Tally]) -> CaseResult {
         }));
     }
     case
+}
+
+/// `None` for a control, and where the provider did not count them.
+fn output_tokens(round: &Tally) -> Option<f64> {
+    let tokens = round
+        .usage
+        .output_tokens
+        .filter(|_| round.usage.replies() > 0);
+    tokens.map(|tokens| tokens as f64)
 }
 
 /// Wins, draws and losses, and how many moves they took. A forfeit is a loss.

@@ -3,8 +3,8 @@
 use super::{CLOCK, Plugin, Rules};
 use crate::base::{Digest, Fault};
 use crate::results::{
-    By, Episode, IntervalMethod, Metric, Metrics, OpponentResult, Outcome, RejectionKind,
-    Rejections, TaskRecord, Usage,
+    By, Episode, IntervalMethod, Metric, Metrics, OUTPUT_TOKENS, OpponentResult, Outcome,
+    RejectionKind, Rejections, TaskRecord, Usage,
 };
 
 /// Rises when judging gains a mark or corrects a metric, and no score moves. An episode is judged
@@ -36,6 +36,9 @@ pub fn declared_metrics(rules: &dyn Rules, categories: &[String]) -> Vec<Metric>
             .means("the share of moves that were playable at the first attempt"),
         Metric::bounded("forfeit_rate", 1.0).lower_is_better(),
         Metric::bounded("truncated_rate", 1.0).lower_is_better(),
+        Metric::unbounded(OUTPUT_TOKENS, None)
+            .lower_is_better()
+            .means("the tokens that the player wrote in an episode"),
         Metric::of_row("distinct"),
     ]);
     if rules.is_match() {
