@@ -11,6 +11,7 @@ mod batches;
 mod budget;
 mod cache;
 mod chess;
+mod chess_mates;
 mod chess_stockfish;
 mod command_line;
 mod command_models;

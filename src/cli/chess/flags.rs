@@ -6,8 +6,9 @@ use std::path::{Path, PathBuf};
 use crate::base::{InputError, Seed, Workspace, files};
 use crate::cli::{output, overwrite};
 use crate::games::chess::engine::{Engine, EngineSettings, Engines};
+use crate::games::chess::mates;
 use crate::games::chess::positions::{self, Loaded};
-use crate::play::Positions;
+use crate::play::{Context, Positions};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Engine")]
@@ -95,7 +96,19 @@ impl PositionFlags {
 }
 
 pub fn load(wanted: &Positions) -> Result<Loaded, InputError> {
-    positions::load(wanted, &Workspace::current(), Seed::new(0), None)
+    let workspace = &Workspace::current();
+    if !positions::names_mates(wanted, workspace) {
+        return positions::load(wanted, workspace, Seed::new(0), None);
+    }
+    // These are the puzzles of a suite that gives no seed.
+    let context = Context {
+        seed: Seed::new(0).with("chess"),
+        workspace,
+        rounds: None,
+        limit: None,
+        split: None,
+    };
+    mates::load(wanted.clone(), context)
 }
 
 /// Names the flag in place of a suite's key. They have the same name, but for `renamed`.

@@ -8,23 +8,29 @@ use crate::base::Rng;
 /// More than any move can win.
 const MATE: i32 = 100;
 
-/// Mates, or else wins the most material, less the most that the reply can take. Among equals it
-/// prefers a check, and then draws one. `None` when there is no legal move.
+/// One of the [`best_moves`]. `None` when there is no legal move.
 pub fn choose(position: &Chess, rng: &mut Rng) -> Option<Move> {
+    rng.pick(&best_moves(position)).copied()
+}
+
+/// The moves that mate, or else win the most material, less the most that the reply can take.
+/// Among equals, checks are preferred.
+pub fn best_moves(position: &Chess) -> Vec<Move> {
     let moves = board::sorted_moves(position).into_iter();
     let mut rated: Vec<_> = moves.map(|it| (worth(position, it), it)).collect();
-    let best = rated.iter().map(|(worth, _)| *worth).max()?;
-    rated.retain(|(worth, _)| *worth == best);
-    rng.pick(&rated).map(|(_, played)| *played)
+    let best = rated.iter().map(|(worth, _)| *worth).max();
+    rated.retain(|(worth, _)| Some(*worth) == best);
+    rated.into_iter().map(|(_, played)| played).collect()
 }
 
 /// What the move wins in pawns, and whether it checks.
 fn worth(position: &Chess, played: Move) -> (i32, bool) {
     let after = board::after(position, played);
     let lost = after.legal_moves().into_iter().map(material_won).max();
-    let gain = match after.is_checkmate() {
-        true => MATE,
-        false => material_won(played) - lost.unwrap_or(0),
+    let gain = if after.is_checkmate() {
+        MATE
+    } else {
+        material_won(played) - lost.unwrap_or(0)
     };
     (gain, after.is_check())
 }

@@ -120,10 +120,13 @@ impl Findings {
     }
 }
 
-/// Moves for a viewer's arrows: `[{"move": "g1f3", "san": "Nf3"}]`.
+/// A move for a viewer's arrow: `{"move": "g1f3", "san": "Nf3"}`.
+pub fn shown_move(position: &Chess, played: Move) -> Value {
+    json!({"move": board::uci(played), "san": board::san(position, played)})
+}
+
 pub fn shown_moves(position: &Chess, moves: &[Move]) -> Value {
-    let show =
-        |played: &Move| json!({"move": board::uci(*played), "san": board::san(position, *played)});
+    let show = |played: &Move| shown_move(position, *played);
     moves.iter().map(show).collect()
 }
 

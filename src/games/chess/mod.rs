@@ -7,6 +7,7 @@ pub mod generate;
 mod greedy;
 pub mod judgement;
 mod ladder;
+pub mod mates;
 mod notation;
 mod openings;
 mod opponent;

@@ -95,6 +95,11 @@ fn story(judgement: &Map<String, Value>, after: &Chess) -> (String, Tone) {
     let right = right_moves(judgement).into_iter();
     let right: Vec<&str> = right.filter_map(|it| it["san"].as_str()).collect();
     let right = right.join(" or ");
+    if let Some(moves_left) = judgement.get("moves_left").and_then(Value::as_u64)
+        && !after.is_checkmate()
+    {
+        return story_of_attack(judgement, moves_left, &right, after);
+    }
     let is_correct = judgement.get("correct").and_then(Value::as_bool);
     let loss = judgement.get("loss").and_then(Value::as_i64);
     let is_judged = is_correct.is_some() || loss.is_some();
@@ -116,4 +121,26 @@ fn story(judgement: &Map<String, Value>, after: &Chess) -> (String, Tone) {
         (None, None) => (String::new(), Tone::Plain),
     };
     (story, tone)
+}
+
+/// For a move in one of the `mates` that is not checkmate. `right` is empty if no mate was known.
+fn story_of_attack(
+    judgement: &Map<String, Value>,
+    moves_left: u64,
+    right: &str,
+    after: &Chess,
+) -> (String, Tone) {
+    let mate = format!("mate in {moves_left} more");
+    let escape = judgement.get("escape").and_then(|it| it["san"].as_str());
+    let (story, tone) = match (judgement.get("correct").and_then(Value::as_bool), escape) {
+        (Some(true), _) => return (format!("forces {mate}"), Tone::Good),
+        (None, _) => (format!("is not known to force {mate}"), Tone::Plain),
+        (Some(false), Some(escape)) => (format!("lets {escape} escape {mate}"), Tone::Bad),
+        (Some(false), None) if after.is_stalemate() => ("is stalemate".to_owned(), Tone::Bad),
+        (Some(false), None) => ("is not checkmate".to_owned(), Tone::Bad),
+    };
+    if right.is_empty() {
+        return (story, tone);
+    }
+    (format!("{story}; {right} was right"), tone)
 }

@@ -7,7 +7,8 @@ use serde_json::{Map, Value, json};
 use shakmaty::{Chess, Move, Position};
 
 use super::board::{self, History};
-use super::judgement::{Findings, Grade, shown_moves};
+use super::judgement::{Findings, Grade, shown_move, shown_moves};
+use super::mates::{Attack, MAX_MOVES, Verdict};
 use super::scoring::{self, LOSS_CAP};
 use super::state::{ChessState, Goal, SOLVED};
 use super::{picture, replay};
@@ -28,6 +29,9 @@ pub struct ChessRules {
     /// Whether the positions are rated puzzles.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub puzzles: bool,
+    /// Whether the positions are those of the set `mates`.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub mates: bool,
     /// A match has one.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub opponent: Option<Value>,
@@ -55,6 +59,12 @@ pub struct Details {
     pub am: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub key: Option<Digest>,
+    /// The player's moves in which it must mate.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub within: Option<u8>,
+    /// One such mate, against the longest defence.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub line: Vec<String>,
 }
 
 impl Details {
@@ -75,6 +85,21 @@ pub fn recorded_move(position: &Chess, uci: &str) -> Result<Move, Fault> {
     })
 }
 
+/// The moves that a record names, one after the other.
+fn recorded_line<'m>(
+    start: &Chess,
+    ucis: impl IntoIterator<Item = &'m String>,
+) -> Result<Vec<Move>, Fault> {
+    let mut position = start.clone();
+    let mut line = Vec::new();
+    for uci in ucis {
+        let played = recorded_move(&position, uci)?;
+        position.play_unchecked(played);
+        line.push(played);
+    }
+    Ok(line)
+}
+
 /// The move of a turn that has one.
 pub fn move_of(turn: &Turn, position: &Chess) -> Result<Option<Move>, Fault> {
     let uci = turn.played.as_deref();
@@ -90,19 +115,27 @@ pub fn meets_answer(position: &Chess, best: &[Move], avoid: &[Move], played: Mov
 impl ChessRules {
     fn state(&self, case: &Case) -> Result<ChessState, Fault> {
         let start = start_position(&case.start)?;
-        let solution = Details::read(&case.details)?.solution;
+        let details = Details::read(&case.details)?;
         let goal = if self.is_match() {
             Goal::Game
-        } else if solution.is_empty() {
+        } else if let Some(within) = details.within {
+            let is_whole = details.line.len() + 1 == 2 * usize::from(within);
+            if !is_whole || within > MAX_MOVES || !case.opening.is_empty() {
+                return Err(Fault(format!("the case's `line` is no mate in {within}")));
+            }
+            Goal::Mate(Attack::new(recorded_line(&start, &details.line)?))
+        } else if details.solution.is_empty() {
             Goal::OneMove
         } else {
-            let mut line = History::starting_at(start.clone());
-            for uci in case.opening.iter().chain(&solution) {
-                line.push(recorded_move(line.position(), uci)?);
-            }
-            Goal::Line(line.steps().iter().map(|(_, played)| *played).collect())
+            let line = case.opening.iter().chain(&details.solution);
+            Goal::Line(recorded_line(&start, line)?)
         };
         Ok(ChessState::new(History::starting_at(start), goal))
+    }
+
+    /// The index is for single moves that an engine scores.
+    fn has_cbi(&self) -> bool {
+        self.engine.is_some() && !self.is_match() && !self.mates
     }
 
     /// Judges the player's move by a puzzle's line or an EPD's moves, if the case has either.
@@ -134,6 +167,23 @@ impl ChessRules {
     }
 }
 
+/// Records what the proof made of the player's move, which led to `position`.
+fn judge_attack(attack: &Attack, position: &Chess, judgement: &mut Map<String, Value>) {
+    let is_correct = match attack.verdict() {
+        Verdict::Mated | Verdict::Winning => Some(true),
+        Verdict::Undecided => None,
+        Verdict::Lost => Some(false),
+    };
+    judgement.insert("correct".to_owned(), json!(is_correct));
+    judgement.insert("moves_left".to_owned(), json!(attack.moves_left()));
+    if let Some(escape) = attack.next_move()
+        && attack.verdict() == Verdict::Lost
+        && attack.moves_left() > 0
+    {
+        judgement.insert("escape".to_owned(), shown_move(position, escape));
+    }
+}
+
 impl Rules for ChessRules {
     fn settings(&self) -> Map<String, Value> {
         to_map(self)
@@ -144,7 +194,11 @@ impl Rules for ChessRules {
     }
 
     fn is_puzzle(&self, details: &Map<String, Value>) -> bool {
-        Details::read(details).is_ok_and(|it| it.solution.len() + it.bm.len() + it.am.len() > 0)
+        let Ok(details) = Details::read(details) else {
+            return false;
+        };
+        let answers = [details.solution, details.line, details.bm, details.am];
+        answers.iter().any(|moves| !moves.is_empty())
     }
 
     fn max_moves(&self) -> Option<u32> {
@@ -190,15 +244,19 @@ impl Rules for ChessRules {
             {
                 return Err(Fault::new("the opponent left the puzzle's line"));
             }
-            turn.judgement = judgement;
             if let Some(uci) = &turn.played {
                 state.apply(uci).map_err(|illegal| Fault(illegal.0))?;
+                if let Some(attack) = state.attack().filter(|_| turn.by == By::Player) {
+                    judge_attack(attack, state.history().position(), &mut judgement);
+                }
             }
+            turn.judgement = judgement;
         }
-        let is_solved =
-            details.solution.is_empty() || state.end().is_some_and(|end| end.ending == SOLVED);
+        let is_played_out = state.end().is_some_and(|end| end.ending == SOLVED);
+        let is_solved = details.solution.is_empty() || is_played_out;
         episode.score = match (is_correct, grades.first()) {
             _ if self.is_match() => match_score(episode.outcome),
+            _ if details.within.is_some() => 100.0 * f64::from(is_played_out),
             (Some(is_correct), _) => 100.0 * f64::from(is_correct && is_solved),
             (None, Some(grade)) => scoring::quality(grade.loss),
             (None, None) => return Err(Fault::new("the position has no answer and no judgement")),
@@ -230,7 +288,7 @@ impl Rules for ChessRules {
     }
 
     fn metrics(&self) -> Vec<Metric> {
-        let score = match (self.is_match(), self.puzzles) {
+        let score = match (self.is_match(), self.puzzles || self.mates) {
             (true, _) => MATCH_SCORE,
             (false, true) => PUZZLE_SCORE,
             (false, false) => "the quality of the move, from 0 to 100 for the best one",
@@ -251,7 +309,7 @@ impl Rules for ChessRules {
             let names = ["puzzle_rating", "puzzle_rating_low", "puzzle_rating_high"];
             let meaning = "the Elo rating that the solved puzzles suggest, and its 95% interval";
             metrics.extend(names.map(|name| Metric::of_row(name).means(meaning)));
-        } else if self.engine.is_some() && !self.is_match() {
+        } else if self.has_cbi() {
             metrics.push(Metric::of_row("cbi").means(
                 "LLMCheesBench's index, up to 1000, which rewards good scores in every category",
             ));
@@ -276,7 +334,7 @@ impl Rules for ChessRules {
                 metrics.set("puzzle_rating_low", rating.low.into());
                 metrics.set("puzzle_rating_high", rating.high.into());
             }
-        } else if self.engine.is_some() && !self.is_match() {
+        } else if self.has_cbi() {
             metrics.set("cbi", row_cbi(episodes));
         }
         metrics

@@ -1,18 +1,21 @@
 //! One play of a position, a puzzle or a whole game.
 
+use async_trait::async_trait;
 use serde_json::{Map, Value, json};
 use shakmaty::san::San;
 use shakmaty::uci::UciMove;
 use shakmaty::{Move, Position, Role};
 
 use super::board::{self, History};
+use super::mates::{Attack, Verdict};
 use super::notation;
-use crate::base::{Rng, to_map};
+use crate::base::{Fault, Rng, compute, to_map};
 use crate::play::{End, Illegal, Notation, State};
 use crate::results::Color;
 
 /// The ending of a puzzle whose line was played out, or cut short by another mate.
 pub const SOLVED: &str = "solved";
+const WRONG_MOVE: &str = "wrong_move";
 
 /// What ends the play.
 #[derive(Debug, Clone)]
@@ -23,17 +26,25 @@ pub enum Goal {
     OneMove,
     /// The end of this line, which holds every move from the start, or a move that leaves it.
     Line(Vec<Move>),
+    /// Checkmate, or the proof that it can no longer come in time.
+    Mate(Attack),
 }
 
 #[derive(Debug, Clone)]
 pub struct ChessState {
     history: History,
     goal: Goal,
+    /// A move of the player, with what a search on another thread found to follow from it.
+    prepared: Option<(Move, Attack)>,
 }
 
 impl ChessState {
     pub fn new(history: History, goal: Goal) -> Self {
-        Self { history, goal }
+        Self {
+            history,
+            goal,
+            prepared: None,
+        }
     }
 
     pub fn history(&self) -> &History {
@@ -44,8 +55,35 @@ impl ChessState {
     pub fn next_in_line(&self) -> Option<Move> {
         match &self.goal {
             Goal::Line(line) => line.get(self.history.steps().len()).copied(),
+            Goal::Mate(attack) => attack.next_move(),
             _ => None,
         }
+    }
+
+    pub fn attack(&self) -> Option<&Attack> {
+        match &self.goal {
+            Goal::Mate(attack) => Some(attack),
+            _ => None,
+        }
+    }
+
+    /// A mate has no opening, so the player makes its first move.
+    fn is_attackers_turn(&self) -> bool {
+        self.history.steps().len().is_multiple_of(2)
+    }
+
+    fn push(&mut self, played: Move) {
+        let prepared = self.prepared.take();
+        if let Some(attack) = self.attack() {
+            self.goal = Goal::Mate(match prepared {
+                Some((searched, next)) if searched == played => next,
+                _ if self.is_attackers_turn() => {
+                    attack.after_attack(self.history.position(), played)
+                }
+                _ => attack.after_defence(played),
+            });
+        }
+        self.history.push(played);
     }
 
     fn pieces(&self, color: shakmaty::Color) -> Vec<String> {
@@ -93,6 +131,7 @@ impl Notation for ChessState {
     }
 }
 
+#[async_trait]
 impl State for ChessState {
     fn to_move(&self) -> Option<Color> {
         Some(board::side_to_move(self.history.position()))
@@ -107,10 +146,15 @@ impl State for ChessState {
             Goal::OneMove => "answered",
             Goal::Line(_) if position.is_checkmate() => SOLVED,
             Goal::Line(line) if line.get(played - 1) != self.history.last_move().as_ref() => {
-                "wrong_move"
+                WRONG_MOVE
             }
             Goal::Line(line) if played == line.len() => SOLVED,
             Goal::Line(_) => return None,
+            Goal::Mate(attack) => match attack.verdict() {
+                Verdict::Mated => SOLVED,
+                Verdict::Lost => WRONG_MOVE,
+                Verdict::Winning | Verdict::Undecided => return None,
+            },
         };
         let winner = (position.is_checkmate()).then(|| board::side_to_move(position).other());
         Some(End { winner, ending })
@@ -136,12 +180,27 @@ impl State for ChessState {
         }))
     }
 
+    /// Keeps a long proof off the async threads.
+    async fn prepare(&mut self, well_formed: &str) -> Result<(), Fault> {
+        if let Goal::Mate(attack) = &self.goal
+            && self.is_attackers_turn()
+            && let Ok(played) = notation::resolve(self.history.position(), well_formed)
+            && attack.needs_search(played)
+        {
+            let attack = attack.clone();
+            let position = self.history.position().clone();
+            let next = compute(move || attack.after_attack(&position, played)).await?;
+            self.prepared = Some((played, next));
+        }
+        Ok(())
+    }
+
     fn apply(&mut self, well_formed: &str) -> Result<String, Illegal> {
         if self.end().is_some() {
             return Err(Illegal("the game is over".to_owned()));
         }
         let played = notation::resolve(self.history.position(), well_formed)?;
-        self.history.push(played);
+        self.push(played);
         Ok(board::uci(played))
     }
 

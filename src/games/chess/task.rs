@@ -13,6 +13,7 @@ use super::engine::{Engine, Engines};
 use super::greedy;
 use super::judgement::{self, Findings};
 use super::ladder::LadderEngine;
+use super::mates::Mates;
 use super::openings::ChessOpenings;
 use super::opponent::{self, OPPONENTS};
 use super::positions::{self, Answer, TestPosition};
@@ -20,8 +21,8 @@ use super::rules::{ChessRules, meets_answer, move_of};
 use super::state::ChessState;
 use crate::base::{Fault, InputError, Seed, settings, text};
 use crate::play::{
-    Case, Cases, Context, GREEDY, Game, MoveEstimate, Opponent, OpponentKind, Rules, Seat, State,
-    TaskKeys,
+    Case, Cases, Context, GREEDY, Game, MoveEstimate, Opponent, OpponentKind, Positions, Rules,
+    Seat, State, TaskKeys,
 };
 use crate::results::{Episode, Variation};
 
@@ -37,7 +38,7 @@ pub struct Task {
     /// Only a match has one.
     opponent: Option<Opponent<Engine>>,
     ladder: Option<LadderEngine>,
-    /// By id; a match has none.
+    /// By id. A match has none, and nor has a set that is made from the seed.
     positions: HashMap<String, Arc<TestPosition>>,
 }
 
@@ -64,6 +65,7 @@ impl Task {
             engine: engine.as_ref().map(Engine::record),
             ladder_engine: ladder.as_ref().map(LadderEngine::record),
             puzzles: false,
+            mates: false,
             opponent: Some(opponent.recorded("chess", |engine| json!(engine.record()))),
             max_moves: Some(max_moves),
             move_seconds: keys.move_seconds,
@@ -89,6 +91,9 @@ impl Task {
         let mut wanted = keys.positions(context)?;
         if wanted.file.is_none() && wanted.set.is_none() {
             wanted.set = Some(positions::DEFAULT_SET.to_owned());
+        }
+        if positions::names_mates(&wanted, context.workspace) {
+            return Self::of_mates(keys, wanted, engine, context);
         }
         let loaded = positions::load(&wanted, context.workspace, context.seed, context.limit)
             .map_err(|error| error.under("positions"))?;
@@ -125,6 +130,27 @@ impl Task {
             opponent: None,
             ladder: None,
             positions,
+        })
+    }
+
+    fn of_mates(
+        keys: &TaskKeys,
+        wanted: Positions,
+        engine: Option<Engine>,
+        context: Context<'_>,
+    ) -> Result<Self, InputError> {
+        let rules = ChessRules {
+            engine: engine.as_ref().map(Engine::record),
+            mates: true,
+            ..ChessRules::default()
+        };
+        Ok(Self {
+            rules: Arc::new(rules),
+            cases: Cases::generated(keys, wanted, context, Mates)?,
+            engine,
+            opponent: None,
+            ladder: None,
+            positions: HashMap::new(),
         })
     }
 

@@ -17,6 +17,7 @@ use self::lines::Lines;
 use self::selection::Selection;
 pub use self::test_position::{Answer, TestPosition};
 use super::board::History;
+use super::mates;
 use crate::base::{Found, InputError, Seed, Workspace, files, names};
 use crate::play::Positions;
 
@@ -56,6 +57,13 @@ pub fn load(
         header,
         entries,
         categories,
+    })
+}
+
+/// Whether the set is `mates`, which no file holds. A user's own set of that name comes first.
+pub fn names_mates(wanted: &Positions, workspace: &Workspace) -> bool {
+    wanted.set.as_ref().is_some_and(|name| {
+        name.eq_ignore_ascii_case(mates::SET) && workspace.find(FOLDER, name, &EXTENSIONS).is_none()
     })
 }
 
@@ -111,7 +119,9 @@ fn locate(wanted: &Positions, workspace: &Workspace) -> Result<Found, InputError
     }
     let name = wanted.set.as_deref().unwrap_or(DEFAULT_SET);
     workspace.find(FOLDER, name, &EXTENSIONS).ok_or_else(|| {
-        let error = names::unknown("position set", name, workspace.names(FOLDER, &EXTENSIONS));
+        let mut sets = workspace.names(FOLDER, &EXTENSIONS);
+        sets.push(mates::SET.to_owned());
+        let error = names::unknown("position set", name, sets);
         match name.contains(['.', '/']) {
             true => error.help(format!("for a file, write `positions: {{file: {name}}}`")),
             false => error.under("set"),
