@@ -1,6 +1,7 @@
 //! What the user is told about a failed request. The provider's words are cleaned of keys here.
 
 use super::ModelSpec;
+use super::backend::Api;
 use super::error::{ErrorKind::*, ProviderError};
 use crate::base::text::printable;
 
@@ -24,7 +25,7 @@ impl ProviderError {
         let (address, model) = (printable(spec.whereabouts()), printable(&spec.record.model));
         match self.kind {
             Transient | Unreachable if spec.record.command.is_some() => format!("Try `{address}` by itself; --debug-http shows its input"),
-            BadParameter | WrongAddress | Refused if self.quote.contains("v1/responses") && spec.record.api == "chat" => "Set `api = \"responses\"` in the model file".into(),
+            BadParameter | WrongAddress | Refused if self.quote.contains("v1/responses") && spec.api() == Api::Chat => "Set `api = \"responses\"` in the model file".into(),
             Transient => format!("Check {address}, or raise `retries` in the model file"),
             TimedOut => "If the model needs longer, raise `timeout_seconds` in the model file".into(),
             Unreachable => format!("Check that a server is running at {address}"),

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::backend::Fields;
+use super::backend::{Api, Fields};
 use super::prefill::{self, Prefill};
 use super::reply::Reply;
 use super::{Features, ModelSpec, Request, json};
@@ -81,7 +81,7 @@ impl ModelSpec {
     }
 
     fn prefill(&self) -> Prefill {
-        let provider = self.provider.filter(|_| self.record.api == "chat");
+        let provider = self.provider.filter(|_| self.api() == Api::Chat);
         provider.map_or_else(Prefill::default, |provider| provider.prefill)
     }
 
@@ -91,6 +91,6 @@ impl ModelSpec {
             .and_then(|rest| rest.split('-').next()?.parse::<f64>().ok());
         let reasons = (self.fields.get("reasoning_effort")).is_some_and(|effort| effort != "none");
         let is_openai = self.provider.is_some_and(|it| it.name == "openai");
-        is_openai && self.record.api == "chat" && reasons && version >= Some(5.4)
+        is_openai && self.api() == Api::Chat && reasons && version >= Some(5.4)
     }
 }

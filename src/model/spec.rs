@@ -8,7 +8,7 @@ use reqwest::header::HeaderName;
 use serde_json::Value;
 
 use super::address::Address;
-use super::backend::{self, Backend, Chat, Fields, StandardInput};
+use super::backend::{self, Api, Backend, Chat, Fields, StandardInput};
 use super::command::Command;
 use super::providers::Provider;
 use super::secrets::Secrets;
@@ -76,6 +76,10 @@ impl ModelSpec {
         let wasted = wasted.map(|waste| format!("{waste}; it is paid for all the same"));
         (wasted.chain(self.backend.warnings(&self.fields)))
             .map(|warning| format!("{}: {warning}", self.record.player))
+    }
+
+    pub(super) fn api(&self) -> Api {
+        self.backend.info().api
     }
 
     /// The model's address or command, without keys.
@@ -173,7 +177,7 @@ impl ModelSpec {
                 player: player.to_owned(),
                 name: settings.name.clone().unwrap_or_else(|| player.to_owned()),
                 model: model.to_owned(),
-                api: backend.info().name.to_owned(),
+                api: backend.info().api.name().to_owned(),
                 base_url,
                 command: (settings.command.clone()).map(|line| secrets.clean_message(line)),
                 json_input: settings.input == Some(StandardInput::Json),

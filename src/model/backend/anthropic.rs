@@ -4,8 +4,8 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
 
 use super::{
-    ApiInfo, Backend, Fields, add_content, append, arguments_of, echo_with_text, encode_content,
-    offer, without_system,
+    Api, ApiInfo, Backend, Fields, add_content, append, arguments_of, echo_with_text,
+    encode_content, offer, without_system,
 };
 use crate::model::json;
 use crate::model::reply::Reply;
@@ -19,7 +19,7 @@ pub struct Anthropic;
 impl Backend for Anthropic {
     fn info(&self) -> ApiInfo {
         ApiInfo {
-            name: "anthropic",
+            api: Api::Anthropic,
             // Anthropic's own clients take the address without its version.
             base_suffix: "/v1",
             path: "/messages",

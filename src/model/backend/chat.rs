@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::{
-    ApiInfo, Backend, Fields, add_content, add_text, append, arguments_of, data_url,
+    Api, ApiInfo, Backend, Fields, add_content, add_text, append, arguments_of, data_url,
     encode_content, offer,
 };
 use crate::model::json;
@@ -19,7 +19,7 @@ pub struct Chat;
 impl Backend for Chat {
     fn info(&self) -> ApiInfo {
         ApiInfo {
-            name: "chat",
+            api: Api::Chat,
             base_suffix: "",
             path: "/chat/completions",
             key_header: "authorization",

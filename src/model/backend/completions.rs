@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::{ApiInfo, Backend, Chat, Fields, plain_text};
+use super::{Api, ApiInfo, Backend, Chat, Fields, plain_text};
 use crate::model::reply::Reply;
 use crate::model::request::{Features, Request};
 use crate::results::Role;
@@ -12,7 +12,7 @@ pub struct Completions;
 impl Backend for Completions {
     fn info(&self) -> ApiInfo {
         ApiInfo {
-            name: "completions",
+            api: Api::Completions,
             path: "/completions",
             prompt_field: "prompt",
             ..Chat.info()

@@ -1,5 +1,5 @@
 //! The APIs that models speak. To add one, write a file that implements [`Backend`], and list it
-//! in [`BACKENDS`].
+//! in [`Api`] and [`BACKENDS`].
 
 mod anthropic;
 mod chat;
@@ -27,10 +27,32 @@ const BACKENDS: [&dyn Backend; 4] = [&Chat, &Anthropic, &Responses, &Completions
 /// The members of a request's JSON body.
 pub type Fields = Map<String, Value>;
 
-/// An API's name, and how its requests are addressed.
+/// The form of a model's requests and responses.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Api {
+    Chat,
+    Anthropic,
+    Responses,
+    Completions,
+    Command,
+}
+
+impl Api {
+    /// The value of `api` in a model file and in a run's record.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Chat => "chat",
+            Self::Anthropic => "anthropic",
+            Self::Responses => "responses",
+            Self::Completions => "completions",
+            Self::Command => "command",
+        }
+    }
+}
+
+/// How an API's requests are addressed.
 pub struct ApiInfo {
-    /// The value of `api` in a model file.
-    pub name: &'static str,
+    pub api: Api,
     /// What the base address must end with. It is added where the user left it out.
     pub base_suffix: &'static str,
     /// What follows the base address.
@@ -94,8 +116,9 @@ pub trait Backend: Sync {
 }
 
 pub fn named(name: &str) -> Result<&'static dyn Backend, InputError> {
-    let found = BACKENDS.into_iter().find(|it| it.info().name == name);
-    found.ok_or_else(|| names::unknown("API", name, BACKENDS.map(|it| it.info().name)))
+    let name_of = |backend: &dyn Backend| backend.info().api.name();
+    let found = BACKENDS.into_iter().find(|it| name_of(*it) == name);
+    found.ok_or_else(|| names::unknown("API", name, BACKENDS.map(name_of)))
 }
 
 /// A request's `messages` and `tools` as the chat API writes them, which is also the usual form of

@@ -3,8 +3,8 @@
 use serde_json::{Value, json};
 
 use super::{
-    ApiInfo, Backend, Fields, add_text, arguments_of, data_url, echo_with_text, encode_content,
-    object_or_empty, offer, without_system,
+    Api, ApiInfo, Backend, Fields, add_text, arguments_of, data_url, echo_with_text,
+    encode_content, object_or_empty, offer, without_system,
 };
 use crate::base::InputError;
 use crate::model::json;
@@ -23,7 +23,7 @@ pub struct Responses;
 impl Backend for Responses {
     fn info(&self) -> ApiInfo {
         ApiInfo {
-            name: "responses",
+            api: Api::Responses,
             base_suffix: "",
             path: "/responses",
             key_header: "authorization",

@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{ApiInfo, Backend, Chat, Fields, add_text, plain_text};
+use super::{Api, ApiInfo, Backend, Chat, Fields, add_text, plain_text};
 use crate::model::reply::Reply;
 use crate::model::request::{Features, Request};
 
@@ -21,7 +21,7 @@ pub enum StandardInput {
 impl Backend for StandardInput {
     fn info(&self) -> ApiInfo {
         ApiInfo {
-            name: "command",
+            api: Api::Command,
             ..Chat.info()
         }
     }

@@ -15,6 +15,7 @@ use self::http::Http;
 pub use self::outcome::{Collected, Outcome, Reading};
 use super::ModelSpec;
 use super::address::Address;
+use super::backend::Api;
 use super::error::ProviderError;
 use super::spec::Destination;
 use crate::base::InputError;
@@ -139,10 +140,10 @@ impl ModelSpec {
         {
             return Err(refuse(format!("evalrun knows no batch API of {name}")));
         }
-        match self.record.api.as_str() {
-            "anthropic" => Ok((&anthropic::MessageBatches, address)),
-            "chat" | "responses" => Ok((&openai::FileBatches, address)),
-            other => Err(refuse(format!("its API is `{other}`"))),
+        match self.api() {
+            Api::Anthropic => Ok((&anthropic::MessageBatches, address)),
+            Api::Chat | Api::Responses => Ok((&openai::FileBatches, address)),
+            other => Err(refuse(format!("its API is `{}`", other.name()))),
         }
     }
 }
