@@ -12,7 +12,7 @@ use std::sync::Mutex;
 use serde::{Deserialize, Serialize};
 use tokio_util::sync::CancellationToken;
 
-use super::reply::mark_ending;
+use super::ending::Ending;
 use super::{ModelSpec, Request};
 use crate::base::{InputError, files, locked, sha256};
 use crate::results::{Attempt, Usage};
@@ -73,7 +73,12 @@ impl Claim<'_> {
             ..attempt.usage
         };
         // The entry may come from a release that knew fewer finish reasons.
-        mark_ending(&mut attempt);
+        match Ending::of(attempt.finish_reason.as_deref()) {
+            Ending::Normal => {}
+            Ending::Truncated => attempt.truncated = true,
+            Ending::Malformed => attempt.malformed = true,
+            Ending::Aborted | Ending::Filtered => return None,
+        }
         Some(attempt)
     }
 

@@ -2,10 +2,13 @@
 
 use std::io;
 use std::path::{Path, PathBuf};
-use std::process::Stdio;
+use std::pin::pin;
+use std::process::{ExitStatus, Stdio};
+use std::time::Duration;
 
 use serde_json::Value;
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
+use tokio::process::Child;
 
 use super::error::{ErrorKind, ProviderError};
 use super::reply::{MAX_REPLY_BYTES, Reply};
@@ -21,6 +24,8 @@ use crate::results::Attempt;
 /// How much of the end of standard error is kept, and how much of that a message quotes.
 const KEPT_ERROR_BYTES: usize = 1 << 14;
 const QUOTED_ERROR_CHARACTERS: usize = 300;
+/// How long the pipes are read after the program's exit. By then they hold all that it wrote.
+const DRAIN_TIME: Duration = Duration::from_millis(250);
 const SHELL_OPERATORS: [&str; 8] = ["|", "||", "&&", ";", "<", ">", "2>&1", "2>/dev/null"];
 
 #[derive(Clone)]
@@ -123,14 +128,19 @@ impl Command {
             let _ = stdin.write_all(input.as_bytes()).await;
             Ok(())
         };
-        let wait = async move {
-            let status = child.wait().await;
-            // What it left running would keep the pipes open.
-            drop(group);
-            status.map_err(broken)
+        let mut output = Vec::new();
+        let mut errors = Vec::new();
+        let pipes = async {
+            tokio::try_join!(
+                write,
+                read_reply(stdout, &mut output),
+                read_end(stderr, &mut errors)
+            )?;
+            Ok(())
         };
-        let ((), status, output, errors) =
-            tokio::try_join!(write, wait, read_reply(stdout), read_end(stderr))?;
+        let status = wait_for_exit(child, group, pipes).await?;
+        let output = String::from_utf8_lossy(&output).trim_end().to_owned();
+        let errors = String::from_utf8_lossy(&errors).into_owned();
         if status.success() {
             return Ok(output);
         }
@@ -147,29 +157,55 @@ impl Command {
     }
 }
 
-async fn read_reply(output: impl AsyncRead + Unpin) -> Result<String, ProviderError> {
-    let mut bytes = Vec::new();
-    let mut limited = output.take(MAX_REPLY_BYTES as u64 + 1);
-    if limited.read_to_end(&mut bytes).await.map_err(broken)? > MAX_REPLY_BYTES {
-        let cause = format!(
-            "the reply is larger than the size limit of {} MB",
-            MAX_REPLY_BYTES >> 20
-        );
-        return Err(billed(ProviderError::new(
-            ErrorKind::ReplyTooLarge,
-            cause,
-            "",
-        )));
+/// Serves the program's pipes until it exits, and then reads what it left in them.
+async fn wait_for_exit(
+    mut child: Child,
+    group: ProcessGroup,
+    pipes: impl Future<Output = Result<(), ProviderError>>,
+) -> Result<ExitStatus, ProviderError> {
+    let mut pipes = pin!(pipes);
+    let status = tokio::select! {
+        served = &mut pipes => {
+            served?;
+            return child.wait().await.map_err(broken);
+        }
+        status = child.wait() => status.map_err(broken)?,
+    };
+    // Ending the group closes the pipes, unless a process has left the group and holds them.
+    drop(group);
+    if let Some(served) = timeout_at(Instant::now() + DRAIN_TIME, pipes).await {
+        served?;
     }
-    Ok(String::from_utf8_lossy(&bytes).trim_end().to_owned())
+    Ok(status)
 }
 
-async fn read_end(mut errors: impl AsyncRead + Unpin) -> Result<String, ProviderError> {
-    let mut end = Vec::with_capacity(2 * KEPT_ERROR_BYTES);
-    while errors.read_buf(&mut end).await.map_err(broken)? > 0 {
+async fn read_reply(
+    mut pipe: impl AsyncRead + Unpin,
+    reply: &mut Vec<u8>,
+) -> Result<(), ProviderError> {
+    while pipe.read_buf(reply).await.map_err(broken)? > 0 {
+        if reply.len() > MAX_REPLY_BYTES {
+            let megabytes = MAX_REPLY_BYTES >> 20;
+            let cause = format!("the reply is larger than the size limit of {megabytes} MB");
+            return Err(billed(ProviderError::new(
+                ErrorKind::ReplyTooLarge,
+                cause,
+                "",
+            )));
+        }
+    }
+    Ok(())
+}
+
+async fn read_end(
+    mut pipe: impl AsyncRead + Unpin,
+    end: &mut Vec<u8>,
+) -> Result<(), ProviderError> {
+    end.reserve(2 * KEPT_ERROR_BYTES);
+    while pipe.read_buf(end).await.map_err(broken)? > 0 {
         end.drain(..end.len().saturating_sub(KEPT_ERROR_BYTES));
     }
-    Ok(String::from_utf8_lossy(&end).into_owned())
+    Ok(())
 }
 
 fn not_started(error: io::Error) -> ProviderError {

@@ -12,6 +12,7 @@ mod cache;
 mod client;
 mod command;
 mod definition;
+mod ending;
 mod environment;
 mod error;
 mod exchange;

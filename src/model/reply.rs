@@ -4,71 +4,14 @@ use serde_json::Value;
 
 use super::backend::{Backend, Fields};
 use super::billing::Reported;
-use super::error::classify::{error_in, reports_output_limit};
+use super::ending::Ending;
+use super::error::classify::{error_in, garbled_call, reports_output_limit};
 use super::error::{ErrorKind, ProviderError};
 use super::json;
 use super::secrets::Secrets;
 use crate::results::{Attempt, Price, ToolCall};
 
 pub const MAX_REPLY_BYTES: usize = 16 << 20;
-
-/// What a provider's word for the end of a reply means.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-enum Ending {
-    Normal,
-    /// A token limit, or the server's guard against loops, cut the model off.
-    Truncated,
-    /// The model's text broke its schema or the form of a tool call.
-    Malformed,
-    /// The provider failed before the model was done.
-    Aborted,
-    Filtered,
-}
-
-impl Ending {
-    /// Gemini's words come in capitals, and at times as `content_filter: RECITATION`.
-    fn of(reason: Option<&str>) -> Self {
-        let word = reason.and_then(|reason| reason.split(':').next());
-        match word.unwrap_or_default().to_lowercase().as_str() {
-            "length"
-            | "max_tokens"
-            | "max_output_tokens"
-            | "model_length"
-            | "token_limit"
-            | "model_context_window_exceeded"
-            | "incomplete"
-            | "max_messages"
-            | "reasoning_deadline_exceeded"
-            | "repetition" => Self::Truncated,
-            "schema_enforcement_failed"
-            | "json_validate_failed"
-            | "tool_use_failed"
-            | "output_parse_failed"
-            | "malformed_function_call" => Self::Malformed,
-            "error"
-            | "network_error"
-            | "insufficient_system_resource"
-            | "aborted"
-            | "abort"
-            | "failed"
-            | "cancelled"
-            | "steered"
-            | "queued"
-            | "in_progress" => Self::Aborted,
-            "content_filter"
-            | "content_filtered"
-            | "safety"
-            | "recitation"
-            | "blocklist"
-            | "prohibited_content"
-            | "spii"
-            | "sensitive"
-            | "refusal"
-            | "guardrail_intervened" => Self::Filtered,
-            _ => Self::Normal,
-        }
-    }
-}
 
 #[derive(Debug, Default, PartialEq)]
 pub struct Reply {
@@ -146,6 +89,16 @@ impl Reply {
         }
     }
 
+    /// Notes the host's own finish reason, which a router may have turned into `stop` or `error`.
+    pub fn finish_as_host_says(&mut self, reason: &Value) {
+        let Some(reason) = json::text(reason) else {
+            return;
+        };
+        if self.finish_reason.is_none() || self.ending().yields_to(Ending::of(Some(reason))) {
+            self.finish_reason = Some(reason.to_owned());
+        }
+    }
+
     /// Notes the `error` of a body, an event or a choice. It does not undo a finished reply.
     pub fn note_error(&mut self, holder: &Value) {
         let is_open = self.finish_reason.is_none() || self.ending() == Ending::Aborted;
@@ -168,6 +121,8 @@ impl Reply {
         let reason = self.finish_reason.clone().unwrap_or_default();
         let transient = |cause, quote| ProviderError::new(ErrorKind::Transient, cause, quote);
         let mut error = match (self.error.take(), self.ending()) {
+            // An error beside this ending only repeats it.
+            (_, Ending::Malformed) => return Ok(self),
             (Some(body), _) => {
                 let error = classify(&body);
                 if self.adopt_as_ending(error_in(&body), error.kind) {
@@ -196,6 +151,11 @@ impl Reply {
 
     /// If `error` reports the model's own failure, makes it the finish reason and returns true.
     fn adopt_as_ending(&mut self, error: &Value, kind: ErrorKind) -> bool {
+        if let Some(written) = garbled_call(error) {
+            self.finish_reason = Some("malformed_function_call".to_owned());
+            self.text += written;
+            return true;
+        }
         let mut codes = [&error["code"], &error["metadata"]["provider_code"]].into_iter();
         let filled_the_window = kind == ErrorKind::ContextWindow && self.size() > 0;
         self.finish_reason = match codes.find(|code| Ending::of(code.as_str()) == Ending::Malformed)
@@ -221,9 +181,10 @@ impl Reply {
         let (usage, ending) = (self.reported.usage(price), self.ending());
         let clean_call = |(place, GatheredCall { call, .. })| ToolCall {
             // A result must name its call, and some servers give none an id.
-            id: match call.id.is_empty() {
-                true => format!("call_{place}"),
-                false => secrets.clean(call.id),
+            id: if call.id.is_empty() {
+                format!("call_{place}")
+            } else {
+                secrets.clean(call.id)
             },
             name: secrets.clean(call.name),
             arguments: secrets.clean(call.arguments),
@@ -248,11 +209,4 @@ impl Reply {
     fn ending(&self) -> Ending {
         Ending::of(self.finish_reason.as_deref())
     }
-}
-
-/// Sets the flags of an attempt that follow from its finish reason.
-pub fn mark_ending(attempt: &mut Attempt) {
-    let ending = Ending::of(attempt.finish_reason.as_deref());
-    attempt.truncated |= ending == Ending::Truncated;
-    attempt.malformed |= ending == Ending::Malformed;
 }

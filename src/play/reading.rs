@@ -44,7 +44,7 @@ impl Reading {
         if attempt.malformed {
             return Err(reply::no_move(state));
         }
-        let calls = (attempt.tool_calls.iter()).filter(|call| call.name == TOOL_NAME);
+        let calls = (attempt.tool_calls.iter()).filter(|call| call.bare_name() == TOOL_NAME);
         let arguments: Vec<&str> = calls.map(|call| call.arguments.as_str()).collect();
         match &self.pattern {
             _ if attempt.truncated => Err(reply::truncated()),

@@ -260,6 +260,18 @@ pub struct ToolCall {
     pub arguments: String,
 }
 
+impl ToolCall {
+    /// The name without a namespace before it or a special token after it, which some servers
+    /// leave in: `functions.play` and `play<|channel|>commentary` both call `play`.
+    pub(crate) fn bare_name(&self) -> &str {
+        let name = self.name.split("<|").next().unwrap_or_default().trim();
+        match name.split_once(['.', ':', '/']) {
+            Some(("functions" | "function" | "tools" | "default_api", bare)) => bare,
+            _ => name,
+        }
+    }
+}
+
 /// One message of a conversation.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]

@@ -24,7 +24,7 @@ impl Anomalies {
         let (has_no_text, calls) = (attempt.reply.trim().is_empty(), &attempt.tool_calls);
         let has_no_answer = has_no_text && calls.is_empty() && !attempt.truncated;
         let calls_other_tools =
-            !calls.is_empty() && calls.iter().all(|call| call.name != TOOL_NAME);
+            !calls.is_empty() && calls.iter().all(|call| call.bare_name() != TOOL_NAME);
         self.unread_calls += u64::from(has_no_text && calls_other_tools);
         self.replies += 1;
         self.sent_characters.truncate(attempt.earlier_messages);

@@ -71,3 +71,4 @@ mod upgrade;
 mod verify;
 mod viewer;
 mod views;
+mod whose_failure;

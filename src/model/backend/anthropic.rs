@@ -148,7 +148,7 @@ fn encode_part(part: &Part<'_>) -> Option<Value> {
         }
         Part::ToolCall(call) => {
             let input = json::parse(arguments_of(call).as_bytes());
-            json!({"type": "tool_use", "id": call.id, "name": call.name, "input": input})
+            json!({"type": "tool_use", "id": call.id, "name": call.bare_name(), "input": input})
         }
         Part::ToolResult { call_id, text } => {
             json!({"type": "tool_result", "tool_use_id": call_id, "content": text})

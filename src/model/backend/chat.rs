@@ -77,11 +77,8 @@ impl Backend for Chat {
             } else {
                 add_text(&mut reply.text, &choice["text"]);
             }
-            // OpenRouter may say `stop` where the host's own reason is a bad ending. The first bad
-            // ending is kept, and otherwise the last reason.
-            for key in ["finish_reason", "native_finish_reason", "finish_reason"] {
-                reply.finish(&choice[key]);
-            }
+            reply.finish(&choice["finish_reason"]);
+            reply.finish_as_host_says(&choice["native_finish_reason"]);
         }
         // Groq reports here that it stopped a stream early, whatever the finish reason says.
         if let Some(error) = json::error(&piece["x_groq"]) {
@@ -151,7 +148,7 @@ fn encode_message(message: &Message<'_>) -> Vec<Value> {
 }
 
 fn encode_call(call: &ToolCall) -> Value {
-    let function = json!({"name": call.name, "arguments": arguments_of(call)});
+    let function = json!({"name": call.bare_name(), "arguments": arguments_of(call)});
     json!({"id": call.id, "type": "function", "function": function})
 }
 

@@ -216,12 +216,8 @@ fn data_url(png: &[u8]) -> String {
 
 /// A call's arguments as they are sent back. Servers refuse any that are not a JSON object.
 fn arguments_of(call: &ToolCall) -> &str {
-    object_or_empty(&call.arguments)
-}
-
-fn object_or_empty(arguments: &str) -> &str {
-    match serde_json::from_str::<Fields>(arguments) {
-        Ok(_) => arguments,
+    match serde_json::from_str::<Fields>(&call.arguments) {
+        Ok(_) => &call.arguments,
         Err(_) => "{}",
     }
 }

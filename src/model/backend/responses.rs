@@ -4,12 +4,13 @@ use serde_json::{Value, json};
 
 use super::{
     Api, ApiInfo, Backend, Fields, add_text, arguments_of, data_url, echo_with_text,
-    encode_content, object_or_empty, offer, without_system,
+    encode_content, offer, without_system,
 };
 use crate::base::InputError;
 use crate::model::json;
 use crate::model::reply::Reply;
 use crate::model::request::{Features, Message, Part, Request};
+use crate::results::ToolCall;
 
 /// Fields of the chat API, and what this API has in their place.
 const RENAMED: [(&str, &str); 3] = [
@@ -126,10 +127,10 @@ fn encode_message(message: &Message<'_>) -> Vec<Value> {
             answer_in,
             |text| json!([{"type": "output_text", "text": text, "annotations": []}]),
         );
-        for call in items.iter_mut().filter(|it| it["type"] == "function_call") {
-            let arguments = object_or_empty(call["arguments"].as_str().unwrap_or_default());
-            let arguments = Value::from(arguments);
-            call["arguments"] = arguments;
+        for item in items.iter_mut().filter(|it| it["type"] == "function_call") {
+            let call = call_in(item);
+            item["name"] = call.bare_name().into();
+            item["arguments"] = arguments_of(&call).into();
         }
         return items;
     }
@@ -142,7 +143,7 @@ fn encode_message(message: &Message<'_>) -> Vec<Value> {
                 );
             }
             Part::ToolCall(call) => calls.push(json!({"type": "function_call",
-                "call_id": call.id, "name": call.name, "arguments": arguments_of(call)})),
+                "call_id": call.id, "name": call.bare_name(), "arguments": arguments_of(call)})),
             Part::Text(_) | Part::Image(_) => {}
         }
     }
@@ -215,14 +216,17 @@ fn add_item(reply: &mut Reply, item: &Value) {
             );
             reply.other_output = true;
         }
-        Some("function_call") => {
-            let call = &mut reply.start_call(None).call;
-            add_text(&mut call.id, &item["call_id"]);
-            add_text(&mut call.name, &item["name"]);
-            add_text(&mut call.arguments, &item["arguments"]);
-        }
+        Some("function_call") => reply.start_call(None).call = call_in(item),
         _ => reply.other_output = true,
     }
+}
+
+fn call_in(item: &Value) -> ToolCall {
+    let mut call = ToolCall::default();
+    add_text(&mut call.id, &item["call_id"]);
+    add_text(&mut call.name, &item["name"]);
+    add_text(&mut call.arguments, &item["arguments"]);
+    call
 }
 
 fn add_paragraphs(to: &mut String, parts: &[Value]) {

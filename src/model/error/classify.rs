@@ -1,7 +1,9 @@
 //! Tells the kind of an error from its status, headers and body. The status alone is not enough.
 
+use std::sync::LazyLock;
 use std::time::{Duration, SystemTime};
 
+use regex::Regex;
 use reqwest::header::HeaderMap;
 use serde_json::Value;
 
@@ -47,24 +49,52 @@ const FORBIDDEN: &[&str] = &[
     "country",
     "credit",
 ];
-const CONTEXT_WINDOW: &[&str] = &[
-    "context_length",
-    "context length",
-    "context_size",
-    "context size",
-    "context window",
-    "context limit",
-    "too long",
-    "too many tokens",
-    "prompt length",
-    "input length",
-    "reduce the length",
-    "input token count",
-    "maximum model length",
-    "`inputs` tokens",
-    // vLLM takes the room that the prompt leaves as the cap.
-    "max_tokens must be at least 1",
+/// A full window may cost a model its game, so each of these names the window or the prompt.
+/// Words such as "too long" are also said of a wait or of an id.
+static CONTEXT_WINDOW: LazyLock<Regex> = LazyLock::new(|| {
+    any_of(&[
+        "context_(length|window|size)_exceeded",
+        "max(imum)? (allowed )?(context|prompt|input|model|sequence) (length|window|size|limit)",
+        "(exceed|overflow|(long|larg|great)er than|too (long|large) for)[^.]{0,60}context[ _](length|window|size|limit)",
+        "context (length|window|size|limit)[^.]{0,40}(exceed|overflow|(is|of) only|too small|is full)",
+        r"\b(prompt|input|conversation)[ _](is |was )?too[ _]long",
+        "(prompt|input) (length|tokens?)[^.]{0,60}(exceed|too long|(long|larg|great)er than)",
+        "tokens in the prompt[^.]{0,40}exceed",
+        "too many (input|prompt) tokens",
+        "reduce the length of the (messages|prompt|input)",
+        "exceeded model token limit",
+        "range of input length",
+        "`inputs` (tokens|must have less than)",
+        // vLLM takes the room that the prompt leaves as the cap.
+        "max_tokens must be at least 1",
+    ])
+});
+/// Gateways pass these on with any status.
+const THROTTLED: &[&str] = &[
+    "tokens, please wait",
+    "rate limit",
+    "too many requests",
+    "throttl",
+    "tokens per min",
 ];
+const PASSING: &[&str] = &[
+    "took too long",
+    "taking too long",
+    "timed out",
+    "deadline exceeded",
+    // llama.cpp says this to every request in flight when the cache that they share is full.
+    "context size has been exceeded",
+];
+/// How Ollama's parsers and llama.cpp's say that they could not read the model's tool call.
+static GARBLED_CALL: LazyLock<Regex> = LazyLock::new(|| {
+    any_of(&[
+        "error parsing tool call",
+        "returned invalid tool call arguments",
+        "failed to parse ([a-z]+ ){0,2}(tool|function) call",
+        "^incomplete [a-z]+ tool call",
+        "^(failed to parse xml|xml syntax error)",
+    ])
+});
 const FILTERED: &[&str] = &[
     "content_filter",
     "content filter",
@@ -147,6 +177,22 @@ pub fn reports_output_limit(error: &Value) -> bool {
             .any(|sign| message.contains(sign))
 }
 
+/// If an error says that the model's tool call could not be parsed, what it quotes of that call.
+pub fn garbled_call(error: &Value) -> Option<&str> {
+    let message = json::first(error, &["message", "error"], json::text)?;
+    if !GARBLED_CALL.is_match(&message.to_lowercase()) {
+        return None;
+    }
+    let quoted = message
+        .split_once("raw='")
+        .and_then(|(_, rest)| rest.rsplit_once("', err="));
+    Some(quoted.map_or("", |(call, _)| call))
+}
+
+fn any_of(patterns: &[&str]) -> Regex {
+    Regex::new(&patterns.join("|")).expect("the patterns are valid")
+}
+
 /// OpenRouter's name for an error, which its APIs keep in different places.
 fn error_type(error: &Value) -> &str {
     let name = error["metadata"]["error_type"].as_str();
@@ -192,7 +238,9 @@ fn kind_of(status: u16, error: &Value, asks_to_wait: bool, sent: &Sent<'_>) -> E
         300..=399 | 404 if error.is_string() => WrongAddress,
         _ if has(BAD_KEY) => BadKey,
         _ if has(&["request too large", "request_too_large"]) => RequestTooLarge,
-        _ if has(CONTEXT_WINDOW) => ContextWindow,
+        _ if has(THROTTLED) => RateLimited,
+        _ if has(PASSING) => Transient,
+        _ if CONTEXT_WINDOW.is_match(&words) => ContextWindow,
         413 => RequestTooLarge,
         _ if has(FILTERED) || is_guardrail => Filtered,
         _ if sent.schema && (has(SCHEMA) || error["param"] == "response_format") => BadSchema,

@@ -173,6 +173,56 @@ fn the_body_decides_with_the_status() {
 }
 
 #[test]
+fn each_server_has_its_own_words_for_a_full_window() {
+    for message in [
+        "Your input exceeds the context window of this model. Please adjust your input and try again.",
+        "input length and `max_tokens` exceed context limit: 199000 + 16000 > 200000",
+        "The input token count (1200000) exceeds the maximum number of tokens allowed (1048576).",
+        "This model's maximum prompt length is 131072 but the request contains 140000 tokens.",
+        "Please reduce the length of the messages or completion.",
+        "Prompt contains 40000 tokens, too large for model with 32768 maximum context length",
+        "request (5000 tokens) exceeds the available context size (4096 tokens), try increasing it",
+        "The input (5000 tokens) is longer than the model's context length (4096 tokens).",
+        "The decoder prompt (length 5000) is longer than the maximum model length of 4096.",
+        "Trying to keep the first 5000 tokens when context overflows. However, the model is loaded with context length of only 4096 tokens",
+        "Input is too long for requested model.",
+        "Input validation error: `inputs` tokens + `max_new_tokens` must be <= 4096",
+        "too many tokens: total number of tokens in the prompt cannot exceed 4081",
+        "Input tokens exceed the configured limit of 272000 tokens.",
+    ] {
+        assert_eq!(
+            classify(400, &[], &said(message)).kind,
+            ContextWindow,
+            "{message}"
+        );
+    }
+}
+
+#[test]
+fn other_things_are_too_long_or_too_many() {
+    for (message, kind) in [
+        ("The request took too long", Transient),
+        ("Processing the input took too long", Transient),
+        ("context deadline exceeded", Transient),
+        ("Context size has been exceeded.", Transient),
+        (
+            "Too many tokens, please wait before trying again.",
+            RateLimited,
+        ),
+        ("Input tokens per minute exceeded", RateLimited),
+        (
+            "Invalid 'input[3].id': string too long. Expected a string with maximum length 64",
+            Refused,
+        ),
+        ("The tool's name is too long", Refused),
+        ("Input length must be positive", Refused),
+        ("Could not look up the context length", Refused),
+    ] {
+        assert_eq!(classify(400, &[], &said(message)).kind, kind, "{message}");
+    }
+}
+
+#[test]
 fn headers_can_overrule_the_status() {
     let kind = |status, header| classify(status, &[header], &said("m")).kind;
     assert_eq!(kind(402, ("retry-after", "2")), RateLimited);
