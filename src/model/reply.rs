@@ -9,9 +9,12 @@ use super::error::classify::{error_in, garbled_call, reports_output_limit};
 use super::error::{ErrorKind, ProviderError};
 use super::json;
 use super::secrets::Secrets;
-use crate::results::{Attempt, Price, ToolCall};
+use crate::base::text::excerpt;
+use crate::results::{Attempt, Price, Served, ToolCall};
 
 pub const MAX_REPLY_BYTES: usize = 16 << 20;
+/// The limit on each name in `served`.
+const MAX_NAME_LENGTH: usize = 400;
 
 #[derive(Debug, Default, PartialEq)]
 pub struct Reply {
@@ -28,6 +31,7 @@ pub struct Reply {
     pub echo: Option<Value>,
     /// Whether the server is known to put the prefill before what the model adds.
     pub repeats_prefill: bool,
+    pub served: Served,
     pub reported: Reported,
     /// The body of an error, which may have come with the status 200.
     pub error: Option<Value>,
@@ -79,6 +83,19 @@ impl Reply {
         let has_answer = !self.text.trim().is_empty() || !self.calls.is_empty();
         if has_answer && self.ending() == Ending::Normal {
             self.echo = backend.echo(self);
+        }
+    }
+
+    /// Notes what a response, or an event of its stream, names as its source.
+    pub fn note_served(&mut self, holder: &Value) {
+        for (known, key) in [
+            (&mut self.served.model, "model"),
+            (&mut self.served.system_fingerprint, "system_fingerprint"),
+            (&mut self.served.provider, "provider"),
+        ] {
+            if let Some(named) = json::text(&holder[key]) {
+                *known = Some(named.to_owned());
+            }
         }
     }
 
@@ -191,7 +208,14 @@ impl Reply {
         };
         let clean_echo = |echo: Value| serde_json::from_str(&secrets.clean(echo.to_string())).ok();
         let unless_empty = |text: String| (!text.is_empty()).then(|| secrets.clean(text));
+        let clean_name =
+            |name: Option<String>| name.map(|name| excerpt(&secrets.clean(name), MAX_NAME_LENGTH));
         Attempt {
+            served: Served {
+                model: clean_name(self.served.model),
+                system_fingerprint: clean_name(self.served.system_fingerprint),
+                provider: clean_name(self.served.provider),
+            },
             reply: secrets.clean(self.text),
             reasoning: unless_empty(self.reasoning),
             refusal: unless_empty(self.refusal),

@@ -62,6 +62,7 @@ mod resume;
 mod retries;
 mod round_robin;
 mod running;
+mod served_names;
 mod shards;
 mod split;
 mod suites;

@@ -162,6 +162,7 @@ fn add_message(reply: &mut Reply, message: &Value) {
         content => add_content(reply, content),
     });
     add_stop_reason(reply, message);
+    reply.note_served(message);
     reply.reported.add_anthropic(&message["usage"]);
 }
 

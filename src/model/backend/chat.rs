@@ -58,6 +58,7 @@ impl Backend for Chat {
     /// A whole reply and an event of a stream have one shape, and no event ends the stream.
     fn decode(&self, piece: &Value, reply: &mut Reply) -> bool {
         reply.note_error(piece);
+        reply.note_served(piece);
         let is_first =
             |choice: &&Value| json::count(&choice["index"]).is_none_or(|index| index == 0);
         let choices = json::items(&piece["choices"]);

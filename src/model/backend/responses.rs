@@ -83,6 +83,7 @@ impl Backend for Responses {
     fn decode(&self, piece: &Value, reply: &mut Reply) -> bool {
         let kind = piece["type"].as_str().unwrap_or_default();
         let delta = &piece["delta"];
+        reply.note_served(piece.get("response").unwrap_or(piece));
         match kind.strip_prefix("response.").unwrap_or(kind) {
             "output_text.delta" => add_text(&mut reply.text, delta),
             "refusal.delta" => add_text(&mut reply.refusal, delta),
