@@ -70,6 +70,19 @@ impl Address {
         })
     }
 
+    /// The same chat API under `/beta` in place of `/v1`, where DeepSeek continues a prefill.
+    pub fn at_beta(&self) -> Self {
+        const ENDING: &str = "/chat/completions";
+        let path = self.url.path();
+        let base = path.strip_suffix(ENDING).unwrap_or(path);
+        let root = base.trim_end_matches("/v1").trim_end_matches("/beta");
+        let beta_path = format!("{root}/beta{ENDING}");
+        let mut beta = self.clone();
+        beta.url.set_path(&beta_path);
+        beta.shown_whole = self.shown_whole.replacen(path, &beta_path, 1);
+        beta
+    }
+
     pub fn is_loopback(&self) -> bool {
         let host = self.url.host_str().unwrap_or_default();
         let address = host.trim_matches(['[', ']']).parse::<std::net::IpAddr>();

@@ -3,6 +3,7 @@
 use super::ModelSpec;
 use super::backend::Api;
 use super::error::{ErrorKind::*, ProviderError};
+use super::prefill::Prefill;
 use crate::base::text::printable;
 
 impl ProviderError {
@@ -42,7 +43,8 @@ impl ProviderError {
             NoCredit => "Add credit or raise the spending limit at the provider".into(),
             DailyQuota => "The quota for the day is used up: resume when it is renewed".into(),
             BadParameter if self.quote.contains("stream_options") => "To leave that field out, set `stream_options = false` in `extra_body`".into(),
-            BadParameter if self.quote.contains("prefill") => "Use a prompt without a `prefill` block for this model".into(),
+            PrefillNotContinued if spec.prefill() == Prefill::Unknown => "Name the server's `provider` in the model file, such as `vllm` or `sglang`, or use a prompt without a `prefill` block".into(),
+            PrefillNotContinued => "Use a prompt without a `prefill` block for this model".into(),
             BadParameter => "Check `model` and `extra_body` in the model file".into(),
             BadSchema => "This model does not take a schema for its reply: set `structured_output: false` in the task".into(),
             BadTls => format!("Check that {address} speaks HTTPS. To trust a private certificate, name its file in SSL_CERT_FILE"),

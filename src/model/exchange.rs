@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::backend::{Api, Fields};
-use super::prefill::{self, Prefill};
+use super::prefill::Prefill;
 use super::reply::Reply;
 use super::{Features, ModelSpec, Request, json};
 use crate::base::InputError;
@@ -19,9 +19,10 @@ impl ModelSpec {
         if let Some(what) = self.backend.refuses(features, &self.fields) {
             return Err(cannot(&format!("{what}, as its API is `{api}`")).help(choose));
         }
-        if features.prefill && self.prefill() == Prefill::Unsupported {
-            let what = "a prefill, as its provider does not continue a reply";
-            return Err(cannot(what).help(choose));
+        if features.prefill
+            && let Some(cause) = self.prefill_refusal()
+        {
+            return Err(cannot(&format!("a prefill, as {cause}")).help(choose));
         }
         if features.tool && self.needs_responses_for_tools() {
             return Err(cannot("a tool together with `reasoning_effort` on the chat API").help(
@@ -39,17 +40,35 @@ impl ModelSpec {
 
     /// The body that is sent.
     pub(super) fn body(&self, request: &Request<'_>) -> Value {
-        self.encode(self.fields.clone(), &self.adapted(request))
+        self.body_with(self.fields.clone(), request)
     }
 
-    /// A request's body without any key that `extra_body` holds.
+    /// That body without any key that `extra_body` holds.
+    pub(super) fn shown_body(&self, request: &Request<'_>) -> String {
+        self.body_with(self.public_fields(), request).to_string()
+    }
+
+    /// What the cache knows a request by. It has no key, and none of what `body_with` adds, so
+    /// that the replies which earlier releases stored are still found.
     pub(super) fn public_body(&self, request: &Request<'_>) -> String {
-        let fields = (self.backend).fixed_fields(&self.record.model, &self.record.extra_body);
-        self.encode(fields, request).to_string()
+        self.encode(self.public_fields(), request).to_string()
+    }
+
+    fn public_fields(&self) -> Fields {
+        self.backend
+            .fixed_fields(&self.record.model, &self.record.extra_body)
+    }
+
+    fn body_with(&self, fields: Fields, request: &Request<'_>) -> Value {
+        let mut body = self.encode(fields, &self.adapted(request));
+        if request.prefill.is_some() && self.prefill() == Prefill::Unknown {
+            Prefill::Flagged.mark(&mut body);
+        }
+        body
     }
 
     /// The request with a reply schema that the API takes.
-    pub(super) fn adapted<'a>(&self, request: &Request<'a>) -> Request<'a> {
+    fn adapted<'a>(&self, request: &Request<'a>) -> Request<'a> {
         let mut request = request.clone();
         if let Some(schema) = &mut request.reply_schema {
             self.backend.adapt_schema(schema);
@@ -59,11 +78,11 @@ impl ModelSpec {
 
     /// Makes the record of a checked reply. It has no `messages` and no `rejection`.
     pub(super) fn attempt(&self, request: &Request<'_>, mut reply: Reply, ms: u64) -> Attempt {
+        if let Some(prefill) = request.prefill {
+            self.add_prefill(prefill, &mut reply);
+        }
         if request.needs_echo() {
             reply.keep_echo(self.backend);
-        }
-        if let Some(start) = request.prefill {
-            reply.text = prefill::join(start, &reply.text, reply.repeats_prefill);
         }
         let mut attempt = reply.into_attempt(self.record.price, &self.secrets, ms);
         let cap = self.token_cap();
@@ -78,11 +97,6 @@ impl ModelSpec {
             self.prefill().mark(&mut body);
         }
         body
-    }
-
-    fn prefill(&self) -> Prefill {
-        let provider = self.provider.filter(|_| self.api() == Api::Chat);
-        provider.map_or_else(Prefill::default, |provider| provider.prefill)
     }
 
     /// From GPT-5.4 on, OpenAI's chat API takes tools only without reasoning.

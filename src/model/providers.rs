@@ -1,5 +1,7 @@
 //! The providers that need no address: presets for the address, the API and the key's variable.
 
+use reqwest::Url;
+
 use super::backend::{Anthropic, Backend, Chat};
 use super::prefill::Prefill;
 use crate::base::{InputError, names};
@@ -26,7 +28,7 @@ const fn chat(name: &'static str, base_url: &'static str, key: &'static str) -> 
         needs_key: true,
         takes_stream_options: true,
         reports_cost: false,
-        prefill: Prefill::Continued,
+        prefill: Prefill::Varies,
     }
 }
 
@@ -37,7 +39,7 @@ const fn local(name: &'static str, base_url: &'static str, key: &'static str) ->
     }
 }
 
-static PROVIDERS: [Provider; 14] = [
+static PROVIDERS: [Provider; 15] = [
     Provider {
         reports_cost: true,
         ..chat(
@@ -64,7 +66,7 @@ static PROVIDERS: [Provider; 14] = [
         "GEMINI_API_KEY",
     ),
     Provider {
-        prefill: Prefill::MarkedAsPrefix,
+        prefill: Prefill::MarkedAtBeta,
         ..chat("deepseek", "https://api.deepseek.com", "DEEPSEEK_API_KEY")
     },
     chat(
@@ -89,13 +91,21 @@ static PROVIDERS: [Provider; 14] = [
     },
     Provider {
         key_variable: None,
+        prefill: Prefill::ByOllamaTemplate,
         ..local("ollama", "http://localhost:11434/v1", "")
     },
     Provider {
         prefill: Prefill::Flagged,
         ..local("vllm", "http://localhost:8000/v1", "VLLM_API_KEY")
     },
-    local("llama-cpp", "http://127.0.0.1:8080/v1", "LLAMA_API_KEY"),
+    Provider {
+        prefill: Prefill::Flagged,
+        ..local("sglang", "http://localhost:30000/v1", "SGLANG_API_KEY")
+    },
+    Provider {
+        prefill: Prefill::Continued,
+        ..local("llama-cpp", "http://127.0.0.1:8080/v1", "LLAMA_API_KEY")
+    },
     local("lmstudio", "http://localhost:1234/v1", "LMSTUDIO_API_KEY"),
 ];
 
@@ -105,11 +115,12 @@ impl Provider {
         found.ok_or_else(|| names::unknown("provider", name, PROVIDERS.iter().map(|p| p.name)))
     }
 
-    /// The hosted provider whose own address this is. A local port may be any server's.
+    /// The hosted provider on whose host this address lies. A local port may be any server's.
     pub fn at(base_url: &str) -> Option<&'static Self> {
-        PROVIDERS
-            .iter()
-            .find(|known| known.needs_key && known.base_url == base_url)
+        let origin = |address: &str| Url::parse(address).ok().map(|url| url.origin());
+        let wanted = origin(base_url)?;
+        let mut hosted = PROVIDERS.iter().filter(|known| known.needs_key);
+        hosted.find(|known| origin(known.base_url).as_ref() == Some(&wanted))
     }
 
     /// The variable that overrides the address.

@@ -21,7 +21,9 @@ pub struct Anomalies {
 
 impl Anomalies {
     pub fn add(&mut self, attempt: &Attempt) {
-        let (has_no_text, calls) = (attempt.reply.trim().is_empty(), &attempt.tool_calls);
+        let prefill = attempt.prefill.as_deref().unwrap_or_default();
+        let has_no_text = attempt.reply.trim() == prefill.trim();
+        let calls = &attempt.tool_calls;
         let has_no_answer = has_no_text && calls.is_empty() && !attempt.truncated;
         let calls_other_tools =
             !calls.is_empty() && calls.iter().all(|call| call.bare_name() != TOOL_NAME);

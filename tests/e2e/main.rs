@@ -47,6 +47,7 @@ mod outside_adapters;
 mod overall;
 mod pacing;
 mod page_verdicts;
+mod prefill;
 mod prompt_kinds;
 mod prompt_parts;
 mod prompts;

@@ -14,7 +14,7 @@ use crate::model::backend::Fields;
 use crate::model::client::Notify;
 use crate::model::error::classify::Sent;
 use crate::model::error::{ErrorKind, ProviderError};
-use crate::model::http::{Transport, connection_error, read_error};
+use crate::model::http::{Transport, connection_error, read_short_body};
 use crate::model::{ModelSpec, Notice, json};
 
 /// The limit on a document, and on one line of results.
@@ -133,7 +133,7 @@ impl Http {
             return Ok(response);
         }
         let headers = response.headers().clone();
-        let body = read_error(response, Instant::now() + self.transport.spec.timeout).await;
+        let body = read_short_body(response, Instant::now() + self.transport.spec.timeout).await;
         let sent = Sent {
             fields: &Fields::new(),
             schema: false,

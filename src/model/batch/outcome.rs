@@ -116,7 +116,14 @@ pub(super) fn outcome_of(spec: &ModelSpec, result: BatchResult, reading: &Readin
         }
     };
     let billed = is_billed.then(|| reply.reported.failed_usage(spec.record.price));
-    match reply.check(|body| classify(spec, status, body, reading.schema)) {
+    let checked = reply.check(|body| classify(spec, status, body, reading.schema));
+    let checked = checked.and_then(|reply| {
+        if let Some(prefill) = &reading.prefill {
+            spec.check_continued(prefill, &reply)?;
+        }
+        Ok(reply)
+    });
+    match checked {
         Ok(reply) => {
             let request = Request {
                 prefill: reading.prefill.as_deref(),

@@ -127,7 +127,12 @@ const PARAMETER: &[&str] = &[
     "invalid model",
     "model not exist",
     "unknown model",
-    "message prefill",
+];
+const PREFILL: &[&str] = &[
+    "prefill",
+    "ending with a model turn",
+    "continue_final_message",
+    "add_generation_prompt",
 ];
 
 impl ProviderError {
@@ -247,6 +252,7 @@ fn kind_of(status: u16, error: &Value, asks_to_wait: bool, sent: &Sent<'_>) -> E
         300..=399 | 404 | 405 | 410 => WrongAddress,
         403 if has(FORBIDDEN) => BadKey,
         403 => Refused,
+        400 | 422 if has(PREFILL) => PrefillNotContinued,
         422 => BadParameter,
         _ if has(PARAMETER) => BadParameter,
         200..300 => Transient,

@@ -61,6 +61,7 @@ pub enum ErrorKind {
     DailyQuota,
     BadParameter,
     BadSchema,
+    PrefillNotContinued,
     WrongAddress,
     BadTls,
 }

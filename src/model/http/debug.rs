@@ -25,25 +25,26 @@ pub struct Trace {
 /// One request and its response. A stream is shown put together, since a key that is split
 /// over its events could not be found and removed.
 pub fn describe(
-    Transport { spec, address, .. }: &Transport,
+    transport: &Transport,
     request: &Request<'_>,
     trace: &Trace,
     outcome: &Result<Reply, ProviderError>,
     ms: u64,
 ) -> String {
+    let spec = &transport.spec;
     let shown = |body: String| excerpt(&spec.secrets.clean_message(body), MAX_LOGGED_LENGTH);
     let mut lines = vec![
-        format!("> POST {}", address.shown_whole),
-        format!("> {}", shown(spec.public_body(&spec.adapted(request)))),
+        format!("> POST {}", transport.address_of(request).shown_whole),
+        format!("> {}", shown(spec.shown_body(request))),
     ];
     if let Some((status, headers)) = &trace.head {
         lines.push(format!("< HTTP {status} after {ms} ms"));
         for (name, value) in headers {
-            let value = match names_a_secret(name.as_str()) || name == "set-cookie" {
-                true => REDACTED.to_owned(),
-                false => spec
-                    .secrets
-                    .quote(&String::from_utf8_lossy(value.as_bytes())),
+            let value = if names_a_secret(name.as_str()) || name == "set-cookie" {
+                REDACTED.to_owned()
+            } else {
+                spec.secrets
+                    .quote(&String::from_utf8_lossy(value.as_bytes()))
             };
             lines.push(format!("< {}: {value}", spec.secrets.quote(name.as_str())));
         }

@@ -2,13 +2,16 @@
 
 mod body;
 mod debug;
+mod ollama;
 
+use std::borrow::Cow;
 use std::error::Error;
 use std::time::Duration;
 
 use reqwest::header::{AUTHORIZATION, CONTENT_TYPE, HeaderMap, HeaderValue};
 use reqwest::{Method, RequestBuilder, Response, Url};
 use serde_json::Value;
+use tokio::sync::OnceCell;
 
 pub(super) use self::body::Decoder;
 use self::body::Progress;
@@ -16,6 +19,7 @@ use self::debug::Trace;
 use super::address::Address;
 use super::error::classify::Sent;
 use super::error::{ErrorKind, ProviderError};
+use super::prefill::Prefill;
 use super::reply::Reply;
 use super::{ModelSpec, Request, billing, json};
 use crate::base::InputError;
@@ -34,6 +38,8 @@ pub struct Transport {
     pub address: Address,
     http: reqwest::Client,
     headers: HeaderMap,
+    /// What Ollama said when it was asked whether this model continues a prefill.
+    ollama_continues: OnceCell<bool>,
 }
 
 impl Transport {
@@ -77,6 +83,7 @@ impl Transport {
             address: address.clone(),
             http,
             headers,
+            ollama_continues: OnceCell::new(),
         })
     }
 
@@ -127,21 +134,35 @@ impl Transport {
             trace.document = copy.and_then(|bytes| json::parse(&bytes));
             reply = read?;
         } else {
-            reply.error = Some(read_error(response, deadline).await);
+            reply.error = Some(read_short_body(response, deadline).await);
             trace.document.clone_from(&reply.error);
         }
         let sent = Sent {
             fields: &self.spec.fields,
             schema: request.reply_schema.is_some(),
         };
-        reply.check(|error| ProviderError::of_response(status.as_u16(), headers, error, &sent))
+        let reply = reply
+            .check(|error| ProviderError::of_response(status.as_u16(), headers, error, &sent))?;
+        if let Some(prefill) = request.prefill {
+            self.spec.check_continued(prefill, &reply)?;
+            self.check_ollama_continued(request, &reply).await?;
+        }
+        Ok(reply)
+    }
+
+    fn address_of(&self, request: &Request<'_>) -> Cow<'_, Address> {
+        if request.prefill.is_some() && self.spec.prefill() == Prefill::MarkedAtBeta {
+            Cow::Owned(self.address.at_beta())
+        } else {
+            Cow::Borrowed(&self.address)
+        }
     }
 
     async fn post(&self, request: &Request<'_>) -> Result<Response, ProviderError> {
         let connect_deadline = Instant::now() + CONNECT_TIMEOUT;
         loop {
             let body = serde_json::to_vec(&self.spec.body(request)).expect("a value is JSON");
-            let post = self.request(Method::POST, self.address.url.clone());
+            let post = self.request(Method::POST, self.address_of(request).url.clone());
             match post
                 .header(CONTENT_TYPE, "application/json")
                 .body(body)
@@ -211,8 +232,8 @@ fn may_be_billed(error: &ProviderError, trace: &Trace) -> bool {
     }
 }
 
-/// Reads an error's body for a short time. A body that is not JSON becomes a string.
-pub async fn read_error(mut response: Response, deadline: Instant) -> Value {
+/// Reads a body that comes at once, such as an error's. A body that is not JSON becomes a string.
+pub async fn read_short_body(mut response: Response, deadline: Instant) -> Value {
     let deadline = deadline.min(Instant::now() + TRAILER_TIMEOUT);
     let mut body = Vec::new();
     while body.len() < MAX_ERROR_BYTES
