@@ -5,7 +5,7 @@ use serde_json::Value;
 use super::backend::{Api, Fields};
 use super::prefill::Prefill;
 use super::reply::Reply;
-use super::{Features, ModelSpec, Request, json};
+use super::{Features, ModelSpec, Request, echo, json};
 use crate::base::InputError;
 use crate::results::Attempt;
 
@@ -64,6 +64,9 @@ impl ModelSpec {
         if request.prefill.is_some() && self.prefill() == Prefill::Unknown {
             Prefill::Flagged.mark(&mut body);
         }
+        if request.tool.is_some() && self.api() == Api::Chat {
+            echo::fill_reasoning(&mut body, self.is_at("deepseek"));
+        }
         body
     }
 
@@ -99,12 +102,15 @@ impl ModelSpec {
         body
     }
 
+    fn is_at(&self, provider: &str) -> bool {
+        self.provider.is_some_and(|it| it.name == provider)
+    }
+
     /// From GPT-5.4 on, OpenAI's chat API takes tools only without reasoning.
     fn needs_responses_for_tools(&self) -> bool {
         let version = (self.record.model.strip_prefix("gpt-"))
             .and_then(|rest| rest.split('-').next()?.parse::<f64>().ok());
         let reasons = (self.fields.get("reasoning_effort")).is_some_and(|effort| effort != "none");
-        let is_openai = self.provider.is_some_and(|it| it.name == "openai");
-        is_openai && self.api() == Api::Chat && reasons && version >= Some(5.4)
+        self.is_at("openai") && self.api() == Api::Chat && reasons && version >= Some(5.4)
     }
 }

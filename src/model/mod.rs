@@ -12,6 +12,7 @@ mod cache;
 mod client;
 mod command;
 mod definition;
+pub mod echo;
 mod ending;
 mod environment;
 mod error;

@@ -1,9 +1,10 @@
 //! A reply as a backend gathers it, and whether a bad ending is the model's or the provider's.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::backend::{Backend, Fields};
 use super::billing::Reported;
+use super::echo::{BLANK_REASONING, REASONING_CONTENT};
 use super::ending::Ending;
 use super::error::classify::{error_in, garbled_call, reports_output_limit};
 use super::error::{ErrorKind, ProviderError};
@@ -78,12 +79,16 @@ impl Reply {
         })
     }
 
-    /// APIs refuse to take back reasoning that was cut off, or that led to no answer.
     pub fn keep_echo(&mut self, backend: &dyn Backend) {
         let has_answer = !self.text.trim().is_empty() || !self.calls.is_empty();
-        if has_answer && self.ending() == Ending::Normal {
-            self.echo = backend.echo(self);
-        }
+        let reasoning = self.raw_members.get(REASONING_CONTENT);
+        // APIs refuse to take back reasoning that was cut off, or that led to no answer. DeepSeek
+        // wants its field all the same.
+        self.echo = match self.ending() {
+            Ending::Normal if has_answer => backend.echo(self),
+            Ending::Normal => reasoning.map(|text| json!({REASONING_CONTENT: text})),
+            _ => reasoning.map(|_| json!({REASONING_CONTENT: BLANK_REASONING})),
+        };
     }
 
     /// Notes what a response, or an event of its stream, names as its source.

@@ -34,7 +34,7 @@ impl History {
         let mut history = Self::default();
         for attempt in attempts {
             attempt.extend_conversation(&mut history.messages);
-            history.add_echo(attempt);
+            history.add_echo(attempt.echo.clone());
         }
         history.earlier = history.messages.len();
         if let Some(last) = attempts.last() {
@@ -44,9 +44,10 @@ impl History {
     }
 
     /// Keeps the echo of the reply that is added next.
-    pub fn add_echo(&mut self, attempt: &Attempt) {
-        let place = self.messages.len();
-        (self.echoes).extend(attempt.echo.clone().map(|echo| (place, echo)));
+    pub fn add_echo(&mut self, echo: Option<Value>) {
+        if let Some(echo) = echo {
+            self.echoes.push((self.messages.len(), echo));
+        }
     }
 
     /// Adds a reply without its reasoning, and then `next`, which answers the reply's tool calls.
@@ -58,12 +59,13 @@ impl History {
         };
         // Servers refuse to take back a call that is not whole.
         let is_whole = !attempt.truncated && !attempt.malformed;
-        let reply = match keeps_calls && is_whole && !attempt.tool_calls.is_empty() {
-            true => Message {
+        let reply = if keeps_calls && is_whole && !attempt.tool_calls.is_empty() {
+            Message {
                 tool_calls: attempt.tool_calls.clone(),
                 ..Message::new(Role::Assistant, text)
-            },
-            false => assistant(&text),
+            }
+        } else {
+            assistant(&text)
         };
         next.tool_call_ids = reply.tool_calls.iter().map(|it| it.id.clone()).collect();
         self.messages.extend([reply, next]);

@@ -1,6 +1,9 @@
 //! The conversation of one move after a rejected reply. It stays short however long the replies are.
 
+use serde_json::Value;
+
 use super::conversation::{History, assistant};
+use crate::model::echo;
 use crate::play::reply;
 use crate::results::{Attempt, Message};
 
@@ -12,18 +15,32 @@ const WINDOW_EXCEEDED: &str = "retry_exceeds_context_window";
 /// The move's first messages, then each rejected reply with the message that followed it.
 pub fn conversation(rejected: &[&Attempt], retry: Message, offers_tool: bool) -> History {
     let oldest = (rejected.iter().rposition(|it| is_window_exceeded(it))).unwrap_or(0);
-    let kept = &rejected[oldest.max(rejected.len().saturating_sub(MAX_REPLIES))..];
+    let first_kept = oldest.max(rejected.len().saturating_sub(MAX_REPLIES));
+    let kept = &rejected[first_kept..];
+    // The kept replies were written after messages that are now left out.
+    let has_gap = first_kept > oldest;
     let earlier_retries = kept.iter().skip(1).filter_map(|next| next.messages.last());
     let first = rejected.iter().take(1).flat_map(|first| &first.messages);
     let mut history = History::new(first.cloned().collect());
     for (attempt, retry) in kept.iter().zip(earlier_retries.cloned().chain([retry])) {
-        // A provider wants its reasoning back only with a call.
-        if offers_tool && !attempt.tool_calls.is_empty() {
-            history.add_echo(attempt);
+        if offers_tool {
+            history.add_echo(echo_of(attempt, has_gap));
         }
         history.add_exchange(attempt, retry, offers_tool);
     }
     history
+}
+
+/// What the provider wants back of a rejected reply while a tool is offered.
+fn echo_of(attempt: &Attempt, has_gap: bool) -> Option<Value> {
+    let whole = attempt.echo.as_ref()?;
+    if attempt.tool_calls.is_empty() {
+        echo::without_a_call(whole)
+    } else if has_gap {
+        echo::without_signed_thinking(whole)
+    } else {
+        Some(whole.clone())
+    }
 }
 
 /// What the first release sent, and so what its saved replies answered: every reply, whole.

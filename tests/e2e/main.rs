@@ -69,6 +69,7 @@ mod split;
 mod suites;
 mod support;
 mod suspension;
+mod thinking_echoes;
 mod upgrade;
 mod verify;
 mod viewer;

@@ -6,6 +6,7 @@ use super::{
     Api, ApiInfo, Backend, Fields, add_content, add_text, append, arguments_of, data_url,
     encode_content, offer,
 };
+use crate::model::echo::REASONING_CONTENT;
 use crate::model::json;
 use crate::model::reply::Reply;
 use crate::model::request::{Message, Part, Request};
@@ -90,11 +91,13 @@ impl Backend for Chat {
         false
     }
 
-    /// The message's members beside its text: DeepSeek's reasoning, OpenRouter's details of it, and
-    /// Gemini's signatures.
+    /// The message's members beside its text: its reasoning under the name that the server gave it,
+    /// OpenRouter's details of it, Mistral's thinking chunk, and Gemini's signatures.
     fn echo(&self, reply: &Reply) -> Option<Value> {
         let mut members = reply.raw_members.clone();
         if !reply.raw_parts.is_empty() {
+            // The details hold the same text.
+            members.shift_remove("reasoning");
             members.insert("reasoning_details".into(), reply.raw_parts.clone().into());
         }
         if reply.calls.iter().any(|call| !call.extra.is_null()) {
@@ -132,13 +135,21 @@ fn encode_message(message: &Message<'_>) -> Vec<Value> {
         .into_iter()
         .flatten()
     {
-        if key != "tool_calls" {
-            encoded[key] = value.clone();
-            continue;
-        }
-        let extras = calls.iter_mut().zip(json::items(value));
-        for (call, extra) in extras.filter(|(_, extra)| !extra.is_null()) {
-            call["extra_content"] = extra.clone();
+        match key.as_str() {
+            "tool_calls" => {
+                let extras = calls.iter_mut().zip(json::items(value));
+                for (call, extra) in extras.filter(|(_, extra)| !extra.is_null()) {
+                    call["extra_content"] = extra.clone();
+                }
+            }
+            "content" => {
+                let mut chunks = vec![value.clone()];
+                if let Some(text) = json::text(&content) {
+                    chunks.push(json!({"type": "text", "text": text}));
+                }
+                encoded[key] = chunks.into();
+            }
+            _ => encoded[key] = value.clone(),
         }
     }
     if !calls.is_empty() {
@@ -166,7 +177,21 @@ fn add_message(reply: &mut Reply, message: &Value) {
     reply.other_output |= (["tool_calls", "reasoning_details"].iter())
         .any(|key| !json::items(&message[key]).is_empty());
 
-    append(&mut reply.raw_members, "reasoning_content", message);
+    if message[REASONING_CONTENT].is_string() {
+        // DeepSeek wants it back even if it is empty.
+        reply
+            .raw_members
+            .entry(REASONING_CONTENT)
+            .or_insert("".into());
+    }
+    for key in [REASONING_CONTENT, "reasoning"] {
+        append(&mut reply.raw_members, key, message);
+    }
+    for chunk in json::items(&message["content"]) {
+        if chunk["type"] == "thinking" && chunk["thinking"].is_array() {
+            add_thinking_chunk(&mut reply.raw_members, chunk);
+        }
+    }
     if let extra @ Value::Object(_) = &message["extra_content"] {
         (reply.raw_members).insert("extra_content".to_owned(), extra.clone());
     }
@@ -175,6 +200,20 @@ fn add_message(reply: &mut Reply, message: &Value) {
     }
     for call in json::items(&message["tool_calls"]) {
         add_call(reply, call);
+    }
+}
+
+/// Mistral's thinking is a part of `content`. The pieces of a stream are joined to one such part.
+fn add_thinking_chunk(members: &mut Fields, chunk: &Value) {
+    let empty = || json!({"type": "thinking", "thinking": [{"type": "text", "text": ""}]});
+    let whole = members.entry("content").or_insert_with(empty);
+    if let Value::String(text) = &mut whole["thinking"][0]["text"] {
+        add_text(text, &chunk["thinking"]);
+    }
+    for key in ["signature", "closed"] {
+        if !chunk[key].is_null() {
+            whole[key] = chunk[key].clone();
+        }
     }
 }
 
