@@ -6,6 +6,9 @@ use super::backend::Fields;
 use super::json;
 use crate::results::{Price, Usage};
 
+/// Writing to Anthropic's cache for an hour costs this many times the rate for input.
+const HOUR_CACHE_FACTOR: f64 = 2.0;
+
 /// The figures of one exchange, as far as the provider has reported them.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub struct Reported {
@@ -14,7 +17,9 @@ pub struct Reported {
     pub cache_read: Option<u64>,
     /// Input tokens that were written to it.
     pub cache_write: Option<u64>,
-    /// Whether `input` leaves those two out, as Anthropic's does.
+    /// The part of `cache_write` that Anthropic keeps for an hour.
+    pub hour_cache_write: Option<u64>,
+    /// Whether `input` leaves the cache's tokens out, as Anthropic's does.
     pub counts_cache_apart: bool,
     pub output: Option<u64>,
     /// The part of `output` that is reasoning.
@@ -27,10 +32,21 @@ impl Reported {
     pub fn add_openai(&mut self, usage: &Value) {
         let at = |path: &str| path.split('.').fold(usage, |value, key| &value[key]);
         let count = |paths: &[&str]| paths.iter().find_map(|path| json::count(at(path)));
-        let input = count(&["prompt_tokens", "input_tokens"]);
+        let mut input = count(&["prompt_tokens", "input_tokens"]);
         let visible = count(&["completion_tokens", "output_tokens"]);
+        let total = count(&["total_tokens"]);
+        // A gateway to Claude passes on Anthropic's figures, and may count them apart as it does.
+        let claude_read = count(&["cache_read_input_tokens"]);
+        let claude_write = count(&["cache_creation_input_tokens"]);
+        let claude_cache = claude_read.unwrap_or(0) + claude_write.unwrap_or(0);
+        if let Some(prompt) = input {
+            let total_if_apart = prompt + claude_cache + visible.unwrap_or(0);
+            if claude_cache > prompt || total == Some(total_if_apart) {
+                input = Some(prompt + claude_cache);
+            }
+        }
         // Gemini and xAI leave reasoning out of `completion_tokens`, and bill it.
-        let beyond_input = count(&["total_tokens"])
+        let beyond_input = total
             .zip(input)
             .and_then(|(total, input)| total.checked_sub(input));
         let hidden = (beyond_input.zip(visible))
@@ -48,13 +64,12 @@ impl Reported {
         let cache_write = count(&[
             "prompt_tokens_details.cache_write_tokens",
             "input_tokens_details.cache_write_tokens",
-            "cache_creation_input_tokens",
         ]);
         self.input = input.or(self.input);
         self.output = visible.max(beyond_input).or(self.output);
         self.reasoning = reasoning.max(hidden).or(self.reasoning);
-        self.cache_read = cache_read.or(self.cache_read);
-        self.cache_write = cache_write.or(self.cache_write);
+        self.cache_read = cache_read.max(claude_read).or(self.cache_read);
+        self.cache_write = cache_write.max(claude_write).or(self.cache_write);
         self.usd = stated_cost(usage).or(self.usd);
     }
 
@@ -65,6 +80,10 @@ impl Reported {
             (&mut self.input, &usage["input_tokens"]),
             (&mut self.cache_read, &usage["cache_read_input_tokens"]),
             (&mut self.cache_write, &usage["cache_creation_input_tokens"]),
+            (
+                &mut self.hour_cache_write,
+                &usage["cache_creation"]["ephemeral_1h_input_tokens"],
+            ),
             (&mut self.output, &usage["output_tokens"]),
             (
                 &mut self.reasoning,
@@ -93,9 +112,13 @@ impl Reported {
             let input = input?;
             let read = read.min(input);
             let written = written.min(input - read);
+            let for_an_hour = self.hour_cache_write.unwrap_or(0).min(written);
+            let write_rate = price.cache_write.unwrap_or(price.input);
+            let hour_rate = write_rate.max(HOUR_CACHE_FACTOR * price.input);
             let millionths = (input - read - written) as f64 * price.input
                 + read as f64 * price.cached_input.unwrap_or(price.input)
-                + written as f64 * price.cache_write.unwrap_or(price.input)
+                + (written - for_an_hour) as f64 * write_rate
+                + for_an_hour as f64 * hour_rate
                 + output? as f64 * price.output;
             Some(millionths / 1e6)
         };

@@ -1,6 +1,6 @@
 //! What one model is sent for a request, and the attempt that its reply becomes, however they travel.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::backend::{Api, Fields};
 use super::prefill::Prefill;
@@ -67,7 +67,32 @@ impl ModelSpec {
         if request.tool.is_some() && self.api() == Api::Chat {
             echo::fill_reasoning(&mut body, self.is_at("deepseek"));
         }
+        if let Value::Object(body) = &mut body {
+            self.mark_for_prompt_cache(body, request);
+        }
         body
+    }
+
+    /// Claude caches a prompt only when asked. Its own backend asks for five minutes.
+    fn mark_for_prompt_cache(&self, body: &mut Fields, request: &Request<'_>) {
+        const MARK: &str = "cache_control";
+        let is_routed = self.is_at("openrouter") && self.record.model.contains("anthropic/");
+        match self.fields.get(MARK) {
+            // TOML has no null with which to leave the field out.
+            Some(Value::Bool(false)) => {
+                body.shift_remove(MARK);
+            }
+            Some(_) => {}
+            None if !request.continues => {}
+            // The next wave seldom comes within five minutes.
+            None if self.api() == Api::Anthropic && self.record.batch => {
+                body.insert(MARK.to_owned(), json!({"type": "ephemeral", "ttl": "1h"}));
+            }
+            None if is_routed => {
+                body.insert(MARK.to_owned(), json!({"type": "ephemeral"}));
+            }
+            None => {}
+        }
     }
 
     /// The request with a reply schema that the API takes.

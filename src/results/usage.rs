@@ -81,6 +81,13 @@ impl Add for Usage {
     type Output = Self;
 
     fn add(self, other: Self) -> Self {
+        // The zeros of no request say nothing about requests that failed.
+        if self == Self::default() && other.failed > 0 {
+            return other;
+        }
+        if other == Self::default() && self.failed > 0 {
+            return self;
+        }
         let parts = [self, other];
         let has_replies = |usage: &Self| usage.replies() > 0;
         let tokens = |figure: fn(&Self) -> Option<u64>| {
@@ -154,6 +161,13 @@ mod tests {
         );
         let all = all + usage(json!({"requests": 1}));
         assert_eq!((all.reasoning_tokens, all.usd), (None, None));
+    }
+
+    #[test]
+    fn failures_of_unknown_cost_are_not_free() {
+        let time_out = usage(json!({"failed": 1}));
+        let all: Usage = [time_out, Usage::default(), time_out].into_iter().sum();
+        assert_eq!((all.failed, all.usd, all.tokens()), (2, None, None));
     }
 
     #[test]

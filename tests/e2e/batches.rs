@@ -133,7 +133,11 @@ fn every_kind_of_prompt_sends_the_same_requests_in_a_batch() {
 
         let state = service.state();
         let batched = state.batches.iter().flat_map(|batch| &batch.requests);
-        let mut batched: Vec<_> = batched.map(|(_, it, _)| it.body.to_string()).collect();
+        // Only a batch asks for the cache of an hour.
+        let without_lifetime = |body: &Value| body.to_string().replace(r#","ttl":"1h""#, "");
+        let mut batched: Vec<_> = batched
+            .map(|(_, it, _)| without_lifetime(&it.body))
+            .collect();
         let mut direct: Vec<_> = direct.iter().map(|it| it.body.to_string()).collect();
         batched.sort();
         direct.sort();

@@ -8,6 +8,7 @@ mod arena_players;
 mod arena_storage;
 mod batch_crashes;
 mod batches;
+mod bills;
 mod budget;
 mod cache;
 mod chess;
