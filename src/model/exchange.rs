@@ -9,6 +9,9 @@ use super::{Features, ModelSpec, Request, echo, json};
 use crate::base::InputError;
 use crate::results::Attempt;
 
+/// Mistral calls its seed `random_seed`.
+const SEED_FIELDS: [&str; 2] = ["seed", "random_seed"];
+
 impl ModelSpec {
     /// Fails if the model is known not to serve requests with these features.
     pub fn check_features(&self, features: Features) -> Result<(), InputError> {
@@ -119,7 +122,13 @@ impl ModelSpec {
         attempt
     }
 
-    fn encode(&self, fields: Fields, request: &Request<'_>) -> Value {
+    fn encode(&self, mut fields: Fields, request: &Request<'_>) -> Value {
+        for name in SEED_FIELDS {
+            // A negative seed asks for a random one, and stays.
+            if let Some(given) = fields.get(name).and_then(Value::as_u64) {
+                fields[name] = request.sample.seed_from(given).into();
+            }
+        }
         let mut body = self.backend.encode(fields, request);
         if request.prefill.is_some() {
             self.prefill().mark(&mut body);

@@ -42,7 +42,7 @@ pub use definition::{Definition, EXTENSIONS, Locate, Scope};
 pub use environment::Environment;
 pub use error::RequestError;
 pub use pace::Pools;
-pub use request::{Features, Message, Part, Request, Tool};
+pub use request::{Features, Message, Part, Request, Sample, Tool};
 #[cfg(test)]
 pub use settings::Settings;
 pub use spec::ModelSpec;

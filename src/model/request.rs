@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use crate::base::Seed;
 use crate::results::{Role, ToolCall};
 
 #[derive(Debug, Clone, Default)]
@@ -15,6 +16,29 @@ pub struct Request<'a> {
     pub prefill: Option<&'a str>,
     /// Whether later moves will extend this conversation, so that the provider should cache it.
     pub continues: bool,
+    pub sample: Sample,
+}
+
+/// Tells apart requests that may be equal, and should still get replies of their own.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct Sample {
+    /// The game, the repeat or the trial, counted from 0.
+    pub round: u32,
+    /// Counted from 0.
+    pub vote: usize,
+}
+
+impl Sample {
+    /// The first sample keeps the user's seed. Any other gets 31 bits, which every server takes.
+    pub(super) fn seed_from(self, given: u64) -> u64 {
+        if self == Self::default() {
+            return given;
+        }
+        let seed = Seed::new(given)
+            .numbered(self.round.into())
+            .numbered(self.vote as u64);
+        seed.rng().next_u64() >> 33
+    }
 }
 
 #[derive(Debug, Clone)]

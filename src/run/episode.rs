@@ -190,6 +190,7 @@ impl OpenEpisode {
             is_retry: referee.attempts_made() > 0 || history.earlier > 0,
             scope: String::new(),
             round_name: format!("{} {case} {round}", record.game),
+            round,
             place: Place {
                 turn: referee.turns().len(),
                 attempt: referee.attempts_made(),

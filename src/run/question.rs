@@ -8,7 +8,7 @@ use serde_json::Value;
 use super::retry;
 use super::steps::{Place, reply_key};
 use crate::base::{Digest, Fault, locked};
-use crate::model::{self, Part, Request, Tool};
+use crate::model::{self, Part, Request, Sample, Tool};
 use crate::play::{CONTEXT_WINDOW, Rules};
 use crate::results::{Attempt, By, Conversation, Message, Piece, PromptOptions};
 
@@ -31,6 +31,8 @@ pub struct Question {
     pub scope: String,
     /// Names the game, the case and the round.
     pub(super) round_name: String,
+    /// The round's number, from 1.
+    pub(super) round: u32,
     pub(super) place: Place,
     pub(super) options: PromptOptions,
     /// How many of the messages earlier attempts have recorded.
@@ -88,6 +90,10 @@ impl Question {
             tool: self.tool.clone(),
             prefill: self.prefill.as_deref(),
             continues: self.options.conversation == Conversation::Game,
+            sample: Sample {
+                round: self.round.saturating_sub(1),
+                vote: self.place.vote,
+            },
         }
     }
 

@@ -64,6 +64,7 @@ mod resume;
 mod retries;
 mod round_robin;
 mod running;
+mod sampling_seeds;
 mod served_names;
 mod shards;
 mod split;
