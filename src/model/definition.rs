@@ -104,6 +104,7 @@ impl<'a> Definition<'a> {
         });
         let mut spec = resolved.map_err(locate)?;
         spec.key = spec.key.map_err(locate);
+        spec.headers.sent = spec.headers.sent.map_err(locate);
         spec.record_changes(&self.changes);
         Ok(spec)
     }
@@ -185,9 +186,10 @@ impl<'a> Definition<'a> {
             (None, true) => json_file::locate(error, &source).in_file(&found),
             (None, false) => toml_file::locate(error, &source).in_file(&found),
         });
-        let read = match is_json {
-            true => json_file::read(&text, player).map(|it| (to_map(&it), it.literal_key)),
-            false => toml_file::read(&text, TOML_HELP).map(|keys| (keys, None)),
+        let read = if is_json {
+            json_file::read(&text, player).map(|it| (to_map(&it), it.literal_key))
+        } else {
+            toml_file::read(&text, TOML_HELP).map(|keys| (keys, None))
         };
         let (keys, literal_key) = read.map_err(&*locate)?;
         let inline = &[];
@@ -206,15 +208,13 @@ impl<'a> Definition<'a> {
         locate: Locate<'a>,
         depth: usize,
     ) -> Result<Self, InputError> {
-        let extend = |name: Value| match depth < MAX_DEPTH {
-            true => Self::find_from(
-                &settings::read::<String>(&name)?,
-                scope,
-                Some(folder),
-                depth + 1,
-            ),
-            false => Err(InputError::new("the models extend one another in a circle")
-                .help("a file cannot extend a model of its own name")),
+        let extend = |name: Value| {
+            if depth >= MAX_DEPTH {
+                return Err(InputError::new("the models extend one another in a circle")
+                    .help("a file cannot extend a model of its own name"));
+            }
+            let name: String = settings::read(&name)?;
+            Self::find_from(&name, scope, Some(folder), depth + 1)
         };
         let base = keys.shift_remove("extends").map(extend).transpose();
         let mut model = match base.map_err(|error| locate(error.under("extends")))? {

@@ -19,6 +19,7 @@ mod error;
 mod exchange;
 #[cfg(any(test, fuzzing))]
 pub mod fuzz;
+mod headers;
 mod http;
 mod json;
 mod json_file;

@@ -47,6 +47,8 @@ pub struct Settings {
     pub api_key_env: Option<String>,
     /// Another header for the key.
     pub api_key_header: Option<String>,
+    /// Further headers of each request. `${NAME}` in a value stands for that variable.
+    pub headers: Map<String, Value>,
     /// Requests a minute.
     pub rate_limit_rpm: Option<f64>,
     /// Requests at once.
@@ -80,6 +82,11 @@ impl Settings {
                 let help = format!("a field of the request is `extra_body.{key}`: in TOML, it goes below a line [extra_body]");
                 error.help(help)
             }
+            [key] if key == "extra_headers" => error.help("this key is called `headers`"),
+            // The error would quote the value, which may hold a key.
+            [key] if key == "headers" => InputError::new("expected names with values")
+                .help("write headers = { X-Title = \"my lab\" }")
+                .under("headers"),
             [key] if key == "api_key" => error.help(
                 "put the key in the environment or in .env, and name its variable in `api_key_env`",
             ),
@@ -117,6 +124,13 @@ impl Settings {
         ];
         if let Some((key, _)) = of_an_address.iter().find(|(_, value)| value.is_some()) {
             return refuse(key, "does not go with `command`", "remove one of the two");
+        }
+        if !self.headers.is_empty() {
+            return refuse(
+                "headers",
+                "does not go with `command`",
+                "remove one of the two",
+            );
         }
         if self.input != Some(StandardInput::Json) && !self.extra_body.is_empty() {
             let help = "set `input = \"json\"`, or pass the values as arguments";
@@ -156,7 +170,8 @@ impl Settings {
         backend: &dyn Backend,
     ) -> Result<(), InputError> {
         // In TOML, a line added at the end of the file lands in the last table.
-        const MISPLACED: [&str; 9] = [
+        const MISPLACED: [&str; 10] = [
+            "headers",
             "pool",
             "base_url",
             "api_key_env",

@@ -10,6 +10,7 @@ use serde_json::Value;
 use super::address::Address;
 use super::backend::{self, Api, Backend, Chat, Fields, StandardInput};
 use super::command::Command;
+use super::headers::Headers;
 use super::providers::Provider;
 use super::secrets::Secrets;
 use super::settings::Settings;
@@ -37,6 +38,7 @@ pub struct ModelSpec {
     pub(super) key: Result<Option<String>, InputError>,
     pub(super) key_variable: Option<String>,
     pub(super) key_header: HeaderName,
+    pub(super) headers: Headers,
     /// What every request holds. Unlike the record's `extra_body`, it may hold keys.
     pub(super) fields: Fields,
     pub(super) secrets: Secrets,
@@ -55,7 +57,8 @@ impl fmt::Debug for ModelSpec {
 impl ModelSpec {
     /// Fails if the model needs a key and has none.
     pub fn require_key(&self) -> Result<(), InputError> {
-        self.key.as_ref().map(drop).map_err(InputError::clone)
+        self.key.clone()?;
+        self.headers.sent.clone().map(drop)
     }
 
     /// Whether replies will have a cost: from `price`, or from the provider.
@@ -94,7 +97,9 @@ impl ModelSpec {
     pub(super) fn cache_address(&self) -> String {
         let (place, model) = (self.whereabouts(), &self.record.model);
         match &self.destination {
-            Destination::Http(_) => place.to_owned(),
+            Destination::Http(_) if self.headers.shown.is_empty() => place.to_owned(),
+            // A header may choose the model, or turn on a feature.
+            Destination::Http(_) => format!("{place}\n{}", Value::from(self.headers.shown.clone())),
             Destination::Command(command) => {
                 format!("{}\n{place}\n{model}", command.folder.display())
             }
@@ -110,6 +115,13 @@ impl ModelSpec {
             self.secrets.extract(&mut leaf);
             let shown = match key.as_str() {
                 "base_url" | "command" if value.is_string() => self.whereabouts().into(),
+                "headers" if value.is_object() => self.headers.shown.clone().into(),
+                key if key.starts_with("headers.") => self
+                    .headers
+                    .shown
+                    .get(&name.to_lowercase())
+                    .cloned()
+                    .unwrap_or_default(),
                 _ => leaf[name].take(),
             };
             self.record.set.insert(key.clone(), shown);
@@ -149,6 +161,15 @@ impl ModelSpec {
                 .help("give the name alone, such as `api-key`")
                 .under("api_key_header")
         })?;
+
+        let headers = Headers::read(&settings.headers, environment, &mut secrets)?;
+        if needs_key && headers.shown.contains_key(key_header.as_str()) {
+            return Err(
+                InputError::new(format!("`{key_header}` already carries the API key"))
+                    .help("remove it, or send the key in another header with `api_key_header`")
+                    .under("headers"),
+            );
+        }
 
         let (destination, base_url) = match &settings.command {
             Some(line) => {
@@ -195,6 +216,7 @@ impl ModelSpec {
             key,
             key_variable: key_variable.map(str::to_owned),
             key_header,
+            headers,
             secrets,
             timeout: Duration::from_secs_f64(settings.timeout_seconds.unwrap_or(600.0)),
             retries: settings.retries.unwrap_or(6),

@@ -31,6 +31,7 @@ mod gate_lab;
 mod gomoku;
 mod gomoku_tools;
 mod guides;
+mod headers;
 mod import;
 mod inline_models;
 mod keys;

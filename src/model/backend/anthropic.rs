@@ -55,10 +55,12 @@ impl Backend for Anthropic {
 
     fn refuses(&self, features: Features, fields: &Fields) -> Option<&'static str> {
         let thinks = (fields.get("thinking")).is_some_and(|it| it["type"] != "disabled");
-        match features.prefill {
-            true if thinks => Some("a prefill together with `thinking`"),
-            true if features.reply_schema => Some("a prefill together with structured output"),
-            _ => None,
+        if features.prefill && thinks {
+            Some("a prefill together with `thinking`")
+        } else if features.prefill && features.reply_schema {
+            Some("a prefill together with structured output")
+        } else {
+            None
         }
     }
 

@@ -33,10 +33,14 @@ pub fn describe(
 ) -> String {
     let spec = &transport.spec;
     let shown = |body: String| excerpt(&spec.secrets.clean_message(body), MAX_LOGGED_LENGTH);
-    let mut lines = vec![
-        format!("> POST {}", transport.address_of(request).shown_whole),
-        format!("> {}", shown(spec.shown_body(request))),
-    ];
+    let mut lines = vec![format!(
+        "> POST {}",
+        transport.address_of(request).shown_whole
+    )];
+    for (name, value) in &spec.headers.shown {
+        lines.push(format!("> {name}: {}", value.as_str().unwrap_or_default()));
+    }
+    lines.push(format!("> {}", shown(spec.shown_body(request))));
     if let Some((status, headers)) = &trace.head {
         lines.push(format!("< HTTP {status} after {ms} ms"));
         for (name, value) in headers {

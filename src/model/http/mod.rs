@@ -78,6 +78,7 @@ impl Transport {
             value.set_sensitive(true);
             headers.insert(&spec.key_header, value);
         }
+        headers.extend(spec.headers.sent.clone()?);
         Ok(Self {
             spec: spec.clone(),
             address: address.clone(),
