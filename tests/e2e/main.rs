@@ -6,6 +6,7 @@ mod arena_client;
 mod arena_pages;
 mod arena_players;
 mod arena_storage;
+mod batch_azure;
 mod batch_crashes;
 mod batches;
 mod bills;

@@ -1,6 +1,7 @@
 //! Single tries of the calls that a batch API takes, all to the model's own address.
 
 use std::ops::ControlFlow;
+use std::time::Duration;
 
 use reqwest::header::CONTENT_TYPE;
 use reqwest::multipart::{Form, Part};
@@ -34,6 +35,11 @@ impl Http {
     ) -> Result<Self, InputError> {
         let transport = Transport::new(spec, address)?;
         Ok(Self { transport, log })
+    }
+
+    /// The time that one call may take.
+    pub fn timeout(&self) -> Duration {
+        self.transport.spec.timeout
     }
 
     pub async fn get(&self, path: &[&str], query: &[(&str, &str)]) -> Result<Value, ProviderError> {
@@ -95,12 +101,17 @@ impl Http {
 
     /// Each part is encoded, so an id cannot lead out of the base address.
     fn url(&self, path: &[impl AsRef<str>]) -> Url {
-        let mut url = self.transport.address.url.clone();
+        let direct = &self.transport.address.url;
+        let ending = self.transport.spec.backend.info().path;
+        let mut base = direct.path().strip_suffix(ending).unwrap_or_default();
+        // At Azure, files and batches belong to the resource, and not to one deployment.
+        if let Some(start) = base.rfind("/openai/deployments/") {
+            base = &base[..start + "/openai".len()];
+        }
+        let mut url = direct.clone();
+        url.set_path(base);
         if let Ok(mut parts) = url.path_segments_mut() {
-            for _ in self.transport.spec.backend.info().path.matches('/') {
-                parts.pop();
-            }
-            parts.extend(path);
+            parts.pop_if_empty().extend(path);
         }
         url
     }

@@ -2,10 +2,13 @@
 
 use async_trait::async_trait;
 use serde_json::{Value, json};
+use tokio::time::sleep;
 
 use super::{Batch, BatchApi, BatchResult, Draft, Ending, Http};
+use crate::base::clock::Instant;
 use crate::model::error::{ErrorKind, ProviderError};
 use crate::model::json;
+use crate::model::pace::backoff;
 
 /// The key of a batch's `metadata` that holds its tag.
 const TAG: &str = "evalrun";
@@ -39,6 +42,7 @@ impl BatchApi for FileBatches {
             let cause = "the provider gave the uploaded file no id";
             ProviderError::new(ErrorKind::WrongAddress, cause, &file.to_string())
         })?;
+        wait_until_processed(http, id, file.clone()).await?;
         let creation = json!({
             "input_file_id": id,
             "endpoint": endpoint,
@@ -86,4 +90,25 @@ impl BatchApi for FileBatches {
             _ => BatchResult::Error(json!({"error": line["error"]})),
         }
     }
+}
+
+/// Azure refuses a batch whose file it is still reading.
+async fn wait_until_processed(http: &Http, id: &str, mut file: Value) -> Result<(), ProviderError> {
+    let deadline = Instant::now() + http.timeout();
+    let mut polls = 0;
+    while matches!(file["status"].as_str(), Some("pending" | "running")) {
+        if Instant::now() >= deadline {
+            let cause = "the provider did not process the uploaded file in time";
+            return Err(ProviderError::new(ErrorKind::TimedOut, cause, ""));
+        }
+        sleep(backoff(polls)).await;
+        polls += 1;
+        file = http.get(&["files", id], &[]).await?;
+    }
+    if file["status"] == "error" {
+        let details = json::text(&file["status_details"]).unwrap_or_default();
+        let cause = "the provider refused the uploaded file";
+        return Err(ProviderError::new(ErrorKind::BadParameter, cause, details));
+    }
+    Ok(())
 }
