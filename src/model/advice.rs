@@ -2,6 +2,7 @@
 
 use super::ModelSpec;
 use super::backend::Api;
+use super::connection::tls_advice;
 use super::error::{ErrorKind::*, ProviderError};
 use super::prefill::Prefill;
 use crate::base::text::printable;
@@ -29,7 +30,10 @@ impl ProviderError {
             BadParameter | WrongAddress | Refused if self.quote.contains("v1/responses") && spec.api() == Api::Chat => "Set `api = \"responses\"` in the model file".into(),
             Transient => format!("Check {address}, or raise `retries` in the model file"),
             TimedOut => "If the model needs longer, raise `timeout_seconds` in the model file".into(),
-            Unreachable => format!("Check that a server is running at {address}"),
+            Unreachable => match spec.proxy_variable() {
+                Some(variable) => format!("Check the proxy in {variable}, and that a server is running at {address}"),
+                None => format!("Check that a server is running at {address}"),
+            },
             RateLimited => "Resume later, or lower `rate_limit_rpm` or `concurrency` in the model file".into(),
             ContextWindow | RequestTooLarge => "The request is too long for this model: shorten the prompt or the token cap, or allow such faults with `max_fault_rate`".into(),
             Filtered => "Reword the prompt, or allow such faults with `max_fault_rate`".into(),
@@ -47,7 +51,7 @@ impl ProviderError {
             PrefillNotContinued => "Use a prompt without a `prefill` block for this model".into(),
             BadParameter => "Check `model` and `extra_body` in the model file".into(),
             BadSchema => "This model does not take a schema for its reply: set `structured_output: false` in the task".into(),
-            BadTls => format!("Check that {address} speaks HTTPS. To trust a private certificate, name its file in SSL_CERT_FILE"),
+            BadTls => tls_advice(&self.quote, &address),
             WrongAddress => format!("Check the address, {address} (most end in /v1), and the model's id, {model}"),
         }
     }

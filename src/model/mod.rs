@@ -11,6 +11,7 @@ mod billing;
 mod cache;
 mod client;
 mod command;
+mod connection;
 mod definition;
 pub mod echo;
 mod ending;

@@ -15,7 +15,7 @@ use crate::results::{Attempt, Price, Served, ToolCall};
 
 pub const MAX_REPLY_BYTES: usize = 16 << 20;
 /// The limit on each name in `served`.
-const MAX_NAME_LENGTH: usize = 400;
+const MAX_NAME_LENGTH: usize = 200;
 
 #[derive(Debug, Default, PartialEq)]
 pub struct Reply {

@@ -17,6 +17,7 @@ mod chess_mates;
 mod chess_stockfish;
 mod command_line;
 mod command_models;
+mod connections;
 mod cost;
 mod drafts;
 mod early_stopping;

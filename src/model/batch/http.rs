@@ -13,9 +13,10 @@ use crate::base::clock::{Instant, timeout_at};
 use crate::model::address::Address;
 use crate::model::backend::Fields;
 use crate::model::client::Notify;
+use crate::model::connection::connection_error;
 use crate::model::error::classify::Sent;
 use crate::model::error::{ErrorKind, ProviderError};
-use crate::model::http::{Transport, connection_error, read_short_body};
+use crate::model::http::{Transport, read_short_body};
 use crate::model::{ModelSpec, Notice, json};
 
 /// The limit on a document, and on one line of results.

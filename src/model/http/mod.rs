@@ -5,7 +5,6 @@ mod debug;
 mod ollama;
 
 use std::borrow::Cow;
-use std::error::Error;
 use std::time::Duration;
 
 use reqwest::header::{AUTHORIZATION, CONTENT_TYPE, HeaderMap, HeaderValue};
@@ -17,6 +16,7 @@ pub(super) use self::body::Decoder;
 use self::body::Progress;
 use self::debug::Trace;
 use super::address::Address;
+use super::connection::{self, CONNECT_TIMEOUT, connection_error};
 use super::error::classify::Sent;
 use super::error::{ErrorKind, ProviderError};
 use super::prefill::Prefill;
@@ -26,7 +26,6 @@ use crate::base::InputError;
 use crate::base::clock::{Instant, timeout_at};
 use crate::results::Attempt;
 
-const CONNECT_TIMEOUT: Duration = Duration::from_secs(15);
 /// How long to wait for the usage once a reply is whole, and for the body of an error.
 const TRAILER_TIMEOUT: Duration = Duration::from_secs(10);
 /// How long to wait for the end of a finished stream, so that its connection can be used again.
@@ -44,25 +43,7 @@ pub struct Transport {
 
 impl Transport {
     pub fn new(spec: &ModelSpec, address: &Address) -> Result<Self, InputError> {
-        // An error means that a program which uses the library has chosen its own provider.
-        #[expect(deprecated, reason = "ring builds in a fraction of aws-lc's time")]
-        let _ = rustls::crypto::ring::default_provider().install_default();
-        let mut builder = reqwest::Client::builder()
-            .user_agent(concat!("evalrun/", env!("CARGO_PKG_VERSION")))
-            // A redirect could take the key to another host.
-            .redirect(reqwest::redirect::Policy::none())
-            .connect_timeout(CONNECT_TIMEOUT);
-        if address.is_loopback() {
-            builder = builder.no_proxy();
-        }
-        if address.url.scheme() == "http" {
-            // Loading the system's certificates takes longer than a small run.
-            builder = builder.tls_certs_only([]);
-        }
-        let http = (builder.build()).map_err(|error| {
-            InputError::new(format!("cannot set up HTTP: {}", root_cause(error)))
-        })?;
-
+        let http = connection::client(address)?;
         let mut headers = HeaderMap::new();
         for (name, value) in spec.backend.info().headers {
             headers.insert(*name, HeaderValue::from_static(value));
@@ -245,25 +226,6 @@ pub async fn read_short_body(mut response: Response, deadline: Instant) -> Value
     let body = body.trim_ascii();
     json::parse(body.strip_prefix(b"data:").unwrap_or(body))
         .unwrap_or_else(|| String::from_utf8_lossy(body).into())
-}
-
-pub fn connection_error(error: reqwest::Error) -> ProviderError {
-    let is_connect = error.is_connect();
-    let said = root_cause(error);
-    let (kind, cause) = match is_connect {
-        true if said.contains("certificate") || said.contains("corrupt message") => {
-            (ErrorKind::BadTls, "cannot set up TLS")
-        }
-        true => (ErrorKind::Unreachable, "cannot connect"),
-        false => (ErrorKind::Transient, "the connection broke"),
-    };
-    ProviderError::new(kind, cause, &said)
-}
-
-fn root_cause(error: reqwest::Error) -> String {
-    let error = error.without_url();
-    let causes = std::iter::successors(Some(&error as &dyn Error), |error| (*error).source());
-    causes.last().map(ToString::to_string).unwrap_or_default()
 }
 
 #[cfg(test)]
