@@ -15,6 +15,7 @@ mod base;
 #[cfg(not(fuzzing))]
 #[doc(hidden)]
 pub mod cli;
+mod episode;
 #[cfg(any(test, fuzzing))]
 #[doc(hidden)]
 pub mod fuzz;

@@ -6,11 +6,9 @@ use super::choice::{Choice, find_named};
 use super::comparison::shortfall;
 use super::interval::Z;
 use super::sign_flip::fewest_cases;
-use super::task_pairs::{RowPair, TaskPairs};
+use super::task_pairs::{RowPair, TaskPairs, compared_metrics};
 use crate::base::text::counted;
-use crate::results::{
-    Comparison, Conclusion, Finding, Row, RowVerdict, Run, Stop, TaskRecord, Verdict,
-};
+use crate::results::{Comparison, Conclusion, Finding, Row, RowVerdict, Run, TaskRecord, Verdict};
 
 /// The chance with which the estimated number of cases would show a difference.
 const POWER: f64 = 0.8;
@@ -115,8 +113,13 @@ fn conclude(
     findings: &[Vec<Finding>],
     level: f64,
 ) -> Conclusion {
-    let is_beaten = |row: &Row| row.stopped == Some(Stop::Beaten);
-    let standing = |row: &Row| (!is_beaten(row), row.score);
+    let metric = task.deciding_metric();
+    let sign = match task.metric(metric) {
+        Some(declared) if declared.lower_is_better => -1.0,
+        _ => 1.0,
+    };
+    let merit = |row: &Row| row.value(metric).map_or(f64::NEG_INFINITY, |it| sign * it);
+    let standing = |row: &Row| (!row.is_beaten(), merit(row));
     let leader = (pairs.iter().flatten().copied())
         .reduce(|best, row| {
             if standing(row) > standing(best) {
@@ -127,19 +130,28 @@ fn conclude(
         })
         .unwrap_or(pairs[0][0]);
     let (mut beaten, mut tied) = (Vec::new(), Vec::new());
-    for (&[base, new], finding) in pairs.iter().zip(findings.iter().flat_map(|it| it.first())) {
+    for (&[base, new], findings) in pairs.iter().zip(findings) {
+        let Some(finding) = findings.iter().find(|it| it.metric == metric) else {
+            continue;
+        };
         let (other, if_worse) = match leader {
             _ if std::ptr::eq(leader, base) => (new, Verdict::Regressed),
             _ if std::ptr::eq(leader, new) => (base, Verdict::Improved),
             _ => continue,
         };
-        let lost_the_race = is_beaten(other) && !is_beaten(leader);
-        match finding.verdict == if_worse || lost_the_race {
-            true => beaten.push(other),
-            false => tied.push((other, finding)),
+        let lost_the_race = other.is_beaten() && !leader.is_beaten();
+        if finding.verdict == if_worse || lost_the_race {
+            beaten.push(other);
+        } else {
+            tied.push((other, finding));
         }
     }
 
+    // Where the score is all that is compared, it goes without saying.
+    let mut on_metric = String::new();
+    if compared_metrics(task).count() > 1 {
+        on_metric = format!(" on {metric}");
+    }
     let name = leader.name_in(task);
     let mut conclusion = Conclusion {
         task: task.id.clone(),
@@ -150,12 +162,11 @@ fn conclude(
             1 => "the other row".to_owned(),
             others => format!("all {others} other rows"),
         };
-        conclusion.summary = format!("the winner is {name}, which beat {rest}.");
+        conclusion.summary = format!("the winner{on_metric} is {name}, which beat {rest}.");
         conclusion.winner = Some(name);
         return conclusion;
     }
-    let score = |row: &Row| row.score.unwrap_or(0.0);
-    tied.sort_by(|a, b| score(b.0).total_cmp(&score(a.0)));
+    tied.sort_by(|a, b| merit(b.0).total_cmp(&merit(a.0)));
     let open = || (tied.iter().map(|it| it.1)).filter(|it| it.verdict != Verdict::Same);
     conclusion.more_cases = open().filter_map(|it| more_cases(it, level)).max();
     conclusion.tied = vec![name.clone()];
@@ -169,7 +180,7 @@ fn conclude(
     };
     let (last, first) = (&conclusion.tied[tied.len()], &conclusion.tied[..tied.len()]);
     conclusion.summary = format!(
-        "{} and {last} cannot be told apart; {outlook}.",
+        "{} and {last} cannot be told apart{on_metric}; {outlook}.",
         first.join(", ")
     );
     match &beaten[..] {

@@ -85,7 +85,7 @@ pub(crate) use power::{check_pairing, too_small};
 pub(crate) use row::{label, row, short_label, warnings};
 pub(crate) use sensitivity::{Sensitivity, sensitivities};
 pub(crate) use sequential::{
-    Admission, BaseValues, Monitor, RowProgress, order_of_pass, values_of,
+    Admission, BaseValues, Monitor, RowProgress, episode_values, order_of_pass, play_values,
 };
 pub(crate) use setup_change::other_servers;
 pub(crate) use task_pairs::{TaskPairs, compared_metrics};

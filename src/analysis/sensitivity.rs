@@ -9,12 +9,10 @@ use statrs::distribution::{ContinuousCDF, Normal};
 
 use super::gate::baseline_of;
 use super::pairing::Pairing;
-use super::sequential::Monitor;
+use super::sequential::{DropBets, Pool};
 use crate::base::{InputError, Rng, Seed};
 use crate::play::RowKey;
-use crate::results::{
-    BaselineRow, CaseResult, Gate, Metric, Metrics, Play, Row, Run, Sequence, Stop, TaskRecord,
-};
+use crate::results::{BaselineRow, CaseResult, Gate, Metric, Row, Run, Sequence, Stop, TaskRecord};
 
 /// The drop for which the cases are counted, as a share of the metric's scale.
 const USUAL_DROP: f64 = 0.1;
@@ -274,7 +272,6 @@ impl<'a> Design<'a> {
         let planned = self.planned_plays();
         let sequence = Sequence {
             gate: Gate {
-                metrics: vec!["score".to_owned()],
                 detect: self.detect,
                 ..self.gate.clone()
             },
@@ -282,20 +279,17 @@ impl<'a> Design<'a> {
             planned,
             ..Sequence::default()
         };
-        let mut monitor = Monitor::new(&[Metric::bounded("score", 1.0)], vec![sequence]);
-        let values = |value| Metrics::from_iter([("score", value)]);
+        let Some(mut bets) = DropBets::new(&sequence) else {
+            return (None, planned);
+        };
+        let mut pools = Vec::new();
         for (position, case) in (0..self.cases).cycle().take(planned).enumerate() {
             let [base, new] = draw(case);
-            let play = Play {
-                case: case.to_string(),
-                weight: 1.0,
-                new: Some(values(new)),
-                base: values(base),
-                base_plays: self.base_plays as u32,
-                ..Play::default()
-            };
-            monitor.record(0, position, play);
-            if let Some(stop) = monitor.stop(0) {
+            if case == pools.len() {
+                pools.push(Pool::new(base, self.base_plays as f64));
+            }
+            bets.bet_on(&mut pools[case], Some(new), 1.0);
+            if let Some(stop) = bets.decision() {
                 return (Some(stop), position + 1);
             }
         }

@@ -106,6 +106,7 @@ async fn report(
 ) -> Result<(), InputError> {
     let mut planned = run::planned_run(plan, None);
     planned.gate_overrides = flags.gate.overrides();
+    suite::policies(&planned)?;
     let mut notes = plan.notes.clone();
     notes.extend(gate::check(&planned, &flags.gate, &|task| {
         plan.case_hashes(task)
@@ -120,8 +121,7 @@ async fn report(
         .map(|(estimate, forecast)| Row { estimate, forecast })
         .collect();
     let sum = |figure: fn(&Estimate) -> u64| estimates.iter().map(figure).sum::<u64>();
-    let waves =
-        |end: usize| (estimates.iter().map(|row| row.waves[end]).max()).filter(|it| *it > 0);
+    let waves = run::waves(plan, &estimates);
     let counts = Counts {
         episodes: sum(|row| row.episodes),
         requests: sum(|row| row.requests),
@@ -129,10 +129,11 @@ async fn report(
         input_tokens: sum(|row| row.input_tokens),
         input_usd: estimates.iter().map(|row| row.input_usd).sum(),
         cached: forecast.rows.iter().map(|row| row.cached).sum(),
-        waves: waves(0),
-        most_waves: waves(1),
+        waves: waves.map(|[likely, _]| likely),
+        most_waves: waves.map(|[_, most]| most),
     };
     notes.extend(forecast.warnings.iter().cloned());
+    notes.extend(run::note_on_caps(plan));
     notes.extend(short_budget(plan.record.budget, &counts, &forecast));
     notes.iter().for_each(output::warning);
     if flags.json {

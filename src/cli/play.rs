@@ -2,17 +2,18 @@
 
 use std::io::{self, BufRead, Read};
 use std::path::Path;
-use std::sync::Arc;
 
 use serde_json::{Value, json};
 
 use super::{Exit, output};
-use crate::base::{Fault, InputError};
+use crate::base::{Digest, Fault, InputError};
+use crate::episode::{Need, OpenEpisode, Side};
 use crate::games::outside::Outside;
-use crate::play::{OpponentKind, Round, RowKey, Syntax, reply};
+use crate::play::{OpponentKind, Round, Syntax, reply};
 use crate::results::{By, Color};
-use crate::run::{EpisodeError, Job, Models, Need, OpenEpisode, Options};
-use crate::suite::{self, Document, Overrides, PlannedRow, Purpose};
+use crate::run::journal::EpisodeId;
+use crate::run::{EpisodeError, Models, Options};
+use crate::suite::{self, Document, Overrides, Purpose};
 
 const MAX_LINE_BYTES: u64 = 4096;
 
@@ -78,7 +79,7 @@ pub async fn play(
         seed: seed.or_else(|| getrandom::u64().ok()),
         ..Overrides::default()
     };
-    let mut plan = suite::load(document, &overrides, Purpose::Reading).await?;
+    let plan = suite::load(document, &overrides, Purpose::Reading).await?;
     let first_match = plan.tasks.iter().position(|task| task.rules.is_match());
     let first_outside = plan.record.tasks.iter().position(Outside::played);
     let task = first_match.or(first_outside).ok_or_else(no_match)?;
@@ -92,24 +93,25 @@ pub async fn play(
     let record = &plan.record.tasks[task];
     let opponent = record.settings.get("opponent").unwrap_or_default();
     let opponent = (opponent.as_str()).map_or_else(|| opponent.to_string(), str::to_owned);
-    let key = RowKey::new(&record.id, "you", None);
     if let OpponentKind::Ladder(_) | OpponentKind::RoundRobin = plan.tasks[task].game.opponent() {
         return Err(InputError::new(format!(
             "`{opponent}` is no single opponent to play against"
         ))
         .help("name a level with --opponent, or another task with --task"));
     }
-    plan.rows = vec![PlannedRow::of_control(key, task)];
-    if let Some(seat) = &plan.tasks[task].opponent {
-        plan.models[seat.model].spec.require_key()?;
+    let model = plan.tasks[task].opponent.as_ref().map(|seat| seat.model);
+    if let Some(model) = model {
+        plan.models[model].spec.require_key()?;
     }
     let options = Options::default();
     let models = Models::new(&plan, &options, &options.interrupt)?;
     if let Some(color) = color {
         output::say(format!("You are {color}{mark}, against {opponent}."));
     }
-    let job = Job::new(0, 0, &case, Round { number: 1, color });
-    let played = async { take_turns(OpenEpisode::new(&Arc::new(plan), job).await?, &models).await };
+    let played = async {
+        let (setup, round) = (plan.setup(task, Side::Person), Round { number: 1, color });
+        take_turns(OpenEpisode::new(setup, case, round).await?, &models, model).await
+    };
     let played = played.await.inspect_err(|fault| output::error(fault));
     Ok(played.map_or(Exit::Incomplete, |()| Exit::Passed))
 }
@@ -118,7 +120,12 @@ fn no_match() -> InputError {
     InputError::new("only a match can be played, and this has none")
 }
 
-async fn take_turns(mut episode: OpenEpisode, models: &Models) -> Result<(), EpisodeError> {
+/// `model` is the opponent, if that is one.
+async fn take_turns(
+    mut episode: OpenEpisode,
+    models: &Models,
+    model: Option<usize>,
+) -> Result<(), EpisodeError> {
     while let Some(need) = episode.need()? {
         let turn = episode.referee().turns().len();
         match need {
@@ -131,7 +138,9 @@ async fn take_turns(mut episode: OpenEpisode, models: &Models) -> Result<(), Epi
             }
             Need::Move(_) => drop(episode.play_built_in_move().await?),
             Need::Reply(question) => {
-                let reply = models.ask(&episode, &question).await?.attempt;
+                let model = model.ok_or(EpisodeError::NoSavedReply)?;
+                let id = EpisodeId::new(Digest::default(), 0, 1);
+                let reply = models.ask(id, model, &question).await?.attempt;
                 episode.take_reply(question, reply).await?;
             }
         }

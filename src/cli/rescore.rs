@@ -11,6 +11,7 @@ use super::{Exit, output};
 use crate::base::InputError;
 use crate::games::Registry;
 use crate::results::{Run, UNLIMITED_ATTEMPTS, run_folder};
+use crate::run::{Options, ResumeState};
 use crate::saved::Draft;
 use crate::suite::{self, Document, Plan};
 use crate::{import, run, saved};
@@ -70,7 +71,11 @@ pub async fn run(mut args: Args) -> Result<Exit, InputError> {
         ..RunFlags::default()
     };
     let interrupts = Interrupts::listen();
-    let mut finished = play(plan, &flags, &interrupts, None).await?;
+    let carried = Options {
+        rescored: Some(ResumeState::of_rescored(&source)),
+        ..Options::default()
+    };
+    let mut finished = play(plan, &flags, &interrupts, None, carried).await?;
     if interrupts.happened() {
         output::error("interrupted, so nothing was written; the same command starts again");
         return Ok(Exit::Interrupted);

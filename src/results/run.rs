@@ -204,6 +204,9 @@ pub struct Row {
     /// Why it stopped before its last episode. Its score is then biased.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub stopped: Option<Stop>,
+    /// The finished episodes that lie beyond its stop. They are in its usage, and not in its figures.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub uncounted: u64,
     /// The mean over the cases; null with no finished episode.
     pub score: Option<f64>,
     /// The score's 95% interval.
@@ -249,6 +252,12 @@ impl Row {
             Some(_) => 0,
             None => self.planned.saturating_sub(self.episodes),
         }
+    }
+
+    /// Whether a race proved another row better, whatever stopped this one.
+    pub(crate) fn is_beaten(&self) -> bool {
+        let of_race = self.sequence.as_ref().and_then(|it| it.race_result);
+        of_race.or(self.stopped) == Some(Stop::Beaten)
     }
 
     /// Why and when it stopped early, as the rest of a sentence about it.

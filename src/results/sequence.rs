@@ -47,6 +47,9 @@ pub struct Sequence {
     pub tests: usize,
     /// Whether the row was in a race.
     pub race: bool,
+    /// `beaten` or `won`, once the race has decided the row. It is on the first of the gate's metrics.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub race_result: Option<Stop>,
     /// How many plays could have been counted.
     #[serde(deserialize_with = "super::count::of_episodes")]
     pub planned: usize,

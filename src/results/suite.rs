@@ -232,6 +232,16 @@ impl TaskRecord {
         (self.metrics.iter()).filter(|metric| self.gate.metrics.contains(&metric.name))
     }
 
+    /// The metric that names the winner among its rows, in a race and without one: `score` if the
+    /// gate has it, and else the gate's first.
+    pub(crate) fn deciding_metric(&self) -> &str {
+        let gated = &self.gate.metrics;
+        let first = gated
+            .first()
+            .filter(|_| gated.iter().all(|it| it != "score"));
+        first.map_or("score", String::as_str)
+    }
+
     /// The options of one of its prompts.
     pub fn options_of(&self, prompt: &str) -> &PromptOptions {
         static DEFAULT: PromptOptions = PromptOptions::DEFAULT;

@@ -7,8 +7,8 @@ use serde::Serialize;
 
 use crate::analysis::{ELO, Z};
 use crate::base::{Fault, cores};
-use crate::play::{Case, Limits, Referee, Round};
-use crate::results::By;
+use crate::episode::{OpenEpisode, Setup, Side};
+use crate::play::{Case, Round};
 use crate::suite::Plan;
 
 #[derive(Debug, Serialize)]
@@ -87,15 +87,15 @@ async fn play_game(
     round: Round,
     rungs: &[String; 2],
 ) -> Result<f64, Fault> {
-    let task = &plan.tasks[task];
-    let rules = task.rules.as_ref();
-    let mut referee = Referee::open(rules, case, round, Limits::of(rules, None)).await?;
-    while let Some(by) = referee.turn() {
-        let rung = &rungs[usize::from(by != By::Player)];
-        let chosen = task.rung_move(&referee, rung).await?;
-        (referee.rule_on_move(&chosen).await?)
-            .map_err(|why| Fault(format!("{rung} played {chosen}, which is illegal: {why}")))?;
+    let [player, opponent] = rungs.clone().map(Side::Rung);
+    let setup = Setup {
+        opponent,
+        ..plan.setup(task, player)
+    };
+    let mut episode = OpenEpisode::new(setup, case, round).await?;
+    while episode.referee().turn().is_some() {
+        episode.play_built_in_move().await?;
     }
-    let winner = referee.end().and_then(|end| end.winner);
+    let winner = episode.referee().end().and_then(|end| end.winner);
     Ok(winner.map_or(0.5, |winner| f64::from(Some(winner) == round.color)))
 }

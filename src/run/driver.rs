@@ -1,37 +1,55 @@
 //! Drives one episode of a run: with the journal's steps where it has them, and else with new ones.
 
+use std::sync::Arc;
+
 use futures_util::future::join_all;
 
 use super::batch::{Batches, Wave};
-use super::episode::{Need, OpenEpisode, Question};
+use super::budget::Commitment;
 use super::error::EpisodeError;
 use super::events::Event;
 use super::journal::{EpisodeId, Line};
 use super::models::Models;
 use super::recorder::Recorder;
 use super::steps::{SavedSteps, Step, next_move_key};
+use crate::episode::{Need, OpenEpisode, Question};
+use crate::play::Tally;
 use crate::results::Attempt;
+use crate::suite::{Job, Plan};
 
 pub struct Driver {
+    pub plan: Arc<Plan>,
     pub models: Models,
     pub batches: Option<Batches>,
     pub recorder: Recorder,
 }
 
-/// An episode that has started. After a transient fault, or a wait for a batch, it goes on where it stood.
+/// An episode that has started. After a wait it goes on where it stood.
 pub struct Started {
-    pub episode: OpenEpisode,
-    pub id: EpisodeId,
+    job: Job,
+    id: EpisodeId,
+    episode: OpenEpisode,
     saved: SavedSteps,
+    commitment: Commitment,
+}
+
+/// How far an episode got.
+pub enum Played {
+    Finished(Box<Tally>),
+    /// Its request is queued, and it can go on after the next wave of batches.
+    AwaitsBatch(Box<Started>),
+    /// A request gave no reply, or the run stopped. It could go on where it stood.
+    CutOff(Box<Started>, EpisodeError),
+}
+
+/// What came of asking a model.
+#[allow(clippy::large_enum_variant)]
+pub enum Asked {
+    Answered(Attempt),
+    QueuedForBatch,
 }
 
 impl Driver {
-    pub fn start(&self, episode: OpenEpisode) -> Started {
-        let id = EpisodeId::of_open(&episode);
-        let saved = self.recorder.journal.take_steps(id);
-        Started { episode, id, saved }
-    }
-
     /// `None` in a run without batches.
     pub fn wave(&self) -> Option<Wave<'_>> {
         Some(Wave {
@@ -41,101 +59,157 @@ impl Driver {
         })
     }
 
-    /// Plays the round to its end.
-    pub async fn play(&self, started: &mut Started) -> Result<(), EpisodeError> {
-        let Started { episode, id, saved } = started;
-        saved.extend(self.recorder.journal.take_steps(*id));
+    pub async fn begin(&self, job: Job, commitment: Commitment) -> Result<Played, EpisodeError> {
+        let started = Started {
+            job,
+            id: EpisodeId::of_job(&self.plan, job),
+            episode: self.plan.open_episode(job).await?,
+            saved: SavedSteps::default(),
+            commitment,
+        };
+        self.play(Box::new(started)).await
+    }
+
+    /// Plays an episode until it is judged and recorded, or has to wait.
+    pub async fn play(&self, mut started: Box<Started>) -> Result<Played, EpisodeError> {
+        match self.play_moves(&mut started).await {
+            Ok(true) => {}
+            Ok(false) => return Ok(Played::AwaitsBatch(started)),
+            Err(error @ EpisodeError::Fault(_)) => return Err(error),
+            Err(error) => return Ok(Played::CutOff(started, error)),
+        }
+        // Judging can take long, and costs nothing.
+        drop(started.commitment);
+        let (row, case_index) = (&self.plan.rows[started.job.row], started.job.case_index);
+        let (key, halt) = (row.key.clone(), &self.recorder.halt);
+        let judged = started
+            .episode
+            .finish(key, case_index, row.rival_name(), halt);
+        let episode = judged.await?.ok_or(EpisodeError::RunStopped)?;
+        let tally = self.recorder.finished(started.id, &episode)?;
+        Ok(Played::Finished(Box::new(tally)))
+    }
+
+    /// Counts an episode that met a fault. `stopped` tells whether that stopped its model.
+    pub fn record_fault(&self, job: Job, message: String, stopped: bool) {
+        let row = &self.plan.rows[job.row];
+        let cases = self.plan.tasks[row.task].game.cases();
+        let case = cases.outline(job.case_index as usize).id;
+        (self.recorder).faulted(row, &case, job.round.number, message, stopped);
+    }
+
+    /// Tells whether the round has ended. If not, it waits for a batch.
+    async fn play_moves(&self, started: &mut Started) -> Result<bool, EpisodeError> {
+        let later_steps = self.recorder.journal.take_steps(started.id);
+        started.saved.extend(later_steps);
         loop {
-            if episode.referee().votes_cast() == 0 {
-                self.recorder.listeners.emit(&Event::Advanced(episode));
+            let referee = started.episode.referee();
+            if referee.votes_cast() == 0 {
+                self.recorder.listeners.emit(&Event::Advanced {
+                    row: &self.plan.rows[started.job.row].key,
+                    case_index: started.job.case_index,
+                    referee,
+                });
             }
-            match episode.need()? {
-                None => return Ok(()),
+            match started.episode.need()? {
+                None => return Ok(true),
                 Some(Need::Reply(mut question)) => {
-                    let reply = match saved.take_reply(episode.referee(), &mut question) {
-                        Some(reply) => reply,
-                        None => self.ask_votes(*id, episode, &question, saved).await?,
+                    let asked = match started.saved.take_reply(referee, &mut question) {
+                        Some(reply) => Asked::Answered(reply),
+                        None => self.ask_votes(started, &question).await?,
                     };
-                    episode.take_reply(question, reply).await?;
-                }
-                Some(Need::Move(_)) => {
-                    let is_played = match saved.take_move(episode.referee()) {
-                        Some(played) => episode.take_move(&played).await?.is_ok(),
-                        None => false,
+                    let Asked::Answered(reply) = asked else {
+                        return Ok(false);
                     };
-                    if !is_played {
-                        self.play_built_in_move(*id, episode).await?;
-                    }
+                    started.episode.take_reply(question, reply).await?;
                 }
+                Some(Need::Move(_)) => self.play_built_in_move(started).await?,
             }
         }
     }
 
-    /// Judges the ended round, and records it.
-    pub async fn finish(&self, started: Started) -> Result<(), EpisodeError> {
-        let judged = started.episode.finish(&self.recorder.halt).await?;
-        (self.recorder).finished(started.id, &judged.ok_or(EpisodeError::RunStopped)?)
-    }
-
-    /// Asks the question together with the later votes of its attempt, whose replies wait in `saved`.
-    /// If one request fails, all the replies wait there, so that none is bought again.
+    /// Asks the question together with the later votes of its attempt, whose replies wait among the
+    /// saved steps. If one request fails, all the replies wait there, so that none is bought again.
     async fn ask_votes(
         &self,
-        id: EpisodeId,
-        episode: &OpenEpisode,
+        started: &mut Started,
         question: &Question,
-        saved: &mut SavedSteps,
-    ) -> Result<Attempt, EpisodeError> {
-        let later: Vec<_> = (question.later_votes().filter(|it| !saved.has(it.key()))).collect();
+    ) -> Result<Asked, EpisodeError> {
+        let (id, saved) = (started.id, &mut started.saved);
+        let model = self.plan.seat(started.job.row, question.by).model;
+        let later = question.later_votes().filter(|it| !saved.has(it.key()));
+        let later: Vec<_> = later.collect();
         if later.is_empty() {
-            return self.ask(id, episode, question).await;
+            return self.ask(id, model, question).await;
         }
         let votes: Vec<&Question> = [question].into_iter().chain(&later).collect();
-        let requests: Vec<_> = (votes.iter().map(|vote| self.ask(id, episode, vote))).collect();
-        let (by, mut failure) = (question.by, None);
-        for (reply, vote) in join_all(requests).await.into_iter().zip(votes) {
-            match reply {
-                Ok(attempt) => saved.add(Some(vote.key()), Step::Reply { by, attempt }),
-                Err(error) => failure = failure.or(Some(error)),
+        let requests: Vec<_> = votes.iter().map(|vote| self.ask(id, model, vote)).collect();
+        let (by, mut shortfall) = (question.by, None);
+        for (asked, vote) in join_all(requests).await.into_iter().zip(votes) {
+            match asked {
+                Ok(Asked::Answered(attempt)) => {
+                    saved.add(Some(vote.key()), Step::Reply { by, attempt });
+                }
+                unanswered => shortfall = shortfall.or(Some(unanswered)),
             }
         }
-        failure.map_or(Ok(()), Err)?;
-        (saved.take_keyed_reply(question.key())).ok_or(EpisodeError::NoSavedReply)
+        shortfall.unwrap_or_else(|| {
+            let reply = saved.take_keyed_reply(question.key());
+            reply.map(Asked::Answered).ok_or(EpisodeError::NoSavedReply)
+        })
     }
 
-    async fn ask(
+    /// Asks a model within the budget, and returns once the reply is in the journal, under `id`.
+    /// It needs no episode: any question can be asked under an id in one of the model's rows.
+    pub async fn ask(
         &self,
         id: EpisodeId,
-        episode: &OpenEpisode,
+        model: usize,
         question: &Question,
-    ) -> Result<Attempt, EpisodeError> {
+    ) -> Result<Asked, EpisodeError> {
         let key = question.key();
-        let answer = match (self.batches.as_ref()).filter(|it| it.serves(question.model)) {
-            Some(batches) => batches.ask((id, key), question, &self.models).await?,
-            None => self.models.ask(episode, question).await?,
+        let answer = match self.batches.as_ref().filter(|it| it.serves(model)) {
+            Some(batches) => {
+                batches
+                    .ask((id, key), model, question, &self.models)
+                    .await?
+            }
+            None => Some(self.models.ask(id, model, question).await?),
         };
-        let line = Line::of_reply(id, key, question.by, &answer.attempt, &question.messages);
-        let recorded = self.recorder.reply(&line).await;
+        let Some(answer) = answer else {
+            return Ok(Asked::QueuedForBatch);
+        };
+        let (by, attempt) = (question.by, &answer.attempt);
+        let line = Line::of_reply(id, key, by, attempt, &question.messages);
+        let written = self.recorder.write_reply(&line);
+        if written.is_err() && attempt.usage.requests > 0 {
+            self.recorder.count_lost_reply();
+            self.models.ledger.count_lost(id, by, attempt);
+        }
+        let recorded = self.recorder.sync_journal(written).await;
         self.models.cache(&answer);
         recorded?;
-        self.recorder
-            .listeners
-            .emit(&Event::Replied(&answer.attempt));
-        Ok(answer.attempt)
+        self.recorder.listeners.emit(&Event::Replied(attempt));
+        Ok(Asked::Answered(answer.attempt))
     }
 
     /// An engine's search is given up when the run halts. A control's moves cost nothing to make
     /// again, so they are not saved.
-    async fn play_built_in_move(
-        &self,
-        id: EpisodeId,
-        episode: &mut OpenEpisode,
-    ) -> Result<(), EpisodeError> {
-        let key = (episode.row().player.as_ref()).map(|_| next_move_key(episode.referee()));
-        let played = (self.recorder.halt).run_until_cancelled(episode.play_built_in_move());
-        let played = played.await.ok_or(EpisodeError::RunStopped)??;
-        key.map_or(Ok(()), |key| {
-            self.recorder.built_in_move(&Line::of_move(id, key, played))
-        })
+    async fn play_built_in_move(&self, started: &mut Started) -> Result<(), EpisodeError> {
+        let episode = &mut started.episode;
+        if let Some(saved) = started.saved.take_move(episode.referee())
+            && episode.take_move(&saved).await?.is_ok()
+        {
+            return Ok(());
+        }
+        let model = self.plan.rows[started.job.row].player.as_ref();
+        let key = model.map(|_| next_move_key(episode.referee()));
+        let halt = &self.recorder.halt;
+        let played = halt.run_until_cancelled(episode.play_built_in_move()).await;
+        let played = played.ok_or(EpisodeError::RunStopped)??;
+        match key {
+            Some(key) => (self.recorder).built_in_move(&Line::of_move(started.id, key, played)),
+            None => Ok(()),
+        }
     }
 }

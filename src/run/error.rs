@@ -12,9 +12,6 @@ pub enum EpisodeError {
     /// A fault that every further request to that model would meet.
     #[error("{0}")]
     ModelStopped(String),
-    /// Its request is queued, and it goes on after the next wave of batches.
-    #[error("the request waits for a batch")]
-    AwaitsBatch,
     /// The plan has no model to ask, as when a run is rescored.
     #[error("no saved reply answers the request")]
     NoSavedReply,

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::budget::CHARACTERS_PER_TOKEN;
+use super::budget::{CHARACTERS_PER_TOKEN, requests_covered};
 use crate::base::InputError;
 use crate::play::Case;
 use crate::results::{Conversation, Message};
@@ -57,6 +57,25 @@ pub async fn estimate(plan: &Plan) -> Result<Vec<Estimate>, InputError> {
         estimates.push(estimate);
     }
     Ok(estimates)
+}
+
+/// The waves of batches that a plan is likely to take, and the most. `None` without batches.
+pub fn waves(plan: &Plan, estimates: &[Estimate]) -> Option<[u64; 2]> {
+    let batched = || estimates.iter().filter(|row| row.waves[1] > 0);
+    let mut likely = batched().map(|row| row.waves[0]).max()?;
+    let mut most = batched().map(|row| row.waves[1]).max()?;
+    let requests: u64 = batched().map(|row| row.requests).sum();
+    let most_requests: u64 = batched().map(|row| row.most_requests).sum();
+    let longest_prompt = batched().map(|row| row.input_tokens / row.requests.max(1));
+    let prompt_bytes = longest_prompt.max()? * (CHARACTERS_PER_TOKEN + 1);
+    let models = (0..plan.models.len()).filter(|model| plan.record.models[*model].batch);
+    let covered = models.filter_map(|model| requests_covered(plan, model, prompt_bytes));
+    // A budget that runs low lets ever fewer requests into a wave, down to one.
+    if let Some(covered) = covered.min().filter(|covered| *covered < most_requests) {
+        likely = likely.max(requests.div_ceil(covered.max(1)));
+        most = most_requests;
+    }
+    Some([likely, most])
 }
 
 async fn add_seat(

@@ -3,10 +3,9 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use super::episode::OpenEpisode;
 use crate::analysis::{Evidence, RowProgress};
 use crate::model::Notice;
-use crate::play::RowKey;
+use crate::play::{Referee, RowKey};
 use crate::results::{Attempt, Episode, Run};
 
 pub enum Event<'a> {
@@ -16,7 +15,11 @@ pub enum Event<'a> {
         folder: &'a Path,
     },
     /// A round was set up, or the referee took a move or a reply.
-    Advanced(&'a OpenEpisode),
+    Advanced {
+        row: &'a RowKey,
+        case_index: u32,
+        referee: &'a Referee,
+    },
     /// A new reply is on disk.
     Replied(&'a Attempt),
     Finished(&'a Episode),
@@ -30,11 +33,11 @@ pub enum Event<'a> {
     Counted {
         row: &'a RowKey,
         progress: RowProgress,
-        /// The episodes that the row will not play, when it has just stopped.
-        skipped: u64,
         /// Makes the sequential gate's evidence for each metric.
         evidence: &'a dyn Fn() -> Vec<Evidence>,
     },
+    /// A row has stopped early, and will not play so many episodes.
+    Skipped(u64),
     /// A model's client waits, or shows an exchange.
     Noticed {
         model: &'a str,

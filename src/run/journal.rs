@@ -11,7 +11,6 @@ use std::sync::Mutex;
 use serde::{Deserialize, Serialize};
 
 use super::budget::prompt_bytes;
-use super::episode::OpenEpisode;
 use super::log::Log;
 use super::steps::{SavedSteps, Step};
 use super::totals::key_of_episode;
@@ -20,7 +19,7 @@ use crate::base::{Digest, InputError, locked};
 use crate::play::RowKey;
 pub(super) use crate::results::JOURNAL_FILE;
 use crate::results::{Attempt, By, Episode, Lines, Message, Usage};
-use crate::suite::PlannedRow;
+use crate::suite::{Job, Plan, PlannedRow};
 
 /// Names an episode within its run.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -40,9 +39,9 @@ impl EpisodeId {
         Self::new(row, episode.case_index, episode.round)
     }
 
-    pub fn of_open(episode: &OpenEpisode) -> Self {
-        let round = episode.referee().round().number;
-        Self::new(planned_row_id(episode.row()), episode.case_index(), round)
+    pub fn of_job(plan: &Plan, job: Job) -> Self {
+        let row = planned_row_id(&plan.rows[job.row]);
+        Self::new(row, job.case_index, job.round.number)
     }
 }
 

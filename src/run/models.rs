@@ -1,17 +1,20 @@
 //! Gets a model's reply: from the cache, or within the budget from its provider.
 
+use std::collections::HashSet;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 
 use tokio_util::sync::CancellationToken;
 
 use super::budget::{Ledger, Purchase, Reservation, prompt_bytes};
-use super::episode::{OpenEpisode, Question};
 use super::error::EpisodeError;
 use super::events::Event;
-use super::journal::EpisodeId;
+use super::gate::FreshRows;
+use super::journal::{EpisodeId, planned_row_id};
+use super::open_files;
 use super::options::Options;
-use super::{open_files, retry};
-use crate::base::{Fault, InputError};
+use crate::base::{Digest, Fault, InputError};
+use crate::episode::{Question, retry};
 use crate::model::{Cache, CacheKey, Claim, Client, ClientOptions, Pools, Request, RequestError};
 use crate::results::{Attempt, By};
 use crate::suite::Plan;
@@ -30,8 +33,10 @@ pub struct Models {
     /// Requests that have not returned, those that were abandoned included.
     in_flight: AtomicUsize,
     cache: Option<Cache>,
+    /// The rows that only write to the cache.
+    fresh_rows: HashSet<Digest>,
     cache_has_failed: AtomicBool,
-    pub ledger: Ledger,
+    pub ledger: Arc<Ledger>,
 }
 
 /// A reply, with the claim under which it still has to be cached.
@@ -67,7 +72,10 @@ impl Models {
                 is_stopped: AtomicBool::new(false),
             });
         }
+        let fresh = FreshRows::of(plan, &options.gate)?;
+        let fresh_rows = plan.rows.iter().filter(|row| fresh.contains(row));
         Ok(Self {
+            fresh_rows: fresh_rows.map(planned_row_id).collect(),
             cache: (plan.record.cache && !models.is_empty())
                 .then(Cache::open)
                 .transpose()?,
@@ -75,7 +83,7 @@ impl Models {
             concurrency,
             in_flight: AtomicUsize::new(0),
             cache_has_failed: AtomicBool::new(false),
-            ledger: Ledger::new(plan, shard, halt),
+            ledger: Arc::new(Ledger::new(plan, options, halt)),
         })
     }
 
@@ -89,18 +97,15 @@ impl Models {
 
     pub async fn ask(
         &self,
-        episode: &OpenEpisode,
+        episode: EpisodeId,
+        model: usize,
         question: &Question,
     ) -> Result<Answer<'_>, EpisodeError> {
-        let model = (self.models.get(question.model)).ok_or(EpisodeError::NoSavedReply)?;
-        let episode = EpisodeId::of_open(episode);
-        // An episode that waits must hold no claim that an older one may need.
-        self.ledger.wait_for_turn(episode).await;
+        let asked = self.models.get(model).ok_or(EpisodeError::NoSavedReply)?;
         let request = &question.request();
-        let claim = self.claim(question, request).await;
-        if let Some(attempt) = claim.as_ref().and_then(Claim::get) {
-            let uncached = None;
-            return Ok(Answer { attempt, uncached });
+        let claim = self.claim(model, question, request).await;
+        if let Some(answer) = self.cached(episode, claim.as_ref()) {
+            return Ok(answer);
         }
         let purchase = Purchase {
             episode,
@@ -109,22 +114,37 @@ impl Models {
         };
         let mut reservation = Reservation::new(&self.ledger, purchase);
         self.in_flight.fetch_add(1, Ordering::Relaxed);
-        let answered = (model.client)
+        let answered = asked
+            .client
             .complete(request, &mut reservation, &self.ledger.stopped)
             .await;
         self.in_flight.fetch_sub(1, Ordering::Relaxed);
         let attempt = match answered {
             Ok(attempt) => attempt,
-            Err(error) => return self.answer_failure(question, error),
+            Err(error) => return self.answer_failure(model, question, error),
         };
         reservation.answered(&attempt);
         let uncached = claim;
         Ok(Answer { attempt, uncached })
     }
 
+    /// The cache's reply, if it has one that the episode may take.
+    pub fn cached(&self, episode: EpisodeId, claim: Option<&Claim<'_>>) -> Option<Answer<'_>> {
+        let claim = claim.filter(|_| !self.fresh_rows.contains(&episode.row))?;
+        Some(Answer {
+            attempt: claim.get()?,
+            uncached: None,
+        })
+    }
+
     /// `None` without a cache.
-    pub async fn claim(&self, question: &Question, request: &Request<'_>) -> Option<Claim<'_>> {
-        let (cache, model) = (self.cache.as_ref()?, self.models.get(question.model)?);
+    pub async fn claim(
+        &self,
+        model: usize,
+        question: &Question,
+        request: &Request<'_>,
+    ) -> Option<Claim<'_>> {
+        let (cache, model) = (self.cache.as_ref()?, self.models.get(model)?);
         Some(
             cache
                 .claim(model.client.spec().cache_key(request, &question.scope))
@@ -135,10 +155,11 @@ impl Models {
     /// What a request that got no reply means for its episode.
     pub fn answer_failure(
         &self,
+        model: usize,
         question: &Question,
         error: RequestError,
     ) -> Result<Answer<'_>, EpisodeError> {
-        let model = &self.models[question.model];
+        let model = &self.models[model];
         let blame = |message| match question.by {
             By::Opponent => format!("the opponent {}: {message}", model.name),
             _ => message,

@@ -8,16 +8,9 @@ const RESERVED_FILES: usize = 32;
 /// The episodes at once for each model of the plan, with a warning if the limit lowered them.
 pub fn fitted_concurrency(plan: &Plan) -> (Vec<usize>, Option<String>) {
     let asked: Vec<usize> = plan.models.iter().map(|model| model.concurrency).collect();
-    let episodes_of = |model| -> u64 {
-        let rows = plan
-            .rows
-            .iter()
-            .filter(|row| plan.seats_of(row).any(|seat| seat.model == model));
-        rows.map(|row| plan.tasks[row.task].episodes).sum()
-    };
     let needed =
-        (asked.iter().enumerate()).map(|(model, it)| (episodes_of(model) as usize).min(*it));
-    let needed: Vec<usize> = needed.collect();
+        |(model, asked): (usize, &usize)| (plan.episodes_of_model(model) as usize).min(*asked);
+    let needed: Vec<usize> = asked.iter().enumerate().map(needed).collect();
     let (total, limit) = (needed.iter().sum::<usize>(), limit());
     let room = (limit - limit / 4).saturating_sub(RESERVED_FILES).max(1);
     if total <= room {

@@ -4,7 +4,9 @@ use std::path::PathBuf;
 
 use tokio_util::sync::CancellationToken;
 
+use super::budget::Amount;
 use super::events::Listeners;
+use super::resume_state::ResumeState;
 use crate::results::{GateOverrides, Shard};
 
 #[derive(Clone, Default)]
@@ -12,6 +14,10 @@ pub struct Options {
     /// The run's folder; by default a new one in `results/`.
     pub out: Option<PathBuf>,
     pub resume: bool,
+    /// For a rescore: what it takes over from its source, in place of what its folder says.
+    pub rescored: Option<ResumeState>,
+    /// What earlier passes of `--watch` have spent of the budget.
+    pub spent_before: Amount,
     /// Whether to leave running batches to a resumed run.
     pub no_wait: bool,
     pub shard: Option<Shard>,

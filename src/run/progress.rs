@@ -25,7 +25,7 @@ impl Progress {
             Event::Replied(attempt) => self.usage += attempt.usage,
             Event::Finished(_) => self.episodes += 1,
             Event::Faulted { .. } => self.faults += 1,
-            Event::Counted { skipped, .. } => self.planned = self.planned.saturating_sub(*skipped),
+            Event::Skipped(skipped) => self.planned = self.planned.saturating_sub(*skipped),
             _ => return false,
         }
         true

@@ -1,7 +1,6 @@
 //! Puts what happens in a run on disk, then tells the listeners.
 
 use std::collections::HashMap;
-use std::fs::File;
 use std::io;
 use std::path::Path;
 use std::sync::Mutex;
@@ -10,28 +9,26 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use serde::Serialize;
 use tokio_util::sync::CancellationToken;
 
-use super::adaptive::AdaptiveRows;
 use super::budget::Ledger;
+use super::disk_reserve::DiskReserve;
 use super::error::EpisodeError;
 use super::events::{Event, Listeners};
 use super::journal::{EpisodeId, Journal, Line, Spent};
 use super::log::Log;
 use super::totals::{Totals, key_of, key_of_episode, set_unfinished_usage};
-use crate::base::{files, locked};
-use crate::play::RowKey;
+use crate::base::text::counted;
+use crate::base::{Fault, files, locked};
+use crate::play::{RowKey, Tally};
 use crate::results::{Attempt, Episode, FaultRecord, Run};
 use crate::suite::PlannedRow;
 
 /// Providers put request ids in their errors, so each message may differ from all others.
 const MAX_FAULT_RECORDS: usize = 20;
-#[cfg(target_os = "linux")]
-const RESERVED_BYTES: libc::off_t = 1 << 20;
 
 pub struct Recorder {
     pub journal: Journal,
     pub episodes: Log,
     totals: Mutex<Totals>,
-    pub adaptive: AdaptiveRows,
     pub listeners: Listeners,
     /// Cancelled when the run must end: no episode and no request starts after it.
     pub halt: CancellationToken,
@@ -39,8 +36,10 @@ pub struct Recorder {
     faults_by_row: Mutex<HashMap<RowKey, u64>>,
     finished_count: AtomicU64,
     has_lost_replies: AtomicBool,
-    /// Disk space that is given back when the disk is full, for the replies then in flight.
-    reserve: Mutex<Option<File>>,
+    /// The replies that were paid for, and could not be written.
+    unsaved_replies: AtomicU64,
+    has_failed_to_write: AtomicBool,
+    pub reserve: DiskReserve,
 }
 
 impl Recorder {
@@ -48,48 +47,44 @@ impl Recorder {
         journal: Journal,
         episodes: Log,
         totals: Totals,
-        adaptive: AdaptiveRows,
         listeners: Listeners,
         halt: CancellationToken,
+        reserve: DiskReserve,
     ) -> Self {
         Self {
             journal,
             episodes,
             totals: Mutex::new(totals),
-            adaptive,
             listeners,
             halt,
             faults: Mutex::default(),
             faults_by_row: Mutex::default(),
             finished_count: AtomicU64::new(0),
             has_lost_replies: AtomicBool::new(false),
-            reserve: Mutex::default(),
+            unsaved_replies: AtomicU64::new(0),
+            has_failed_to_write: AtomicBool::new(false),
+            reserve,
         }
     }
 
-    /// Sets disk space aside in `folder`, where the system can.
-    pub fn reserve_space(&self, folder: &Path) {
-        let reserve = tempfile::tempfile_in(folder).ok();
-        #[cfg(target_os = "linux")]
-        if let Some(file) = &reserve {
-            use std::os::fd::AsRawFd;
-            // SAFETY: the descriptor is open. If the call fails, there is just no reserve.
-            unsafe { libc::fallocate(file.as_raw_fd(), 0, 0, RESERVED_BYTES) };
-        }
-        *locked(&self.reserve) = reserve;
+    /// Gives the length to pass to [`Self::sync_journal`].
+    pub fn write_reply(&self, line: &Line<&Attempt>) -> Result<u64, EpisodeError> {
+        self.write(self.journal.log(), || self.journal.append(line))
     }
 
-    pub fn release_space(&self) {
-        locked(&self.reserve).take();
-    }
-
-    /// Returns once the reply is on disk.
-    pub async fn reply(&self, line: &Line<&Attempt>) -> Result<(), EpisodeError> {
+    /// Returns once what was written is on disk.
+    pub async fn sync_journal(
+        &self,
+        written: Result<u64, EpisodeError>,
+    ) -> Result<(), EpisodeError> {
         let log = self.journal.log();
-        let written = self.write(log, || self.journal.append(line));
-        let length = written.inspect_err(|_| self.has_lost_replies.store(true, Relaxed))?;
-        let synced = log.sync_to(length).await;
+        let synced = log.sync_to(written?).await;
         synced.map_err(|error| self.disk_failed(log.path(), &error))
+    }
+
+    pub fn count_lost_reply(&self) {
+        self.unsaved_replies.fetch_add(1, Relaxed);
+        self.has_lost_replies.store(true, Relaxed);
     }
 
     /// Adds a record to another file of the run, and returns once it is on disk.
@@ -108,15 +103,23 @@ impl Recorder {
             .map(drop)
     }
 
-    pub fn finished(&self, id: EpisodeId, episode: &Episode) -> Result<(), EpisodeError> {
-        self.write(&self.episodes, || self.episodes.append(episode))?;
+    /// Once a write has failed, the room that is left goes to replies, from which a resumed run
+    /// makes the episode again.
+    pub fn finished(&self, id: EpisodeId, episode: &Episode) -> Result<Tally, EpisodeError> {
+        if self.has_failed_to_write.load(Relaxed) {
+            return Err(EpisodeError::RunStopped);
+        }
+        self.check_place(&self.episodes);
+        if let Err(error) = self.episodes.append(episode) {
+            return Err(self.disk_failed(self.episodes.path(), &error));
+        }
         self.finished_count.fetch_add(1, Relaxed);
         self.journal.finish(id);
-        // The totals were made from the plan's rows, so they have this one.
-        let _ = locked(&self.totals).add(&key_of_episode(episode), episode);
+        let added = locked(&self.totals)
+            .add(&key_of_episode(episode), episode)
+            .cloned();
         self.listeners.emit(&Event::Finished(episode));
-        self.adaptive.finished(episode);
-        Ok(())
+        Ok(added.map_err(|error| Fault(format!("internal error: {error}")))?)
     }
 
     /// Counts an episode that met a fault. `stopped` tells whether that stopped its model.
@@ -147,6 +150,7 @@ impl Recorder {
     }
 
     /// Works the rows out from the finished episodes, the journal, the failed requests and the faults.
+    /// They must have their stops by now.
     pub fn fill(&self, run: &mut Run, ledger: &Ledger) {
         let in_journal = self.journal.unfinished_by_row();
         set_unfinished_usage(run, |id| {
@@ -165,9 +169,17 @@ impl Recorder {
                 .copied()
                 .unwrap_or(0);
         }
-        locked(&self.totals).fill(run);
-        self.adaptive.fill(run);
+        let mut totals = locked(&self.totals);
+        totals.note_uncounted(run);
+        totals.fill(run);
         run.faults = locked(&self.faults).clone();
+        let unsaved = self.unsaved_replies.load(Relaxed);
+        if unsaved > 0 {
+            run.faults.push(FaultRecord::stop(format!(
+                "{} could not be saved, and will have to be bought again",
+                counted(unsaved, "paid reply")
+            )));
+        }
     }
 
     fn add_fault(&self, mut fault: FaultRecord) {
@@ -232,7 +244,8 @@ impl Recorder {
 
     fn disk_failed(&self, path: &Path, error: &io::Error) -> EpisodeError {
         self.halt.cancel();
-        self.release_space();
+        self.has_failed_to_write.store(true, Relaxed);
+        self.reserve.release();
         self.stopped(unwritable_message(path, error));
         EpisodeError::RunStopped
     }

@@ -14,7 +14,8 @@ use super::totals::{Totals, key_of};
 use crate::analysis;
 use crate::base::InputError;
 use crate::results::{
-    Episode, FIRST_READER, FORMAT, Lines, RUN_FILE, Run, Status, TaskRecord, read_episodes,
+    Episode, FIRST_READER, FORMAT, Lines, RUN_FILE, Row, RowVerdict, Run, Status, Stop, TaskRecord,
+    Verdict, read_episodes,
 };
 use crate::suite::Plan;
 
@@ -153,6 +154,30 @@ pub fn adopt_checks(run: &mut Run, planned: &Run) -> bool {
     }
     run.overall = analysis::overall(run).scores;
     run.suite != before.0 || run.gate_overrides != before.1
+}
+
+/// Whether the early stops of a run are what the baseline and the checks of `planned` would give.
+pub fn stops_still_hold(earlier: &Run, planned: &Run) -> Result<bool, InputError> {
+    if earlier.rows.iter().all(|row| row.stopped.is_none()) {
+        return Ok(true);
+    }
+    let mut now = earlier.clone();
+    adopt_checks(&mut now, planned);
+    let comparison = analysis::judge(&now)?;
+    let holds = |row: &Row| {
+        let is_own = |it: &&RowVerdict| it.label() == row.label();
+        let own = comparison.rows.iter().filter(is_own);
+        let verdicts: Vec<_> = own.map(|it| it.finding.verdict).collect();
+        let is_contradicted = match row.stopped {
+            Some(Stop::Held) => verdicts.contains(&Verdict::Regressed),
+            Some(Stop::Regressed) => {
+                verdicts.contains(&Verdict::Held) && !verdicts.contains(&Verdict::Regressed)
+            }
+            _ => false,
+        };
+        !is_contradicted && !comparison.needs_more_plays(&now, row)
+    };
+    Ok(now.rows.iter().all(holds))
 }
 
 /// Counts the episodes that are already finished, and returns their ids.

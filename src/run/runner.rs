@@ -7,27 +7,31 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use chrono::{SecondsFormat, Utc};
+use tokio_util::sync::CancellationToken;
 
-use super::adaptive::AdaptiveRows;
 use super::batch::Batches;
+use super::budget::Amount;
+use super::disk_reserve::DiskReserve;
 use super::driver::Driver;
 use super::events::Event;
 use super::gate;
 use super::journal::Journal;
+use super::log::Log;
 use super::models::Models;
 use super::options::Options;
 use super::recorder::{Recorder, unwritable_message};
+use super::resume_state::ResumeState;
+use super::schedule::open_schedule;
 use super::scheduler::Scheduler;
-use super::shard::{Share, check_can_be_shared};
-use super::stopping::reopen_undecided_rows;
-use super::totals::{Totals, final_status, key_of};
+use super::shard::Share;
+use super::totals::{Totals, final_status};
 use super::{folder, old_journal, resume};
 use crate::analysis;
 use crate::base::text::counted;
 use crate::base::{InputError, files};
 use crate::report::page::{self, RulesByTask};
 use crate::results::{FORMAT, FaultRecord, Heartbeat, RUN_FILE, Row, Run, Shard, Status};
-use crate::suite::Plan;
+use crate::suite::{self, Plan, PolicyKind, RowIndex};
 
 /// How often an interrupted run saves the episodes that its last replies have finished.
 const SAVE_INTERVAL: Duration = Duration::from_millis(300);
@@ -42,6 +46,8 @@ pub struct Finished {
     pub folder: PathBuf,
     /// Whether replies that were paid for may be missing from the folder.
     pub(crate) has_lost_replies: bool,
+    /// All that has counted against the budget.
+    pub(crate) spent: Amount,
 }
 
 /// A run whose folder is open. Nothing has been sent yet.
@@ -50,10 +56,8 @@ pub struct Runner {
     folder: PathBuf,
     rules: RulesByTask,
     /// `None` when the run is already whole.
-    scheduler: Option<Arc<Scheduler>>,
-    /// The run as it was, if nothing but faults had left episodes unfinished. Those episodes stay
-    /// faults until they are finished, so trying them again cannot make a complete run incomplete.
-    faulted: Option<Run>,
+    scheduler: Option<Scheduler>,
+    resumed: ResumeState,
     /// The requests that the run had made, if it was complete already.
     earlier_requests: Option<u64>,
     /// A warning that stays with the run.
@@ -67,7 +71,7 @@ pub fn planned_run(plan: &Plan, shard: Option<Shard>) -> Run {
     let mut planned = HashMap::<_, u64>::new();
     for (place, row) in plan.rows.iter().enumerate() {
         for key in row.keys() {
-            *planned.entry(key).or_default() += share.episodes_of(place);
+            *planned.entry(key).or_default() += share.episodes_of(RowIndex(place));
         }
     }
     let rows = plan.rows_of_run().into_iter().map(|(key, task)| Row {
@@ -110,12 +114,10 @@ impl Run {
 
 impl Runner {
     pub async fn open(plan: Arc<Plan>, options: Options) -> Result<Self, InputError> {
-        if options.shard.is_some() {
-            check_can_be_shared(&plan)?;
-        }
         let mut run = planned_run(&plan, options.shard);
         run.gate_overrides = options.gate.clone();
         run.order_seed = options.order_seed;
+        let policies = suite::policies(&run)?;
         let halt = options.interrupt.child_token();
         let models = Models::new(&plan, &options, &halt)?;
         let folder = match &options.out {
@@ -124,73 +126,96 @@ impl Runner {
             None => folder::fresh(&run),
         };
         let episodes = folder::claim(&folder)?;
-        let (mut earlier, mut warning) = (None, None);
-        if !options.resume {
-            let help = "add --resume to go on with it, or choose another --out";
-            folder::require_empty(&folder, &episodes, help)?;
-        } else if folder::holds_a_run(&folder, &episodes) {
-            let mut found = resume::earlier_run(&folder, &plan, &run)?;
-            reopen_undecided_rows(&mut found.0, &run)?;
-            (earlier, warning) = (Some(found.0), found.1);
-        }
-        let is_resumed = earlier.is_some();
         let mut runner = Self {
             run,
             folder,
             rules: rules_by_task(&plan),
             scheduler: None,
-            faulted: None,
-            earlier_requests: earlier.as_ref().and_then(gate::requests_if_complete),
-            warning,
+            resumed: ResumeState::default(),
+            earlier_requests: None,
+            warning: None,
             options,
         };
-        match earlier {
-            Some(earlier) if earlier.status == Status::Complete && earlier.is_whole() => {
+        let earlier = runner.read_earlier_run(&plan, &episodes)?;
+        let is_resumed = earlier.is_some();
+        if let Some(earlier) = earlier {
+            if resume::stops_still_hold(&earlier, &runner.run)? {
+                runner.earlier_requests = gate::requests_if_complete(&earlier);
+            }
+            if runner.earlier_requests.is_some() && earlier.is_whole() {
                 runner.judge_again(earlier);
                 return Ok(runner);
             }
-            Some(earlier) => runner.go_on_from(earlier),
-            None => {}
+            runner.go_on_from(earlier);
         }
-        let (run, folder, options) = (&mut runner.run, &runner.folder, &runner.options);
-        let mut totals = Totals::with_rules(run, &runner.rules)?;
+        let opened = runner.open_scheduler(plan, &policies, models, episodes, halt, is_resumed);
+        runner.scheduler = Some(opened.await?);
+        runner.write_start()?;
+        Ok(runner)
+    }
+
+    /// The run that the folder holds, if it is to be resumed.
+    fn read_earlier_run(&mut self, plan: &Plan, episodes: &Log) -> Result<Option<Run>, InputError> {
+        if !self.options.resume {
+            let help = "add --resume to go on with it, or choose another --out";
+            folder::require_empty(&self.folder, episodes, help)?;
+        }
+        if !folder::holds_a_run(&self.folder, episodes) {
+            return Ok(None);
+        }
+        let (earlier, warning) = resume::earlier_run(&self.folder, plan, &self.run)?;
+        self.warning = warning;
+        Ok(Some(earlier))
+    }
+
+    /// Opens the folder's files, and counts what they hold.
+    async fn open_scheduler(
+        &mut self,
+        plan: Arc<Plan>,
+        policies: &[PolicyKind],
+        models: Models,
+        episodes: Log,
+        halt: CancellationToken,
+        is_resumed: bool,
+    ) -> Result<Scheduler, InputError> {
+        let (run, folder, listeners) = (&mut self.run, &self.folder, &self.options.listeners);
+        let reserve = DiskReserve::set_aside(&plan, &models.concurrency, folder)?;
+        let mut totals = Totals::with_rules(run, &self.rules)?;
         let finished = resume::read_finished(&episodes, &mut totals, &models.ledger)?;
-        old_journal::convert(run, folder, &plan, &finished, &options.listeners).await?;
+        old_journal::convert(run, folder, &plan, &finished, listeners).await?;
         let carry_over = |id, by, reply: &_, bytes| models.ledger.count_reply(id, by, reply, bytes);
         let journal = Journal::open(folder, |episode| finished.contains(episode), carry_over)?;
         models.ledger.open_log(folder, is_resumed)?;
         if let Some(damage) = journal.damage() {
-            options.listeners.emit(&Event::Warned(&damage));
+            listeners.emit(&Event::Warned(&damage));
         }
-        let batches = Batches::open(&plan, folder, options)?;
-        let adaptive = AdaptiveRows::new(&plan, run, &totals, &options.listeners)?;
-        let listeners = options.listeners.clone();
-        let recorder = Recorder::new(journal, episodes, totals, adaptive, listeners, halt);
-        recorder.fill(run, &models.ledger);
-        if let Some(faulted) = &runner.faulted {
-            keep_faults(run, faulted);
-        }
-        let heartbeat = Heartbeat::start(folder);
-        (run.write(folder)).map_err(|error| files::cannot_write(&folder.join(RUN_FILE), &error))?;
-        if !plan.models.is_empty() {
+        let schedule = open_schedule(&plan, policies, run, &self.resumed, &totals, &models)?;
+        let driver = Driver {
+            batches: Batches::open(&plan, folder, &self.options)?,
+            recorder: Recorder::new(journal, episodes, totals, listeners.clone(), halt, reserve),
+            plan,
+            models,
+        };
+        Ok(Scheduler {
+            heartbeat: Heartbeat::start(folder),
+            driver: Arc::new(driver),
+            schedule: schedule.into(),
+        })
+    }
+
+    fn write_start(&mut self) -> Result<(), InputError> {
+        let (Some(scheduler), folder) = (&self.scheduler, &self.folder) else {
+            return Ok(());
+        };
+        scheduler.fill(&mut self.run);
+        self.resumed.keep_faults(&mut self.run);
+        let written = self.run.write(folder);
+        written.map_err(|error| files::cannot_write(&folder.join(RUN_FILE), &error))?;
+        if !scheduler.driver.plan.models.is_empty() {
             // A synced journal is of no use if a power cut takes its name out of the folder.
             let _ = std::fs::File::open(folder).and_then(|folder| folder.sync_all());
-            recorder.reserve_space(folder);
         }
-        runner.scheduler = Some(Arc::new(Scheduler {
-            heartbeat,
-            share: Share::new(&plan, options.shard),
-            plan,
-            finished,
-            driver: Driver {
-                models,
-                batches,
-                recorder,
-            },
-            deferred: Default::default(),
-            awaiting_batch: Default::default(),
-        }));
-        Ok(runner)
+        Ok(())
     }
 
     /// The scores of a whole run stand, and are judged by the checks that the suite has now.
@@ -204,26 +229,15 @@ impl Runner {
         }
     }
 
-    fn go_on_from(&mut self, mut earlier: Run) {
-        let run = &mut self.run;
-        (run.id, run.started) = (earlier.id.clone(), earlier.started.clone());
-        (run.seconds, run.reader) = (earlier.seconds, earlier.reader);
-        run.order_seed = earlier.order_seed.or(run.order_seed);
-        run.made_from = earlier.made_from.take();
-        for row in &mut run.rows {
-            if let Some(same) = earlier.rows.iter_mut().find(|it| key_of(it) == key_of(row)) {
-                (row.stopped, row.sequence) = (same.stopped, same.sequence.take());
-                (row.episodes, row.faults) = (same.episodes, same.faults);
-            }
-        }
-        let is_tried = |row: &Row| row.faults >= row.episodes_left();
-        if earlier.rows.iter().all(is_tried) && earlier.faults.iter().all(|fault| !fault.stopped) {
-            earlier
-                .rows
-                .iter_mut()
-                .for_each(|row| row.cases = Vec::new());
-            self.faulted = Some(earlier);
-        }
+    fn go_on_from(&mut self, earlier: Run) {
+        let rescored = self.options.rescored.take();
+        self.resumed = rescored.unwrap_or_else(|| ResumeState::of_resumed(&earlier));
+        self.run.id = earlier.id;
+        self.run.started = earlier.started;
+        self.run.seconds = earlier.seconds;
+        self.run.reader = earlier.reader;
+        self.run.made_from = earlier.made_from;
+        self.run.order_seed = earlier.order_seed.or(self.run.order_seed);
     }
 
     /// Plays every episode that is left, until the run is stopped.
@@ -231,6 +245,7 @@ impl Runner {
         let (run, folder) = (&self.run, self.folder.as_path());
         self.options.listeners.emit(&Event::Began { run, folder });
         let (mut has_folder, mut has_lost_replies) = (true, false);
+        let mut spent = self.options.spent_before;
         // The scheduler is dropped before the report is made, which can then use its memory.
         if let Some(scheduler) = self.scheduler.take() {
             self.run
@@ -243,14 +258,15 @@ impl Runner {
             self.run.seconds = (seconds * 1000.0).round() / 1000.0;
             let Driver {
                 models, recorder, ..
-            } = &scheduler.driver;
+            } = &*scheduler.driver;
             if models.in_flight() > 0 {
                 recorder.stopped(format!(
                     "{} in flight will have to be bought again, since the wait was cut short",
                     counted(models.in_flight(), "reply")
                 ));
             }
-            recorder.release_space();
+            recorder.reserve.release();
+            spent = models.ledger.spent();
             has_folder = self.save(&scheduler);
             has_lost_replies = recorder.has_lost_replies() || models.in_flight() > 0;
             if self.run.status == Status::Complete
@@ -272,12 +288,13 @@ impl Runner {
             run,
             folder,
             has_lost_replies,
+            spent,
         }
     }
 
     /// After an interruption the status is saved before the wait for the replies in flight, since
     /// a job scheduler may kill the process meanwhile.
-    async fn play(&mut self, scheduler: &Arc<Scheduler>) {
+    async fn play(&mut self, scheduler: &Scheduler) {
         let Options {
             interrupt,
             abandon,
@@ -290,7 +307,7 @@ impl Runner {
         }
         let Driver {
             models, recorder, ..
-        } = &scheduler.driver;
+        } = &*scheduler.driver;
         let (mut saved, mut has_told) = (None, false);
         loop {
             let finished = Some(recorder.finished_count());
@@ -316,10 +333,12 @@ impl Runner {
             models,
             batches,
             recorder,
-        } = &scheduler.driver;
+            ..
+        } = &*scheduler.driver;
         let (run, has_folder) = (&mut self.run, recorder.check_folder());
-        recorder.fill(run, &models.ledger);
-        (run.faults).extend(models.ledger.stop_cause().map(FaultRecord::stop));
+        scheduler.fill(run);
+        run.faults
+            .extend(models.ledger.stop_cause().map(FaultRecord::stop));
         run.warnings.extend(self.warning.clone());
         if models.cache_has_failed() {
             (run.warnings).push("some replies could not be written to the cache".to_owned());
@@ -328,9 +347,7 @@ impl Runner {
             run.status = Status::Incomplete;
             return false;
         }
-        if let Some(faulted) = &self.faulted {
-            keep_faults(run, faulted);
-        }
+        self.resumed.keep_faults(run);
         run.overall = analysis::overall(run).scores;
         run.status = final_status(run);
         if run.is_whole() {
@@ -354,24 +371,6 @@ impl Runner {
         }
         true
     }
-}
-
-/// Counts as faults the episodes that were faults in `earlier` and are still unfinished.
-fn keep_faults(run: &mut Run, earlier: &Run) {
-    for row in &mut run.rows {
-        let same = earlier.rows.iter().find(|it| key_of(it) == key_of(row));
-        let unfinished = row.planned.saturating_sub(row.episodes);
-        row.faults = row
-            .faults
-            .max(same.map_or(0, |it| it.faults).min(unfinished));
-    }
-    if run.faults.iter().all(|fault| fault.player.is_none()) {
-        let of_players = earlier.faults.iter().filter(|it| it.player.is_some());
-        run.faults.extend(of_players.cloned());
-    }
-    run.faults
-        .iter_mut()
-        .for_each(|fault| fault.stopped = false);
 }
 
 fn rules_by_task(plan: &Plan) -> RulesByTask {

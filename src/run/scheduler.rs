@@ -1,30 +1,25 @@
-//! Hands episodes to workers. Each model has a lane of its own and the controls share one, so a
-//! slow model never holds up a fast one.
+//! Starts the episodes that the schedule gives and the budget allows, and tells the schedule how
+//! each one ended. Episodes play as tasks of their own, and all decisions are made in this one loop.
 
 use std::collections::HashSet;
-use std::ops::ControlFlow;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, MutexGuard};
 use std::time::Duration;
 
-use tokio::task::JoinSet;
+use tokio::task::{JoinError, JoinSet};
 use tokio::time::sleep;
 use tokio_util::sync::CancellationToken;
 
-use super::adaptive::Playing;
-use super::budget::Commitment;
-use super::driver::{Driver, Started};
-use super::episode::{Job, OpenEpisode};
+use super::driver::{Driver, Played, Started};
 use super::error::EpisodeError;
 use super::events::Event;
-use super::journal::{EpisodeId, planned_row_id};
-use super::queue::Queue;
-use super::recorder::Recorder;
-use super::shard::Share;
+use super::journal::EpisodeId;
+use super::policy::Ending;
+use super::schedule::{Begun, NextStep, Schedule, Wait};
+use crate::base::locked;
 use crate::base::text::counted;
-use crate::base::{cores, locked};
 use crate::play::RowKey;
-use crate::results::Heartbeat;
-use crate::suite::{ModelSeat, Plan};
+use crate::results::{Heartbeat, Run};
+use crate::suite::{Job, ModelSeat};
 
 /// The wait before the episodes that met a transient fault are tried again.
 const RETRY_PAUSE: Duration = Duration::from_secs(1);
@@ -32,382 +27,217 @@ const RETRY_PAUSE: Duration = Duration::from_secs(1);
 pub struct Scheduler {
     /// It comes first, so that its file is removed while the folder is still claimed.
     pub heartbeat: Option<Heartbeat>,
-    pub plan: Arc<Plan>,
-    pub share: Share,
-    /// The episodes that were finished before the run was resumed.
-    pub finished: HashSet<EpisodeId>,
-    pub driver: Driver,
-    pub deferred: Mutex<Vec<Deferred>>,
-    /// The episodes whose requests are queued for the next wave, with their rows.
-    pub awaiting_batch: Mutex<Vec<(usize, Started)>>,
+    pub driver: Arc<Driver>,
+    pub schedule: Mutex<Schedule<Box<Started>>>,
 }
 
-/// An episode that met a transient fault, and waits for the others to end.
-pub struct Deferred {
-    /// Its place in the plan's rows.
-    row: usize,
-    started: Started,
-    fault: String,
-}
-
-/// What the workers of one lane share. They wait for the budget in their order of arrival.
-struct Lane {
-    queue: tokio::sync::Mutex<Queue<Work>>,
-    /// The rows whose next episode depends on earlier results.
-    adaptive_rows: Vec<usize>,
-    /// Held by the worker whose episode of such a row begins next.
-    first_adaptive: tokio::sync::Mutex<()>,
-}
-
-/// What names an episode in a fault.
-struct Place {
-    row: usize,
-    case_index: u32,
-    case: String,
-    round: u32,
-}
-
-impl Place {
-    fn of(row: usize, Started { episode, .. }: &Started) -> Self {
-        Self {
-            row,
-            case_index: episode.case_index(),
-            case: episode.referee().case().id.clone(),
-            round: episode.referee().round().number,
-        }
-    }
+/// What an episode's task gives back.
+struct Report {
+    job: Job,
+    /// What the episode had waited for, if this was not its first go.
+    earlier_wait: Option<Wait>,
+    played: Result<Played, EpisodeError>,
 }
 
 impl Scheduler {
     /// Plays until every episode is finished, has faulted or is not needed, or the run halts.
-    pub async fn run(self: &Arc<Self>, abandon: &CancellationToken) {
+    pub async fn run(&self, abandon: &CancellationToken) {
+        let mut playing = JoinSet::new();
+        abandon
+            .run_until_cancelled(self.dispatch(&mut playing))
+            .await;
+        playing.shutdown().await;
+        let faults = self.schedule().give_up();
+        self.record_faults(faults);
+    }
+
+    async fn dispatch(&self, playing: &mut JoinSet<Report>) {
         let (recorder, wave) = (&self.driver.recorder, self.driver.wave());
         if let Some(wave) = &wave
-            && abandon.run_until_cancelled(wave.collect()).await != Some(true)
+            && !wave.collect().await
         {
             return;
         }
-        let (mut is_first_pass, mut answered) = (true, Vec::<(usize, Started)>::new());
         loop {
-            let mut workers = JoinSet::new();
-            for (rows, concurrency) in self.lanes() {
-                let episodes: u64 = rows.iter().map(|row| self.share.episodes_of(*row)).sum();
-                let own = answered.extract_if(.., |(row, _)| rows.contains(row));
-                let own: Vec<_> =
-                    (own.map(|it| (it.1.id, Work::AfterWave(Box::new(it))))).collect();
-                let (adaptive_rows, plain): (Vec<_>, Vec<_>) =
-                    (rows.into_iter()).partition(|row| recorder.adaptive.includes(*row));
-                let queue = match is_first_pass {
-                    true => self.queue(&plain),
-                    false => Queue::new([own.into_iter()]),
-                };
-                let count = concurrency.min(episodes as usize);
-                self.spawn(&mut workers, queue, adaptive_rows, count);
+            let budget_changed = self.driver.models.ledger.changed();
+            self.start_episodes(playing);
+            if !playing.is_empty() {
+                tokio::select! {
+                    Some(report) = playing.join_next() => self.hear(report),
+                    () = budget_changed => continue,
+                }
+                while let Some(report) = playing.try_join_next() {
+                    self.hear(report);
+                }
+                self.schedule().report(&recorder.listeners);
+                continue;
             }
-            self.join(&mut workers, abandon).await;
-            self.retry_deferred(abandon).await;
-            is_first_pass = false;
             if recorder.halt.is_cancelled() {
                 return;
             }
-            // An adaptive row waits for an episode that met a fault, and goes on afterwards.
-            if recorder.adaptive.has_work() {
+            let step = self.schedule().next_step();
+            match (step, &wave) {
+                (NextStep::Retry(count), _) => self.pause_before_retry(count).await,
+                (NextStep::GiveUp(faults), _) => self.record_faults(faults),
+                (NextStep::SendWave(jobs), Some(wave)) => {
+                    let waiting = jobs.into_iter().map(|job| self.id_of(job)).collect();
+                    if !wave.send(&waiting).await {
+                        return;
+                    }
+                    self.schedule().wake();
+                }
+                // The episodes that were dropped may have held the budget that another needs.
+                _ if self.start_episodes(playing) > 0 => {}
+                (_, Some(wave)) => return wave.batches.end(),
+                (_, None) => return,
+            }
+        }
+    }
+
+    /// Tells how many it started.
+    fn start_episodes(&self, playing: &mut JoinSet<Report>) -> usize {
+        let (mut schedule, before) = (self.schedule(), playing.len());
+        while !self.driver.recorder.halt.is_cancelled() {
+            let driver = Arc::clone(&self.driver);
+            if let Some(Begun { job, episode, wait }) = schedule.take_woken() {
+                playing.spawn(async move {
+                    Report {
+                        job,
+                        earlier_wait: Some(wait),
+                        played: driver.play(episode).await,
+                    }
+                });
                 continue;
             }
-            let Some(wave) = &wave else { return };
-            answered = std::mem::take(&mut *locked(&self.awaiting_batch));
-            answered.retain(|(row, _)| !recorder.adaptive.has_stopped(*row));
-            if answered.is_empty() {
-                return wave.batches.end();
-            }
-            let waiting = answered.iter().map(|(_, started)| started.id).collect();
-            if abandon.run_until_cancelled(wave.send(&waiting)).await != Some(true) {
-                return;
-            }
-        }
-    }
-
-    /// Tries the episodes that met a transient fault again, for as long as that finishes any.
-    async fn retry_deferred(self: &Arc<Self>, abandon: &CancellationToken) {
-        let recorder = &self.driver.recorder;
-        let needed = || {
-            let mut deferred = locked(&self.deferred);
-            deferred.retain(|it| !recorder.adaptive.has_stopped(it.row));
-            deferred
-        };
-        while !needed().is_empty() {
-            let pause = recorder.halt.run_until_cancelled(sleep(RETRY_PAUSE));
-            if pause.await.is_none() {
-                break;
-            }
-            let mut deferred = std::mem::take(&mut *needed());
-            let episodes = counted(deferred.len(), "episode");
-            let warning = format!("trying {episodes} again after a fault that may have passed");
-            recorder.listeners.emit(&Event::Warned(&warning));
-            let finished_before = recorder.finished_count();
-            let mut workers = JoinSet::new();
-            for (rows, concurrency) in self.lanes() {
-                let again = deferred.extract_if(.., |it| rows.contains(&it.row));
-                let again: Vec<_> =
-                    (again.map(|it| (it.started.id, Work::Again(Box::new(it))))).collect();
-                let count = concurrency.min(again.len());
-                let queue = Queue::new([again.into_iter()]);
-                self.spawn(&mut workers, queue, Vec::new(), count);
-            }
-            self.join(&mut workers, abandon).await;
-            if recorder.finished_count() == finished_before {
-                break;
-            }
-        }
-        let failed = std::mem::take(&mut *needed());
-        for deferred in failed {
-            let place = Place::of(deferred.row, &deferred.started);
-            let _ = self.record_error(&place, Err(EpisodeError::Transient(deferred.fault)));
-        }
-    }
-
-    /// The rows of each lane, with its episodes at once.
-    fn lanes(&self) -> impl Iterator<Item = (Vec<usize>, usize)> {
-        let plan = &self.plan;
-        let models = (0..)
-            .map(Some)
-            .zip(self.driver.models.concurrency.iter().copied());
-        // The controls only compute, and more of them would queue ahead of the models' judges.
-        let controls = (None, plan.concurrency.min(cores()));
-        models.chain([controls]).map(|(model, concurrency)| {
-            let model_of = |row: usize| plan.rows[row].player.as_ref().map(|seat| seat.model);
-            let rows = (0..plan.rows.len()).filter(|row| model_of(*row) == model);
-            (rows.collect(), concurrency)
-        })
-    }
-
-    /// Starts `count` workers for a queue, and for the rows that get their episodes elsewhere.
-    fn spawn(
-        self: &Arc<Self>,
-        workers: &mut JoinSet<()>,
-        queue: Queue<Work>,
-        adaptive_rows: Vec<usize>,
-        count: usize,
-    ) {
-        let lane = Arc::new(Lane {
-            queue: queue.into(),
-            adaptive_rows,
-            first_adaptive: ().into(),
-        });
-        for _ in 0..count {
-            let (scheduler, lane) = (Arc::clone(self), Arc::clone(&lane));
-            workers.spawn(async move { scheduler.work(&lane).await });
-        }
-    }
-
-    async fn join(&self, workers: &mut JoinSet<()>, abandon: &CancellationToken) {
-        while let Some(Some(ended)) = abandon.run_until_cancelled(workers.join_next()).await {
-            if let Err(error) = ended {
-                (self.driver.recorder).stopped(format!("internal error: {error}"));
-                self.driver.recorder.adaptive.close();
-            }
-        }
-        workers.shutdown().await;
-    }
-
-    /// The unfinished episodes of some rows. Under a budget the task with the shortest episodes
-    /// goes first, so that no long game begins before the cost of a reply is known.
-    fn queue(self: &Arc<Self>, rows: &[usize]) -> Queue<Work> {
-        let task_of = |row: &usize| self.plan.rows[*row].task;
-        let mut tasks: Vec<_> = rows.chunk_by(|a, b| task_of(a) == task_of(b)).collect();
-        if self.driver.models.ledger.is_limited() {
-            let moves = |task: usize| self.plan.tasks[task].first_move_estimate().likely;
-            tasks.sort_by_cached_key(|rows| moves(task_of(&rows[0])));
-        }
-        let jobs = |rows: &[usize]| Arc::clone(self).jobs(rows.to_vec());
-        Queue::new(tasks.into_iter().map(jobs))
-    }
-
-    /// The unfinished episodes of some rows of one task, made as they are needed. It goes case by
-    /// case over the rows, so a run that stops early has still compared them on the same cases.
-    fn jobs(self: Arc<Self>, rows: Vec<usize>) -> impl Iterator<Item = (EpisodeId, Work)> + Send {
-        let task = self.plan.rows[rows[0]].task;
-        let with_id = |row: usize| (row, planned_row_id(&self.plan.rows[row]));
-        let rows: Vec<_> = rows.into_iter().map(with_id).collect();
-        let mut earlier_rounds = 0;
-        (0..self.plan.tasks[task].case_count as u32).flat_map(move |case_index| {
-            let mut case = self.plan.tasks[task].game.cases().get(case_index as usize);
-            let rounds = std::mem::take(&mut case.rounds);
-            let places = earlier_rounds..;
-            earlier_rounds += rounds.len() as u64;
-            let (scheduler, rows) = (Arc::clone(&self), rows.clone());
-            let plays = (rounds.into_iter().zip(places))
-                .flat_map(move |play| rows.clone().into_iter().map(move |row| (play, row)));
-            plays.filter_map(move |((round, place), (row, row_id))| {
-                let round = scheduler.plan.round_of(row, round);
-                let id = EpisodeId::new(row_id, case_index, round.number);
-                let is_due = scheduler.share.holds(row, place) && !scheduler.finished.contains(&id);
-                let job = || Box::new(Job::new(row, case_index, &case, round));
-                is_due.then(|| (id, Work::New(job())))
-            })
-        })
-    }
-
-    async fn work(&self, lane: &Lane) {
-        let Recorder { halt, adaptive, .. } = &self.driver.recorder;
-        while !halt.is_cancelled() {
-            let Some((work, commitment, _playing)) = self.next_work(lane).await else {
+            let mut jobs = schedule.startable();
+            jobs.retain(|job| self.can_ask_models(*job));
+            let Some((job, commitment)) = self.driver.models.ledger.begin_one_of(&jobs) else {
                 break;
             };
-            match work {
-                Work::Again(deferred) => self.play_again(*deferred, commitment).await,
-                Work::AfterWave(waited) => {
-                    let (row, started) = *waited;
-                    let place = Place::of(row, &started);
-                    let _ = self.record_error(&place, self.go_on(row, started, commitment).await);
+            schedule.start(job);
+            playing.spawn(async move {
+                Report {
+                    job,
+                    earlier_wait: None,
+                    played: driver.begin(job, commitment).await,
                 }
-                Work::New(job) if self.has_stopped_model(job.row) => {}
-                Work::New(job) => {
-                    if self.play(*job, commitment).await.is_break() {
-                        return adaptive.close();
-                    }
-                }
+            });
+        }
+        playing.len() - before
+    }
+
+    fn hear(&self, report: Result<Report, JoinError>) {
+        let Report {
+            job,
+            earlier_wait,
+            played,
+        } = match report {
+            Ok(report) => report,
+            Err(error) => {
+                self.driver.recorder.halt.cancel();
+                return (self.driver.recorder).stopped(format!("internal error: {error}"));
+            }
+        };
+        let mut schedule = self.schedule();
+        let (episode, wait) = match (played, earlier_wait) {
+            (Ok(Played::Finished(tally)), _) => {
+                return schedule.end(job, Some(Ending::Finished(&tally)));
+            }
+            (Ok(Played::AwaitsBatch(episode)), _) => (episode, Wait::Batch),
+            // A pass over failing episodes alone can look like a dead endpoint, and stop the model.
+            // That, like the end of the run, leaves the episode with the fault that it had.
+            (Ok(Played::CutOff(episode, _)), Some(wait @ Wait::Fault { .. })) => (episode, wait),
+            (Ok(Played::CutOff(episode, EpisodeError::Transient(message))), _) => {
+                let retried_at = None;
+                (
+                    episode,
+                    Wait::Fault {
+                        message,
+                        retried_at,
+                    },
+                )
+            }
+            (Ok(Played::CutOff(_, error)) | Err(error), _) => {
+                return schedule.end(job, self.record_error(job, error));
+            }
+        };
+        schedule.set_aside(Begun { job, episode, wait });
+    }
+
+    /// Gives the ending that the episode's policy should hear, if any.
+    fn record_error(&self, job: Job, error: EpisodeError) -> Option<Ending<'static>> {
+        match error {
+            EpisodeError::NoSavedReply | EpisodeError::RunStopped => None,
+            EpisodeError::ModelStopped(message) => {
+                self.driver.record_fault(job, message.clone(), true);
+                self.note_stopped_model(job, message);
+                None
+            }
+            EpisodeError::Fault(_) | EpisodeError::Transient(_) => {
+                self.driver.record_fault(job, error.to_string(), false);
+                Some(Ending::Faulted(job))
             }
         }
     }
 
-    /// A lane's next episode, once the budget lets it begin.
-    async fn next_work(
-        &self,
-        lane: &Lane,
-    ) -> Option<(Work, Option<Commitment<'_>>, Option<Playing<'_>>)> {
-        let Recorder { halt, adaptive, .. } = &self.driver.recorder;
-        let ledger = &self.driver.models.ledger;
-        let mut chosen = adaptive.next(&lane.adaptive_rows);
-        if chosen.is_none() {
-            if let Some((work, commitment)) = lane.queue.lock().await.next(ledger).await {
-                return Some((work, commitment, None));
-            }
-            let waited = halt.run_until_cancelled(adaptive.wait_for_next(&lane.adaptive_rows));
-            chosen = waited.await.flatten();
+    fn record_faults(&self, faults: Vec<(Job, String)>) {
+        for (job, message) in faults {
+            self.driver.record_fault(job, message, false);
         }
-        let (job, playing) = chosen?;
-        let row = planned_row_id(&self.plan.rows[job.row]);
-        let id = EpisodeId::new(row, job.case_index, job.round.number);
-        let _first = lane.first_adaptive.lock().await;
-        let (_, commitment) = ledger.begin_one_of(&[id]).await;
-        Some((Work::New(Box::new(job)), commitment, Some(playing)))
+        self.schedule().report(&self.driver.recorder.listeners);
     }
 
-    async fn finish(
-        &self,
-        started: Started,
-        commitment: Option<Commitment<'_>>,
-    ) -> Result<(), EpisodeError> {
-        // Judging can take long, and costs nothing.
-        commitment.into_iter().for_each(Commitment::finished);
-        self.driver.finish(started).await
+    async fn pause_before_retry(&self, episodes: usize) {
+        let recorder = &self.driver.recorder;
+        let pause = recorder.halt.run_until_cancelled(sleep(RETRY_PAUSE));
+        if pause.await.is_some() {
+            let episodes = counted(episodes, "episode");
+            let warning = format!("trying {episodes} again after a fault that may have passed");
+            recorder.listeners.emit(&Event::Warned(&warning));
+            self.schedule().wake();
+        }
     }
 
-    /// The models that play in a row: its own, and its opponent.
-    fn models_of(&self, row: usize) -> impl Iterator<Item = usize> {
-        self.plan
-            .seats_of(&self.plan.rows[row])
-            .map(|seat| seat.model)
+    fn can_ask_models(&self, job: Job) -> bool {
+        let Driver { plan, models, .. } = &*self.driver;
+        let is_stopped = |seat: &ModelSeat| models.is_stopped(seat.model);
+        !plan.seats_of(&plan.rows[job.row]).any(is_stopped)
     }
 
-    fn has_stopped_model(&self, row: usize) -> bool {
-        (self.models_of(row)).any(|model| self.driver.models.is_stopped(model))
-    }
-
-    /// Tells those who watch the folder of every row that needs the stopped model of `row`.
-    fn note_stopped_model(&self, row: usize, message: String) {
-        let is_stopped = |model: &usize| self.driver.models.is_stopped(*model);
-        let stopped: Vec<usize> = self.models_of(row).filter(is_stopped).collect();
+    /// Tells those who watch the folder of every row that needs the stopped model of `job`.
+    fn note_stopped_model(&self, job: Job, message: String) {
+        let Driver { plan, models, .. } = &*self.driver;
+        let own = plan.seats_of(&plan.rows[job.row]).map(|seat| seat.model);
+        let stopped: Vec<_> = own.filter(|model| models.is_stopped(*model)).collect();
         let has_it = |seat: &ModelSeat| stopped.contains(&seat.model);
         let mut keys = HashSet::<&RowKey>::new();
-        for row in &self.plan.rows {
-            let mut own = row.player.iter().chain(&self.plan.tasks[row.task].opponent);
-            keys.extend(own.any(has_it).then_some(&row.key));
+        for row in &plan.rows {
+            let mut seats = row.player.iter().chain(&plan.tasks[row.task].opponent);
+            if seats.any(has_it) {
+                keys.insert(&row.key);
+            }
             // In a round robin the other models still have each other to play.
             let rival = row.rival.as_ref().filter(|rival| has_it(&rival.seat));
             keys.extend(rival.map(|rival| &rival.key));
         }
-        let rows = self.plan.rows_of_run();
+        let rows = plan.rows_of_run();
         let places = (0..rows.len()).filter(|place| keys.contains(&rows[*place].0));
         if let Some(heartbeat) = &self.heartbeat {
             heartbeat.note_stopped(places.collect(), message);
         }
     }
 
-    async fn play(&self, job: Job, commitment: Option<Commitment<'_>>) -> ControlFlow<()> {
-        let place = Place {
-            row: job.row,
-            case_index: job.case_index,
-            case: job.case.id.clone(),
-            round: job.round.number,
-        };
-        let played = async {
-            let episode = OpenEpisode::new(&self.plan, job).await?;
-            self.go_on(place.row, self.driver.start(episode), commitment)
-                .await
-        };
-        self.record_error(&place, played.await)
+    fn id_of(&self, job: Job) -> EpisodeId {
+        EpisodeId::of_job(&self.driver.plan, job)
     }
 
-    /// Plays an episode until it is finished, or has to be set aside.
-    async fn go_on(
-        &self,
-        row: usize,
-        mut started: Started,
-        commitment: Option<Commitment<'_>>,
-    ) -> Result<(), EpisodeError> {
-        match self.driver.play(&mut started).await {
-            Ok(()) => return self.finish(started, commitment).await,
-            Err(EpisodeError::AwaitsBatch) => locked(&self.awaiting_batch).push((row, started)),
-            Err(EpisodeError::Transient(fault)) => locked(&self.deferred).push(Deferred {
-                row,
-                started,
-                fault,
-            }),
-            Err(error) => return Err(error),
-        }
-        Ok(())
+    /// Brings the run's rows up to date.
+    pub fn fill(&self, run: &mut Run) {
+        self.schedule().record(run);
+        self.driver.recorder.fill(run, &self.driver.models.ledger);
     }
 
-    /// A pass over failing episodes alone can look like a dead endpoint, and stop the model. That,
-    /// like the end of the run, leaves the episode with the fault that it had.
-    async fn play_again(&self, mut deferred: Deferred, commitment: Option<Commitment<'_>>) {
-        let place = Place::of(deferred.row, &deferred.started);
-        let played = match self.driver.play(&mut deferred.started).await {
-            Ok(()) => self.finish(deferred.started, commitment).await,
-            Err(EpisodeError::Fault(fault)) => Err(fault.into()),
-            Err(EpisodeError::AwaitsBatch) => {
-                return locked(&self.awaiting_batch).push((deferred.row, deferred.started));
-            }
-            Err(_) => return locked(&self.deferred).push(deferred),
-        };
-        let _ = self.record_error(&place, played);
+    fn schedule(&self) -> MutexGuard<'_, Schedule<Box<Started>>> {
+        locked(&self.schedule)
     }
-
-    /// Breaks when the run has stopped.
-    fn record_error(&self, place: &Place, played: Result<(), EpisodeError>) -> ControlFlow<()> {
-        match played {
-            Ok(()) | Err(EpisodeError::NoSavedReply) => {}
-            Err(EpisodeError::RunStopped) => return ControlFlow::Break(()),
-            Err(error) => {
-                let stopped = matches!(error, EpisodeError::ModelStopped(_));
-                let (recorder, row) = (&self.driver.recorder, &self.plan.rows[place.row]);
-                recorder.faulted(row, &place.case, place.round, error.to_string(), stopped);
-                if stopped {
-                    self.note_stopped_model(place.row, error.to_string());
-                } else {
-                    (recorder.adaptive).faulted(place.row, place.case_index, place.round);
-                }
-            }
-        }
-        ControlFlow::Continue(())
-    }
-}
-
-enum Work {
-    New(Box<Job>),
-    Again(Box<Deferred>),
-    /// An episode that has waited for a batch, with its row.
-    AfterWave(Box<(usize, Started)>),
 }

@@ -2,9 +2,8 @@
 
 use std::str::FromStr;
 
-use crate::base::InputError;
 use crate::results::Shard;
-use crate::suite::Plan;
+use crate::suite::{Plan, RowIndex};
 
 impl FromStr for Shard {
     type Err = String;
@@ -18,20 +17,6 @@ impl FromStr for Shard {
             _ => Err("expected I/N with I from 1 to N, as in 2/4".to_owned()),
         }
     }
-}
-
-/// Refuses a plan whose episodes depend on each other, and so cannot be played apart.
-pub fn check_can_be_shared(plan: &Plan) -> Result<(), InputError> {
-    let Some(ladder) = plan.record.tasks.iter().find(|task| task.is_ladder()) else {
-        return Ok(());
-    };
-    let message = format!(
-        "the task {} is a ladder, which picks its opponents from all results so far, so it cannot \
-         be split into shards",
-        ladder.id
-    );
-    let help = "run it without --shard, and choose the shards' tasks with --task";
-    Err(InputError::new(message).help(help).in_file("--shard"))
 }
 
 /// The episodes that one process plays.
@@ -62,11 +47,11 @@ impl Share {
     }
 
     /// Whether it has the episode at `place` in a row.
-    pub fn holds(&self, row: usize, place: u64) -> bool {
+    pub fn holds(&self, row: RowIndex, place: u64) -> bool {
         (self.rows[row].start + place) % self.count == self.index
     }
 
-    pub fn episodes_of(&self, row: usize) -> u64 {
+    pub fn episodes_of(&self, row: RowIndex) -> u64 {
         let before = |number: u64| (number + self.count - 1 - self.index) / self.count;
         before(self.rows[row].end) - before(self.rows[row].start)
     }

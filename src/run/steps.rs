@@ -4,13 +4,11 @@
 use std::collections::{HashMap, VecDeque};
 
 use serde::{Deserialize, Serialize};
-use serde_json::json;
 
-use super::episode::Question;
-use super::retry;
 use crate::base::Digest;
+use crate::episode::{Question, retry};
 use crate::play::Referee;
-use crate::results::{AnswerForm, Attempt, By, Conversation, Message, PromptOptions, Turn};
+use crate::results::{AnswerForm, Attempt, By, Conversation, Turn};
 
 /// One step of an episode. A reply's messages are left out, since they can be rendered again.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -27,40 +25,6 @@ impl Step {
             Self::Move(_) => None,
         }
     }
-}
-
-/// Which request of an episode is meant. Each number counts from 0.
-#[derive(Debug, Clone, Copy)]
-pub struct Place {
-    pub turn: usize,
-    pub attempt: usize,
-    pub vote: usize,
-}
-
-/// The key of the reply to a whole conversation. Only what a request holds beyond text adds to it,
-/// so that the keys in older journals still match.
-pub fn reply_key(
-    place: Place,
-    options: &PromptOptions,
-    messages: &[Message],
-    prefill: Option<&str>,
-) -> Digest {
-    let mut request = format!("reply {} {}", place.turn, place.attempt);
-    let kind = (place.vote, options.conversation, options.answer, prefill);
-    if kind != (0, Conversation::Move, AnswerForm::Text, None) {
-        request += &json!(kind).to_string();
-    }
-    for (index, message) in messages
-        .iter()
-        .enumerate()
-        .filter(|(_, it)| !it.is_only_text())
-    {
-        let more = (&message.images, &message.tool_calls, &message.tool_call_ids);
-        request += &json!([index, more]).to_string();
-    }
-    let roles: String = messages.iter().map(|it| it.role.to_string()).collect();
-    let texts = messages.iter().map(|message| &message.content);
-    Digest::of([&request, &roles].into_iter().chain(texts))
 }
 
 /// The key of the built-in move that follows `turns`.

@@ -78,14 +78,14 @@ impl Totals {
     }
 
     /// A game of a round robin is added to its opponent's row too.
-    pub fn add(&mut self, row: &RowKey, episode: &Episode) -> Result<(), InputError> {
+    pub fn add(&mut self, row: &RowKey, episode: &Episode) -> Result<&Tally, InputError> {
         if let Some(mirrored) = episode.mirrored() {
             self.add_to_row(&key_of_episode(&mirrored), &mirrored)?;
         }
         self.add_to_row(row, episode)
     }
 
-    fn add_to_row(&mut self, row: &RowKey, episode: &Episode) -> Result<(), InputError> {
+    fn add_to_row(&mut self, row: &RowKey, episode: &Episode) -> Result<&Tally, InputError> {
         let total = self
             .0
             .get_mut(row)
@@ -93,7 +93,6 @@ impl Totals {
         let mut tally = Tally::of(total.rules.as_ref(), episode);
         let earlier = total.tallies.iter().rev().map(|it| &it.metrics);
         tally.metrics.share_names(earlier);
-        total.tallies.push(tally);
         for attempt in episode.attempts_by(By::Player) {
             total.player.add(attempt);
             total.served.add(&attempt.served);
@@ -101,7 +100,7 @@ impl Totals {
         if episode.rival().is_none() {
             (episode.attempts_by(By::Opponent)).for_each(|attempt| total.opponent.add(attempt));
         }
-        Ok(())
+        Ok(total.tallies.push_mut(tally))
     }
 
     /// Like [`Self::add`], and refuses an episode that `seen` already has.
@@ -111,8 +110,18 @@ impl Totals {
         seen: &mut HashSet<EpisodeId>,
     ) -> Result<(), InputError> {
         match seen.insert(EpisodeId::of(episode)) {
-            true => self.add(&key_of_episode(episode), episode),
+            true => self.add(&key_of_episode(episode), episode).map(drop),
             false => Err(InputError::new("this episode is recorded twice")),
+        }
+    }
+
+    /// Has the stopped rows leave out the episodes that lie beyond their stops, since how many of
+    /// those were played depends on the timing. A row that an earlier release stored leaves out none.
+    pub fn note_uncounted(&self, run: &mut Run) {
+        for row in &mut run.rows {
+            let all = self.tallies(&key_of(row));
+            let counted = counted_episodes(row, all).map_or(all.len(), |counted| counted.len());
+            row.uncounted = (all.len() - counted) as u64;
         }
     }
 
@@ -130,7 +139,20 @@ impl Totals {
                 .tallies
                 .sort_unstable_by_key(|tally| (tally.case_index, tally.round));
             row.cases = Vec::new();
-            let finished = analysis::row(task, total.rules.as_ref(), &key, &total.tallies);
+            let row_of = |tallies| analysis::row(task, total.rules.as_ref(), &key, tallies);
+            let mut finished = row_of(&total.tallies);
+            let counted = counted_episodes(row, &total.tallies).filter(|_| row.uncounted > 0);
+            if let Some(counted) = &counted {
+                let figures = row_of(counted);
+                finished = Row {
+                    uncounted: finished.episodes - figures.episodes,
+                    score: figures.score,
+                    interval: figures.interval,
+                    metrics: figures.metrics,
+                    cases: figures.cases,
+                    ..finished
+                };
+            }
             *row = Row {
                 planned: row.planned,
                 faults: row.faults,
@@ -156,6 +178,17 @@ impl Totals {
         run.warnings = warnings;
         run.overall = analysis::overall(run).scores;
     }
+}
+
+/// The episodes of the plays that a row's stop rests on. `None` if it did not stop.
+fn counted_episodes(row: &Row, all: &[Tally]) -> Option<Vec<Tally>> {
+    let sequence = row.stopped.and(row.sequence.as_ref())?;
+    let mut rounds = HashSet::new();
+    for play in &sequence.plays {
+        rounds.extend(play.rounds.iter().map(|round| (play.case_index, *round)));
+    }
+    let is_counted = |tally: &&Tally| rounds.contains(&(tally.case_index, tally.round));
+    Some(all.iter().filter(is_counted).cloned().collect())
 }
 
 /// Gives each row the usage that no finished episode holds. `spent` has it by [`row_id`], which in

@@ -65,6 +65,7 @@ pub fn merge(
         run,
         folder: draft.publish()?,
         has_lost_replies: false,
+        spent: Default::default(),
     })))
 }
 

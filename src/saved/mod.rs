@@ -6,6 +6,8 @@ mod lock;
 mod merge;
 mod origin;
 mod rescore;
+mod rungs;
+mod stops;
 mod verify;
 
 pub use draft::Draft;

@@ -11,15 +11,14 @@ use futures_util::FutureExt;
 
 use super::origin::origins;
 use crate::base::{Digest, InputError, files};
+use crate::episode::{Need, Place, reply_key};
 use crate::results::{
     Attempt, By, EPISODES_FILE, JOURNAL_FILE, PromptOptions, Run, Turn, read_episodes,
 };
 use crate::run::journal::{self, EpisodeId, Line, planned_row_id, row_id};
-use crate::run::steps::{Place, SavedSteps, Step, move_key, reply_key};
-use crate::run::{
-    Job, Log, Need, OpenEpisode, changes, copy_failures, has_open_batch, key_of, planned_run,
-};
-use crate::suite::Plan;
+use crate::run::steps::{SavedSteps, Step, move_key};
+use crate::run::{Log, changes, copy_failures, has_open_batch, key_of, planned_run};
+use crate::suite::{Job, Plan, RowIndex};
 
 /// Fills the empty folder `out` from the run `source`, which lies in `folder`. May give a warning.
 pub fn prepare_rescore(
@@ -42,7 +41,6 @@ pub fn prepare_rescore(
         targets: targets(source, plan),
     };
     let is_unchanged = changes::between(source, &run).is_empty();
-    copy_faults(&mut run, source);
     let warning = copier.copy(source, folder, is_unchanged.then_some(plan))?;
     keep_unplayable(folder, plan, &Log::open(&out.join(EPISODES_FILE))?)?;
     copy_failures(std::iter::once(folder), out)?;
@@ -68,19 +66,6 @@ fn keep_unplayable(folder: &Path, plan: &Plan, out: &Log) -> Result<(), InputErr
         }
     }
     Ok(())
-}
-
-/// The source's faults stay faults, so that a run that `max_fault_rate` allowed stays complete.
-fn copy_faults(run: &mut Run, source: &Run) {
-    for row in &mut run.rows {
-        let same = source.rows.iter().find(|it| key_of(it) == key_of(row));
-        row.faults = same.map_or(0, |it| it.faults).min(row.planned);
-        // A row that stopped early is decided again, and must be free to stop.
-        if same.is_none_or(|it| it.stopped.is_none()) {
-            row.episodes = row.planned - row.faults;
-        }
-    }
-    run.faults = source.faults.clone();
 }
 
 /// A row of the new run that takes the steps of a row of the source.
@@ -220,8 +205,8 @@ async fn replay(
     let (task, index) = (&plan.tasks[plan.rows[row].task], id.case as usize);
     let case = (index < task.case_count).then(|| task.game.cases().get(index))?;
     let round = *case.rounds.iter().find(|round| round.number == id.round)?;
-    let job = Job::new(row, id.case, &case, round);
-    let mut episode = OpenEpisode::new(plan, job).await.ok()?;
+    let job = Job::new(RowIndex(row), id.case, round);
+    let mut episode = plan.open_episode(job).await.ok()?;
     let mut step = async || match episode.need().ok()?? {
         Need::Reply(mut question) => {
             let reply = saved.take_reply(episode.referee(), &mut question)?;

@@ -7,6 +7,8 @@ use std::path::Path;
 use serde::Serialize;
 use serde_json::{Value, json};
 
+use super::rungs::wrong_rung;
+use super::stops::sequence_problems;
 use crate::base::json::differences;
 use crate::base::text::excerpt;
 use crate::base::{Digest, InputError, files};
@@ -20,9 +22,7 @@ use crate::results::{
     RUN_FILE, Row, Run, Status, TaskRecord, Turn, UNLIMITED_ATTEMPTS, run_file, run_folder, schema,
 };
 use crate::run::journal::EpisodeId;
-use crate::run::{
-    Totals, final_status, key_of, key_of_episode, row_label, sequence_problems, wrong_rung,
-};
+use crate::run::{Totals, final_status, key_of, key_of_episode, row_label};
 
 /// Figures may differ in their last bits between machines, whose `powf` and `exp` differ.
 const TOLERANCE: f64 = 1e-9;

@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 
 use serde_json::Value;
 
-use super::{Task, scene};
+use super::Task;
 use crate::base::InputError;
+use crate::episode::scene;
 use crate::play::{Case, Limits, Referee, State};
 use crate::prompt::Prompt;
 use crate::results::{Message, Role, TaskRecord};
@@ -22,7 +23,7 @@ pub async fn check(record: &TaskRecord, task: &Task) -> Result<(), InputError> {
         return Ok(());
     };
     for prompt in &task.prompts {
-        let messages = prompt.ask(scene(record, &first))?;
+        let messages = prompt.ask(scene(&record.vars, &first))?;
         // Looking at every case takes time, so it is spared where no example can be.
         if !has_examples(&messages, &first.state().position()) {
             continue;

@@ -6,7 +6,9 @@ use super::file::{GateFile, SuiteFile};
 use super::plan::{Plan, PlannedRow, Task};
 use super::roster::{DEFAULT_CONCURRENCY, Roster};
 use super::task::{FromSuite, WrittenTask, count_episodes, listed_twice, too_many_episodes};
-use super::{Document, MAX_ATTEMPTS, MAX_CONCURRENCY, Overrides, checks, examples, preview, rows};
+use super::{
+    Document, MAX_ATTEMPTS, MAX_CONCURRENCY, Overrides, checks, examples, policy, preview, rows,
+};
 use crate::base::text::counted;
 use crate::base::{InputError, files, names, settings};
 use crate::games::Registry;
@@ -96,10 +98,8 @@ async fn build(
         check_no_clock_in_batch(&task, &players, &roster).map_err(place)?;
         let is_unplayed = new_rows.is_empty() && players.is_empty();
         notes.extend(notes_on(&task, &task_record, &record, is_unplayed));
-        if record.race && players.len() * task.prompts.len() > 1 {
-            let TaskRecord { gate, metrics, .. } = &task_record;
-            checks::require_range("a race", &gate.metrics[0], metrics).map_err(place)?;
-        }
+        let model_rows = players.len() * task.prompts.len();
+        policy::check(&task_record, &record, model_rows).map_err(place)?;
         // Refuse a huge task before its cases are walked. `task.episodes` is still an estimate,
         // which is at most one round too high.
         let row_count = new_rows.len() as u64;
@@ -322,12 +322,6 @@ fn notes_on(
     notes.extend(task.game.warning().map(|it| format!("the task {id} {it}")));
     if is_unplayed {
         notes.push(format!("nobody plays the task {id}: it needs a model"));
-    }
-    if record.is_ladder() && suite.max_fault_rate > 0.0 {
-        notes.push(format!(
-            "the task {id} is a ladder, whose next wave waits for every game, whatever \
-             `max_fault_rate` allows"
-        ));
     }
     notes
 }

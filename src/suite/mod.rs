@@ -8,9 +8,12 @@ mod examples;
 mod file;
 #[cfg(any(test, fuzzing))]
 pub mod fuzz;
+mod index;
+mod job;
 mod load;
 mod matrix;
 mod plan;
+mod policy;
 mod preview;
 mod prompt_options;
 mod recorded;
@@ -23,9 +26,11 @@ mod yaml;
 use std::path::PathBuf;
 
 pub use document::Document;
+pub use index::RowIndex;
+pub use job::Job;
 pub use load::{Purpose, load};
 pub use plan::{ModelSeat, Plan, PlannedModel, PlannedRow, Task};
-pub use preview::scene;
+pub use policy::{PolicyKind, policies};
 pub use recorded::{overrides_of, plan_of_run, plan_with_suite};
 pub use schema::game_keys;
 pub use yaml::parse as parse_yaml;

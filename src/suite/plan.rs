@@ -2,16 +2,12 @@
 
 use std::sync::Arc;
 
-use serde_json::Value;
-
-use crate::base::{Digest, Fault, Seed};
-use crate::model::{ModelSpec, Tool};
-use crate::play::{
-    Case, Game, MoveEstimate, RANDOM, Referee, Round, RowKey, Rules, Seat, State, TOOL_NAME,
-    WeakenedLevel, answer_schema,
-};
+use super::RowIndex;
+use crate::base::{Digest, Seed};
+use crate::model::ModelSpec;
+use crate::play::{Case, Game, MoveEstimate, RowKey, Rules};
 use crate::prompt::Prompt;
-use crate::results::{AnswerForm, PromptOptions, SuiteRecord};
+use crate::results::{By, SuiteRecord};
 
 pub struct Plan {
     pub record: SuiteRecord,
@@ -45,12 +41,27 @@ impl Plan {
         row.player.iter().chain(self.opponent_of(row))
     }
 
-    /// One of a case's rounds, as a row numbers it.
-    pub fn round_of(&self, row: usize, round: Round) -> Round {
+    /// The model on one side of a row's games. That side must be one that asks for replies.
+    pub fn seat(&self, row: RowIndex, by: By) -> &ModelSeat {
         let row = &self.rows[row];
-        let pair = row.rival.as_ref().map_or(0, |rival| rival.pair);
-        let number = self.record.tasks[row.task].round_of_pair(pair, round.number);
-        Round { number, ..round }
+        let seat = match by {
+            By::Player => row.player.as_ref(),
+            _ => self.opponent_of(row),
+        };
+        seat.expect("only a model is asked for a reply")
+    }
+
+    /// The rows of a task, in the plan's order.
+    pub fn rows_of(&self, task: usize) -> impl Iterator<Item = RowIndex> {
+        let rows = (0..self.rows.len()).map(RowIndex);
+        rows.filter(move |row| self.rows[*row].task == task)
+    }
+
+    /// The episodes in which a model plays, on either side.
+    pub fn episodes_of_model(&self, model: usize) -> u64 {
+        let has_it = |row: &&PlannedRow| self.seats_of(row).any(|seat| seat.model == model);
+        let rows = self.rows.iter().filter(has_it);
+        rows.map(|row| self.tasks[row.task].episodes).sum()
     }
 
     /// The id and hash of each case of a task.
@@ -89,65 +100,6 @@ impl Task {
 
     pub fn first_move_estimate(&self) -> MoveEstimate {
         self.game.move_estimate(&self.game.cases().get(0))
-    }
-
-    /// The next move of the control with this name or, without one, of the built-in opponent.
-    pub async fn built_in_move(
-        &self,
-        referee: &Referee,
-        control: Option<&str>,
-    ) -> Result<String, Fault> {
-        let seat = match control {
-            Some(RANDOM) => return self.random_move(referee),
-            Some(control) => Seat::Control(control),
-            None => Seat::Opponent,
-        };
-        let seed = self.move_seed(referee);
-        self.game
-            .choose(seat, referee.case(), referee.state(), seed)
-            .await
-    }
-
-    /// The next move of the rung with this name.
-    pub async fn rung_move(&self, referee: &Referee, name: &str) -> Result<String, Fault> {
-        let rung = WeakenedLevel::read(name).map_err(|error| Fault(error.to_string()))?;
-        let seed = self.move_seed(referee);
-        if rung.moves_at_random(seed) {
-            return self.random_move(referee);
-        }
-        let (seat, case) = (Seat::Rung(rung.level), referee.case());
-        self.game.choose(seat, case, referee.state(), seed).await
-    }
-
-    /// The schema that a request binds its reply to.
-    pub fn reply_schema(&self, options: &PromptOptions, state: &dyn State) -> Option<Value> {
-        match options.answer {
-            AnswerForm::Json => Some(answer_schema(state)),
-            _ => self.game.reply_schema(),
-        }
-    }
-
-    /// The tool that a request offers.
-    pub fn tool(options: &PromptOptions, state: &dyn State) -> Option<Tool> {
-        (options.answer == AnswerForm::Tool).then(|| Tool {
-            name: TOOL_NAME.to_owned(),
-            description: format!("Plays your {}.", state.json_key()),
-            parameters: answer_schema(state),
-        })
-    }
-
-    pub fn random_move(&self, referee: &Referee) -> Result<String, Fault> {
-        let chosen = referee
-            .state()
-            .random_move(&mut self.move_seed(referee).rng());
-        chosen.ok_or_else(|| Fault::new("`random` cannot play on, since the game lists no move"))
-    }
-
-    /// Each move has a seed of its own, so nothing depends on the player or on what ran before.
-    fn move_seed(&self, referee: &Referee) -> Seed {
-        (self.seed.with(&referee.case().id))
-            .numbered(referee.round().number.into())
-            .numbered(referee.turns().len() as u64)
     }
 }
 

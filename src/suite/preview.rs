@@ -6,8 +6,9 @@ use serde_json::Value;
 
 use super::{ModelSeat, Plan, PlannedModel, Task, prompt_options};
 use crate::base::InputError;
+use crate::episode::{built_in_move, random_move, reply_schema, scene, tool};
 use crate::model::{Features, Tool};
-use crate::play::{Case, Limits, OpponentKind, Referee, Round, reply};
+use crate::play::{Case, Limits, OpponentKind, Referee, Round, Seat, reply};
 use crate::prompt::{Prompt, Scene};
 use crate::results::{By, Conversation, Message, PromptOptions, Role, TaskRecord};
 
@@ -110,8 +111,10 @@ impl Plan {
         while referee.turn() == Some(By::Opponent) {
             // What a model or a rung would play is not known yet, so a random move stands in.
             let chosen = match task.game.opponent() {
-                OpponentKind::BuiltIn => task.built_in_move(&referee, None).await,
-                _ => task.random_move(&referee),
+                OpponentKind::BuiltIn => {
+                    built_in_move(task.game.as_ref(), task.seed, Seat::Opponent, &referee).await
+                }
+                _ => random_move(task.seed, &referee),
             };
             (referee.rule_on_move(&chosen?).await?)
                 .map_err(|illegal| InputError::new(illegal.0))?;
@@ -140,8 +143,8 @@ pub async fn check_prompts(record: &mut TaskRecord, task: &Task) -> Result<Needs
             }
             for prompt in task.all_prompts() {
                 if !variables_are_checked {
-                    prompt.check_variables(&scene(record, &referee))?;
-                    check_essentials(prompt, task, scene(record, &referee))?;
+                    prompt.check_variables(&scene(&record.vars, &referee))?;
+                    check_essentials(prompt, task, scene(&record.vars, &referee))?;
                 }
                 record_options(prompt, record, &referee, !variables_are_checked)?;
                 let preview = render(prompt, record, task, &referee)?;
@@ -149,7 +152,7 @@ pub async fn check_prompts(record: &mut TaskRecord, task: &Task) -> Result<Needs
                 needs.add(prompt, options, &preview, referee.state().position());
             }
             variables_are_checked = true;
-            let Ok(chosen) = task.random_move(&referee) else {
+            let Ok(chosen) = random_move(task.seed, &referee) else {
                 break;
             };
             // The run will meet a game's fault again, and count it.
@@ -172,7 +175,7 @@ fn record_options(
         let text = prompt.options(&scene)?.unwrap_or_default();
         prompt_options::read(&text).map_err(|error| prompt.in_block("options", error))
     };
-    let first = scene(record, referee);
+    let first = scene(&record.vars, referee);
     let later = Scene {
         attempt: 2,
         round: first.round + 1,
@@ -208,17 +211,6 @@ fn check_essentials(prompt: &Prompt, task: &Task, mut scene: Scene<'_>) -> Resul
     .help("add one of them to the template, as the built-in default prompt does"))
 }
 
-/// What a template is given for the referee's next attempt.
-pub fn scene<'t>(task: &'t TaskRecord, referee: &Referee) -> Scene<'t> {
-    Scene {
-        game: referee.state().variables(),
-        position: referee.state().position(),
-        vars: &task.vars,
-        round: referee.round().number,
-        attempt: referee.attempts_made() as u32 + 1,
-    }
-}
-
 fn render(
     prompt: &Prompt,
     record: &TaskRecord,
@@ -226,7 +218,7 @@ fn render(
     referee: &Referee,
 ) -> Result<Preview, InputError> {
     let (options, state) = (record.options_of(prompt.name()), referee.state());
-    let first = scene(record, referee);
+    let first = scene(&record.vars, referee);
     let second = Scene {
         attempt: 2,
         ..first.clone()
@@ -235,8 +227,8 @@ fn render(
         prefill: prompt.prefill(&first)?,
         messages: prompt.ask(first)?,
         retry: prompt.retry(second, &reply::no_move(state))?,
-        reply_schema: task.reply_schema(options, state),
-        tool: Task::tool(options, state),
+        reply_schema: reply_schema(task.game.as_ref(), options, state),
+        tool: tool(options, state),
     };
     if preview.has_image(prompt) && task.rules.picture(&state.position()).is_none() {
         let error = InputError::new(format!("the game {} has no image", record.game));

@@ -29,7 +29,7 @@ pub fn overrides_of(run: &Run) -> Overrides {
     let ids = tasks.iter().map(|task| task.id.clone());
     Overrides {
         prompts,
-        race: run.suite.race.then_some(true),
+        race: has_raced(run).then_some(true),
         tasks: ids.filter(|_| narrowing.tasks).collect(),
         rounds: shared(selected("rounds").filter(Option::is_some)),
         split: shared(selected("split")),
@@ -37,6 +37,12 @@ pub fn overrides_of(run: &Run) -> Overrides {
         limit: narrowing.limit,
         ..Overrides::default()
     }
+}
+
+/// A run can have `race` and hold none, if its tasks could not be raced.
+fn has_raced(run: &Run) -> bool {
+    let mut sequences = run.rows.iter().flat_map(|row| &row.sequence);
+    sequences.any(|sequence| sequence.race)
 }
 
 /// A value that all tasks share may have come from a flag.
@@ -69,7 +75,10 @@ pub async fn plan_of_run(
     };
     let workspace = workspace.without_programs();
     let mut plan = Plan {
-        record: run.suite.clone(),
+        record: SuiteRecord {
+            race: has_raced(run),
+            ..run.suite.clone()
+        },
         concurrency: DEFAULT_CONCURRENCY,
         tasks: Vec::new(),
         models: Vec::new(),

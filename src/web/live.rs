@@ -11,10 +11,10 @@ use tokio::sync::Notify;
 
 use crate::analysis::Evidence;
 use crate::base::locked;
-use crate::play::{Game, Outline, RowKey};
+use crate::play::{Game, Outline, Referee, RowKey};
 use crate::report::page::{Archive, PendingRound};
 use crate::results::{RUN_FILE, Stop, TaskRecord, Turn};
-use crate::run::{Event, Listener, OpenEpisode, key_of_episode};
+use crate::run::{Event, Listener, key_of_episode};
 use crate::suite::{Plan, Task};
 
 /// A task's later cases are counted as waiting, and not listed.
@@ -163,9 +163,8 @@ impl Live {
 
 impl RunState {
     /// Copies only the turns that are new, since a long game is announced after every move.
-    fn advance(&mut self, episode: &OpenEpisode) {
-        let (case_index, referee) = (episode.case_index(), episode.referee());
-        let Some(&row) = self.rows.get(&episode.row().key) else {
+    fn advance(&mut self, row: &RowKey, case_index: u32, referee: &Referee) {
+        let Some(&row) = self.rows.get(row) else {
             return;
         };
         let round = referee.round();
@@ -190,7 +189,11 @@ impl Listener for Live {
         let mut run_state = locked(&self.run_state);
         match event {
             Event::Began { folder, .. } => run_state.file = Some(folder.join(RUN_FILE)),
-            Event::Advanced(episode) => run_state.advance(episode),
+            Event::Advanced {
+                row,
+                case_index,
+                referee,
+            } => run_state.advance(row, *case_index, referee),
             Event::Finished(episode) => {
                 if let Some(&row) = run_state.rows.get(&key_of_episode(episode)) {
                     run_state
@@ -212,7 +215,6 @@ impl Listener for Live {
                 row,
                 progress,
                 evidence,
-                ..
             } => {
                 if let Some(&row) = run_state.rows.get(row) {
                     run_state.evidence.insert(row, (progress.stop, evidence()));

@@ -458,3 +458,34 @@ fn the_official_python_sdks_accept_the_scripted_service() {
     ran.exits(0).says("openai: hello").says("anthropic: hello");
     assert_eq!(service.sizes(), [3; 6]);
 }
+
+#[test]
+fn check_allows_for_the_waves_that_a_budget_adds() {
+    for (budget, cap, expected) in [(5, "max_tokens = 500", 1), (20, "", 3)] {
+        let service = BatchService::replying(any_board);
+        let suite = life_suite(12, &format!("budget: {{usd: {budget}}}"));
+        let project = project(&suite, &service, "chat", &format!("[extra_body]\n{cap}"));
+        let checked = project
+            .run("check suite.yaml --batch --json")
+            .exits(0)
+            .json();
+        project.run(RUN).exits(0);
+        assert_eq!(service.sizes().len(), expected, "{:?}", service.sizes());
+        assert_eq!(checked["waves"], expected);
+        assert!(checked["most_waves"].as_u64() >= Some(expected as u64));
+    }
+}
+
+#[test]
+fn a_race_of_equal_models_ends() {
+    let service = BatchService::replying(|_| board(0));
+    let suite = "models: [m, n, o]\ncontrols: []\nrace: true\ngate: {metrics: [percentile]}\n\
+                 tasks: [{game: life, rounds: 24}]";
+    let project = project(suite, &service, "chat", "");
+    for name in ["n", "o"] {
+        project.model(name, &service.endpoint.url(), "");
+    }
+    project.run(RUN).exits(0);
+    assert_eq!(service.sizes().iter().sum::<usize>(), 72);
+    assert!(service.sizes().len() > 3, "{:?}", service.sizes());
+}

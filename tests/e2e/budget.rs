@@ -1,7 +1,7 @@
 //! A budget holds at any concurrency and whatever fails, and is spent on finishing episodes.
 
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
-use std::sync::{Arc, Condvar, Mutex};
 use std::time::Duration;
 
 use serde_json::{Value, json};
@@ -133,39 +133,78 @@ fn a_failure_with_no_usage_is_estimated_and_a_rate_limit_is_free() {
     project.run("verify out").exits(0);
 }
 
-/// The endpoint answers in waves: each time, all the requests that are in flight.
 #[test]
-fn a_budget_that_is_far_from_spent_costs_two_replies_time_at_most() {
-    for (concurrency, budget) in [(16, 5), (500, 50)] {
-        let (released, mut waves) = (Arc::new((Mutex::new(0), Condvar::new())), Vec::new());
-        let shared = released.clone();
-        let endpoint = Endpoint::scripted(move |request| {
-            let (count, raised) = &*shared;
-            drop(raised.wait_while(count.lock().unwrap(), |count| *count <= request.index));
-            Response::reply("no board")
-        });
-        let limits = format!("attempts: 1\nconcurrency: {concurrency}\nbudget: {{usd: {budget}}}");
-        let project = Project::playing(&life_suite(concurrency, &limits), &endpoint, PRICE);
-        let child = start(&mut project.command(RUN));
-        // The third wave waits for every request, so a budget that held any back would hang it.
-        for wave in 0..3 {
-            let answered = waves.last().copied().unwrap_or(0);
-            let wanted = if wave < 2 { answered + 1 } else { concurrency };
-            wait_until(|| endpoint.requests().len() >= wanted.min(concurrency));
-            // On a busy machine, the requests of one wave can be far apart.
-            wait_until(|| project.read("out/episodes.jsonl").lines().count() >= answered);
-            let mut sent = 0;
-            while sent < endpoint.requests().len() {
-                sent = endpoint.requests().len();
-                std::thread::sleep(Duration::from_millis(300));
-            }
-            *released.0.lock().unwrap() = sent;
-            released.1.notify_all();
-            waves.push(sent);
-        }
-        println!("requests sent by the end of each wave: {waves:?}");
-        assert!(child.wait_with_output().unwrap().status.success());
-    }
+fn a_budget_that_covers_every_reserve_holds_no_request_back() {
+    let arrived = AtomicUsize::new(0);
+    let endpoint = Endpoint::scripted(move |_| {
+        arrived.fetch_add(1, SeqCst);
+        wait_until(|| arrived.load(SeqCst) >= 16);
+        Response::reply(&board(0))
+    });
+    let settings = format!("{PRICE}\n[extra_body]\nmax_tokens = 2000");
+    let project = Project::playing(&life_suite(16, "budget: {usd: 2}"), &endpoint, &settings);
+    assert!(!project.run(RUN).exits(0).all().contains("token cap"));
+    assert_eq!(endpoint.requests().len(), 16);
+}
+
+#[test]
+fn a_token_cap_makes_the_limit_exact_and_its_lack_gets_advice() {
+    // The first replies are short, and no guide to the later ones.
+    let tokens = |index| if index < 10 { 10 } else { 4000 };
+    let endpoint = Endpoint::scripted(move |request| {
+        Response::with_tokens(&board(0), "stop", tokens(request.index))
+    });
+    let suite = life_suite(60, "concurrency: 64\nbudget: {usd: 2}");
+    let project = Project::playing(&suite, &endpoint, PRICE);
+    project
+        .run("check suite.yaml")
+        .exits(0)
+        .says("m has no token cap");
+    project.model(
+        "m",
+        &endpoint.url(),
+        &format!("{PRICE}\n[extra_body]\nmax_tokens = 4000"),
+    );
+    project.run(RUN).exits(3).says("as long as the token cap");
+    let billed: f64 = (0..endpoint.requests().len())
+        .map(|index| dollars(tokens(index)))
+        .sum();
+    assert!(
+        (2.0 - 1.1 * dollars(4000)..=2.0).contains(&billed),
+        "${billed}"
+    );
+}
+
+#[test]
+fn the_passes_of_a_watch_share_one_budget() {
+    let endpoint = Endpoint::replying(|_| board(0));
+    let suite = |seed| {
+        life_suite(
+            3,
+            &format!("seed: {seed}\nname: s{seed}\nbudget: {{requests: 5}}"),
+        )
+    };
+    let project = Project::playing(&suite(1), &endpoint, "");
+    let log = project.path("log");
+    let mut command = project.command("suite.yaml --watch --no-cache");
+    let file = std::fs::File::create(&log).unwrap();
+    let mut child = command
+        .stdout(file.try_clone().unwrap())
+        .stderr(file)
+        .spawn()
+        .unwrap();
+    let passes = || project.read("log").matches("Watching the suite").count();
+    wait_until(|| passes() == 1);
+    project.write("suite.yaml", suite(22));
+    wait_until(|| passes() == 2);
+    child.kill().unwrap();
+    child.wait().unwrap();
+    assert_eq!(endpoint.requests().len(), 5);
+    assert!(
+        project
+            .read("log")
+            .contains("counting the earlier passes of --watch")
+    );
 }
 
 fn any_reply(request: &Received) -> String {
@@ -213,24 +252,9 @@ fn time_outs_before_any_reply_count_at_the_token_cap() {
     let endpoint = Endpoint::in_turn(vec![
         Response::reply("late").delay(Duration::from_secs(600)),
     ]);
-    // Each may be billed $0.80.
+    // Each may be billed $0.80, so a third could pass the budget.
     let settings = format!("{PRICE}\ntimeout_seconds = 1\n[extra_body]\nmax_tokens = 16000");
     let project = Project::playing(&life_suite(200, "budget: {usd: 2}"), &endpoint, &settings);
     project.run(RUN).exits(3).says("reported no usage");
-    assert_eq!(count(&project.json("out/run.json")["usage"], "failed"), 3);
-}
-
-#[test]
-fn the_rows_of_a_sweep_start_together_after_one_reply() {
-    let arrived = AtomicUsize::new(0);
-    let endpoint = Endpoint::scripted(move |request| {
-        arrived.fetch_add(1, SeqCst);
-        wait_until(|| request.index == 0 || arrived.load(SeqCst) >= 12);
-        Response::reply(&board(0))
-    });
-    let steps = Vec::from_iter(0..12);
-    let sweep = format!("[{{id: 'm{{{{ step }}}}', extends: m, matrix: {{step: {steps:?}}}}}]");
-    let suite = life_suite(1, "budget: {usd: 6}").replace("[m]", &sweep);
-    Project::playing(&suite, &endpoint, PRICE).run(RUN).exits(0);
-    assert_eq!(endpoint.requests().len(), 12);
+    assert_eq!(count(&project.json("out/run.json")["usage"], "failed"), 2);
 }

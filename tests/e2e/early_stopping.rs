@@ -217,7 +217,10 @@ fn a_drop_is_regressed_however_late_the_hard_cases_answer() {
     });
     lab.run("s.yaml --order-seed 3 --out b").exits(1);
     assert_eq!(lab.row("b")["stopped"], "regressed");
-    assert_eq!(lab.row("a")["sequence"], lab.row("b")["sequence"]);
+    for field in ["sequence", "score", "interval", "metrics"] {
+        assert_eq!(lab.row("a")[field], lab.row("b")[field], "{field}");
+    }
+    assert!(lab.row("b")["uncounted"].as_u64() > Some(0));
 }
 
 #[test]
@@ -474,13 +477,118 @@ fn a_race_stops_paying_for_beaten_rows_and_a_resume_keeps_them_out() {
 }
 
 #[test]
-fn a_fixed_gate_keeps_its_rows_out_of_a_race() {
+fn a_race_is_refused_where_a_fixed_gate_needs_every_case_or_shards_split_it() {
     let lab = Lab::racing(&[10.0, 90.0]);
-    lab.run("s.yaml --limit 60 --out base").exits(0);
-    lab.run("s.yaml --limit 60 --race --baseline base --out run")
+    lab.run("s.yaml --limit 5 --out base").exits(0);
+    lab.requests();
+    for command in ["s.yaml", "check s.yaml"] {
+        lab.run(&format!("{command} --limit 5 --race --baseline base"))
+            .exits(2)
+            .says("its gate needs every case");
+    }
+    lab.run("s.yaml --race --shard 1/2")
+        .exits(2)
+        .says("is a race");
+    assert_eq!(lab.requests(), 0);
+}
+
+#[test]
+fn a_setting_that_a_ladder_or_a_round_robin_would_ignore_is_refused() {
+    let project = Project::new();
+    project
+        .model("m", "http://127.0.0.1:9/v1", "")
+        .model("n", "http://127.0.0.1:9/v1", "");
+    for (keys, opponent, cause) in [
+        ("race: true", "ladder", "cannot stop early"),
+        ("gate: { detect: 10 }", "round-robin", "cannot stop early"),
+        ("max_fault_rate: 0.1", "ladder", "cannot leave out"),
+    ] {
+        let task = format!("{{game: gomoku, opponent: {opponent}}}");
+        project.write("s.yaml", format!("models: [m, n]\n{keys}\ntasks: [{task}]"));
+        project
+            .run("check s.yaml")
+            .exits(2)
+            .says(cause)
+            .says("s.yaml");
+    }
+}
+
+#[test]
+fn a_race_is_on_the_score_if_that_is_gated_and_records_its_result_beside_the_gates() {
+    let lab = Lab::racing(&[0.0, 0.0]);
+    // The first model is always legal and wrong. The second is right, often at its second attempt.
+    lab.script(|case, request| {
+        let is_retry = request.body["messages"].as_array().unwrap().len() > 1;
+        match request.body["model"].as_str() {
+            Some("0") => answer(false),
+            _ if is_retry || case % 2 == 0 => answer(true),
+            _ => Response::reply("I pass."),
+        }
+    });
+    let retry = "{% block user %}{{ fen }}{% endblock %}{% block retry %}{{ fen }}{% endblock %}";
+    lab.project.write("prompts/chess/plain.j2", retry);
+    let gate = "models: ['0', '1']\nbaseline: base.json\ngate: { metrics: [legal_rate, score]";
+    lab.suite(&format!("{gate}, detect: 40 }}"), "");
+    let winner = "the winner on score is 1";
+    lab.run("s.yaml --limit 40 --no-baseline --out base")
         .exits(0)
-        .says("is not raced");
-    assert_eq!(lab.stops("run"), [Value::Null, Value::Null]);
+        .says(winner);
+    lab.run("accept base").exits(0);
+    lab.run("s.yaml --limit 40 --race --order-seed 1 --out run")
+        .exits(0)
+        .says(winner);
+    assert_eq!(lab.stops("run"), ["held", "held"]);
+    let rows = lab.project.rows("run");
+    let results: Vec<_> = rows
+        .iter()
+        .map(|row| &row["sequence"]["race_result"])
+        .collect();
+    assert_eq!(results, ["beaten", "won"]);
+    lab.run("verify run").exits(0);
+}
+
+#[test]
+fn a_stop_that_another_baseline_contradicts_is_decided_again() {
+    let lab = Lab::new("models: [m]\nbaseline: base.json\ngate: { detect: 20 }", "");
+    lab.run("s.yaml --limit 80 --no-baseline --out perfect")
+        .exits(0);
+    lab.script(|case, _| answer(case % 10 == 0));
+    lab.run("s.yaml --limit 80 --no-baseline --out base")
+        .exits(0);
+    lab.run("accept base").exits(0);
+    lab.run("s.yaml --limit 80 --order-seed 1 --out run")
+        .exits(0);
+    assert_eq!(lab.stops("run"), ["held"]);
+    lab.requests();
+    lab.run("s.yaml --limit 80 --out run --resume --baseline perfect")
+        .exits(1);
+    assert_eq!(lab.stops("run"), ["regressed"]);
+    assert_eq!(lab.requests(), 0);
+    lab.run("verify run").exits(0);
+}
+
+#[test]
+fn a_stopped_run_with_an_allowed_fault_is_rescored_with_its_verdict() {
+    let keys = "models: [m]\nbaseline: base.json\ngate: { detect: 30 }\nmax_fault_rate: 0.1";
+    let lab = Lab::new(keys, "");
+    lab.run("s.yaml --limit 60 --no-baseline --out base")
+        .exits(0);
+    lab.run("accept base").exits(0);
+    let first = Mutex::new(None);
+    lab.script(move |case, _| {
+        if *first.lock().unwrap().get_or_insert(case) == case {
+            return Response::error(400, "this request is filtered");
+        }
+        answer(true)
+    });
+    lab.run("s.yaml --limit 60 --concurrency 1 --out run")
+        .exits(0);
+    lab.run("rescore run --out again").exits(0).says("1 held");
+    for field in ["stopped", "faults", "sequence", "score"] {
+        assert_eq!(lab.row("again")[field], lab.row("run")[field], "{field}");
+    }
+    assert_eq!(lab.row("again")["faults"], 1);
+    lab.run("verify again").exits(0);
 }
 
 #[test]

@@ -11,7 +11,7 @@ const LAYERS: [&[&str]; 9] = [
     &["base"],
     &["results"],
     &["play", "model", "prompt"],
-    &["games", "analysis"],
+    &["games", "analysis", "episode"],
     &["report", "suite"],
     &["run", "import"],
     &["saved", "web"],

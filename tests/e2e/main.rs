@@ -68,6 +68,7 @@ mod retries;
 mod round_robin;
 mod running;
 mod sampling_seeds;
+mod scheduling;
 mod served_names;
 mod shards;
 mod split;

@@ -406,19 +406,7 @@ fn a_full_disk_stops_the_run_and_loses_no_reply() {
     let endpoint = Endpoint::replying(point);
     let project = Project::playing(&suite, &endpoint, "");
     let mut command = project.command(RUN);
-    // A limit on the size of a file fails a write half-way, as a full disk does.
-    // SAFETY: both calls are safe between fork and exec.
-    unsafe {
-        command.pre_exec(|| {
-            libc::signal(libc::SIGXFSZ, libc::SIG_IGN);
-            let limit = libc::rlimit {
-                rlim_cur: 30_000,
-                rlim_max: 30_000,
-            };
-            libc::setrlimit(libc::RLIMIT_FSIZE, &limit);
-            Ok(())
-        });
-    }
+    limit_file_size(&mut command);
     Ran::from(command.output().unwrap())
         .exits(3)
         .says("disk is full")
@@ -428,6 +416,44 @@ fn a_full_disk_stops_the_run_and_loses_no_reply() {
         assert_as_if_unbroken(&project, &suite),
         endpoint.requests().len()
     );
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn replies_that_could_not_be_saved_are_counted() {
+    let endpoint = Endpoint::replying(|_| format!("{}\n{}", "Hmm. ".repeat(8000), board(0)));
+    let project = Project::playing(&life_suite(4, "concurrency: 4"), &endpoint, "");
+    let mut command = project.command(RUN);
+    limit_file_size(&mut command);
+    let ran = Ran::from(command.output().unwrap()).exits(3);
+    let bought = endpoint.requests().len();
+    ran.says(&format!("{bought} paid repl"))
+        .says("could not be saved");
+    assert_eq!(project.json("out/run.json")["usage"]["failed"], bought);
+    project.run(RUN).exits(0);
+    let usage = &project.json("out/run.json")["usage"];
+    assert_eq!([&usage["requests"], &usage["failed"]], [4, bought]);
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+#[ignore = "needs root, to mount a small file system"]
+fn a_small_disk_is_refused_or_stops_the_run_with_every_reply_kept() {
+    let endpoint = Endpoint::replying(|_| format!("{}\n{}", "Hmm. ".repeat(8000), board(0)));
+    let project = Project::playing(&life_suite(400, "concurrency: 64"), &endpoint, "");
+    // The mount belongs to a namespace of its own, so it ends with the script.
+    let script = "mkdir disk && mount -t tmpfs -o size=900k none disk || exit 1
+        $0 suite.yaml --out disk/out; echo \"small: $?\"
+        mount -o remount,size=25m disk; $0 suite.yaml --out disk/out; echo \"full: $?\"
+        mount -o remount,size=99m disk; $0 suite.yaml --out disk/out --resume";
+    let mut command = Command::new("unshare");
+    command.args(["--mount", "sh", "-c", script, &crate::support::binary()]);
+    let ran = Ran::from(command.current_dir(project.path("")).output().unwrap());
+    ran.exits(0)
+        .says("small: 2")
+        .says("set aside for the replies")
+        .says("full: 3");
+    assert_eq!(endpoint.requests().len(), 400);
 }
 
 #[test]
@@ -463,5 +489,21 @@ fn a_signal_leaves_no_engine_behind() {
                 || std::fs::read(format!("/proc/{id}/cmdline")).is_ok_and(|it| !it.is_empty());
             wait_until(|| !is_alive());
         }
+    }
+}
+
+fn limit_file_size(command: &mut Command) {
+    // A limit on the size of a file fails a write half-way, as a full disk does.
+    // SAFETY: both calls are safe between fork and exec.
+    unsafe {
+        command.pre_exec(|| {
+            libc::signal(libc::SIGXFSZ, libc::SIG_IGN);
+            let limit = libc::rlimit {
+                rlim_cur: 30_000,
+                rlim_max: 30_000,
+            };
+            libc::setrlimit(libc::RLIMIT_FSIZE, &limit);
+            Ok(())
+        });
     }
 }

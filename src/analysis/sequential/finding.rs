@@ -3,15 +3,32 @@
 use std::collections::HashMap;
 
 use super::evidence::SequentialTest;
+use crate::analysis::interval::plain_mean;
 use crate::analysis::paired::{self, Paired};
+use crate::play::Tally;
 use crate::results::{
     BaselineRow, Finding, Metric, Metrics, Play, Row, Sequence, Stop, TaskRecord, Verdict,
 };
 
 /// The values that `value_of` has for `metrics`.
-pub fn values_of(metrics: &[String], value_of: impl Fn(&str) -> Option<f64>) -> Metrics {
+fn values_of(metrics: &[String], value_of: impl Fn(&str) -> Option<f64>) -> Metrics {
     let named = |name: &String| Some((name.clone(), value_of(name)?));
     metrics.iter().filter_map(named).collect()
+}
+
+/// An episode's values of these metrics.
+pub fn episode_values(metrics: &[String], episode: &Tally) -> Metrics {
+    values_of(metrics, |name| match name {
+        "score" => Some(episode.score),
+        other => episode.metrics.get(other),
+    })
+}
+
+/// The values of a play: the means over those of its rounds that have each.
+pub fn play_values(metrics: &[String], rounds: &[Metrics]) -> Metrics {
+    values_of(metrics, |name| {
+        plain_mean(rounds.iter().filter_map(|round| round.get(name)))
+    })
 }
 
 /// A baseline row's means and number of plays, by case.

@@ -13,6 +13,7 @@ mod simulation;
 #[cfg(test)]
 mod tests;
 
-pub(crate) use finding::{BaseValues, judge, values_of};
+pub(super) use evidence::{DropBets, Pool};
+pub(crate) use finding::{BaseValues, episode_values, judge, play_values};
 pub(crate) use monitor::{Admission, Monitor, RowProgress};
 pub(crate) use order::order_of_pass;

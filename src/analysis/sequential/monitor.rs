@@ -166,7 +166,8 @@ impl Monitor {
         }
     }
 
-    fn counted(&self, row: usize) -> usize {
+    /// How many of the row's plays have been counted.
+    pub fn counted(&self, row: usize) -> usize {
         let in_race = (self.race.as_ref())
             .map(|race| race.result(row).map_or(race.counted(), |(_, after)| after));
         self.rows[row].tested.max(in_race.unwrap_or(0))
@@ -190,6 +191,12 @@ impl Monitor {
     pub fn sequence(&self, row: usize) -> Sequence {
         let mut sequence = self.rows[row].sequence.clone();
         sequence.plays.truncate(self.counted(row));
+        sequence.race_result = self.race_result(row);
         sequence
+    }
+
+    pub fn race_result(&self, row: usize) -> Option<Stop> {
+        let (result, _) = self.race.as_ref()?.result(row)?;
+        Some(result)
     }
 }

@@ -15,19 +15,26 @@ pub struct Race {
     bets: Vec<Vec<Bet>>,
     /// How each row left the race, and after how many plays.
     results: Vec<Option<(Stop, usize)>>,
+    /// These follow from the bets. They are kept, since they are asked for after every episode.
+    evidence_against: Vec<f64>,
+    fewest_more_plays: Vec<usize>,
 }
 
 impl Race {
     /// A race of at least two rows, which drops the best with a chance of at most `alpha`.
     pub fn new(metric: &Metric, alpha: f64, rows: usize, planned: usize) -> Self {
         let bet = Bet::new(alpha / (rows - 1) as f64);
-        Self {
+        let mut race = Self {
             metric: metric.clone(),
             planned,
             counted: 0,
             bets: vec![vec![bet; rows]; rows],
             results: vec![None; rows],
-        }
+            evidence_against: vec![(rows - 1) as f64; rows],
+            fewest_more_plays: vec![0; rows],
+        };
+        race.update_fewest_more_plays();
+        race
     }
 
     pub fn counted(&self) -> usize {
@@ -56,8 +63,12 @@ impl Race {
                 }
             }
         }
+        for &(row, _) in &plays {
+            self.evidence_against[row] = self.sum_of_bets_against(row);
+        }
         self.counted += 1;
         self.drop_beaten_rows();
+        self.update_fewest_more_plays();
         true
     }
 
@@ -74,7 +85,7 @@ impl Race {
 
     fn drop_beaten_rows(&mut self) {
         let mut racing: Vec<_> = (self.racing())
-            .map(|row| (row, self.evidence_against(row)))
+            .map(|row| (row, self.evidence_against[row]))
             .collect();
         // The row with the least evidence against it always stays.
         racing.sort_by(|a, b| a.1.total_cmp(&b.1));
@@ -93,7 +104,7 @@ impl Race {
     }
 
     /// No bet against the best row gains on average, so neither does their sum.
-    fn evidence_against(&self, row: usize) -> f64 {
+    fn sum_of_bets_against(&self, row: usize) -> f64 {
         let rivals = (self.bets[row].iter().enumerate()).filter(|(rival, _)| *rival != row);
         rivals.map(|(_, bet)| bet.wealth()).sum()
     }
@@ -104,16 +115,22 @@ impl Race {
 
     /// About how many more plays `row` needs at the least.
     pub fn fewest_more_plays(&self, row: usize) -> usize {
-        let until_beaten =
-            |row| fewest_plays(self.evidence_against(row), self.target(), LARGE_LEAD);
-        let rivals = self.racing().filter(|rival| *rival != row);
-        let until_won = rivals.map(until_beaten).max().unwrap_or(0);
-        until_beaten(row).min(until_won)
+        self.fewest_more_plays[row]
+    }
+
+    fn update_fewest_more_plays(&mut self) {
+        let plays = |evidence: &f64| fewest_plays(*evidence, self.target(), LARGE_LEAD);
+        let until_beaten: Vec<_> = self.evidence_against.iter().map(plays).collect();
+        for row in 0..until_beaten.len() {
+            let rivals = self.racing().filter(|rival| *rival != row);
+            let until_won = rivals.map(|rival| until_beaten[rival]).max().unwrap_or(0);
+            self.fewest_more_plays[row] = until_beaten[row].min(until_won);
+        }
     }
 
     /// How far the evidence has come towards `beaten`, from 0 to 1.
     pub fn progress(&self, row: usize) -> f64 {
         let start = (self.results.len() - 1) as f64;
-        ((self.evidence_against(row) / start).ln() / (self.target() / start).ln()).clamp(0.0, 1.0)
+        ((self.evidence_against[row] / start).ln() / (self.target() / start).ln()).clamp(0.0, 1.0)
     }
 }

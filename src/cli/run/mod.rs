@@ -16,7 +16,7 @@ use self::progress::ProgressDisplay;
 use super::signals::Interrupts;
 use super::{Exit, forecast, gate, output};
 use crate::base::InputError;
-use crate::run::{Finished, Listeners, Options, Runner, planned_run};
+use crate::run::{Finished, Listeners, Options, Runner, note_on_caps, planned_run};
 use crate::suite::{self, Document, Overrides, Plan, Purpose};
 
 /// Run a suite. The word `run` can be left out
@@ -53,7 +53,14 @@ pub async fn run_document(
     let plan = suite::load(&document, overrides, Purpose::Running).await?;
     let interrupts = Interrupts::listen();
     let page = LivePage::start(flags).await?;
-    let finished = play(Arc::new(plan), flags, &interrupts, page.as_ref()).await?;
+    let finished = play(
+        Arc::new(plan),
+        flags,
+        &interrupts,
+        page.as_ref(),
+        Options::default(),
+    )
+    .await?;
     let exit = conclude(&finished, flags.json, &flags.gate, interrupts.happened());
     match forecast::after_trial(&finished, &document, overrides).await {
         Ok(text) => text.iter().for_each(|text| ending::tell(flags.json, text)),
@@ -65,11 +72,13 @@ pub async fn run_document(
     Ok(exit)
 }
 
+/// `carried` has the options that no flag sets.
 pub async fn play(
     plan: Arc<Plan>,
     flags: &RunFlags,
     interrupts: &Interrupts,
     page: Option<&LivePage>,
+    carried: Options,
 ) -> Result<Finished, InputError> {
     if flags.no_wait && !flags.resume && plan.record.models.iter().all(|model| !model.batch) {
         return Err(
@@ -78,7 +87,11 @@ pub async fn play(
         );
     }
     let cases = |task: &str| plan.case_hashes(task);
-    let notes = gate::check(&planned_run(&plan, None), &flags.gate, &cases)?;
+    let mut notes = gate::check(&planned_run(&plan, None), &flags.gate, &cases)?;
+    notes.extend(note_on_caps(&plan));
+    if flags.shard.is_some() && plan.record.tasks.iter().any(|it| it.gate.detect.is_some()) {
+        notes.push("a shard cannot stop early, so it plays all of its episodes".to_owned());
+    }
     plan.notes.iter().chain(&notes).for_each(output::warning);
     let mut listeners = Listeners(vec![Arc::new(ProgressDisplay::new(flags.verbose))]);
     if let Some(LivePage { live, .. }) = page {
@@ -96,6 +109,7 @@ pub async fn play(
         listeners,
         interrupt: interrupts.interrupt.clone(),
         abandon: interrupts.abandon.clone(),
+        ..carried
     };
     Ok(Runner::open(plan, options).await?.run().await)
 }

@@ -12,9 +12,9 @@ use crate::base::locked;
 use crate::base::text::{counted, excerpt, one_line};
 use crate::cli::output;
 use crate::model::Notice;
-use crate::play::RowKey;
+use crate::play::{Referee, RowKey};
 use crate::results::By;
-use crate::run::{Event, Listener, OpenEpisode, Progress, key_of_episode, row_label};
+use crate::run::{Event, Listener, Progress, key_of_episode, row_label};
 
 const LOG_INTERVAL: Duration = Duration::from_secs(30);
 /// Without `-v`, waits and faults of one model are told this often at most.
@@ -135,7 +135,7 @@ impl Listener for ProgressDisplay {
             Event::Began { .. } if !self.bar.is_hidden() => {
                 self.bar.enable_steady_tick(Duration::from_millis(120));
             }
-            Event::Advanced(episode) if self.verbose => self.note(narrate(episode)),
+            Event::Advanced { row, referee, .. } if self.verbose => self.note(narrate(row, referee)),
             Event::Finished(episode) if self.verbose => {
                 let place = place(&key_of_episode(episode), &episode.case, episode.round);
                 let (outcome, ending, score) = (episode.outcome, &episode.ending, episode.score);
@@ -174,8 +174,7 @@ fn place(row: &RowKey, case: &str, round: u32) -> String {
 }
 
 /// What has just happened in a round, with the board if it changed.
-fn narrate(episode: &OpenEpisode) -> String {
-    let (row, referee) = (&episode.row().key, episode.referee());
+fn narrate(row: &RowKey, referee: &Referee) -> String {
     let place = place(row, &referee.case().id, referee.round().number);
     let board = referee.state().diagram();
     let board = board.trim_end();

@@ -11,6 +11,7 @@ use crate::cli::signals::Interrupts;
 use crate::cli::{Exit, output};
 use crate::report;
 use crate::results::Run;
+use crate::run::{Amount, Options};
 use crate::suite::{self, Document, Overrides, Purpose};
 
 /// A suite has a few dozen files, and asking for their times works on every file system.
@@ -60,6 +61,7 @@ pub async fn watch(
     let page = LivePage::start(flags).await?;
     let mut stamps = Stamps::default();
     let mut previous: Option<Run> = None;
+    let mut spent = Amount::default();
     loop {
         let pass = async {
             let add_file = |error: &InputError| stamps.add(error.file.iter().map(PathBuf::from));
@@ -68,7 +70,11 @@ pub async fn watch(
             stamps.add(document.path.clone());
             let plan = suite::load(&document, overrides, Purpose::Running).await;
             stamps.add(document.workspace.consulted());
-            play(plan?.into(), flags, &interrupts, page.as_ref()).await
+            let carried = Options {
+                spent_before: spent,
+                ..Options::default()
+            };
+            play(plan?.into(), flags, &interrupts, page.as_ref(), carried).await
         };
         match pass.await {
             Ok(finished) => {
@@ -77,6 +83,7 @@ pub async fn watch(
                     let changes = report::changes(&previous, &finished.run);
                     tell(flags.json, &format!("\n{changes}"));
                 }
+                spent = finished.spent;
                 previous = Some(finished.run);
             }
             // No file exists, so there is nothing to watch for a correction.

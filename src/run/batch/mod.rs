@@ -17,13 +17,13 @@ pub use self::journal::{BATCHES_FILE, has_open_batch};
 use self::journal::{BatchedRequest, OpenBatch, RequestId};
 pub use self::wave::Wave;
 use super::budget::prompt_bytes;
-use super::episode::Question;
 use super::error::EpisodeError;
 use super::models::{Answer, Models};
 use super::options::Options;
 use crate::base::text::{counted, one_line};
 use crate::base::{InputError, locked};
-use crate::model::{BatchClient, CacheKey, Claim, MAX_BATCH_BYTES, Reading, RequestError};
+use crate::episode::Question;
+use crate::model::{BatchClient, CacheKey, MAX_BATCH_BYTES, Reading, RequestError};
 use crate::suite::Plan;
 
 /// The batches of a run.
@@ -96,22 +96,22 @@ impl Batches {
     }
 
     /// Answers from the cache, or tells how the request failed in earlier batches. Otherwise the
-    /// request is queued, and the error is [`EpisodeError::AwaitsBatch`].
+    /// request is queued, and there is no answer yet.
     pub async fn ask<'m>(
         &self,
         id: RequestId,
+        place: usize,
         question: &Question,
         models: &'m Models,
-    ) -> Result<Answer<'m>, EpisodeError> {
-        let model = (self.model(question.model)).ok_or(EpisodeError::NoSavedReply)?;
+    ) -> Result<Option<Answer<'m>>, EpisodeError> {
+        let model = self.model(place).ok_or(EpisodeError::NoSavedReply)?;
         let request = &question.request();
-        let claim = models.claim(question, request).await;
-        if let Some(attempt) = claim.as_ref().and_then(Claim::get) {
-            let uncached = None;
-            return Ok(Answer { attempt, uncached });
+        let claim = models.claim(place, question, request).await;
+        if let Some(answer) = models.cached(id.0, claim.as_ref()) {
+            return Ok(Some(answer));
         }
         if let Some(error) = self.final_error(model, &id) {
-            return models.answer_failure(question, error);
+            return models.answer_failure(place, question, error).map(Some);
         }
         let queued = BatchedRequest {
             id,
@@ -123,7 +123,7 @@ impl Batches {
         let max_requests = self.journal.max_requests(&model.player);
         let body = model.client.body(request);
         locked(&model.queue).add(queued, body, max_requests);
-        Err(EpisodeError::AwaitsBatch)
+        Ok(None)
     }
 
     /// One sentence for each batch that is still to be collected.

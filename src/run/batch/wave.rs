@@ -271,7 +271,8 @@ impl Wave<'_> {
                 .ledger
                 .count_reply(episode, by, &attempt, request.prompt_bytes);
             let line = Line::of_sized_reply(episode, key, by, &attempt, request.prompt_bytes);
-            self.recorder.reply(&line).await?;
+            let written = self.recorder.write_reply(&line);
+            self.recorder.sync_journal(written).await?;
             self.recorder.listeners.emit(&Event::Replied(&attempt));
         }
         if let Some(key) = &request.cache_key {

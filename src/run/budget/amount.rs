@@ -30,7 +30,7 @@ impl Amount {
         Self { requests, ..self }
     }
 
-    pub fn combine(self, other: Self, each: impl Fn(f64, f64) -> f64) -> Self {
+    fn combine(self, other: Self, each: impl Fn(f64, f64) -> f64) -> Self {
         Self {
             requests: each(self.requests, other.requests),
             tokens: each(self.tokens, other.tokens),
@@ -42,13 +42,15 @@ impl Amount {
         self.combine(other, f64::max)
     }
 
-    /// Whether some of each part of `limit` would be left.
-    pub fn is_below(self, limit: Self) -> bool {
-        (limit - self).least() > ROUNDING
+    /// Whether this leaves some of each part of `limit`, and at least `more`.
+    pub fn leaves_room(self, more: Self, limit: Self) -> bool {
+        let left = limit - self;
+        left.least() > ROUNDING && (left - more).least() >= -ROUNDING
     }
 
-    pub fn is_within(self, limit: Self) -> bool {
-        (limit - self).least() >= -ROUNDING
+    /// How many times `each` goes into it.
+    pub fn times(self, each: Self) -> f64 {
+        self.combine(each, |whole, part| whole / part).least()
     }
 
     fn least(self) -> f64 {

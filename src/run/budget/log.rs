@@ -15,25 +15,25 @@ use crate::run::log::Log;
 pub const REQUESTS_FILE: &str = "requests.jsonl";
 
 #[derive(Serialize, Deserialize)]
-pub struct Line {
+pub struct RequestLine {
     pub row: Digest,
     pub by: By,
-    pub event: Entry,
+    pub event: RequestEvent,
 }
 
-impl Line {
+impl RequestLine {
     /// What the request took, if the line is that of a failed one.
     pub fn failure(&self) -> Option<Usage> {
         match self.event {
-            Entry::Failed(usage) => Some(usage),
-            Entry::Sent(_) => None,
+            RequestEvent::Failed(usage) => Some(usage),
+            RequestEvent::Sent(_) => None,
         }
     }
 }
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Entry {
+pub enum RequestEvent {
     /// So many requests were sent. A negative number takes back one that was not billed.
     Sent(i64),
     Failed(Usage),
@@ -47,11 +47,11 @@ pub struct RequestLog {
 
 impl RequestLog {
     /// Also returns the sound lines that are there. A new run discards them.
-    pub fn open(folder: &Path, is_resumed: bool) -> Result<(Self, Vec<Line>), InputError> {
+    pub fn open(folder: &Path, is_resumed: bool) -> Result<(Self, Vec<RequestLine>), InputError> {
         let path = folder.join(REQUESTS_FILE);
         let (mut log, mut sound) = (None, Vec::new());
         if path.exists() {
-            let mut lines = Lines::<Line>::open(&path)?;
+            let mut lines = Lines::<RequestLine>::open(&path)?;
             while let Some(line) = is_resumed.then(|| lines.next()).flatten() {
                 match line {
                     Ok(line) => sound.push(line),
@@ -65,7 +65,7 @@ impl RequestLog {
     }
 
     /// A failure to write is passed over: the journal meets it too, and stops the run.
-    pub fn append(&mut self, line: &Line) {
+    pub fn append(&mut self, line: &RequestLine) {
         if self.log.is_none() {
             self.log = Log::open(&self.path).ok();
         }
@@ -79,9 +79,9 @@ pub fn copy_failures<'a>(
     out: &Path,
 ) -> Result<(), InputError> {
     let mut text = Vec::new();
-    for lines in sources.flat_map(|run| Lines::<Line>::open(&run.join(REQUESTS_FILE))) {
+    for lines in sources.flat_map(|run| Lines::<RequestLine>::open(&run.join(REQUESTS_FILE))) {
         for line in lines.flatten() {
-            if let (Entry::Failed(_), Ok(json)) = (&line.event, serde_json::to_vec(&line)) {
+            if let (RequestEvent::Failed(_), Ok(json)) = (&line.event, serde_json::to_vec(&line)) {
                 text.extend(json.into_iter().chain(*b"\n"));
             }
         }

@@ -2,69 +2,64 @@
 
 mod account;
 mod amount;
-mod episodes;
+mod books;
 mod log;
+mod outlook;
 mod reservation;
-mod state;
 
 use std::path::Path;
-use std::sync::{Mutex, MutexGuard, OnceLock};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
 
 use tokio::sync::Notify;
 use tokio_util::sync::CancellationToken;
 
+pub use self::amount::Amount;
+use self::books::Books;
 pub(super) use self::log::RequestLog;
-pub use self::log::{Line as RequestLine, REQUESTS_FILE, copy_failures};
+pub use self::log::{REQUESTS_FILE, RequestLine, copy_failures};
+pub use self::outlook::{note_on_caps, requests_covered};
 pub use self::reservation::{Purchase, Reservation};
-use self::state::State;
 use super::journal::{EpisodeId, Spent};
+use super::options::Options;
 use crate::base::{Digest, InputError, locked};
 use crate::results::{Attempt, Budget, By, Episode, Message, Shard};
-use crate::suite::Plan;
+use crate::suite::{Job, Plan};
 
 /// For a reply whose provider reports no tokens.
 pub const CHARACTERS_PER_TOKEN: u64 = 3;
 
 pub struct Ledger {
-    state: Mutex<State>,
+    books: Mutex<Books>,
+    is_limited: bool,
     changed: Notify,
     /// Cancelled when no request may start: the budget is spent, or the run has halted.
     pub stopped: CancellationToken,
     stop_cause: OnceLock<String>,
 }
 
-/// An episode that is being played, and that the budget provides for until this is dropped.
-pub struct Commitment<'a>(&'a Ledger, EpisodeId);
+/// The budget provides for an episode until this is dropped.
+#[derive(Default)]
+pub struct Commitment(Option<(Arc<Ledger>, EpisodeId)>);
 
-impl Commitment<'_> {
-    pub fn finished(self) {
-        self.0.finish(self.1);
-    }
-}
-
-impl Drop for Commitment<'_> {
+impl Drop for Commitment {
     fn drop(&mut self) {
-        self.0.state().episodes.pause(self.1);
-        self.0.changed.notify_waiters();
+        if let Some((ledger, episode)) = &self.0 {
+            ledger.books().close(*episode);
+            ledger.changed.notify_waiters();
+        }
     }
 }
 
 impl Ledger {
-    pub fn new(plan: &Plan, shard: Option<Shard>, halt: &CancellationToken) -> Self {
-        let budget = match plan.models.is_empty() {
-            true => Budget::default(),
-            false => share_of(plan.record.budget, shard),
-        };
+    pub fn new(plan: &Plan, options: &Options, halt: &CancellationToken) -> Self {
+        let budget = budget_of(plan, options.shard);
         Self {
-            state: Mutex::new(State::new(plan, budget)),
+            books: Mutex::new(Books::new(plan, budget, options.spent_before)),
+            is_limited: budget != Budget::default(),
             changed: Notify::new(),
             stopped: halt.child_token(),
             stop_cause: OnceLock::new(),
         }
-    }
-
-    pub fn is_limited(&self) -> bool {
-        self.state().is_limited()
     }
 
     /// Why the budget allows no further request.
@@ -72,9 +67,29 @@ impl Ledger {
         self.stop_cause.get().cloned()
     }
 
+    /// All that counts against the budget.
+    pub fn spent(&self) -> Amount {
+        self.books().spent()
+    }
+
+    /// Ready once the budget may allow what it does not allow now.
+    pub fn changed(&self) -> impl Future<Output = ()> {
+        self.changed.notified()
+    }
+
     /// Counts a reply that had no reservation, such as one from before the run was resumed.
     pub fn count_reply(&self, episode: EpisodeId, by: By, attempt: &Attempt, prompt_bytes: u64) {
-        (self.state()).count_reply(episode, by, attempt, prompt_bytes, None);
+        let purchase = Purchase {
+            episode,
+            by,
+            prompt_bytes,
+        };
+        self.books().count_reply(purchase, attempt);
+    }
+
+    /// Notes that a reply which has been counted could not be saved.
+    pub fn count_lost(&self, episode: EpisodeId, by: By, attempt: &Attempt) {
+        self.books().count_lost(episode.row, by, attempt.usage);
     }
 
     /// Counts an episode that was finished before the run was resumed.
@@ -87,119 +102,80 @@ impl Ledger {
                 self.count_reply(id, by, attempt, prompt_bytes(&conversation));
             }
         }
-        self.finish(id);
+        self.books().close(id);
     }
 
     /// Counts the failed requests that the run's folder holds, and saves later ones there. The
     /// replies that it holds must have been counted.
     pub fn open_log(&self, folder: &Path, is_resumed: bool) -> Result<(), InputError> {
         let (log, lines) = RequestLog::open(folder, is_resumed)?;
-        self.state().take_up(log, lines);
+        self.books().take_up(log, lines);
         Ok(())
     }
 
     /// What a row's failed requests took.
     pub fn failed(&self, row: Digest) -> Spent {
-        let mut state = self.state();
-        let [player, opponent] = [By::Player, By::Opponent]
-            .map(|by| (state.account(row, by).map(|it| it.failed)).unwrap_or_default());
-        Spent { player, opponent }
+        let mut books = self.books();
+        let mut failed = |by| books.account(row, by).map(|account| account.failed);
+        Spent {
+            player: failed(By::Player).unwrap_or_default(),
+            opponent: failed(By::Opponent).unwrap_or_default(),
+        }
     }
 
-    /// Waits until one of the episodes may begin, and gives its place. Earlier ones are preferred.
-    /// There is no wait, and no commitment, for a control, with no budget, or once it is spent.
-    pub async fn begin_one_of(&self, waiting: &[EpisodeId]) -> (usize, Option<Commitment<'_>>) {
-        let with_rows: Option<Vec<_>> = {
-            let state = self.state();
-            let with_row = |id: &EpisodeId| Some((*id, *state.rows.get(&id.row)?));
-            (state.is_limited()).then(|| waiting.iter().map(with_row).collect::<Option<_>>())
+    /// The first of the episodes that the budget lets begin now.
+    pub fn begin_one_of(self: &Arc<Self>, jobs: &[Job]) -> Option<(Job, Commitment)> {
+        if !self.is_limited {
+            return Some((*jobs.first()?, Commitment::default()));
         }
-        .flatten();
-        let Some(with_rows) = with_rows else {
-            return (0, None);
-        };
-        let begun = self.wait_for(|| {
-            let mut state = self.state();
-            let (left, costs) = (state.left(), state.request_costs());
-            state.episodes.begin_one_of(&with_rows, left, &costs)
-        });
-        let place = self.stopped.run_until_cancelled(begun).await;
-        let commitment = place.map(|place| Commitment(self, waiting[place]));
-        (place.unwrap_or(0), commitment)
+        let mut books = self.books();
+        if let Some(free) = jobs.iter().find(|job| books.is_free(job.row)) {
+            return Some((*free, Commitment::default()));
+        }
+        if self.stopped.is_cancelled() {
+            return None;
+        }
+        let (job, id) = books.begin_one_of(jobs)?;
+        Some((job, Commitment(Some((Arc::clone(self), id)))))
     }
 
     /// For each of some requests, whether it may go into the next wave of batches. Nothing else is
     /// sent until that wave is counted, so nothing stays reserved.
     pub fn admit_to_wave(&self, purchases: &[Purchase]) -> Vec<bool> {
-        if !self.is_limited() {
-            return vec![true; purchases.len()];
-        }
-        let finishable = {
-            let state = self.state();
-            let with_row = |it: &Purchase| (it.episode, state.rows[&it.episode.row]);
-            let waiting: Vec<_> = purchases.iter().map(with_row).collect();
-            (state.episodes).finishable(&waiting, state.left(), &state.request_costs())
-        };
-        let (mut admitted, mut held) = (vec![false; purchases.len()], Vec::new());
-        for place in finishable {
-            let mut reservation = Reservation::new(self, purchases[place]);
-            admitted[place] = reservation.try_reserve();
-            held.push(reservation);
-        }
-        admitted
+        let reservation = |purchase: &Purchase| Reservation::new(self, *purchase);
+        let mut reservations: Vec<_> = purchases.iter().map(reservation).collect();
+        reservations
+            .iter_mut()
+            .map(Reservation::try_reserve)
+            .collect()
     }
 
-    /// Waits for as long as older episodes need all that is left.
-    pub async fn wait_for_turn(&self, episode: EpisodeId) {
-        let turn = self.wait_for(|| {
-            let state = self.state();
-            let may_go_on =
-                || (state.episodes).may_go_on(episode, state.left(), &state.request_costs());
-            (!state.is_limited() || may_go_on()).then_some(())
-        });
-        self.stopped.run_until_cancelled(turn).await;
+    fn stop(&self, cause: String) {
+        self.stop_cause.get_or_init(|| cause);
+        self.stopped.cancel();
     }
 
-    fn finish(&self, episode: EpisodeId) {
-        let mut state = self.state();
-        if let Some(&row) = state.rows.get(&episode.row) {
-            state.episodes.finish(episode, row);
-        }
-    }
-
-    fn stop_if_exhausted(&self, state: &State) -> bool {
-        if let Some(cause) = state.exhausted() {
-            self.stop_cause.get_or_init(|| cause);
-            self.stopped.cancel();
-        }
-        self.stop_cause.get().is_some()
-    }
-
-    /// Tries again after each change in the ledger.
-    async fn wait_for<T>(&self, mut attempt: impl FnMut() -> Option<T>) -> T {
-        loop {
-            let changed = self.changed.notified();
-            if let Some(result) = attempt() {
-                return result;
-            }
-            changed.await;
-        }
-    }
-
-    fn state(&self) -> MutexGuard<'_, State> {
-        locked(&self.state)
+    fn books(&self) -> MutexGuard<'_, Books> {
+        locked(&self.books)
     }
 }
 
-/// A shard gets its even share of the budget.
-fn share_of(mut budget: Budget, shard: Option<Shard>) -> Budget {
-    if let Some(Shard { index, count }) = shard {
-        let (index, count) = (u64::from(index), u64::from(count));
-        let share = |whole: u64| whole / count + u64::from(index <= whole % count);
-        budget.requests = budget.requests.map(share);
-        budget.tokens = budget.tokens.map(share);
-        budget.usd = budget.usd.map(|usd| usd / count as f64);
+/// A shard gets its even share of the budget. A plan that can buy nothing needs none.
+fn budget_of(plan: &Plan, shard: Option<Shard>) -> Budget {
+    if plan.models.is_empty() {
+        return Budget::default();
     }
+    shard.map_or(plan.record.budget, |shard| {
+        share_of(plan.record.budget, shard)
+    })
+}
+
+fn share_of(mut budget: Budget, shard: Shard) -> Budget {
+    let (index, count) = (u64::from(shard.index), u64::from(shard.count));
+    let share = |whole: u64| whole / count + u64::from(index <= whole % count);
+    budget.requests = budget.requests.map(share);
+    budget.tokens = budget.tokens.map(share);
+    budget.usd = budget.usd.map(|usd| usd / count as f64);
     budget
 }
 
@@ -217,7 +193,7 @@ mod tests {
             requests: Some(10),
             ..Budget::default()
         };
-        let share = |index| share_of(budget, Some(Shard { index, count: 4 })).requests;
+        let share = |index| share_of(budget, Shard { index, count: 4 }).requests;
         assert_eq!([1, 2, 3, 4].map(share), [3, 3, 2, 2].map(Some));
     }
 }

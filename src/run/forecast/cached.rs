@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use crate::base::Fault;
+use crate::episode::Need;
 use crate::model::Cache;
-use crate::run::episode::{Job, Need, OpenEpisode};
-use crate::suite::Plan;
+use crate::suite::{Job, Plan, RowIndex};
 
 #[derive(Debug, Default)]
 pub struct Cached {
@@ -25,12 +25,9 @@ pub async fn of_row(plan: &Arc<Plan>, row: usize, cache: &Cache) -> Result<Cache
     if record.is_ladder() || record.generated {
         return Ok(cached);
     }
-    for case_index in 0..task.case_count {
-        let mut case = task.game.cases().get(case_index);
-        for round in std::mem::take(&mut case.rounds) {
-            let job = Job::new(row, case_index as u32, &case, plan.round_of(row, round));
-            let episode = OpenEpisode::new(plan, job).await?;
-            let (replies, is_whole) = play(plan, episode, cache).await?;
+    for case_index in 0..task.case_count as u32 {
+        for job in plan.jobs_of_case(RowIndex(row), case_index) {
+            let (replies, is_whole) = play(plan, job, cache).await?;
             cached.replies += replies;
             match is_whole {
                 true => cached.whole_episodes += 1,
@@ -42,13 +39,16 @@ pub async fn of_row(plan: &Arc<Plan>, row: usize, cache: &Cache) -> Result<Cache
 }
 
 /// The replies that were found, and whether they end the episode.
-async fn play(plan: &Plan, mut episode: OpenEpisode, cache: &Cache) -> Result<(u64, bool), Fault> {
+async fn play(plan: &Plan, job: Job, cache: &Cache) -> Result<(u64, bool), Fault> {
+    let mut episode = plan.open_episode(job).await?;
     let mut replies = 0;
     while let Some(need) = episode.need()? {
         match need {
             Need::Move(_) => drop(episode.play_built_in_move().await?),
             Need::Reply(question) => {
-                let key = (plan.models[question.model].spec)
+                let seat = plan.seat(job.row, question.by);
+                let key = plan.models[seat.model]
+                    .spec
                     .cache_key(&question.request(), &question.scope);
                 let Some(reply) = cache.claim(key).await.get() else {
                     return Ok((replies, false));

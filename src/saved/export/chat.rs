@@ -5,11 +5,10 @@ use std::ops::Range;
 use serde_json::{Value, json};
 
 use crate::base::Fault;
+use crate::episode::{Pngs, parts, tool};
 use crate::model::{self, Request, Tool};
 use crate::play::{Case, Rules};
 use crate::results::{Attempt, By, Episode, Message, Role, TaskRecord, Turn};
-use crate::run::{Pngs, parts};
-use crate::suite::Task;
 
 /// The conversations of one episode. Each accepted move stands in just one of them, so a whole game
 /// that was one conversation gives one.
@@ -21,7 +20,7 @@ pub fn conversations(
     let options = task.options_of(episode.prompt.as_deref().unwrap_or_default());
     // An outside game has no state without its program, which a saved run never starts.
     let state = rules.start(&Case::of(episode)).ok();
-    let tool = state.and_then(|state| Task::tool(options, state.as_ref()));
+    let tool = state.and_then(|state| tool(options, state.as_ref()));
     let turns: Vec<&Turn> = episode.turns_by(By::Player).collect();
     let all: Vec<Vec<Message>> = turns
         .chunk_by(|_, next| continues_conversation(next))

@@ -3,14 +3,14 @@
 use std::collections::HashMap;
 use std::sync::{Arc, LazyLock, Mutex};
 
-use serde_json::Value;
+use serde_json::{Map, Value, json};
 
 use super::retry;
-use super::steps::{Place, reply_key};
 use crate::base::{Digest, Fault, locked};
 use crate::model::{self, Part, Request, Sample, Tool};
-use crate::play::{CONTEXT_WINDOW, Rules};
-use crate::results::{Attempt, By, Conversation, Message, Piece, PromptOptions};
+use crate::play::{CONTEXT_WINDOW, Game, Referee, Rules, State, TOOL_NAME, answer_schema};
+use crate::prompt::Scene;
+use crate::results::{AnswerForm, Attempt, By, Conversation, Message, Piece, PromptOptions};
 
 /// The result of a call whose answer stands elsewhere.
 const SEE_NEXT: &str = "See what follows.";
@@ -21,8 +21,6 @@ type Png = Arc<LazyLock<Vec<u8>, Box<dyn FnOnce() -> Vec<u8> + Send>>>;
 #[derive(Clone)]
 pub struct Question {
     pub by: By,
-    /// The model's place in the plan.
-    pub model: usize,
     /// The whole conversation.
     pub messages: Vec<Message>,
     /// Whether the conversation holds a reply of the model's own, which may make it too long.
@@ -34,7 +32,7 @@ pub struct Question {
     /// The round's number, from 1.
     pub(super) round: u32,
     pub(super) place: Place,
-    pub(super) options: PromptOptions,
+    pub options: PromptOptions,
     /// How many of the messages earlier attempts have recorded.
     pub(super) earlier: usize,
     pub(super) echoes: Vec<(usize, Value)>,
@@ -46,12 +44,33 @@ pub struct Question {
 }
 
 impl Question {
+    /// A question that needs no game, such as one to the writer of a prompt. `name` keeps its cached
+    /// reply apart from those to other questions with the same messages.
+    pub fn new(name: String, messages: Vec<Message>) -> Self {
+        Self {
+            by: By::Player,
+            messages,
+            is_retry: false,
+            scope: name.clone(),
+            round_name: name,
+            round: 1,
+            place: Place::default(),
+            options: PromptOptions::default(),
+            earlier: 0,
+            echoes: Vec::new(),
+            pngs: HashMap::new(),
+            prefill: None,
+            reply_schema: None,
+            tool: None,
+        }
+    }
+
     /// The key under which the journal keeps its reply.
     pub fn key(&self) -> Digest {
         self.key_with(&self.messages)
     }
 
-    pub(super) fn key_with(&self, messages: &[Message]) -> Digest {
+    pub fn key_with(&self, messages: &[Message]) -> Digest {
         reply_key(self.place, &self.options, messages, self.prefill.as_deref())
     }
 
@@ -109,6 +128,68 @@ impl Question {
             ..reply
         }
     }
+}
+
+/// Which request of an episode is meant. Each number counts from 0.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Place {
+    pub turn: usize,
+    pub attempt: usize,
+    pub vote: usize,
+}
+
+/// The key of the reply to a whole conversation. Only what a request holds beyond text adds to it,
+/// so that the keys in older journals still match.
+pub fn reply_key(
+    place: Place,
+    options: &PromptOptions,
+    messages: &[Message],
+    prefill: Option<&str>,
+) -> Digest {
+    let mut request = format!("reply {} {}", place.turn, place.attempt);
+    let kind = (place.vote, options.conversation, options.answer, prefill);
+    if kind != (0, Conversation::Move, AnswerForm::Text, None) {
+        request += &json!(kind).to_string();
+    }
+    for (index, message) in messages
+        .iter()
+        .enumerate()
+        .filter(|(_, it)| !it.is_only_text())
+    {
+        let more = (&message.images, &message.tool_calls, &message.tool_call_ids);
+        request += &json!([index, more]).to_string();
+    }
+    let roles: String = messages.iter().map(|it| it.role.to_string()).collect();
+    let texts = messages.iter().map(|message| &message.content);
+    Digest::of([&request, &roles].into_iter().chain(texts))
+}
+
+/// What a template is given for the referee's next attempt.
+pub fn scene<'t>(vars: &'t Map<String, Value>, referee: &Referee) -> Scene<'t> {
+    Scene {
+        game: referee.state().variables(),
+        position: referee.state().position(),
+        vars,
+        round: referee.round().number,
+        attempt: referee.attempts_made() as u32 + 1,
+    }
+}
+
+/// The schema that a request binds its reply to.
+pub fn reply_schema(game: &dyn Game, options: &PromptOptions, state: &dyn State) -> Option<Value> {
+    match options.answer {
+        AnswerForm::Json => Some(answer_schema(state)),
+        _ => game.reply_schema(),
+    }
+}
+
+/// The tool that a request offers.
+pub fn tool(options: &PromptOptions, state: &dyn State) -> Option<Tool> {
+    (options.answer == AnswerForm::Tool).then(|| Tool {
+        name: TOOL_NAME.to_owned(),
+        description: format!("Plays your {}.", state.json_key()),
+        parameters: answer_schema(state),
+    })
 }
 
 /// A text that answers calls is the last one's result, since some servers refuse a user's turn

@@ -2,11 +2,10 @@
 
 use std::collections::HashMap;
 
-use super::task::{episode_values, play_values};
-use crate::analysis::{Monitor, order_of_pass};
+use crate::analysis::{Monitor, episode_values, order_of_pass, play_values};
 use crate::play::Tally;
 use crate::results::{Metrics, Play, Row, Run, Sequence, TaskRecord};
-use crate::run::totals::{Totals, key_of};
+use crate::run::{Totals, key_of};
 
 const TOLERANCE: f64 = 1e-9;
 
@@ -29,6 +28,13 @@ pub fn sequence_problems(run: &Run, totals: &Totals) -> Vec<String> {
                 add(row, format!("its plays do not prove `stopped: {stopped}`"));
             }
             if let Some(sequence) = &row.sequence {
+                let proved = place.and_then(|place| monitor.race_result(place));
+                if let Some(result) = sequence.race_result.filter(|it| Some(*it) != proved) {
+                    add(
+                        row,
+                        format!("its plays do not prove `race_result: {result}`"),
+                    );
+                }
                 let tallies = totals.tallies(&key_of(row));
                 let problem = (wrong_play(sequence, tallies))
                     .or_else(|| play_out_of_order(run, task, &sequence.plays));
@@ -47,7 +53,7 @@ fn wrong_play(sequence: &Sequence, tallies: &[Tally]) -> Option<String> {
     let worked_out = |play: &Play| {
         let of_round = |round: &u32| {
             let tally = by_round.get(&(play.case_index, *round))?;
-            (tally.case == play.case).then(|| episode_values(gated, tally.score, &tally.metrics))
+            (tally.case == play.case).then(|| episode_values(gated, tally))
         };
         let rounds: Option<Vec<_>> = play.rounds.iter().map(of_round).collect();
         Some(play_values(gated, &rounds?))

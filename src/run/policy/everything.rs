@@ -1,0 +1,40 @@
+//! Plays every episode, case by case. A shard plays its share of them.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use super::{Policy, PolicyContext};
+use crate::run::shard::Share;
+use crate::suite::{Job, RowIndex};
+
+pub struct Everything {
+    /// Jobs are made as they are asked for, so a long task takes no memory here.
+    rows: HashMap<RowIndex, Box<dyn Iterator<Item = Job> + Send>>,
+}
+
+impl Everything {
+    pub fn new(
+        PolicyContext {
+            plan, task, run, ..
+        }: PolicyContext<'_>,
+    ) -> Self {
+        let share = Arc::new(Share::new(plan, run.shard));
+        let mut rows = HashMap::<_, Box<dyn Iterator<Item = Job> + Send>>::new();
+        for row in plan.rows_of(task) {
+            let (plan, share) = (Arc::clone(plan), Arc::clone(&share));
+            let cases = 0..plan.tasks[task].case_count as u32;
+            let jobs = cases.flat_map(move |case| plan.jobs_of_case(row, case));
+            let own = (0..)
+                .zip(jobs)
+                .filter(move |(place, _)| share.holds(row, *place));
+            rows.insert(row, Box::new(own.map(|(_, job)| job)));
+        }
+        Self { rows }
+    }
+}
+
+impl Policy for Everything {
+    fn next(&mut self, row: RowIndex) -> Option<Job> {
+        self.rows.get_mut(&row)?.next()
+    }
+}

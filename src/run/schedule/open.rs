@@ -1,0 +1,73 @@
+//! The schedule of a plan, with what an earlier process has finished.
+
+use std::sync::Arc;
+
+use super::{Schedule, ScheduledRow};
+use crate::base::{InputError, cores};
+use crate::results::Run;
+use crate::run::events::Listeners;
+use crate::run::models::Models;
+use crate::run::policy::{self, PolicyContext};
+use crate::run::resume_state::ResumeState;
+use crate::run::shard::Share;
+use crate::run::totals::Totals;
+use crate::suite::{Plan, PolicyKind, RowIndex};
+
+/// `kinds` has the policy of each task. The run gets an order seed if it needs one and has none.
+pub fn open_schedule<E>(
+    plan: &Arc<Plan>,
+    kinds: &[PolicyKind],
+    run: &mut Run,
+    resumed: &ResumeState,
+    totals: &Totals,
+    models: &Models,
+) -> Result<Schedule<E>, InputError> {
+    let draw_seed = || getrandom::u32().unwrap_or(0).into();
+    let order_seed = run.order_seed.unwrap_or_else(draw_seed);
+    let mut policies = Vec::new();
+    for (task, mut kind) in kinds.iter().copied().enumerate() {
+        if resumed.has_raced(&plan.record.tasks[task].id) {
+            kind = PolicyKind::Race;
+        }
+        let context = PolicyContext {
+            plan,
+            task,
+            run,
+            order_seed,
+            resumed,
+        };
+        policies.push(policy::open(kind, context)?);
+    }
+
+    let mut lanes = models.concurrency.clone();
+    let lane_of_controls = lanes.len();
+    // The controls only compute, and more of them would queue ahead of the models' judges.
+    lanes.push(plan.concurrency.min(cores()));
+    let share = Share::new(plan, run.shard);
+    let planned_rows = || (0..).map(RowIndex).zip(&plan.rows);
+    let mut rows = Vec::new();
+    for (index, row) in planned_rows() {
+        let lane = row
+            .player
+            .as_ref()
+            .map_or(lane_of_controls, |seat| seat.model);
+        rows.push(ScheduledRow::new(row.task, lane, share.episodes_of(index)));
+    }
+
+    let mut schedule = Schedule::new(policies, rows, &lanes);
+    for (index, row) in planned_rows() {
+        for tally in totals.tallies(&row.key) {
+            // In a round robin, a model's tallies hold its games against all the others.
+            if row.rival.is_none() || tally.opponent.as_deref() == row.rival_name() {
+                schedule.add_finished(index, tally);
+            }
+        }
+    }
+    // What is already decided is no news.
+    schedule.report(&Listeners::default());
+    schedule.record(run);
+    if run.rows.iter().any(|row| row.sequence.is_some()) {
+        run.order_seed = Some(order_seed);
+    }
+    Ok(schedule)
+}

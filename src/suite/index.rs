@@ -1,0 +1,27 @@
+//! Places in a plan's lists. Each has a type of its own, so that one cannot be used for another.
+
+use std::ops::{Index, IndexMut};
+
+macro_rules! index_type {
+    ($name:ident, $about:literal) => {
+        #[doc = $about]
+        #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+        pub struct $name(pub usize);
+
+        impl<T> Index<$name> for Vec<T> {
+            type Output = T;
+
+            fn index(&self, place: $name) -> &T {
+                &self[place.0]
+            }
+        }
+
+        impl<T> IndexMut<$name> for Vec<T> {
+            fn index_mut(&mut self, place: $name) -> &mut T {
+                &mut self[place.0]
+            }
+        }
+    };
+}
+
+index_type!(RowIndex, "A place in `Plan::rows`.");
