@@ -129,7 +129,8 @@ const PARAMETER: &[&str] = &[
     "unknown model",
 ];
 const PREFILL: &[&str] = &[
-    "prefill",
+    "message prefill",
+    "response prefill",
     "ending with a model turn",
     "continue_final_message",
     "add_generation_prompt",
