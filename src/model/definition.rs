@@ -104,7 +104,7 @@ impl<'a> Definition<'a> {
         });
         let mut spec = resolved.map_err(locate)?;
         spec.key = spec.key.map_err(locate);
-        spec.headers.sent = spec.headers.sent.map_err(locate);
+        spec.headers = spec.headers.map_err(locate);
         spec.record_changes(&self.changes);
         Ok(spec)
     }

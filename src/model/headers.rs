@@ -20,7 +20,6 @@ static SECRET_VALUE: LazyLock<Regex> =
     LazyLock::new(|| pattern("(?i)^(bearer|basic) |[a-z0-9]{20}"));
 
 /// It has no `Debug`, since it may hold keys.
-#[derive(Clone)]
 pub struct Headers {
     /// A missing variable is an error only for a command that sends requests.
     pub sent: Result<HeaderMap, InputError>,

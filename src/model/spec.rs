@@ -4,7 +4,7 @@ use std::fmt;
 use std::path::Path;
 use std::time::Duration;
 
-use reqwest::header::HeaderName;
+use reqwest::header::{HeaderMap, HeaderName};
 use serde_json::Value;
 
 use super::address::Address;
@@ -38,7 +38,8 @@ pub struct ModelSpec {
     pub(super) key: Result<Option<String>, InputError>,
     pub(super) key_variable: Option<String>,
     pub(super) key_header: HeaderName,
-    pub(super) headers: Headers,
+    /// Unlike the record's, they may hold keys. A missing variable is an error as a missing key is.
+    pub(super) headers: Result<HeaderMap, InputError>,
     /// What every request holds. Unlike the record's `extra_body`, it may hold keys.
     pub(super) fields: Fields,
     pub(super) secrets: Secrets,
@@ -58,7 +59,7 @@ impl ModelSpec {
     /// Fails if the model needs a key and has none.
     pub fn require_key(&self) -> Result<(), InputError> {
         self.key.clone()?;
-        self.headers.sent.clone().map(drop)
+        self.headers.clone().map(drop)
     }
 
     /// Whether replies will have a cost: from `price`, or from the provider.
@@ -105,9 +106,11 @@ impl ModelSpec {
     pub(super) fn cache_address(&self) -> String {
         let (place, model) = (self.whereabouts(), &self.record.model);
         match &self.destination {
-            Destination::Http(_) if self.headers.shown.is_empty() => place.to_owned(),
+            Destination::Http(_) if self.record.headers.is_empty() => place.to_owned(),
             // A header may choose the model, or turn on a feature.
-            Destination::Http(_) => format!("{place}\n{}", Value::from(self.headers.shown.clone())),
+            Destination::Http(_) => {
+                format!("{place}\n{}", Value::from(self.record.headers.clone()))
+            }
             Destination::Command(command) => {
                 format!("{}\n{place}\n{model}", command.folder.display())
             }
@@ -123,10 +126,10 @@ impl ModelSpec {
             self.secrets.extract(&mut leaf);
             let shown = match key.as_str() {
                 "base_url" | "command" if value.is_string() => self.whereabouts().into(),
-                "headers" if value.is_object() => self.headers.shown.clone().into(),
+                "headers" if value.is_object() => self.record.headers.clone().into(),
                 key if key.starts_with("headers.") => self
+                    .record
                     .headers
-                    .shown
                     .get(&name.to_lowercase())
                     .cloned()
                     .unwrap_or_default(),
@@ -211,6 +214,7 @@ impl ModelSpec {
                 command: (settings.command.clone()).map(|line| secrets.clean_message(line)),
                 json_input: settings.input == Some(StandardInput::Json),
                 extra_body,
+                headers: headers.shown,
                 price: settings.price,
                 batch: false,
                 tags: settings.tags.clone(),
@@ -224,7 +228,7 @@ impl ModelSpec {
             key,
             key_variable: key_variable.map(str::to_owned),
             key_header,
-            headers,
+            headers: headers.sent,
             secrets,
             timeout: Duration::from_secs_f64(settings.timeout_seconds.unwrap_or(600.0)),
             retries: settings.retries.unwrap_or(6),

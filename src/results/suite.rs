@@ -322,6 +322,9 @@ pub struct ModelRecord {
     pub json_input: bool,
     /// What is merged into each request.
     pub extra_body: Map<String, Value>,
+    /// The further headers of each request, by name in lower case and without any key.
+    #[serde(default, skip_serializing_if = "Map::is_empty")]
+    pub headers: Map<String, Value>,
     /// The price that the model file gives, or half of it if `batch` is set.
     pub price: Option<Price>,
     /// Whether it is asked through its provider's batch API.

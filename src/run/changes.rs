@@ -82,6 +82,11 @@ fn of_model(changes: &mut Changes, was: &ModelRecord, is: &ModelRecord) {
         &was.extra_body,
         &is.extra_body,
     );
+    changes.settings(
+        |key| of(&format!("headers.{key}")),
+        &was.headers,
+        &is.headers,
+    );
 }
 
 /// Notes the items that only one list has, and returns those that both have.

@@ -42,6 +42,11 @@ fn headers_are_sent_and_their_keys_are_in_no_file_and_no_output() {
             "flag-secret"
         ]
     );
+    let recorded = &project.json("out/run.json")["suite"]["models"][0]["headers"];
+    assert_eq!(
+        [&recorded["x-title"], &recorded["helicone-auth"]],
+        ["my lab", "[redacted]"]
+    );
     let everything =
         ran.all() + &contents(&project.path("out")) + &contents(&project.path("cache"));
     for secret in ["variable-secret", "written-secret", "flag-secret"] {

@@ -37,7 +37,7 @@ pub fn describe(
         "> POST {}",
         transport.address_of(request).shown_whole
     )];
-    for (name, value) in &spec.headers.shown {
+    for (name, value) in &spec.record.headers {
         lines.push(format!("> {name}: {}", value.as_str().unwrap_or_default()));
     }
     lines.push(format!("> {}", shown(spec.shown_body(request))));

@@ -59,7 +59,7 @@ impl Transport {
             value.set_sensitive(true);
             headers.insert(&spec.key_header, value);
         }
-        headers.extend(spec.headers.sent.clone()?);
+        headers.extend(spec.headers.clone()?);
         Ok(Self {
             spec: spec.clone(),
             address: address.clone(),
