@@ -63,11 +63,16 @@ def set_aside(out: Path) -> None:
         raise ValueError(
             f"the input `out` holds an earlier run, which cannot be moved: {error.strerror}"
         ) from None
-    print("The folder in `out` held an earlier run, which is kept under a numbered name.")
+    print(
+        "The folder in `out` held an earlier run, which is kept under a numbered name."
+    )
 
 
 def is_unchecked(out: Path) -> bool:
-    verdict = json.loads((out / "run.json").read_bytes()).get("gate")
+    record = out / "run.json"
+    if not record.exists():
+        return True
+    verdict = json.loads(record.read_bytes()).get("gate")
     return verdict is not None and verdict["outcome"] == "unchecked"
 
 
