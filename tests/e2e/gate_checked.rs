@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use serde_json::{Value, json};
 
 use crate::gate_lab::{Lab, page_data, squeezed};
-use crate::support::scripts::{board, life_suite};
+use crate::support::scripts::{board, life_suite, scrambled};
 use crate::support::{Endpoint, Project, Response, repository};
 
 /// A lab whose baseline has the first ten positions, and whose model has since collapsed.
@@ -308,4 +308,32 @@ fn a_prompt_that_needs_retries_says_so_in_the_summary_and_in_compare() {
             "{said}"
         );
     }
+}
+
+#[test]
+fn the_ci_suite_fails_a_model_whose_retries_make_up_for_unreadable_replies() {
+    let rambles = Arc::new(AtomicBool::new(false));
+    let flag = Arc::clone(&rambles);
+    let endpoint = Endpoint::replying(move |request| {
+        let prompt = request.prompt();
+        if flag.load(SeqCst) && !prompt.contains("Hmm") && scrambled(&prompt) % 100 < 28 {
+            return "Hmm.".to_owned();
+        }
+        let (_, legal_moves) = prompt.split_once("alphabetical order:\n").unwrap();
+        format!("Move: {}", legal_moves.split(' ').next().unwrap())
+    });
+    let project = Project::new();
+    project.model("m", &endpoint.url(), "");
+    let suite = std::fs::read_to_string(repository("suites/ci.yaml")).unwrap();
+    project.write("suites/ci.yaml", suite + "controls: []\n");
+    let run = "suites/ci.yaml --model m --task chess --limit 40 --order-seed 1";
+    project
+        .run(&format!("{run} --no-baseline --out base"))
+        .exits(0);
+    project.run("accept base").exits(0);
+    rambles.store(true, SeqCst);
+    project
+        .run(run)
+        .exits(1)
+        .says("regressed: legal_rate went from 100.0%");
 }

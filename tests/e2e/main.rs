@@ -30,6 +30,7 @@ mod gate;
 mod gate_baselines;
 mod gate_checked;
 mod gate_lab;
+mod gate_weights;
 mod gomoku;
 mod gomoku_tools;
 mod guides;
