@@ -148,17 +148,21 @@ fn number_prompt_versions(rows: &mut [LatestRow<'_>]) {
 /// Keeps each run once, however many folders hold it. A copy that was made before the run was
 /// complete gives way to the complete one.
 pub fn drop_copies<T>(items: &mut Vec<T>, run_of: impl Fn(&T) -> &Run) {
-    let mut by_id = HashMap::<&str, Vec<(usize, &Run)>>::new();
-    for (place, run) in items.iter().map(&run_of).enumerate() {
-        by_id.entry(&run.id).or_default().push((place, run));
+    let runs: Vec<&Run> = items.iter().map(run_of).collect();
+    let mut places_by_id = HashMap::<&str, Vec<usize>>::new();
+    for (place, run) in runs.iter().enumerate() {
+        places_by_id.entry(&run.id).or_default().push(place);
     }
-    let is_copy = |(place, run): (usize, &Run)| {
-        by_id[run.id.as_str()].iter().any(|&(other_place, other)| {
-            let is_ahead = other.status == Status::Complete && run.status != Status::Complete;
-            is_ahead || (other_place < place && other == run)
-        })
+    let is_complete = |place: usize| runs[place].status == Status::Complete;
+    let gives_way = |place: usize, other: usize| {
+        let is_behind = is_complete(other) && !is_complete(place);
+        is_behind || (other < place && runs[other] == runs[place])
     };
-    let copies: Vec<bool> = items.iter().map(&run_of).enumerate().map(is_copy).collect();
-    let mut copies = copies.into_iter();
-    items.retain(|_| copies.next() == Some(false));
+    let is_kept = |place: usize| {
+        let copies = &places_by_id[runs[place].id.as_str()];
+        !copies.iter().any(|&other| gives_way(place, other))
+    };
+    let kept: Vec<bool> = (0..runs.len()).map(is_kept).collect();
+    let mut kept = kept.into_iter();
+    items.retain(|_| kept.next() == Some(true));
 }

@@ -127,25 +127,8 @@ pub fn leaderboard<'a>(runs: impl IntoIterator<Item = &'a Run>) -> Leaderboard {
             &run.id,
         )
     });
-    let mut warnings = Vec::new();
-    runs.retain(|run| {
-        let Some(why) = shortfall(run) else {
-            return true;
-        };
-        let (id, suite) = (&run.id, &run.suite.name);
-        warnings.push(format!(
-            "the run {id} of {suite} is left out, since it {why}"
-        ));
-        false
-    });
-    for run in &runs {
-        warnings.extend(run.rows.iter().filter_map(|row| {
-            let (stop, name, id) = (row.early_stop()?, row.label(), &run.id);
-            Some(format!(
-                "{name} of the run {id} is left out, since it {stop}, and a score at a chosen stop is biased"
-            ))
-        }));
-    }
+    let warnings = left_out_warnings(&runs);
+    runs.retain(|run| shortfall(run).is_none());
     let names = ModelNames::among(&runs);
     let latest = Latest::of(&runs, &names);
     let (overall_groups, overall) = overall::across_runs(&runs, &latest);
@@ -167,6 +150,31 @@ pub fn leaderboard<'a>(runs: impl IntoIterator<Item = &'a Run>) -> Leaderboard {
         warnings,
         runs: runs.len(),
     }
+}
+
+/// Names the runs that are not whole, and then the rows of the others that stopped early.
+fn left_out_warnings(runs: &[&Run]) -> Vec<String> {
+    let mut of_runs = Vec::new();
+    let mut of_rows = Vec::new();
+    for run in runs {
+        let (id, suite) = (&run.id, &run.suite.name);
+        if let Some(why) = shortfall(run) {
+            of_runs.push(format!(
+                "the run {id} of {suite} is left out, since it {why}"
+            ));
+            continue;
+        }
+        for row in &run.rows {
+            if let Some(stop) = row.early_stop() {
+                of_rows.push(format!(
+                    "{} of the run {id} is left out, since it {stop}, and a score at a chosen stop \
+                     is biased",
+                    row.label()
+                ));
+            }
+        }
+    }
+    [of_runs, of_rows].concat()
 }
 
 impl Ranking {
@@ -208,8 +216,9 @@ impl Ranking {
             .extend(labelled().flat_map(|(row, label)| notes(row, label)));
         // Runs of earlier releases do not say what their metrics mean.
         for metric in ranking.metrics.iter_mut().filter(|it| it.meaning.is_none()) {
-            metric.meaning =
-                (rows.iter()).find_map(|it| it.task.metric(&metric.name)?.meaning.clone());
+            let meaning =
+                |latest: &LatestRow<'_>| latest.task.metric(&metric.name)?.meaning.clone();
+            metric.meaning = rows.iter().find_map(meaning);
         }
         if let Some(first) = run.ranked_by.first()
             && ranking.rows.iter().any(|row| row.value(first).is_some())
@@ -277,12 +286,21 @@ fn version_note(latest: &LatestRow<'_>) -> Option<String> {
 
 /// What a reader of one row's score should know.
 fn notes(&LatestRow { run, task, row, .. }: &LatestRow<'_>, name: &str) -> Vec<String> {
-    let ways = (row.value("distinct").map(|ways| ways as usize))
-        .filter(|ways| !row.control && *ways < row.cases.len())
-        .map(|ways| format!("its cases were played in only {}", counted(ways, "way")));
-    let own = (left_out(task, row).into_iter().chain(ways)).map(|note| format!("{name}: {note}."));
-    let of_import = run.warnings.iter().filter(|_| run.imported_from.is_some());
-    own.chain(of_import.cloned()).collect()
+    let mut notes = Vec::new();
+    if let Some(faults) = left_out(task, row) {
+        notes.push(format!("{name}: {faults}."));
+    }
+    if let Some(ways) = row.value("distinct").map(|ways| ways as usize)
+        && !row.control
+        && ways < row.cases.len()
+    {
+        let ways = counted(ways, "way");
+        notes.push(format!("{name}: its cases were played in only {ways}."));
+    }
+    if run.imported_from.is_some() {
+        notes.extend(run.warnings.iter().cloned());
+    }
+    notes
 }
 
 impl Standing {

@@ -7,13 +7,16 @@ use serde_json::{Map, Value};
 use crate::base::text::excerpt;
 use crate::results::{ModelRecord, Run};
 
+/// The most characters that a name gets to tell its model apart.
+const MAX_DIFFERENCES: usize = 60;
+
 /// What makes a model the one it is, by the setting's dotted name. Its address and price are no
 /// part of it, since the same model may be served from elsewhere tomorrow.
 type Identity = BTreeMap<String, String>;
 
 /// A name for each model of some runs.
 #[derive(Debug, Default)]
-pub struct ModelNames(HashMap<Namesakes, Vec<(Identity, String)>>);
+pub struct ModelNames(HashMap<Namesakes, HashMap<Identity, String>>);
 
 /// The program that played, which ranks apart, and the player.
 type Namesakes = (Option<String>, String);
@@ -24,74 +27,86 @@ impl ModelNames {
         for run in runs {
             for model in &run.suite.models {
                 let key = (run.imported_from.clone(), model.player.clone());
-                let (known, identity) = (identities.entry(key).or_default(), identity(model));
+                let known = identities.entry(key).or_default();
+                let identity = identity(model);
                 if !known.contains(&identity) {
                     known.push(identity);
                 }
             }
         }
-        let shared = identities.into_iter().filter(|(_, all)| all.len() > 1);
-        let named = shared.map(|(key, all)| {
-            let names = names(&key.1, &all);
-            (key, all.into_iter().zip(names).collect())
-        });
-        Self(named.collect())
+        let mut named = HashMap::new();
+        for ((program, player), all) in identities {
+            if all.len() > 1 {
+                let names = names(&player, &all);
+                named.insert((program, player), all.into_iter().zip(names).collect());
+            }
+        }
+        Self(named)
     }
 
     /// `player` itself, unless another run gave that name to another model: then `m (gpt-5.5)`.
     pub fn of<'a>(&'a self, run: &Run, player: &'a str) -> &'a str {
-        let told_apart = || {
-            let all = self
-                .0
-                .get(&(run.imported_from.clone(), player.to_owned()))?;
-            let own = identity(run.suite.model(player)?);
-            all.iter().find(|(identity, _)| *identity == own)
-        };
-        told_apart().map_or(player, |(_, name)| name)
+        let key = (run.imported_from.clone(), player.to_owned());
+        if let Some(names) = self.0.get(&key)
+            && let Some(model) = run.suite.model(player)
+            && let Some(name) = names.get(&identity(model))
+        {
+            return name;
+        }
+        player
     }
 }
 
 fn identity(model: &ModelRecord) -> Identity {
-    fn add(identity: &mut Identity, prefix: &str, fields: &Map<String, Value>) {
-        for (key, value) in fields {
-            let key = format!("{prefix}{key}");
-            match value {
-                Value::Object(inner) => add(identity, &format!("{key}."), inner),
-                Value::String(text) => drop(identity.insert(format!("{key}="), text.clone())),
-                other => drop(identity.insert(format!("{key}="), other.to_string())),
-            }
-        }
-    }
     // The id or the command has no key, so it sorts first and is shown bare.
     let what = model.command.as_ref().unwrap_or(&model.model);
     let mut identity = Identity::from([(String::new(), what.clone())]);
-    add(&mut identity, "", &model.extra_body);
+    add_settings(&mut identity, "", &model.extra_body);
     // A server may give each checkpoint the same id, and then only the tags tell them apart.
-    add(&mut identity, "tags.", &model.tags);
+    add_settings(&mut identity, "tags.", &model.tags);
     identity
+}
+
+fn add_settings(identity: &mut Identity, prefix: &str, settings: &Map<String, Value>) {
+    for (key, value) in settings {
+        if let Value::Object(inner) = value {
+            add_settings(identity, &format!("{prefix}{key}."), inner);
+        } else {
+            let text = value.as_str().map_or(value.to_string(), str::to_owned);
+            identity.insert(format!("{prefix}{key}="), text);
+        }
+    }
 }
 
 /// A name for each of the models called `player`, with the settings in which it differs from some other.
 fn names(player: &str, all: &[Identity]) -> Vec<String> {
-    let mut seen = HashMap::<String, usize>::new();
-    let name = |own: &Identity| {
-        let differing = (own.iter())
-            .filter(|(key, value)| all.iter().any(|other| other.get(*key) != Some(value)));
-        let mut facts: Vec<String> = differing.map(|(key, it)| format!("{key}{it}")).collect();
-        if facts.is_empty() {
-            facts.push("defaults".to_owned());
+    let mut uses = HashMap::<String, usize>::new();
+    let mut names = Vec::new();
+    for own in all {
+        let mut differences = excerpt(&differences(own, all), MAX_DIFFERENCES);
+        // Two long lists may be cut to the same text.
+        let count = uses.entry(differences.clone()).or_default();
+        *count += 1;
+        if *count > 1 {
+            differences += &format!(", version {count}");
         }
-        let facts = excerpt(&facts.join(", "), 60);
-        match seen
-            .entry(facts.clone())
-            .and_modify(|it| *it += 1)
-            .or_insert(1)
-        {
-            1 => format!("{player} ({facts})"),
-            count => format!("{player} ({facts}, version {count})"),
+        names.push(format!("{player} ({differences})"));
+    }
+    names
+}
+
+fn differences(own: &Identity, all: &[Identity]) -> String {
+    let mut settings = Vec::new();
+    for (key, value) in own {
+        if all.iter().any(|other| other.get(key) != Some(value)) {
+            settings.push(format!("{key}{value}"));
         }
-    };
-    all.iter().map(name).collect()
+    }
+    if settings.is_empty() {
+        "defaults".to_owned()
+    } else {
+        settings.join(", ")
+    }
 }
 
 #[cfg(test)]

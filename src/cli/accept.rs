@@ -1,5 +1,6 @@
 //! `evalrun accept`
 
+use std::cmp::Reverse;
 use std::path::{Path, PathBuf};
 
 use super::{Exit, output, overwrite};
@@ -141,25 +142,24 @@ fn warn_of_gaps(baseline: &Baseline, runs: &[Run]) {
 
 /// Each reply once. Of two runs that hold the same replies, the later one scored them last.
 fn read_runs(given: &[PathBuf]) -> Result<(Vec<&Path>, Vec<Run>), InputError> {
-    let mut chosen: Vec<(&Path, Run)> = Vec::new();
+    let mut all = Vec::new();
     for path in given {
         let run = read_whole(path).map_err(|error| import::or_foreign(error, path))?;
-        let same = chosen.iter_mut().find(|(_, it)| share_replies(it, &run));
-        let Some((other_path, other)) = same else {
-            chosen.push((path, run));
-            continue;
-        };
-        let mut dropped = path.as_path();
-        if run.started > other.started {
-            std::mem::swap(other_path, &mut dropped);
-            *other = run;
-        }
-        output::warning(format!(
-            "{} was given already, or its replies were, as {}; each reply counts once",
-            dropped.display(),
-            other_path.display()
-        ));
+        all.push((path.as_path(), run));
     }
+    all.sort_by_cached_key(|(_, run)| Reverse(run.started.clone()));
+    let mut chosen: Vec<(&Path, Run)> = Vec::new();
+    for (path, run) in all {
+        match chosen.iter().find(|(_, later)| share_replies(later, &run)) {
+            Some((other, _)) => output::warning(format!(
+                "the replies of {} were given already in {}, and each counts once",
+                path.display(),
+                other.display()
+            )),
+            None => chosen.push((path, run)),
+        }
+    }
+    chosen.sort_by_key(|(path, _)| given.iter().position(|it| it == path));
     Ok(chosen.into_iter().unzip())
 }
 

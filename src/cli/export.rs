@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use serde::Serialize;
 use serde_json::{Map, Value};
 
-use super::report::emit;
+use super::report::{either, emit};
 use super::{Exit, output, overwrite};
 use crate::base::text::counted;
 use crate::base::{InputError, files};
@@ -154,9 +154,8 @@ fn find_runs(paths: &[PathBuf]) -> Result<Vec<Saved>, InputError> {
     }
     let runs = found.without_copies();
     if runs.is_empty() {
-        let places: Vec<_> = paths.iter().map(|path| path.to_string_lossy()).collect();
         return Err(
-            InputError::new(format!("there is no run in {}", places.join(" or ")))
+            InputError::new(format!("there is no run in {}", either(paths)))
                 .help("give a run's folder, or a folder of runs"),
         );
     }

@@ -10,12 +10,12 @@ use crate::run::is_file_of_a_run;
 pub fn check(flag: &str, path: &Path, inputs: &[Saved]) -> Result<(), InputError> {
     let real = path.canonicalize().unwrap_or_else(|_| path.to_owned());
     let is_read = |saved: &Saved| saved.path.canonicalize().is_ok_and(|it| it == real);
-    match is_file_of_a_run(&real) || inputs.iter().any(is_read) {
-        true => Err(InputError::new("holds results, and is never overwritten")
+    if is_file_of_a_run(&real) || inputs.iter().any(is_read) {
+        return Err(InputError::new("holds results, and is never overwritten")
             .help(format!("give {flag} another name"))
-            .in_file(path.display())),
-        false => Ok(()),
+            .in_file(path.display()));
     }
+    Ok(())
 }
 
 #[cfg(test)]

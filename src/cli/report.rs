@@ -79,8 +79,7 @@ impl Args {
         if paths.is_empty() {
             paths.extend(usual.iter().map(PathBuf::from));
         }
-        let places: Vec<_> = paths.iter().map(|path| path.to_string_lossy()).collect();
-        let places = places.join(" or ");
+        let places = either(&paths);
         paths.retain(|path| !self.paths.is_empty() || path.exists());
         let found = import::find(&paths)?;
         if let Some(out) = &self.out {
@@ -127,23 +126,30 @@ impl Report {
             }
             Format::Json => output::write_json(&self.board, out),
             Format::Csv => report::csv(&self.board, out),
-            Format::Html => {
-                let mut notices = self.damaged.clone();
-                // A run without its episodes is still ranked, as in every other format.
-                let shown = self.runs.iter().map(|saved| {
-                    shown(saved).or_else(|error| {
-                        output::warning(notices.push_mut(left_out(&error)));
-                        Ok(page::PageRun::new(
-                            &saved.run,
-                            page::Archive::holding(&saved.run, &[], Default::default())?,
-                        ))
-                    })
-                });
-                let shown: Result<Vec<_>, InputError> = shown.collect();
-                page::write_site(&mut shown.map_err(io::Error::other)?, notices, out)
-            }
+            Format::Html => self.write_page(out),
         }
     }
+
+    fn write_page(&self, out: &mut dyn Write) -> io::Result<()> {
+        let mut notices = self.damaged.clone();
+        let mut pages = Vec::new();
+        for saved in &self.runs {
+            let archive = saved.archive(&Registry::built_in()).or_else(|error| {
+                // A run without its episodes is still ranked, as in every other format.
+                output::warning(notices.push_mut(left_out(&error)));
+                page::Archive::holding(&saved.run, &[], Default::default())
+            });
+            let archive = archive.map_err(io::Error::other)?;
+            pages.push(page::PageRun::new(&saved.run, archive));
+        }
+        page::write_site(&mut pages, notices, out)
+    }
+}
+
+/// The paths as a message names them.
+pub fn either(paths: &[PathBuf]) -> String {
+    let names: Vec<_> = paths.iter().map(|path| path.to_string_lossy()).collect();
+    names.join(" or ")
 }
 
 /// Gives a run that has not ended the rows and the cost that its folder holds by now.

@@ -125,7 +125,12 @@ impl<'a> Columns<'a> {
     /// A column of what the models' replies took, if that is known of any.
     pub fn spending(&mut self, heading: &str, cell: impl Fn(&Standing) -> String) {
         let cell = |row: &Standing| figures::or_none((!row.control).then_some(row), &cell);
-        if (self.ranking.rows.iter()).any(|row| cell(row) != figures::NONE) {
+        if self
+            .ranking
+            .rows
+            .iter()
+            .any(|row| cell(row) != figures::NONE)
+        {
             self.add(Kind::Figure, heading, cell);
         }
     }
@@ -179,14 +184,18 @@ fn ratings(ratings: &Ratings) -> Section {
 }
 
 fn played_by(imported_from: &Option<String>) -> String {
-    (imported_from.iter())
-        .map(|program| format!(", played by {program}"))
-        .collect()
+    match imported_from {
+        Some(program) => format!(", played by {program}"),
+        None => String::new(),
+    }
 }
 
 fn settings_note(facts: &Map<String, Value>) -> Vec<String> {
     let facts = settings(facts);
-    Vec::from_iter((!facts.is_empty()).then(|| format!("Settings: {facts}.")))
+    if facts.is_empty() {
+        return Vec::new();
+    }
+    vec![format!("Settings: {facts}.")]
 }
 
 fn settings(settings: &Map<String, Value>) -> String {

@@ -10,6 +10,7 @@ const WIDTH: usize = 100;
 const GAP: &str = "  ";
 /// Optional columns give way to names up to this wide.
 const NAME_WIDTH: usize = 30;
+const MIN_NAME_WIDTH: usize = 8;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Kind {
@@ -21,10 +22,31 @@ pub enum Kind {
     Optional,
 }
 
+#[derive(Debug, Clone)]
+struct Column {
+    kind: Kind,
+    /// The heading, and then a cell for each row.
+    cells: Vec<String>,
+    /// That of its widest cell, in a terminal.
+    width: usize,
+}
+
+impl Column {
+    fn heading(&self) -> &str {
+        &self.cells[0]
+    }
+
+    fn alignment(&self) -> Alignment {
+        match self.kind {
+            Kind::Name | Kind::Text => Alignment::Left,
+            Kind::Figure | Kind::Optional => Alignment::Right,
+        }
+    }
+}
+
 #[derive(Debug, Clone, Default)]
 pub struct Table {
-    /// Each with its heading as its first cell.
-    columns: Vec<(Kind, Vec<String>)>,
+    columns: Vec<Column>,
     explanations: Vec<Explanation>,
 }
 
@@ -44,14 +66,16 @@ impl Table {
 
     pub fn column(&mut self, kind: Kind, heading: &str, cells: impl IntoIterator<Item = String>) {
         let cells = std::iter::once(heading.to_owned()).chain(cells);
-        let cells = cells.map(|cell| one_line(&cell).into_owned());
-        self.columns.push((kind, cells.collect()));
+        let cells: Vec<String> = cells.map(|cell| one_line(&cell).into_owned()).collect();
+        let widths = cells.iter().map(|cell| measure_text_width(cell));
+        let width = widths.max().unwrap_or(0);
+        self.columns.push(Column { kind, cells, width });
     }
 
     /// Says what the last column means in `task`, for the legend.
     pub fn explain(&mut self, task: &str, meaning: &str) {
-        let explanation = self.columns.last().map(|(_, cells)| Explanation {
-            heading: cells[0].clone(),
+        let explanation = self.columns.last().map(|column| Explanation {
+            heading: column.heading().to_owned(),
             meaning: meaning.to_owned(),
             task: task.to_owned(),
         });
@@ -64,24 +88,27 @@ impl Table {
 
     /// Whether a terminal has room for the column.
     pub(super) fn fits(&self, heading: &str) -> bool {
-        self.fitted().iter().any(|column| column.2[0] == heading)
+        let (columns, _) = self.fitted();
+        columns.iter().any(|column| column.heading() == heading)
     }
 
     /// Indented lines for a terminal.
     pub fn text(&self) -> String {
-        let columns = self.fitted();
+        let (columns, name_width) = self.fitted();
         let mut text = String::new();
         for index in 0..self.height() {
-            let (mut line, mut end) = (String::new(), 0);
-            for &(kind, width, cells) in &columns {
-                let side = match kind {
-                    Kind::Name | Kind::Text => Alignment::Left,
-                    Kind::Figure | Kind::Optional => Alignment::Right,
+            let mut line = String::new();
+            let mut end = 0;
+            for column in &columns {
+                let cell = &column.cells[index];
+                let width = match column.kind {
+                    Kind::Name => column.width.min(name_width),
+                    _ => column.width,
                 };
                 line += GAP;
-                line += &pad_str(&cells[index], width, side, None);
+                line += &pad_str(cell, width, column.alignment(), None);
                 end += GAP.len() + width;
-                if measure_text_width(&cells[index]) > width {
+                if measure_text_width(cell) > width {
                     line += &format!("\n{:end$}", "");
                 }
             }
@@ -92,53 +119,41 @@ impl Table {
     }
 
     pub fn markdown(&self) -> String {
-        let line = |cell: &dyn Fn(Kind, &[String]) -> String| {
-            let cells: Vec<_> =
-                (self.columns.iter().map(|(kind, cells)| cell(*kind, cells))).collect();
+        let line = |cell: &dyn Fn(&Column) -> String| {
+            let cells: Vec<String> = self.columns.iter().map(cell).collect();
             format!("| {} |\n", cells.join(" | "))
         };
-        let row = |index: usize| line(&|_, cells| markdown(&cells[index]));
-        let rule = line(&|kind, _| match kind {
-            Kind::Name | Kind::Text => "---".to_owned(),
-            Kind::Figure | Kind::Optional => "---:".to_owned(),
+        let row = |index: usize| line(&|column| markdown(&column.cells[index]));
+        let rule = line(&|column| match column.alignment() {
+            Alignment::Right => "---:".to_owned(),
+            _ => "---".to_owned(),
         });
-        [row(0), rule]
-            .into_iter()
-            .chain((1..self.height()).map(row))
-            .collect()
+        let mut text = row(0) + &rule;
+        text.extend((1..self.height()).map(row));
+        text
     }
 
     fn height(&self) -> usize {
-        self.columns.first().map_or(0, |(_, cells)| cells.len())
+        self.columns.first().map_or(0, |column| column.cells.len())
     }
 
-    /// The columns that a terminal shows, with their widths.
-    fn fitted(&self) -> Vec<(Kind, usize, &[String])> {
-        let mut columns: Vec<(Kind, usize, &[String])> = (self.columns.iter())
-            .map(|(kind, cells)| {
-                let width = cells.iter().map(|cell| measure_text_width(cell)).max();
-                (*kind, width.unwrap_or(0), cells.as_slice())
-            })
-            .collect();
-        let Some(name) = columns.iter().position(|column| column.0 == Kind::Name) else {
-            return columns;
+    /// The columns that a terminal shows, and the width that they leave for the names.
+    fn fitted(&self) -> (Vec<&Column>, usize) {
+        let mut columns: Vec<&Column> = self.columns.iter().collect();
+        let Some(names) = self.columns.iter().find(|it| it.kind == Kind::Name) else {
+            return (columns, 0);
         };
-        let whole_name = columns[name].1;
-        let room = |columns: &[(Kind, usize, &[String])]| {
-            let taken: usize = columns.iter().map(|column| GAP.len() + column.1).sum();
-            (WIDTH + whole_name).saturating_sub(taken)
+        let room = |columns: &[&Column]| {
+            let taken: usize = columns.iter().map(|it| GAP.len() + it.width).sum();
+            (WIDTH + names.width).saturating_sub(taken)
         };
-        while room(&columns) < whole_name.min(NAME_WIDTH) {
-            match columns
-                .iter()
-                .rposition(|column| column.0 == Kind::Optional)
-            {
-                Some(last) => columns.remove(last),
-                None => break,
-            };
+        while room(&columns) < names.width.min(NAME_WIDTH)
+            && let Some(last) = columns.iter().rposition(|it| it.kind == Kind::Optional)
+        {
+            columns.remove(last);
         }
-        columns[name].1 = whole_name.min(room(&columns).max(8));
-        columns
+        let name_width = room(&columns).max(MIN_NAME_WIDTH);
+        (columns, name_width)
     }
 }
 
@@ -166,12 +181,14 @@ pub fn markdown(text: &str) -> String {
 /// A sentence for a terminal, indented and broken between words.
 pub fn paragraph(text: &str) -> String {
     let mut lines = String::new();
-    let (mut line, mut width) = (" ".to_owned(), 1);
+    let mut line = " ".to_owned();
+    let mut width = line.len();
     for word in one_line(text).split(' ') {
         let added = 1 + measure_text_width(word);
         if width + added > WIDTH && width > 3 {
             lines += &(line + "\n");
-            (line, width) = ("   ".to_owned(), 3);
+            line = "   ".to_owned();
+            width = line.len();
         }
         line += &format!(" {word}");
         width += added;

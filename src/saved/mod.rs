@@ -16,4 +16,4 @@ pub use lock::Lock;
 pub use merge::{Merged, merge};
 pub use origin::share_replies;
 pub use rescore::prepare_rescore;
-pub use verify::verify;
+pub use verify::{Verified, verify};
