@@ -77,6 +77,11 @@ impl Document {
         yaml::to_text(&self.value)
     }
 
+    /// How the entry of `models` with this index was written, if the suite is a file.
+    pub fn lines_of_model(&self, index: usize) -> Option<&Lines> {
+        self.lines.under("models")?.under(&index.to_string())
+    }
+
     /// Gives an error about one of the suite's keys its file and line.
     pub fn locate(&self, mut error: InputError) -> InputError {
         if error.file.is_some() {

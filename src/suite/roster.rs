@@ -125,7 +125,7 @@ impl<'a> Roster<'a> {
         let workspace = &document.workspace;
         let locate: Locate<'a> =
             Arc::new(move |error: InputError| document.locate(error.under(index).under("models")));
-        for matrix::Variant { id, keys } in matrix::expand(entry)? {
+        for matrix::Variant { id, keys } in matrix::expand(entry, document.lines_of_model(index))? {
             let inline = &self.inline[..known];
             if inline.iter().any(|other| other.player == id) {
                 return Err(listed_twice("model", &id).under("id"));

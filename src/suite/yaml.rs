@@ -15,9 +15,21 @@ pub struct Lines {
     inner: Vec<(String, usize, Lines)>,
     /// The bytes of the value itself.
     bytes: Range<usize>,
+    /// How a number was written, which its value forgets: `1.10` is not `1.1` in a name.
+    spelling: Option<String>,
 }
 
 impl Lines {
+    /// The part for a key, or for the index of an item.
+    pub fn under(&self, key: &str) -> Option<&Self> {
+        let (.., inner) = self.inner.iter().find(|(name, ..)| name == key)?;
+        Some(inner)
+    }
+
+    pub fn spelling(&self) -> Option<&str> {
+        self.spelling.as_deref()
+    }
+
     /// The line of the value at `keys`, or of the nearest one around it that was written.
     pub fn of(&self, keys: &[String]) -> Option<usize> {
         let (first, rest) = keys.split_first()?;
@@ -29,32 +41,36 @@ impl Lines {
 pub fn parse(text: &str) -> Result<(Value, Lines), InputError> {
     let options = serde_saphyr::options! { strict_booleans: true, with_snippet: false };
     match serde_saphyr::from_str_with_options::<Node>(text, options) {
-        Ok(Node(mut value, lines)) => {
-            keep_leading_zeros(&mut value, &lines, text);
+        Ok(Node(mut value, mut lines)) => {
+            keep_spellings(&mut value, &mut lines, text);
             Ok((value, lines))
         }
         Err(error) => Err(explain(&error, text)),
     }
 }
 
-/// `00008` is an id or a code, which the parser would turn into the number 8.0.
-fn keep_leading_zeros(value: &mut Value, lines: &Lines, text: &str) {
-    let written = text.get(lines.bytes.clone()).unwrap_or_default();
+fn keep_spellings(value: &mut Value, lines: &mut Lines, text: &str) {
     let inner: Vec<&mut Value> = match value {
         Value::Array(items) => items.iter_mut().collect(),
         Value::Object(entries) => entries.values_mut().collect(),
-        Value::Number(_)
-            if written.len() > 1
-                && written.starts_with('0')
-                && written.bytes().all(|byte| byte.is_ascii_digit()) =>
-        {
-            return *value = written.into();
+        Value::Number(_) => {
+            match text.get(lines.bytes.clone()) {
+                None | Some("") => {}
+                Some(written) if has_leading_zeros(written) => *value = written.into(),
+                Some(written) => lines.spelling = Some(written.to_owned()),
+            }
+            return;
         }
         _ => return,
     };
-    for (value, (.., lines)) in inner.into_iter().zip(&lines.inner) {
-        keep_leading_zeros(value, lines, text);
+    for (value, (.., lines)) in inner.into_iter().zip(&mut lines.inner) {
+        keep_spellings(value, lines, text);
     }
+}
+
+/// `00008` is an id or a code, which the parser would turn into the number 8.0.
+fn has_leading_zeros(number: &str) -> bool {
+    number.len() > 1 && number.starts_with('0') && number.bytes().all(|it| it.is_ascii_digit())
 }
 
 pub fn to_text(value: &Value) -> Result<String, InputError> {
@@ -109,7 +125,13 @@ fn placed(node: Spanned<Node>) -> Node {
 }
 
 fn branch<E>(value: impl Into<Value>, inner: Vec<(String, usize, Lines)>) -> Result<Node, E> {
-    Ok(Node(value.into(), Lines { inner, bytes: 0..0 }))
+    Ok(Node(
+        value.into(),
+        Lines {
+            inner,
+            ..Lines::default()
+        },
+    ))
 }
 
 fn leaf<E>(value: impl Into<Value>) -> Result<Node, E> {

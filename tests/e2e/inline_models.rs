@@ -48,6 +48,25 @@ fn last_body(endpoint: &Endpoint) -> Value {
 }
 
 #[test]
+fn a_number_of_a_matrix_keeps_its_spelling_in_names() {
+    let endpoint = Endpoint::replying(|_| board(0));
+    let models =
+        "[{id: 'lr-{{ lr }}', extends: m, model: 'ckpt-{{ lr }}', matrix: {lr: [1e-5, 1.10]}}]";
+    let project = Project::playing(&suite_with(models), &endpoint, "");
+    project
+        .run("suite.yaml --model lr-1e-5 --model lr-1.10 --limit 1")
+        .exits(0);
+    for name in ["ckpt-1e-5", "ckpt-1.10"] {
+        assert!(
+            endpoint
+                .requests()
+                .iter()
+                .any(|it| it.body["model"] == name)
+        );
+    }
+}
+
+#[test]
 fn a_sweep_is_a_short_suite_that_keeps_to_one_concurrency() {
     assert!(SWEEP.lines().count() < 20);
     let (endpoint, most) = counting(4);
