@@ -19,7 +19,7 @@ use super::player::Player;
 use super::record::{COLORS, GAME, Record};
 use super::state::{Arena, Reading};
 use super::store::Store;
-use super::view::State;
+use super::view::PlayerView;
 use crate::base::{InputError, Seed, Workspace};
 use crate::games::Registry;
 use crate::play::{Context, Seat};
@@ -78,7 +78,7 @@ impl Handle {
     }
 
     /// The player's state, once it is its turn or the game is over, or else after `wait`.
-    pub async fn state(&self, player: &Player, wait: Duration) -> Result<State> {
+    pub async fn state(&self, player: &Player, wait: Duration) -> Result<PlayerView> {
         let deadline = Instant::now() + wait.min(MAX_WAIT);
         loop {
             let player = player.clone();

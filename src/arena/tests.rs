@@ -10,7 +10,7 @@ use super::error::Error;
 use super::limits::{MAX_RECORDED_REFUSALS, QUEUE_TIMEOUT};
 use super::player::{Agent, Player};
 use super::record::Record;
-use super::view::{GameResult, Moved, Standing, State, Status};
+use super::view::{GameResult, Moved, PlayerView, Standing, Status};
 use super::{Config, GameSettings, Handle};
 use crate::games::gomoku::Level;
 use crate::results::Color;
@@ -85,7 +85,7 @@ impl TestArena {
         .await
     }
 
-    async fn read(&self, player: &Player) -> State {
+    async fn read(&self, player: &Player) -> PlayerView {
         self.handle.state(player, Duration::ZERO).await.unwrap()
     }
 

@@ -102,7 +102,8 @@ impl Standing {
 
 /// A player's standing, with the position.
 #[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
-pub struct State {
+#[schemars(rename = "State")]
+pub struct PlayerView {
     #[serde(flatten)]
     pub standing: Standing,
     /// A diagram: X is Black, O is White, and the last move is in brackets.

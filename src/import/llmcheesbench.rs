@@ -52,12 +52,12 @@ struct Position {
     centipawn_loss: Option<i64>,
     /// From 0 to 1.
     score: f64,
-    chosen_engine_line: Option<Line>,
-    engine_lines: Vec<Line>,
+    chosen_engine_line: Option<EngineLine>,
+    engine_lines: Vec<EngineLine>,
 }
 
 #[derive(Deserialize)]
-struct Line {
+struct EngineLine {
     #[serde(rename = "move")]
     first: String,
     score_cp: i32,
@@ -149,7 +149,7 @@ impl Position {
     /// played move's own search replaces its line among the top ones.
     fn findings(&self) -> Map<String, Value> {
         let chosen = self.chosen_engine_line.as_ref();
-        let shown = |line: &Line| {
+        let shown = |line: &EngineLine| {
             let line = chosen
                 .filter(|chosen| chosen.first == line.first)
                 .unwrap_or(line);

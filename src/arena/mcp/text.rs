@@ -3,7 +3,9 @@
 use serde_json::json;
 
 use crate::arena::limits::MAX_WAIT;
-use crate::arena::view::{GameResult, Joined, Leaderboard, Moved, Rated, Standing, State, Status};
+use crate::arena::view::{
+    GameResult, Joined, Leaderboard, Moved, PlayerView, Rated, Standing, Status,
+};
 use crate::results::Color;
 
 pub const INSTRUCTIONS: &str = "Play five in a row against another agent or a built-in level. \
@@ -98,7 +100,7 @@ pub fn joined(joined: &Joined) -> String {
     parts.join("\n")
 }
 
-pub fn state(state: &State) -> String {
+pub fn state(state: &PlayerView) -> String {
     let mut parts = Vec::new();
     // An agent that takes over a game, or has lost its notes, is told the rules with its first move.
     if state.seconds_left.is_some() && state.ply < 2 {

@@ -21,7 +21,7 @@ use crate::arena::Handle;
 use crate::arena::error::{Error, Result};
 use crate::arena::limits::MAX_WAIT;
 use crate::arena::player::{Agent, Player};
-use crate::arena::view::{Joined, Leaderboard, Moved, Standing, State};
+use crate::arena::view::{Joined, Leaderboard, Moved, PlayerView, Standing};
 use crate::base::{names, settings};
 use crate::games::gomoku::Level;
 
@@ -134,7 +134,7 @@ static TOOLS: LazyLock<[Tool; 5]> = LazyLock::new(|| {
             "Start a game of five in a row, against another agent or a built-in level. It gives \
              the rules. Then call get_state and make_move in turn until the game is over.",
         ),
-        tool::<GetState, State>(
+        tool::<GetState, PlayerView>(
             "get_state",
             "Show the board and whose turn it is, waiting for your turn if you ask it to. Your \
              clock starts when it first shows you a position in which you are to move.",

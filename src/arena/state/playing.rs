@@ -8,13 +8,13 @@ use crate::arena::limits::{MAX_RECORDED_REFUSALS, MAX_TEXT_CHARS};
 use crate::arena::open_game::Ruling;
 use crate::arena::player::Player;
 use crate::arena::record::{COLORS, Record, VOID, Verdict};
-use crate::arena::view::{Moved, Standing, State, Status, to_tenths};
+use crate::arena::view::{Moved, PlayerView, Standing, Status, to_tenths};
 use crate::play::{RESIGNED, Referee, reply};
 use crate::results::Color;
 
 /// A player's state. While the player has to wait, `changes` signals the next change.
 pub struct Reading {
-    pub state: State,
+    pub state: PlayerView,
     pub changes: Option<watch::Receiver<()>>,
 }
 
@@ -22,9 +22,9 @@ fn color_of(player: &Player, game: &Record) -> Color {
     COLORS[usize::from(game.entrant(Color::Black).player != *player)]
 }
 
-fn state_of(game: &Record, referee: &Referee, color: Color) -> State {
+fn state_of(game: &Record, referee: &Referee, color: Color) -> PlayerView {
     let moves: Vec<String> = game.moves().map(str::to_owned).collect();
-    State {
+    PlayerView {
         standing: Standing::in_game(game, color),
         board: Some(referee.state().diagram()),
         ply: moves.len(),
@@ -48,7 +48,7 @@ impl Arena {
         {
             queued.last_call = now;
             let changes = Some(queued.changes.subscribe());
-            let state = State {
+            let state = PlayerView {
                 standing: self.standing(player)?,
                 board: None,
                 moves: Vec::new(),

@@ -8,9 +8,9 @@ use crate::base::Digest;
 
 /// A row of cells, with the first in the highest bit, so that rows sort as their cells do.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
-struct Line([u128; MAX_SIDE / 128]);
+struct CellRow([u128; MAX_SIDE / 128]);
 
-impl Line {
+impl CellRow {
     fn is_alive(self, col: usize) -> bool {
         self.0[col / 128] << (col % 128) >> 127 == 1
     }
@@ -32,8 +32,8 @@ impl Line {
 /// quarter turns of a square, and shifts on a torus. It hashes the form whose cells sort first.
 pub fn class_of(board: &Board, topology: Topology) -> Digest {
     let (rows, cols) = (board.rows(), board.cols());
-    let lines = |cell: &dyn Fn(usize, usize) -> bool| -> Vec<Line> {
-        let line = |row| (0..cols).fold(Line::default(), |it, col| it.with(col, cell(row, col)));
+    let lines = |cell: &dyn Fn(usize, usize) -> bool| -> Vec<CellRow> {
+        let line = |row| (0..cols).fold(CellRow::default(), |it, col| it.with(col, cell(row, col)));
         (0..rows).map(line).collect()
     };
     let mut forms = vec![

@@ -28,15 +28,15 @@ impl Repeat {
 }
 
 pub trait Dynamics {
-    type State: Clone + PartialEq;
+    type Generation: Clone + PartialEq;
 
-    fn advance(&mut self, from: &Self::State, into: &mut Self::State);
+    fn advance(&mut self, from: &Self::Generation, into: &mut Self::Generation);
 }
 
 #[inline(always)]
 pub fn first_repeat<D: Dynamics>(
     dynamics: &mut D,
-    start: &D::State,
+    start: &D::Generation,
     max_steps: u32,
 ) -> Option<Repeat> {
     let (mut older, mut old, mut new) = (start.clone(), start.clone(), start.clone());
@@ -66,7 +66,7 @@ pub fn first_repeat<D: Dynamics>(
 
 /// The first step whose state comes again `period` steps later.
 #[inline(always)]
-fn cycle_start<D: Dynamics>(dynamics: &mut D, start: &D::State, period: u32) -> u32 {
+fn cycle_start<D: Dynamics>(dynamics: &mut D, start: &D::Generation, period: u32) -> u32 {
     let (mut behind, mut ahead, mut spare) = (start.clone(), start.clone(), start.clone());
     for _ in 0..period {
         dynamics.advance(&ahead, &mut spare);

@@ -103,7 +103,7 @@ impl Grid {
 }
 
 impl Dynamics for Grid {
-    type State = Vec<u64>;
+    type Generation = Vec<u64>;
 
     #[inline(always)]
     fn advance(&mut self, from: &Vec<u64>, into: &mut Vec<u64>) {

@@ -10,7 +10,7 @@ pub trait WordStep: Copy {
 }
 
 impl<S: WordStep> Dynamics for S {
-    type State = u64;
+    type Generation = u64;
 
     #[inline(always)]
     fn advance(&mut self, from: &u64, into: &mut u64) {

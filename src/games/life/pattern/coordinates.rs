@@ -2,13 +2,13 @@
 
 use std::collections::HashSet;
 
-use super::{Line, is_content};
+use super::{NumberedLine, is_content};
 use crate::base::InputError;
 use crate::games::life::Board;
 use crate::games::life::board::too_large;
 use crate::games::life::settings::MAX_SIDE;
 
-pub fn parse(lines: &[Line<'_>]) -> Result<Board, InputError> {
+pub fn parse(lines: &[NumberedLine<'_>]) -> Result<Board, InputError> {
     let mut cells = HashSet::new();
     for (number, line) in lines.iter().filter(|(_, line)| is_content(line)) {
         let words = line

@@ -10,7 +10,7 @@ use super::{Board, Rule, Topology, notation};
 use crate::base::{InputError, text};
 
 /// A line's number, from 1, and its text without the space around it.
-type Line<'t> = (usize, &'t str);
+type NumberedLine<'t> = (usize, &'t str);
 
 /// What a file holds. Each setting is `None` unless the file states it.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -37,7 +37,7 @@ impl Pattern {
 
     pub fn parse(text: &str) -> Result<Self, InputError> {
         let text = text::with_unix_line_ends(text);
-        let lines: Vec<Line<'_>> = (1..).zip(text.lines().map(str::trim)).collect();
+        let lines: Vec<NumberedLine<'_>> = (1..).zip(text.lines().map(str::trim)).collect();
         let header = |start: &str| {
             lines
                 .iter()
@@ -96,7 +96,7 @@ fn is_content(line: &str) -> bool {
     !line.is_empty() && !is_comment(line)
 }
 
-fn json(lines: &[Line<'_>]) -> Result<Board, InputError> {
+fn json(lines: &[NumberedLine<'_>]) -> Result<Board, InputError> {
     // Comments become blank lines, so that an error's line is the file's.
     let kept = (lines.iter()).map(|(_, line)| if is_comment(line) { "" } else { line });
     let text = kept.collect::<Vec<_>>().join("\n");
@@ -121,7 +121,7 @@ fn json(lines: &[Line<'_>]) -> Result<Board, InputError> {
 }
 
 /// Rows of `0` and `1`. A dead row is written out, so a blank line means nothing.
-fn digits(lines: &[Line<'_>]) -> Result<Board, InputError> {
+fn digits(lines: &[NumberedLine<'_>]) -> Result<Board, InputError> {
     let mut rows: Vec<Vec<bool>> = Vec::new();
     for (number, line) in lines.iter().filter(|(_, line)| is_content(line)) {
         for written in line.split('/') {
@@ -143,9 +143,9 @@ fn digits(lines: &[Line<'_>]) -> Result<Board, InputError> {
 }
 
 /// Rows of `.` and `O`, whose last dead cells may be left out.
-fn plaintext(lines: &[Line<'_>]) -> Result<Board, InputError> {
+fn plaintext(lines: &[NumberedLine<'_>]) -> Result<Board, InputError> {
     let lines = lines.iter().copied().filter(|(_, line)| !is_comment(line));
-    let mut lines: Vec<Line<'_>> = lines.skip_while(|(_, line)| line.is_empty()).collect();
+    let mut lines: Vec<NumberedLine<'_>> = lines.skip_while(|(_, line)| line.is_empty()).collect();
     while lines.pop_if(|(_, line)| line.is_empty()).is_some() {}
     let mut rows = Vec::new();
     for (number, line) in &lines {
@@ -160,7 +160,7 @@ fn plaintext(lines: &[Line<'_>]) -> Result<Board, InputError> {
 
 /// In plaintext a blank line is a dead row. That is in doubt where the other dead cells are all
 /// written out, or where a blank line follows every row.
-fn check_blank_lines(lines: &[Line<'_>]) -> Result<(), InputError> {
+fn check_blank_lines(lines: &[NumberedLine<'_>]) -> Result<(), InputError> {
     let Some((number, _)) = lines.iter().find(|(_, line)| line.is_empty()) else {
         return Ok(());
     };

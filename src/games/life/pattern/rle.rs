@@ -1,6 +1,6 @@
 //! Run-length encoded patterns, as LifeWiki and Golly write them.
 
-use super::{Line, Pattern, is_comment, padded, unexpected};
+use super::{NumberedLine, Pattern, is_comment, padded, unexpected};
 use crate::base::{InputError, text};
 use crate::games::life::board::too_large;
 use crate::games::life::settings::MAX_SIDE;
@@ -29,7 +29,7 @@ struct Reader {
     has_ended: bool,
 }
 
-pub fn parse(lines: &[Line<'_>]) -> Result<Pattern, InputError> {
+pub fn parse(lines: &[NumberedLine<'_>]) -> Result<Pattern, InputError> {
     let mut reader = Reader::default();
     for (number, line) in lines {
         reader.line(line).map_err(|error| error.at_line(*number))?;
