@@ -4,8 +4,10 @@
 //! list that a loop keeps wrapping, would overflow the stack. A value can only grow by being bound
 //! to a name, so each tag that binds one is followed by a call that checks it.
 
+use std::sync::LazyLock;
+
 use minijinja::value::{Tuple, ValueKind};
-use minijinja::{Error, ErrorKind, State, Value};
+use minijinja::{Environment, Error, ErrorKind, State, Value};
 
 use super::FUEL;
 use super::library::Template;
@@ -17,6 +19,28 @@ const MAX_DEPTH: usize = 64;
 const MAX_NAMESPACE_LINKS: u64 = 200;
 /// Checking is cheaper than a template's step, and must not use up a sound template's fuel.
 const VALUES_PER_STEP: u64 = 32;
+
+/// minijinja's types are private, so they are told by comparing a value with examples of them.
+static NAMESPACE: LazyLock<Examples> = LazyLock::new(|| Examples::of("[namespace()]"));
+static CHAINS: LazyLock<Examples> =
+    LazyLock::new(|| Examples::of("[[1]|chain([2]), {1: 1}|chain({2: 2})]"));
+static PLAIN_COLLECTIONS: LazyLock<Examples> = LazyLock::new(|| Examples::of("[[], {}]"));
+
+struct Examples(Vec<Value>);
+
+impl Examples {
+    fn of(list: &str) -> Self {
+        let environment = Environment::new();
+        let expression = environment.compile_expression(list);
+        let examples = expression.and_then(|it| it.eval(Value::UNDEFINED)?.try_iter());
+        Self(examples.expect("the expression is a valid list").collect())
+    }
+
+    fn have_the_type_of(&self, value: &Value) -> bool {
+        let type_of = |value: &Value| value.as_object().map(|object| object.type_name());
+        self.0.iter().any(|it| type_of(it) == type_of(value))
+    }
+}
 
 /// The template's text with the checks added. Its lines and its output stay the same.
 pub fn with_checks(template: &Template) -> String {
@@ -66,12 +90,13 @@ impl Walk {
                 format!("a value contains itself, or is nested more than {MAX_DEPTH} deep");
             return Err(Error::new(ErrorKind::InvalidOperation, message));
         }
-        let (kind, type_name) = (value.kind(), object.type_name());
-        self.met_namespace |= type_name.ends_with("::Namespace");
-        let mut is_lazy = kind == ValueKind::Iterable || type_name.contains("::Merge");
+        self.met_namespace |= NAMESPACE.have_the_type_of(value);
+        let kind = value.kind();
+        let is_lazy = kind == ValueKind::Iterable || CHAINS.have_the_type_of(value);
+        let mut needs_copy = is_lazy;
         let mut plain = |part: Value| {
             let copy = self.visit(state, &part, depth + 1)?;
-            is_lazy |= copy.is_some();
+            needs_copy |= copy.is_some();
             Ok::<_, Error>(copy.unwrap_or(part))
         };
         let (mut keys, mut items) = (Vec::new(), Vec::new());
@@ -81,14 +106,11 @@ impl Walk {
             items.push(plain(item)?);
         }
         // A namespace, a loop or a group of `groupby` is more than its items, and cannot be copied.
-        let is_plain = kind == ValueKind::Iterable
-            || ["::Merge", "Map<", "Vec<"]
-                .iter()
-                .any(|name| type_name.contains(name));
+        let can_be_copied = is_lazy || PLAIN_COLLECTIONS.have_the_type_of(value);
         Ok(match kind {
-            _ if !is_lazy => None,
+            _ if !needs_copy => None,
             _ if value.is_tuple() => Some(Tuple::from(items).into()),
-            _ if !is_plain => None,
+            _ if !can_be_copied => None,
             ValueKind::Map => Some(Value::from_pairs(keys.into_iter().zip(items))),
             _ => Some(items.into()),
         })
@@ -97,8 +119,6 @@ impl Walk {
 
 #[cfg(test)]
 mod tests {
-    use minijinja::Environment;
-
     use super::*;
 
     #[test]
@@ -123,6 +143,8 @@ mod tests {
                 ("[@]", "[0]"),
                 ("(@, 1)", "[0]"),
                 ("{'k': [@]}", ".k[0]"),
+                ("dict(k=@)", ".k"),
+                ("[@]|list", "[0]"),
             ] {
                 let [held, expected] = [lazy, plain].map(|it| holder.replace('@', it));
                 let bound = format!("{FUNCTION}({held}, true)");
