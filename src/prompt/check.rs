@@ -34,7 +34,7 @@ pub fn blocks(library: &Library, main: &str) -> Result<Vec<Block>, InputError> {
     let Some(((_, root), variants)) = lineage.split_last() else {
         return Ok(Vec::new());
     };
-    // Templates older than the added blocks may use their names for blocks inside a message.
+    // A block inside a message has no special meaning, whatever it is called.
     let is_ordinary = |name: &str| lineage.iter().any(|(_, it)| it.outline.nests(name));
     let added: Vec<&str> = (ADDED_BLOCKS.into_iter().filter(|it| !is_ordinary(it))).collect();
     if !root.outline.outer_blocks.is_empty() {

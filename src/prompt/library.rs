@@ -155,16 +155,6 @@ impl Library {
         self.loaded().templates.clone()
     }
 
-    /// Whether the templates name this and never call it. It is then a variable of their own, and
-    /// must not find a function of that name defined.
-    pub fn uses_as_variable(&self, name: &str) -> bool {
-        let templates = self.templates();
-        let mut uses = (templates.values().flat_map(|it| &it.outline.mentions))
-            .filter(|mention| mention.root() == name)
-            .peekable();
-        uses.peek().is_some() && !uses.any(|mention| mention.is_called && mention.name == name)
-    }
-
     /// What messages call the template's file.
     pub fn file_of(&self, name: &str) -> String {
         (self.loaded().templates.get(name)).map_or(name.to_owned(), |it| it.found.to_string())

@@ -303,12 +303,8 @@ fn environment(library: &Arc<Library>) -> Environment<'static> {
     environment.set_syntax(syntax());
     environment.set_unknown_method_callback(minijinja_contrib::pycompat::unknown_method_callback);
     environment.add_function(nesting::FUNCTION, nesting::checked);
-    if !library.uses_as_variable("role") {
-        environment.add_function("role", marks::role);
-    }
-    if !library.uses_as_variable("image") {
-        environment.add_function("image", marks::image);
-    }
+    environment.add_function("role", marks::role);
+    environment.add_function("image", marks::image);
     let names = Arc::clone(library);
     environment.set_path_join_callback(move |name, parent| names.resolve(name, parent).into());
     let texts = Arc::clone(library);

@@ -64,9 +64,9 @@ fn a_variant_adds_to_its_parent_even_one_without_blocks() {
 }
 
 #[test]
-fn a_template_of_the_first_release_may_use_the_new_names_for_its_own() {
+fn a_nested_block_or_a_variable_may_have_the_name_of_a_part() {
     let parent = "{% block user %}A {% block examples %}e{% endblock %} {% block options %}o{% endblock %} \
-        {% block prefill %}p{% endblock %} {{ role | default('r') }}{% if image is defined %}!{% endif %}{% endblock %}";
+        {% block prefill %}p{% endblock %} {% set role = 'r' %}{{ role }}{% endblock %}";
     let child = "{% extends 'parent' %}{% block examples %}E{% endblock %}{% block options %}votes: 5{% endblock %}";
     for (template, content) in [(parent, "A e o p r"), (child, "A E votes: 5 p r")] {
         let project = project_with(template);
