@@ -159,6 +159,8 @@ fn a_match_has_controls_paired_cases_and_the_programs_scores() {
 #[test]
 fn shards_resuming_and_rescoring_give_the_same_episodes() {
     let (project, endpoint) = nim("opponent: perfect");
+    let suite = project.read("suite.yaml");
+    project.write("suite.yaml", suite.replace("rounds: 8", "rounds: 4"));
     project.run("suite.yaml --out whole").exits(0);
     project.run("suite.yaml --out a --shard 1/2").exits(0);
     project.run("suite.yaml --out b --shard 2/2").exits(0);

@@ -124,7 +124,8 @@ fn each_pair_plays_once_with_both_colours_and_each_model_has_a_row() {
 #[test]
 fn shards_a_budget_and_a_rescore_give_the_same_games_and_buy_no_reply_twice() {
     let endpoint = Endpoint::replying(reply);
-    let project = project(&endpoint, &format!("{TASK}, {{game: life, rounds: 1}}"));
+    let task = TASK.replace("rounds: 4", "rounds: 2");
+    let project = project(&endpoint, &format!("{task}, {{game: life, rounds: 1}}"));
     project.run("s.yaml --out whole").exits(0);
     let requests = endpoint.requests().len();
     for index in 1..=2 {

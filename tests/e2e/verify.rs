@@ -8,8 +8,10 @@ use crate::support::Project;
 fn played() -> Project {
     let endpoint = steady_model();
     let project = Project::new();
+    // Each `verify` judges the games again, and a lost game of gomoku takes a long search.
+    let suite = THREE_GAMES.replace("size: 9", "size: 9, max_moves: 7");
     project
-        .write("s.yaml", THREE_GAMES)
+        .write("s.yaml", suite)
         .model("m", &endpoint.url(), "");
     project.run("s.yaml --model m --limit 2 --out run").exits(0);
     project
