@@ -100,7 +100,9 @@ impl Pairing {
     /// Counts a game among the task's cases, and gives it judged.
     fn add(&mut self, game: &Record) -> Result<Episode> {
         let referee = game.replay_as(self.rules.as_ref(), scored_side(game))?;
-        self.reader = self.reader.min(referee.reader());
+        if !game.is_read_as_today(self.rules.as_ref()) {
+            self.reader = crate::results::FIRST_READER;
+        }
         let mut episode = (referee.finish(self.key(), self.task.cases as u32))
             .ok_or_else(|| Error::Damaged(format!("game {} has no end", game.id)))?;
         play::judge(self.rules.as_ref(), &mut episode)?;

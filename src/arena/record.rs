@@ -8,8 +8,8 @@ use super::error::{Error, Result};
 use super::player::Entrant;
 use crate::base::{InputError, to_map};
 use crate::games::Registry;
-use crate::play::{CONCESSIONS, Case, Limits, Referee, Round, Rules, reply};
-use crate::results::{Attempt, Color, FIRST_READER};
+use crate::play::{CONCESSIONS, Case, Illegal, Limits, Referee, Round, Rules, State, reply};
+use crate::results::{Attempt, Color, Rejection};
 
 pub const GAME: &str = "gomoku";
 /// The ending of a game that does not count.
@@ -135,12 +135,22 @@ impl Record {
 
     /// The game so far, with `color` as the player.
     pub fn replay_as(&self, rules: &dyn Rules, color: Color) -> Result<Referee> {
-        // The first release may have refused a text that is a move today.
-        (self.replay_with_reader(rules, color, reply::VERSION))
-            .or_else(|_| self.replay_with_reader(rules, color, FIRST_READER))
+        self.replay_moves(rules, color, true)
     }
 
-    fn replay_with_reader(&self, rules: &dyn Rules, color: Color, reader: u32) -> Result<Referee> {
+    /// Whether today's reader refuses every text as it was refused when the game was played.
+    pub fn is_read_as_today(&self, rules: &dyn Rules) -> bool {
+        self.replay_moves(rules, Color::Black, false).is_ok()
+    }
+
+    /// An earlier release may have refused a text that is a move today, so a replay that
+    /// `keeps_refusals` reads none of them.
+    fn replay_moves(
+        &self,
+        rules: &dyn Rules,
+        color: Color,
+        keeps_refusals: bool,
+    ) -> Result<Referee> {
         let round = Round {
             number: 1,
             color: Some(color),
@@ -154,15 +164,18 @@ impl Record {
             seat["name"] = json!(name);
             case.details.insert(color.to_string(), seat);
         }
-        let mut referee = Referee::new(rules, case, round, Limits::default())?.with_reader(reader);
+        let mut referee = Referee::new(rules, case, round, Limits::default())?;
         for attempt in &self.attempts {
-            let is_played = match self.entrant(attempt.color).player.level() {
-                Some(_) => referee.play(&attempt.text).is_ok(),
-                None => referee
-                    .submit(Attempt::unmetered(&attempt.text, attempt.ms))
-                    .is_ok(),
+            let refusal = if self.entrant(attempt.color).player.level().is_some() {
+                referee.play(&attempt.text).err().map(|illegal| illegal.0)
+            } else {
+                let mut sent = Attempt::unmetered(&attempt.text, attempt.ms);
+                if let Some(message) = attempt.refusal.as_ref().filter(|_| keeps_refusals) {
+                    sent.read_as = Some(Err(rejection_with(message, referee.state())));
+                }
+                referee.submit(sent).err().map(|refused| refused.message)
             };
-            if is_played != attempt.refusal.is_none() {
+            if refusal != attempt.refusal {
                 let message = format!("game {} was ruled otherwise when it was played", self.id);
                 return Err(Error::Damaged(message));
             }
@@ -175,4 +188,15 @@ impl Record {
         }
         Ok(referee)
     }
+}
+
+/// The arena stores only the message of a rejection.
+fn rejection_with(message: &str, state: &dyn State) -> Rejection {
+    let unread = [
+        reply::empty(),
+        reply::no_move(state),
+        reply::several_moves(state),
+    ];
+    let known = unread.into_iter().find(|it| it.message == message);
+    known.unwrap_or_else(|| Illegal(message.to_owned()).into())
 }

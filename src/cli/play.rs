@@ -175,10 +175,10 @@ async fn take_typed_move(episode: &mut OpenEpisode) -> Result<bool, Fault> {
         // People often type a space for a comma.
         let with_comma = Vec::from_iter(line.split_whitespace()).join(",");
         let meant = match state.syntax() {
-            Syntax::Fixed => reply::read(&line, false, state),
+            Syntax::Fixed => reply::read(&line, state),
             _ => Ok(line.trim().to_owned()),
         };
-        let meant = meant.or_else(|_| reply::read(&with_comma, false, state));
+        let meant = meant.or_else(|_| reply::read(&with_comma, state));
         let played = match meant {
             Ok(meant) => (episode.take_move(&meant).await?).map_err(|illegal| illegal.0),
             Err(rejection) => Err(rejection.message),

@@ -8,7 +8,7 @@ use crate::base::{InputError, to_map};
 use crate::games::{Registry, outside};
 use crate::play::{Case, Reading, State, TOOL_NAME, reply};
 use crate::prompt::{Prompt, Scene};
-use crate::results::{Attempt, FIRST_READER, PromptOptions, PromptRecord, ToolCall};
+use crate::results::{Attempt, PromptOptions, PromptRecord, ToolCall};
 use crate::suite;
 
 /// White can castle, promote and take en passant, and has two knights that reach one square.
@@ -41,7 +41,7 @@ fn state(scene: &str) -> Option<Box<dyn State>> {
     Some(state.expect("the case is valid"))
 }
 
-/// Reads the text with each reader, with a pattern and as a tool's arguments, and plays the move.
+/// Reads the text as a reply, with a pattern and as a tool's arguments, and plays the move.
 pub fn reply(scene: &str, text: &str) -> Option<bool> {
     let mut state = state(scene)?;
     let written = Attempt {
@@ -56,12 +56,12 @@ pub fn reply(scene: &str, text: &str) -> Option<bool> {
         }],
         ..Attempt::default()
     };
+    reply::named_moves(text, &*state);
     let plain = Reading::default();
     let readings = [
-        plain.read(reply::VERSION, &written, &*state),
-        plain.read(FIRST_READER, &written, &*state),
-        plain.read(reply::VERSION, &called, &*state),
-        WITH_PATTERN.read(reply::VERSION, &written, &*state),
+        plain.read(&written, &*state),
+        plain.read(&called, &*state),
+        WITH_PATTERN.read(&written, &*state),
     ];
     let moves = || readings.iter().filter_map(|it| it.as_deref().ok());
     let meant = moves().next();

@@ -185,7 +185,7 @@ fn check_prompts(referee: &Referee, prompts: &[Prompt]) {
         // An example has its answer.
         messages.retain(|message| message.role != Role::Assistant);
         for message in messages {
-            let echoed = play::reply::read(&message.content, false, referee.state());
+            let echoed = play::reply::read(&message.content, referee.state());
             assert!(
                 echoed.is_err(),
                 "{} shows the answer {echoed:?}",

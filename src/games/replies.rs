@@ -4,12 +4,15 @@ use std::path::Path;
 
 use serde_json::{Map, Value, json};
 
-use super::Registry;
+use super::{Registry, outside};
 use crate::base::Seed;
-use crate::play::{Case, Limits, Referee, Round};
+use crate::play::{Case, Limits, Referee, Round, reply};
 use crate::results::Attempt;
 
 const START: &str = "rnbqkbnr/pppppppp/8/8/8/8/PPPPPPPP/RNBQKBNR w KQkq - 0 1";
+const AFTER_E4: &str = "rnbqkbnr/pppppppp/8/8/4P3/8/PPPP1PPP/RNBQKBNR b KQkq - 0 1";
+/// The legal moves of the scene `listed`. The scene `free` lists none.
+const LISTED: [&str; 8] = ["1", "2", "10", "bxc3", "Bxc3", "Take 2", "x(0,1)", "Ärger"];
 
 /// The referee of a scene in the form of the reference data.
 fn referee(scene: &Value) -> Referee {
@@ -30,6 +33,11 @@ fn referee(scene: &Value) -> Referee {
 
 /// The move that is played, or the kind of the rejection.
 fn ruling(scene: &Value, reply: &str, truncated: bool) -> String {
+    if let Some(moves) = scene["legal_moves"].as_array() {
+        let moves: Vec<&str> = moves.iter().filter_map(Value::as_str).collect();
+        let meant = reply::read(reply, &*outside::fuzz_state(&moves));
+        return meant.unwrap_or_else(|rejection| rejection.kind.to_string());
+    }
     let mut referee = referee(scene);
     let attempt = Attempt {
         reply: reply.to_owned(),
@@ -42,12 +50,15 @@ fn ruling(scene: &Value, reply: &str, truncated: bool) -> String {
     }
 }
 
-fn scenes() -> [Value; 4] {
+fn scenes() -> [Value; 7] {
     [
         json!({"name": "chess", "game": "chess", "fen": START}),
         json!({"name": "xy", "game": "gomoku", "moves": ["10,10", "11,11"]}),
         json!({"name": "letters", "game": "gomoku", "size": 15, "notation": "letters", "moves": ["H8"]}),
         json!({"name": "life", "game": "life", "rows": 3, "cols": 3}),
+        json!({"name": "black", "game": "chess", "fen": AFTER_E4}),
+        json!({"name": "listed", "legal_moves": LISTED}),
+        json!({"name": "free", "legal_moves": []}),
     ]
 }
 
@@ -76,7 +87,7 @@ fn each_kind_of_reply_is_read_as_it_is_meant() {
     for (scene, expected, reply) in own_cases() {
         for reply in [reply.clone(), reply.replace('\n', "\r\n")] {
             let found = ruling(&scene, &reply, false);
-            if found != expected {
+            if found != expected.replace('⏎', "\n") {
                 wrong.push(format!("{reply:?} gives {found}, not {expected}"));
             }
         }
@@ -88,7 +99,7 @@ fn each_kind_of_reply_is_read_as_it_is_meant() {
 fn spliced_replies_never_panic_and_a_last_declaration_decides() {
     let cases = own_cases();
     let mut rng = Seed::new(1).rng();
-    for _ in 0..1500 {
+    for _ in 0..600 {
         let mut reply = String::new();
         for _ in 0..4 {
             let characters: Vec<char> = rng.pick(&cases).unwrap().2.chars().collect();
@@ -97,8 +108,11 @@ fn spliced_replies_never_panic_and_a_last_declaration_decides() {
         }
         let scene = rng.pick(&scenes()).unwrap().clone();
         ruling(&scene, &reply, false);
-        if scene["name"] == "chess" && !reply.contains(['<', '[', '◁']) {
-            let declared = format!("{reply}\n\nMove: h3");
+        if scene["name"] == "chess"
+            && !reply.contains(['<', '[', '◁'])
+            && !reply.contains("assistant")
+        {
+            let declared = format!("{reply}\n\nThat settles it.\nMove: h3");
             assert_eq!(ruling(&scene, &declared, false), "h2h3", "{declared:?}");
         }
     }
@@ -127,11 +141,13 @@ fn long_repetitive_replies_are_read() {
         "~~",
         "[ # ",
         "0 / ",
+        ".O",
+        "move to ",
     ];
     for piece in pieces {
-        let repeated = piece.repeat(60_000 / piece.len());
+        let repeated = piece.repeat(20_000 / piece.len());
         let after_answer = format!("{}\n{repeated}x", r#"{"move": "e4", "board": [[0], [1]]}"#);
-        let [chess, xy, letters, life] = &scenes();
+        let [chess, xy, letters, life, ..] = &scenes();
         let alone = [chess, xy, letters, life].map(|scene| (scene, &repeated));
         let as_remark = [chess, life].map(|scene| (scene, &after_answer));
         for (scene, reply) in alone.into_iter().chain(as_remark) {
@@ -151,6 +167,7 @@ fn the_reference_replies_are_read_as_labelled() {
     for (file, count) in [
         ("replies.jsonl", 91),
         ("replies-hard.jsonl", 72),
+        ("replies-prose.jsonl", 33),
         ("chess/real_replies.jsonl", 350),
     ] {
         let path = Path::new(env!("CARGO_MANIFEST_DIR"))

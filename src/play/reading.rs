@@ -34,13 +34,8 @@ impl Reading {
         })
     }
 
-    /// The well-formed move that a reply means. `reader` is the version of reply reading.
-    pub fn read(
-        &self,
-        reader: u32,
-        attempt: &Attempt,
-        state: &dyn State,
-    ) -> Result<String, Rejection> {
+    /// The well-formed move that a reply means.
+    pub fn read(&self, attempt: &Attempt, state: &dyn State) -> Result<String, Rejection> {
         if attempt.malformed {
             return Err(reply::no_move(state));
         }
@@ -50,7 +45,7 @@ impl Reading {
             _ if attempt.truncated => Err(reply::truncated()),
             _ if !arguments.is_empty() => read_calls(&arguments, state),
             Some(pattern) => reply::read_with_pattern(pattern, &attempt.reply, state),
-            None => reply::read_as(reader, &attempt.reply, false, state),
+            None => reply::read(&attempt.reply, state),
         }
     }
 }

@@ -3,7 +3,7 @@
 use serde_json::Map;
 
 use super::reading::{Reading, winning_vote};
-use super::{Case, End, Illegal, Round, Rules, State, reply};
+use super::{Case, End, Illegal, Round, Rules, State};
 use crate::base::Fault;
 use crate::results::{
     Attempt, By, Color, Episode, Metrics, Outcome, PromptOptions, Rejection, RejectionKind, Turn,
@@ -65,8 +65,6 @@ pub struct Referee {
     round: Round,
     limits: Limits,
     is_match: bool,
-    /// The version of reply reading.
-    reader: u32,
     /// The player's and the opponent's.
     readings: [Reading; 2],
     state: Box<dyn State>,
@@ -116,7 +114,6 @@ impl Referee {
             round,
             limits,
             is_match: rules.is_match(),
-            reader: reply::VERSION,
             readings: Default::default(),
             state,
             turns: Vec::new(),
@@ -132,20 +129,11 @@ impl Referee {
         Ok(())
     }
 
-    /// Reads replies as that version of reply reading does, to go on with an earlier record.
-    pub fn with_reader(self, reader: u32) -> Self {
-        Self { reader, ..self }
-    }
-
     /// Reads replies as the options of the player's prompt and of the opponent's say.
     pub fn with_options(self, [player, opponent]: [&PromptOptions; 2]) -> Result<Self, Fault> {
         let reading = |options| Reading::new(options).map_err(|error| Fault(error.to_string()));
         let readings = [reading(player)?, reading(opponent)?];
         Ok(Self { readings, ..self })
-    }
-
-    pub fn reader(&self) -> u32 {
-        self.reader
     }
 
     pub fn case(&self) -> &Case {
@@ -221,7 +209,7 @@ impl Referee {
         attempt: Attempt,
     ) -> Result<Result<(), Rejection>, Fault> {
         let Some(by) = self.turn() else {
-            return Ok(Err(illegal(game_over())));
+            return Ok(Err(game_over().into()));
         };
         let Some((place, meant)) = self.keep(by, attempt) else {
             return Ok(Ok(()));
@@ -234,8 +222,16 @@ impl Referee {
 
     /// [`Self::rule_on_reply`] for a built-in game.
     pub fn submit(&mut self, attempt: Attempt) -> Result<(), Rejection> {
-        let by = self.turn().ok_or_else(|| illegal(game_over()))?;
+        let by = self.turn().ok_or_else(game_over)?;
         (self.keep(by, attempt)).map_or(Ok(()), |(place, meant)| self.rule(by, place, meant))
+    }
+
+    /// The well-formed move that a reply of the side to move means.
+    pub fn read(&self, attempt: &Attempt) -> Result<String, Rejection> {
+        match &attempt.read_as {
+            Some(earlier_reading) => earlier_reading.clone(),
+            None => self.reading().read(attempt, self.state()),
+        }
     }
 
     /// How the replies of the side to move are read.
@@ -246,9 +242,6 @@ impl Referee {
     /// Gives the place of the reply that decides the attempt, and the move that it means.
     /// `None` if votes are still to come, or the game is lost without a ruling.
     fn keep(&mut self, by: By, mut attempt: Attempt) -> Option<(usize, Result<String, Rejection>)> {
-        let read = |referee: &Self, attempt: &Attempt| {
-            (referee.reading()).read(referee.reader, attempt, referee.state())
-        };
         (attempt.rejection, attempt.vote) = (None, None);
         if attempt.earlier_messages > 0 && attempt.finish_reason.as_deref() == Some(CONTEXT_WINDOW)
         {
@@ -256,7 +249,7 @@ impl Referee {
             self.lose_turn(by, CONTEXT_WINDOW);
             return None;
         }
-        let (votes, meant) = (self.reading().votes, read(self, &attempt));
+        let (votes, meant) = (self.reading().votes, self.read(&attempt));
         attempt.vote = (votes > 1).then(|| Vote {
             number: self.votes_cast() as u32 + 1,
             answer: meant.clone().ok(),
@@ -279,7 +272,7 @@ impl Referee {
             .collect();
         let place = first + winning_vote(&answers, self.state());
         self.rejected[place].vote.as_mut()?.decides = true;
-        Some((place, read(self, &self.rejected[place])))
+        Some((place, self.read(&self.rejected[place])))
     }
 
     /// Votes are asked for together, so an attempt takes as long as its slowest.
@@ -296,7 +289,7 @@ impl Referee {
         place: usize,
         meant: Result<String, Rejection>,
     ) -> Result<(), Rejection> {
-        match meant.and_then(|meant| self.state.apply(&meant).map_err(illegal)) {
+        match meant.and_then(|meant| self.state.apply(&meant).map_err(Rejection::from)) {
             Ok(played) => {
                 self.close_turn(by, Some(played));
                 Ok(())
@@ -370,6 +363,9 @@ impl Referee {
     }
 
     fn close_turn(&mut self, by: By, played: Option<String>) {
+        for attempt in &mut self.rejected {
+            attempt.read_as = None;
+        }
         self.turns.push(Turn {
             by,
             judgement: (played.as_ref()).map_or_else(Map::new, |_| self.state.record()),
@@ -383,9 +379,9 @@ fn game_over() -> Illegal {
     Illegal("the game is over".to_owned())
 }
 
-fn illegal(Illegal(message): Illegal) -> Rejection {
-    Rejection {
-        kind: RejectionKind::Illegal,
-        message,
+impl From<Illegal> for Rejection {
+    fn from(Illegal(message): Illegal) -> Self {
+        let kind = RejectionKind::Illegal;
+        Self { kind, message }
     }
 }

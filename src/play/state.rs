@@ -43,7 +43,7 @@ pub trait Notation {
     }
 
     /// The well-formed move at the very start of `text`, in a form that [`State::apply`] takes,
-    /// and the rest of the text. The caller skips decoration before the move, one mark at a time.
+    /// and the rest of the text. It is tried at every word of a reply, so it must fail quickly.
     fn leading_move<'t>(&self, text: &'t str) -> Option<(String, &'t str)>;
 
     /// The well-formed move in a JSON value that is not a string, such as `[9, 10]`.
@@ -64,6 +64,11 @@ pub trait Notation {
     /// Whether two well-formed moves are spellings of one move, as in `Nf3 (g1f3)`.
     fn same_move(&self, first: &str, second: &str) -> bool {
         first == second
+    }
+
+    /// Of two spellings of one move, the first, unless it leaves open what the second settles.
+    fn fuller_spelling<'m>(&self, first: &'m str, _second: &'m str) -> &'m str {
+        first
     }
 
     /// Whether two whole answers, such as two votes, name one move. [`Self::same_move`] may be

@@ -196,6 +196,10 @@ pub struct Attempt {
     pub vote: Option<Vote>,
     /// Why the reply gave no playable move; null when it gave one, or was a vote that did not decide.
     pub rejection: Option<Rejection>,
+    /// What an earlier release made of the reply, which the referee then follows. It is no part of
+    /// a record.
+    #[serde(skip)]
+    pub(crate) read_as: Option<Result<String, Rejection>>,
     /// What the response named as its source.
     #[serde(default, skip_serializing_if = "is_default")]
     pub served: Served,

@@ -5,6 +5,7 @@ mod export;
 mod lock;
 mod merge;
 mod origin;
+mod rereading;
 mod rescore;
 mod rungs;
 mod stops;

@@ -7,6 +7,7 @@ use std::path::Path;
 use serde::Serialize;
 use serde_json::{Value, json};
 
+use super::rereading::follow_record;
 use super::rungs::wrong_rung;
 use super::stops::sequence_problems;
 use crate::base::json::differences;
@@ -18,8 +19,8 @@ use crate::play::{
     self, CONCESSIONS, Case, Limits, PuzzleList, RESIGNED, Referee, Rules, reply, with_case,
 };
 use crate::results::{
-    Attempt, By, CaseResult, Color, EPISODES_FILE, Episode, FIRST_READER, FORMAT, Lines, Outcome,
-    RUN_FILE, Row, Run, Status, TaskRecord, Turn, UNLIMITED_ATTEMPTS, run_file, run_folder, schema,
+    By, CaseResult, Color, EPISODES_FILE, Episode, FIRST_READER, FORMAT, Lines, Outcome, RUN_FILE,
+    Row, Run, Status, TaskRecord, Turn, UNLIMITED_ATTEMPTS, run_file, run_folder, schema,
 };
 use crate::run::journal::EpisodeId;
 use crate::run::{Totals, final_status, key_of, key_of_episode, row_label};
@@ -163,14 +164,8 @@ async fn check_line(
     let Some(Playable::With(rules)) = playable.get(task.id.as_str()) else {
         return (check_record(rules.as_ref(), &episode).map(|()| Vec::new())).map_err(named);
     };
-    let check = |reader| check_episode(task, rules.as_ref(), &episode, reader);
-    // Merged shards may hold episodes of a later reader than the one that the run names.
-    let mut notes = check(run.reader).await;
-    for later in run.reader + 1..=reply::VERSION {
-        if let Err(problem) = notes {
-            notes = check(later).await.or(Err(problem));
-        }
-    }
+    let is_of_earlier_reader = run.reader < reply::VERSION;
+    let mut notes = check_episode(task, rules.as_ref(), &episode, is_of_earlier_reader).await;
     if let (Err(problem), true) = (&mut notes, Outside::played(task)) {
         problem.push_str(" (the game may have been edited since, with no new `revision`)");
     }
@@ -199,12 +194,12 @@ fn check_record(rules: &dyn Rules, episode: &Episode) -> Result<(), String> {
 }
 
 /// Has the referee and the judge make the episode again from its recorded replies and moves.
-/// Returns a note for each reply that today's reader would read otherwise than `reader` does.
+/// Returns a note for each reply that today's reader would read otherwise than an earlier one did.
 async fn check_episode(
     task: &TaskRecord,
     rules: &dyn Rules,
     episode: &Episode,
-    reader: u32,
+    is_of_earlier_reader: bool,
 ) -> Result<Vec<String>, String> {
     let case = Case::of(episode);
     let (round, opening) = (case.rounds[0], case.opening.len());
@@ -212,7 +207,7 @@ async fn check_episode(
     let limits = Limits::of(rules, (!is_from_arena).then_some(task.attempts));
     let referee = (Referee::open(rules, case, round, limits).await).map_err(|fault| fault.0)?;
     let referee = referee.with_options(task.options_of_sides(episode.prompt.as_deref()));
-    let mut referee = referee.map_err(|fault| fault.0)?.with_reader(reader);
+    let mut referee = referee.map_err(|fault| fault.0)?;
     let mut notes = Vec::new();
     for (index, turn) in episode.turns.iter().enumerate().skip(opening) {
         let is_model = match turn.by {
@@ -220,9 +215,17 @@ async fn check_episode(
             _ => task.opponent.is_some() || task.is_round_robin(),
         };
         let in_turn = |text| format!("turn {}: {text}", index + 1);
-        let reread = |attempt| other_reading(attempt, &referee);
-        notes.extend(turn.attempts.iter().filter_map(reread).map(in_turn));
-        (replay_turn(&mut referee, turn, is_model).await).map_err(in_turn)?;
+        let mut turn = turn.clone();
+        if is_model && is_of_earlier_reader && referee.turn().is_some() {
+            let count = turn.attempts.len();
+            for (place, attempt) in turn.attempts.iter_mut().enumerate() {
+                let played = turn.played.as_deref().filter(|_| place + 1 == count);
+                let note = follow_record(attempt, played, &referee, rules).await;
+                notes.extend(note.map_err(|fault| fault.0)?.map(in_turn));
+            }
+        }
+        let replayed = replay_turn(&mut referee, turn, is_model).await;
+        replayed.map_err(in_turn)?;
     }
     if is_from_arena {
         replay_concession(&mut referee, episode);
@@ -242,23 +245,6 @@ async fn check_episode(
     difference.flatten().map_or(Ok(notes), Err)
 }
 
-fn other_reading(attempt: &Attempt, referee: &Referee) -> Option<String> {
-    if referee.reader() == reply::VERSION || attempt.malformed {
-        return None;
-    }
-    let state = referee.state();
-    let [then, today] = [referee.reader(), reply::VERSION].map(|reader| {
-        reply::read_as(reader, &attempt.reply, attempt.truncated, state).map_err(|it| it.kind)
-    });
-    let is_same = match (&then, &today) {
-        (Ok(then), Ok(today)) => then == today || state.same_move(then, today),
-        _ => then == today,
-    };
-    let [then, today] = [then, today].map(|read| read.unwrap_or_else(|kind| kind.to_string()));
-    let [then, today] = [then, today].map(|read| excerpt(&read, 100));
-    (!is_same).then(|| format!("a reply was read as {then}, and would today be read as {today}"))
-}
-
 /// No reply shows a resignation or a wall clock, so the record is believed as far as it can be
 /// true: the game was still open, and only the side to move can run out of time.
 fn replay_concession(referee: &mut Referee, episode: &Episode) {
@@ -273,7 +259,7 @@ fn replay_concession(referee: &mut Referee, episode: &Episode) {
     }
 }
 
-async fn replay_turn(referee: &mut Referee, turn: &Turn, is_model: bool) -> Result<(), String> {
+async fn replay_turn(referee: &mut Referee, turn: Turn, is_model: bool) -> Result<(), String> {
     let number = referee.turns().len();
     if referee.turn().is_none() {
         return Err("it follows the end of the game".to_owned());
@@ -284,12 +270,12 @@ async fn replay_turn(referee: &mut Referee, turn: &Turn, is_model: bool) -> Resu
         let ruling = referee.rule_on_move(played).await;
         return ruling.map_err(|fault| fault.0)?.map_err(refused);
     }
-    for attempt in &turn.attempts {
+    for attempt in turn.attempts {
         if referee.turns().len() > number {
             return Err("it has more replies than the referee would ask for".to_owned());
         }
         // A rejection is kept with its attempt, and compared there.
-        let _ = (referee.rule_on_reply(attempt.clone()).await).map_err(|fault| fault.0)?;
+        let _ = (referee.rule_on_reply(attempt).await).map_err(|fault| fault.0)?;
     }
     let show = |played: &Option<String>| excerpt(played.as_deref().unwrap_or("no move"), 300);
     match referee.turns().get(number) {

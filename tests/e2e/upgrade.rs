@@ -63,7 +63,7 @@ fn the_same_replies_today_pass_the_baseline_strictly() {
     let (project, _endpoint) = replaying("plain");
     let command = "suite.yaml --out today --baseline baseline.json --strict";
     project.run(command).exits(0);
-    assert_eq!(project.json("today/run.json")["reader"], 2);
+    assert_eq!(project.json("today/run.json")["reader"], 3);
     let verified = project.run("verify today --json").exits(0).json();
     assert_eq!(verified["notes"], json!([]));
 }
@@ -116,7 +116,7 @@ fn an_edit_to_an_earlier_run_is_still_found() {
     }
     project.write("run/episodes.jsonl", episodes);
     let mut run = project.json("run/run.json");
-    run["reader"] = json!(2);
+    run["reader"] = json!(3);
     project.write("run/run.json", run.to_string());
     project.run("verify run").exits(1);
 }

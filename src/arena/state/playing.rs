@@ -35,7 +35,7 @@ fn state_of(game: &Record, referee: &Referee, color: Color) -> PlayerView {
 
 /// Whether move number `ply` was this side's, and is the one that `text` names.
 fn was_played(game: &Record, color: Color, ply: usize, text: &str) -> Result<bool> {
-    let meant = reply::read(text, false, game.replay()?.state()).ok();
+    let meant = reply::read(text, game.replay()?.state()).ok();
     Ok(COLORS[ply % 2] == color && meant.is_some() && game.moves().nth(ply) == meant.as_deref())
 }
 

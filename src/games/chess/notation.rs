@@ -1,4 +1,4 @@
-//! How people and models write chess moves. Reading looks at the text alone, never at the board.
+//! How people and models write chess moves. Finding one looks at the text alone, never at the board.
 
 use shakmaty::{CastlingSide, Chess, File, Move, Position, Rank, Role, Square};
 
@@ -48,6 +48,9 @@ const SUFFIXES: [&str; 13] = [
     " mate",
 ];
 
+/// As in "bishop captures on e5".
+const MAX_BYTES_TO_RANK: usize = 24;
+
 /// A well-formed move, which may be illegal.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Written {
@@ -67,6 +70,9 @@ pub struct Step {
 
 /// The move at the very start of `text`, and the text after it.
 pub fn leading(text: &str) -> Option<(Written, &str)> {
+    if text.starts_with(|c: char| c.is_ascii_punctuation()) {
+        return None;
+    }
     let finish = |(written, mut rest): (Written, _)| {
         for _ in 0..3 {
             let after = SUFFIXES.iter().find_map(|suffix| {
@@ -76,9 +82,20 @@ pub fn leading(text: &str) -> Option<(Written, &str)> {
         }
         ends_word(rest).then_some((written, rest))
     };
+    if let Some(castle) = castling(text).and_then(finish) {
+        return Some(castle);
+    }
+    // A reply is searched for moves at every word, and most words are far from any square.
+    if !text
+        .bytes()
+        .take(MAX_BYTES_TO_RANK)
+        .any(|byte| byte.is_ascii_digit())
+    {
+        return None;
+    }
     let step = |(step, rest)| finish((Written::Step(step), rest));
-    (castling(text).and_then(finish))
-        .or_else(|| named_piece_move(text).and_then(step))
+    named_piece_move(text)
+        .and_then(step)
         .or_else(|| unnamed_move(text).and_then(step))
         .or_else(|| lettered_move(text).and_then(step))
 }
@@ -115,6 +132,17 @@ pub fn agree(position: &Chess, first: &str, second: &str) -> bool {
     let step = |text| leading(text).map(|(written, _)| written.on(position));
     (step(first).zip(step(second)))
         .is_some_and(|(a, b)| a.shares_path(b) && a.promotion == b.promotion)
+}
+
+/// Whether the text leaves open which of several pieces moves, as `Nd2` may.
+pub fn is_ambiguous(position: &Chess, text: &str) -> bool {
+    let Some((written, _)) = leading(text) else {
+        return false;
+    };
+    let step = written.on(position);
+    let mut moves = position.legal_moves();
+    moves.retain(|legal| step.shares_path(Step::of(*legal, position)));
+    moves.iter().any(|legal| legal.from() != moves[0].from())
 }
 
 impl Written {

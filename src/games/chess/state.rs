@@ -119,6 +119,14 @@ impl Notation for ChessState {
         notation::agree(self.history.position(), first, second)
     }
 
+    fn fuller_spelling<'m>(&self, first: &'m str, second: &'m str) -> &'m str {
+        if notation::is_ambiguous(self.history.position(), first) {
+            second
+        } else {
+            first
+        }
+    }
+
     fn same_choice(&self, first: &str, second: &str) -> bool {
         match [first, second].map(|text| notation::resolve(self.history.position(), text).ok()) {
             [None, None] => self.same_move(first, second),

@@ -11,10 +11,10 @@ const OTHER_CELL: char = '2';
 
 /// The board at the very start of `text`, and the rest of the text.
 pub fn leading(text: &str, rows: usize, cols: usize) -> Option<(String, &str)> {
-    let mut lists = Lists(text);
+    let mut lists = Lists::new(text);
     let (board, rest) = match lists.board() {
-        Some(board) => (board, lists.0),
-        None => joined_rows(text)?,
+        Some(board) => (board, lists.rest),
+        None => joined_rows(text, cols)?,
     };
     // A number in prose is no board, and nor is the first row of a broken list.
     let is_all_cells = board.len() == rows * cols && board.chars().all(|c| matches!(c, '0' | '1'));
@@ -23,7 +23,7 @@ pub fn leading(text: &str, rows: usize, cols: usize) -> Option<(String, &str)> {
 
 /// The board in a JSON list.
 pub fn from_json(value: &Value) -> Option<String> {
-    Lists(&serde_json::to_string(value).ok()?).board()
+    Lists::new(&serde_json::to_string(value).ok()?).board()
 }
 
 /// Puts each board that stands on several lines on one.
@@ -47,38 +47,57 @@ pub fn row_of_marks(text: &str) -> Option<String> {
     (marks.map(cell).collect::<Option<String>>()).filter(|row| !row.is_empty())
 }
 
-/// `010/010/010` or `.O./.O./.O.`.
-fn joined_rows(text: &str) -> Option<(String, &str)> {
+/// `010/010/010` or `.O./.O./.O.`. It fails only within the first row, so seeking a board at each
+/// place of a long text takes linear time.
+fn joined_rows(text: &str, cols: usize) -> Option<(String, &str)> {
     let is_digits = text.starts_with(|c: char| c.is_ascii_digit());
-    let is_mark = |c: char| match is_digits {
-        true => c.is_ascii_digit(),
-        false => matches!(c, '.' | 'O'),
-    };
-    let mut board = String::new();
-    let mut rest = text;
-    loop {
-        let after = rest.trim_start_matches(is_mark);
-        board += &row_of_marks(&rest[..rest.len() - after.len()])?;
-        let next = (after.trim_start_matches(' ').strip_prefix('/')).map(str::trim_start);
-        match next.filter(|next| next.starts_with(is_mark)) {
-            Some(next) => rest = next,
-            None if after.starts_with(char::is_alphanumeric) => return None,
-            None if !is_digits && !board.contains('/') => return None,
-            None => return Some((board, after)),
+    let is_mark = |c: char| {
+        if is_digits {
+            c.is_ascii_digit()
+        } else {
+            c == '.' || c == 'O'
         }
-        board.push('/');
+    };
+    if !is_digits && !text.bytes().take(2 * cols + 2).any(|byte| byte == b'/') {
+        return None;
     }
+    let mut rows = Vec::new();
+    let mut rest = text;
+    let mut next_row = Some(text);
+    while let Some(row) = next_row {
+        let after = row.trim_start_matches(is_mark);
+        let cells = row_of_marks(&row[..row.len() - after.len()]);
+        let Some(cells) = cells.filter(|_| !after.starts_with(char::is_alphanumeric)) else {
+            break;
+        };
+        rows.push(cells);
+        rest = after;
+        next_row = after
+            .trim_start_matches(' ')
+            .strip_prefix('/')
+            .map(str::trim_start);
+    }
+    (is_digits || rows.len() > 1).then(|| (rows.join("/"), rest))
 }
 
 /// Reads lists as JSON, Python and NumPy write them. After a failure it stands where that was.
-struct Lists<'t>(&'t str);
+struct Lists<'t> {
+    rest: &'t str,
+    /// A comment runs to the end of its line, so only a list of several lines can have one.
+    has_comments: bool,
+}
 
 impl<'t> Lists<'t> {
+    fn new(rest: &'t str) -> Self {
+        let has_comments = false;
+        Self { rest, has_comments }
+    }
+
     /// A list of rows, or a single row.
     fn board(&mut self) -> Option<String> {
-        self.0 = self.0.strip_prefix('[')?;
+        self.rest = self.rest.strip_prefix('[')?;
         self.skip_filling();
-        if !self.0.starts_with(['[', '(', '"', '\'']) {
+        if !self.rest.starts_with(['[', '(', '"', '\'']) {
             return self.cells();
         }
         let mut board = self.row()?;
@@ -90,9 +109,9 @@ impl<'t> Lists<'t> {
     }
 
     fn row(&mut self) -> Option<String> {
-        match self.0.strip_prefix(['[', '(']) {
+        match self.rest.strip_prefix(['[', '(']) {
             Some(inside) => {
-                self.0 = inside;
+                self.rest = inside;
                 self.cells()
             }
             None => row_of_marks(self.quoted()?),
@@ -122,31 +141,31 @@ impl<'t> Lists<'t> {
     }
 
     fn quoted(&mut self) -> Option<&'t str> {
-        self.0 = self.0.strip_prefix(['"', '\''])?;
+        self.rest = self.rest.strip_prefix(['"', '\''])?;
         let inside = self.take_while(|c| !matches!(c, '"' | '\'' | '\n' | '['));
-        self.0 = self.0.strip_prefix(['"', '\''])?;
+        self.rest = self.rest.strip_prefix(['"', '\''])?;
         Some(inside)
     }
 
     fn closes(&mut self) -> bool {
         self.skip_filling();
-        let after = self.0.strip_prefix([']', ')']);
-        self.0 = after.unwrap_or(self.0);
+        let after = self.rest.strip_prefix([']', ')']);
+        self.rest = after.unwrap_or(self.rest);
         after.is_some()
     }
 
     /// Skips spaces, commas and comments.
     fn skip_filling(&mut self) {
         self.take_while(|c| c.is_whitespace() || c == ',');
-        while self.0.starts_with("//") || self.0.starts_with('#') {
+        while self.has_comments && (self.rest.starts_with("//") || self.rest.starts_with('#')) {
             self.take_while(|c| c != '\n');
             self.take_while(|c| c.is_whitespace() || c == ',');
         }
     }
 
     fn take_while(&mut self, is_taken: impl Fn(char) -> bool) -> &'t str {
-        let (text, rest) = (self.0, self.0.trim_start_matches(is_taken));
-        self.0 = rest;
+        let (text, rest) = (self.rest, self.rest.trim_start_matches(is_taken));
+        self.rest = rest;
         &text[..text.len() - rest.len()]
     }
 }
@@ -155,9 +174,10 @@ impl<'t> Lists<'t> {
 fn join_lists(mut text: &str) -> String {
     let mut joined = String::with_capacity(text.len());
     while let Some(start) = text.find('[') {
-        let mut lists = Lists(&text[start..]);
+        let mut lists = Lists::new(&text[start..]);
+        lists.has_comments = true;
         let board = lists.board();
-        let (read, rest) = text.split_at(text.len() - lists.0.len());
+        let (read, rest) = text.split_at(text.len() - lists.rest.len());
         match board.filter(|_| read[start..].contains('\n')) {
             Some(board) => joined.extend([&read[..start], "\"", &board, "\""]),
             None => joined += read,

@@ -156,7 +156,7 @@ mod tests {
             ..Settings::default()
         };
         let mut trial = Trial::new(settings, Pins::none(&settings));
-        match reply::read(text, false, &trial) {
+        match reply::read(text, &trial) {
             Ok(meant) => trial.apply(&meant).unwrap_or("illegal".to_owned()),
             Err(rejection) => rejection.kind.to_string(),
         }

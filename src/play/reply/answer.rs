@@ -1,164 +1,166 @@
-//! Reads one line that is supposed to be an answer, through its decoration.
+//! Follows what a reply says of its moves, in order, to the one that it ends up standing by.
 
-use super::retraction::takes_back;
-use crate::base::text::after_any;
-use crate::play::Notation;
+use super::cues::{self, FAULT, RETRACTION, Stance};
+use super::outline::Outline;
+use super::pattern::Pattern;
+use crate::play::State;
 
-/// The most marks that are skipped before a move. The limit keeps the work linear.
-const MAX_MARKS: usize = 64;
-const OPENING_MARKS: &str = " \t*_`~\"'([{<$#>•→…";
-const CLOSING_MARKS: &str = " \t*_`~\"')]}>$.!?\\";
-/// Words that offer the next move as an alternative.
-const ALTERNATIVES: [&str; 5] = ["or", "/", "|", "vs", "alternatively"];
-/// Words that may stand between such a word and its move.
-const HEDGES: [&str; 9] = [
-    "maybe",
-    "perhaps",
-    "possibly",
-    "else",
-    "even",
-    "also",
-    "alternatively",
-    "play",
-    "at",
-];
+const END_BYTES: usize = 500;
 
-/// Why a text gives no move.
+/// "I choose draft 2", "option B is best", "I'll keep the first one".
+static PICKED_DRAFT: Pattern = Pattern::new(concat!(
+    r"(?:choose|pick|keep|prefer|submit|with) (?:({draft})|the (?:first|second)(?: one)?)[¶,\n]|",
+    r"(?:({draft})|the (?:first|second)(?: one)?) (?:wins|is (?:the )?best|is better|lasts longe)",
+));
+
+/// Why a reply gives no move.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Unclear {
     NoMove,
     Choice,
 }
 
-/// The move that a reply gives.
-pub struct Answer {
-    pub meant: String,
-    /// The offset from which the rest of the reply could still take the move back.
-    pub at: usize,
+/// The move that leads so far.
+struct Answer {
+    meant: String,
+    /// The firmest stance that the reply took on it.
+    stance: Stance,
+    /// Why it does not stand, unless the reply comes back to it.
+    doubt: Option<Unclear>,
 }
 
-/// The move that `line` begins with. A comment may follow it, but no second candidate and no
-/// second thoughts.
-pub fn leading(line: &str, notation: &dyn Notation) -> Result<String, Unclear> {
-    let (meant, rest) = decorated_move(line, notation).ok_or(Unclear::NoMove)?;
-    let rest = after_respelling(&meant, rest, notation);
-    let begins_other = |text: &str| after_other_move(&meant, text, notation).is_some();
-    if offers_another(&meant, rest, notation) || takes_back(rest, begins_other) {
+/// A move of the outline.
+struct Mention {
+    /// Its place among the outline's moves.
+    index: usize,
+    /// The offset of its `@`.
+    at: usize,
+    stance: Stance,
+    is_alternative: bool,
+}
+
+/// The move that plain text gives.
+pub fn find(plain: &str, state: &dyn State) -> Result<String, Unclear> {
+    // A long reply usually ends in its declaration, and then the rest need not be outlined.
+    if plain.len() > 2 * END_BYTES {
+        let end = Outline::of(
+            &plain[plain.floor_char_boundary(plain.len() - END_BYTES)..],
+            state,
+        );
+        let mentions = from_last_declaration(&end);
+        let is_enough = |first: &Mention| first.is_declaration() && first.at > cues::NEARBY_BYTES;
+        if mentions.first().is_some_and(is_enough) && !PICKED_DRAFT.is_match(&end.text) {
+            return follow(&end, &mentions, state);
+        }
+    }
+    let outline = Outline::of(plain, state);
+    let mentions = from_last_declaration(&outline);
+    let meant = follow(&outline, &mentions, state)?;
+    let is_other = |index: usize| !state.same_move(&outline.moves[index], &meant);
+    if picked_drafts(&outline, mentions[0].at)
+        .into_iter()
+        .any(is_other)
+    {
         return Err(Unclear::Choice);
     }
     Ok(meant)
 }
 
-/// The move of a line that holds nothing else.
-pub fn bare(line: &str, notation: &dyn Notation) -> Option<String> {
-    let (meant, rest) = decorated_move(line, notation)?;
-    is_only_marks(after_respelling(&meant, rest, notation)).then_some(meant)
+impl Mention {
+    fn is_declaration(&self) -> bool {
+        self.stance == Stance::Declares && !self.is_alternative
+    }
 }
 
-/// Whether `line` has no words: it is blank, a rule, or the fence of a code block.
-pub fn is_filler(line: &str) -> bool {
-    let line = line.trim();
-    let language = line.strip_prefix("```");
-    let is_fence = language.is_some_and(|word| word.chars().all(|c| c.is_ascii_alphabetic()));
-    is_fence || !line.chars().any(char::is_alphanumeric)
-}
-
-/// Whether `line` opens with a bullet or a number, as an item of a list does.
-pub fn is_item(line: &str) -> bool {
-    let line = line.trim_start();
-    let after_number = line.trim_start_matches(|c: char| c.is_ascii_digit());
-    let is_numbered = after_number.len() < line.len() && after_number.starts_with(". ");
-    is_numbered || after_any(line, &["- ", "* ", "• "]).is_some()
-}
-
-fn decorated_move<'t>(mut text: &'t str, notation: &dyn Notation) -> Option<(String, &'t str)> {
-    for _ in 0..MAX_MARKS {
-        if let Some(found) = notation.leading_move(text) {
-            return Some(found);
+/// Nothing before the last declaration matters.
+fn from_last_declaration(outline: &Outline) -> Vec<Mention> {
+    let mut mentions = Vec::new();
+    for (index, &at) in outline.places.iter().enumerate().rev() {
+        mentions.push(Mention {
+            index,
+            at,
+            stance: cues::stance(&outline.text, at),
+            is_alternative: index > 0 && cues::is_alternative(&outline.text, at),
+        });
+        if mentions.last().is_some_and(Mention::is_declaration) {
+            break;
         }
-        text = after_mark(text)?;
     }
-    None
+    mentions.reverse();
+    mentions
 }
 
-/// The text after one piece of decoration: a mark, a bullet, a move number, a tag or a TeX command.
-fn after_mark(text: &str) -> Option<&str> {
-    let after_letters = |text| str::trim_start_matches(text, |c: char| c.is_ascii_alphabetic());
-    let after_number = text.trim_start_matches(|c: char| c.is_ascii_digit());
-    if after_number.len() < text.len() {
-        let after_dots = after_number
-            .strip_prefix(['.', '…'])?
-            .trim_start_matches('.');
-        // In "9.5" the dot belongs to a fraction; "1.0-0" is castling.
-        let is_fraction =
-            after_dots.starts_with(|c: char| c.is_ascii_digit()) && !after_dots.starts_with("0-0");
-        return (!is_fraction).then_some(after_dots);
-    }
-    let after_tag = || after_letters(text.strip_prefix('<')?).strip_prefix('>');
-    (text.strip_prefix('\\').map(after_letters))
-        .or_else(after_tag)
-        .or_else(|| text.strip_prefix("- "))
-        .or_else(|| {
-            text.strip_prefix("..")
-                .map(|text| text.trim_start_matches('.'))
-        })
-        .or_else(|| text.strip_prefix(' ').map(str::trim_start))
-        .or_else(|| text.strip_prefix(|c| OPENING_MARKS.contains(c)))
-}
-
-fn after_closing_marks(text: &str) -> &str {
-    text.trim_start_matches(|c| CLOSING_MARKS.contains(c))
-}
-
-fn is_only_marks(text: &str) -> bool {
-    after_closing_marks(text).is_empty()
-}
-
-/// Skips a second spelling of the same move, as in `Nf3 (g1f3)`.
-fn after_respelling<'t>(meant: &str, rest: &'t str, notation: &dyn Notation) -> &'t str {
-    match decorated_move(after_closing_marks(rest), notation) {
-        Some((again, after)) if notation.same_move(meant, &again) => after,
-        _ => rest,
-    }
-}
-
-/// The text after its first move, if that is another one than `meant`.
-fn after_other_move<'t>(meant: &str, text: &'t str, notation: &dyn Notation) -> Option<&'t str> {
-    let (other, after) = decorated_move(text, notation)?;
-    (!notation.same_move(meant, &other)).then_some(after)
-}
-
-/// Whether `rest` goes on with "or d4", or is itself nothing but more moves.
-fn offers_another(meant: &str, rest: &str, notation: &dyn Notation) -> bool {
-    let skip =
-        |text| str::trim_start_matches(text, |c| CLOSING_MARKS.contains(c) || ",;(".contains(c));
-    let other_move = |text| after_other_move(meant, text, notation);
-    let ends_sentence =
-        (rest.trim_start_matches(|c| c != '.' && CLOSING_MARKS.contains(c))).starts_with(". ");
-    let rest = skip(rest);
-    if let Some(mut offered) = after_word(rest, &ALTERNATIVES).filter(|_| !ends_sentence) {
-        while let Some(after_hedge) = after_word(skip(offered), &HEDGES) {
-            offered = after_hedge;
+fn follow(outline: &Outline, mentions: &[Mention], state: &dyn State) -> Result<String, Unclear> {
+    let last_line = outline.text.trim_end_matches(['\n', '⊣']).rfind('\n');
+    let mut answer: Option<Answer> = None;
+    let mut stance = Stance::Names;
+    for mention in mentions {
+        let meant = &outline.moves[mention.index];
+        // An alternative disputes the move before it, if the reply stood behind that one.
+        stance = if mention.is_alternative && stance > Stance::Names {
+            stance.min(Stance::Prefers)
+        } else {
+            mention.stance
+        };
+        answer = weigh(answer, meant, stance, Some(mention.at) > last_line, state);
+        let Some(answer) = &mut answer else { continue };
+        let remark = outline.text[mention.at + 1..].split('@').next();
+        let remark = remark.unwrap_or_default();
+        let is_faulted = FAULT.is_match(remark) && state.same_move(&answer.meant, meant);
+        if is_faulted || RETRACTION.is_match(remark) {
+            answer.doubt = Some(Unclear::NoMove);
         }
-        return other_move(skip(offered)).is_some() || other_move(offered).is_some();
     }
-    let listed = after_word(rest, &["and", "&"]).unwrap_or(rest);
-    !ends_sentence
-        && other_move(listed).is_some_and(|after| {
-            let after = skip(after);
-            after.is_empty()
-                || after_word(after, &ALTERNATIVES).is_some()
-                || after_word(after, &["are equally", "are both"]).is_some()
-                || decorated_move(after, notation).is_some()
-        })
+    let answer = answer.ok_or(Unclear::NoMove)?;
+    answer.doubt.map_or(Ok(answer.meant), Err)
 }
 
-/// The text after one of `words`, if it begins with one in any letter case.
-fn after_word<'t>(text: &'t str, words: &[&str]) -> Option<&'t str> {
-    words.iter().find_map(|word| {
-        let after = after_any(text, &[word])?;
-        let runs_on =
-            word.ends_with(char::is_alphabetic) && after.starts_with(char::is_alphanumeric);
-        (!runs_on).then_some(after)
-    })
+/// The answer after one more move.
+fn weigh(
+    answer: Option<Answer>,
+    meant: &str,
+    stance: Stance,
+    is_on_last_line: bool,
+    state: &dyn State,
+) -> Option<Answer> {
+    let new_answer = |doubt| Answer {
+        meant: meant.to_owned(),
+        stance,
+        doubt,
+    };
+    let Some(mut answer) = answer.filter(|_| stance != Stance::Declares) else {
+        let can_answer = !matches!(stance, Stance::Names | Stance::Prefers);
+        return can_answer.then(|| new_answer(None));
+    };
+    if state.same_move(&answer.meant, meant) {
+        if stance == Stance::Announces {
+            answer.meant = state.fuller_spelling(&answer.meant, meant).to_owned();
+            answer.stance = stance.max(answer.stance);
+            answer.doubt = None;
+        }
+    } else if stance == Stance::Announces && answer.stance != Stance::Declares {
+        // Of two announcements that both stand, only the reply's last word is unmistakable.
+        let is_contested =
+            answer.stance == stance && answer.doubt != Some(Unclear::NoMove) && !is_on_last_line;
+        return Some(new_answer(is_contested.then_some(Unclear::Choice)));
+    } else if stance >= Stance::Prefers
+        || (stance == Stance::Suggests && answer.stance < Stance::Announces)
+    {
+        answer.doubt = Some(Unclear::Choice);
+    }
+    Some(answer)
+}
+
+/// If the outline picks a draft after `start`: the indexes of the moves that it may mean.
+fn picked_drafts(outline: &Outline, start: usize) -> Vec<usize> {
+    let Outline { text, places, .. } = outline;
+    let Some(pick) = PICKED_DRAFT.captures_iter(&text[start..]).last() else {
+        return Vec::new();
+    };
+    let name = pick.get(1).or(pick.get(2));
+    if let Some(heading) = name.and_then(|name| text[..start].find(name.as_str())) {
+        return vec![places.partition_point(|at| *at < heading)];
+    }
+    let is_declared = |index: &usize| cues::stance(text, places[*index]) == Stance::Declares;
+    (0..places.len()).filter(is_declared).collect()
 }

@@ -1,118 +1,99 @@
-//! Rewrites typography, TeX and a model's special tokens as plain text.
+//! Rewrites JSON, tags, TeX, Markdown and typography as plain text with few marks.
 
-use std::borrow::Cow;
-use std::sync::LazyLock;
-
-use regex::{Captures, Regex};
 use serde_json::Value;
 
-use super::pattern;
+use super::json;
+use super::pattern::{Pattern, rewrite};
 use crate::play::Notation;
 
-/// Each pattern with its replacement, in the order in which they are applied.
-const REWRITES: [(&str, &str); 13] = [
+pub const BOXED: &str = r"\boxed{";
+/// Stands before and after a move that JSON gave as data. A model's own are dropped.
+pub const DATA_MARK: char = '\u{e000}';
+
+#[rustfmt::skip]
+static REWRITES: [(Pattern, &str); 12] = [
     // GLM's box, then any other special token that a server left in.
-    (
-        r"<\|begin_of_box\|>([^<]*)<\|end_of_box\|>",
-        r"\boxed{${1}}",
-    ),
-    (
-        r"<\|[^<>|\n]+\|>|<end_of_turn>|<turn\|>|<eos>|\[END FINAL RESPONSE\]",
-        "\n",
-    ),
-    (
-        r"<(/?)(?:best|final)_(?:move|answer)>|\[(/?)(?:MOVE|ANSWER)\]",
-        "<${1}${2}answer>",
-    ),
+    (Pattern::new(r"<\|begin_of_box\|>([^<]*)<\|end_of_box\|>"), r"\boxed{${1}}"),
+    (Pattern::new(r"<\|[^<>|\n]+\|>|<end_of_turn>|<turn\|>|<eos>|<br ?/?>|\[END FINAL RESPONSE\]"), "\n"),
+    // The tag of an answer, or of a tool's call that the server did not parse.
+    (Pattern::new(r"(?i-u)(?:<(?:best_|final_)?(?:move|answer|board)>|\[(?:move|answer)\]:?)\s*"), "\nFinal answer: "),
+    (Pattern::new(r#"<(?:parameter(?:=| name=")|arg_key>)(?:move|board)(?:"?>|</arg_key>\s*<arg_value>)\s*"#), "\nFinal answer: "),
     // What is struck out, or a comment in code, is no answer.
-    (
-        r"~~[^~\n]+~~|<s>[^<]*</s>|<del>[^<]*</del>|/\*[^*\n]*\*/",
-        "",
-    ),
-    (r"</s>|<br ?/?>", "\n"),
-    (r"\{,\}", ","),
-    (
-        r" *\\(?:to|mapsto|(?:long)?rightarrow)\b *| *[⇒⟶➔➜➡] *",
-        "->",
-    ),
-    (r" *\\times\b *", "x"),
-    (r"\\(?:quad|qquad|left|right)\b|\\[;!]", " "),
-    (
-        r"\\(?:text|math|operatorname|emph)[a-z]*\{([^{}]*)\}",
-        "${1}",
-    ),
-    (r"[【〖〔『《〈]", "["),
-    (r"[】〗〕』》〉]", "]"),
+    (Pattern::new(r"~~[^~\n]+~~|<s>[^<]*</s>|<del>[^<]*</del>|/\*[^*\n]*\*/|</?(?:b|i|em|strong|code)>"), ""),
+    (Pattern::new(r"</[a-zA-Z_]+>|\[/[A-Z]+\]"), "\n"),
+    (Pattern::new(r" ?\\(?:to|mapsto|(?:long)?rightarrow)\b *"), "->"),
+    (Pattern::new(r" ?\\times\b *"), "x"),
+    (Pattern::new(r"\\(?:text|math|operatorname|emph)[a-z]*\{([^{}]*)\}|\\(?:q?quad\b|left\b|right\b|[;!()\[\]])"), "${1}"),
+    (Pattern::new(r"\{,\}"), ","),
     // A table's row of two cells is a label and its value.
-    (
-        r"(?m)^\|([a-z *]*(?:move|answer)[ *]*)\|([^|\n]*)\| *$",
-        "${1}:${2}",
-    ),
+    (Pattern::new(r"(?m)^\|([a-zA-Z *]*(?:[mM]ove|[aA]nswer)[ *]*)\|([^|\n]*)\| *$"), "${1}:${2}"),
+    (Pattern::new(r"```(?:[a-z]+ *\n)?"), "\n~~~\n"),
 ];
 
-static PATTERNS: LazyLock<[Regex; REWRITES.len()]> =
-    LazyLock::new(|| REWRITES.map(|(text, _)| pattern(text)));
-/// Most replies need no rewrite, which one search shows.
-static ANY_PATTERN: LazyLock<Regex> =
-    LazyLock::new(|| pattern(&REWRITES.map(|(text, _)| format!("(?:{text})")).join("|")));
-static FLAT_OBJECT: LazyLock<Regex> = LazyLock::new(|| pattern(r#"\{\s*["'][^{}]*\}"#));
-/// The keys that stand for the game's own key in a reply that lacks it.
-static ANSWER_KEY: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(r#""(?:(?:best|final|chosen|my)[_ ]?(?:move|answer|board)|answer)" *:"#)
-});
-
-pub fn simplified(reply: &str, notation: &dyn Notation) -> String {
+pub fn plain(reply: &str, notation: &dyn Notation) -> String {
     // A reply that is one JSON string was encoded twice.
     let decoded = serde_json::from_str::<String>(reply).ok();
-    let mut text = normalized(decoded.as_deref().unwrap_or(reply)).into_owned();
-    if ANY_PATTERN.is_match(&text) {
-        text = rewritten(text);
+    let text = without_json(decoded.as_deref().unwrap_or(reply), notation);
+    let text = rewrite(text, &REWRITES);
+    let mut text = notation.join_lines(&text).replace("\n* ", "\n- ");
+    text.retain(|c| !matches!(c, '*' | '`' | '$'));
+    text.replace('_', " ")
+}
+
+/// Replaces each JSON object by the answer that it declares. Its other strings are commentary.
+fn without_json(reply: &str, notation: &dyn Notation) -> String {
+    // Python writes an object with single quotes.
+    let is_python = reply.contains("{'") && !reply.contains('"');
+    let requoted = is_python.then(|| reply.replace('\'', "\""));
+    let mut text = String::new();
+    let mut from = 0;
+    for (range, object) in json::objects(requoted.as_deref().unwrap_or(reply)) {
+        text += &normalized(&reply[from..range.start]);
+        text += &declaration(&object, notation).unwrap_or_default();
+        from = range.end;
     }
-    let key = format!("\"{}\"", notation.json_key());
-    if !text.to_ascii_lowercase().contains(&key) {
-        text = ANSWER_KEY.replace_all(&text, format!("{key}:")).into();
-    }
-    let plain = |found: &Captures<'_>| {
-        // The usual answer need not be parsed to see that it stays as it is.
-        let other = Some(&found[0]).filter(|object| !object[1..].trim_start().starts_with(&key));
-        (other.and_then(|it| object_as_move(it, notation))).unwrap_or_else(|| found[0].to_owned())
+    text + &normalized(&reply[from..])
+}
+
+fn declaration(object: &Value, notation: &dyn Notation) -> Option<String> {
+    let other_keys = "finalmove finalanswer bestmove chosenmove answer".split(' ');
+    let mut keys = [notation.json_key()].into_iter().chain(other_keys);
+    let Some(value) = keys.find_map(|key| json::value_under(object, key)) else {
+        return notation.json_move(object).map(as_data);
     };
-    FLAT_OBJECT.replace_all(&text, plain).into()
+    let Some(text) = value.as_str() else {
+        let no_move = || "\nFinal answer: none\n".to_owned();
+        return Some(notation.json_move(value).map_or_else(no_move, as_data));
+    };
+    let text = normalized(text);
+    let text = notation.join_lines(&text);
+    Some(match notation.leading_move(text.trim()) {
+        Some((meant, "")) => as_data(meant),
+        _ => format!("\nFinal answer: {text}\n"),
+    })
 }
 
-fn rewritten(mut text: String) -> String {
-    for (pattern, (_, replacement)) in PATTERNS.iter().zip(REWRITES) {
-        if let Cow::Owned(changed) = pattern.replace_all(&text, replacement) {
-            text = changed;
-        }
-    }
-    text
+/// Declares a well-formed move, which is then not read again.
+pub fn as_data(meant: String) -> String {
+    format!("{BOXED}{DATA_MARK}{meant}{DATA_MARK}}}")
 }
 
-/// `{"x": 9, "y": 10}` becomes the string `"9,10"`, so that any JSON around it stays JSON.
-fn object_as_move(object: &str, notation: &dyn Notation) -> Option<String> {
-    let parse = |text: &str| serde_json::from_str::<Value>(text).ok();
-    let value = parse(object).or_else(|| parse(&object.replace('\'', "\"")))?;
-    let is_key = |key: &String| key.eq_ignore_ascii_case(notation.json_key());
-    if value.as_object()?.keys().any(is_key) {
-        return None;
-    }
-    Some(format!("\"{}\"", notation.json_move(&value)?))
-}
-
-/// Drops invisible characters, and turns full-width and typographic ones into ASCII.
-pub fn normalized(text: &str) -> Cow<'_, str> {
-    if text.is_ascii() && !text.contains('\r') {
-        return text.into();
+/// Drops emoji and invisible characters, and turns full-width and typographic ones into ASCII.
+fn normalized(text: &str) -> String {
+    if text.is_ascii() && !text.contains(['\r', '\t']) {
+        return text.to_owned();
     }
     let plain = |c: char| match c {
-        '\u{ad}' | '\u{200b}'..='\u{200f}' | '\u{2060}' | '\u{fe0e}' | '\u{fe0f}' | '\u{feff}' => {
-            None
-        }
+        '\u{ad}' | '\u{200b}'..='\u{200f}' | '\u{2060}' => None,
+        '\u{fe0e}' | '\u{fe0f}' | '\u{feff}' | DATA_MARK => None,
         '\u{ff01}'..='\u{ff5e}' => char::from_u32(c as u32 - 0xfee0),
         '\u{2010}'..='\u{2013}' | '\u{2212}' => Some('-'),
         '\u{2018}' | '\u{2019}' => Some('\''),
         '\u{201c}' | '\u{201d}' | '«' | '»' | '「' | '」' => Some('"'),
+        '【' | '〖' | '〔' | '『' | '《' | '〈' => Some('['),
+        '】' | '〗' | '〕' | '』' | '》' | '〉' => Some(']'),
+        '⇒' | '⟶' | '➔' | '➜' | '➡' => Some('→'),
+        '\u{2700}'..='\u{27bf}' | '⭐' | '\u{1f300}'..='\u{1faff}' => None,
         '。' => Some('.'),
         '、' => Some(','),
         '\n' | '\r' | '\u{2028}' | '\u{2029}' => Some('\n'),
@@ -120,5 +101,5 @@ pub fn normalized(text: &str) -> Cow<'_, str> {
         _ => Some(c),
     };
     let text = text.replace("\r\n", "\n");
-    text.chars().filter_map(plain).collect::<String>().into()
+    text.chars().filter_map(plain).collect()
 }

@@ -1,64 +1,46 @@
-//! Finds the move that a reply means. Legality never chooses among candidates: this module knows
-//! only how moves are written. `docs/reference/prompts.md` gives the rules.
+//! Finds the move that a reply means.
 //!
-//! Runs of the first release are still resumed and verified with its reading. So `answer`,
-//! `declaration`, `retraction`, `undeclared` and the games' notations must keep their results, and
-//! a new form of reply goes into the tables of `reasoning`, `markup`, `label`, `context` or
-//! `revision`.
+//! Reasoning is not read. The last declaration is the answer, and yields only to a later one or to
+//! a plain withdrawal. Without a declaration, only an unmistakable move counts.
+//! `docs/reference/prompts.md` says what each of those is.
+//!
+//! Legality never chooses among moves: this module knows only how they are written.
 
 mod answer;
-mod context;
-mod declaration;
-mod earlier;
-mod label;
+mod cues;
+mod json;
 mod markup;
+mod outline;
+mod pattern;
 mod reasoning;
-mod retraction;
-mod revision;
-mod undeclared;
 mod verbatim;
 
 use regex::Regex;
 use serde_json::{Value, json};
 
-use self::answer::{Answer, Unclear};
-pub use self::reasoning::{outside_think, without_reasoning};
+use self::answer::Unclear;
+use self::outline::Outline;
+pub use self::reasoning::without_reasoning;
 use super::{Notation, State, Syntax};
-use crate::results::{FIRST_READER, Rejection, RejectionKind};
+use crate::results::{Rejection, RejectionKind};
 
-/// The version of reply reading. It rises with every change that could read a reply otherwise.
-pub const VERSION: u32 = 2;
+/// What a run records as `reader`. It rises with every change that could read a reply otherwise.
+pub const VERSION: u32 = 3;
 
 /// The well-formed move that `reply` means.
-pub fn read(reply: &str, truncated: bool, state: &dyn State) -> Result<String, Rejection> {
-    read_as(VERSION, reply, truncated, state)
-}
-
-/// Like [`read`], as that version of reply reading does it.
-pub fn read_as(
-    version: u32,
-    reply: &str,
-    truncated: bool,
-    state: &dyn State,
-) -> Result<String, Rejection> {
-    if truncated {
-        return Err(self::truncated());
-    }
-    let text = match version {
-        _ if state.syntax() != Syntax::Fixed => without_reasoning(reply),
-        FIRST_READER => markup::normalized(reasoning::outside_think(reply)),
-        _ => markup::simplified(&without_reasoning(reply), state).into(),
-    };
-    if text.trim().is_empty() {
+pub fn read(reply: &str, state: &dyn State) -> Result<String, Rejection> {
+    let text = reasoning::final_text(reply);
+    if text.is_empty() {
         return Err(empty());
     }
-    let text = state.join_lines(text.trim());
-    let found = match version {
-        _ if state.syntax() != Syntax::Fixed => verbatim::find(&text, state),
-        FIRST_READER => find_as_first_release(&text, state),
-        _ => find(&text, state),
+    let found = match state.syntax() {
+        Syntax::Fixed => answer::find(&markup::plain(&text, state), state),
+        Syntax::Listed | Syntax::Free => verbatim::find(&text, state),
     };
-    (found.map(|it| it.meant)).map_err(|unclear| rejection(unclear, state))
+    found.map_err(|unclear| match unclear {
+        Unclear::NoMove => no_move(state),
+        Unclear::Choice => several_moves(state),
+    })
 }
 
 /// Reads the first group of the pattern's last match outside the reasoning as a declared answer.
@@ -67,62 +49,42 @@ pub fn read_with_pattern(
     reply: &str,
     state: &dyn State,
 ) -> Result<String, Rejection> {
-    let text = without_reasoning(reply);
-    if text.trim().is_empty() {
+    let text = reasoning::final_text(reply);
+    if text.is_empty() {
         return Err(empty());
     }
-    let found = pattern.captures_iter(text.trim()).last();
-    let answer = found.and_then(|found| found.get(1)).map(|it| it.as_str());
-    let answer = answer.ok_or_else(|| no_move(state))?;
-    // The group may also be a whole declaration, such as a JSON object.
-    read_value(&answer.into(), state).or_else(|refused| match refused == no_move(state) {
-        true => read(answer, false, state).map_err(|_| refused),
-        false => Err(refused),
-    })
+    let last_match = pattern.captures_iter(&text).last();
+    let group = last_match.and_then(|found| found.get(1));
+    let answer = group.ok_or_else(|| no_move(state))?.as_str();
+    match read_value(&answer.into(), state) {
+        // The group may also be a whole declaration, such as a JSON object.
+        Err(refused) if refused == no_move(state) => read(answer, state).map_err(|_| refused),
+        reading => reading,
+    }
 }
 
 /// Reads the value that a JSON object declares as its answer.
 pub fn read_value(value: &Value, state: &dyn State) -> Result<String, Rejection> {
-    read(&json!({state.json_key(): value}).to_string(), false, state).map_err(|refused| {
-        match refused.kind {
-            RejectionKind::Empty => no_move(state),
-            _ => refused,
-        }
-    })
-}
-
-fn find(text: &str, state: &dyn State) -> Result<Answer, Unclear> {
-    let answer = last_answer(text, state)?;
-    let declared = |part: &str| Some(last_answer(part, state).ok()?.meant);
-    let is_unsettled = revision::overturns(&answer.meant, &text[answer.at..], state)
-        || earlier::is_meant(text, &answer, declared, state);
-    match is_unsettled {
-        true => Err(Unclear::Choice),
-        false => Ok(answer),
+    match read(&json!({state.json_key(): value}).to_string(), state) {
+        Err(refused) if refused.kind == RejectionKind::Empty => Err(no_move(state)),
+        reading => reading,
     }
 }
 
-fn last_answer(text: &str, state: &dyn State) -> Result<Answer, Unclear> {
-    let labels = label::all(text, state);
-    let declared = declaration::last(text, labels.firm.into_iter().rev(), state);
-    declared.unwrap_or_else(|| {
-        let undeclared = undeclared::find(text, &revision::ANNOUNCEMENT, state);
-        undeclared.or_else(|unclear| match (unclear, labels.weak.len()) {
-            (Unclear::NoMove, 1) => {
-                declaration::last(text, labels.weak.into_iter(), state).unwrap_or(Err(unclear))
-            }
-            _ => Err(unclear),
-        })
-    })
-}
-
-fn find_as_first_release(text: &str, notation: &dyn Notation) -> Result<Answer, Unclear> {
-    declaration::last(
-        text,
-        label::of_first_release(text).into_iter().rev(),
-        notation,
-    )
-    .unwrap_or_else(|| undeclared::find(text, &undeclared::ANNOUNCEMENT, notation))
+/// Every move that any part of a reply names: the firmest first, and of those the last.
+/// However a release has read the reply, the move that it played is among them.
+pub fn named_moves(reply: &str, state: &dyn State) -> Vec<String> {
+    let mut moves = Vec::new();
+    // Plain text lacks what is struck out, and JSON's other strings.
+    for text in [state.join_lines(reply).into(), markup::plain(reply, state)] {
+        let outline = Outline::of(&text, state);
+        let stance = |at: &usize| cues::stance(&outline.text, *at);
+        moves.extend(outline.places.iter().map(stance).zip(outline.moves.clone()));
+    }
+    moves.sort_by_key(|(stance, _)| *stance);
+    let declared = verbatim::declared_text(reply, state);
+    let named = moves.into_iter().rev().map(|(_, meant)| meant);
+    declared.into_iter().chain(named).collect()
 }
 
 /// The rejection of a reply that names no move.
@@ -135,27 +97,6 @@ pub fn several_moves(notation: &dyn Notation) -> Rejection {
     unreadable("the reply gives more than one answer", notation)
 }
 
-pub fn truncated() -> Rejection {
-    Rejection {
-        kind: RejectionKind::Truncated,
-        message: "the reply was cut off by the token limit".to_owned(),
-    }
-}
-
-fn empty() -> Rejection {
-    Rejection {
-        kind: RejectionKind::Empty,
-        message: "the reply holds no answer".to_owned(),
-    }
-}
-
-fn rejection(unclear: Unclear, notation: &dyn Notation) -> Rejection {
-    match unclear {
-        Unclear::NoMove => no_move(notation),
-        Unclear::Choice => several_moves(notation),
-    }
-}
-
 pub fn unreadable(cause: &str, notation: &dyn Notation) -> Rejection {
     Rejection {
         kind: RejectionKind::Unreadable,
@@ -163,12 +104,16 @@ pub fn unreadable(cause: &str, notation: &dyn Notation) -> Rejection {
     }
 }
 
-/// A pattern that ignores letter case. Its `\b` looks at ASCII alone, which keeps the search fast.
-fn pattern(text: &str) -> Regex {
-    Regex::new(&format!("(?i){}", text.replace(r"\b", r"(?-u:\b)"))).expect("a valid pattern")
+pub fn truncated() -> Rejection {
+    Rejection {
+        kind: RejectionKind::Truncated,
+        message: "the reply was cut off by the token limit".to_owned(),
+    }
 }
 
-/// The end of `text`. Looking back only so far keeps the work linear.
-fn last_bytes(text: &str, count: usize) -> &str {
-    &text[text.floor_char_boundary(text.len().saturating_sub(count))..]
+pub fn empty() -> Rejection {
+    Rejection {
+        kind: RejectionKind::Empty,
+        message: "the reply holds no answer".to_owned(),
+    }
 }

@@ -1,67 +1,54 @@
 //! Sets aside the reasoning that a reply holds in its own text.
 
 use std::borrow::Cow;
-use std::sync::LazyLock;
 
-use regex::Regex;
+use super::pattern::Pattern;
 
-use super::pattern;
-
-/// The marks that open and close a model's own reasoning, which always comes before its answer.
-/// Either may be missing: a chat template can write the first, and the model can stop early.
-const MARKS: [(&str, &str); 14] = [
-    ("<think>", "</think>"),
-    ("<|think|>", "<|/think|>"),
-    // Mistral
-    ("[THINK]", "[/THINK]"),
-    // gpt-oss, with and without its special tokens
-    ("<|channel|>analysis", "<|channel|>final"),
-    ("assistantanalysis", "assistantfinal"),
-    // Gemma
-    ("<|channel>thought", "<channel|>"),
-    ("<unused94>", "<unused95>"),
-    // MiniMax, LongCat, Seed, Kimi, Command, OpenThinker and Apertus
-    ("<mm:think>", "</mm:think>"),
-    ("<longcat_think>", "</longcat_think>"),
-    ("<seed:think>", "</seed:think>"),
-    ("◁think▷", "◁/think▷"),
-    ("<|START_THINKING|>", "<|END_THINKING|>"),
-    ("<|begin_of_thought|>", "<|end_of_thought|>"),
-    ("<|inner_prefix|>", "<|inner_suffix|>"),
-];
-
+// A model's own reasoning always comes before its answer. Either mark may be missing: a chat
+// template can write the first, and the model can stop early. The lines are: the usual marks, with
+// those of MiniMax, LongCat and Seed; Mistral, Kimi and Gemma; gpt-oss; Command, OpenThinker and Apertus.
+static OPENING: Pattern = Pattern::new(concat!(
+    r"(?i)<(?:mm:|longcat_|seed:)?think>|<\|think\|>|",
+    r"\[THINK\]|◁think▷|<\|channel>thought|<unused94>|",
+    r"<\|channel\|>analysis|assistantanalysis|",
+    r"<\|(?:START_THINKING|begin_of_thought|inner_prefix)\|>",
+));
+// gpt-oss ends every message alike, so that mark closes reasoning only after its opening.
+// Apriel marks only where its answer begins.
+static CLOSING: Pattern = Pattern::new(concat!(
+    r"(?i)</(?:mm:|longcat_|seed:)?think>|<\|/think\|>|",
+    r"\[/THINK\]|◁/think▷|<channel\|>|<unused95>|",
+    r"<\|channel\|>(?:final|analysis<\|message\|>[^<]*<\|end\|>(?:<\|start\|>assistant)?)|assistantfinal|",
+    r"<\|(?:END_THINKING|end_of_thought|inner_suffix)\|>|\[BEGIN FINAL RESPONSE\]",
+));
 /// The tags that a prompt may ask for, whose block may also follow the answer.
-const TAGS: &str = "thinking|thoughts?|reasoning|analysis|reflection|scratchpad";
+static TAG: Pattern =
+    Pattern::new("(?i)</?(?:thinking|thoughts?|reasoning|analysis|reflection|scratchpad)>");
+static ANSWER_TAG: Pattern = Pattern::new("(?i)<answer>|<move>");
+static TERMINAL_CODE: Pattern = Pattern::new(r"\x1b\[[0-9;?]*[a-zA-Z]");
 
-static OPENING: LazyLock<Regex> = LazyLock::new(|| pattern(&any_of(MARKS.map(|(opens, _)| opens))));
-static CLOSING: LazyLock<Regex> = LazyLock::new(|| {
-    // gpt-oss ends every message alike, so that mark closes reasoning only after its opening.
-    let analysis = r"<\|channel\|>analysis<\|message\|>[^<]*<\|end\|>(?:<\|start\|>assistant)?";
-    // Apriel marks only where its answer begins.
-    pattern(&format!(
-        r"{analysis}|\[BEGIN FINAL RESPONSE\]|{}",
-        any_of(MARKS.map(|(_, closes)| closes))
-    ))
-});
-static TAG: LazyLock<Regex> = LazyLock::new(|| pattern(&format!("</?(?:{TAGS})>")));
-static ANSWER_TAG: LazyLock<Regex> = LazyLock::new(|| pattern("<answer>|<move>"));
-
-fn any_of(marks: [&str; MARKS.len()]) -> String {
-    marks.map(regex::escape).join("|")
+/// The part of a reply that is read. A command such as `ollama run` writes for a terminal, with
+/// colours and with marks of its own around the reasoning.
+pub fn final_text(reply: &str) -> String {
+    let text = TERMINAL_CODE.replace_all(reply, "");
+    let answer = text.rsplit("...done thinking.").next().unwrap_or_default();
+    without_reasoning(answer).trim().to_owned()
 }
 
-/// The reply without its reasoning.
+/// The reply without the reasoning that the model itself has marked.
 pub fn without_reasoning(reply: &str) -> Cow<'_, str> {
     let text = CLOSING.split(reply).last().unwrap_or_default();
     let text = OPENING.split(text).next().unwrap_or_default();
-    match TAG.is_match(text) {
-        true => without_blocks(text).into(),
-        false => text.into(),
+    if text.contains('<') && TAG.is_match(text) {
+        return without_blocks(text).into();
     }
+    text.into()
 }
 
 fn without_blocks(text: &str) -> String {
-    let (mut kept, mut depth, mut from) = (String::new(), 0, 0);
+    let mut kept = String::new();
+    let mut depth = 0;
+    let mut from = 0;
     for tag in TAG.find_iter(text) {
         let opens = !tag.as_str().starts_with("</");
         match (opens, depth) {
@@ -75,14 +62,8 @@ fn without_blocks(text: &str) -> String {
     }
     if depth > 0 {
         // A block that is never closed ends at the tag of an answer.
-        from = (ANSWER_TAG.find_at(text, from)).map_or(text.len(), |tag| tag.start());
+        let answer = ANSWER_TAG.find_at(text, from);
+        from = answer.map_or(text.len(), |tag| tag.start());
     }
     kept + &text[from..]
-}
-
-/// What the first release read: the text after the last `</think>`, up to a `<think>`.
-pub fn outside_think(reply: &str) -> &str {
-    let [(opens, closes), ..] = MARKS;
-    let text = reply.rsplit_once(closes).map_or(reply, |(_, after)| after);
-    text.split_once(opens).map_or(text, |(before, _)| before)
 }

@@ -2,166 +2,130 @@
 //! move is taken as it stands, so nothing in it is rewritten.
 
 use std::ops::Range;
-use std::sync::LazyLock;
 
-use regex::Regex;
+use regex::Match;
 use serde_json::Value;
 
-use super::answer::{self, Answer, Unclear};
-use super::declaration::{self, BOXED};
-use super::{label, markup, pattern, revision};
+use super::answer::{self, Unclear};
+use super::json;
+use super::markup::{self, BOXED};
+use super::pattern::Pattern;
 use crate::play::{State, Syntax};
 
 /// The answer goes to the game's program with every later request.
 const MAX_ANSWER_BYTES: usize = 1 << 16;
 
-/// What begins a comment after a move.
-static COMMENT: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r" \(| [-–—] |[.!][*_`]* |,? (?:because|since|which)\b"));
+static LABEL: Pattern = Pattern::new(
+    r"(?im)(?:(?:^[ \t>#*_`\-\[(]*|[.!?][*_]* +[*_`]*|[a-z]> *)(?:my +)?(?:final +)?(?:move|answer)|final +answer)[*_` ]*:",
+);
+/// A label holds the rest of its line or, if that is empty, the code block or paragraph below it.
+static HELD: Pattern = Pattern::new(r"^(?: *\*\*)*(\s*```(?s:.*?)```| *\S.*|\s*(?:.*\S.*\n?)*)");
+static TAG: Pattern = Pattern::new("(?i)</?(?:answer|move)>");
+static CODE: Pattern = Pattern::new(r"(?s)^```(?:[a-z]*\s*?\n)?(.*)```$|^`([^`]*)`$");
 /// What a prompt shows in the place of an answer.
-static PLACEHOLDER: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"^(?:\.\.\.|<(?:your )?(?:move|answer)>)?$"));
+static PLACEHOLDER: Pattern = Pattern::new(r"(?i)^(?:\.\.\.|<(?:your )?(?:move|answer)>)?$");
+/// What may follow a listed move in a declaration: nothing, or a comment.
+static COMMENT: Pattern =
+    Pattern::new(r"^[`*]*{close}(?:[.!]*$|\(|[-–—] |[.!][*_`]* |,? ?(?:because|since|which)\b)");
+/// Leads to a second declaration, as in `\boxed{1} or \boxed{2}`.
+static OR: Pattern = Pattern::new(r"[}>\n][ \n$*`,\\()]*(?i:or)[ \n$*`,\\()]*$");
 
-struct Declared {
-    /// Where the whole declaration stands.
-    range: Range<usize>,
-    content: String,
-}
+/// Where a declaration stands, and what it holds.
+type Declaration = (Range<usize>, String);
 
 /// `text` is a reply without its reasoning.
-pub fn find(text: &str, state: &dyn State) -> Result<Answer, Unclear> {
-    let at = text.len();
-    meant(text, state).map(|meant| Answer { meant, at })
-}
-
-fn meant(text: &str, state: &dyn State) -> Result<String, Unclear> {
-    let shared = |text: &str| {
-        let text = markup::simplified(text, state);
-        super::find(text.trim(), state).map(|answer| answer.meant)
-    };
-    let Some(Declared { range, content }) = last_declared(text) else {
+pub fn find(text: &str, state: &dyn State) -> Result<String, Unclear> {
+    let in_prose = |text: &str| answer::find(&markup::plain(text, state), state);
+    let Some((range, content)) = last_declaration(text) else {
         let is_one_word = !text.contains(char::is_whitespace) && !PLACEHOLDER.is_match(text);
-        return match state.syntax() {
-            Syntax::Free if is_one_word && text.len() <= MAX_ANSWER_BYTES => Ok(text.to_owned()),
-            Syntax::Free => Err(Unclear::NoMove),
-            _ => answer::bare(text, state).map_or_else(|| shared(text), Ok),
+        return match state.leading_move(text) {
+            Some((listed, "")) => Ok(listed),
+            _ if state.syntax() == Syntax::Listed => in_prose(text),
+            _ if is_one_word && text.len() <= MAX_ANSWER_BYTES => Ok(text.to_owned()),
+            _ => Err(Unclear::NoMove),
         };
     };
     if content.len() > MAX_ANSWER_BYTES {
         return Err(Unclear::NoMove);
     }
-    let before = text[..range.start].to_ascii_lowercase();
-    if declaration::is_offered_as_alternative(&before) {
+    if OR.is_match(&text[..range.start]) {
         return Err(Unclear::Choice);
     }
     if state.syntax() == Syntax::Free || content.contains('\n') {
         return Ok(content);
     }
-    let before_comment = COMMENT.split(&content).next().unwrap_or_default();
-    let listed = match answer::bare(&content, state) {
-        Some(listed) => Ok(listed),
-        None if answer::bare(before_comment, state).is_some() => answer::leading(&content, state),
-        None => shared(&content),
-    };
-    match listed {
-        Ok(meant) if revision::overturns(&meant, &text[range.end..], state) => Err(Unclear::Choice),
-        Err(Unclear::NoMove) => Ok(content),
-        listed => listed,
+    let unquoted = content.trim_start_matches(['`', '*', '"', '\'', '(', '[', '<']);
+    for start in [content.as_str(), unquoted] {
+        if let Some((listed, comment)) = state.leading_move(start)
+            && COMMENT.is_match(comment)
+        {
+            let rest = markup::plain(&format!("{comment}{}", &text[range.end..]), state);
+            return answer::find(&(markup::as_data(listed) + &rest), state);
+        }
     }
+    // "Answer: I play 2" names a listed move, and "Move: 1 or 10" goes to the game as it is.
+    Ok(in_prose(&content).unwrap_or(content))
+}
+
+/// What a reply declares, as it stands, in a game that takes any text.
+pub fn declared_text(reply: &str, state: &dyn State) -> Option<String> {
+    let (_, content) = last_declaration(&super::without_reasoning(reply))?;
+    (state.syntax() != Syntax::Fixed).then_some(content)
 }
 
 /// A declaration inside a tag or a JSON object is part of what that one holds.
-fn last_declared(text: &str) -> Option<Declared> {
-    let lower = text.to_ascii_lowercase();
-    let tags = ["answer", "move"].map(|name| tag(text, &lower, name));
-    let objects = ["answer", "move"].map(|key| object(text, key));
-    let holders: Vec<Declared> = tags.into_iter().chain(objects).flatten().collect();
-    let ranges: Vec<Range<usize>> = holders.iter().map(|it| it.range.clone()).collect();
-    let is_outside = |at: usize| !ranges.iter().any(|it| it.start < at && at < it.end);
-    let mut labels = label::of_first_release(text).into_iter().rev();
-    let label = labels.find_map(|label| is_outside(label.end).then(|| labelled(text, label))?);
-    let boxed = text.rfind(BOXED).and_then(|start| boxed(text, start));
-    (holders.into_iter().chain(boxed))
-        .filter(|it| is_outside(it.range.start))
-        .chain(label)
-        .max_by_key(|it| it.range.start)
+fn last_declaration(text: &str) -> Option<Declaration> {
+    let holders = [last_tag(text), last_object(text)];
+    let holders: Vec<Declaration> = holders.into_iter().flatten().collect();
+    let is_inside = |at: usize| holders.iter().any(|(it, _)| it.start < at && at < it.end);
+    let labels: Vec<_> = LABEL.find_iter(text).collect();
+    let mut labels = labels.iter().rev().filter(|it| !is_inside(it.end()));
+    let label = labels.find_map(|label| {
+        let held = HELD.captures(&text[label.end()..])?;
+        let content = held[1].trim().trim_end_matches("**");
+        declaration(label.start()..label.end() + held[0].len(), content)
+    });
+    let last_box = text.rfind(BOXED).and_then(|start| boxed(text, start));
+    let others = holders.iter().cloned().chain(last_box);
+    let outermost = others.filter(|(range, _)| !is_inside(range.start));
+    outermost.chain(label).max_by_key(|(range, _)| range.start)
 }
 
-fn declared(range: Range<usize>, content: &str) -> Option<Declared> {
-    let content = without_fence(content.trim()).replace("\r\n", "\n");
-    (!PLACEHOLDER.is_match(&content)).then_some(Declared { range, content })
+fn declaration(range: Range<usize>, content: &str) -> Option<Declaration> {
+    let content = CODE.replace(content.trim(), "${1}${2}");
+    let content = content.trim().replace("\r\n", "\n");
+    (!PLACEHOLDER.is_match(&content)).then_some((range, content))
 }
 
-fn tag(text: &str, lower: &str, name: &str) -> Option<Declared> {
-    let (opens, closes) = (format!("<{name}>"), format!("</{name}>"));
-    let mut before = lower;
-    loop {
-        let end = before.rfind(&closes)?;
-        let start = before[..end].rfind(&opens)?;
-        let content = text[start + opens.len()..end].trim();
-        let unboxed = boxed(content, 0).filter(|it| it.range.end == content.len());
-        let content = unboxed.as_ref().map_or(content, |it| &it.content);
-        if let Some(declared) = declared(start..end + closes.len(), content) {
-            return Some(declared);
+fn last_tag(text: &str) -> Option<Declaration> {
+    let tags: Vec<_> = TAG.find_iter(text).collect();
+    let is_pair =
+        |pair: &&[Match<'_>]| pair[0].as_str()[1..].eq_ignore_ascii_case(&pair[1].as_str()[2..]);
+    tags.windows(2).filter(is_pair).rev().find_map(|pair| {
+        let content = text[pair[0].end()..pair[1].start()].trim();
+        let unboxed = boxed(content, 0).filter(|(range, _)| range.end == content.len());
+        let content = unboxed.as_ref().map_or(content, |(_, inside)| inside);
+        declaration(pair[0].start()..pair[1].end(), content)
+    })
+}
+
+fn last_object(text: &str) -> Option<Declaration> {
+    let mut objects = json::objects(text).into_iter().rev();
+    objects.find_map(|(range, object)| {
+        match json::value_under(&object, "answer").or(json::value_under(&object, "move"))? {
+            Value::String(content) => declaration(range, content),
+            Value::Null => None,
+            other => declaration(range, &other.to_string()),
         }
-        before = &before[..start];
-    }
+    })
 }
 
-fn object(text: &str, key: &str) -> Option<Declared> {
-    match declaration::last_json_value(text, key)? {
-        (range, Value::String(content)) => declared(range, &content),
-        (_, Value::Null) => None,
-        (range, other) => declared(range, &other.to_string()),
-    }
-}
-
-fn boxed(text: &str, start: usize) -> Option<Declared> {
+fn boxed(text: &str, start: usize) -> Option<Declaration> {
     let inside = text[start..].strip_prefix(BOXED)?;
     let mut depth = 1;
     let length = inside.find(|c| {
         depth += i32::from(c == '{') - i32::from(c == '}');
         depth == 0
     })?;
-    declared(start..start + BOXED.len() + length + 1, &inside[..length])
-}
-
-/// A label holds the rest of its line or, if that is empty, the paragraph or code block below it.
-fn labelled(text: &str, label: Range<usize>) -> Option<Declared> {
-    let rest = &text[label.end..];
-    let line = rest.lines().next().unwrap_or_default();
-    let content = without_emphasis(line);
-    if !content.is_empty() {
-        return declared(label.start..label.end + line.len(), content);
-    }
-    let below = rest[line.len()..].trim_start();
-    let length = match below.strip_prefix("```") {
-        Some(code) => code.find("```").map(|end| end + 2 * "```".len()),
-        None => below.find("\n\n"),
-    };
-    let length = length.unwrap_or(below.len());
-    let end = text.len() - below.len() + length;
-    declared(label.start..end, without_emphasis(&below[..length]))
-}
-
-/// Without the bold or code marks of Markdown, which may have opened before the label.
-fn without_emphasis(text: &str) -> &str {
-    let text = text.trim().trim_start_matches("**").trim_start();
-    let text = text
-        .trim_start_matches("**")
-        .trim_end_matches("**")
-        .trim_end();
-    let code = text.strip_prefix('`').and_then(|it| it.strip_suffix('`'));
-    code.filter(|it| !it.contains('`')).unwrap_or(text)
-}
-
-fn without_fence(text: &str) -> &str {
-    let code = text
-        .strip_prefix("```")
-        .and_then(|it| it.strip_suffix("```"));
-    let Some(code) = code else { return text };
-    match code.split_once('\n') {
-        Some((language, code)) if language.trim().chars().all(char::is_alphabetic) => code.trim(),
-        _ => code.trim(),
-    }
+    declaration(start..start + BOXED.len() + length + 1, &inside[..length])
 }

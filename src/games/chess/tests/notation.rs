@@ -14,7 +14,7 @@ const BISHOP_ALONE: &str = "4k3/8/8/8/8/2n5/3B4/4K3 w - - 0 1";
 /// The move in UCI, or the kind of rejection.
 fn read(fen: &str, answer: &str) -> String {
     let mut state = game_at(fen);
-    match reply::read(&format!("Move: {answer}"), false, &state) {
+    match reply::read(&format!("Move: {answer}"), &state) {
         Ok(meant) => state.apply(&meant).unwrap_or_else(|_| "illegal".to_owned()),
         Err(rejection) => rejection.kind.to_string(),
     }
@@ -103,7 +103,7 @@ fn every_spelling_gives_the_move_that_was_meant() {
 fn json_can_name_the_two_squares() {
     let state = game_at(PROMOTION);
     let text = r#"{"move": {"from": "e7", "to": "e8", "promotion": "r"}}"#;
-    let meant = reply::read(text, false, &state).unwrap();
+    let meant = reply::read(text, &state).unwrap();
     assert_eq!(state.clone().apply(&meant).unwrap(), "e7e8r");
 }
 
