@@ -18,7 +18,10 @@ const NONSENSE: [&str; 7] = ["", "?", "a9a9", "0,0", "99,99", "2/2", "\u{0}é"];
 /// A game sits the exam with its defaults, and with each of these that is its own.
 fn further_settings(game: &str) -> Vec<Value> {
     match game {
-        "chess" => vec![json!({"opponent": "random", "max_moves": 60})],
+        "chess" => vec![
+            json!({"opponent": "random", "max_moves": 60}),
+            json!({"positions": {"set": "mates", "categories": ["mate-2"], "sample": 2}}),
+        ],
         "gomoku" => vec![
             json!({"opponent": "random", "rules": "renju", "notation": "letters", "size": 7}),
             json!({"rules": "exact", "size": 5, "openings": "empty"}),

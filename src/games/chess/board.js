@@ -9,7 +9,8 @@ import { badge, linkedSwitches, table } from "../../report/page/assets/widgets.j
 /** @typedef {{move: string, score: string, moves: string[]}} Line */
 /**
  * The position after a turn. `best`, `lines` and `loss` are about the position before it.
- * @typedef {{fen: string, check: ?string, move?: ?string, best?: {move: string, san: string}[], lines?: Line[], loss?: string}} Frame
+ * Only the first frame of one of the `mates` has `mate`, which is its solution.
+ * @typedef {{fen: string, check: ?string, move?: ?string, best?: {move: string, san: string}[], lines?: Line[], loss?: string, mate?: string}} Frame
  */
 /** @typedef {Record<string, {outlines: string[], lines: string}>} Shapes The pieces of picture.rs, by their small letters. */
 /** @typedef {(square: string) => number[]} Corner */
@@ -101,6 +102,11 @@ function findings({ lines, best = [], move, loss }) {
   ];
 }
 
+/** @param {Frame} frame */
+function solution({ mate }) {
+  return mate ? [html("header", {}, html("h2", {}, "One solution")), html("p", {}, mate)] : [];
+}
+
 /**
  * @param {string} kind
  * @param {string} meaning
@@ -142,7 +148,7 @@ function stage({ start, steps }, shapes, { color, isMatch }) {
       hasArrows && mode !== "best" && move && arrow(corner, move, "played", mode === "both" ? 6 : 11),
     );
     board.setAttribute("aria-label", fen);
-    fill(notes, findings(frames[step]));
+    fill(notes, solution(frames[0]), findings(frames[step]));
   }
   const modes = linkedSwitches("arrows", "Arrows", MODES, mode, (chosen) => {
     mode = chosen;

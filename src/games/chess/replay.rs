@@ -2,11 +2,11 @@
 
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
-use shakmaty::{Chess, Position};
+use shakmaty::{Chess, Move, Position};
 
-use super::board;
+use super::board::{self, History};
 use super::judgement::ShownLine;
-use super::rules::{move_of, start_position};
+use super::rules::move_of;
 use super::scoring::{self, LOSS_CAP};
 use crate::base::Fault;
 use crate::play::{Drawing, Replay, Step, Tone};
@@ -20,9 +20,14 @@ pub const DRAWING: Drawing = Drawing {
 /// The centipawn loss from which a move is shown as a mistake.
 const MISTAKE: i64 = 100;
 
-pub fn replay(start: &str, turns: &[Turn]) -> Result<Replay, Fault> {
-    let mut position = start_position(start)?;
-    let start = frame(&position);
+/// `mate` is the line of one of the `mates`, and is empty for any other case.
+pub fn replay(mut position: Chess, mate: &[Move], turns: &[Turn]) -> Result<Replay, Fault> {
+    let mut start = frame(&position);
+    if !mate.is_empty() {
+        let mut line = History::starting_at(position.clone());
+        mate.iter().for_each(|played| line.push(*played));
+        start["mate"] = json!(line.numbered_moves().join(" "));
+    }
     let step = |turn: &Turn| {
         let played = move_of(turn, &position)?;
         let number = board::move_number(&position);
@@ -135,7 +140,7 @@ fn story_of_attack(
     let (story, tone) = match (judgement.get("correct").and_then(Value::as_bool), escape) {
         (Some(true), _) => return (format!("forces {mate}"), Tone::Good),
         (None, _) => (format!("is not known to force {mate}"), Tone::Plain),
-        (Some(false), Some(escape)) => (format!("lets {escape} escape {mate}"), Tone::Bad),
+        (Some(false), Some(escape)) => (format!("leaves no {mate} after {escape}"), Tone::Bad),
         (Some(false), None) if after.is_stalemate() => ("is stalemate".to_owned(), Tone::Bad),
         (Some(false), None) => ("is not checkmate".to_owned(), Tone::Bad),
     };

@@ -276,7 +276,9 @@ impl Rules for ChessRules {
     }
 
     fn replay(&self, case: &Case, turns: &[Turn]) -> Result<Replay, Fault> {
-        replay::replay(&case.start, turns)
+        let start = start_position(&case.start)?;
+        let mate = recorded_line(&start, &Details::read(&case.details)?.line)?;
+        replay::replay(start, &mate, turns)
     }
 
     fn backdrop(&self) -> Value {

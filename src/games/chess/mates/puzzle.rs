@@ -15,10 +15,11 @@ const FIRST_MOVE: u32 = 11;
 const LAST_MOVE: u32 = 50;
 /// In pawns. A side that leads by more would win with any move.
 const MAX_LEAD: i32 = 5;
-/// In pawns. A game in which a side has less, or trails by more, gives no more puzzles.
+/// A game gives no more puzzles once a side has less material, trails by more, or has fewer pawns.
 const MIN_MATERIAL: i32 = 12;
 const MAX_DEFICIT: i32 = 9;
 const MIN_PAWNS: usize = 3;
+/// With fewer, a guess would be right too often.
 const MIN_LEGAL_MOVES: usize = 15;
 
 /// The nodes to find a mate by checks, to weigh one defence, and to look for a quicker mate.
@@ -34,7 +35,7 @@ pub struct Puzzle {
 }
 
 impl Puzzle {
-    /// The seed's mate in `depth`, for which `half` holds every position in which the player moves.
+    /// The seed's mate in `depth`. Each position of its line with the player to move is in `half`.
     pub fn make(depth: u8, half: Split, player: Color, seed: Seed) -> Self {
         let mut rng = seed.rng();
         loop {

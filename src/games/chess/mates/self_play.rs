@@ -1,4 +1,4 @@
-//! Quick games between two careless club players, whose positions become puzzles.
+//! Quick games between two weak players, whose positions become puzzles.
 
 use shakmaty::{Bitboard, ByRole, Chess, Color, Move, Position, Role, Square, attacks};
 
@@ -17,7 +17,7 @@ const SAVED_PAWN: i32 = 75;
 const SPECIAL_MOVE: i32 = 70;
 const OPENING_MOVES: u32 = 10;
 
-/// What a kind of piece gains by each step of a kind.
+/// What a piece gains by a step in each direction.
 struct Taste {
     /// Towards the middle files.
     centre: i32,
@@ -40,6 +40,7 @@ const fn taste([centre, development, advance, central_advance, attack]: [i32; 5]
     }
 }
 
+/// The numbers are in the order of the fields.
 const TASTES: ByRole<Taste> = ByRole {
     pawn: taste([0, 0, -2, 5, 0]),
     knight: taste([8, 12, 5, 0, 5]),
