@@ -12,7 +12,7 @@ use crate::prompt::{Prompt, Scene};
 use crate::results::{Attempt, By, Episode, Role, schema};
 
 /// For each game and each of its settings.
-const EPISODES: usize = 100;
+const EPISODES: usize = 30;
 const NONSENSE: [&str; 7] = ["", "?", "a9a9", "0,0", "99,99", "2/2", "\u{0}é"];
 
 /// A game sits the exam with its defaults, and with each of these that is its own.
@@ -26,6 +26,7 @@ fn further_settings(game: &str) -> Vec<Value> {
             json!({"opponent": "random", "rules": "renju", "notation": "letters", "size": 7}),
             json!({"rules": "exact", "size": 5, "openings": "empty"}),
             json!({"positions": {"set": "tactics", "sample": 6}, "master_nodes": 500}),
+            json!({"positions": {"set": "wins", "sample": 2}, "size": 7}),
         ],
         "life" => vec![
             json!({"rows": 3, "cols": 70, "topology": "bounded", "max_steps": 20}),

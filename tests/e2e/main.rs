@@ -33,6 +33,7 @@ mod gate_lab;
 mod gate_weights;
 mod gomoku;
 mod gomoku_tools;
+mod gomoku_wins;
 mod guides;
 mod headers;
 mod import;

@@ -6,9 +6,9 @@ use serde::Serialize;
 use serde_json::{Map, Value, json};
 
 use super::engine::{Proof, Prover, Scope, Shape, Threat};
+use super::goal::Unsolved;
 use super::point::Point;
-use super::state::{Variant, mover_of};
-use super::tactics::Unsolved;
+use super::state::{self, Variant, mover_of};
 use super::turning_point::TurningPoint;
 use crate::results::Color;
 
@@ -121,7 +121,7 @@ pub fn mark_missed_wins(
 ) {
     let mut prover = Prover::new(&variant.board(), 0);
     for (ply, (&point, judgement)) in moves.iter().zip(judgements).enumerate() {
-        let moves_left = stone_limit.map(|limit| limit.saturating_sub(ply).div_ceil(2) as u32);
+        let moves_left = stone_limit.map(|limit| state::moves_left(limit, ply));
         prover.nodes = NODES;
         if ply >= opening
             && let Ok(Some(win)) = missed_win(&mut prover, point, mover_of(ply), moves_left)

@@ -1,10 +1,12 @@
 //! Gomoku and Renju. `docs/reference/gomoku.md` describes the rules, the levels and the judge.
 
 mod board;
+mod casual;
 mod classic;
 #[cfg(test)]
 mod conformance;
 mod engine;
+mod goal;
 mod greedy;
 mod judge;
 mod ladder;
@@ -24,6 +26,7 @@ mod state;
 mod tactics;
 mod task;
 mod turning_point;
+mod wins;
 
 use std::sync::Arc;
 
@@ -75,8 +78,8 @@ impl Plugin for Gomoku {
                 ],
             },
             "positions": {
-                "description": "Puzzles in place of a match: the set `tactics`, made from the seed.",
-                "anyOf": [{"enum": [tactics::SET]}, generator.subschema_for::<Positions>()],
+                "description": "Puzzles in place of a match: the set `wins` or `tactics`, made from the seed.",
+                "anyOf": [{"enum": [wins::SET, tactics::SET]}, generator.subschema_for::<Positions>()],
             },
         });
         TaskKeys::schema::<Settings>(generator, described)

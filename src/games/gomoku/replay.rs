@@ -2,9 +2,9 @@
 
 use serde_json::{Map, Value, json};
 
+use super::goal::Goal;
 use super::point::Point;
 use super::state::{GomokuState, Variant};
-use super::tactics::Goal;
 use crate::base::Fault;
 use crate::base::text::counted;
 use crate::play::{Case, Drawing, Replay, Step, Tone};

@@ -3,12 +3,12 @@
 use serde_json::{Map, Value, json};
 
 use super::engine::MASTER_NODES;
+use super::goal::Goal;
 use super::judge::{self, Answer, Judgement, Mark};
 use super::settings::Settings;
 use super::state::{GomokuState, Variant};
-use super::tactics::{self, Goal};
 use super::turning_point::TurningPoint;
-use super::{openings, picture, replay};
+use super::{openings, picture, replay, tactics, wins};
 use crate::base::{Digest, Fault, to_map};
 use crate::play::picture::Picture;
 use crate::play::{self, Case, MATCH_SCORE, PUZZLE_SCORE, Replay, Rules, State, Tally, TaskKeys};
@@ -43,6 +43,8 @@ pub struct GomokuRules {
     pub variant: Variant,
     /// The opponent as it is recorded; `None` in a task of positions.
     opponent: Option<Value>,
+    /// Whether the puzzles are those of the set `wins`.
+    pub is_wins: bool,
     max_moves: Option<u32>,
     move_seconds: Option<f64>,
     pub master_nodes: u64,
@@ -53,6 +55,7 @@ impl GomokuRules {
         Self {
             variant: settings.variant(),
             opponent,
+            is_wins: keys.positions.as_ref().is_some_and(wins::is_named_by),
             max_moves: keys.max_moves,
             move_seconds: keys.move_seconds,
             master_nodes: settings.master_nodes.unwrap_or(MASTER_NODES),
@@ -79,7 +82,12 @@ impl GomokuRules {
             return Ok(judgements);
         }
         let stone_limit = goal.map(|goal| goal.stone_limit(opening));
-        judge::mark_missed_wins(variant, moves, opening, stone_limit, &mut judgements);
+        let is_solved = goal.is_some_and(|goal| goal.unsolved(episode).is_none());
+        match stone_limit.filter(|_| self.is_wins) {
+            Some(limit) if is_solved => wins::check_defence(variant, moves, opening, limit)?,
+            Some(limit) => wins::mark_missed_win(variant, moves, opening, limit, &mut judgements),
+            None => judge::mark_missed_wins(variant, moves, opening, stone_limit, &mut judgements),
+        }
         if let Some(goal) = goal {
             if let Some(last) = episode.turns.iter().rposition(|turn| turn.by == By::Player) {
                 judgements[last].unsolved = goal.unsolved(episode);
@@ -98,6 +106,7 @@ impl Rules for GomokuRules {
     fn settings(&self) -> Map<String, Value> {
         let (kind, value) = match &self.opponent {
             Some(opponent) => ("opponent", opponent.clone()),
+            None if self.is_wins => ("positions", wins::SET.into()),
             None => ("positions", tactics::SET.into()),
         };
         to_map(json!({
@@ -130,7 +139,11 @@ impl Rules for GomokuRules {
         }
         let goal = self.goal(&case.details)?;
         let stone_limit = goal.map(|goal| goal.stone_limit(case.opening.len()));
-        Ok(Box::new(GomokuState::new(self.variant, stone_limit)))
+        let mut state = GomokuState::new(self.variant, stone_limit);
+        if self.is_wins {
+            state.end_when_refuted(case.opening.len());
+        }
+        Ok(Box::new(state))
     }
 
     fn judge(&self, episode: &mut Episode) -> Result<(), Fault> {

@@ -2,13 +2,15 @@
 
 use std::fmt::Write;
 
+use async_trait::async_trait;
 use serde_json::{Map, Value, json};
 
 use super::board::{Board, RuleSet};
 use super::notation::Coordinates;
 use super::picture;
 use super::point::Point;
-use crate::base::{Rng, to_map};
+use super::wins::defence;
+use crate::base::{Fault, Rng, compute, to_map};
 use crate::play::picture::Picture;
 use crate::play::{End, Illegal, Notation, State};
 use crate::results::Color;
@@ -24,6 +26,15 @@ pub struct Variant {
 impl Variant {
     pub fn board(self) -> Board {
         Board::new(self.size, self.rules)
+    }
+
+    /// The board after legal `moves`.
+    pub fn board_after(self, moves: &[Point]) -> Board {
+        let mut board = self.board();
+        for (ply, &point) in moves.iter().enumerate() {
+            board.place(point, mover_of(ply));
+        }
+        board
     }
 
     /// Every case starts here, and its opening leads to its position.
@@ -49,6 +60,14 @@ pub fn mover_of(ply: usize) -> Color {
     [Color::Black, Color::White][ply % 2]
 }
 
+/// The moves that the player of a puzzle has yet to make, at most, with that many `stones` placed.
+pub fn moves_left(stone_limit: usize, stones: usize) -> u32 {
+    stone_limit.saturating_sub(stones).div_ceil(2) as u32
+}
+
+/// With no more moves left than this, a proof is quicker than handing it to another thread.
+const INSTANT_PROOF: u32 = 2;
+
 #[derive(Debug, Clone)]
 pub struct GomokuState {
     variant: Variant,
@@ -56,6 +75,10 @@ pub struct GomokuState {
     moves: Vec<Point>,
     /// The number of stones at which a puzzle is over.
     stone_limit: Option<usize>,
+    /// The stones at the start of a puzzle that ends once its win is proved lost.
+    refutable_from: Option<usize>,
+    /// A reply that was searched on another thread, and whether it refutes the player's attack.
+    prepared: Option<(Point, bool)>,
     end: Option<End>,
 }
 
@@ -66,7 +89,36 @@ impl GomokuState {
             board: variant.board(),
             moves: Vec::new(),
             stone_limit,
+            refutable_from: None,
+            prepared: None,
             end: None,
+        }
+    }
+
+    /// Lets a puzzle of that many `stones` end with any reply that is proved to refute the attack.
+    pub fn end_when_refuted(&mut self, stones: usize) {
+        self.refutable_from = Some(stones);
+    }
+
+    /// The moves that the player of a puzzle has yet to make, at most.
+    pub fn moves_left(&self) -> u32 {
+        moves_left(self.stone_limit.unwrap_or(0), self.moves.len())
+    }
+
+    /// Whether the move that brings the board to that many `stones` may refute an attack.
+    fn may_refute(&self, stones: usize) -> bool {
+        self.refutable_from
+            .is_some_and(|start| stones > start && stones % 2 == start % 2)
+    }
+
+    /// Whether the reply that was just played at `point` puts the player's win out of reach.
+    fn is_refuted_by(&self, point: Point) -> bool {
+        if !self.may_refute(self.moves.len()) {
+            return false;
+        }
+        match self.prepared {
+            Some((searched, refutes)) if searched == point => refutes,
+            _ => defence::is_out_of_reach(&self.board, self.mover(), self.moves_left()),
         }
     }
 
@@ -104,6 +156,7 @@ impl GomokuState {
         self.board.place(point, mover);
         self.moves.push(point);
         self.end = self.end_after(point, mover);
+        self.prepared = None;
         Ok(point)
     }
 
@@ -116,6 +169,8 @@ impl GomokuState {
             (None, "board_full")
         } else if !self.board.can_move(mover.other()) {
             (None, "no_legal_move")
+        } else if self.is_refuted_by(point) {
+            (None, "refuted")
         } else {
             return None;
         };
@@ -170,6 +225,7 @@ impl Notation for GomokuState {
     }
 }
 
+#[async_trait]
 impl State for GomokuState {
     fn to_move(&self) -> Option<Color> {
         Some(self.mover())
@@ -195,6 +251,23 @@ impl State for GomokuState {
             "last_move": last_move,
             "legal_moves": variant.write_all(board.legal_points(mover)),
         }))
+    }
+
+    /// Keeps a long proof off the async threads.
+    async fn prepare(&mut self, well_formed: &str) -> Result<(), Fault> {
+        let left = self.moves_left();
+        if self.may_refute(self.moves.len() + 1)
+            && left > INSTANT_PROOF
+            && let Ok(point) = self.variant.read(well_formed)
+            && self.board.is_empty_at(point)
+        {
+            let player = self.mover().other();
+            let mut board = self.board.clone();
+            board.place(point, self.mover());
+            let refutes = compute(move || defence::is_out_of_reach(&board, player, left)).await?;
+            self.prepared = Some((point, refutes));
+        }
+        Ok(())
     }
 
     fn apply(&mut self, well_formed: &str) -> Result<String, Illegal> {

@@ -5,6 +5,8 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use serde_json::{Value, json};
 
+use super::board::Board;
+use super::goal::Goal;
 use super::greedy;
 use super::ladder;
 use super::level::Level;
@@ -14,13 +16,13 @@ use super::point::Point;
 use super::rules::GomokuRules;
 use super::settings::Settings;
 use super::state::GomokuState;
-use super::tactics::{self, Goal};
+use super::{tactics, wins};
 use crate::base::{Fault, InputError, Seed, compute};
 use crate::play::{
     Case, Cases, Context, GREEDY, Game, MoveEstimate, Opponent, OpponentKind, Opponents, Rules,
     Seat, State,
 };
-use crate::results::Variation;
+use crate::results::{Color, Variation};
 
 pub const OPPONENTS: Opponents<'_> = Opponents {
     levels: &Level::NAMES,
@@ -41,9 +43,15 @@ impl Task {
         let (keys, settings) = Settings::read(written)?;
         let (variant, seed) = (settings.variant(), context.seed);
         if keys.positions.is_some() {
+            let rules = Arc::new(GomokuRules::new(&keys, &settings, None));
+            let cases = if rules.is_wins {
+                wins::cases(&keys, variant, context)?
+            } else {
+                tactics::cases(&keys, variant, context).await?
+            };
             return Ok(Self {
-                rules: Arc::new(GomokuRules::new(&keys, &settings, None)),
-                cases: tactics::cases(&keys, variant, context).await?,
+                rules,
+                cases,
                 opponent: Opponent::Level(Level::Master.name().to_owned()),
             });
         }
@@ -124,9 +132,16 @@ impl Game for Task {
             Seat::Rung(_) => ladder::level_and_nodes(level),
             _ => (level, self.rules.master_nodes),
         };
+        let (board, mover, left) = (state.board().clone(), state.mover(), state.moves_left());
         let point = match level {
-            GREEDY => greedy::choose(state.board(), state.mover()),
-            level => level_move(level, state, nodes, seed).await?,
+            _ if self.rules.is_wins && seat == Seat::Opponent => {
+                compute(move || wins::defence::reply(&board, mover, left)).await?
+            }
+            _ if self.rules.is_wins && matches!(Level::of_control(level), Ok(Level::Master)) => {
+                compute(move || wins::master_move(&board, mover, left, nodes)).await?
+            }
+            GREEDY => greedy::choose(&board, mover),
+            level => level_move(level, board, mover, nodes, seed).await?,
         };
         (point.map(|point| variant.write(point)))
             .ok_or_else(|| Fault::new("internal error: no legal move is left"))
@@ -135,12 +150,12 @@ impl Game for Task {
 
 async fn level_move(
     level: &str,
-    state: &GomokuState,
+    board: Board,
+    mover: Color,
     nodes: u64,
     seed: Seed,
 ) -> Result<Option<Point>, Fault> {
     let level = Level::of_control(level).map_err(|error| Fault(error.to_string()))?;
-    let (board, mover) = (state.board().clone(), state.mover());
     let choose = move || level.choose(&board, mover, nodes, &mut seed.rng());
     match level.is_instant() {
         true => Ok(choose()),

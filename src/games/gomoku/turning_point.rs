@@ -27,10 +27,7 @@ impl TurningPoint {
         turns: std::ops::Range<usize>,
         loser: Color,
     ) -> Option<(usize, Self)> {
-        let mut board = variant.board();
-        for (ply, &point) in moves.iter().enumerate() {
-            board.place(point, mover_of(ply));
-        }
+        let mut board = variant.board_after(moves);
         let mut first_turn = None;
         for ply in turns.rev() {
             let played = moves.get(ply).copied();

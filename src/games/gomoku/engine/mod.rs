@@ -5,10 +5,12 @@ mod profile;
 mod prover;
 mod search;
 mod shape;
+mod solver;
 
 pub use profile::Threat;
 pub use prover::{Proof, Prover, Scope};
 pub use shape::Shape;
+pub use solver::{Attacks, Solver};
 
 use self::search::{DECIDED, Search};
 use super::board::Board;

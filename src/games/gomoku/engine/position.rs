@@ -180,6 +180,15 @@ impl Position {
         points
     }
 
+    /// The points at which `color` makes a three of any kind, or more.
+    pub fn threatening_points(&self, color: Color) -> PointSet {
+        let mut points = PointSet::default();
+        for threat in &self.sides[color as usize].points[Threat::ClosedThree as usize..] {
+            points.add(threat);
+        }
+        points
+    }
+
     /// The static value for the colour on move.
     pub fn value(&self, mover: Color) -> i32 {
         self.sides[mover as usize].on_move - self.sides[mover.other() as usize].waiting

@@ -3,15 +3,13 @@
 mod puzzle;
 
 use futures_util::future::join_all;
-use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value};
 
 use self::puzzle::{Category, Puzzle};
-use super::openings;
+use super::goal::Goal;
 use super::state::{Variant, mover_of};
-use crate::base::{Fault, InputError, Seed, compute, names, settings, to_map};
+use super::{openings, wins};
+use crate::base::{InputError, Seed, compute, names, settings, to_map};
 use crate::play::{Case, Cases, Context, Positions, Round, Split, TaskKeys};
-use crate::results::{By, Episode};
 
 pub const SET: &str = "tactics";
 const DEFAULT_SAMPLE: usize = 60;
@@ -86,7 +84,7 @@ pub async fn cases(
         let round = Round::first(mover_of(puzzle.moves.len()));
         Case {
             opening: variant.write_all(puzzle.moves.clone()),
-            details: to_map(Goal::of(puzzle, variant)),
+            details: to_map(goal_of(puzzle, variant)),
             categories: vec![puzzle.category.name()],
             ..Case::new(id.name(), variant.empty_position(), vec![round])
         }
@@ -96,7 +94,7 @@ pub async fn cases(
 /// The puzzles that `positions` names. The categories take turns, so every sample is even.
 fn select(positions: &Positions) -> Result<Vec<PuzzleId>, InputError> {
     if let Some(set) = (positions.set.as_ref()).filter(|set| !set.eq_ignore_ascii_case(SET)) {
-        return Err(names::unknown("position set", set, [SET]).under("set"));
+        return Err(names::unknown("position set", set, [SET, wins::SET]).under("set"));
     }
     let unused = [
         ("file", positions.file.is_some()),
@@ -189,67 +187,13 @@ async fn make(
     Ok(ids.iter().copied().zip(puzzles).collect())
 }
 
-/// What solves a puzzle, as its case's `details` record it.
-#[derive(Debug, Serialize, Deserialize)]
-#[serde(untagged)]
-pub enum Goal {
-    /// Any five within that many moves. `line` is one way.
-    Five { within: u8, line: Vec<String> },
-    /// One of these moves.
-    Answer { answers: Vec<String> },
-}
-
-impl Goal {
-    fn of(puzzle: &Puzzle, variant: Variant) -> Self {
-        let solution = variant.write_all(puzzle.solution.clone());
-        match puzzle.category {
-            Category::Win(moves) => Self::Five {
-                within: moves as u8,
-                line: solution,
-            },
-            Category::Block | Category::Defend => Self::Answer { answers: solution },
-        }
+fn goal_of(puzzle: &Puzzle, variant: Variant) -> Goal {
+    let solution = variant.write_all(puzzle.solution.clone());
+    match puzzle.category {
+        Category::Win(moves) => Goal::Five {
+            within: moves as u8,
+            line: solution,
+        },
+        Category::Block | Category::Defend => Goal::Answer { answers: solution },
     }
-
-    pub fn read(details: &Map<String, Value>) -> Result<Self, Fault> {
-        Self::deserialize(details).map_err(|_| Fault::new("the puzzle's `details` state no goal"))
-    }
-
-    /// The most moves that the player makes.
-    pub fn moves(&self) -> usize {
-        match self {
-            Self::Five { within, .. } => usize::from(*within).max(1),
-            Self::Answer { .. } => 1,
-        }
-    }
-
-    /// The number of stones at which a puzzle that starts with `opening` stones is over.
-    pub fn stone_limit(&self, opening: usize) -> usize {
-        opening + 2 * self.moves() - 1
-    }
-
-    /// Why the episode does not meet the goal; `None` when it does.
-    pub fn unsolved(&self, episode: &Episode) -> Option<Unsolved> {
-        let last = (episode.turns.last()).filter(|turn| turn.by == By::Player);
-        match (self, last.map(|turn| turn.played.as_ref())) {
-            (_, Some(None)) => Some(Unsolved::NoMove),
-            (Self::Five { .. }, Some(_)) if episode.ending == "five" => None,
-            (Self::Five { .. }, _) => Some(Unsolved::NoFive),
-            (Self::Answer { answers }, Some(Some(played))) if answers.contains(played) => None,
-            (Self::Answer { .. }, _) => Some(Unsolved::NoDefence),
-        }
-    }
-}
-
-/// Why a puzzle is not solved.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "snake_case")]
-#[expect(
-    clippy::enum_variant_names,
-    reason = "these are the words in the records"
-)]
-pub enum Unsolved {
-    NoMove,
-    NoFive,
-    NoDefence,
 }

@@ -1,6 +1,7 @@
 //! Making one puzzle: quick games are played until a position is proved to be of the wanted kind.
 
-use crate::base::{Rng, Seed};
+use crate::base::Seed;
+use crate::games::gomoku::casual::casual_move;
 use crate::games::gomoku::engine::{Proof, Prover, Scope, Threat};
 use crate::games::gomoku::point::Point;
 use crate::games::gomoku::state::{Variant, mover_of};
@@ -11,7 +12,6 @@ const NODES: u64 = 2500;
 const MAX_GAMES: usize = 20_000;
 /// With this many stones, two seeds do not meet the same position by chance.
 const MIN_STONES: usize = 14;
-const MAX_STONES: usize = 70;
 /// More right answers would make a guess too likely to be one.
 const MAX_DEFENCES: usize = 4;
 
@@ -82,29 +82,6 @@ impl Puzzle {
         }
         None
     }
-}
-
-/// The move of a player who sees fours and open threes, and otherwise picks one of the better
-/// looking points. `None` ends the game, just before a five.
-fn casual_move(prover: &mut Prover, ply: usize, rng: &mut Rng) -> Option<Point> {
-    let mover = mover_of(ply);
-    prover.nodes = NODES;
-    let replies = prover.replies(mover, Scope::FOURS.within(2)).ok()?;
-    let position = &prover.position;
-    let center = position.board().center();
-    if ply == 0 {
-        let mut near = |at: usize| at - 2 + rng.below(5);
-        return Some(Point::new(near(center.x()), near(center.y())));
-    }
-    if ply == MAX_STONES || position.five(mover).is_some() {
-        return None;
-    }
-    let choices = if replies.is_some() { 2 } else { 12 };
-    let points = replies.unwrap_or_else(|| position.board().nearby_points(2));
-    let mut best = position.ranked(points, mover, choices);
-    best.retain(|&point| position.allows(point, mover));
-    let rank = rng.below(best.len()).min(rng.below(best.len()));
-    best.get(rank).copied()
 }
 
 /// The solution, if the position is a puzzle of that category.
