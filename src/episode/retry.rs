@@ -4,7 +4,6 @@ use serde_json::Value;
 
 use super::conversation::{History, assistant};
 use crate::model::echo;
-use crate::play::reply;
 use crate::results::{Attempt, Message};
 
 /// Only the latest rejected replies are sent back.
@@ -45,7 +44,9 @@ fn echo_of(attempt: &Attempt, has_gap: bool) -> Option<Value> {
 
 /// What the first release sent, and so what its saved replies answered: every reply, whole.
 pub fn uncut_conversation(last: &Attempt, retry: Message) -> Vec<Message> {
-    let exchange = [assistant(reply::outside_think(&last.reply).trim()), retry];
+    let after_thinking = last.reply.rsplit("</think>").next().unwrap_or_default();
+    let text = after_thinking.split("<think>").next().unwrap_or_default();
+    let exchange = [assistant(text.trim()), retry];
     last.messages.iter().cloned().chain(exchange).collect()
 }
 

@@ -109,5 +109,8 @@ async fn an_id_always_makes_the_same_puzzle() {
     let ids = ["win-1-00000001-1", "win-3-00000001-2", "win-4-00000001-3"];
     let game = open(json!({"set": "wins", "ids": ids}), 11).await;
     let hashes = [0, 1, 2].map(|index| game.cases().get(index).hash().to_string());
-    assert_eq!(hashes, ["a9aaad6b33576295", "956e1696a7bc76d9", "b315494765393369"]);
+    assert_eq!(
+        hashes,
+        ["a9aaad6b33576295", "956e1696a7bc76d9", "b315494765393369"]
+    );
 }
