@@ -87,9 +87,10 @@ pub fn extremes<'a>(metric: &Metric, cases: impl Iterator<Item = &'a CaseResult>
         Some(max) if metric.bounded => max,
         _ => (cases.filter_map(|case| case.value(&metric.name))).fold(1.0, f64::max),
     };
-    match metric.lower_is_better {
-        true => [highest, 0.0],
-        false => [0.0, highest],
+    if metric.lower_is_better {
+        [highest, 0.0]
+    } else {
+        [0.0, highest]
     }
 }
 

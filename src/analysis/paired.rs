@@ -115,13 +115,14 @@ pub fn test(task: &TaskRecord, pairs: &[Pair<'_>], metric: &Metric) -> Tails {
     }
     let plays = |case: &Valued<'_>| {
         let (base, new) = case.pair;
-        match is_even(case) {
-            true => Plays::of_difference(case.difference, case.weight),
-            false => Plays::new(
+        if is_even(case) {
+            Plays::of_difference(case.difference, case.weight)
+        } else {
+            Plays::new(
                 base.values(task, metric),
                 new.values(task, metric),
                 case.weight,
-            ),
+            )
         }
     };
     permutation::test(&cases.iter().map(plays).collect::<Vec<_>>())

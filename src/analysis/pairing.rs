@@ -80,9 +80,12 @@ impl<'a> Pairing<'a> {
 
         let paired: HashSet<_> = rows.iter().filter_map(|row| Some(row.2?.key())).collect();
         let narrowing = &run.suite.narrowing;
-        let is_model_left_out = |row: &BaselineRow| match narrowing.models {
-            true => row.prompt.is_some() && only_model.is_none() && !models.contains(&*row.player),
-            false => row.from_command_line && models.is_empty(),
+        let is_model_left_out = |row: &BaselineRow| {
+            if narrowing.models {
+                row.prompt.is_some() && only_model.is_none() && !models.contains(&*row.player)
+            } else {
+                row.from_command_line && models.is_empty()
+            }
         };
         let is_left_out = |row: &BaselineRow| {
             is_model_left_out(row)

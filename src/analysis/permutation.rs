@@ -25,9 +25,10 @@ impl Plays {
 
 /// In how many ways a test can arrange one case with this many plays on each side.
 pub fn arrangements(base: usize, new: usize) -> f64 {
-    match base == new || base.min(new) == 0 {
-        true => 2.0,
-        false => binomial((base + new) as u64, new as u64),
+    if base == new || base.min(new) == 0 {
+        2.0
+    } else {
+        binomial((base + new) as u64, new as u64)
     }
 }
 
@@ -38,9 +39,10 @@ pub fn test(cases: &[Plays]) -> Tails {
     let (mut observed, mut squares, mut size) = (0.0, 0.0, 0.0);
     for Plays { base, new, weight } in cases {
         // A case's difference is the sum of these terms over the side that has fewer plays.
-        let (fewer, sign) = match new.len() <= base.len() {
-            true => (new, 1.0),
-            false => (base, -1.0),
+        let (fewer, sign) = if new.len() <= base.len() {
+            (new, 1.0)
+        } else {
+            (base, -1.0)
         };
         let scale = sign * weight * (1.0 / base.len() as f64 + 1.0 / new.len() as f64);
         let mean = base.iter().chain(new).sum::<f64>() / (base.len() + new.len()) as f64;

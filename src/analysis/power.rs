@@ -26,9 +26,10 @@ impl Planned<'_> {
     }
 
     fn fewest_cases(&self, level: f64) -> usize {
-        let plays = match self.task.is_match() {
-            true => 1,
-            false => self.row.planned as usize / self.task.cases.max(1),
+        let plays = if self.task.is_match() {
+            1
+        } else {
+            self.row.planned as usize / self.task.cases.max(1)
         };
         let ways = (self.base.iter().flat_map(|base| &base.cases))
             .map(|case| arrangements(case.play_count(self.task), plays));

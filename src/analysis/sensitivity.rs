@@ -317,9 +317,10 @@ fn least(
     high = high.min(2.0 * low);
     while high > (1.0 + precision) * low {
         let middle = (low * high).sqrt();
-        match is_enough(middle) {
-            true => high = middle,
-            false => low = middle,
+        if is_enough(middle) {
+            high = middle;
+        } else {
+            low = middle;
         }
     }
     Some(high)

@@ -114,9 +114,10 @@ impl<'a> Test<'a> {
     }
 
     fn rules_out_drop(&self, paired: &Paired) -> bool {
-        let drop = match self.metric.lower_is_better {
-            true => paired.difference,
-            false => -paired.difference,
+        let drop = if self.metric.lower_is_better {
+            paired.difference
+        } else {
+            -paired.difference
         };
         let noise = paired.spread.half_width(self.gate.power());
         self.detect().zip(noise).is_some_and(|(detect, noise)| {
@@ -136,13 +137,18 @@ impl<'a> Test<'a> {
         let margin = margin / 100.0 * paired::scale(self.metric, paired.base);
         let is_large = paired.difference.abs() > margin * (1.0 + 1e-9);
         let is_inside = |[low, high]: [f64; 2]| -margin <= low && high <= margin;
-        let verdict = match is_large && p_adjusted <= self.gate.alpha {
-            true if is_worse => Verdict::Regressed,
-            true => Verdict::Improved,
-            false if self.rules_out_drop(paired) => Verdict::Held,
-            false if detect.is_some() => Verdict::Inconclusive,
-            false if paired.changed == 0 || paired.interval.is_some_and(is_inside) => Verdict::Same,
-            false => Verdict::Inconclusive,
+        let is_proved = is_large && p_adjusted <= self.gate.alpha;
+        let is_unchanged = paired.changed == 0 || paired.interval.is_some_and(is_inside);
+        let verdict = if is_proved && is_worse {
+            Verdict::Regressed
+        } else if is_proved {
+            Verdict::Improved
+        } else if self.rules_out_drop(paired) {
+            Verdict::Held
+        } else if is_unchanged && detect.is_none() {
+            Verdict::Same
+        } else {
+            Verdict::Inconclusive
         };
         let tests = if self.shares_alpha(paired) { family } else { 1 };
         let level = self.gate.alpha / tests as f64;

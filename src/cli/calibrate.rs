@@ -79,9 +79,10 @@ pub async fn run(args: Args) -> Result<Exit, InputError> {
         let cases = rounds.unwrap_or(args.rounds).div_ceil(2) as usize;
         measured.push(below.next(name, &plan, task, cases).await?);
     }
-    match args.json {
-        true => output::json(&measured)?,
-        false => output::say(table(&measured, in_use).text()),
+    if args.json {
+        output::json(&measured)?;
+    } else {
+        output::say(table(&measured, in_use).text());
     }
     Ok(Exit::Passed)
 }

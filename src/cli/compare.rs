@@ -88,12 +88,14 @@ fn within_run(args: &Args, run: &Run, [base, new]: [Choice; 2]) -> Result<Exit, 
     }
     args.reports
         .write(&comparison, run, report::experiment_markdown)?;
-    match args.json {
-        true => output::json(&comparison)?,
-        false if comparison.rows.is_empty() => output::say(
+    if args.json {
+        output::json(&comparison)?;
+    } else if comparison.rows.is_empty() {
+        output::say(
             "No task has two rows of models. To compare two runs, give both: evalrun compare BASE NEW",
-        ),
-        false => output::say(report::experiment_text(&comparison, run)),
+        );
+    } else {
+        output::say(report::experiment_text(&comparison, run));
     }
     Ok(Exit::Passed)
 }

@@ -21,13 +21,14 @@ pub fn sentences(forecast: &Forecast) -> Vec<String> {
     let cost = |usd| figures::cost(Some(usd));
     let mut lines = Vec::new();
     if let Some(usd) = forecast.usd {
-        lines.push(match usd.high > 0.0 {
-            true => format!(
+        lines.push(if usd.high > 0.0 {
+            format!(
                 "It is likely to cost {} ({}).",
                 cost(usd.likely),
                 range(usd)
-            ),
-            false => "It will cost nothing.".to_owned(),
+            )
+        } else {
+            "It will cost nothing.".to_owned()
         });
         if let Some((quiet, all)) = forecast.quiet_night_usd.zip(forecast.all_episodes_usd) {
             lines.push(format!(

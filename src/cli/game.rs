@@ -121,9 +121,10 @@ async fn check(args: CheckArgs) -> Result<Exit, InputError> {
     let (mut exit, mut exams) = (Exit::Passed, Vec::new());
     for settings in &all_settings {
         let examined = examine(&exam, &mut document, &args.name, settings).await;
-        let name = match settings.is_empty() {
-            true => args.name.clone(),
-            false => format!("{} with {}", args.name, json!(settings)),
+        let name = if settings.is_empty() {
+            args.name.clone()
+        } else {
+            format!("{} with {}", args.name, json!(settings))
         };
         match &examined {
             Err(error) if all_settings.len() == 1 => return Err(error.clone()),

@@ -101,9 +101,10 @@ pub async fn run(args: Args) -> Result<Exit, InputError> {
     if let Some(path) = &args.image {
         write_image(&shown, path)?;
     }
-    match args.json {
-        true => output::json(&shown)?,
-        false => output::say(shown.iter().map(text).collect::<Vec<_>>().join("\n")),
+    if args.json {
+        output::json(&shown)?;
+    } else {
+        output::say(shown.iter().map(text).collect::<Vec<_>>().join("\n"));
     }
     Ok(Exit::Passed)
 }

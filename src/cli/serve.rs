@@ -51,9 +51,10 @@ pub async fn serve(args: Args, lab: Settings, home: &str) -> Result<Exit, InputE
         path.metadata()
             .map_err(|error| files::cannot_read(path, &error))?;
     }
-    let roots = match args.paths.is_empty() {
-        true => USUAL_PATHS.map(PathBuf::from).into(),
-        false => args.paths,
+    let roots = if args.paths.is_empty() {
+        USUAL_PATHS.map(PathBuf::from).into()
+    } else {
+        args.paths
     };
     let mut saved_runs = SavedRuns::new(roots, Registry::built_in());
     let (runs, notices) = saved_runs.scan();

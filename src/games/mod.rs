@@ -90,17 +90,19 @@ impl Registry {
 
     /// The rules that a recorded task was played by.
     pub fn rules(&self, task: &TaskRecord) -> Result<Arc<dyn Rules>, InputError> {
-        match Outside::played(task) {
-            true => Outside::recorded_rules(&task.settings),
-            false => self.plugin(&task.game)?.rules(&task.settings),
+        if Outside::played(task) {
+            Outside::recorded_rules(&task.settings)
+        } else {
+            self.plugin(&task.game)?.rules(&task.settings)
         }
     }
 
     /// Today's revision of a recorded task's game.
     pub fn revision(&self, task: &TaskRecord) -> Result<u32, InputError> {
-        match Outside::played(task) {
-            true => Ok(outside::REVISION),
-            false => Ok(self.plugin(&task.game)?.revision()),
+        if Outside::played(task) {
+            Ok(outside::REVISION)
+        } else {
+            Ok(self.plugin(&task.game)?.revision())
         }
     }
 

@@ -60,9 +60,10 @@ impl Opponents<'_> {
         let is_engine = self
             .engine_key
             .is_some_and(|key| written.get(key).is_some());
-        let opponent = match is_engine && written.get("model").is_none() {
-            true => start().await.map(Opponent::Engine),
-            false => self.read(written),
+        let opponent = if is_engine && written.get("model").is_none() {
+            start().await.map(Opponent::Engine)
+        } else {
+            self.read(written)
         };
         opponent.map_err(|error| error.under("opponent"))
     }

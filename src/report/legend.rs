@@ -17,9 +17,10 @@ pub fn legend(explained: &[&Explanation]) -> Option<Section> {
         let headings = distinct(own().map(|it| &*it.heading));
         let is_ambiguous =
             (explained.iter()).any(|it| it.meaning != meaning && headings.contains(&&*it.heading));
-        let place = match is_ambiguous {
-            true => format!(" in {}", distinct(own().map(|it| &*it.task)).join(", ")),
-            false => String::new(),
+        let place = if is_ambiguous {
+            format!(" in {}", distinct(own().map(|it| &*it.task)).join(", "))
+        } else {
+            String::new()
         };
         format!("{}{place}: {meaning}.", headings.join(", "))
     };

@@ -32,9 +32,10 @@ pub fn gate_markdown(comparison: &Comparison, run: &Run) -> String {
     }
     let evidence = Section::all_markdown(&verdicts::sections(comparison, run));
     for (title, content) in [("The evidence", evidence), ("Scores and cost", scores)] {
-        text += &match text.len() + content.len() <= MAX_BYTES {
-            true => format!("<details><summary>{title}</summary>\n\n{content}</details>\n\n"),
-            false => format!("{title}: too long for a comment; see the run's report.html.\n\n"),
+        text += &if text.len() + content.len() <= MAX_BYTES {
+            format!("<details><summary>{title}</summary>\n\n{content}</details>\n\n")
+        } else {
+            format!("{title}: too long for a comment; see the run's report.html.\n\n")
         };
     }
     text

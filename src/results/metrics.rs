@@ -57,9 +57,10 @@ impl Metric {
 
     /// How much worse `value` could get.
     pub(crate) fn room_to_worsen(&self, value: f64) -> f64 {
-        match self.lower_is_better {
-            true => self.max.unwrap_or(f64::INFINITY) - value,
-            false => value,
+        if self.lower_is_better {
+            self.max.unwrap_or(f64::INFINITY) - value
+        } else {
+            value
         }
     }
 

@@ -34,10 +34,11 @@ impl TaskRecord {
     /// A sentence that says why the seed alone does not repeat the task, if it does not.
     pub(crate) fn repeat_note(&self) -> Option<String> {
         let causes: Vec<&str> = self.varies_by.iter().map(|it| it.cause()).collect();
-        let causes = match causes.is_empty() {
+        let causes = if causes.is_empty() {
             // Earlier releases did not record the cause.
-            true => "a clock or an engine's own randomness takes part".to_owned(),
-            false => causes.join(" and "),
+            "a clock or an engine's own randomness takes part".to_owned()
+        } else {
+            causes.join(" and ")
         };
         (self.timed).then(|| format!("The seed alone does not repeat this task, since {causes}."))
     }

@@ -84,9 +84,12 @@ impl Log {
         };
         *kept = length;
         drop(kept);
-        let ended = cut.and_then(|()| match lines.ends_line() {
-            true => Ok(()),
-            false => self.append_line(b"\n").map(drop),
+        let ended = cut.and_then(|()| {
+            if lines.ends_line() {
+                Ok(())
+            } else {
+                self.append_line(b"\n").map(drop)
+            }
         });
         ended.map_err(|error| files::cannot_write(&self.path, &error))
     }

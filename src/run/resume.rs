@@ -50,9 +50,10 @@ pub fn earlier_run(
     {
         changes.push(format!("the order seed changed from {was} to {is}"));
     }
-    match changes.is_empty() {
-        true => Ok((earlier, warning)),
-        false => Err(refusal(folder, &changes.join("; "))),
+    if changes.is_empty() {
+        Ok((earlier, warning))
+    } else {
+        Err(refusal(folder, &changes.join("; ")))
     }
 }
 

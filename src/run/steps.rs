@@ -100,9 +100,12 @@ impl SavedSteps {
 
     pub fn take_move(&mut self, referee: &Referee) -> Option<String> {
         let unkeyed = self.take_unkeyed(|step| matches!(step, Step::Move(_)));
-        let keyed = || match self.keyed.is_empty() {
-            true => None,
-            false => self.keyed.remove(&next_move_key(referee)),
+        let keyed = || {
+            if self.keyed.is_empty() {
+                None
+            } else {
+                self.keyed.remove(&next_move_key(referee))
+            }
         };
         match unkeyed.or_else(keyed)? {
             Step::Move(played) => Some(played),

@@ -109,9 +109,10 @@ impl Totals {
         episode: &Episode,
         seen: &mut HashSet<EpisodeId>,
     ) -> Result<(), InputError> {
-        match seen.insert(EpisodeId::of(episode)) {
-            true => self.add(&key_of_episode(episode), episode).map(drop),
-            false => Err(InputError::new("this episode is recorded twice")),
+        if seen.insert(EpisodeId::of(episode)) {
+            self.add(&key_of_episode(episode), episode).map(drop)
+        } else {
+            Err(InputError::new("this episode is recorded twice"))
         }
     }
 

@@ -179,9 +179,10 @@ fn task_of(
     };
     let played = std::mem::take(&mut record.cases_hash);
     count_episodes(record, &mut task);
-    match record.cases_hash == played {
-        true => Ok(task),
-        false => Err(InputError::new("its cases have changed")),
+    if record.cases_hash == played {
+        Ok(task)
+    } else {
+        Err(InputError::new("its cases have changed"))
     }
 }
 

@@ -47,9 +47,10 @@ impl Socket {
 
     /// Where a browser on this machine finds it.
     pub fn url(&self) -> String {
-        match self.address.ip().is_unspecified() {
-            true => format!("http://localhost:{}/", self.address.port()),
-            false => format!("http://{}/", self.address),
+        if self.address.ip().is_unspecified() {
+            format!("http://localhost:{}/", self.address.port())
+        } else {
+            format!("http://{}/", self.address)
         }
     }
 }

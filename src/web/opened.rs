@@ -36,9 +36,10 @@ impl OpenRun {
         let run = saved.run;
         let is_running = run.status == Status::Running;
         Ok(Self {
-            findings: match is_running {
-                true => Findings::default(),
-                false => Findings::of(&run, &mut archive),
+            findings: if is_running {
+                Findings::default()
+            } else {
+                Findings::of(&run, &mut archive)
             },
             follower: Follower::of(&run, run_folder(path), archive.rules()),
             path: path.to_owned(),

@@ -118,10 +118,11 @@ impl SavedRuns {
 
     /// A search stops at a root that is itself a damaged run, so each is tried alone first.
     fn check_root(&self, root: &Path) -> Result<(), InputError> {
-        match root.is_file() || root.join(RUN_FILE).exists() {
-            true if self.roots.len() > 1 => import::find(&[root.to_owned()]).map(drop),
-            _ => Ok(()),
+        let is_run = root.is_file() || root.join(RUN_FILE).exists();
+        if is_run && self.roots.len() > 1 {
+            import::find(&[root.to_owned()])?;
         }
+        Ok(())
     }
 
     fn check(&self, saved: &Saved) -> Result<(), InputError> {

@@ -97,9 +97,10 @@ impl Arena {
         let (_, body) = send(self.request(agent, tool, arguments)).await;
         let mut message: Value = serde_json::from_str(&body).expect(&body);
         let result = &mut message["result"];
-        match result["isError"].as_bool().expect(&body) {
-            true => json!({"error": result["content"][0]["text"]}),
-            false => result["structuredContent"].take(),
+        if result["isError"].as_bool().expect(&body) {
+            json!({"error": result["content"][0]["text"]})
+        } else {
+            result["structuredContent"].take()
         }
     }
 }

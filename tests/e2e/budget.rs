@@ -208,9 +208,10 @@ fn the_passes_of_a_watch_share_one_budget() {
 }
 
 fn any_reply(request: &Received) -> String {
-    match request.prompt().contains("Life") {
-        true => board(0),
-        false => point(request),
+    if request.prompt().contains("Life") {
+        board(0)
+    } else {
+        point(request)
     }
 }
 

@@ -160,9 +160,10 @@ fn a_puzzle_is_played_to_its_end_and_any_mate_counts() {
         ),
     );
     play(&project, |request| {
-        match request.prompt().contains("Rb8+") {
-            true => "Move: Rb7".to_owned(),
-            false => "Move: Rb8".to_owned(),
+        if request.prompt().contains("Rb8+") {
+            "Move: Rb7".to_owned()
+        } else {
+            "Move: Rb8".to_owned()
         }
     });
     let ends: Vec<Value> = (episodes_of(&project, "model").iter())

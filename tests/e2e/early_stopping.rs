@@ -211,9 +211,12 @@ fn a_drop_is_regressed_however_late_the_hard_cases_answer() {
         .exits(1)
         .says("a drop was proved after");
     assert!(lab.requests() < 100);
-    lab.script(|case, _| match case % 10 < 4 {
-        true => answer(true),
-        false => answer(false).delay(Duration::from_millis(30)),
+    lab.script(|case, _| {
+        if case % 10 < 4 {
+            answer(true)
+        } else {
+            answer(false).delay(Duration::from_millis(30))
+        }
     });
     lab.run("s.yaml --order-seed 3 --out b").exits(1);
     assert_eq!(lab.row("b")["stopped"], "regressed");

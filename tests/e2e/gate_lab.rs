@@ -87,9 +87,12 @@ impl Lab {
     }
 
     pub fn suite(&self, suite: &str, task: &str) {
-        let unless = |text: &str, key: &str, value: &str| match text.contains(key) {
-            true => String::new(),
-            false => format!("{key} {value}"),
+        let unless = |text: &str, key: &str, value: &str| {
+            if text.contains(key) {
+                String::new()
+            } else {
+                format!("{key} {value}")
+            }
         };
         let models = unless(suite, "models:", "[m]");
         let controls = unless(suite, "controls:", "[]");

@@ -168,12 +168,15 @@ fn azures_dated_form_can_be_written() {
 
 #[test]
 fn each_shipped_provider_model_plays() {
-    let endpoint = Endpoint::scripted(|request| match request.path.ends_with("/messages") {
-        true => Response::json(
-            200,
-            json!({"content": [{"type": "text", "text": board(0)}], "stop_reason": "end_turn"}),
-        ),
-        false => Response::reply(&board(0)),
+    let endpoint = Endpoint::scripted(|request| {
+        if request.path.ends_with("/messages") {
+            Response::json(
+                200,
+                json!({"content": [{"type": "text", "text": board(0)}], "stop_reason": "end_turn"}),
+            )
+        } else {
+            Response::reply(&board(0))
+        }
     });
     let project = Project::playing(&life_suite(1, ""), &endpoint, "");
     let addresses = ["OPENROUTER", "OPENAI", "ANTHROPIC", "OLLAMA", "HUGGINGFACE"]

@@ -40,9 +40,10 @@ fn concurrency_faults_trials_and_rescoring_change_no_rung() {
     let is_failing = Arc::new(AtomicBool::new(false));
     let fails = Arc::clone(&is_failing);
     let endpoint = Endpoint::scripted(move |request| {
-        match fails.load(Ordering::Relaxed) && request.index % 30 == 29 {
-            true => Response::error(400, "refused"),
-            false => Response::reply(&any_legal_point(request)),
+        if fails.load(Ordering::Relaxed) && request.index % 30 == 29 {
+            Response::error(400, "refused")
+        } else {
+            Response::reply(&any_legal_point(request))
         }
     });
     let project = project(&endpoint);

@@ -75,9 +75,10 @@ fn reply(request: &Received, brains: &[Mutex<Brain>]) -> String {
     let (moves, legal) = prompt.split_once('/').unwrap();
     let [moves, legal] = [moves, legal].map(|it| Vec::from_iter(it.split_whitespace()));
     let chance = scrambled((player, &prompt));
-    let point = match chance % 100 < PLAYERS[player].1 {
-        true => legal[(chance / 100) as usize % legal.len()].to_owned(),
-        false => brains[player].lock().unwrap().choose(&moves),
+    let point = if chance % 100 < PLAYERS[player].1 {
+        legal[(chance / 100) as usize % legal.len()].to_owned()
+    } else {
+        brains[player].lock().unwrap().choose(&moves)
     };
     format!("Move: {point}")
 }

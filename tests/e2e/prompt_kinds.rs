@@ -275,9 +275,12 @@ fn a_conversation_gives_anthropic_its_thinking_back_and_asks_for_its_cache() {
 #[test]
 fn a_conversation_that_outgrows_the_window_is_lost_and_a_first_request_is_a_fault() {
     let fitting = |most: usize| {
-        Endpoint::scripted(move |request| match messages(request).len() > most {
-            true => Response::error(400, "This model's maximum context length is 4096 tokens"),
-            false => Response::reply(&format!("Move: {},1", 1 + request.index)),
+        Endpoint::scripted(move |request| {
+            if messages(request).len() > most {
+                Response::error(400, "This model's maximum context length is 4096 tokens")
+            } else {
+                Response::reply(&format!("Move: {},1", 1 + request.index))
+            }
         })
     };
     let (endpoint, blocks) = (fitting(4), options("conversation: game"));
@@ -340,9 +343,10 @@ fn each_kind_survives_a_kill_is_verified_and_is_shown() {
                 [_, Some(_)] => Response::reply(&object),
                 _ => Response::reply(&format!(" {}", point(request))),
             };
-            match request.index == stalls.load(Ordering::SeqCst) {
-                true => response.delay(Duration::from_secs(600)),
-                false => response,
+            if request.index == stalls.load(Ordering::SeqCst) {
+                response.delay(Duration::from_secs(600))
+            } else {
+                response
             }
         });
         let task = format!("{GOMOKU}, attempts: 9, max_moves: 9");

@@ -94,13 +94,13 @@ fn a_model_that_cannot_go_on_stops_at_once_and_is_resumed_later() {
     ] {
         let mended = Arc::new(AtomicBool::new(false));
         let is_mended = mended.clone();
-        let endpoint =
-            Endpoint::scripted(
-                move |request| match request.index < 2 || is_mended.load(SeqCst) {
-                    true => Response::reply(&board(request.index)),
-                    false => refusal.clone(),
-                },
-            );
+        let endpoint = Endpoint::scripted(move |request| {
+            if request.index < 2 || is_mended.load(SeqCst) {
+                Response::reply(&board(request.index))
+            } else {
+                refusal.clone()
+            }
+        });
         let project = Project::playing(&life_suite(20, "concurrency: 1"), &endpoint, "");
         project.run(RUN).exits(3).says(advice).says("--resume");
         assert_eq!(
@@ -119,9 +119,12 @@ fn a_model_that_cannot_go_on_stops_at_once_and_is_resumed_later() {
 
 #[test]
 fn other_models_go_on_when_one_stops() {
-    let endpoint = Endpoint::scripted(|request| match request.body["model"] == "m" {
-        true => Response::error(400, "`temperature` is deprecated for this model"),
-        false => Response::reply(&board(0)),
+    let endpoint = Endpoint::scripted(|request| {
+        if request.body["model"] == "m" {
+            Response::error(400, "`temperature` is deprecated for this model")
+        } else {
+            Response::reply(&board(0))
+        }
     });
     let project = Project::playing(
         &life_suite(5, ""),

@@ -189,9 +189,10 @@ fn a_deleted_or_renamed_folder_stops_the_run() {
         let project = Project::playing(&suite, &endpoint, "");
         let child = start(&mut project.command("suite.yaml --out first"));
         wait_until(|| endpoint.requests().len() == 5);
-        match is_renamed {
-            true => std::fs::rename(project.path("first"), project.path("out")).unwrap(),
-            false => std::fs::remove_dir_all(project.path("first")).unwrap(),
+        if is_renamed {
+            std::fs::rename(project.path("first"), project.path("out")).unwrap();
+        } else {
+            std::fs::remove_dir_all(project.path("first")).unwrap();
         }
         released.store(true, SeqCst);
         let ran = Ran::from(child.wait_with_output().unwrap()).exits(3);

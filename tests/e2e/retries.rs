@@ -101,13 +101,13 @@ fn failing(
 ) -> (Endpoint, Arc<AtomicBool>) {
     let mended = Arc::new(AtomicBool::new(false));
     let is_mended = mended.clone();
-    let endpoint =
-        Endpoint::scripted(
-            move |request| match fails(request) && !is_mended.load(SeqCst) {
-                true => Response::error(503, "down"),
-                false => Response::reply(&reply(request)),
-            },
-        );
+    let endpoint = Endpoint::scripted(move |request| {
+        if fails(request) && !is_mended.load(SeqCst) {
+            Response::error(503, "down")
+        } else {
+            Response::reply(&reply(request))
+        }
+    });
     (endpoint, mended)
 }
 

@@ -184,9 +184,12 @@ fn a_trial_forecasts_both_sides_and_is_extended() {
 
 #[test]
 fn a_fault_counts_in_both_rows_of_its_pair() {
-    let endpoint = Endpoint::scripted(|request| match request.body["model"] == "shaky" {
-        true => Response::error(401, "no such key"),
-        false => Response::reply(&reply(request)),
+    let endpoint = Endpoint::scripted(|request| {
+        if request.body["model"] == "shaky" {
+            Response::error(401, "no such key")
+        } else {
+            Response::reply(&reply(request))
+        }
     });
     let project = project(&endpoint, TASK);
     project.run("s.yaml --out out").exits(3);

@@ -185,9 +185,10 @@ fn rank_suite<'a>(
         if standings.len() == before {
             let lacks = |id: &&str| own.keys().all(|(task, _)| task != id);
             let lacking: Vec<&str> = scale.tasks().map(|it| &*it.id).filter(lacks).collect();
-            let reason = match lacking.is_empty() {
-                true => "the prompts are not those that the suite lists first".to_owned(),
-                false => format!("no whole result covers {}", lacking.join(", ")),
+            let reason = if lacking.is_empty() {
+                "the prompts are not those that the suite lists first".to_owned()
+            } else {
+                format!("no whole result covers {}", lacking.join(", "))
             };
             notes.unscored(name, reason);
         }

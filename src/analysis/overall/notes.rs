@@ -51,9 +51,10 @@ impl Notes {
         }
         notes.extend(scale.left_out().map(|(reason, tasks)| {
             let tasks = tasks.join(", ");
-            match has_tasks {
-                true => format!("The overall score leaves out {tasks}, where {reason}."),
-                false => format!("There is no overall score, since in {tasks} {reason}."),
+            if has_tasks {
+                format!("The overall score leaves out {tasks}, where {reason}.")
+            } else {
+                format!("There is no overall score, since in {tasks} {reason}.")
             }
         }));
         notes.extend(self.faults);

@@ -59,9 +59,10 @@ impl BoundTest {
     /// How many more plays the proof takes when each is perfect.
     pub fn fewest_more_plays(&self) -> usize {
         let best_gain = (1.0 - self.limit) / self.limit;
-        match self.can_be_proved() {
-            true => fewest_plays(self.bet.wealth(), self.bet.target(), best_gain),
-            false => usize::MAX,
+        if self.can_be_proved() {
+            fewest_plays(self.bet.wealth(), self.bet.target(), best_gain)
+        } else {
+            usize::MAX
         }
     }
 }

@@ -160,9 +160,10 @@ impl Monitor {
                 || position < counted.saturating_add(more.max(MIN_LOOKAHEAD))
         };
         let mut needs = for_gate.into_iter().chain(for_race).peekable();
-        match needs.peek().is_none() || needs.any(is_needed) {
-            true => Admission::Now,
-            false => Admission::Later,
+        if needs.peek().is_none() || needs.any(is_needed) {
+            Admission::Now
+        } else {
+            Admission::Later
         }
     }
 

@@ -36,9 +36,10 @@ impl Player {
         let (mut low, mut high) = (-20.0, 20.0);
         for _ in 0..24 {
             let middle = f64::midpoint(low, high);
-            match means(middle).sum::<f64>() < mean / 100.0 * difficulties.len() as f64 {
-                true => low = middle,
-                false => high = middle,
+            if means(middle).sum::<f64>() < mean / 100.0 * difficulties.len() as f64 {
+                low = middle;
+            } else {
+                high = middle;
             }
         }
         Self {
@@ -50,9 +51,10 @@ impl Player {
 
     /// A continuous score is a power of a uniform number, which has the case's mean.
     fn score(&self, case: usize, rng: &mut Rng) -> f64 {
-        match self.continuous {
-            true => 100.0 * rng.unit().powf(1.0 / self.means[case] - 1.0),
-            false => 100.0 * f64::from(rng.unit() < self.means[case]),
+        if self.continuous {
+            100.0 * rng.unit().powf(1.0 / self.means[case] - 1.0)
+        } else {
+            100.0 * f64::from(rng.unit() < self.means[case])
         }
     }
 

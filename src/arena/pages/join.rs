@@ -60,13 +60,14 @@ pub async fn submit(State(site): State<Arc<Site>>, request: Request) -> Response
     let guest_url = site.mcp_url(request.headers());
     let kind = request.headers().get(header::CONTENT_TYPE);
     let is_form = kind.is_some_and(|kind| kind.as_bytes().starts_with(b"application/x-www-form"));
-    let asked = match is_form {
-        true => (Form::<JoinRequest>::from_request(request, &()).await)
+    let asked = if is_form {
+        (Form::<JoinRequest>::from_request(request, &()).await)
             .map(|form| form.0)
-            .map_err(|rejection| rejection.status()),
-        false => (Json::<JoinRequest>::from_request(request, &()).await)
+            .map_err(|rejection| rejection.status())
+    } else {
+        (Json::<JoinRequest>::from_request(request, &()).await)
             .map(|json| json.0)
-            .map_err(|rejection| rejection.status()),
+            .map_err(|rejection| rejection.status())
     };
     let asked = match asked {
         Ok(asked) => asked,

@@ -157,9 +157,10 @@ impl Arena {
         };
         let color = color_of(player, &game.record);
         if let Some(ply) = ply.filter(|ply| *ply != game.ply()) {
-            return match was_played(&game.record, color, ply, text)? {
-                true => Ok(Ok(())),
-                false => refuse(&format!("the game is at ply {}, not {ply}", game.ply())),
+            return if was_played(&game.record, color, ply, text)? {
+                Ok(Ok(()))
+            } else {
+                refuse(&format!("the game is at ply {}, not {ply}", game.ply()))
             };
         }
         if game.mover() != color {

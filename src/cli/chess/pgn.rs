@@ -41,9 +41,12 @@ pub fn run(args: Args) -> Result<Exit, InputError> {
         &args.player,
         run.rows.iter().map(|row| &row.player),
     )?;
-    tasks.retain(|task| match args.task.is_empty() {
-        true => task.is_match(),
-        false => args.task.contains(&task.id),
+    tasks.retain(|task| {
+        if args.task.is_empty() {
+            task.is_match()
+        } else {
+            args.task.contains(&task.id)
+        }
     });
     let mut games = Vec::new();
     for episode in read_episodes(&args.run)? {

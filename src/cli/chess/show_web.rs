@@ -36,12 +36,13 @@ pub async fn run(args: Args) -> Result<Exit, InputError> {
             .help("`evalrun serve` shows a whole folder")
             .in_file(args.file.display()));
     };
-    let output = args
-        .output
-        .unwrap_or_else(|| match saved.path.ends_with(RUN_FILE) {
-            true => saved.path.with_file_name(REPORT_FILE),
-            false => saved.path.with_extension("html"),
-        });
+    let output = args.output.unwrap_or_else(|| {
+        if saved.path.ends_with(RUN_FILE) {
+            saved.path.with_file_name(REPORT_FILE)
+        } else {
+            saved.path.with_extension("html")
+        }
+    });
     let holds_results = has_extension(&output, &["json", "jsonl"]);
     if holds_results || output.canonicalize().ok() == saved.path.canonicalize().ok() {
         return Err(
@@ -52,8 +53,9 @@ pub async fn run(args: Args) -> Result<Exit, InputError> {
     }
     let mut shown = shown(saved)?;
     emit(Some(&output), |out| page::write_run(&mut shown, out))?;
-    match args.no_serve {
-        true => Ok(Exit::Passed),
-        false => serve::serve_one(saved, args.port).await,
+    if args.no_serve {
+        Ok(Exit::Passed)
+    } else {
+        serve::serve_one(saved, args.port).await
     }
 }

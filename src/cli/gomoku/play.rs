@@ -34,9 +34,10 @@ pub struct Args {
 }
 
 pub async fn run(args: Args) -> Result<Exit, InputError> {
-    let (color, mark) = match args.ai_first || args.player.eq_ignore_ascii_case("white") {
-        true => ("white", " (O)"),
-        false => ("black", " (X)"),
+    let (color, mark) = if args.ai_first || args.player.eq_ignore_ascii_case("white") {
+        ("white", " (O)")
+    } else {
+        ("black", " (X)")
     };
     let task = json!({"game": "gomoku", "opponent": args.ai_level.name(), "openings": "empty"});
     let document = Document::built(json!({"tasks": [args.board.added_to(task)]}));

@@ -63,8 +63,9 @@ fn in_a_suite(model: &str) -> String {
     let model = model.trim();
     let is_file = files::has_extension(model, &model::EXTENSIONS);
     let before_colon = model.split_once(':').map_or(model, |(before, _)| before);
-    match before_colon.contains('/') && !is_file {
-        true => format!("openrouter:{model}"),
-        false => model.to_owned(),
+    if before_colon.contains('/') && !is_file {
+        format!("openrouter:{model}")
+    } else {
+        model.to_owned()
     }
 }

@@ -61,9 +61,10 @@ pub fn run(args: &Args) -> Result<Exit, InputError> {
 
 fn score(pattern: &Pattern, flags: &SettingFlags) -> Result<Scored, InputError> {
     let settings = flags.over(stated_by(pattern))?;
-    let board = match pattern.is_whole {
-        true => pattern.cells.clone(),
-        false => pattern.centred(settings.rows, settings.cols)?,
+    let board = if pattern.is_whole {
+        pattern.cells.clone()
+    } else {
+        pattern.centred(settings.rows, settings.cols)?
     };
     let help = advice(&board, &settings);
     Scored::new(board, settings).map_err(|error| error.help(help))
@@ -73,9 +74,10 @@ fn score(pattern: &Pattern, flags: &SettingFlags) -> Result<Scored, InputError> 
 fn stated_by(pattern: &Pattern) -> Settings {
     let defaults = Settings::default();
     let (height, width) = (pattern.cells.rows(), pattern.cells.cols());
-    let (rows, cols) = pattern.size.unwrap_or(match pattern.is_whole {
-        true => (height, width),
-        false => (height.max(defaults.rows), width.max(defaults.cols)),
+    let (rows, cols) = pattern.size.unwrap_or(if pattern.is_whole {
+        (height, width)
+    } else {
+        (height.max(defaults.rows), width.max(defaults.cols))
     });
     Settings {
         rows,

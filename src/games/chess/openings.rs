@@ -116,9 +116,10 @@ fn from_file(written: OpeningsFile, context: Context<'_>) -> Result<Vec<Opening>
             openings.push(opening(format!("opening-{}", openings.len() + 1), &game));
         }
     })?;
-    match openings.is_empty() {
-        true => Err(InputError::new("the file holds no game that can go on")),
-        false => Ok(openings),
+    if openings.is_empty() {
+        Err(InputError::new("the file holds no game that can go on"))
+    } else {
+        Ok(openings)
     }
 }
 

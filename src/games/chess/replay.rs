@@ -60,9 +60,10 @@ fn frame(position: &Chess) -> Value {
 fn findings(judgement: &Map<String, Value>, frame: &mut Value) {
     let shown = |line: &Value| {
         let line = ShownLine::deserialize(line).ok()?;
-        let moves = match line.pv_san.is_empty() {
-            true => line.pv,
-            false => line.pv_san,
+        let moves = if line.pv_san.is_empty() {
+            line.pv
+        } else {
+            line.pv_san
         };
         Some(json!({"move": line.first, "score": scoring::display(line.score), "moves": moves}))
     };
@@ -90,9 +91,10 @@ fn right_moves(judgement: &Map<String, Value>) -> Vec<&Value> {
 
 /// A lost or missed mate is recorded as a loss of about 100,000, which means nothing to a reader.
 fn loss_in_words(loss: i64) -> String {
-    match loss >= LOSS_CAP.into() {
-        true => format!("{LOSS_CAP} centipawns or more"),
-        false => crate::base::text::counted(loss, "centipawn"),
+    if loss >= LOSS_CAP.into() {
+        format!("{LOSS_CAP} centipawns or more")
+    } else {
+        crate::base::text::counted(loss, "centipawn")
     }
 }
 

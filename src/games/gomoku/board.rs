@@ -156,9 +156,10 @@ impl Board {
     /// Why `color` may not play on an empty point.
     #[inline]
     pub fn foul(&self, point: Point, color: Color) -> Option<Foul> {
-        match self.rules.has_fouls(color) {
-            true => renju::foul(self, point),
-            false => None,
+        if self.rules.has_fouls(color) {
+            renju::foul(self, point)
+        } else {
+            None
         }
     }
 

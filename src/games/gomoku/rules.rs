@@ -190,9 +190,10 @@ impl Rules for GomokuRules {
     }
 
     fn metrics(&self) -> Vec<Metric> {
-        let score = match self.is_match() {
-            true => MATCH_SCORE,
-            false => PUZZLE_SCORE,
+        let score = if self.is_match() {
+            MATCH_SCORE
+        } else {
+            PUZZLE_SCORE
         };
         let mut metrics = vec![
             Metric::bounded("score", 100.0).means(score),

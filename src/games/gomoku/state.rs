@@ -192,9 +192,10 @@ impl GomokuState {
         for y in 0..size {
             let _ = write!(text, "\n{:>2} ", notation.row_number(y, size));
             for point in (0..size).map(|x| Point::new(x, y)) {
-                let [left, right] = match marked == Some(point) {
-                    true => ['[', ']'],
-                    false => [' ', ' '],
+                let [left, right] = if marked == Some(point) {
+                    ['[', ']']
+                } else {
+                    [' ', ' ']
                 };
                 text.extend([left, self.symbol_at(point), right]);
             }

@@ -157,8 +157,9 @@ async fn level_move(
 ) -> Result<Option<Point>, Fault> {
     let level = Level::of_control(level).map_err(|error| Fault(error.to_string()))?;
     let choose = move || level.choose(&board, mover, nodes, &mut seed.rng());
-    match level.is_instant() {
-        true => Ok(choose()),
-        false => compute(choose).await,
+    if level.is_instant() {
+        Ok(choose())
+    } else {
+        compute(choose).await
     }
 }

@@ -210,9 +210,10 @@ fn join_rows(text: &str, cols: usize) -> String {
             tag = after;
             lines.next();
         }
-        match board.contains('/') {
-            true => joined.extend([label, &board, tag, "\n"]),
-            false => joined.extend([line, "\n"]),
+        if board.contains('/') {
+            joined.extend([label, &board, tag, "\n"])
+        } else {
+            joined.extend([line, "\n"])
         }
     }
     joined

@@ -76,9 +76,10 @@ pub fn replay(
         })
     };
     Ok(Replay {
-        start: match pins.is_empty() {
-            true => Value::Null,
-            false => json!({"pins": pins.written("", ""), "histogram": scale.map(histogram)}),
+        start: if pins.is_empty() {
+            Value::Null
+        } else {
+            json!({"pins": pins.written("", ""), "histogram": scale.map(histogram)})
         },
         steps: turns.iter().map(step).collect::<Result<_, Fault>>()?,
     })

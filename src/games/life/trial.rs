@@ -130,9 +130,10 @@ impl State for Trial {
     }
 
     fn position(&self) -> String {
-        match self.answer.is_none() && !self.pins.is_empty() {
-            true => self.pins.to_string(),
-            false => self.board().to_string(),
+        if self.answer.is_none() && !self.pins.is_empty() {
+            self.pins.to_string()
+        } else {
+            self.board().to_string()
         }
     }
 

@@ -148,13 +148,14 @@ impl Examiner {
             positions.push(position.clone());
             let is_over = position.scores.is_some();
             if (is_over && moves.is_empty()) || (!is_over && moves.len() >= self.max_moves) {
-                let wrong = match is_over {
-                    true => "the game is over before its first move".to_owned(),
-                    false => format!(
+                let wrong = if is_over {
+                    "the game is over before its first move".to_owned()
+                } else {
+                    format!(
                         "random play does not end within {}; end the game by a rule or, if it is \
                          only long, raise --max-moves and the task's `max_moves`",
                         counted(self.max_moves, "move")
-                    ),
+                    )
                 };
                 return Err(self.bad_state(&wrong, seed, &moves, &position));
             }
@@ -325,9 +326,10 @@ impl Examiner {
         if !self.level_scores.is_empty() {
             let mean = self.level_scores.iter().sum::<f64>() / self.level_scores.len() as f64;
             let told = format!("Its strongest level scores {mean:.1} on average.");
-            match mean > 0.0 {
-                true => passed.push(told),
-                false => warnings.push("the strongest level always scores 0".to_owned()),
+            if mean > 0.0 {
+                passed.push(told);
+            } else {
+                warnings.push("the strongest level always scores 0".to_owned());
             }
         }
         if self.highest_score > 0.0 && self.highest_score <= 1.0 {
@@ -349,9 +351,10 @@ impl Examiner {
 
 /// At most `most` of the places below `count`, evenly spread, with the first and the last.
 fn spread(count: usize, most: usize) -> Vec<usize> {
-    match count <= most {
-        true => (0..count).collect(),
-        false => (0..most).map(|it| it * (count - 1) / (most - 1)).collect(),
+    if count <= most {
+        (0..count).collect()
+    } else {
+        (0..most).map(|it| it * (count - 1) / (most - 1)).collect()
     }
 }
 

@@ -16,9 +16,10 @@ pub fn fuzz_state(moves: &[&str]) -> Box<dyn State> {
 
 impl Notation for LegalMoves {
     fn syntax(&self) -> Syntax {
-        match self.0.is_empty() {
-            true => Syntax::Free,
-            false => Syntax::Listed,
+        if self.0.is_empty() {
+            Syntax::Free
+        } else {
+            Syntax::Listed
         }
     }
 

@@ -55,9 +55,10 @@ pub fn bundle(run: &Run, findings: &Findings, archive: &mut Archive, quota: Quot
     let room = least.room.saturating_sub(quota.bytes / 50);
     let limits = least.bundle.trimmer.widened(room);
     let wider = Filled::with(&least.places, archive, limits, quota.bytes);
-    match wider.places == least.places {
-        true => wider.bundle,
-        false => least.bundle,
+    if wider.places == least.places {
+        wider.bundle
+    } else {
+        least.bundle
     }
 }
 

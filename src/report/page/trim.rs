@@ -131,9 +131,10 @@ fn widest(cuts: &[[usize; 2]], room: usize) -> usize {
     let (mut fits, mut too_wide) = (0usize, cuts.iter().map(|cut| cut[1]).max().unwrap_or(0));
     while too_wide - fits > 1 {
         let middle = fits.midpoint(too_wide);
-        match growth(cuts, middle) <= room {
-            true => fits = middle,
-            false => too_wide = middle,
+        if growth(cuts, middle) <= room {
+            fits = middle;
+        } else {
+            too_wide = middle;
         }
     }
     fits

@@ -48,11 +48,13 @@ impl Wave<'_> {
         batches.retain(|(_, requests)| !requests.is_empty());
         let submit = |(model, requests)| self.submit(model, requests);
         let submitted = join_all(batches.into_iter().map(submit)).await;
-        submitted.iter().all(Result::is_ok)
-            && match self.batches.no_wait {
-                true => self.batches.journal.open_batches().is_empty(),
-                false => self.collect().await,
-            }
+        if submitted.iter().any(Result::is_err) {
+            false
+        } else if self.batches.no_wait {
+            self.batches.journal.open_batches().is_empty()
+        } else {
+            self.collect().await
+        }
     }
 
     /// Collects the open batches, and tells whether none is left. Until then no episode may be
@@ -245,11 +247,10 @@ impl Wave<'_> {
         for (purchase, usage) in bills {
             Reservation::new(&self.models.ledger, purchase).failed(Some(usage));
         }
-        let ending = match collected.was_too_large {
-            true => {
-                "held more tokens than the account may queue; the next will be half as large".into()
-            }
-            false => format!("answered {answered} of {all}"),
+        let ending = if collected.was_too_large {
+            "held more tokens than the account may queue; the next will be half as large".into()
+        } else {
+            format!("answered {answered} of {all}")
         };
         self.note(model, format!("the batch {id} {ending}"));
         model.failed_creations.store(0, Relaxed);

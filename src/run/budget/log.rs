@@ -88,8 +88,9 @@ pub fn copy_failures<'a>(
     }
     let path = out.join(REQUESTS_FILE);
     let write = |file: &mut dyn io::Write| file.write_all(&text);
-    match text.is_empty() {
-        true => Ok(()),
-        false => files::write_whole(&path, write).map_err(|it| files::cannot_write(&path, &it)),
+    if text.is_empty() {
+        Ok(())
+    } else {
+        files::write_whole(&path, write).map_err(|it| files::cannot_write(&path, &it))
     }
 }

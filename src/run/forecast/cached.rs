@@ -29,9 +29,10 @@ pub async fn of_row(plan: &Arc<Plan>, row: usize, cache: &Cache) -> Result<Cache
         for job in plan.jobs_of_case(RowIndex(row), case_index) {
             let (replies, is_whole) = play(plan, job, cache).await?;
             cached.replies += replies;
-            match is_whole {
-                true => cached.whole_episodes += 1,
-                false => cached.partial_replies += replies,
+            if is_whole {
+                cached.whole_episodes += 1;
+            } else {
+                cached.partial_replies += replies;
             }
         }
     }

@@ -212,9 +212,10 @@ fn case_costs(
 fn cost_today(usage: Usage, then: &ModelRecord, now: &ModelRecord) -> Option<f64> {
     let paid = usage.full_usd().filter(|_| then.model == now.model);
     let priced = now.price.and_then(|price| at_price(usage, price));
-    match then.price == now.price {
-        true => paid.or(priced),
-        false => priced.or(paid),
+    if then.price == now.price {
+        paid.or(priced)
+    } else {
+        priced.or(paid)
     }
 }
 

@@ -135,9 +135,10 @@ fn of_row(
     let length = earlier.map_or(1.0, |it| it.requests.iter().sum::<f64>().max(1.0));
     let episodes = (open - cached.partial_replies as f64 / length).max(open / length);
     let costs = earlier.and_then(|it| it.usd.as_deref());
-    let of_all = match open > 0.0 {
-        true => costs.map(|it| Sample::of(it).range(task.case_count, record.is_match()) * episodes),
-        false => Some(Range::default()),
+    let of_all = if open > 0.0 {
+        costs.map(|it| Sample::of(it).range(task.case_count, record.is_match()) * episodes)
+    } else {
+        Some(Range::default())
     };
     let share = (sensitivity.quiet_night).filter(|it| it.has_baseline && !plan.record.race);
     RowForecast {

@@ -40,15 +40,14 @@ impl Sample {
         let mean_of =
             |term: &dyn Fn(f64) -> f64| costs.iter().map(|it| term(*it)).sum::<f64>() / count;
         let mean = mean_of(&|cost| cost);
-        let variance = match costs.len() > 1 && mean > 0.0 {
-            true => {
-                let unbiased = count / (count - 1.0);
-                let of_logarithms = -2.0 * mean_of(&|cost| (cost / mean).ln()) * unbiased;
-                // A few cases that cost next to nothing say little about the costly ones.
-                let relative = mean_of(&|cost| (cost / mean - 1.0).powi(2)) * unbiased;
-                of_logarithms.min(1.5 * relative.ln_1p()).max(0.0)
-            }
-            false => USUAL_VARIANCE,
+        let variance = if costs.len() > 1 && mean > 0.0 {
+            let unbiased = count / (count - 1.0);
+            let of_logarithms = -2.0 * mean_of(&|cost| (cost / mean).ln()) * unbiased;
+            // A few cases that cost next to nothing say little about the costly ones.
+            let relative = mean_of(&|cost| (cost / mean - 1.0).powi(2)) * unbiased;
+            of_logarithms.min(1.5 * relative.ln_1p()).max(0.0)
+        } else {
+            USUAL_VARIANCE
         };
         Self {
             count,

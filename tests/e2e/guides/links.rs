@@ -11,9 +11,12 @@ fn pages_in(folder: &Path) -> Vec<PathBuf> {
     let entries = std::fs::read_dir(folder).unwrap();
     let paths = entries.map(|entry| entry.unwrap().path());
     paths
-        .flat_map(|path| match path.is_dir() {
-            true => pages_in(&path),
-            false => vec![path],
+        .flat_map(|path| {
+            if path.is_dir() {
+                pages_in(&path)
+            } else {
+                vec![path]
+            }
         })
         .filter(|path| path.extension().is_some_and(|it| it == "md"))
         .collect()

@@ -94,15 +94,21 @@ fn chess_move(prompt: &str, skill: usize, dice: &mut Dice) -> String {
         let listed: Vec<_> = LISTED.captures_iter(prompt).collect();
         return listed[dice.below(listed.len())][1].to_owned();
     };
-    let skill = match prompt.contains("The legal moves") {
-        true if prompt.contains("every check") => skill + 30,
-        true => skill,
-        false if dice.chance(25) => return "a1h7".to_owned(),
-        false => skill / 2,
+    let has_list = prompt.contains("The legal moves");
+    if !has_list && dice.chance(25) {
+        return "a1h7".to_owned();
+    }
+    let skill = if !has_list {
+        skill / 2
+    } else if prompt.contains("every check") {
+        skill + 30
+    } else {
+        skill
     };
-    match dice.chance(skill) {
-        true => moves[0].clone(),
-        false => moves[dice.below(moves.len())].clone(),
+    if dice.chance(skill) {
+        moves[0].clone()
+    } else {
+        moves[dice.below(moves.len())].clone()
     }
 }
 
@@ -126,16 +132,18 @@ fn gomoku_move(prompt: &str, skill: usize, dice: &mut Dice) -> String {
         let lines = [(1, 0), (0, 1), (1, 1), (1, -1)].map(|(dx, dy)| run(dx, dy) + run(-dx, -dy));
         lines.into_iter().max().unwrap()
     };
-    let (own, other) = match prompt.contains("(X), and") {
-        true => ('X', 'O'),
-        false => ('O', 'X'),
+    let (own, other) = if prompt.contains("(X), and") {
+        ('X', 'O')
+    } else {
+        ('O', 'X')
     };
     let worth = |&&point: &&(i32, i32)| {
         (2 * longest_line(point, own) + 1).max(2 * longest_line(point, other))
     };
-    let (x, y) = match dice.chance(skill) {
-        true => *empty.iter().max_by_key(worth).unwrap(),
-        false => empty[dice.below(empty.len())],
+    let (x, y) = if dice.chance(skill) {
+        *empty.iter().max_by_key(worth).unwrap()
+    } else {
+        empty[dice.below(empty.len())]
     };
     format!("{},{}", x + 1, y + 1)
 }

@@ -203,19 +203,21 @@ impl State {
 
     fn create(&mut self, request: &Received, is_anthropic: bool) -> Option<Value> {
         let creation = &request.body;
-        let entries: Vec<Value> = match is_anthropic {
-            true => creation["requests"].as_array()?.clone(),
-            false => (self.files.get(creation["input_file_id"].as_str()?)?.lines())
+        let entries: Vec<Value> = if is_anthropic {
+            creation["requests"].as_array()?.clone()
+        } else {
+            (self.files.get(creation["input_file_id"].as_str()?)?.lines())
                 .map(|line| serde_json::from_str(line).ok())
-                .collect::<Option<_>>()?,
+                .collect::<Option<_>>()?
         };
         let (mut requests, mut ids) = (Vec::new(), HashSet::new());
         for entry in &entries {
             let id = entry["custom_id"].as_str()?;
             let is_in_id = |c: char| c.is_ascii_alphanumeric() || "_-".contains(c);
-            let (path, body) = match is_anthropic {
-                true => ("/v1/messages", &entry["params"]),
-                false => (entry["url"].as_str()?, &entry["body"]),
+            let (path, body) = if is_anthropic {
+                ("/v1/messages", &entry["params"])
+            } else {
+                (entry["url"].as_str()?, &entry["body"])
             };
             let is_sound =
                 (1..=64).contains(&id.len()) && id.chars().all(is_in_id) && ids.insert(id);

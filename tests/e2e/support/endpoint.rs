@@ -259,9 +259,12 @@ pub struct Endpoint {
 impl Endpoint {
     /// Answers each request with an ordinary chat reply, streamed if the request asks for that.
     pub fn replying(text: impl Fn(&Received) -> String + Send + Sync + 'static) -> Self {
-        Self::scripted(move |request| match request.body["stream"] == true {
-            true => Response::streamed(&text(request)),
-            false => Response::reply(&text(request)),
+        Self::scripted(move |request| {
+            if request.body["stream"] == true {
+                Response::streamed(&text(request))
+            } else {
+                Response::reply(&text(request))
+            }
         })
     }
 

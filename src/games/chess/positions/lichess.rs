@@ -104,9 +104,10 @@ impl Columns {
             );
         }
         let is_number = !id.is_empty() && id.bytes().all(|byte| byte.is_ascii_digit());
-        let id = match is_number && self.moves.is_some() {
-            true => format!("{id:0>ID_LENGTH$}"),
-            false => id.to_owned(),
+        let id = if is_number && self.moves.is_some() {
+            format!("{id:0>ID_LENGTH$}")
+        } else {
+            id.to_owned()
         };
         let mut entry = TestPosition::new(Some(id), board::parse_fen(fen)?)?;
         if self.moves.is_some() {

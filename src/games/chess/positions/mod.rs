@@ -122,9 +122,10 @@ fn locate(wanted: &Positions, workspace: &Workspace) -> Result<Found, InputError
         let mut sets = workspace.names(FOLDER, &EXTENSIONS);
         sets.push(mates::SET.to_owned());
         let error = names::unknown("position set", name, sets);
-        match name.contains(['.', '/']) {
-            true => error.help(format!("for a file, write `positions: {{file: {name}}}`")),
-            false => error.under("set"),
+        if name.contains(['.', '/']) {
+            error.help(format!("for a file, write `positions: {{file: {name}}}`"))
+        } else {
+            error.under("set")
         }
     })
 }

@@ -58,10 +58,13 @@ pub fn read(
     text: impl Read,
     mut each: impl FnMut(usize, History) -> Result<(), InputError>,
 ) -> Result<(), InputError> {
-    let mut finish = |game: Game| match game.text.is_empty() {
-        true => Ok(()),
-        false => (game.play().and_then(|history| each(game.line, history)))
-            .map_err(|error| error.at_line(game.line)),
+    let mut finish = |game: Game| {
+        if game.text.is_empty() {
+            Ok(())
+        } else {
+            (game.play().and_then(|history| each(game.line, history)))
+                .map_err(|error| error.at_line(game.line))
+        }
     };
     let (mut lines, mut game) = (Lines::new(text), Game::default());
     while let Some((number, line)) = lines.next_bytes()? {

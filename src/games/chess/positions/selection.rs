@@ -36,9 +36,10 @@ pub struct Offer<'t, C> {
 
 /// YAML reads the id `00008` as the number 8.
 fn unpadded(id: &str) -> &str {
-    match id.bytes().all(|byte| byte.is_ascii_digit()) {
-        true => id.trim_start_matches('0'),
-        false => id,
+    if id.bytes().all(|byte| byte.is_ascii_digit()) {
+        id.trim_start_matches('0')
+    } else {
+        id
     }
 }
 

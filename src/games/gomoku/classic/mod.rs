@@ -109,9 +109,10 @@ impl Search {
         let undo = self.valued.place(point, mover);
         self.path[ply] = point;
         let board = self.valued.board();
-        let value = match board.makes_five(point, mover) || board.is_full() {
-            true => self.valued.value_after(mover),
-            false => -self.position_value(mover.other(), ply + 1, -beta, -alpha),
+        let value = if board.makes_five(point, mover) || board.is_full() {
+            self.valued.value_after(mover)
+        } else {
+            -self.position_value(mover.other(), ply + 1, -beta, -alpha)
         };
         self.valued.remove(point, mover, undo);
         value

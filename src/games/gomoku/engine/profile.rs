@@ -87,10 +87,7 @@ static WITH_FOULS: LazyLock<Profiles> = LazyLock::new(|| Profiles::build(true));
 
 impl Profiles {
     pub fn of(has_fouls: bool) -> &'static Self {
-        match has_fouls {
-            true => &WITH_FOULS,
-            false => &FREE,
-        }
+        if has_fouls { &WITH_FOULS } else { &FREE }
     }
 
     #[inline(always)]

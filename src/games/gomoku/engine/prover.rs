@@ -324,10 +324,11 @@ impl Prover {
             };
             let is_double = position.count(attacker, Threat::Five) > 1;
             if is_double || !position.allows(block, defender) {
-                let zone = match is_double {
-                    true => position.points(attacker, Threat::Five),
+                let zone = if is_double {
+                    position.points(attacker, Threat::Five)
+                } else {
                     // A stone far away can lift a foul.
-                    false => position.board().empty_points(),
+                    position.board().empty_points()
                 };
                 let moves = vec![block];
                 return Ok((position.board().can_move(defender)).then_some(Win { moves, zone }));

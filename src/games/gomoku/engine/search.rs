@@ -110,9 +110,10 @@ impl Search {
             return Ok(WIN);
         }
         if let Some(block) = position.five(other) {
-            return match position.count(other, Threat::Five) == 1 && position.allows(block, mover) {
-                true => self.value_after(block, mover, depth, window),
-                false => Ok(1 - WIN),
+            return if position.count(other, Threat::Five) == 1 && position.allows(block, mover) {
+                self.value_after(block, mover, depth, window)
+            } else {
+                Ok(1 - WIN)
             };
         }
         let fours = Scope::narrow(0).within(FOURS_IN_SIGHT);

@@ -94,9 +94,10 @@ static DIGITS: [u16; 1 << WINDOW] = {
 
 impl Shapes {
     pub fn of(overline_wins: bool) -> &'static Self {
-        match overline_wins {
-            true => &WITH_OVERLINES,
-            false => &EXACT,
+        if overline_wins {
+            &WITH_OVERLINES
+        } else {
+            &EXACT
         }
     }
 
@@ -129,9 +130,10 @@ impl Shapes {
                     ways += u32::from(grown == best);
                 }
             }
-            shapes[number] = match run == 5 || (run > 5 && overline_wins) {
-                true => Shape::Five,
-                false => best.smaller(ways),
+            shapes[number] = if run == 5 || (run > 5 && overline_wins) {
+                Shape::Five
+            } else {
+                best.smaller(ways)
             };
             for digit in &mut digits {
                 *digit = (*digit + 2) % 3;

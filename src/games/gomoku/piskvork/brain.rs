@@ -233,9 +233,10 @@ impl Brain {
         let last = self.stones.last().and_then(|stone| board.at(stone.point));
         let black_leads =
             2 * board.stones(Color::Black).into_iter().count() == self.stones.len() + 1;
-        let mover = match black_leads && last == Some(Color::Black) {
-            true => Color::White,
-            false => Color::Black,
+        let mover = if black_leads && last == Some(Color::Black) {
+            Color::White
+        } else {
+            Color::Black
         };
         let points: String = (board.empty_points().into_iter())
             .filter(|&point| board.foul(point, mover).is_some())
@@ -247,9 +248,10 @@ impl Brain {
 
 /// The first stone is Black's.
 fn own_color_by_first(stones: &[Stone]) -> Color {
-    match stones.first().is_none_or(|stone| stone.is_own) {
-        true => Color::Black,
-        false => Color::White,
+    if stones.first().is_none_or(|stone| stone.is_own) {
+        Color::Black
+    } else {
+        Color::White
     }
 }
 

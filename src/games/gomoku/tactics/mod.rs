@@ -128,9 +128,10 @@ fn select(positions: &Positions) -> Result<Vec<PuzzleId>, InputError> {
     let mut seen = std::collections::HashSet::new();
     ids.retain(|id| categories.contains(&id.category) && seen.insert(id.name()));
     ids.truncate(positions.sample.unwrap_or(MAX_PUZZLES));
-    match ids.is_empty() {
-        true => Err(InputError::new("none of these is in the `categories`").under("ids")),
-        false => Ok(ids),
+    if ids.is_empty() {
+        Err(InputError::new("none of these is in the `categories`").under("ids"))
+    } else {
+        Ok(ids)
     }
 }
 
