@@ -11,7 +11,7 @@ use crate::play::{LADDER, WeakenedLevel};
 use crate::report::{Kind, Table, figures};
 use crate::results::Rung;
 use crate::run::MeasuredRung;
-use crate::suite::{self, Document, Overrides, Purpose};
+use crate::suite::{self, Document, Overrides, Purpose, TaskIndex};
 
 /// Measure the ratings of a ladder's rungs, by games among themselves
 #[derive(clap::Args)]
@@ -61,6 +61,7 @@ pub async fn run(args: Args) -> Result<Exit, InputError> {
     };
     let plan = Arc::new(suite::load(&document, &overrides, Purpose::Reading).await?);
     let task = (plan.record.tasks.iter().position(|task| task.is_ladder()))
+        .map(TaskIndex)
         .ok_or_else(|| InputError::new("no task has `opponent: ladder`").in_file(path.display()))?;
     let in_use = &plan.record.tasks[task].rungs;
     let names = match args.rungs.as_slice() {

@@ -13,7 +13,7 @@ use crate::play::{OpponentKind, Round, Syntax, reply};
 use crate::results::{By, Color};
 use crate::run::journal::EpisodeId;
 use crate::run::{EpisodeError, Models, Options};
-use crate::suite::{self, Document, Overrides, Purpose};
+use crate::suite::{self, Document, ModelIndex, Overrides, Purpose, TaskIndex};
 
 const MAX_LINE_BYTES: u64 = 4096;
 
@@ -82,7 +82,7 @@ pub async fn play(
     let plan = suite::load(document, &overrides, Purpose::Reading).await?;
     let first_match = plan.tasks.iter().position(|task| task.rules.is_match());
     let first_outside = plan.record.tasks.iter().position(Outside::played);
-    let task = first_match.or(first_outside).ok_or_else(no_match)?;
+    let task = TaskIndex(first_match.or(first_outside).ok_or_else(no_match)?);
     let case = plan.tasks[task].game.cases().get(0);
     let color = match color.map(str::to_lowercase).as_deref() {
         _ if first_match.is_none() => None,
@@ -124,7 +124,7 @@ fn no_match() -> InputError {
 async fn take_turns(
     mut episode: OpenEpisode,
     models: &Models,
-    model: Option<usize>,
+    model: Option<ModelIndex>,
 ) -> Result<(), EpisodeError> {
     while let Some(need) = episode.need()? {
         let turn = episode.referee().turns().len();

@@ -13,7 +13,7 @@ use crate::base::{InputError, files, names};
 use crate::play::picture::Picture;
 use crate::play::{Case, Round};
 use crate::results::{Message, Piece, PromptOptions};
-use crate::suite::{self, Document, Purpose, Task};
+use crate::suite::{self, Document, Purpose, Task, TaskIndex};
 
 /// A mistyped id is compared with those of this many cases of each task.
 const MAX_SUGGESTED_CASES: usize = 10_000;
@@ -67,7 +67,7 @@ pub async fn run(args: Args) -> Result<Exit, InputError> {
     let overrides = args.choice.overrides(args.cases.overrides());
     let plan = suite::load(&document, &overrides, Purpose::Reading).await?;
     let mut shown = Vec::new();
-    for (place, task) in plan.tasks.iter().enumerate() {
+    for (place, task) in TaskIndex::enumerate(&plan.tasks) {
         let Some((case, round)) = choose(task, &args) else {
             continue;
         };

@@ -46,10 +46,10 @@ pub struct Pacer {
     /// The request that holds this lock starts next. Requests get it in order of arrival.
     queue: tokio::sync::Mutex<()>,
     freed: Notify,
-    state: Mutex<State>,
+    state: Mutex<Pacing>,
 }
 
-struct State {
+struct Pacing {
     in_flight: usize,
     concurrency_limit: f64,
     /// The time between starts. Each rate limit widens it, and each reply narrows it.
@@ -88,7 +88,7 @@ impl Pacer {
             }),
             queue: tokio::sync::Mutex::new(()),
             freed: Notify::new(),
-            state: Mutex::new(State {
+            state: Mutex::new(Pacing {
                 in_flight: 0,
                 concurrency_limit: max_concurrency,
                 gap: Duration::ZERO,

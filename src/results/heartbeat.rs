@@ -22,7 +22,7 @@ const MAX_SILENCE: Duration = Duration::from_secs(120);
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-enum Line {
+enum HeartbeatLine {
     /// The first line, if the process holds the lock: the machine on which that lock can be seen.
     LockedOn(String),
     /// A fault has stopped the model of these rows, while the other rows go on.
@@ -59,17 +59,17 @@ impl Heartbeat {
         };
         std::thread::Builder::new().spawn(beat).ok()?;
         if let Some(machine) = this_machine().filter(|_| heartbeat.file.try_lock().is_ok()) {
-            heartbeat.append(&Line::LockedOn(machine));
+            heartbeat.append(&HeartbeatLine::LockedOn(machine));
         }
         Some(heartbeat)
     }
 
     /// Tells readers why these rows, given by their places, get no more episodes.
     pub fn note_stopped(&self, rows: Vec<usize>, message: String) {
-        self.append(&Line::Stopped { rows, message });
+        self.append(&HeartbeatLine::Stopped { rows, message });
     }
 
-    fn append(&self, line: &Line) {
+    fn append(&self, line: &HeartbeatLine) {
         if let Ok(text) = serde_json::to_string(line) {
             let _ = self.file.as_ref().write_all((text + "\n").as_bytes());
         }
@@ -79,7 +79,7 @@ impl Heartbeat {
     pub fn stopped_rows(folder: &Path) -> Vec<(usize, String)> {
         let mut stopped = Vec::new();
         Tail::of(folder.join(HEARTBEAT_FILE)).read(|line| {
-            if let Line::Stopped { rows, message } = line {
+            if let HeartbeatLine::Stopped { rows, message } = line {
                 stopped.extend(rows.into_iter().map(|row| (row, message.clone())));
             }
         });
@@ -92,7 +92,7 @@ impl Heartbeat {
         let mut is_locked_here = false;
         Tail::of(path.clone()).read(|line| {
             is_locked_here |=
-                matches!(line, Line::LockedOn(it) if Some(&it) == this_machine().as_ref());
+                matches!(line, HeartbeatLine::LockedOn(it) if Some(&it) == this_machine().as_ref());
         });
         if is_locked_here && let Ok(file) = File::open(&path) {
             return file.try_lock_shared().is_ok();

@@ -9,7 +9,7 @@ use crate::analysis::{ELO, Z};
 use crate::base::{Fault, cores};
 use crate::episode::{OpenEpisode, Setup, Side};
 use crate::play::{Case, Round};
-use crate::suite::Plan;
+use crate::suite::{Plan, TaskIndex};
 
 #[derive(Debug, Serialize)]
 pub struct MeasuredRung {
@@ -39,7 +39,7 @@ impl MeasuredRung {
         &self,
         name: &str,
         plan: &Arc<Plan>,
-        task: usize,
+        task: TaskIndex,
         cases: usize,
     ) -> Result<Self, Fault> {
         let games = play_match(plan, task, cases, [name, &self.name]).await?;
@@ -59,7 +59,7 @@ impl MeasuredRung {
 /// The points of the first of two rungs, in each game of the task's first `cases`.
 async fn play_match(
     plan: &Arc<Plan>,
-    task: usize,
+    task: TaskIndex,
     cases: usize,
     rungs: [&str; 2],
 ) -> Result<Vec<f64>, Fault> {
@@ -82,7 +82,7 @@ async fn play_match(
 
 async fn play_game(
     plan: &Plan,
-    task: usize,
+    task: TaskIndex,
     case: Case,
     round: Round,
     rungs: &[String; 2],

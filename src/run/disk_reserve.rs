@@ -6,7 +6,7 @@ use std::path::Path;
 use std::sync::Mutex;
 
 use crate::base::{InputError, locked};
-use crate::suite::Plan;
+use crate::suite::{ModelIndex, Plan};
 
 /// For the run's own record, which is written last.
 const BYTES_FOR_RECORD: u64 = 1 << 20;
@@ -30,10 +30,10 @@ impl DiskReserve {
             return Ok(Self::default());
         }
         let mut bytes = BYTES_FOR_RECORD;
-        for (place, model) in plan.models.iter().enumerate() {
+        for (place, model) in ModelIndex::enumerate(&plan.models) {
             let tokens = model.spec.token_cap().unwrap_or(u64::MAX);
             let reply = BYTES_PER_LINE + BYTES_PER_TOKEN * tokens.min(MAX_REPLY_TOKENS);
-            bytes += reply * most_requests(plan, place).min(concurrency[place] as u64);
+            bytes += reply * most_requests(plan, place).min(concurrency[place.0] as u64);
         }
         match allocate(folder, bytes) {
             Err(error)
@@ -62,7 +62,7 @@ impl DiskReserve {
 }
 
 /// The requests that a model could have in flight, if all of its episodes were played at once.
-fn most_requests(plan: &Plan, model: usize) -> u64 {
+fn most_requests(plan: &Plan, model: ModelIndex) -> u64 {
     let options = plan
         .record
         .tasks

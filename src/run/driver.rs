@@ -15,7 +15,7 @@ use super::steps::{SavedSteps, Step, next_move_key};
 use crate::episode::{Need, OpenEpisode, Question};
 use crate::play::Tally;
 use crate::results::Attempt;
-use crate::suite::{Job, Plan};
+use crate::suite::{Job, ModelIndex, Plan};
 
 pub struct Driver {
     pub plan: Arc<Plan>,
@@ -164,7 +164,7 @@ impl Driver {
     pub async fn ask(
         &self,
         id: EpisodeId,
-        model: usize,
+        model: ModelIndex,
         question: &Question,
     ) -> Result<Asked, EpisodeError> {
         let key = question.key();

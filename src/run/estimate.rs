@@ -6,7 +6,7 @@ use super::budget::{CHARACTERS_PER_TOKEN, requests_covered};
 use crate::base::InputError;
 use crate::play::Case;
 use crate::results::{Conversation, Message};
-use crate::suite::{ModelSeat, Plan, PlannedRow};
+use crate::suite::{ModelIndex, ModelSeat, Plan, PlannedRow};
 
 /// The first prompts of this many cases give a row's typical prompt.
 const MEASURED_CASES: usize = 5;
@@ -68,8 +68,8 @@ pub fn waves(plan: &Plan, estimates: &[Estimate]) -> Option<[u64; 2]> {
     let most_requests: u64 = batched().map(|row| row.most_requests).sum();
     let longest_prompt = batched().map(|row| row.input_tokens / row.requests.max(1));
     let prompt_bytes = longest_prompt.max()? * (CHARACTERS_PER_TOKEN + 1);
-    let models = (0..plan.models.len()).filter(|model| plan.record.models[*model].batch);
-    let covered = models.filter_map(|model| requests_covered(plan, model, prompt_bytes));
+    let models = ModelIndex::enumerate(&plan.models).filter(|(_, model)| model.spec.record.batch);
+    let covered = models.filter_map(|(model, _)| requests_covered(plan, model, prompt_bytes));
     // A budget that runs low lets ever fewer requests into a wave, down to one.
     if let Some(covered) = covered.min().filter(|covered| *covered < most_requests) {
         likely = likely.max(requests.div_ceil(covered.max(1)));

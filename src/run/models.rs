@@ -17,7 +17,7 @@ use crate::base::{Digest, Fault, InputError};
 use crate::episode::{Question, retry};
 use crate::model::{Cache, CacheKey, Claim, Client, ClientOptions, Pools, Request, RequestError};
 use crate::results::{Attempt, By};
-use crate::suite::Plan;
+use crate::suite::{ModelIndex, Plan};
 
 struct Model {
     name: String,
@@ -91,17 +91,17 @@ impl Models {
         self.in_flight.load(Ordering::Relaxed)
     }
 
-    pub fn is_stopped(&self, model: usize) -> bool {
-        (self.models.get(model)).is_some_and(|model| model.is_stopped.load(Ordering::Relaxed))
+    pub fn is_stopped(&self, model: ModelIndex) -> bool {
+        (self.models.get(model.0)).is_some_and(|model| model.is_stopped.load(Ordering::Relaxed))
     }
 
     pub async fn ask(
         &self,
         episode: EpisodeId,
-        model: usize,
+        model: ModelIndex,
         question: &Question,
     ) -> Result<Answer<'_>, EpisodeError> {
-        let asked = self.models.get(model).ok_or(EpisodeError::NoSavedReply)?;
+        let asked = self.models.get(model.0).ok_or(EpisodeError::NoSavedReply)?;
         let request = &question.request();
         let claim = self.claim(model, question, request).await;
         if let Some(answer) = self.cached(episode, claim.as_ref()) {
@@ -140,11 +140,11 @@ impl Models {
     /// `None` without a cache.
     pub async fn claim(
         &self,
-        model: usize,
+        model: ModelIndex,
         question: &Question,
         request: &Request<'_>,
     ) -> Option<Claim<'_>> {
-        let (cache, model) = (self.cache.as_ref()?, self.models.get(model)?);
+        let (cache, model) = (self.cache.as_ref()?, self.models.get(model.0)?);
         Some(
             cache
                 .claim(model.client.spec().cache_key(request, &question.scope))
@@ -155,7 +155,7 @@ impl Models {
     /// What a request that got no reply means for its episode.
     pub fn answer_failure(
         &self,
-        model: usize,
+        model: ModelIndex,
         question: &Question,
         error: RequestError,
     ) -> Result<Answer<'_>, EpisodeError> {

@@ -1,6 +1,6 @@
 //! Fits a run's concurrency to the limit on open files, since each request in flight is a socket.
 
-use crate::suite::Plan;
+use crate::suite::{ModelIndex, Plan};
 
 /// Beside a quarter of the limit, for the run's own files, the cache and the engines' pipes.
 const RESERVED_FILES: usize = 32;
@@ -8,9 +8,9 @@ const RESERVED_FILES: usize = 32;
 /// The episodes at once for each model of the plan, with a warning if the limit lowered them.
 pub fn fitted_concurrency(plan: &Plan) -> (Vec<usize>, Option<String>) {
     let asked: Vec<usize> = plan.models.iter().map(|model| model.concurrency).collect();
-    let needed =
-        |(model, asked): (usize, &usize)| (plan.episodes_of_model(model) as usize).min(*asked);
-    let needed: Vec<usize> = asked.iter().enumerate().map(needed).collect();
+    let needed: Vec<usize> = ModelIndex::enumerate(&asked)
+        .map(|(model, &asked)| asked.min(plan.episodes_of_model(model) as usize))
+        .collect();
     let (total, limit) = (needed.iter().sum::<usize>(), limit());
     let room = (limit - limit / 4).saturating_sub(RESERVED_FILES).max(1);
     if total <= room {

@@ -69,9 +69,9 @@ pub struct Runner {
 pub fn planned_run(plan: &Plan, shard: Option<Shard>) -> Run {
     let share = Share::new(plan, shard);
     let mut planned = HashMap::<_, u64>::new();
-    for (place, row) in plan.rows.iter().enumerate() {
+    for (place, row) in RowIndex::enumerate(&plan.rows) {
         for key in row.keys() {
-            *planned.entry(key).or_default() += share.episodes_of(RowIndex(place));
+            *planned.entry(key).or_default() += share.episodes_of(place);
         }
     }
     let rows = plan.rows_of_run().into_iter().map(|(key, task)| Row {

@@ -31,7 +31,7 @@ pub struct Share {
 impl Share {
     pub fn new(plan: &Plan, shard: Option<Shard>) -> Self {
         // By name, so that the order of models and tasks does not move an episode to another shard.
-        let mut by_name: Vec<usize> = (0..plan.rows.len()).collect();
+        let mut by_name: Vec<RowIndex> = (0..plan.rows.len()).map(RowIndex).collect();
         by_name.sort_by_key(|row| (&plan.rows[*row].key, plan.rows[*row].rival_name()));
         let mut rows = vec![0..0; plan.rows.len()];
         let mut next = 0;

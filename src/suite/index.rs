@@ -5,8 +5,15 @@ use std::ops::{Index, IndexMut};
 macro_rules! index_type {
     ($name:ident, $about:literal) => {
         #[doc = $about]
-        #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+        #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
         pub struct $name(pub usize);
+
+        impl $name {
+            /// Each item of a list that is in the plan's order, with its place.
+            pub fn enumerate<I: IntoIterator>(list: I) -> impl Iterator<Item = (Self, I::Item)> {
+                (0..).map(Self).zip(list)
+            }
+        }
 
         impl<T> Index<$name> for Vec<T> {
             type Output = T;
@@ -25,3 +32,11 @@ macro_rules! index_type {
 }
 
 index_type!(RowIndex, "A place in `Plan::rows`.");
+index_type!(
+    TaskIndex,
+    "A place in `Plan::tasks` and in the suite's record."
+);
+index_type!(
+    ModelIndex,
+    "A place in `Plan::models` and in the suite's record."
+);

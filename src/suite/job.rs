@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{ModelSeat, Plan, RowIndex};
+use super::{ModelSeat, Plan, RowIndex, TaskIndex};
 use crate::base::Fault;
 use crate::episode::{OpenEpisode, Setup, Side};
 use crate::play::Round;
@@ -48,7 +48,7 @@ impl Plan {
     }
 
     /// A task with its own opponent, and `player` on the other side.
-    pub fn setup(&self, task: usize, player: Side) -> Setup<'_> {
+    pub fn setup(&self, task: TaskIndex, player: Side) -> Setup<'_> {
         let own = &self.tasks[task];
         Setup {
             task: &self.record.tasks[task],

@@ -7,7 +7,8 @@ use super::plan::{Plan, PlannedRow, Task};
 use super::roster::{DEFAULT_CONCURRENCY, Roster};
 use super::task::{FromSuite, WrittenTask, count_episodes, listed_twice, too_many_episodes};
 use super::{
-    Document, MAX_ATTEMPTS, MAX_CONCURRENCY, Overrides, checks, examples, policy, preview, rows,
+    Document, MAX_ATTEMPTS, MAX_CONCURRENCY, ModelIndex, Overrides, TaskIndex, checks, examples,
+    policy, preview, rows,
 };
 use crate::base::text::counted;
 use crate::base::{InputError, files, names, settings};
@@ -57,7 +58,7 @@ async fn build(
     let needs_keys = purpose == Purpose::Running;
     let mut roster = Roster::new(document, concurrency, record.budget, needs_keys);
     let players = roster.add_players(file.models.as_deref().unwrap_or_default(), overrides)?;
-    let with_name = |&place: &usize| (place, roster.models[place].spec.record.player.clone());
+    let with_name = |&place: &ModelIndex| (place, roster.models[place].spec.record.player.clone());
     let named_players: Vec<_> = players.iter().map(with_name).collect();
     let gate = file.gate.clone().unwrap_or_default();
 
@@ -83,17 +84,18 @@ async fn build(
         }
         let (mut task_record, mut task) =
             written.open(&inherited, &mut roster).await.map_err(place)?;
+        let task_index = TaskIndex(tasks.len());
         // A suite that is only read may have no models, though its round robin needs them.
         let mut new_rows = match purpose {
             Purpose::Reading if task.game.opponent() == OpponentKind::RoundRobin => Vec::new(),
-            _ => rows::of_models(tasks.len(), &mut task_record, &task, &named_players)
+            _ => rows::of_models(task_index, &mut task_record, &task, &named_players)
                 .map_err(place)?,
         };
         let controls = controls
             .iter()
             .filter(|name| plugin.controls().contains(name));
         new_rows.extend(controls.filter(|name| admits(&task, name)).map(|name| {
-            PlannedRow::of_control(RowKey::new(&task_record.id, name, None), tasks.len())
+            PlannedRow::of_control(RowKey::new(&task_record.id, name, None), task_index)
         }));
         check_no_clock_in_batch(&task, &players, &roster).map_err(place)?;
         let is_unplayed = new_rows.is_empty() && players.is_empty();
@@ -328,7 +330,7 @@ fn notes_on(
 
 fn check_no_clock_in_batch(
     task: &Task,
-    players: &[usize],
+    players: &[ModelIndex],
     roster: &Roster<'_>,
 ) -> Result<(), InputError> {
     let opponent = task.opponent.as_ref().map(|seat| &seat.model);

@@ -26,7 +26,7 @@ mod yaml;
 use std::path::PathBuf;
 
 pub use document::Document;
-pub use index::RowIndex;
+pub use index::{ModelIndex, RowIndex, TaskIndex};
 pub use job::Job;
 pub use load::{Purpose, load};
 pub use plan::{ModelSeat, Plan, PlannedModel, PlannedRow, Task};

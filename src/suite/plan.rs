@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::RowIndex;
+use super::{ModelIndex, RowIndex, TaskIndex};
 use crate::base::{Digest, Seed};
 use crate::model::ModelSpec;
 use crate::play::{Case, Game, MoveEstimate, RowKey, Rules};
@@ -24,10 +24,16 @@ pub struct Plan {
 
 impl Plan {
     /// The place of the first model that shares a pool with this one, or else its own.
-    pub fn first_of_pool(&self, model: usize) -> usize {
-        let pool = self.models.get(model).and_then(|it| it.spec.pool.as_ref());
+    pub fn first_of_pool(&self, model: ModelIndex) -> ModelIndex {
+        let pool = self
+            .models
+            .get(model.0)
+            .and_then(|it| it.spec.pool.as_ref());
         let shares = |it: &PlannedModel| pool.is_some() && it.spec.pool.as_ref() == pool;
-        self.models.iter().position(shares).unwrap_or(model)
+        self.models
+            .iter()
+            .position(shares)
+            .map_or(model, ModelIndex)
     }
 
     /// The model on the other side of a row's games, if it is one.
@@ -52,13 +58,13 @@ impl Plan {
     }
 
     /// The rows of a task, in the plan's order.
-    pub fn rows_of(&self, task: usize) -> impl Iterator<Item = RowIndex> {
+    pub fn rows_of(&self, task: TaskIndex) -> impl Iterator<Item = RowIndex> {
         let rows = (0..self.rows.len()).map(RowIndex);
         rows.filter(move |row| self.rows[*row].task == task)
     }
 
     /// The episodes in which a model plays, on either side.
-    pub fn episodes_of_model(&self, model: usize) -> u64 {
+    pub fn episodes_of_model(&self, model: ModelIndex) -> u64 {
         let has_it = |row: &&PlannedRow| self.seats_of(row).any(|seat| seat.model == model);
         let rows = self.rows.iter().filter(has_it);
         rows.map(|row| self.tasks[row.task].episodes).sum()
@@ -112,16 +118,14 @@ pub struct PlannedModel {
 /// A model with its prompt, on either side of the board.
 #[derive(Clone)]
 pub struct ModelSeat {
-    /// Its place in `Plan::models`.
-    pub model: usize,
+    pub model: ModelIndex,
     pub prompt: Arc<Prompt>,
 }
 
 /// The episodes of one row, or of one pair of a round robin.
 pub struct PlannedRow {
     pub key: RowKey,
-    /// Its place in `Plan::tasks`.
-    pub task: usize,
+    pub task: TaskIndex,
     /// `None` for a control, which `key.player` names.
     pub player: Option<ModelSeat>,
     pub rival: Option<Rival>,
@@ -129,7 +133,7 @@ pub struct PlannedRow {
 
 impl PlannedRow {
     /// A row that no model plays.
-    pub fn of_control(key: RowKey, task: usize) -> Self {
+    pub fn of_control(key: RowKey, task: TaskIndex) -> Self {
         Self {
             key,
             task,

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashSet};
 
 use serde_json::Value;
 
-use super::{ModelSeat, Plan, PlannedModel, Task, prompt_options};
+use super::{ModelSeat, Plan, PlannedModel, Task, TaskIndex, prompt_options};
 use crate::base::InputError;
 use crate::episode::{built_in_move, random_move, reply_schema, scene, tool};
 use crate::model::{Features, Tool};
@@ -59,7 +59,7 @@ impl Needs {
     ) -> Result<(), InputError> {
         for ModelSeat { model, prompt } in seats {
             let features = (self.0.get(prompt.name()).map(|it| it.features)).unwrap_or_default();
-            (models[*model].spec.check_features(features)).map_err(|mut error| {
+            (models[model.0].spec.check_features(features)).map_err(|mut error| {
                 error.message = format!("with the prompt {}, {}", prompt.name(), error.message);
                 error
             })?;
@@ -100,7 +100,7 @@ impl Plan {
     /// `None` when the round ends before the player's first turn.
     pub async fn preview(
         &self,
-        task: usize,
+        task: TaskIndex,
         prompt: &Prompt,
         case: Case,
         round: Round,

@@ -8,7 +8,10 @@ use serde_json::{Map, Value};
 
 use super::roster::DEFAULT_CONCURRENCY;
 use super::task::count_episodes;
-use super::{Document, ModelSeat, Overrides, Plan, PlannedRow, Purpose, Task, load, schema};
+use super::{
+    Document, ModelIndex, ModelSeat, Overrides, Plan, PlannedRow, Purpose, Task, TaskIndex, load,
+    schema,
+};
 use crate::base::{InputError, Seed, Workspace, files};
 use crate::games::Registry;
 use crate::games::outside::{Playable, SavedTask};
@@ -85,7 +88,7 @@ pub async fn plan_of_run(
         rows: Vec::new(),
         notes: Vec::new(),
     };
-    for (place, record) in plan.record.tasks.iter_mut().enumerate() {
+    for (place, record) in TaskIndex::enumerate(&mut plan.record.tasks) {
         let opened = match registry.playable(record).await {
             Ok(Playable::No(reason)) => {
                 let id = &record.id;
@@ -175,7 +178,10 @@ fn task_of(
             .iter()
             .map(prompt)
             .collect::<Result<_, _>>()?,
-        opponent: opponent.map(|prompt| ModelSeat { model: 0, prompt }),
+        opponent: opponent.map(|prompt| ModelSeat {
+            model: ModelIndex(0),
+            prompt,
+        }),
     };
     let played = std::mem::take(&mut record.cases_hash);
     count_episodes(record, &mut task);
@@ -192,12 +198,12 @@ fn seat_models(mut plan: Plan, run: &Run) -> Result<Plan, InputError> {
     let mut place_of = |name: &str| {
         let is_it = |model: &ModelRecord| model.player == name;
         if let Some(place) = models.iter().position(is_it) {
-            return Ok(place);
+            return Ok(ModelIndex(place));
         }
         let mut known = run.suite.models.iter().chain(&plan.record.models);
         let missing = || InputError::new(format!("the model {name} is not recorded"));
         models.push(known.find(|it| is_it(it)).ok_or_else(missing)?.clone());
-        Ok::<_, InputError>(models.len() - 1)
+        Ok::<_, InputError>(ModelIndex(models.len() - 1))
     };
     let mut players = Vec::new();
     for row in run.rows.iter().filter(|row| !row.control) {
@@ -208,7 +214,7 @@ fn seat_models(mut plan: Plan, run: &Run) -> Result<Plan, InputError> {
     }
     let mut rows = Vec::new();
     let tasks = plan.record.tasks.iter_mut().zip(&mut plan.tasks);
-    for (place, (record, task)) in tasks.enumerate() {
+    for (place, (record, task)) in TaskIndex::enumerate(tasks) {
         if let Some((seat, opponent)) = task.opponent.as_mut().zip(record.opponent.as_ref()) {
             seat.model = place_of(&opponent.model)?;
         }

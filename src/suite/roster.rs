@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde_json::{Map, Value};
 
 use super::task::listed_twice;
-use super::{Document, Overrides, PlannedModel, matrix, yaml};
+use super::{Document, ModelIndex, Overrides, PlannedModel, matrix, yaml};
 use crate::base::{InputError, Workspace, settings};
 use crate::model::{Definition, Environment, Locate, Scope};
 use crate::results::Budget;
@@ -56,7 +56,7 @@ impl<'a> Roster<'a> {
         &mut self,
         entries: &[Value],
         overrides: &Overrides,
-    ) -> Result<Vec<usize>, InputError> {
+    ) -> Result<Vec<ModelIndex>, InputError> {
         self.batches_all = overrides.batch;
         let in_suite = |error: InputError| error.under("models");
         let changes = overrides.set.iter().map(|it| read_change(it));
@@ -83,7 +83,11 @@ impl<'a> Roster<'a> {
     }
 
     /// Loads an opponent and returns its place. `--set` changes it only if it is also a player.
-    pub fn add_opponent(&mut self, name: &str, workspace: &Workspace) -> Result<usize, InputError> {
+    pub fn add_opponent(
+        &mut self,
+        name: &str,
+        workspace: &Workspace,
+    ) -> Result<ModelIndex, InputError> {
         let inline = &self.inline;
         self.add(
             Definition::find(name, Scope { workspace, inline })?,
@@ -147,7 +151,7 @@ impl<'a> Roster<'a> {
         &mut self,
         names: &[String],
         workspace: &Workspace,
-    ) -> Result<Vec<usize>, InputError> {
+    ) -> Result<Vec<ModelIndex>, InputError> {
         let add = |name: &String| {
             let inline = &self.inline;
             let definition = Definition::find(name, Scope { workspace, inline })?;
@@ -165,7 +169,7 @@ impl<'a> Roster<'a> {
         &mut self,
         mut definition: Definition<'a>,
         workspace: &Workspace,
-    ) -> Result<usize, InputError> {
+    ) -> Result<ModelIndex, InputError> {
         if self.players.contains(&definition.player) {
             definition = definition.changed(&self.changes);
         }
@@ -185,7 +189,7 @@ impl<'a> Roster<'a> {
                         .help("a model file is called by its stem; rename one of the files"),
                 );
             }
-            return Ok(place);
+            return Ok(ModelIndex(place));
         }
         if self.needs_keys {
             spec.require_key()?;
@@ -208,7 +212,7 @@ impl<'a> Roster<'a> {
         }
         let concurrency = self.lowest(spec.concurrency);
         self.models.push(PlannedModel { spec, concurrency });
-        Ok(self.models.len() - 1)
+        Ok(ModelIndex(self.models.len() - 1))
     }
 
     /// The lower of a model's concurrency and the suite's.

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::plan::{ModelSeat, Plan, PlannedRow, Rival, Task};
+use super::{ModelIndex, TaskIndex};
 use crate::base::InputError;
 use crate::base::text::counted;
 use crate::play::{OpponentKind, RowKey};
@@ -12,16 +13,16 @@ use crate::results::TaskRecord;
 /// The task is at `place` in its plan. `models` are the places and names of those that are
 /// scored. A round robin's are noted in its record.
 pub fn of_models(
-    place: usize,
+    place: TaskIndex,
     record: &mut TaskRecord,
     task: &Task,
-    models: &[(usize, String)],
+    models: &[(ModelIndex, String)],
 ) -> Result<Vec<PlannedRow>, InputError> {
-    let seat = |model: usize, prompt: &Arc<Prompt>| ModelSeat {
+    let seat = |model: ModelIndex, prompt: &Arc<Prompt>| ModelSeat {
         model,
         prompt: Arc::clone(prompt),
     };
-    let row = |id: &str, (model, name): &(usize, String), prompt: &Arc<Prompt>| PlannedRow {
+    let row = |id: &str, (model, name): &(ModelIndex, String), prompt: &Arc<Prompt>| PlannedRow {
         key: RowKey::new(id, name, Some(prompt.name())),
         task: place,
         player: Some(seat(*model, prompt)),
@@ -67,7 +68,7 @@ pub fn of_models(
 impl Plan {
     /// The rows of the plan's run, each with the place of its task. A round robin has one for each
     /// model, where the plan has one for each pair.
-    pub fn rows_of_run(&self) -> Vec<(RowKey, usize)> {
+    pub fn rows_of_run(&self) -> Vec<(RowKey, TaskIndex)> {
         let mut rows = Vec::new();
         for planned in self.rows.chunk_by(|a, b| a.task == b.task) {
             let (first, task) = (&planned[0], &self.record.tasks[planned[0].task]);

@@ -15,7 +15,7 @@ use crate::play::{Game, Outline, Referee, RowKey};
 use crate::report::page::{Archive, PendingRound};
 use crate::results::{RUN_FILE, Stop, TaskRecord, Turn};
 use crate::run::{Event, Listener, key_of_episode};
-use crate::suite::{Plan, Task};
+use crate::suite::{Plan, Task, TaskIndex};
 
 /// A task's later cases are counted as waiting, and not listed.
 const MAX_LISTED_CASES: usize = 1000;
@@ -38,8 +38,8 @@ struct RunState {
     /// The run's `run.json`, once it has begun.
     file: Option<PathBuf>,
     rows: HashMap<RowKey, usize>,
-    /// Each row's task, as a place in `cases`.
-    tasks: Vec<usize>,
+    /// Each row's task.
+    tasks: Vec<TaskIndex>,
     cases: Vec<Vec<Outline>>,
     games: Vec<Arc<dyn Game>>,
     playing: BTreeMap<Place, PendingRound>,

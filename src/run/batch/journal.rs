@@ -76,7 +76,7 @@ pub struct OpenBatch {
 
 /// What the entries add up to.
 #[derive(Default)]
-struct State {
+struct BatchStates {
     open: Vec<OpenBatch>,
     /// In how many batches a request has failed, and its last error.
     failures: HashMap<RequestId, (u32, RequestError)>,
@@ -84,7 +84,7 @@ struct State {
     max_requests: HashMap<String, usize>,
 }
 
-impl State {
+impl BatchStates {
     fn add(&mut self, entry: Entry) {
         match entry {
             Entry::Planned(planned) => self.open.push(OpenBatch { planned, id: None }),
@@ -118,7 +118,7 @@ impl State {
 /// Whether the run in `folder` has a batch that is not collected. It changes nothing there.
 pub fn has_open_batch(folder: &Path) -> Result<bool, InputError> {
     let path = folder.join(BATCHES_FILE);
-    let mut state = State::default();
+    let mut state = BatchStates::default();
     if path.exists() {
         for entry in Lines::<Entry>::open(&path)? {
             state.add(entry?);
@@ -129,12 +129,12 @@ pub fn has_open_batch(folder: &Path) -> Result<bool, InputError> {
 
 pub struct BatchJournal {
     log: Log,
-    state: Mutex<State>,
+    state: Mutex<BatchStates>,
 }
 
 impl BatchJournal {
     pub fn open(path: &Path) -> Result<Self, InputError> {
-        let (log, mut state) = (Log::open(path)?, State::default());
+        let (log, mut state) = (Log::open(path)?, BatchStates::default());
         let mut lines = Lines::<Entry>::open(path)?;
         for entry in &mut lines {
             let help = "delete that line; a batch that it leaves unrecorded is bought again";

@@ -24,7 +24,7 @@ use crate::base::text::{counted, one_line};
 use crate::base::{InputError, locked};
 use crate::episode::Question;
 use crate::model::{BatchClient, CacheKey, MAX_BATCH_BYTES, Reading, RequestError};
-use crate::suite::Plan;
+use crate::suite::{ModelIndex, Plan};
 
 /// The batches of a run.
 pub struct Batches {
@@ -91,7 +91,7 @@ impl Batches {
     }
 
     /// Whether the model at this place in the plan is asked in batches.
-    pub fn serves(&self, model: usize) -> bool {
+    pub fn serves(&self, model: ModelIndex) -> bool {
         self.model(model).is_some_and(|model| model.is_batched)
     }
 
@@ -100,7 +100,7 @@ impl Batches {
     pub async fn ask<'m>(
         &self,
         id: RequestId,
-        place: usize,
+        place: ModelIndex,
         question: &Question,
         models: &'m Models,
     ) -> Result<Option<Answer<'m>>, EpisodeError> {
@@ -153,8 +153,8 @@ impl Batches {
         }
     }
 
-    fn model(&self, place: usize) -> Option<&BatchModel> {
-        self.models.get(place)?.as_ref()
+    fn model(&self, place: ModelIndex) -> Option<&BatchModel> {
+        self.models.get(place.0)?.as_ref()
     }
 
     /// Why the request goes into no further batch.

@@ -2,7 +2,7 @@
 
 use super::amount::Amount;
 use crate::results::{Price, Usage};
-use crate::suite::Plan;
+use crate::suite::{ModelIndex, Plan};
 
 /// The output tokens that are reserved for a model with no cap.
 const LONGEST_REPLY: u64 = 128_000;
@@ -25,10 +25,10 @@ pub struct Account {
 }
 
 impl Account {
-    pub fn new(plan: &Plan, model: usize) -> Self {
+    pub fn new(plan: &Plan, model: ModelIndex) -> Self {
         Self {
             price: plan.record.models[model].price,
-            token_cap: plan.models.get(model).and_then(|it| it.spec.token_cap()),
+            token_cap: plan.models.get(model.0).and_then(|it| it.spec.token_cap()),
             ..Self::default()
         }
     }

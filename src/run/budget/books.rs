@@ -79,10 +79,8 @@ impl Books {
         Self {
             budget,
             spent_before,
-            places: rows
-                .iter()
-                .map(|row| row.id)
-                .zip((0..).map(RowIndex))
+            places: RowIndex::enumerate(&rows)
+                .map(|(place, row)| (row.id, place))
                 .collect(),
             rows,
             held: Amount::default(),

@@ -4,11 +4,11 @@ use super::account::Account;
 use super::amount::Amount;
 use crate::base::text::{counted, one_line};
 use crate::results::Budget;
-use crate::suite::Plan;
+use crate::suite::{ModelIndex, Plan};
 
 /// How many of a model's requests, with prompts of so many bytes, the budget lets be in flight at
 /// the start. `None` if it sets no limit in dollars or tokens.
-pub fn requests_covered(plan: &Plan, model: usize, prompt_bytes: u64) -> Option<u64> {
+pub fn requests_covered(plan: &Plan, model: ModelIndex, prompt_bytes: u64) -> Option<u64> {
     let mut account = Account::new(plan, model);
     account.note_prompt(prompt_bytes);
     let budget = Budget {
@@ -26,7 +26,7 @@ pub fn requests_covered(plan: &Plan, model: usize, prompt_bytes: u64) -> Option<
 
 /// Advice, if a model with no token cap would have to wait for the budget.
 pub fn note_on_caps(plan: &Plan) -> Option<String> {
-    plan.models.iter().enumerate().find_map(|(place, model)| {
+    ModelIndex::enumerate(&plan.models).find_map(|(place, model)| {
         let covered = requests_covered(plan, place, 0)?.max(1);
         let mut wanted = plan.episodes_of_model(place);
         if !model.spec.record.batch {

@@ -9,11 +9,11 @@ use std::sync::Arc;
 use super::{Ending, Policy, PolicyContext};
 use crate::analysis::ladder::{rungs_of_wave, waves};
 use crate::play::Tally;
-use crate::suite::{Job, Plan, RowIndex};
+use crate::suite::{Job, Plan, RowIndex, TaskIndex};
 
 pub struct Adaptive {
     plan: Arc<Plan>,
-    task: usize,
+    task: TaskIndex,
     rows: HashMap<RowIndex, AdaptiveRow>,
 }
 

@@ -17,7 +17,7 @@ use super::resume_state::ResumeState;
 use crate::base::InputError;
 use crate::play::Tally;
 use crate::results::Run;
-use crate::suite::{Job, Plan, PolicyKind, RowIndex};
+use crate::suite::{Job, Plan, PolicyKind, RowIndex, TaskIndex};
 
 /// It serves all the rows of one task, the controls' too.
 ///
@@ -54,8 +54,7 @@ pub enum Ending<'a> {
 #[derive(Clone, Copy)]
 pub struct PolicyContext<'a> {
     pub plan: &'a Arc<Plan>,
-    /// The task's place in the plan.
-    pub task: usize,
+    pub task: TaskIndex,
     /// The run before its first episode.
     pub run: &'a Run,
     pub order_seed: u64,

@@ -12,7 +12,7 @@ use super::events::{Event, Listeners};
 use super::policy::{Ending, Policy};
 use crate::play::Tally;
 use crate::results::Run;
-use crate::suite::{Job, RowIndex};
+use crate::suite::{Job, RowIndex, TaskIndex};
 
 /// `E` is an episode that has begun.
 pub struct Schedule<E> {
@@ -27,7 +27,7 @@ pub struct Schedule<E> {
 
 #[derive(Default)]
 struct ScheduledRow {
-    policy: usize,
+    task: TaskIndex,
     lane: usize,
     planned: u64,
     /// The episodes that are finished or under way, or that met a fault.
@@ -39,9 +39,9 @@ struct ScheduledRow {
 }
 
 impl ScheduledRow {
-    fn new(policy: usize, lane: usize, planned: u64) -> Self {
+    fn new(task: TaskIndex, lane: usize, planned: u64) -> Self {
         Self {
-            policy,
+            task,
             lane,
             planned,
             ..Self::default()
@@ -106,7 +106,7 @@ impl<E> Schedule<E> {
         let own = &mut self.rows[row];
         own.begun += 1;
         own.finished_before.insert((tally.case_index, tally.round));
-        self.policies[own.policy].ended(row, Ending::Finished(tally));
+        self.policies[own.task].ended(row, Ending::Finished(tally));
     }
 
     /// An episode whose wait is over, if its lane has room. It is being played from now on.
@@ -114,7 +114,7 @@ impl<E> Schedule<E> {
         for lane in self.lanes.iter_mut().filter(|lane| lane.room > 0) {
             while let Some(begun) = lane.woken.pop_front() {
                 let row = begun.job.row;
-                if !self.policies[self.rows[row].policy].has_stopped(row) {
+                if !self.policies[self.rows[row].task].has_stopped(row) {
                     lane.room -= 1;
                     return Some(begun);
                 }
@@ -127,8 +127,8 @@ impl<E> Schedule<E> {
     /// first, so a run that is cut short has played all of its rows on the same cases.
     pub fn startable(&mut self) -> Vec<Job> {
         let mut jobs = Vec::new();
-        for (row, own) in (0..).map(RowIndex).zip(&mut self.rows) {
-            let policy = &mut self.policies[own.policy];
+        for (row, own) in RowIndex::enumerate(&mut self.rows) {
+            let policy = &mut self.policies[own.task];
             if self.lanes[own.lane].room == 0 || policy.has_stopped(row) {
                 continue;
             }
@@ -159,7 +159,7 @@ impl<E> Schedule<E> {
         self.lanes[own.lane].room += 1;
         if let Some(ending) = ending {
             self.finished += u64::from(matches!(ending, Ending::Finished(_)));
-            self.policies[own.policy].ended(job.row, ending);
+            self.policies[own.task].ended(job.row, ending);
         }
     }
 
@@ -215,7 +215,7 @@ impl<E> Schedule<E> {
         let mut faults = Vec::new();
         for Begun { job, wait, .. } in self.waiting.extract_if(.., |begun| begun.has_fault()) {
             if let Wait::Fault { message, .. } = wait {
-                self.policies[self.rows[job.row].policy].ended(job.row, Ending::Faulted(job));
+                self.policies[self.rows[job.row].task].ended(job.row, Ending::Faulted(job));
                 faults.push((job, message));
             }
         }
@@ -224,7 +224,7 @@ impl<E> Schedule<E> {
 
     fn drop_unneeded(&mut self) {
         self.waiting.retain(|Begun { job, .. }| {
-            !self.policies[self.rows[job.row].policy].has_stopped(job.row)
+            !self.policies[self.rows[job.row].task].has_stopped(job.row)
         });
     }
 
@@ -233,8 +233,8 @@ impl<E> Schedule<E> {
         for policy in &mut self.policies {
             policy.report(listeners);
         }
-        for (row, own) in (0..).map(RowIndex).zip(&mut self.rows) {
-            if own.begun < own.planned && self.policies[own.policy].has_stopped(row) {
+        for (row, own) in RowIndex::enumerate(&mut self.rows) {
+            if own.begun < own.planned && self.policies[own.task].has_stopped(row) {
                 listeners.emit(&Event::Skipped(own.planned - own.begun));
                 own.planned = own.begun;
             }

@@ -11,7 +11,7 @@ use crate::run::policy::{self, PolicyContext};
 use crate::run::resume_state::ResumeState;
 use crate::run::shard::Share;
 use crate::run::totals::Totals;
-use crate::suite::{Plan, PolicyKind, RowIndex};
+use crate::suite::{Plan, PolicyKind, RowIndex, TaskIndex};
 
 /// `kinds` has the policy of each task. The run gets an order seed if it needs one and has none.
 pub fn open_schedule<E>(
@@ -25,7 +25,7 @@ pub fn open_schedule<E>(
     let draw_seed = || getrandom::u32().unwrap_or(0).into();
     let order_seed = run.order_seed.unwrap_or_else(draw_seed);
     let mut policies = Vec::new();
-    for (task, mut kind) in kinds.iter().copied().enumerate() {
+    for (task, mut kind) in TaskIndex::enumerate(kinds.iter().copied()) {
         if resumed.has_raced(&plan.record.tasks[task].id) {
             kind = PolicyKind::Race;
         }
@@ -44,18 +44,17 @@ pub fn open_schedule<E>(
     // The controls only compute, and more of them would queue ahead of the models' judges.
     lanes.push(plan.concurrency.min(cores()));
     let share = Share::new(plan, run.shard);
-    let planned_rows = || (0..).map(RowIndex).zip(&plan.rows);
     let mut rows = Vec::new();
-    for (index, row) in planned_rows() {
+    for (index, row) in RowIndex::enumerate(&plan.rows) {
         let lane = row
             .player
             .as_ref()
-            .map_or(lane_of_controls, |seat| seat.model);
+            .map_or(lane_of_controls, |seat| seat.model.0);
         rows.push(ScheduledRow::new(row.task, lane, share.episodes_of(index)));
     }
 
     let mut schedule = Schedule::new(policies, rows, &lanes);
-    for (index, row) in planned_rows() {
+    for (index, row) in RowIndex::enumerate(&plan.rows) {
         for tally in totals.tallies(&row.key) {
             // In a round robin, a model's tallies hold its games against all the others.
             if row.rival.is_none() || tally.opponent.as_deref() == row.rival_name() {

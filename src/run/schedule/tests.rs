@@ -75,7 +75,7 @@ fn everything(cases: u32) -> Counting {
 
 /// `lane_of_rows` has each row's lane, and `lanes` the room of each.
 fn schedule(policy: Counting, lane_of_rows: &[usize], lanes: &[usize]) -> Schedule<()> {
-    let row = |lane: &usize| ScheduledRow::new(0, *lane, policy.cases.into());
+    let row = |lane: &usize| ScheduledRow::new(TaskIndex(0), *lane, policy.cases.into());
     let rows = lane_of_rows.iter().map(row).collect();
     Schedule::new(vec![Box::new(policy)], rows, lanes)
 }
