@@ -350,6 +350,7 @@ impl Referee {
             ending: end.ending.to_owned(),
             score: 0.0,
             metrics: Metrics::default(),
+            feedback: None,
             opponent_result: None,
             judge_version: super::JUDGE_VERSION,
             turns: self.turns,

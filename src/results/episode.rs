@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::{Digest, Metrics, OpponentResult, Served, Usage, is_default};
+use super::{Digest, Feedback, Metrics, OpponentResult, Served, Usage, is_default};
 
 /// One player, with one prompt, playing one round to its end.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -52,6 +52,9 @@ pub struct Episode {
     pub score: f64,
     /// The episode's other measures.
     pub metrics: Metrics,
+    /// Why it lost points, if it did.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub feedback: Option<Feedback>,
     /// In a round robin, the opponent's result. A game is recorded once, and counts in both rows.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub opponent_result: Option<OpponentResult>,
