@@ -11,7 +11,7 @@ use crate::suite::{ModelIndex, Plan};
 /// For the run's own record, which is written last.
 const BYTES_FOR_RECORD: u64 = 1 << 20;
 /// A reply can stand twice in its line: as text, and as the provider wants it back.
-const BYTES_PER_TOKEN: u64 = 8;
+const SAVED_BYTES_PER_TOKEN: u64 = 8;
 /// A longer cap, or none, counts as this. The replies in flight are not all of the longest kind.
 const MAX_REPLY_TOKENS: u64 = 32_000;
 const BYTES_PER_LINE: u64 = 2_000;
@@ -32,7 +32,7 @@ impl DiskReserve {
         let mut bytes = BYTES_FOR_RECORD;
         for (place, model) in ModelIndex::enumerate(&plan.models) {
             let tokens = model.spec.token_cap().unwrap_or(u64::MAX);
-            let reply = BYTES_PER_LINE + BYTES_PER_TOKEN * tokens.min(MAX_REPLY_TOKENS);
+            let reply = BYTES_PER_LINE + SAVED_BYTES_PER_TOKEN * tokens.min(MAX_REPLY_TOKENS);
             bytes += reply * most_requests(plan, place).min(concurrency[place.0] as u64);
         }
         match allocate(folder, bytes) {

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::budget::{CHARACTERS_PER_TOKEN, requests_covered};
+use super::budget::{BYTES_PER_TOKEN, requests_covered};
 use crate::base::InputError;
 use crate::play::Case;
 use crate::results::{Conversation, Message};
@@ -67,7 +67,7 @@ pub fn waves(plan: &Plan, estimates: &[Estimate]) -> Option<[u64; 2]> {
     let requests: u64 = batched().map(|row| row.requests).sum();
     let most_requests: u64 = batched().map(|row| row.most_requests).sum();
     let longest_prompt = batched().map(|row| row.input_tokens / row.requests.max(1));
-    let prompt_bytes = longest_prompt.max()? * (CHARACTERS_PER_TOKEN + 1);
+    let prompt_bytes = longest_prompt.max()? * BYTES_PER_TOKEN;
     let models = ModelIndex::enumerate(&plan.models).filter(|(_, model)| model.spec.record.batch);
     let covered = models.filter_map(|(model, _)| requests_covered(plan, model, prompt_bytes));
     // A budget that runs low lets ever fewer requests into a wave, down to one.
@@ -127,9 +127,6 @@ async fn add_seat(
     Ok(())
 }
 
-/// Counted word by word, since each short word of a board or a move list is a token.
 fn tokens_in(message: &Message) -> u64 {
-    let words = message.content.split_whitespace();
-    let of_words = words.map(|word| (word.len() as u64).div_ceil(CHARACTERS_PER_TOKEN + 1));
-    of_words.sum::<u64>() + IMAGE_TOKENS * message.images.len() as u64
+    message.content.len() as u64 / BYTES_PER_TOKEN + IMAGE_TOKENS * message.images.len() as u64
 }

@@ -168,8 +168,8 @@ fn an_unchanged_model_is_held_within_60_requests_at_any_concurrency() {
     }
 
     lab.run("s.yaml --strict --out run-1 --resume")
-        .exits(0)
-        .says("1 held");
+        .exits(2)
+        .says("unchecked: 1 held");
     assert_eq!(lab.requests(), 0);
     lab.run("accept run-1")
         .exits(2)

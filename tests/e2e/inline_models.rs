@@ -88,7 +88,10 @@ fn a_sweep_is_a_short_suite_that_keeps_to_one_concurrency() {
     assert_eq!(model["name"], "ckpt-200-medium");
     project.run("verify out").exits(0);
 
-    project.run("suite.yaml --model ckpt-600-low").exits(0);
+    // Only the first trial keeps the seed.
+    project
+        .run("suite.yaml --model ckpt-600-low --limit 1")
+        .exits(0);
     assert_eq!(
         last_body(&endpoint),
         json!({"model": "ckpt-600", "reasoning_effort": "low", "seed": 600, "top_p": 0.5})

@@ -272,7 +272,7 @@ fn check_counts_requests_and_cost_and_sends_nothing() {
         &endpoint.url(),
         "price = { input = 1000000, output = 0 }",
     );
-    project.write("p.j2", "one two six");
+    project.write("p.j2", "one, nine");
     project.write(
         "s.yaml",
         "models: [m]\ntasks: [{game: life, rounds: 7, prompts: [p.j2]}]",
@@ -293,11 +293,11 @@ fn check_counts_requests_and_cost_and_sends_nothing() {
 #[test]
 fn init_writes_files_that_run_and_overwrites_none() {
     let project = Project::new();
-    project.write("evals/prompts/life/default.j2", "mine");
+    project.write("evals/prompts/chess/default.j2", "mine");
     project.run("init evals").exits(0).says("Kept");
-    assert_eq!(project.read("evals/prompts/life/default.j2"), "mine");
+    assert_eq!(project.read("evals/prompts/chess/default.j2"), "mine");
     project
-        .run("evals/suites/nightly.yaml --task life --limit 1")
+        .run("evals/suites/nightly.yaml --task chess --limit 1")
         .exits(0);
     project.run("init evals").exits(0).says("Wrote 0 files");
 }

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::CHARACTERS_PER_TOKEN;
+use super::BYTES_PER_TOKEN;
 use super::account::Account;
 use super::amount::Amount;
 use super::log::{RequestEvent, RequestLine, RequestLog};
@@ -237,7 +237,7 @@ impl Books {
         if tokens.is_none() && (!is_error || usage.usd.is_some()) {
             let reply = attempt.reply.len() + attempt.reasoning.as_ref().map_or(0, String::len);
             let bytes = purchase.prompt_bytes.saturating_add(reply as u64);
-            tokens = Some(bytes / CHARACTERS_PER_TOKEN);
+            tokens = Some(bytes / BYTES_PER_TOKEN);
         }
         self.has_unknown_cost |= usage.usd.is_none() && !is_error;
         let cost = self.cost(tokens, usage.usd);

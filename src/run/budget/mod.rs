@@ -25,8 +25,8 @@ use crate::base::{Digest, InputError, locked};
 use crate::results::{Attempt, Budget, By, Episode, Message, Shard};
 use crate::suite::{Job, Plan};
 
-/// For a reply whose provider reports no tokens.
-pub const CHARACTERS_PER_TOKEN: u64 = 3;
+/// For text whose tokens no provider has counted. Boards and moves take more tokens than prose.
+pub const BYTES_PER_TOKEN: u64 = 3;
 
 pub struct Ledger {
     books: Mutex<Books>,
