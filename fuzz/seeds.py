@@ -87,6 +87,10 @@ TARGETS: dict[str, dict[str, list[str]]] = {
         },
         "import": ["src/import/*.rs", f"{REFERENCE}/predecessors/*.json"],
     },
+    "training": {
+        "training-case": ["src/training/tests.rs"],
+        "training-session": ["src/training/tests.rs"],
+    },
 }
 
 LITERAL = re.compile(r'//[^\n]*|\'\\?.\'|r(#*)"(.*?)"\1|"((?:\\.|[^"\\])*)"', re.DOTALL)

@@ -31,6 +31,7 @@ pub mod results;
 mod run;
 mod saved;
 mod suite;
+mod training;
 mod web;
 
 pub use base::InputError;

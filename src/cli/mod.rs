@@ -10,6 +10,7 @@ mod chess;
 mod command_line;
 mod compare;
 mod completions;
+mod env;
 mod export;
 mod forecast;
 mod game;
@@ -67,6 +68,7 @@ enum Command {
     Rescore(rescore::Args),
     Merge(merge::Args),
     Play(play::Args),
+    Env(env::Args),
     Init(init::Args),
     Game(game::Args),
     Calibrate(calibrate::Args),
@@ -93,6 +95,7 @@ impl Command {
             Self::Rescore(args) => rescore::run(args).await,
             Self::Merge(args) => merge::run(args),
             Self::Play(args) => play::run(args).await,
+            Self::Env(args) => env::run(args).await,
             Self::Init(args) => init::run(args),
             Self::Game(args) => game::run(args).await,
             Self::Calibrate(args) => calibrate::run(args).await,

@@ -29,7 +29,12 @@ pub fn write_json(value: &impl Serialize, out: &mut dyn Write) -> io::Result<()>
 /// Prints results in a format that does its own escaping.
 pub fn raw(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), InputError> {
     let mut out = BufWriter::new(io::stdout().lock());
-    match write(&mut out).and_then(|()| out.flush()) {
+    check_written(write(&mut out).and_then(|()| out.flush()))
+}
+
+/// Turns the result of writing to standard output into that of the command.
+pub fn check_written(written: io::Result<()>) -> Result<(), InputError> {
+    match written {
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(InputError::new(format!(
             "standard output cannot be written: {error}"
         ))),

@@ -14,7 +14,7 @@ use crate::games::gomoku::{Brain, Level};
 use crate::games::{life, outside};
 use crate::play::{Positions, WeakenedLevel};
 use crate::results::Shard;
-use crate::{arena, model, run, suite};
+use crate::{arena, model, run, suite, training};
 
 /// Gives the rest of `input` to the parser that its first line names, and tells whether the parser
 /// accepted it. `None` if no parser has that name.
@@ -44,6 +44,8 @@ pub fn feed(input: &[u8]) -> Option<bool> {
         "baseline" => records::baseline(bytes),
         "import" => records::import(bytes),
         "journal" => run::fuzz::journal(variant, bytes)?,
+        "training-case" => block_on(training::fuzz::case(text)),
+        "training-session" => block_on(training::fuzz::session(text)),
         _ => return None,
     })
 }

@@ -44,6 +44,7 @@ pub use definition::{Definition, EXTENSIONS, Locate, Scope};
 pub use environment::Environment;
 pub use error::RequestError;
 pub use pace::Pools;
+pub use prefill::join as join_prefill;
 pub use request::{Features, Message, Part, Request, Sample, Tool};
 #[cfg(test)]
 pub use settings::Settings;

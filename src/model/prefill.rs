@@ -157,7 +157,7 @@ pub fn ollama_opens_a_turn(id: &str) -> bool {
 }
 
 /// The whole reply. Some servers repeat the prefill before what the model adds, and others do not.
-fn join(prefill: &str, text: &str, server_repeats: bool) -> String {
+pub fn join(prefill: &str, text: &str, server_repeats: bool) -> String {
     // A model can itself go on with the same digits or cells, but not with the same words.
     let could_be_the_models = prefill
         .chars()

@@ -6,6 +6,9 @@ use super::backend::{Anthropic, Backend, Chat};
 use super::prefill::Prefill;
 use crate::base::{InputError, names};
 
+/// The provider behind a function that is given to `evalrun.run`.
+pub const PYTHON_FUNCTION: &str = "python-function";
+
 pub struct Provider {
     pub name: &'static str,
     pub base_url: &'static str,
@@ -39,7 +42,7 @@ const fn local(name: &'static str, base_url: &'static str, key: &'static str) ->
     }
 }
 
-static PROVIDERS: [Provider; 15] = [
+static PROVIDERS: [Provider; 16] = [
     Provider {
         reports_cost: true,
         ..chat(
@@ -107,6 +110,11 @@ static PROVIDERS: [Provider; 15] = [
         ..local("llama-cpp", "http://127.0.0.1:8080/v1", "LLAMA_API_KEY")
     },
     local("lmstudio", "http://localhost:1234/v1", "LMSTUDIO_API_KEY"),
+    // The Python package gives it an address and a key of their own for each run.
+    Provider {
+        prefill: Prefill::Continued,
+        ..chat(PYTHON_FUNCTION, "", "PYTHON_FUNCTION_KEY")
+    },
 ];
 
 impl Provider {

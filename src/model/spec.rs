@@ -11,7 +11,7 @@ use super::address::Address;
 use super::backend::{self, Api, Backend, Chat, Fields, StandardInput};
 use super::command::Command;
 use super::headers::Headers;
-use super::providers::Provider;
+use super::providers::{PYTHON_FUNCTION, Provider};
 use super::secrets::Secrets;
 use super::settings::Settings;
 use super::{Environment, billing, connection};
@@ -190,7 +190,11 @@ impl ModelSpec {
             }
             None => {
                 let address = settings.address(provider, backend, environment, &mut secrets)?;
-                let shown = address.shown.clone();
+                let shown = match provider {
+                    // Its port is new each time, which must not count as a change of the model.
+                    Some(provider) if provider.name == PYTHON_FUNCTION => provider.name.to_owned(),
+                    _ => address.shown.clone(),
+                };
                 (Destination::Http(address), shown)
             }
         };

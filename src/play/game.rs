@@ -17,6 +17,8 @@ use crate::results::{Episode, Metric, Metrics, Turn, Variation};
 
 /// The control that looks one move ahead. A game that has it lists it in [`Plugin::controls`].
 pub const GREEDY: &str = "greedy";
+/// The control that is the game's best play.
+pub const ENGINE: &str = "engine";
 
 /// What a task gets from outside its own settings.
 #[derive(Debug, Clone, Copy)]
@@ -122,6 +124,18 @@ pub trait Rules: Send + Sync {
     /// puts right whatever can be worked out again.
     fn judge(&self, episode: &mut Episode) -> Result<(), Fault>;
 
+    /// Whether the move that the player has just made is proved to solve the puzzle, or to keep
+    /// its win in time. `None` where only [`Self::judge`] can tell, which every puzzle of several
+    /// moves must avoid.
+    fn keeps_win(&self, _case: &Case, _state: &dyn State) -> Result<Option<bool>, Fault> {
+        Ok(None)
+    }
+
+    /// What a judged episode earns in training, from 0 to 1.
+    fn reward(&self, episode: &Episode) -> Result<f64, Fault> {
+        Ok(episode.score / 100.0)
+    }
+
     /// `score`, then the game's own metrics. Those of all games and all matches are added to them.
     fn metrics(&self) -> Vec<Metric>;
 
@@ -189,6 +203,11 @@ pub trait Game: Send + Sync {
 
     fn cases(&self) -> &Cases;
 
+    /// Whether the task's positions are read from a file, so that another seed gives no new ones.
+    fn has_listed_positions(&self) -> bool {
+        false
+    }
+
     /// The commands of the task's engines, by key. They are recorded apart from its settings.
     fn commands(&self) -> Vec<(&str, &str)> {
         Vec::new()
@@ -242,6 +261,11 @@ pub trait Game: Send + Sync {
         state: &dyn State,
         seed: Seed,
     ) -> Result<String, Fault>;
+
+    /// The move to learn from, in a task that [`Self::admits`] the control `engine`.
+    async fn right_move(&self, case: &Case, state: &dyn State, seed: Seed) -> Result<String, Fault> {
+        self.choose(Seat::Control(ENGINE), case, state, seed).await
+    }
 
     /// Records in the turns' `judgement` what [`Rules::judge`] needs from an engine or an answer key.
     async fn analyze(&self, _episode: &mut Episode) -> Result<(), Fault> {

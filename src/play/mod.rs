@@ -22,7 +22,7 @@ mod state;
 pub(crate) use crate::results::MAX_EPISODES;
 pub use case::{Case, Outline, Round, with_case};
 pub use cases::{Cases, DEFAULT_ROUNDS, Opening, Openings};
-pub use game::{Context, GREEDY, Game, Lab, MoveEstimate, Plugin, Rules, Seat};
+pub use game::{Context, ENGINE, GREEDY, Game, Lab, MoveEstimate, Plugin, Rules, Seat};
 pub use generated::{Generator, PuzzleList, Wanted};
 pub use keys::TaskKeys;
 pub use opponent::{LADDER, Opponent, OpponentKind, Opponents};

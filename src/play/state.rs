@@ -51,6 +51,11 @@ pub trait Notation {
         None
     }
 
+    /// A move as records write it, in the form that [`Self::json_schema`] describes.
+    fn json_value(&self, played: &str) -> Value {
+        played.into()
+    }
+
     /// The key under which a JSON object declares its answer.
     fn json_key(&self) -> &'static str {
         "move"
@@ -115,6 +120,11 @@ pub trait State: Notation + Any + Send + Sync {
 
     /// The position as text, for an episode's `start` and `final`.
     fn position(&self) -> String;
+
+    /// What would decide the half of a case that starts here, unless its set is a generated one.
+    fn split_content(&self) -> String {
+        self.position()
+    }
 
     /// What the turn that led here keeps in its `judgement`, because the recorded settings and
     /// moves would not give it again.

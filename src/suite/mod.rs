@@ -33,6 +33,7 @@ pub use plan::{ModelSeat, Plan, PlannedModel, PlannedRow, Task};
 pub use policy::{PolicyKind, policies};
 pub use recorded::{overrides_of, plan_of_run, plan_with_suite};
 pub use schema::game_keys;
+pub use task::written_tasks;
 pub use yaml::parse as parse_yaml;
 
 const MAX_ATTEMPTS: u32 = 100;

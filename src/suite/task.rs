@@ -8,7 +8,7 @@ use serde_json::{Map, Value};
 use super::file::{GateFile, TaskFile};
 use super::plan::{ModelSeat, Task};
 use super::roster::Roster;
-use super::{MAX_ATTEMPTS, Overrides, checks, schema};
+use super::{Document, MAX_ATTEMPTS, Overrides, checks, schema};
 use crate::base::{InputError, Seed, Workspace, names, settings};
 use crate::games::Registry;
 use crate::play::{self, Context, Game, MAX_EPISODES, OpponentKind, Plugin};
@@ -22,7 +22,7 @@ pub struct WrittenTask<'r> {
     pub id: String,
     pub plugin: &'r dyn Plugin,
     common: TaskFile,
-    of_game: Value,
+    pub of_game: Value,
 }
 
 /// What a task takes from its suite.
@@ -176,6 +176,14 @@ impl<'r> WrittenTask<'r> {
             prompt: Arc::new(prompt),
         }))
     }
+}
+
+/// A suite's tasks, less any that [`super::load`] would refuse for their keys.
+pub fn written_tasks(document: &Document) -> Vec<WrittenTask<'_>> {
+    let listed = document.value["tasks"].as_array().into_iter().flatten();
+    listed
+        .filter_map(|keys| WrittenTask::read(keys.as_object()?, &document.games).ok())
+        .collect()
 }
 
 /// Counts a task's episodes, and hashes its cases.

@@ -15,7 +15,7 @@ const LAYERS: [&[&str]; 9] = [
     &["report", "suite"],
     &["run", "import"],
     &["saved", "web"],
-    &["arena"],
+    &["arena", "training"],
     &["cli"],
 ];
 

@@ -78,6 +78,7 @@ mod suites;
 mod support;
 mod suspension;
 mod thinking_echoes;
+mod training;
 mod upgrade;
 mod verify;
 mod viewer;

@@ -275,6 +275,10 @@ impl Rules for ChessRules {
         Ok(())
     }
 
+    fn keeps_win(&self, _case: &Case, state: &dyn State) -> Result<Option<bool>, Fault> {
+        Ok(state.downcast::<ChessState>()?.keeps_win())
+    }
+
     fn replay(&self, case: &Case, turns: &[Turn]) -> Result<Replay, Fault> {
         let start = start_position(&case.start)?;
         let mate = recorded_line(&start, &Details::read(&case.details)?.line)?;

@@ -67,6 +67,15 @@ impl ChessState {
         }
     }
 
+    /// Whether the latest move solves a puzzle of several moves, or is known to lead there.
+    pub fn keeps_win(&self) -> Option<bool> {
+        match &self.goal {
+            Goal::Line(_) => Some(self.end().is_none_or(|end| end.ending == SOLVED)),
+            Goal::Mate(attack) => Some(matches!(attack.verdict(), Verdict::Mated | Verdict::Winning)),
+            Goal::Game | Goal::OneMove => None,
+        }
+    }
+
     /// A mate has no opening, so the player makes its first move.
     fn is_attackers_turn(&self) -> bool {
         self.history.steps().len().is_multiple_of(2)
@@ -222,6 +231,10 @@ impl State for ChessState {
 
     fn position(&self) -> String {
         board::fen(self.history.position())
+    }
+
+    fn split_content(&self) -> String {
+        board::epd(self.history.position())
     }
 
     fn diagram(&self) -> String {

@@ -21,7 +21,7 @@ use super::rules::{ChessRules, meets_answer, move_of};
 use super::state::ChessState;
 use crate::base::{Fault, InputError, Seed, settings, text};
 use crate::play::{
-    Case, Cases, Context, GREEDY, Game, MoveEstimate, Opponent, OpponentKind, Positions, Rules,
+    Case, Cases, Context, ENGINE, GREEDY, Game, MoveEstimate, Opponent, OpponentKind, Positions, Rules,
     Seat, State, TaskKeys,
 };
 use crate::results::{Episode, Variation};
@@ -183,6 +183,10 @@ impl Game for Task {
         &self.cases
     }
 
+    fn has_listed_positions(&self) -> bool {
+        !self.positions.is_empty()
+    }
+
     fn commands(&self) -> Vec<(&str, &str)> {
         self.engines()
             .map(|(key, engine)| (key, engine.settings().command()))
@@ -248,6 +252,15 @@ impl Game for Task {
                 .map(board::uci),
         };
         chosen.ok_or_else(|| Fault::new("internal error: no built-in player has this turn"))
+    }
+
+    /// A position's own answer goes before the engine's opinion.
+    async fn right_move(&self, case: &Case, state: &dyn State, seed: Seed) -> Result<String, Fault> {
+        let in_line = state.downcast::<ChessState>()?.next_in_line();
+        match in_line.or_else(|| recorded_best(self.positions.get(&case.id)?)) {
+            Some(known) => Ok(board::uci(known)),
+            None => self.choose(Seat::Control(ENGINE), case, state, seed).await,
+        }
     }
 
     async fn analyze(&self, episode: &mut Episode) -> Result<(), Fault> {

@@ -177,6 +177,17 @@ impl Rules for GomokuRules {
         matches!(self.goal(details), Ok(Some(_)))
     }
 
+    fn keeps_win(&self, case: &Case, state: &dyn State) -> Result<Option<bool>, Fault> {
+        let Some(Goal::Five { .. }) = self.goal(&case.details)? else {
+            return Ok(None);
+        };
+        let state: &GomokuState = state.downcast()?;
+        Ok(Some(match state.end() {
+            Some(end) => end.winner.is_some(),
+            None => wins::defence::is_lost(state.board(), state.mover(), state.moves_left()),
+        }))
+    }
+
     fn replay(&self, case: &Case, turns: &[Turn]) -> Result<Replay, Fault> {
         replay::replay(self.variant, case, turns)
     }

@@ -7,7 +7,7 @@ use serde_json::{Map, Value, json};
 
 use super::board::{Board, RuleSet};
 use super::notation::Coordinates;
-use super::picture;
+use super::{openings, picture};
 use super::point::Point;
 use super::wins::defence;
 use crate::base::{Fault, Rng, compute, to_map};
@@ -287,6 +287,10 @@ impl State for GomokuState {
         let row = |y| (0..size).map(move |x| self.symbol_at(Point::new(x, y)));
         let rows: Vec<String> = (0..size).map(|y| row(y).collect()).collect();
         rows.join("/")
+    }
+
+    fn split_content(&self) -> String {
+        openings::content(&self.moves)
     }
 
     fn diagram(&self) -> String {

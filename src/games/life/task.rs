@@ -180,6 +180,11 @@ impl Rules for LifeRules {
         Ok(())
     }
 
+    fn reward(&self, episode: &Episode) -> Result<f64, Fault> {
+        let no_scale = || Fault::new("these boards are too large to have a percentile");
+        Ok(episode.metrics.get("percentile").ok_or_else(no_scale)? / 100.0)
+    }
+
     fn replay(&self, case: &Case, turns: &[Turn]) -> Result<Replay, Fault> {
         let pins = self.pins(&case.start)?;
         replay::replay(

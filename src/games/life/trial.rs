@@ -61,6 +61,11 @@ impl Notation for Trial {
         notation::from_json(value)
     }
 
+    fn json_value(&self, played: &str) -> Value {
+        let cells = |row: &str| Value::from_iter(row.chars().map(|cell| u8::from(cell == '1')));
+        played.split('/').map(cells).collect()
+    }
+
     fn json_key(&self) -> &'static str {
         "board"
     }

@@ -105,7 +105,7 @@ impl Solver {
     }
 
     /// Whether `defender`, who is to move, loses within `moves` whatever it plays.
-    fn is_lost(&mut self, defender: Color, moves: u32, attacks: Attacks) -> Proof<bool> {
+    pub fn is_lost(&mut self, defender: Color, moves: u32, attacks: Attacks) -> Proof<bool> {
         let replies = match self.prover.replies(defender, Scope::FOURS.within(moves))? {
             Some(replies) => replies,
             // Every win in two moves is a win by fours, so none is threatened.

@@ -57,6 +57,16 @@ pub fn is_out_of_reach(board: &Board, player: Color, moves_left: u32) -> bool {
     solver.winning_move(player, moves_left, Attacks::All) == Ok(None)
 }
 
+/// Whether it is proved that `defender`, who is to move, cannot stop a five within `moves_left`.
+pub fn is_lost(board: &Board, defender: Color, moves_left: u32) -> bool {
+    let mut solver = Solver::new(board, THREAT_NODES);
+    if solver.is_lost(defender, moves_left, Attacks::Threats) == Ok(true) {
+        return true;
+    }
+    solver.prover.nodes = THREAT_NODES;
+    solver.is_lost(defender, moves_left, Attacks::All) == Ok(true)
+}
+
 /// The first move of a forced win for `defender`, who is to move.
 pub fn counter_attack(board: &Board, defender: Color) -> Option<Point> {
     let mut prover = Prover::new(board, COUNTER_NODES);
