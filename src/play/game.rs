@@ -263,7 +263,12 @@ pub trait Game: Send + Sync {
     ) -> Result<String, Fault>;
 
     /// The move to learn from, in a task that [`Self::admits`] the control `engine`.
-    async fn right_move(&self, case: &Case, state: &dyn State, seed: Seed) -> Result<String, Fault> {
+    async fn right_move(
+        &self,
+        case: &Case,
+        state: &dyn State,
+        seed: Seed,
+    ) -> Result<String, Fault> {
         self.choose(Seat::Control(ENGINE), case, state, seed).await
     }
 

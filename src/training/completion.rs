@@ -54,8 +54,12 @@ pub fn write(
     };
     found.ok_or_else(|| {
         let text = excerpt(&text, 200);
-        InputError::new(format!("with this prompt, `{text}` is not read as that move"))
-            .help(format!("give the form of a reply, as in --completion 'Move: {PLACEHOLDER}'"))
+        InputError::new(format!(
+            "with this prompt, `{text}` is not read as that move"
+        ))
+        .help(format!(
+            "give the form of a reply, as in --completion 'Move: {PLACEHOLDER}'"
+        ))
     })
 }
 

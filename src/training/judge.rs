@@ -63,7 +63,11 @@ impl Environment {
         })?;
         let decision = Decision::read(&request.case)?;
         let task = self.task_of(&decision)?;
-        let attempt = attempt(decision.prefill.as_deref(), &request.reply, request.truncated);
+        let attempt = attempt(
+            decision.prefill.as_deref(),
+            &request.reply,
+            request.truncated,
+        );
         let game = task.judging_game().await?;
         let wants_feedback = request.feedback.unwrap_or(true);
         task.judge(game, &decision, &attempt, wants_feedback).await
@@ -72,8 +76,10 @@ impl Environment {
     fn task_of(&self, decision: &Decision) -> Result<&TrainingTask, InputError> {
         let id = excerpt(&decision.task, 80);
         let Some(task) = self.tasks.iter().find(|it| it.record.id == decision.task) else {
-            return Err(InputError::new(format!("the case is of another task, `{id}`"))
-                .help("judge it with the suite and the task that it was made from"));
+            return Err(
+                InputError::new(format!("the case is of another task, `{id}`"))
+                    .help("judge it with the suite and the task that it was made from"),
+            );
         };
         if task.rules_hash != decision.rules {
             let message = format!("the task {id} had other settings when the case was made");
@@ -131,7 +137,8 @@ impl TrainingTask {
 
     /// The episode at the moment of the decision.
     async fn reach(&self, game: &Arc<dyn Game>, decision: &Decision) -> Result<OpenEpisode, Fault> {
-        let mut episode = OpenEpisode::new(self.setup(game), decision.case(), decision.round()).await?;
+        let mut episode =
+            OpenEpisode::new(self.setup(game), decision.case(), decision.round()).await?;
         for played in &decision.moves {
             play_known_move(&mut episode, played).await?;
         }

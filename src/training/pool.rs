@@ -164,7 +164,9 @@ impl TrainingTask {
             return episode.play_built_in_move().await;
         }
         let (case, state) = (episode.referee().case(), episode.referee().state());
-        let right = game.right_move(case, state, self.seed.with(&case.id)).await?;
+        let right = game
+            .right_move(case, state, self.seed.with(&case.id))
+            .await?;
         play_known_move(episode, &right).await?;
         Ok(right)
     }

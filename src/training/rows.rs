@@ -152,7 +152,8 @@ impl Source {
             let Some(started) = self.in_hand.pop_front() else {
                 break;
             };
-            let rows = (started.await).map_err(|error| Fault(format!("internal error: {error}")))??;
+            let rows =
+                (started.await).map_err(|error| Fault(format!("internal error: {error}")))??;
             if !rows.is_empty() {
                 self.has_given_rows = true;
                 return Ok(Some(rows));
@@ -229,7 +230,12 @@ impl RowWriter {
             let reply = self.completion(played, &question, &episode)?;
             let attempt = attempt(None, &reply, false);
             // A search that was cut short may have missed the win.
-            if task.judge(&pool.game, &decision, &attempt, false).await?.reward < 1.0 {
+            if task
+                .judge(&pool.game, &decision, &attempt, false)
+                .await?
+                .reward
+                < 1.0
+            {
                 return Ok(Vec::new());
             }
             rows.push(self.row(episode.referee().case(), &question, decision, Some(reply)));
@@ -288,7 +294,9 @@ impl RowWriter {
             opening: case.opening.clone(),
             details: case.details.clone(),
             color: referee.round().color,
-            moves: since_opening.filter_map(|turn| turn.played.clone()).collect(),
+            moves: since_opening
+                .filter_map(|turn| turn.played.clone())
+                .collect(),
             pattern: self.task.options().pattern.clone(),
             prefill: question.request().prefill.map(str::to_owned),
         }

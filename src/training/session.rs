@@ -68,7 +68,8 @@ impl Environment {
         self.check_categories(&self.tasks)?;
         if let OpponentKind::Model(_) | OpponentKind::RoundRobin = task.game.opponent() {
             let message = format!("the opponent of the task {} is a model", task.record.id);
-            let help = "training asks no model, so choose a task with a built-in opponent or an engine";
+            let help =
+                "training asks no model, so choose a task with a built-in opponent or an engine";
             return Err(InputError::new(message).help(help));
         }
         let draw = || task.draw(0, POOL_SIZE, &self.choice.categories);
@@ -97,7 +98,10 @@ impl Environment {
         if let Some(rung) = rng.pick(&task.record.rungs) {
             setup.opponent = Side::Rung(rung.name.clone());
         }
-        Ok((Arc::clone(task), OpenEpisode::new(setup, case, round).await?))
+        Ok((
+            Arc::clone(task),
+            OpenEpisode::new(setup, case, round).await?,
+        ))
     }
 }
 
@@ -181,7 +185,10 @@ impl Session {
         self.steps += 1;
         let prefill = waiting.question.request().prefill;
         let attempt = attempt(prefill, &step.reply, step.truncated);
-        waiting.episode.take_reply(waiting.question, attempt).await?;
+        waiting
+            .episode
+            .take_reply(waiting.question, attempt)
+            .await?;
         let verdict = last_ruling(waiting.episode.referee());
         (self.go_on(waiting.task, waiting.seed, waiting.episode, Some(verdict))).await
     }

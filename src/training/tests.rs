@@ -48,7 +48,9 @@ async fn rows(environment: &Environment, count: usize) -> Vec<Row> {
 }
 
 fn completion(row: &Row) -> &str {
-    row.completion.as_ref().unwrap()[0]["content"].as_str().unwrap()
+    row.completion.as_ref().unwrap()[0]["content"]
+        .as_str()
+        .unwrap()
 }
 
 async fn judge(environment: &Environment, case: &str, reply: &str) -> Result<Verdict, InputError> {
@@ -76,7 +78,9 @@ async fn score_of_episode(task: &TrainingTask, row: &Row, reply: &str) -> f64 {
     let reply = attempt(None, reply, false);
     episode.take_reply(question, reply).await.unwrap();
     while episode.referee().turn().is_some() {
-        task.play_right_move(&task.game, &mut episode).await.unwrap();
+        task.play_right_move(&task.game, &mut episode)
+            .await
+            .unwrap();
     }
     task.finish(episode).await.unwrap().score
 }
@@ -86,10 +90,17 @@ async fn check_against_episodes(task: Value, count: usize, tries: u64) {
     let environment = of_task(task).await;
     let task = &environment.tasks[0];
     for row in rows(&environment, count).await {
-        let right = judge(&environment, &row.case, completion(&row)).await.unwrap();
+        let right = judge(&environment, &row.case, completion(&row))
+            .await
+            .unwrap();
         assert_eq!((right.reward, right.feedback), (1.0, None));
         let episode = episode_at(task, &row).await;
-        let draw = |seed| episode.referee().state().random_move(&mut Seed::new(seed).rng());
+        let draw = |seed| {
+            episode
+                .referee()
+                .state()
+                .random_move(&mut Seed::new(seed).rng())
+        };
         for played in HashSet::<String>::from_iter((0..tries).filter_map(draw)) {
             let reply = format!("Move: {played}");
             let verdict = judge(&environment, &row.case, &reply).await.unwrap();
@@ -109,7 +120,12 @@ async fn a_move_earns_what_its_episode_would_score() {
 #[tokio::test(flavor = "multi_thread")]
 #[ignore = "too slow unoptimised"]
 async fn every_move_of_deeper_puzzles_earns_what_its_episode_would_score() {
-    for task in [wins("win-2"), wins("win-3"), mates("mate-2"), mates("mate-3")] {
+    for task in [
+        wins("win-2"),
+        wins("win-3"),
+        mates("mate-2"),
+        mates("mate-3"),
+    ] {
         check_against_episodes(task, 30, 400).await;
     }
 }
@@ -192,7 +208,9 @@ async fn life_pays_the_percentile() {
     let environment = of_task(task).await;
     let row = rows(&environment, 1).await.remove(0);
     assert!(completion(&row).starts_with(r#"{"board":[["#));
-    let best = judge(&environment, &row.case, completion(&row)).await.unwrap();
+    let best = judge(&environment, &row.case, completion(&row))
+        .await
+        .unwrap();
     assert!((0.9..=1.0).contains(&best.reward), "{best:?}");
     let only_pins = Decision::read(&row.case).unwrap().start.replace('?', "0");
     let poor = judge(&environment, &row.case, &only_pins).await.unwrap();
@@ -230,7 +248,8 @@ async fn send(session: &mut Session, kind: &str, data: Value) -> Value {
 
 #[tokio::test]
 async fn a_session_retries_forfeits_and_repeats_by_its_seed() {
-    let task = json!({"game": "gomoku", "size": 9, "opponent": "random", "attempts": 2, "rounds": 2});
+    let task =
+        json!({"game": "gomoku", "size": 9, "opponent": "random", "attempts": 2, "rounds": 2});
     let mut session = Session::new(Arc::new(of_task(task).await));
     let early = send(&mut session, "step", json!({"reply": "1,1"})).await;
     assert_eq!(early["code"], "EXECUTION_ERROR");
@@ -241,9 +260,15 @@ async fn a_session_retries_forfeits_and_repeats_by_its_seed() {
     assert_eq!(invalid["code"], "VALIDATION_ERROR");
     let retry = send(&mut session, "step", json!({"reply": "I pass."})).await;
     assert_eq!(retry["observation"]["feedback"]["kind"], "unreadable");
-    assert_eq!(retry["observation"]["messages"].as_array().unwrap().len(), 4);
+    assert_eq!(
+        retry["observation"]["messages"].as_array().unwrap().len(),
+        4
+    );
     let last = send(&mut session, "step", json!({"reply": "Move: 0,0"})).await;
     assert_eq!(last["observation"]["outcome"], "forfeit");
     assert_eq!(last["observation"]["legal"], false);
-    assert_eq!((&last["reward"], &last["done"]), (&json!(0.0), &json!(true)));
+    assert_eq!(
+        (&last["reward"], &last["done"]),
+        (&json!(0.0), &json!(true))
+    );
 }

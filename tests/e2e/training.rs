@@ -30,7 +30,10 @@ fn rows_are_judged_line_by_line_and_a_bad_line_is_an_error() {
     let rows = lines(&written.exits(0).says("the task match is a match"));
     assert_eq!(rows.len(), 3);
     let row = &rows[2];
-    assert_eq!((&row["task"], &row["category"]), (&json!("wins"), &json!("win-1")));
+    assert_eq!(
+        (&row["task"], &row["category"]),
+        (&json!("wins"), &json!("win-1"))
+    );
     assert_eq!(row["reward_model"]["ground_truth"], row["case"]);
     let reply = row["completion"][0]["content"].as_str().unwrap();
     let right = json!({"case": row["case"], "reply": reply});

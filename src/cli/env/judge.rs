@@ -29,7 +29,10 @@ pub async fn run(args: Args) -> Result<Exit, InputError> {
     let mut errors = 0;
     while let Some(lines) = input.next_lines()? {
         let answers = answer_on_all_cores(&environment, lines).await?;
-        errors += answers.iter().filter(|it| it.get("error").is_some()).count();
+        errors += answers
+            .iter()
+            .filter(|it| it.get("error").is_some())
+            .count();
         let written = write_lines(&answers);
         if written.is_err() {
             output::check_written(written)?;

@@ -61,7 +61,10 @@ pub async fn run(args: Args) -> Result<Exit, InputError> {
         sessions: args.max_sessions as usize,
         idle: Duration::from_secs(args.idle_seconds),
     };
-    let guard = Guard::new(socket.address, [args.allowed_hosts, vec![args.host]].concat());
+    let guard = Guard::new(
+        socket.address,
+        [args.allowed_hosts, vec![args.host]].concat(),
+    );
     let router = training::router(environment, limits, guard);
     let interrupts = Interrupts::listen();
     output::say(format!("Serving episodes at {}", socket.url()));

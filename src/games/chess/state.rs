@@ -71,7 +71,10 @@ impl ChessState {
     pub fn keeps_win(&self) -> Option<bool> {
         match &self.goal {
             Goal::Line(_) => Some(self.end().is_none_or(|end| end.ending == SOLVED)),
-            Goal::Mate(attack) => Some(matches!(attack.verdict(), Verdict::Mated | Verdict::Winning)),
+            Goal::Mate(attack) => Some(matches!(
+                attack.verdict(),
+                Verdict::Mated | Verdict::Winning
+            )),
             Goal::Game | Goal::OneMove => None,
         }
     }

@@ -21,8 +21,8 @@ use super::rules::{ChessRules, meets_answer, move_of};
 use super::state::ChessState;
 use crate::base::{Fault, InputError, Seed, settings, text};
 use crate::play::{
-    Case, Cases, Context, ENGINE, GREEDY, Game, MoveEstimate, Opponent, OpponentKind, Positions, Rules,
-    Seat, State, TaskKeys,
+    Case, Cases, Context, ENGINE, GREEDY, Game, MoveEstimate, Opponent, OpponentKind, Positions,
+    Rules, Seat, State, TaskKeys,
 };
 use crate::results::{Episode, Variation};
 
@@ -255,7 +255,12 @@ impl Game for Task {
     }
 
     /// A position's own answer goes before the engine's opinion.
-    async fn right_move(&self, case: &Case, state: &dyn State, seed: Seed) -> Result<String, Fault> {
+    async fn right_move(
+        &self,
+        case: &Case,
+        state: &dyn State,
+        seed: Seed,
+    ) -> Result<String, Fault> {
         let in_line = state.downcast::<ChessState>()?.next_in_line();
         match in_line.or_else(|| recorded_best(self.positions.get(&case.id)?)) {
             Some(known) => Ok(board::uci(known)),

@@ -7,9 +7,9 @@ use serde_json::{Map, Value, json};
 
 use super::board::{Board, RuleSet};
 use super::notation::Coordinates;
-use super::{openings, picture};
 use super::point::Point;
 use super::wins::defence;
+use super::{openings, picture};
 use crate::base::{Fault, Rng, compute, to_map};
 use crate::play::picture::Picture;
 use crate::play::{End, Illegal, Notation, State};
