@@ -29,7 +29,7 @@ Examples:
 pub struct Args {
     #[command(flatten)]
     choice: SuiteChoice,
-    /// Forecast from this run [default: the newest in results/ with the same model, prompt and task]
+    /// Forecast from this run [default: the newest in results/ with the same model and task]
     #[arg(long, value_name = "RUN", help_heading = "Forecast")]
     from: Option<PathBuf>,
     #[command(flatten)]

@@ -127,6 +127,6 @@ async fn add_seat(
     Ok(())
 }
 
-fn tokens_in(message: &Message) -> u64 {
+pub(super) fn tokens_in(message: &Message) -> u64 {
     message.content.len() as u64 / BYTES_PER_TOKEN + IMAGE_TOKENS * message.images.len() as u64
 }

@@ -134,6 +134,39 @@ fn an_extended_trial_equals_a_whole_run_in_every_kind_of_task() {
 }
 
 #[test]
+fn a_new_or_edited_prompt_is_priced_from_the_same_models_earlier_run() {
+    let endpoint = Endpoint::scripted(|request| {
+        let usage = json!({"prompt_tokens": request.prompt().len() / 4, "completion_tokens": 500});
+        let choice = json!({"message": {"content": board(1)}, "finish_reason": "stop"});
+        Response::json(200, json!({"choices": [choice], "usage": usage}))
+    });
+    let project = Project::playing(&life_suite(4, ""), &endpoint, PRICE);
+    project.model("other", &endpoint.url(), PRICE);
+    project.run("suite.yaml").exits(0);
+    let long = format!(
+        "{{% block system %}}{}{{% endblock %}}",
+        "Think hard. ".repeat(3000)
+    );
+    for blocks in [long.as_str(), "{% block options %}votes: 3{% endblock %}"] {
+        project.write(
+            "prompts/life/new.j2",
+            format!("{{% extends \"life/default\" %}}{blocks}"),
+        );
+        let checked = check(&project, "--prompt life/new");
+        assert!(
+            checked["warnings"].to_string().contains("another prompt"),
+            "{checked}"
+        );
+        let run = project
+            .run("suite.yaml --prompt life/new --json")
+            .exits(0)
+            .json();
+        assert_holds(&checked["forecast"]["usd"], figure(&run["usage"]["usd"]));
+    }
+    assert!(check(&project, "--model other")["forecast"]["usd"].is_null());
+}
+
+#[test]
 fn what_the_cache_holds_is_free() {
     let endpoint = Endpoint::replying(point);
     let project = Project::playing(&gomoku_suite(8, 8, "cache: true"), &endpoint, PRICE);

@@ -3,21 +3,32 @@
 use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 
+use super::prompt_change::PromptChange;
 use crate::base::InputError;
 use crate::results::{
-    By, CaseResult, ModelRecord, Price, RUN_FILE, Row, Run, Status, SuiteRecord, Usage,
-    read_episodes, run_folder,
+    By, CaseResult, Conversation, ModelRecord, Price, PromptRecord, RUN_FILE, Row, Run, Status,
+    SuiteRecord, Usage, read_episodes, run_folder,
 };
+use crate::run::estimate::{Estimate, tokens_in};
 use crate::run::journal::{EpisodeId, row_id};
 use crate::run::totals::key_of;
 use crate::suite::{Plan, PlannedRow};
+
+/// How like a planned row an earlier one of its game is, the least first.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Kinship {
+    Any,
+    /// It had the same model, and the same settings of the game.
+    OtherPrompt,
+    /// It had the same model, task and prompt.
+    Alike,
+}
 
 /// What an earlier row tells about a planned one.
 #[derive(Clone)]
 pub struct EarlierRow {
     pub folder: PathBuf,
-    /// Whether it had the same model, prompt and task.
-    pub is_alike: bool,
+    pub kinship: Kinship,
     pub cases: Vec<CaseResult>,
     /// For each case, the mean cost of an episode at today's prices. `None` if any is unknown.
     pub usd: Option<Vec<f64>>,
@@ -28,20 +39,29 @@ pub struct EarlierRow {
 }
 
 /// For each row of the plan, its likeness in the run `from`, or else in the newest saved run that
-/// has one.
-pub fn find(plan: &Plan, from: Option<&Path>) -> Result<Vec<Option<EarlierRow>>, InputError> {
+/// has one. A new prompt takes a row in which its model had another. `estimates` are the plan's.
+pub fn find(
+    plan: &Plan,
+    estimates: &[Estimate],
+    from: Option<&Path>,
+) -> Result<Vec<Option<EarlierRow>>, InputError> {
     let mut found = vec![None; plan.rows.len()];
     if let Some(from) = from {
-        add_rows(&mut found, plan, from, true)?;
+        add_rows(&mut found, plan, estimates, from, Kinship::Any)?;
         return Ok(found);
     }
     for folder in saved_runs() {
-        let mut rows = plan.rows.iter().zip(&found);
-        if rows.all(|(row, found)| row.player.is_none() || found.is_some()) {
+        let is_settled = |(row, found): (&PlannedRow, &Option<EarlierRow>)| {
+            row.player.is_none()
+                || found
+                    .as_ref()
+                    .is_some_and(|it| it.kinship == Kinship::Alike)
+        };
+        if plan.rows.iter().zip(&found).all(is_settled) {
             break;
         }
         // A damaged run is passed over, since nobody asked for it.
-        let _ = add_rows(&mut found, plan, &folder, false);
+        let _ = add_rows(&mut found, plan, estimates, &folder, Kinship::OtherPrompt);
     }
     Ok(found)
 }
@@ -63,24 +83,29 @@ fn saved_runs() -> Vec<PathBuf> {
     runs.into_iter().rev().map(|(_, folder)| folder).collect()
 }
 
-/// Fills the gaps in `found`. A run that the user has chosen may lend a row that differs.
+/// Puts the rows of one run into `found`, where they are of the `least` kinship and closer than
+/// what it has.
 fn add_rows(
     found: &mut [Option<EarlierRow>],
     plan: &Plan,
+    estimates: &[Estimate],
     path: &Path,
-    is_chosen: bool,
+    least: Kinship,
 ) -> Result<(), InputError> {
     let run = Run::read(path)?;
     let best = |planned: &PlannedRow| {
         let played = (run.rows.iter().rev()).filter(|row| !row.control && row.episodes > 0);
         let rated = played.filter_map(|row| Some((likeness(plan, planned, &run, row)?, row)));
-        let (likeness, row) = rated.max_by_key(|(likeness, _)| *likeness)?;
-        let is_alike = likeness[..ALIKE] == [true; ALIKE];
-        (is_alike || is_chosen).then_some((row, is_alike))
+        let ((kinship, _), row) = rated.max_by_key(|(likeness, _)| *likeness)?;
+        (kinship >= least).then_some((row, kinship))
     };
     let matches: Vec<_> = (plan.rows.iter().enumerate())
-        .filter(|(place, _)| found[*place].is_none())
         .filter_map(|(place, planned)| Some((place, best(planned)?)))
+        .filter(|(place, (_, kinship))| {
+            found[*place]
+                .as_ref()
+                .is_none_or(|it| it.kinship < *kinship)
+        })
         .collect();
     if matches.is_empty() {
         return Ok(());
@@ -96,14 +121,22 @@ fn add_rows(
         if let Some(row) = rows.get_mut(&EpisodeId::of(&episode).row) {
             row.push(Took {
                 case: episode.case_index,
+                prompt_tokens: (episode.attempts_by(By::Player).next())
+                    .map(|first| first.messages.iter().map(tokens_in).sum()),
                 usage: [By::Player, By::Opponent].map(usage),
                 seconds: attempts().map(|attempt| attempt.ms as f64 / 1000.0).sum(),
             });
         }
     }
-    for (place, (row, is_alike)) in matches {
+    for (place, (row, kinship)) in matches {
         let episodes = &rows[&id_of(place, row)];
         let count = episodes.len() as f64;
+        let planned = &plan.rows[place];
+        let change = match kinship {
+            Kinship::Alike => None,
+            _ => prompt_change(plan, planned, &estimates[place], &run, row, episodes),
+        };
+        let change = change.unwrap_or(PromptChange::NONE);
         let requests = |side: usize| {
             let of = |it: &Took| it.usage[side].replies() as f64;
             episodes.iter().map(of).sum::<f64>() / count
@@ -118,10 +151,10 @@ fn add_rows(
         let was_timed = models.iter().flatten().all(|model| !model.batch);
         found[place] = (count > 0.0).then(|| EarlierRow {
             folder: run_folder(path).to_owned(),
-            is_alike,
+            kinship,
             cases: row.cases.clone(),
-            usd: case_costs(plan, &plan.rows[place], &run, row, episodes),
-            requests: [0, 1].map(requests),
+            usd: case_costs(plan, planned, &run, row, episodes, change),
+            requests: [change.votes * requests(0), requests(1)],
             seconds: was_timed.then(|| {
                 [
                     seconds().sum::<f64>() / count,
@@ -136,6 +169,8 @@ fn add_rows(
 /// What one episode took, for the player and the opponent.
 struct Took {
     case: u32,
+    /// Of the first request, counted as an estimate counts them.
+    prompt_tokens: Option<u64>,
     usage: [Usage; 2],
     seconds: f64,
 }
@@ -156,24 +191,63 @@ fn is_same_model(a: &ModelRecord, b: &ModelRecord) -> bool {
         && (a.player == b.player || a.base_url == b.base_url)
 }
 
-/// A row is alike if it agrees in the first so many points of its [`likeness`].
-const ALIKE: usize = 4;
-
 /// In what two rows of one game and kind agree, the weightiest first.
-fn likeness(plan: &Plan, planned: &PlannedRow, run: &Run, row: &Row) -> Option<[bool; 5]> {
+fn likeness(
+    plan: &Plan,
+    planned: &PlannedRow,
+    run: &Run,
+    row: &Row,
+) -> Option<(Kinship, [bool; 5])> {
     let (was, is) = (run.suite.task(&row.task)?, &plan.record.tasks[planned.task]);
     let model = &plan.record.models[planned.player.as_ref()?.model];
-    let earlier_model = run.suite.model(&row.player)?;
-    (was.game == is.game && was.is_match() == is.is_match()).then(|| {
-        [
-            was.id == is.id,
-            is_same_model(earlier_model, model),
-            (row.prompt == planned.key.prompt && was.vars == is.vars)
-                && was.options_of_sides(row.prompt.as_deref())
-                    == is.options_of_sides(row.prompt.as_deref()),
-            was.settings == is.settings && was.attempts == is.attempts,
-            row.player == planned.key.player,
-        ]
+    if was.game != is.game || was.is_match() != is.is_match() {
+        return None;
+    }
+    let prompt = row.prompt.as_deref();
+    let has_task = was.id == is.id;
+    let has_model = is_same_model(run.suite.model(&row.player)?, model);
+    let wording = |suite: &SuiteRecord| {
+        let mut prompts = suite.prompts.iter();
+        prompts
+            .find(|it| Some(&*it.name) == prompt)
+            .map(PromptRecord::digest)
+    };
+    let has_prompt = (row.prompt == planned.key.prompt && was.vars == is.vars)
+        && wording(&run.suite) == wording(&plan.record)
+        && was.options_of_sides(prompt) == is.options_of_sides(prompt);
+    let has_settings = was.settings == is.settings && was.attempts == is.attempts;
+    let kinship = if !has_model || !has_settings {
+        Kinship::Any
+    } else if has_task && has_prompt {
+        Kinship::Alike
+    } else {
+        Kinship::OtherPrompt
+    };
+    let has_player = row.player == planned.key.player;
+    Some((
+        kinship,
+        [has_task, has_model, has_prompt, has_settings, has_player],
+    ))
+}
+
+fn prompt_change(
+    plan: &Plan,
+    planned: &PlannedRow,
+    estimate: &Estimate,
+    run: &Run,
+    row: &Row,
+    episodes: &[Took],
+) -> Option<PromptChange> {
+    let was = run.suite.task(&row.task)?.options_of(row.prompt.as_ref()?);
+    let is = plan.record.tasks[planned.task].options_of(planned.key.prompt.as_ref()?);
+    let earlier: Vec<u64> = episodes.iter().filter_map(|it| it.prompt_tokens).collect();
+    let earlier_length = earlier.iter().sum::<u64>() as f64 / earlier.len() as f64;
+    let length = estimate.input_tokens as f64 / estimate.requests as f64 / earlier_length;
+    // The first request of a whole game's conversation says little about the later ones.
+    let is_known = length.is_finite() && was.conversation != Conversation::Game;
+    Some(PromptChange {
+        length: if is_known { length } else { 1.0 },
+        votes: f64::from(is.votes) / f64::from(was.votes.max(1)),
     })
 }
 
@@ -183,6 +257,7 @@ fn case_costs(
     run: &Run,
     row: &Row,
     episodes: &[Took],
+    change: PromptChange,
 ) -> Option<Vec<f64>> {
     let rival = planned.rival_name();
     let then = models_of(&run.suite, &row.task, &row.player, rival);
@@ -193,7 +268,10 @@ fn case_costs(
             // An opponent that the earlier row lacked has an unknown cost.
             None => now[side].is_none().then_some(0.0),
         };
-        [0, 1].into_iter().map(of_side).sum()
+        let input_price = now[0]
+            .and_then(|model| model.price)
+            .map(|price| price.input);
+        Some(change.cost(of_side(0)?, usage[0], input_price) + of_side(1)?)
     };
     // In a complete run, what no episode holds went on failures, which will recur.
     let failures = cost([row.unfinished_usage, row.unfinished_opponent_usage])

@@ -2,6 +2,7 @@
 
 mod cached;
 mod earlier;
+mod prompt_change;
 mod range;
 
 use std::collections::HashMap;
@@ -11,9 +12,10 @@ use std::sync::Arc;
 use serde::Serialize;
 
 use self::cached::Cached;
-use self::earlier::EarlierRow;
+use self::earlier::{EarlierRow, Kinship};
 use self::range::Sample;
 pub use self::range::{Range, TRIAL_CASES};
+use super::estimate::estimate;
 use super::gate::FreshRows;
 use super::totals::row_label;
 use crate::analysis::{self, Sensitivity};
@@ -65,7 +67,7 @@ pub async fn forecast(
     planned: &Run,
     from: Option<&Path>,
 ) -> Result<Forecast, InputError> {
-    let earlier = earlier::find(plan, from)?;
+    let earlier = earlier::find(plan, &estimate(plan).await?, from)?;
     let earlier_cases: HashMap<_, _> = (plan.rows.iter().zip(&earlier))
         .filter_map(|(row, earlier)| Some((&row.key, earlier.as_ref()?.cases.as_slice())))
         .collect();
@@ -160,10 +162,15 @@ fn of_row(
 
 fn warning(plan: &Plan, row: usize, earlier: &EarlierRow) -> Option<String> {
     let is_rough = (earlier.usd.as_deref()).is_some_and(|it| Sample::of(it).is_too_small());
-    let cause = match (earlier.is_alike, is_rough) {
-        (false, _) => "it rests on a row with another model, prompt or task",
-        (true, true) => "the costs of its cases vary widely; a larger trial would settle it",
-        (true, false) => return None,
+    let cause = match earlier.kinship {
+        Kinship::Any => "it rests on a row with another model, prompt or task",
+        Kinship::OtherPrompt => {
+            "it rests on a row with another prompt, and takes the replies to be as long as those"
+        }
+        Kinship::Alike if is_rough => {
+            "the costs of its cases vary widely; a larger trial would settle it"
+        }
+        Kinship::Alike => return None,
     };
     let label = row_label(&plan.rows[row].key);
     Some(format!("the forecast for {label} may miss: {cause}"))
