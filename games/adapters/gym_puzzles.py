@@ -99,7 +99,10 @@ class Generator:
         view = (
             f"{puzzle.question.rstrip()}\n\nThe answer given:\n{moves[0]}\n\n{verdict}"
         )
-        return {"view": view, "scores": [100 * is_right]}
+        ended: Message = {"view": view, "scores": [100 * is_right]}
+        if not is_right:
+            ended["feedback"] = {"kind": "wrong_answer", "text": verdict}
+        return ended
 
 
 @functools.lru_cache(maxsize=16)

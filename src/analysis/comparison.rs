@@ -6,6 +6,7 @@ use std::collections::HashSet;
 use super::expect::expectations;
 use super::faults::Side;
 use super::ladder;
+use super::mistakes;
 use super::paired;
 use super::pairing::{Pairing, comparable};
 use super::sequential;
@@ -136,6 +137,7 @@ impl Comparison {
         let mut places = Vec::new();
         let mut sequential_tests = 0;
         let mut side_effects = Vec::new();
+        let mut mistakes = Vec::new();
         for &(row, task, base) in &pairing.rows {
             let Some(base) = base else {
                 self.rows
@@ -162,6 +164,7 @@ impl Comparison {
             };
             if !row.control && task.gated_metrics().next().is_some() {
                 side_effects.push((self.rows.len(), side_effects::between(task, &before, &now)));
+                mistakes.push((self.rows.len(), mistakes::between(task, &before, &now)));
             }
             for metric in task.gated_metrics() {
                 if row.control && metric.name == OUTPUT_TOKENS {
@@ -185,6 +188,9 @@ impl Comparison {
         }
         for (place, found) in side_effects {
             self.rows[place].finding.side_effects = found;
+        }
+        for (place, found) in mistakes {
+            self.rows[place].finding.mistakes = found;
         }
         for row in &mut self.rows {
             row.passed = row.passes(run, self.strict);

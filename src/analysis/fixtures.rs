@@ -62,6 +62,7 @@ pub fn tally(case_index: u32, score: f64) -> Tally {
         outcome: Outcome::Answered,
         score,
         metrics: Default::default(),
+        mistake: None,
         own_moves: 0,
         play: Digest::of([case_index.to_le_bytes()]),
         rejections: Default::default(),

@@ -1,7 +1,7 @@
 //! Ranking the rows of many runs.
 
 use std::cmp::Ordering;
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -16,7 +16,9 @@ use super::ratings::{self, Ratings};
 use super::row::short_label;
 use super::waves;
 use crate::base::text::counted;
-use crate::results::{Conditions, Metric, Metrics, Row, Run, TaskRecord, Usage};
+use crate::results::{
+    CategoryScore, Conditions, Metric, Metrics, Mistake, Row, Run, TaskRecord, Usage,
+};
 
 /// The rows of many runs, ranked wherever they can be compared.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -100,6 +102,12 @@ pub struct Standing {
     pub interval: Option<[f64; 2]>,
     /// The row's other metrics.
     pub metrics: Metrics,
+    /// Where its points went, by kind of mistake; null if its episodes do not tell.
+    #[serde(default)]
+    pub mistakes: Option<BTreeMap<String, Mistake>>,
+    /// Up to three categories that lie most clearly below its score, lowest first.
+    #[serde(default)]
+    pub weakest_categories: Vec<CategoryScore>,
     /// Finished episodes.
     pub episodes: u64,
     /// Episodes that met a fault, and are not in the score.
@@ -320,6 +328,8 @@ impl Standing {
             score: row.score,
             interval: row.interval,
             metrics: row.metrics.clone(),
+            mistakes: row.mistakes.clone(),
+            weakest_categories: row.weakest_categories.clone(),
             episodes: row.episodes,
             faults: row.faults,
             usage: row.usage,

@@ -32,6 +32,7 @@ pub(crate) mod ladder;
 mod latest;
 mod leaderboard;
 pub(crate) mod levels;
+mod mistakes;
 mod model_names;
 mod outcome;
 mod overall;
@@ -64,8 +65,8 @@ pub use overall::{OverallGroup, OverallStanding};
 pub use ratings::{Rating, Ratings};
 
 pub use crate::results::{
-    Change, Comparison, Conclusion, Evidence, Expectation, Finding, GateOutcome, RowVerdict,
-    SetupChange, SideEffect, Unchecked, Verdict, WorstCase,
+    Change, Comparison, Conclusion, Evidence, Expectation, Finding, GateOutcome, MistakeChange,
+    RowVerdict, SetupChange, SideEffect, Unchecked, Verdict, WorstCase,
 };
 
 pub(crate) use bradley_terry::ELO;
@@ -78,7 +79,7 @@ pub(crate) use faults::left_out;
 pub(crate) use gate::{baseline_of, has_gate, judge, read_whole};
 pub(crate) use interval::Z;
 pub(crate) use latest::{PastScore, drop_copies};
-pub(crate) use overall::{OverallScores, overall};
+pub(crate) use overall::{OverallScores, overall, overall_of_first_prompts};
 pub(crate) use pairing::Pairing;
 pub(crate) use pool::pool;
 pub(crate) use power::{check_pairing, too_small};

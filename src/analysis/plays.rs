@@ -1,7 +1,7 @@
 //! The plays of a case: its repeats, or its results in the runs that a baseline pools. In a match
 //! one play is the opening with both colours.
 
-use super::interval;
+use super::{interval, mistakes};
 use crate::base::Digest;
 use crate::results::{CaseResult, Metric, Metrics, TaskRecord};
 
@@ -75,6 +75,7 @@ impl CaseResult {
             return case;
         }
         case.play = Digest::of(parts.iter().map(|part| part.play.to_bytes()));
+        case.mistakes = mistakes::of_pooled(task, parts);
         if !task.is_match() {
             case.rounds = parts.iter().map(|part| part.rounds).sum();
         }

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashSet};
 
 use super::interval::{self, Weighted, plain_mean};
 use super::plays::per_case;
-use super::{head_to_head, ladder, levels, waves};
+use super::{head_to_head, ladder, levels, mistakes, waves};
 use crate::base::Digest;
 use crate::base::text::{counted, one_line};
 use crate::play::{RowKey, Rules, Tally};
@@ -40,19 +40,29 @@ pub fn row(task: &TaskRecord, rules: &dyn Rules, key: &RowKey, tallies: &[Tally]
     for rounds in by_case {
         let mut case = case_result(task, rounds);
         (case.metrics).share_names(row.cases.iter().rev().map(|it| &it.metrics));
+        // No view compares a control's mistakes case by case.
+        if !row.control {
+            case.mistakes = mistakes::of_case(task, rounds);
+        }
+        (case.mistakes).share_names(row.cases.iter().rev().map(|it| &it.mistakes));
         for category in &rounds[0].categories {
             let scores = categories.entry(category).or_default();
             scores.extend(Weighted::of(&case, "score"));
         }
         row.cases.push(case);
     }
-    for (category, scores) in categories {
-        if let Some(score) = interval::mean(scores) {
+    for (category, scores) in &categories {
+        if let Some(score) = interval::mean(scores.iter().copied()) {
             row.metrics.set(format!("category.{category}"), score);
         }
     }
     let mean_of = |name| interval::mean_of(&row.cases, name);
     row.score = mean_of("score");
+    row.mistakes = Some(mistakes::of_row(task, tallies));
+    // An adaptive task plays its categories too unevenly for them to be compared.
+    if let Some(score) = row.score.filter(|_| task.levels.is_empty()) {
+        row.weakest_categories = mistakes::weakest(&categories, score);
+    }
     for metric in task.metrics.iter().filter(|metric| metric.name != "score") {
         if let Some(mean) = mean_of(&metric.name) {
             row.metrics.set(metric.name.clone(), mean);
@@ -165,6 +175,7 @@ fn case_result(task: &TaskRecord, rounds: &[Tally]) -> CaseResult {
         weight: rounds[0].weight,
         score: plain_mean(rounds.iter().map(|round| round.score)).unwrap_or_default(),
         metrics,
+        mistakes: Metrics::default(),
         plays: BTreeMap::new(),
     };
     if rounds.len() > 1 && !task.is_match() {
@@ -235,6 +246,7 @@ mod tests {
                 ("forfeit_rate", f64::from(outcome == Outcome::Forfeit)),
                 ("private", 1.0),
             ]),
+            mistake: None,
             own_moves,
             play: Digest::of([own_moves.to_le_bytes()]),
             rejections: Default::default(),

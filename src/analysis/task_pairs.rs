@@ -2,8 +2,8 @@
 //! whichever row is the base, and whichever other pairs are asked for.
 
 use super::faults::Side;
-use super::side_effects;
 use super::verdict::{Purpose, Test, decide};
+use super::{mistakes, side_effects};
 use crate::results::{Finding, Metric, Row, Run, TaskRecord, Verdict};
 
 /// Pairs times cases. Past this, a pair is tested only when it is asked for.
@@ -74,6 +74,7 @@ impl<'a> TaskPairs<'a> {
             .filter(|_| !base.control && !row.control)
         {
             first.side_effects = side_effects::between(self.task, &base.cases, &row.cases);
+            first.mistakes = mistakes::between(self.task, &base.cases, &row.cases);
         }
         findings
     }
@@ -155,6 +156,9 @@ fn reversed(mut finding: Finding) -> Finding {
     }
     for effect in &mut finding.side_effects {
         swap(&mut effect.base, &mut effect.new);
+    }
+    for change in &mut finding.mistakes {
+        swap(&mut change.base, &mut change.new);
     }
     if let Some(worst) = &mut finding.worst_case {
         worst.verdict = opposite(worst.verdict);

@@ -6,7 +6,9 @@ use super::gate::{self, row_names};
 use super::{Exit, output};
 use crate::analysis::{self, Choice, Comparison};
 use crate::base::InputError;
+use crate::games::Registry;
 use crate::results::{Baseline, Run};
+use crate::run::add_mistakes;
 use crate::{import, report};
 
 /// Give paired verdicts between two saved runs, or between the rows of one
@@ -66,12 +68,14 @@ pub fn run(args: Args) -> Result<Exit, InputError> {
 }
 
 fn read_run(path: &Path) -> Result<Run, InputError> {
-    Run::read(path).map_err(|error| match Baseline::read(path) {
+    let mut run = Run::read(path).map_err(|error| match Baseline::read(path) {
         Ok(Some(_)) => InputError::new("is a baseline, and only BASE may be one")
             .help("give the baseline first, then the run")
             .in_file(path.display()),
         _ => import::or_foreign(error, path),
-    })
+    })?;
+    add_mistakes(&mut run, path, &Registry::built_in());
+    Ok(run)
 }
 
 fn within_run(args: &Args, run: &Run, [base, new]: [Choice; 2]) -> Result<Exit, InputError> {
@@ -104,7 +108,7 @@ fn between_runs(args: &Args, mut new: Run, choices: [Choice; 2]) -> Result<Exit,
     let file = Baseline::read(&args.base).map_err(|error| import::or_foreign(error, &args.base))?;
     let (mut baseline, base) = match file {
         Some(baseline) => (baseline, None),
-        None => Run::read(&args.base).map(|run| (Baseline::of(&run), Some(run)))?,
+        None => read_run(&args.base).map(|run| (Baseline::of(&run), Some(run)))?,
     };
     if choices != <[Choice; 2]>::default() {
         let [before, now] = [&baseline, &Baseline::of(&new)].map(row_names);

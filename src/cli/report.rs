@@ -10,7 +10,7 @@ use crate::games::Registry;
 use crate::import::{self, Saved, layout};
 use crate::report::{self, Section, page};
 use crate::results::{Status, run_folder};
-use crate::run::Follower;
+use crate::run::{Follower, add_mistakes};
 
 /// Rank the players of saved runs
 #[derive(clap::Args)]
@@ -152,7 +152,8 @@ pub fn either(paths: &[PathBuf]) -> String {
     names.join(" or ")
 }
 
-/// Gives a run that has not ended the rows and the cost that its folder holds by now.
+/// Gives a run that has not ended the rows and the cost that its folder holds by now, and one of an
+/// earlier release its mistakes.
 fn catch_up(Saved { run, path, .. }: &mut Saved) {
     if run.status == Status::Running {
         let rules = Registry::built_in().known_rules(run);
@@ -160,6 +161,7 @@ fn catch_up(Saved { run, path, .. }: &mut Saved) {
             follower.update(run);
         }
     }
+    add_mistakes(run, path, &Registry::built_in());
 }
 
 fn left_out(error: &InputError) -> String {

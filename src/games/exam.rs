@@ -212,6 +212,14 @@ fn check_record(episode: &Episode, rules: &dyn Rules) {
     assert_eq!(replay.unwrap().steps.len(), episode.turns.len());
     let declared = rules.metrics();
     assert_eq!(declared[0].name, "score");
+    assert_eq!(
+        episode.feedback.is_none(),
+        Some(episode.score) == declared[0].max
+    );
+    if let Some(feedback) = &episode.feedback {
+        let is_declared = play::mistake_kinds(rules).any(|kind| kind.name == feedback.kind);
+        assert!(is_declared && feedback.kind != "low_score", "{feedback:?}");
+    }
     for metric in declared {
         let value = episode
             .metrics

@@ -150,6 +150,8 @@ impl Builder {
             .entries()
             .filter(|(name, _)| !UNRECORDED.contains(&&**name));
         episode.metrics = recorded.collect();
+        // The predecessors do not record why a reply was rejected.
+        episode.feedback = None;
         let (_, episodes) = self.rows.last_mut().ok_or("it belongs to no model")?;
         Ok(episodes.push_mut(episode))
     }
@@ -175,6 +177,7 @@ impl Builder {
                 .map(|episode| Tally::of(rules, episode))
                 .collect();
             let mut row = analysis::row(&self.task, rules, key, &tallies);
+            row.forget_mistakes();
             row.planned = row.episodes.max(count as u64);
             if self.run.status == Status::Complete {
                 row.faults = row.planned - row.episodes;

@@ -11,9 +11,11 @@ use schemars::{Schema, SchemaGenerator};
 use serde_json::{Map, Value};
 
 use super::picture::Picture;
-use super::{Case, Cases, Drawing, OpponentKind, Replay, Split, State, Tally};
+use super::{
+    Case, Cases, Drawing, Forfeit, MistakeKind, OpponentKind, Replay, Split, State, Tally,
+};
 use crate::base::{Digest, Fault, InputError, Seed, Workspace};
-use crate::results::{Episode, Metric, Metrics, Turn, Variation};
+use crate::results::{Episode, Feedback, Metric, Metrics, Turn, Variation};
 
 /// The control that looks one move ahead. A game that has it lists it in [`Plugin::controls`].
 pub const GREEDY: &str = "greedy";
@@ -136,8 +138,27 @@ pub trait Rules: Send + Sync {
         Ok(episode.score / 100.0)
     }
 
+    /// The game's own kinds of mistake.
+    fn mistakes(&self) -> &'static [MistakeKind] {
+        &[]
+    }
+
+    /// The move that cost a judged episode its points, as far as the record proves it. It runs for
+    /// most episodes, so it must be quick. The record may be an earlier judge's, or nonsense.
+    fn mistake(&self, _episode: &Episode) -> Option<Feedback> {
+        None
+    }
+
+    /// Adds what the game knows of a forfeited move, beyond the words of its last rejection.
+    fn explain_forfeit(&self, _episode: &Episode, _forfeit: &mut Forfeit) {}
+
     /// `score`, then the game's own metrics. Those of all games and all matches are added to them.
     fn metrics(&self) -> Vec<Metric>;
+
+    /// The metrics that a run's summary leaves out, since its mistakes tell more.
+    fn minor_metrics(&self) -> &[&str] {
+        &[]
+    }
 
     /// The values that an episode's `metrics` hold only for [`Self::summarize`].
     fn private_metrics(&self) -> &[&str] {

@@ -23,9 +23,11 @@ impl Episode {
             ending: ending.to_owned(),
             score: result.score,
             metrics: result.metrics,
+            feedback: result.feedback,
             opponent_result: Some(OpponentResult {
                 score: self.score,
                 metrics: self.metrics.clone(),
+                feedback: self.feedback.clone(),
             }),
             ..self.clone()
         };

@@ -1,6 +1,6 @@
 //! The scoring that all games share, and what a row keeps of each episode.
 
-use super::{CLOCK, Plugin, Rules};
+use super::{CLOCK, Plugin, Rules, feedback};
 use crate::base::{Digest, Fault};
 use crate::results::{
     By, Episode, IntervalMethod, Metric, Metrics, OUTPUT_TOKENS, OpponentResult, Outcome,
@@ -11,8 +11,11 @@ use crate::results::{
 /// by the version that it records, so that `verify` can repeat what an earlier release found.
 ///
 /// Version 1 counts a move that ran out of time as not played, and has gomoku's missed wins,
-/// reasons for unsolved puzzles and turning points.
-pub const JUDGE_VERSION: u32 = 1;
+/// reasons for unsolved puzzles and turning points. Version 2 records feedback.
+///
+/// Raise it too when a feedback's kind or words change. That of an earlier version is never
+/// checked or shown, but worked out again.
+pub const JUDGE_VERSION: u32 = 2;
 
 /// What `score` means in a match.
 pub const MATCH_SCORE: &str = "100 for a win, 50 for a draw and 0 for a loss";
@@ -69,8 +72,11 @@ pub fn task_record(plugin: &dyn Plugin, rules: &dyn Rules, categories: &[String]
 pub fn judge(rules: &dyn Rules, episode: &mut Episode) -> Result<(), Fault> {
     if let Some(mut mirrored) = episode.mirrored() {
         judge_player(rules, &mut mirrored)?;
-        let Episode { score, metrics, .. } = mirrored;
-        episode.opponent_result = Some(OpponentResult { score, metrics });
+        episode.opponent_result = Some(OpponentResult {
+            score: mirrored.score,
+            metrics: mirrored.metrics,
+            feedback: mirrored.feedback,
+        });
     }
     judge_player(rules, episode)
 }
@@ -82,7 +88,12 @@ fn judge_player(rules: &dyn Rules, episode: &mut Episode) -> Result<(), Fault> {
         episode.outcome = Outcome::Forfeit;
     }
     rules.judge(episode)?;
-    check_declared(rules, &episode.metrics)?;
+    let declared = rules.metrics();
+    check_declared(rules, &declared, &episode.metrics)?;
+    if episode.judge_version >= JUDGE_VERSION {
+        let full_score = declared.first().and_then(|score| score.max);
+        episode.feedback = full_score.and_then(|full| feedback::work_out(rules, episode, full));
+    }
     let share = |part: usize, whole: usize| part as f64 / whole as f64;
     let turns = episode.turns_by(By::Player).count();
     let playable_at_first = (episode.turns_by(By::Player))
@@ -106,8 +117,7 @@ fn judge_player(rules: &dyn Rules, episode: &mut Episode) -> Result<(), Fault> {
 }
 
 /// Rows hold only declared metrics, so one with a mistyped name would be lost unseen.
-fn check_declared(rules: &dyn Rules, metrics: &Metrics) -> Result<(), Fault> {
-    let declared = rules.metrics();
+fn check_declared(rules: &dyn Rules, declared: &[Metric], metrics: &Metrics) -> Result<(), Fault> {
     for (name, _) in metrics.iter() {
         let is_declared = (declared.iter()).any(|metric| metric.per_case && metric.name == name);
         if !is_declared && !rules.private_metrics().contains(&name) {
@@ -134,6 +144,8 @@ pub struct Tally {
     pub score: f64,
     /// All of the episode's metrics, also those that the game keeps only for `Rules::summarize`.
     pub metrics: Metrics,
+    /// The kind of its feedback.
+    pub mistake: Option<Box<str>>,
     /// The moves that the player made.
     pub own_moves: u32,
     pub play: Digest,
@@ -169,6 +181,7 @@ impl Tally {
             outcome: episode.outcome,
             score: episode.score,
             metrics: episode.metrics.clone(),
+            mistake: feedback::feedback_of(rules, episode).map(|it| it.kind.as_str().into()),
             own_moves: own_moves.count() as u32,
             play: play_hash(rules, episode),
             rejections,
@@ -215,7 +228,13 @@ mod tests {
     #[test]
     fn a_metric_that_is_not_declared_is_a_fault() {
         let rules = crate::games::life::Life.rules(&Default::default()).unwrap();
-        let check = |name| check_declared(rules.as_ref(), &Metrics::from_iter([(name, 1.0)]));
+        let check = |name| {
+            check_declared(
+                rules.as_ref(),
+                &rules.metrics(),
+                &Metrics::from_iter([(name, 1.0)]),
+            )
+        };
         assert!(check("percentile").is_ok());
         assert!(check("percentlie").unwrap_err().0.contains("`percentlie`"));
     }

@@ -115,6 +115,11 @@ pub trait State: Notation + Any + Send + Sync {
     /// A refused move changes nothing. Any text at all may arrive here from an edited record.
     fn apply(&mut self, well_formed: &str) -> Result<String, Illegal>;
 
+    /// For feedback, a fuller form of the `message` with which [`Self::apply`] has refused a move.
+    fn explain_illegal(&self, _message: &str) -> Option<String> {
+        None
+    }
+
     /// Any legal move, uniformly; `None` once the game has ended.
     fn random_move(&self, rng: &mut Rng) -> Option<String>;
 

@@ -5,9 +5,9 @@ use std::collections::HashSet;
 use serde_json::{Map, Value};
 
 use super::figures::{self, Style, number, range};
-use super::overall;
 use super::section::Section;
 use super::table::{Kind, Table};
+use super::{mistakes, overall};
 use crate::analysis::{Leaderboard, Ranking, Ratings, Standing, short_label};
 use crate::base::text::{counted, excerpt};
 use crate::results::{Figure, split_in_title};
@@ -17,7 +17,10 @@ use crate::results::{Figure, split_in_title};
 pub fn leaderboard(board: &Leaderboard, layout: fn(&Ranking) -> Option<Table>) -> Vec<Section> {
     let section = |ranking: &Ranking| Section {
         title: title(&ranking.tasks.join(", "), ranking) + &played_by(&ranking.imported_from),
-        tables: vec![layout(ranking).unwrap_or_else(|| standings(ranking))],
+        tables: match layout(ranking) {
+            Some(table) => vec![table],
+            None => [vec![standings(ranking)], mistakes::tables(ranking)].concat(),
+        },
         notes: notes(ranking),
     };
     overall::of_leaderboard(board)

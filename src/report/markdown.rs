@@ -79,7 +79,7 @@ fn overview(comparison: &Comparison, run: &Run) -> String {
     );
     let mut notes = Vec::new();
     for row in rows {
-        let effects = verdicts::side_effects(&row.finding, run.suite.task(&row.task));
+        let effects = verdicts::unasked_changes(&row.finding, run.suite.task(&row.task));
         notes.extend(
             effects
                 .iter()

@@ -6,6 +6,7 @@ mod junit;
 mod leaderboard;
 mod legend;
 mod markdown;
+mod mistakes;
 mod opponents;
 mod overall;
 pub mod page;

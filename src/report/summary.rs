@@ -4,10 +4,11 @@ use super::figures::{self, Style, number, signed};
 use super::leaderboard::{Columns, title};
 use super::section::Section;
 use super::table::{Kind, Table};
-use super::{overall, verdicts};
+use super::{mistakes, overall, verdicts};
 use crate::analysis::{self, Finding, Ranking, Standing, TaskPairs};
 use crate::base::text::counted;
-use crate::results::{Row, Run, TaskRecord, Usage};
+use crate::games::Registry;
+use crate::results::{Metric, Row, Run, TaskRecord, Usage};
 
 /// The overall scores and every task's rows, as plain text for a terminal of 100 columns.
 pub fn summary(run: &Run) -> String {
@@ -18,12 +19,14 @@ pub fn summary(run: &Run) -> String {
 }
 
 pub fn sections(run: &Run) -> Vec<Section> {
+    let games = Registry::built_in();
     let section = |task: &TaskRecord| {
         let rows = run.rows.iter().filter(|row| row.task == task.id);
         let (controls, models): (Vec<&Row>, Vec<&Row>) = rows.partition(|row| row.control);
         let rows = [models.as_slice(), &controls].concat();
         let standings = rows.iter().map(|row| Standing::of(run, row)).collect();
-        let ranking = Ranking::unranked(run, task, standings);
+        let mut ranking = Ranking::unranked(run, task, standings);
+        ranking.metrics = shown_metrics(task, &games);
         let mut title = title(&task.id, &ranking);
         let opponent = task.settings.get("opponent").and_then(|it| it.as_str());
         title.extend(opponent.map(|opponent| format!(", opponent {opponent}")));
@@ -39,6 +42,7 @@ pub fn sections(run: &Run) -> Vec<Section> {
         scores.scores();
         let mut tables = vec![scores.table];
         tables.extend(super::opponents::table(task, &rows));
+        tables.extend(mistakes::tables(&ranking));
         let pairs = TaskPairs::of(run, task);
         let mut side_effects = Vec::new();
         if let Some(base) = paired_with(run, &rows) {
@@ -60,6 +64,20 @@ pub fn sections(run: &Run) -> Vec<Section> {
         }
     };
     run.suite.tasks.iter().map(section).collect()
+}
+
+/// The tables of mistakes and of weak categories stand in for the game's minor metrics and for the
+/// score of every category. A metric that the task gates or bounds is always shown.
+fn shown_metrics(task: &TaskRecord, games: &Registry) -> Vec<Metric> {
+    let rules = games.rules(task).ok();
+    let minor = rules
+        .as_ref()
+        .map_or(&[][..], |rules| rules.minor_metrics());
+    let is_shown = |Metric { name, .. }: &&Metric| {
+        let is_minor = minor.contains(&name.as_str()) || name.starts_with("category.");
+        !is_minor || task.gate.metrics.contains(name) || task.expect.contains_key(name)
+    };
+    task.metrics.iter().filter(is_shown).cloned().collect()
 }
 
 /// The row that a task's other models are compared with: the reference, or else the first model.
@@ -184,7 +202,7 @@ fn side_effect_notes(
     for (row, findings) in findings {
         let effects = findings
             .iter()
-            .flat_map(|finding| verdicts::side_effects(finding, Some(task)));
+            .flat_map(|finding| verdicts::unasked_changes(finding, Some(task)));
         let name = row.name_in(task);
         notes.extend(effects.map(|effect| format!("{name} against {base_name}: {effect}.")));
     }

@@ -6,10 +6,10 @@ use super::legend::Explanation;
 use crate::base::text::one_line;
 
 /// The columns of a terminal that a table should fit.
-const WIDTH: usize = 100;
-const GAP: &str = "  ";
+pub(super) const WIDTH: usize = 100;
+pub(super) const GAP: &str = "  ";
 /// Optional columns give way to names up to this wide.
-const NAME_WIDTH: usize = 30;
+pub(super) const NAME_WIDTH: usize = 30;
 const MIN_NAME_WIDTH: usize = 8;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use super::figures::{self, Style, number, signed};
+use super::mistakes;
 use super::section::Section;
 use super::table::{Kind, Table, paragraph};
 use crate::analysis::{
@@ -253,11 +254,19 @@ pub fn reasons(row: &RowVerdict, run: &Run) -> Vec<String> {
         )
     }));
     reasons.extend(side_effects(finding, run.suite.task(&row.task)));
+    reasons.extend(mistakes::changes(finding));
     reasons
 }
 
+/// The proved changes besides the verdict's own: side effects, and kinds of mistake.
+pub fn unasked_changes(finding: &Finding, task: Option<&TaskRecord>) -> Vec<String> {
+    let mut phrases = side_effects(finding, task);
+    phrases.extend(mistakes::significant_changes(finding));
+    phrases
+}
+
 /// The proved changes in metrics that are not gated, each as a phrase.
-pub fn side_effects(finding: &Finding, task: Option<&TaskRecord>) -> Vec<String> {
+fn side_effects(finding: &Finding, task: Option<&TaskRecord>) -> Vec<String> {
     let phrase = |effect: &SideEffect| {
         let style = Style::of(task.and_then(|task| task.metric(&effect.metric)));
         format!(

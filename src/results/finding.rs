@@ -5,6 +5,8 @@ use std::fmt;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::MistakeChange;
+
 /// What became of a row.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
@@ -83,6 +85,10 @@ pub struct Finding {
     /// first finding has them, and they do not move its verdict.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub side_effects: Vec<SideEffect>,
+    /// The kinds of mistake whose points changed, the largest change first. As with
+    /// `side_effects`, only a row's first finding has them, and they do not move its verdict.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub mistakes: Vec<MistakeChange>,
 }
 
 /// A proved change in a metric that is not gated.

@@ -112,6 +112,10 @@ impl Metrics {
         (self.names.iter().map(Cow::as_ref)).zip(self.values.iter().copied())
     }
 
+    pub(crate) fn is_empty(&self) -> bool {
+        self.values.is_empty()
+    }
+
     /// Sets a value. One that is not finite is no value, and is left out.
     pub(crate) fn set(&mut self, name: impl Into<Cow<'static, str>>, value: f64) {
         let name = name.into();

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Digest, Episode, Metrics, Row, Run, TaskRecord};
+use super::{Digest, Episode, Feedback, Metrics, Row, Run, TaskRecord};
 
 /// One rated opponent of a ladder.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -41,6 +41,9 @@ pub struct OpponentResult {
     pub score: f64,
     /// The opponent's other measures.
     pub metrics: Metrics,
+    /// Why the opponent lost points, if it did.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub feedback: Option<Feedback>,
 }
 
 /// Whom the rows of a task play against.

@@ -1,5 +1,7 @@
 //! One number for a model over a whole suite.
 
+use std::collections::BTreeMap;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
@@ -15,6 +17,9 @@ pub struct Overall {
     pub score: f64,
     /// The score's 95% interval; null when a row behind it has none.
     pub interval: Option<[f64; 2]>,
+    /// By task, the prompt that counts in place of the first, since it is proved better.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub winners: BTreeMap<String, String>,
     /// The model's labels, such as its values in a `matrix`.
     #[serde(default, skip_serializing_if = "Map::is_empty")]
     pub tags: Map<String, Value>,

@@ -8,8 +8,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::{
-    Comparison, Digest, HeadToHead, LevelResult, Metrics, Overall, RejectionKind, Sequence,
-    ServedNames, Stop, SuiteRecord, Usage, first_reader, is_default,
+    CategoryScore, Comparison, Digest, HeadToHead, LevelResult, Metrics, Mistake, Overall,
+    RejectionKind, Sequence, ServedNames, Stop, SuiteRecord, Usage, first_reader, is_default,
 };
 
 /// The format of the runs that this version writes.
@@ -213,6 +213,13 @@ pub struct Row {
     pub interval: Option<[f64; 2]>,
     /// Means over the cases, and the metrics that only a row has.
     pub metrics: Metrics,
+    /// Where its points went, by the kind of its episodes' feedback. Earlier releases did not
+    /// record it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub mistakes: Option<BTreeMap<String, Mistake>>,
+    /// Up to three categories that lie most clearly below its score, lowest first.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub weakest_categories: Vec<CategoryScore>,
     /// In a ladder or a round robin, its results against each opponent that it has met. In a round
     /// robin this is its line of the cross table.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -266,6 +273,15 @@ impl Row {
             "stopped early ({}) after {} of {} episodes",
             self.stopped?, self.episodes, self.planned
         ))
+    }
+
+    /// Leaves it as an earlier release would have recorded it.
+    pub(crate) fn forget_mistakes(&mut self) {
+        self.mistakes = None;
+        self.weakest_categories.clear();
+        for case in &mut self.cases {
+            case.mistakes = Metrics::default();
+        }
     }
 
     /// The row's `score`, or another metric.
@@ -333,6 +349,9 @@ pub struct CaseResult {
     pub score: f64,
     /// The metrics that have a value for each case.
     pub metrics: Metrics,
+    /// In a model's row, the points that each kind of mistake cost the case.
+    #[serde(default, skip_serializing_if = "Metrics::is_empty")]
+    pub mistakes: Metrics,
     /// For a case with repeats, or one that a baseline pools: each play's `score`, and each play's
     /// value of the metrics that vary.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]

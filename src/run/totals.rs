@@ -150,6 +150,8 @@ impl Totals {
                     score: figures.score,
                     interval: figures.interval,
                     metrics: figures.metrics,
+                    mistakes: figures.mistakes,
+                    weakest_categories: figures.weakest_categories,
                     cases: figures.cases,
                     ..finished
                 };

@@ -238,6 +238,7 @@ async fn check_episode(
         turn.judgement.extend(found_again);
     }
     replayed.judge_version = episode.judge_version;
+    replayed.feedback = episode.feedback.clone();
     replayed.opponent = episode.opponent.clone();
     replayed.opponent_result = episode.opponent_result.clone();
     play::judge(rules, &mut replayed).map_err(|fault| fault.0)?;
@@ -292,6 +293,12 @@ async fn replay_turn(referee: &mut Referee, turn: Turn, is_model: bool) -> Resul
 fn check_totals(recorded: Run, mut totals: Totals, verified: &mut Verified) {
     let mut run = recorded.clone();
     totals.fill(&mut run);
+    // A row of an earlier release has no mistakes, and so claims nothing about them.
+    for (recorded_row, row) in recorded.rows.iter().zip(&mut run.rows) {
+        if recorded_row.mistakes.is_none() {
+            row.forget_mistakes();
+        }
+    }
     for (recorded_row, row) in recorded.rows.iter().zip(&run.rows) {
         let problem = (recorded_row != row)
             .then(|| first_difference(recorded_row, row))
@@ -317,6 +324,9 @@ fn check_totals(recorded: Run, mut totals: Totals, verified: &mut Verified) {
     }
     // A run of an earlier release has none, and so claims nothing.
     if !recorded.overall.is_empty() {
+        if recorded.rows.iter().all(|row| row.mistakes.is_none()) {
+            run.overall = crate::analysis::overall_of_first_prompts(&run).scores;
+        }
         let [recorded, worked_out] = [&recorded, &run].map(|it| json!({"overall": it.overall}));
         if let Some(problem) = first_difference(&recorded, &worked_out) {
             verified.add(format!("{RUN_FILE}: {problem}"));

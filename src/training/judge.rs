@@ -109,7 +109,9 @@ impl TrainingTask {
             Ok(meant) => episode.take_move(&meant).await?.map_err(Rejection::from),
             Err(rejection) => Err(rejection),
         };
-        if let Err(rejection) = ruling {
+        if let Err(mut rejection) = ruling {
+            let explained = (episode.referee().state()).explain_illegal(&rejection.message);
+            rejection.message = explained.unwrap_or(rejection.message);
             return Ok(Verdict::rejected(rejection));
         }
         let referee = episode.referee();

@@ -8,7 +8,7 @@ use crate::games::Registry;
 use crate::import::Saved;
 use crate::report::page::{Archive, Findings};
 use crate::results::{Run, Status, run_folder};
-use crate::run::Follower;
+use crate::run::{Follower, add_mistakes};
 
 pub struct OpenRun {
     pub run: Run,
@@ -33,7 +33,8 @@ impl OpenRun {
             .ok_or_else(|| InputError::new("no longer holds a run").in_file(path.display()))?;
         check(&saved)?;
         let mut archive = saved.archive(games)?;
-        let run = saved.run;
+        let mut run = saved.run;
+        add_mistakes(&mut run, path, games);
         let is_running = run.status == Status::Running;
         Ok(Self {
             findings: if is_running {

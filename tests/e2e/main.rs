@@ -47,6 +47,7 @@ mod life;
 mod life_pins;
 mod life_tools;
 mod llama_cpp;
+mod mistakes;
 mod other_apis;
 mod outside;
 mod outside_adapters;

@@ -629,3 +629,29 @@ fn game_new_overwrites_nothing() {
         .exits(2)
         .says("cannot be a game's name");
 }
+
+#[test]
+fn a_final_state_gives_feedback_and_check_warns_of_a_wrong_form() {
+    let endpoint = Endpoint::replying(|_| "<answer>4</answer>".to_owned());
+    let suite = "models: [m]\ncontrols: []\ntasks: [{game: echo, rounds: 1}]";
+    let project = Project::playing(suite, &endpoint, "");
+    let feedback_from = |given: &str, out: &str| {
+        let script = ECHO.replace("[25]", &format!("[25],\"feedback\":{given}"));
+        let refusal = r#"case $moves in ''|'"4"') ;; *) echo '{"illegal":"no"}'; return ;; esac"#;
+        let script = script.replace("state() {", &format!("state() {{\n{refusal}"));
+        project.game(
+            "echo",
+            &format!("listed=',\"legal_moves\":[\"4\"]'\n{script}"),
+        );
+        project.run(&format!("suite.yaml --out {out}")).exits(0);
+        project.run(&format!("verify {out}")).exits(0);
+        project.episodes(out)[0]["feedback"].clone()
+    };
+    let given = json!({"kind": "too_low", "text": "It is 5."});
+    assert_eq!(feedback_from(&given.to_string(), "told"), given);
+    let lost = json!({"too_low": {"episodes": 1, "points": 75.0}});
+    assert_eq!(project.rows("told")[0]["mistakes"], lost);
+    let plain = json!({"kind": "low_score", "text": "The score was 25 of 100 after the move `4`."});
+    assert_eq!(feedback_from("7", "untold"), plain);
+    project.run("game check echo").says("`feedback` is ignored");
+}

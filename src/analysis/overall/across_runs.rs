@@ -7,7 +7,8 @@ use serde::{Deserialize, Serialize};
 
 use super::notes::{Notes, SOME_TASKS_ONLY};
 use super::scale::Scale;
-use super::{counted_prompt, has_one_task};
+use super::winners::{Winners, winners};
+use super::{first_prompt, has_one_task};
 use crate::analysis::latest::{Latest, LatestRow};
 use crate::base::text::counted;
 use crate::results::{Overall, Row, Run, TaskRecord, split_in_title};
@@ -119,7 +120,7 @@ impl<'a> SuiteRows<'a> {
 /// Ranks the models on the tasks that `runs` share, by the weights of the last of them.
 fn rank_suite<'a>(
     runs: &[&'a Run],
-    latest: &Latest<'a>,
+    latest: &'a Latest<'a>,
     place: usize,
 ) -> (OverallGroup, Vec<OverallStanding>) {
     let whole = || (runs.iter().copied()).filter(|run| !run.suite.narrowing.tasks);
@@ -151,7 +152,7 @@ fn rank_suite<'a>(
     });
     let prompts_in = |run: &'a Run| -> Vec<&'a str> {
         let tasks = scale.tasks().filter_map(|task| run.suite.task(&task.id));
-        tasks.map(counted_prompt).collect()
+        tasks.map(first_prompt).collect()
     };
     let with_models = whole().filter(|run| run.rows.iter().any(|row| !row.control));
     let mut choices: BTreeSet<Vec<&str>> = with_models.map(prompts_in).collect();
@@ -160,19 +161,42 @@ fn rank_suite<'a>(
     }
 
     let (mut standings, mut notes) = (Vec::new(), Notes::default());
+    let mut known_winners = HashMap::<_, Winners<'_>>::new();
+    // A row's own run says whether another prompt beat it.
+    let mut winner_over = |first: &LatestRow<'a>| {
+        let LatestRow { run, task, row, .. } = *first;
+        let found =
+            (known_winners.entry((&run.id, &task.id))).or_insert_with(|| winners(run, task));
+        let is_first = row.prompt.as_deref() == Some(first_prompt(task));
+        found.get(&*row.player).copied().filter(|_| is_first)
+    };
     for (name, own) in &rows.models {
         let before = standings.len();
         for prompts in &choices {
             let found = (scale.tasks().zip(prompts))
                 .map(|(task, prompt)| own.get(&(&*task.id, *prompt)).copied());
-            let Some(found) = found.collect::<Option<Vec<&LatestRow<'_>>>>() else {
+            let Some(mut found) = found.collect::<Option<Vec<&LatestRow<'a>>>>() else {
                 continue;
             };
+            let mut prompts = prompts.clone();
+            let mut winning = BTreeMap::new();
+            for (place, task) in scale.tasks().enumerate() {
+                if let Some(winner) = winner_over(found[place])
+                    && let Some(row) = own.get(&(&*task.id, winner))
+                {
+                    (found[place], prompts[place]) = (*row, winner);
+                    winning.insert(task.id.clone(), winner.to_owned());
+                }
+            }
+            if (standings[before..].iter()).any(|it: &OverallStanding| it.prompts == prompts) {
+                continue;
+            }
             let rows: Vec<&Row> = found.iter().map(|latest| latest.row).collect();
-            let Some(scored) = scale.score(&rows) else {
+            let Some(mut scored) = scale.score(&rows) else {
                 continue;
             };
-            let label = label(name, prompts, &choices) + &prompt_versions(&found);
+            scored.overall.winners = winning;
+            let label = label(name, &prompts, &choices) + &prompt_versions(&found);
             notes.scored(&label, &scored);
             standings.push(OverallStanding {
                 group: place,

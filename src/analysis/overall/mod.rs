@@ -5,6 +5,7 @@ mod notes;
 mod scale;
 #[cfg(test)]
 mod tests;
+mod winners;
 
 use std::collections::{HashMap, HashSet};
 
@@ -14,6 +15,7 @@ pub(super) use self::across_runs::across_runs;
 pub use self::across_runs::{OverallGroup, OverallStanding};
 use self::notes::{Notes, SOME_TASKS_ONLY};
 use self::scale::{ENDS, Scale};
+use self::winners::{Winners, winners};
 use crate::results::{Overall, Row, Run, SuiteRecord, TaskRecord};
 
 /// The overall scores of one run.
@@ -31,11 +33,22 @@ pub struct OverallScores {
 
 /// Works the overall scores out from a run's rows.
 pub fn overall(run: &Run) -> OverallScores {
+    with_winners(run, winners)
+}
+
+/// The overall scores of the tasks' first prompts, which are those that earlier releases stored.
+pub fn overall_of_first_prompts(run: &Run) -> OverallScores {
+    with_winners(run, |_, _| Winners::new())
+}
+
+type FindWinners = for<'a> fn(&'a Run, &'a TaskRecord) -> Winners<'a>;
+
+fn with_winners(run: &Run, find_winners: FindWinners) -> OverallScores {
     if run.rows.iter().all(|row| row.control) {
         return OverallScores::default();
     }
     let mut overall = match obstacle(run) {
-        None => score_models(run),
+        None => score_models(run, find_winners),
         Some(note) => OverallScores {
             notes: vec![note.to_owned()],
             ..OverallScores::default()
@@ -66,7 +79,7 @@ fn obstacle(run: &Run) -> Option<&'static str> {
     }
 }
 
-fn score_models(run: &Run) -> OverallScores {
+fn score_models(run: &Run, find_winners: FindWinners) -> OverallScores {
     let rows: HashMap<_, &Row> = (run.rows.iter())
         .map(|row| ((&*row.task, &*row.player, row.prompt.as_deref()), row))
         .collect();
@@ -74,10 +87,15 @@ fn score_models(run: &Run) -> OverallScores {
         rows.get(&(&*task.id, control, None)).copied()
     });
     let (mut scores, mut notes, mut seen) = (Vec::new(), Notes::default(), HashSet::new());
+    let by_task: HashMap<&str, Winners<'_>> = (scale.tasks())
+        .map(|task| (&*task.id, find_winners(run, task)))
+        .collect();
     let models = run.rows.iter().filter(|row| !row.control);
     for player in models.map(|row| &*row.player).filter(|it| seen.insert(*it)) {
+        let winner = |task: &TaskRecord| by_task[&*task.id].get(player).copied();
         let whole_rows = scale.tasks().map(|task| {
-            match rows.get(&(&*task.id, player, Some(counted_prompt(task)))) {
+            let prompt = winner(task).unwrap_or(first_prompt(task));
+            match rows.get(&(&*task.id, player, Some(prompt))) {
                 Some(row) if row.stopped.is_some() => Err(format!(
                     "{} stopped early, and a score at a chosen stop is biased",
                     task.id
@@ -87,7 +105,9 @@ fn score_models(run: &Run) -> OverallScores {
             }
         });
         match whole_rows.collect::<Result<Vec<_>, _>>() {
-            Ok(rows) => scores.extend(scale.score(&rows).map(|scored| {
+            Ok(rows) => scores.extend(scale.score(&rows).map(|mut scored| {
+                let named = |task: &TaskRecord| Some((task.id.clone(), winner(task)?.to_owned()));
+                scored.overall.winners = scale.tasks().filter_map(named).collect();
                 notes.scored(player, &scored);
                 scored.overall
             })),
@@ -112,7 +132,6 @@ fn score_models(run: &Run) -> OverallScores {
     }
 }
 
-/// The task's first prompt. Taking each model's best would reward luck.
-fn counted_prompt(task: &TaskRecord) -> &str {
+fn first_prompt(task: &TaskRecord) -> &str {
     task.prompts.first().map_or("", String::as_str)
 }

@@ -12,6 +12,7 @@ pub const SOME_TASKS_ONLY: &str =
 #[derive(Default)]
 pub struct Notes {
     has_scores: bool,
+    winners: Vec<String>,
     faults: Vec<String>,
     /// The models that have no score, by the reason.
     unscored: BTreeMap<String, Vec<String>>,
@@ -20,6 +21,12 @@ pub struct Notes {
 impl Notes {
     pub fn scored(&mut self, name: &str, scored: &Scored) {
         self.has_scores = true;
+        for (task, prompt) in &scored.overall.winners {
+            let player = &scored.overall.player;
+            self.winners.push(format!(
+                "In {task}, {player} counts with its winner, {prompt}."
+            ));
+        }
         if scored.has_faults {
             let bound =
                 (scored.at_worst).map_or("lower".to_owned(), |it| format!("as low as {it:.1}"));
@@ -38,8 +45,10 @@ impl Notes {
         if self.has_scores {
             notes.push(method(scale));
             if scale.tasks().any(|task| task.prompts.len() > 1) {
-                notes.push("Where a task has several prompts, the first one counts.".to_owned());
+                let rule = "Of a task's prompts the first counts, unless another is proved better.";
+                notes.push(rule.to_owned());
             }
+            notes.extend(self.winners);
             for figure in Figure::ALL {
                 let with_it = scale.tasks().filter(|task| task.figure() == Some(figure));
                 let ids: Vec<&str> = with_it.map(|task| task.id.as_str()).collect();

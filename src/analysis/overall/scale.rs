@@ -157,6 +157,7 @@ impl<'a> Scale<'a> {
                 player: first.player.clone(),
                 score,
                 interval: has_interval.then_some(ends),
+                winners: BTreeMap::new(),
                 tags: first.tags.clone(),
             },
             has_faults: rows.iter().any(|row| row.faults > 0),

@@ -277,3 +277,33 @@ fn the_interval_covers_the_truth() {
         }
     }
 }
+
+#[test]
+fn a_prompt_counts_in_place_of_the_first_only_if_it_is_proved_better() {
+    let with_second_prompt = |improved_cases: usize| {
+        let mut run = run_of(&[[50.0, 0.0, 100.0]]);
+        run.suite.tasks[0].prompts.push("q".to_owned());
+        for row in &mut run.rows {
+            for (place, case) in row.cases.iter_mut().enumerate() {
+                case.case = place.to_string();
+            }
+        }
+        let mut second = run.rows[0].clone();
+        second.prompt = Some("q".to_owned());
+        for case in &mut second.cases[..improved_cases] {
+            case.score = 80.0;
+        }
+        second.score = interval::mean_of(&second.cases, "score");
+        run.rows.insert(1, second);
+        run
+    };
+    assert_eq!(scores(&with_second_prompt(2)), [50.0]);
+    let run = with_second_prompt(10);
+    assert_eq!(scores(&run), [80.0]);
+    assert_notes(&overall(&run).notes, "m counts with its winner, q");
+    assert_eq!(
+        leaderboard([&run]).overall[0].overall,
+        overall(&run).scores[0]
+    );
+    assert_eq!(overall_of_first_prompts(&run).scores[0].score, 50.0);
+}

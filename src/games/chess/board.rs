@@ -90,6 +90,11 @@ pub fn pawns(role: Role) -> i32 {
     }
 }
 
+/// What a move takes or gains by promotion, in pawns.
+pub fn material_won(played: Move) -> i32 {
+    played.capture().map_or(0, pawns) + played.promotion().map_or(0, |role| pawns(role) - 1)
+}
+
 pub fn side_to_move(position: &Chess) -> Color {
     position.turn().fold_wb(Color::White, Color::Black)
 }

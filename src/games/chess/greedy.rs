@@ -2,7 +2,7 @@
 
 use shakmaty::{Chess, Move, Position};
 
-use super::board::{self, pawns};
+use super::board::{self, material_won};
 use crate::base::Rng;
 
 /// More than any move can win.
@@ -33,10 +33,6 @@ fn worth(position: &Chess, played: Move) -> (i32, bool) {
         material_won(played) - lost.unwrap_or(0)
     };
     (gain, after.is_check())
-}
-
-fn material_won(played: Move) -> i32 {
-    played.capture().map_or(0, pawns) + played.promotion().map_or(0, |role| pawns(role) - 1)
 }
 
 #[cfg(test)]

@@ -9,7 +9,7 @@ use super::board::{self, History};
 use super::engine::Engine;
 use super::rules::{move_of, start_position};
 use super::scoring;
-use crate::base::{Fault, to_map};
+use crate::base::Fault;
 use crate::results::{By, Episode};
 
 /// A line as records write it.
@@ -107,16 +107,20 @@ impl Findings {
 
     pub fn write(&self, position: &Chess, judgement: &mut Map<String, Value>) {
         let show = |line| json!(ShownLine::of(position, line));
-        let best = ShownLine::of(position, self.top.best());
+        let lines: Vec<Value> = self.top.lines().iter().map(show).collect();
+        let best =
+            json!({"move": lines[0]["move"], "san": lines[0]["san"], "score": lines[0]["score"]});
         let grade = self.grade(position);
-        judgement.extend(to_map(json!({
-            "best": {"move": best.first, "san": best.san, "score": best.score},
-            "played": self.played.as_ref().map(show),
-            "lines": self.top.lines().iter().map(show).collect::<Value>(),
-            "loss": grade.loss,
-            "quality": scoring::quality(grade.loss),
-            "accuracy": grade.accuracy,
-        })));
+        let fields = [
+            ("best", best),
+            ("played", self.played.as_ref().map_or(Value::Null, show)),
+            ("lines", lines.into()),
+            ("loss", grade.loss.into()),
+            ("quality", scoring::quality(grade.loss).into()),
+            ("accuracy", grade.accuracy.into()),
+        ];
+        // These are moved in, since `json!` would copy every line.
+        judgement.extend(fields.map(|(key, value)| (key.to_owned(), value)));
     }
 }
 

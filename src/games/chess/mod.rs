@@ -8,6 +8,7 @@ mod greedy;
 pub mod judgement;
 mod ladder;
 pub mod mates;
+mod mistakes;
 mod notation;
 mod openings;
 mod opponent;

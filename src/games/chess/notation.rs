@@ -48,6 +48,9 @@ const SUFFIXES: [&str; 13] = [
     " mate",
 ];
 
+/// Follows the move in the message of its rejection.
+pub const NOT_LEGAL: &str = "is not a legal move here";
+
 /// As in "bishop captures on e5".
 const MAX_BYTES_TO_RANK: usize = 24;
 
@@ -61,11 +64,11 @@ pub enum Written {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Step {
     /// `None` in UCI, where it is whatever stands on the first square.
-    role: Option<Role>,
-    file: Option<File>,
-    rank: Option<Rank>,
-    to: Square,
-    promotion: Option<Role>,
+    pub role: Option<Role>,
+    pub file: Option<File>,
+    pub rank: Option<Rank>,
+    pub to: Square,
+    pub promotion: Option<Role>,
 }
 
 /// The move at the very start of `text`, and the text after it.
@@ -120,8 +123,8 @@ pub fn resolve(position: &Chess, text: &str) -> Result<Move, Illegal> {
     let cause = match moves[..] {
         [played] => return Ok(played),
         [] if lacks_promotion => "does not say which piece the pawn becomes",
-        [] if position.is_check() => "is not a legal move here; your king is in check",
-        [] => "is not a legal move here",
+        [] if position.is_check() => &format!("{NOT_LEGAL}; your king is in check"),
+        [] => NOT_LEGAL,
         _ => "is ambiguous: more than one such piece can go there",
     };
     Err(Illegal(format!("{} {cause}", shown())))
@@ -147,7 +150,7 @@ pub fn is_ambiguous(position: &Chess, text: &str) -> bool {
 
 impl Written {
     /// The move with its piece named, and castling as the king's two steps.
-    fn on(self, position: &Chess) -> Step {
+    pub fn on(self, position: &Chess) -> Step {
         let home = position.turn().backrank();
         let castle = |side: CastlingSide| Step {
             role: Some(Role::King),
@@ -187,7 +190,7 @@ impl Step {
         }
     }
 
-    fn from(self) -> Option<Square> {
+    pub fn from(self) -> Option<Square> {
         Some(Square::from_coords(self.file?, self.rank?))
     }
 

@@ -6,8 +6,9 @@ use shakmaty::{Chess, Move, Position};
 
 use super::board::{self, History};
 use super::judgement::ShownLine;
+use super::mistakes::illegal;
 use super::rules::move_of;
-use super::scoring::{self, LOSS_CAP};
+use super::scoring::{self, LOSS_CAP, MISTAKE};
 use crate::base::Fault;
 use crate::play::{Drawing, Replay, Step, Tone};
 use crate::results::Turn;
@@ -16,9 +17,6 @@ pub const DRAWING: Drawing = Drawing {
     scripts: &[include_str!("board.js")],
     style: include_str!("board.css"),
 };
-
-/// The centipawn loss from which a move is shown as a mistake.
-const MISTAKE: i64 = 100;
 
 /// `mate` is the line of one of the `mates`, and is empty for any other case.
 pub fn replay(mut position: Chess, mate: &[Move], turns: &[Turn]) -> Result<Replay, Fault> {
@@ -32,6 +30,10 @@ pub fn replay(mut position: Chess, mate: &[Move], turns: &[Turn]) -> Result<Repl
         let played = move_of(turn, &position)?;
         let number = board::move_number(&position);
         let label = played.map(|played| format!("{number} {}", board::san(&position, played)));
+        let rejections = turn.attempts.iter().filter_map(|it| it.rejection.as_ref());
+        let mut refused =
+            Vec::from_iter(rejections.filter_map(|it| illegal::explained(&position, &it.message)));
+        refused.dedup();
         if let Some(played) = played {
             position.play_unchecked(played);
         }
@@ -39,9 +41,15 @@ pub fn replay(mut position: Chess, mate: &[Move], turns: &[Turn]) -> Result<Repl
         frame["move"] = json!(played.map(board::uci));
         findings(&turn.judgement, &mut frame);
         let (story, tone) = story(&turn.judgement, &position);
+        let mut story = played.map(|_| story).unwrap_or_default();
+        if !refused.is_empty() {
+            story = format!("{story} ({})", refused.join("; "))
+                .trim_start()
+                .to_owned();
+        }
         Ok(Step {
             label,
-            story: played.map(|_| story).unwrap_or_default(),
+            story,
             tone,
             frame,
         })
@@ -119,7 +127,7 @@ fn story(judgement: &Map<String, Value>, after: &Chess) -> (String, Tone) {
         (None, Some(0)) => ("is as good as the engine's move".to_owned(), Tone::Good),
         (None, Some(loss)) => (
             format!("loses {}; the engine plays {right}", loss_in_words(loss)),
-            if loss < MISTAKE {
+            if loss < MISTAKE.into() {
                 Tone::Plain
             } else {
                 Tone::Bad

@@ -11,11 +11,13 @@ use super::judgement::{Findings, Grade, shown_move, shown_moves};
 use super::mates::{Attack, MAX_MOVES, Verdict};
 use super::scoring::{self, LOSS_CAP};
 use super::state::{ChessState, Goal, SOLVED};
-use super::{picture, replay};
+use super::{mistakes, picture, replay};
 use crate::base::{Digest, Fault, text, to_map};
 use crate::play::picture::Picture;
-use crate::play::{Case, MATCH_SCORE, PUZZLE_SCORE, Replay, Rules, State, Tally, match_score};
-use crate::results::{By, Episode, Metric, Metrics, Outcome, Turn};
+use crate::play::{
+    Case, Forfeit, MATCH_SCORE, MistakeKind, PUZZLE_SCORE, Replay, Rules, State, Tally, match_score,
+};
+use crate::results::{By, Episode, Feedback, Metric, Metrics, Outcome, Turn};
 
 /// An episode keeps its puzzle's rating under this name, for the row's `puzzle_rating`.
 const DIFFICULTY: &str = "puzzle_difficulty";
@@ -279,6 +281,18 @@ impl Rules for ChessRules {
         Ok(state.downcast::<ChessState>()?.keeps_win())
     }
 
+    fn mistakes(&self) -> &'static [MistakeKind] {
+        &mistakes::KINDS
+    }
+
+    fn mistake(&self, episode: &Episode) -> Option<Feedback> {
+        mistakes::find(episode)
+    }
+
+    fn explain_forfeit(&self, episode: &Episode, forfeit: &mut Forfeit) {
+        mistakes::explain_forfeit(episode, forfeit);
+    }
+
     fn replay(&self, case: &Case, turns: &[Turn]) -> Result<Replay, Fault> {
         let start = start_position(&case.start)?;
         let mate = recorded_line(&start, &Details::read(&case.details)?.line)?;
@@ -321,6 +335,10 @@ impl Rules for ChessRules {
             ));
         }
         metrics
+    }
+
+    fn minor_metrics(&self) -> &[&str] {
+        &["accuracy", "top_move_rate", "cbi"]
     }
 
     fn private_metrics(&self) -> &[&str] {

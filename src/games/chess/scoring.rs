@@ -9,6 +9,8 @@ pub const MATE: i32 = 100_000;
 pub const MAX_CENTIPAWNS: i32 = 90_000;
 /// The cap of the metric `centipawn_loss`.
 pub const LOSS_CAP: i32 = 1000;
+/// The centipawn loss from which a move is a mistake, and not just an inaccuracy.
+pub const MISTAKE: i32 = 100;
 
 /// The moves to mate, negative for the side that is mated.
 pub fn mate_in(score: i32) -> Option<i32> {

@@ -8,6 +8,7 @@ use shakmaty::{Move, Position, Role};
 
 use super::board::{self, History};
 use super::mates::{Attack, Verdict};
+use super::mistakes::illegal;
 use super::notation;
 use crate::base::{Fault, Rng, compute, to_map};
 use crate::play::{End, Illegal, Notation, State};
@@ -222,6 +223,10 @@ impl State for ChessState {
         let played = notation::resolve(self.history.position(), well_formed)?;
         self.push(played);
         Ok(board::uci(played))
+    }
+
+    fn explain_illegal(&self, message: &str) -> Option<String> {
+        illegal::explained(self.history.position(), message)
     }
 
     fn random_move(&self, rng: &mut Rng) -> Option<String> {

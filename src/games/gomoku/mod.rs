@@ -11,6 +11,7 @@ mod greedy;
 mod judge;
 mod ladder;
 mod level;
+mod mistakes;
 mod notation;
 mod openings;
 mod picture;

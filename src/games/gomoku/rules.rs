@@ -8,11 +8,14 @@ use super::judge::{self, Answer, Judgement, Mark};
 use super::settings::Settings;
 use super::state::{GomokuState, Variant};
 use super::turning_point::TurningPoint;
-use super::{openings, picture, replay, tactics, wins};
+use super::{mistakes, openings, picture, replay, tactics, wins};
 use crate::base::{Digest, Fault, to_map};
 use crate::play::picture::Picture;
-use crate::play::{self, Case, MATCH_SCORE, PUZZLE_SCORE, Replay, Rules, State, Tally, TaskKeys};
-use crate::results::{By, Episode, Metric, Metrics, Outcome, Turn};
+use crate::play::{
+    self, Case, Forfeit, MATCH_SCORE, MistakeKind, PUZZLE_SCORE, Replay, Rules, State, Tally,
+    TaskKeys,
+};
+use crate::results::{By, Episode, Feedback, Metric, Metrics, Outcome, Turn};
 
 /// The metrics that count the player's moves with one mark, and what they mean.
 const BLUNDERS: [(&str, Mark, &str); 4] = [
@@ -188,6 +191,19 @@ impl Rules for GomokuRules {
         }))
     }
 
+    fn mistakes(&self) -> &'static [MistakeKind] {
+        &mistakes::KINDS
+    }
+
+    fn mistake(&self, episode: &Episode) -> Option<Feedback> {
+        mistakes::find(episode, self.goal(&episode.details).ok()?.as_ref())
+    }
+
+    fn explain_forfeit(&self, episode: &Episode, forfeit: &mut Forfeit) {
+        let goal = self.goal(&episode.details).ok().flatten();
+        mistakes::explain_forfeit(episode, goal.as_ref(), forfeit);
+    }
+
     fn replay(&self, case: &Case, turns: &[Turn]) -> Result<Replay, Fault> {
         replay::replay(self.variant, case, turns)
     }
@@ -217,6 +233,16 @@ impl Rules for GomokuRules {
             "GomokuBench's index: the percentage of wins, adjusted for the length of the games";
         metrics.extend((self.is_match()).then(|| Metric::of_row("gomokubench_score").means(index)));
         metrics
+    }
+
+    fn minor_metrics(&self) -> &[&str] {
+        &[
+            "missed_fives",
+            "missed_wins",
+            "missed_blocks",
+            "allowed_wins",
+            "gomokubench_score",
+        ]
     }
 
     fn summarize(&self, episodes: &[Tally]) -> Metrics {

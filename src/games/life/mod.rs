@@ -4,6 +4,7 @@ mod board;
 mod evaluate;
 mod fast;
 mod lab;
+mod mistakes;
 mod notation;
 mod pattern;
 mod picture;

@@ -10,6 +10,8 @@ use super::{Board, Settings};
 use crate::base::{Fault, InputError, Seed};
 
 const FREE: char = '?';
+/// Begins the rejection of a board that breaks a pin.
+pub const CHANGES_PINS: &str = "the board changes";
 
 /// For each cell in reading order, its state if it is pinned. The text is that of a board, with
 /// `?` for a free cell.
@@ -93,7 +95,7 @@ impl Pins {
             return Ok(());
         };
         Err(InputError::new(format!(
-            "the board changes {} of the pinned cells; the first is in row {row}, column {col}, \
+            "{CHANGES_PINS} {} of the pinned cells; the first is in row {row}, column {col}, \
              which must be {}",
             1 + broken.count(),
             if alive { "alive" } else { "dead" },

@@ -10,15 +10,15 @@ use serde_json::{Map, Value};
 
 use super::pins::Pins;
 use super::trial::Trial;
-use super::{Board, Scale, Search, Settings, evaluate_board, picture, replay, symmetry};
+use super::{Board, Scale, Search, Settings, evaluate_board, mistakes, picture, replay, symmetry};
 use crate::base::settings::{read_parts, within};
 use crate::base::{Digest, Fault, InputError, Seed, compute, locked, to_map};
 use crate::play::picture::Picture;
 use crate::play::{
-    Case, Cases, Context, Drawing, Game, MAX_EPISODES, Plugin, Replay, Rules, Seat, Split, State,
-    Tally, answer_schema,
+    Case, Cases, Context, Drawing, Forfeit, Game, MAX_EPISODES, MistakeKind, Plugin, Replay, Rules,
+    Seat, Split, State, Tally, answer_schema,
 };
-use crate::results::{Episode, Metric, Metrics, Turn};
+use crate::results::{Episode, Feedback, Metric, Metrics, Turn};
 
 /// The scales that are kept for other rows and rounds. Any other is made again.
 const MAX_SCALES: usize = 2000;
@@ -183,6 +183,18 @@ impl Rules for LifeRules {
     fn reward(&self, episode: &Episode) -> Result<f64, Fault> {
         let no_scale = || Fault::new("these boards are too large to have a percentile");
         Ok(episode.metrics.get("percentile").ok_or_else(no_scale)? / 100.0)
+    }
+
+    fn mistakes(&self) -> &'static [MistakeKind] {
+        &mistakes::KINDS
+    }
+
+    fn mistake(&self, episode: &Episode) -> Option<Feedback> {
+        mistakes::find(episode, &self.settings)
+    }
+
+    fn explain_forfeit(&self, _episode: &Episode, forfeit: &mut Forfeit) {
+        mistakes::explain_forfeit(forfeit);
     }
 
     fn replay(&self, case: &Case, turns: &[Turn]) -> Result<Replay, Fault> {

@@ -12,7 +12,7 @@ use crate::base::{Fault, InputError, Seed, locked};
 
 pub const PROTOCOL: u32 = 1;
 /// The keys that an answer may have.
-pub const KEYS: [&str; 14] = [
+pub const KEYS: [&str; 15] = [
     "error",
     "protocol",
     "revision",
@@ -26,6 +26,7 @@ pub const KEYS: [&str; 14] = [
     "legal_moves",
     "variables",
     "scores",
+    "feedback",
     "move",
 ];
 const MAX_OPENING_MOVES: usize = 1000;
@@ -57,6 +58,9 @@ pub struct Position {
     /// One for each player, from 0 to 100.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub scores: Option<Vec<f64>>,
+    /// As the program gave it. Only that of a final state is read.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub feedback: Option<Value>,
 }
 
 /// The answer to `state`.
@@ -83,6 +87,7 @@ struct Answer {
     legal_moves: Option<Vec<String>>,
     variables: Option<Map<String, Value>>,
     scores: Option<Vec<f64>>,
+    feedback: Option<Value>,
     #[serde(rename = "move")]
     chosen: Option<String>,
 }
@@ -267,6 +272,7 @@ impl Answer {
             legal_moves: None,
             variables: self.variables.unwrap_or_default(),
             scores: self.scores,
+            feedback: self.feedback,
         };
         if let Some(scores) = &position.scores {
             return check_scores(scores, players).map(|()| Ruling::Played(position));

@@ -8,6 +8,7 @@ use serde_json::{Map, Value, json};
 
 use super::Outside;
 use super::client::{Client, KEYS, Position, Ruling, small};
+use super::mistakes;
 use super::pool::{Pool, quoted};
 use crate::base::text::counted;
 use crate::base::{Fault, InputError, Rng, Seed, locked, names};
@@ -46,6 +47,7 @@ struct Examiner {
     max_moves: usize,
     ended: usize,
     highest_score: f64,
+    has_unusable_feedback: bool,
     /// The scores of the games that the strongest level played alone.
     level_scores: Vec<f64>,
     longest: usize,
@@ -86,6 +88,7 @@ impl Exam {
             max_moves: self.max_moves as usize,
             ended: 0,
             highest_score: 0.0,
+            has_unusable_feedback: false,
             level_scores: Vec::new(),
             longest: 0,
             repeated: 0,
@@ -175,6 +178,8 @@ impl Examiner {
         }
         if let Some(scores) = &position.scores {
             self.ended += 1;
+            let is_unusable = |given| mistakes::read(given, scores.len()).is_none();
+            self.has_unusable_feedback |= position.feedback.as_ref().is_some_and(is_unusable);
             self.highest_score = scores.iter().copied().fold(self.highest_score, f64::max);
             if scores.len() == 1 && positions.iter().all(|it| it.legal_moves.is_none()) {
                 self.level_scores.push(scores[0]);
@@ -334,6 +339,10 @@ impl Examiner {
         }
         if self.highest_score > 0.0 && self.highest_score <= 1.0 {
             warnings.push("no score was above 1, though scores run from 0 to 100".to_owned());
+        }
+        if self.has_unusable_feedback {
+            let form = "give a text, or an object with a `kind` of 1 to 40 characters and a `text`";
+            warnings.push(format!("a final state's `feedback` is ignored; {form}"));
         }
         warnings.extend(self.ignored_keys());
         let is_match = description.players == 2;

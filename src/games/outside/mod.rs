@@ -6,6 +6,7 @@ mod definition;
 mod exam;
 #[cfg(any(test, fuzzing))]
 mod fuzz;
+mod mistakes;
 mod notation;
 mod pool;
 mod process;

@@ -11,7 +11,7 @@ use super::client::{Client, check_scores};
 use super::state::{OutsideState, SCORED, SIDES, winner};
 use crate::base::{Digest, Fault, InputError, settings, to_map};
 use crate::play::{Case, Drawing, Replay, Rules, State, Step, Tone, match_score};
-use crate::results::{Episode, Metric, Outcome, Turn};
+use crate::results::{Episode, Feedback, Metric, Outcome, Turn};
 
 /// A game that never ends must not spend without end.
 pub const DEFAULT_MAX_MOVES: u32 = 1000;
@@ -112,6 +112,14 @@ impl Rules for OutsideRules {
     }
 
     fn judge(&self, episode: &mut Episode) -> Result<(), Fault> {
+        // Earlier releases ignored the key, so a game that is played again must not add it.
+        if let Some(last) = episode
+            .turns
+            .last_mut()
+            .filter(|_| episode.judge_version < 2)
+        {
+            last.judgement.shift_remove("feedback");
+        }
         let last_view = episode.turns.iter().rev().find_map(view_of);
         episode.final_position = last_view.unwrap_or(&episode.start).to_owned();
         let scores = (episode.turns.last()).map_or(Ok(None), |turn| self.scores(turn))?;
@@ -131,6 +139,12 @@ impl Rules for OutsideRules {
             Some(scores) => scores[0],
         };
         Ok(())
+    }
+
+    fn mistake(&self, episode: &Episode) -> Option<Feedback> {
+        let side = usize::from(episode.color == Some(SIDES[1]));
+        let of_each_side = episode.turns.last()?.judgement.get("feedback")?;
+        Feedback::deserialize(&of_each_side[side]).ok()
     }
 
     fn metrics(&self) -> Vec<Metric> {

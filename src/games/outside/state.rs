@@ -6,7 +6,7 @@ use async_trait::async_trait;
 use serde_json::{Map, Value, json};
 
 use super::client::{Client, Position, Ruling, small};
-use super::notation;
+use super::{mistakes, notation};
 use crate::base::text::excerpt;
 use crate::base::{Fault, Rng, Seed, to_map};
 use crate::play::{End, Illegal, Notation, State, Syntax};
@@ -142,6 +142,11 @@ impl State for OutsideState {
         record.insert("view".to_owned(), self.position().into());
         let scores = self.position.scores.as_deref();
         record.extend(scores.map(|scores| ("scores".to_owned(), scores.into())));
+        if let Some((given, scores)) = self.position.feedback.as_ref().zip(scores)
+            && let Some(feedback) = mistakes::read(given, scores.len())
+        {
+            record.insert("feedback".to_owned(), json!(feedback));
+        }
         record
     }
 

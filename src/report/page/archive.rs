@@ -14,7 +14,7 @@ use serde_json::{Map, Value};
 use crate::base::text::counted;
 use crate::base::{InputError, files};
 pub use crate::games::RulesByTask;
-use crate::play::Rules;
+use crate::play::{self, JUDGE_VERSION, Rules};
 use crate::results::{
     By, EPISODES_FILE, Episode, Metrics, Outcome, RejectionKind, Run, UNLIMITED_ATTEMPTS,
 };
@@ -95,6 +95,8 @@ pub struct EpisodeSummary {
     rejections: u8,
     /// `None` when the case is no puzzle.
     is_solved: Option<bool>,
+    /// The kind of its feedback, as a place in the archive's words.
+    pub mistake: Option<u32>,
     /// Whether it is a round robin's game from the side of the opponent, whose row counts it too.
     is_mirrored: bool,
     offset: u64,
@@ -116,6 +118,7 @@ impl Serialize for EpisodeSummary {
             self.ending,
             self.rejections,
             self.is_solved,
+            self.mistake,
         )
             .serialize(serializer)
     }
@@ -139,8 +142,16 @@ struct EpisodeHead<'a> {
     score: f64,
     #[serde(default)]
     details: Map<String, Value>,
+    feedback: Option<FeedbackHead>,
+    #[serde(default)]
+    judge_version: u32,
     opponent_result: Option<IgnoredAny>,
     turns: Vec<TurnHead>,
+}
+
+#[derive(Deserialize)]
+struct FeedbackHead {
+    kind: String,
 }
 
 #[derive(Deserialize)]
@@ -211,7 +222,8 @@ impl Archive {
             .collect();
         let mut line = Vec::new();
         while reader.read_until(b'\n', &mut line)? > 0 {
-            let mut summary = |it: &EpisodeHead<'_>, is_mirrored| {
+            let mut summary = |it: &EpisodeHead<'_>, own_line: &[u8], is_mirrored| {
+                let mistake = it.mistake(own_line, &self.rules);
                 Some(EpisodeSummary {
                     row: *rows.get(&(&*it.task, &*it.player, it.prompt.as_deref()))?,
                     case: self.words.place(&it.case),
@@ -224,6 +236,7 @@ impl Archive {
                     is_solved: (self.rules.get(&*it.task))
                         .filter(|rules| rules.is_puzzle(&it.details))
                         .map(|_| it.score > 0.0),
+                    mistake: mistake.map(|kind| self.words.place(&kind)),
                     is_mirrored,
                     offset: self.length,
                     bytes: line.len(),
@@ -232,12 +245,13 @@ impl Archive {
             match serde_json::from_slice::<EpisodeHead<'_>>(&line) {
                 Ok(head) => {
                     // A report on one game leaves the other games' rows out.
-                    self.entries.extend(summary(&head, false));
+                    self.entries.extend(summary(&head, &line, false));
                     let other_side = head.opponent_result.and_then(|_| mirrored_line(&line));
-                    let head = (other_side.as_deref())
-                        .and_then(|line| serde_json::from_slice::<EpisodeHead<'_>>(line).ok());
-                    self.entries
-                        .extend(head.and_then(|head| summary(&head, true)));
+                    if let Some(line) = &other_side
+                        && let Ok(head) = serde_json::from_slice::<EpisodeHead<'_>>(line)
+                    {
+                        self.entries.extend(summary(&head, line, true));
+                    }
                 }
                 // It is still being written, or a crash cut it short.
                 Err(_) if !line.ends_with(b"\n") => break,
@@ -322,6 +336,16 @@ fn mirrored_line(line: &[u8]) -> Option<Vec<u8>> {
 }
 
 impl EpisodeHead<'_> {
+    /// The kind of its feedback. That of an earlier judge is worked out from the whole `line`.
+    fn mistake(&self, line: &[u8], rules: &RulesByTask) -> Option<String> {
+        if self.judge_version >= JUDGE_VERSION {
+            return Some(self.feedback.as_ref()?.kind.clone());
+        }
+        let episode: Episode = serde_json::from_slice(line).ok()?;
+        let feedback = play::feedback_of(rules.get(&*self.task)?.as_ref(), &episode)?;
+        Some(feedback.into_owned().kind)
+    }
+
     fn rejections(&self) -> u8 {
         let own = self.turns.iter().filter(|turn| turn.by == By::Player);
         own.flat_map(|turn| &turn.attempts)

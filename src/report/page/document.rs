@@ -41,6 +41,7 @@ const MODULES: &[&str] = &[
     include_str!("assets/overall.js"),
     include_str!("assets/opponents.js"),
     include_str!("assets/levels.js"),
+    include_str!("assets/mistakes.js"),
     include_str!("assets/overview.js"),
     include_str!("assets/episodes.js"),
     include_str!("assets/exhibit.js"),

@@ -10,8 +10,8 @@ use serde_json::value::{RawValue, to_raw_value};
 
 use super::archive::{Archive, StringPool};
 use super::trim::{LeftOut, Limits, Trimmer, size_in_page};
-use crate::play::{Case, Replay, Round, Rules};
-use crate::results::{By, Color, Message, Metrics, Outcome, Piece, Role, ToolCall, Turn};
+use crate::play::{self, Case, Replay, Round, Rules};
+use crate::results::{By, Color, Feedback, Message, Metrics, Outcome, Piece, Role, ToolCall, Turn};
 
 /// Transcripts, and the texts and images of their messages, which mostly repeat.
 #[derive(Default, Serialize)]
@@ -91,6 +91,7 @@ struct Scored {
     ending: String,
     score: f64,
     metrics: Metrics,
+    feedback: Option<Feedback>,
 }
 
 impl PendingRound {
@@ -145,8 +146,11 @@ impl Bundle {
     pub fn add(&mut self, archive: &mut Archive, place: usize) -> io::Result<()> {
         let episode = archive.episode(place)?;
         let case = Case::of(&episode);
+        let row = archive.entries[place].row as usize;
+        let feedback = (archive.rules_of_row(row))
+            .and_then(|rules| Some(play::feedback_of(rules.as_ref(), &episode)?.into_owned()));
         let round = PendingRound {
-            row: archive.entries[place].row as usize,
+            row,
             round: case.rounds[0],
             case,
             turns: episode.turns,
@@ -157,6 +161,7 @@ impl Bundle {
             ending: episode.ending,
             score: episode.score,
             metrics: episode.metrics,
+            feedback,
         };
         self.push(archive, round, Some(result))
     }

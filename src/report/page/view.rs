@@ -10,6 +10,7 @@ use super::gate::GateView;
 use super::pairs::{PairView, pairs};
 use crate::analysis::levels::Curve;
 use crate::analysis::{self, OverallScores, Ranking, Standing};
+use crate::play;
 use crate::results::{Row, Run, TaskRecord};
 
 /// A run's verdicts and overall scores. They take a while to work out, so a server keeps them.
@@ -97,6 +98,9 @@ pub fn heading(key: &str, run: &Run) -> Value {
 
 fn task(run: &Run, task: &TaskRecord, archive: &Archive) -> Value {
     let ranking = Ranking::unranked(run, task, Vec::new());
+    let kinds = (archive.rules().get(&task.id).into_iter())
+        .flat_map(|rules| play::mistake_kinds(rules.as_ref()));
+    let meanings = Vec::from_iter(kinds.map(|kind| [kind.name, kind.meaning]));
     json!({
         "id": task.id,
         "game": task.game,
@@ -105,6 +109,7 @@ fn task(run: &Run, task: &TaskRecord, archive: &Archive) -> Value {
         "split": ranking.split,
         "match": task.is_match(),
         "metrics": task.metrics,
+        "mistakes": meanings,
         "rungs": task.rungs,
         "levels": task.levels,
         "entrants": task.entrants,

@@ -68,6 +68,18 @@ pub fn first_repeats(boards: &[u64], settings: &Settings, vectors: Vectors) -> V
     repeats
 }
 
+/// The board after so many steps.
+pub fn generation(board: &Board, settings: &Settings, steps: u32) -> Board {
+    let mut grid = Grid::new(settings);
+    let mut state = grid.load(board.bits());
+    let mut next = state.clone();
+    for _ in 0..steps {
+        grid.advance(&state, &mut next);
+        std::mem::swap(&mut state, &mut next);
+    }
+    grid.board(&state)
+}
+
 /// The board and all that follow it, without end.
 pub fn generations(board: &Board, settings: &Settings) -> impl Iterator<Item = Board> + use<> {
     let mut grid = Grid::new(settings);

@@ -10,7 +10,7 @@ import { link } from "./route.js";
 /** @typedef {{name: string, per_case: boolean, lower_is_better: boolean, bounded: boolean, max: ?number, meaning?: string}} Metric */
 /**
  * @typedef {{id: string, game: string, settings: Record<string, unknown>, cases: number, split: ?string, match: boolean, metrics: Metric[], notes: string[],
- *   conclusion: ?string, backdrop: any, compared: string[], ranked_by: string[], entrants?: string[], rungs?: {name: string, rating: number}[],
+ *   conclusion: ?string, backdrop: any, mistakes: [string, string][], compared: string[], ranked_by: string[], entrants?: string[], rungs?: {name: string, rating: number}[],
  *   levels?: Level[]}} Task
  * @typedef {{name: string, depth?: number, rating?: number}} Level
  */
@@ -22,6 +22,7 @@ import { link } from "./route.js";
  */
 /**
  * @typedef {Scored & {planned: number, stopped: ?string, left_out: ?string, rejections: Record<string, number>, ms: number,
+ *   mistakes: ?Record<string, {episodes: number, points: number}>, weakest_categories: {category: string, cases: number, score: number}[],
  *   opponents?: {opponent: string, wins: number, draws: number, losses: number, score: number}[],
  *   levels?: {level: string, puzzles: number, solved: number, fitted: number}[], curve?: ?number[][]}} Row
  */
@@ -54,7 +55,7 @@ import { link } from "./route.js";
 /**
  * An episode in a list. `state` is its outcome, `playing`, `waiting`, `stopped` or `fault`. Only a finished puzzle has `isSolved`.
  * @typedef {{row: number, case: string, place: number, round: number, score: ?number, state: string, ending: string, rejections: number,
- *   isSolved: ?boolean}} EpisodeSummary
+ *   isSolved: ?boolean, mistake: ?string}} EpisodeSummary
  * @typedef {Summary & {entries: EpisodeSummary[], held: ?Map<string, Packed>, texts: string[]}} Run `held` is a file's transcripts.
  */
 
@@ -73,7 +74,8 @@ import { link } from "./route.js";
  * @typedef {{name: string, client?: ?string, self_reported_model?: ?string, self_reported_effort?: ?string}} Seat
  * @typedef {{row: number, case: string, round: number, color: ?string, categories: string[], turns: Turn[], replay: ?Replay,
  *   seats?: [string, Seat][], started?: string,
- *   problem: ?string, result: ?{opponent?: string, outcome: string, ending: string, score: number, metrics: Record<string, number>}}} Transcript
+ *   problem: ?string, result: ?{opponent?: string, outcome: string, ending: string, score: number, metrics: Record<string, number>,
+ *   feedback: ?{kind: string, text: string}}}} Transcript
  * @typedef {Transcript & {sent: PackedMessage[][], trimmed?: LeftOut[]}} Packed
  * @typedef {{texts: string[], transcripts: Packed[]}} Bundle
  */
@@ -90,7 +92,7 @@ import { link } from "./route.js";
  */
 
 /**
- * @typedef {Summary & {entries: [number, number, number, number, number, string, number, number, ?boolean][],
+ * @typedef {Summary & {entries: [number, number, number, number, number, string, number, number, ?boolean, ?number][],
  *   pending?: [number, string, number, number, string][]}} RunView
  * @typedef {{mode: "server", home: string} | {mode: "file", home: string, site: ?Site, runs: {view: RunView, bundle: Bundle}[]}} Start
  */
@@ -167,11 +169,11 @@ async function findRun(key) {
  */
 function unpackRun({ words, entries: finished, pending = [], ...summary }, bundle) {
   /** @type {EpisodeSummary[]} */
-  const entries = finished.map(([row, name, place, round, score, state, ending, rejections, isSolved]) => {
-    return { row, case: words[name], place, round, score, state, ending: words[ending], rejections, isSolved };
+  const entries = finished.map(([row, name, place, round, score, state, ending, rejections, isSolved, kind]) => {
+    return { row, case: words[name], place, round, score, state, ending: words[ending], rejections, isSolved, mistake: kind === null ? null : words[kind] };
   });
   for (const [row, name, place, round, state] of pending) {
-    entries.push({ row, case: name, place, round, score: null, state, ending: "", rejections: 0, isSolved: null });
+    entries.push({ row, case: name, place, round, score: null, state, ending: "", rejections: 0, isSolved: null, mistake: null });
   }
   entries.sort((a, b) => a.row - b.row || a.place - b.place || a.round - b.round);
   const held = bundle && new Map(bundle.transcripts.map((packed) => [nameOf(packed), packed]));
@@ -189,6 +191,15 @@ function nameOf(episode) {
  */
 export function hasTranscript(run, entry) {
   return run.held?.has(nameOf(entry)) ?? true;
+}
+
+/**
+ * The text of an episode's feedback, if the page holds its transcript.
+ * @param {Run} run
+ * @param {EpisodeSummary} entry
+ */
+export function heldFeedback(run, entry) {
+  return run.held?.get(nameOf(entry))?.result?.feedback?.text;
 }
 
 /**

@@ -1,6 +1,6 @@
 // The list of a run's episodes, and the page of one.
 
-import { episodeLink, hasTranscript, REJECTIONS } from "./data.js";
+import { episodeLink, hasTranscript, heldFeedback, REJECTIONS } from "./data.js";
 import { html } from "./dom.js";
 import { brief, counted, whole, worded } from "./format.js";
 import { episodePanel } from "./replay.js";
@@ -23,18 +23,33 @@ function rejectionsOf(entry) {
  * @param {Route["query"]} list Its filters and its order.
  * @param {EpisodeSummary} [open] It stays in the list, though a live episode may have ceased to fit.
  */
-function chosenEntries(run, { task, row, outcome, rejection, sort }, open) {
+function chosenEntries(run, { task, row, outcome, mistake, rejection, sort }, open) {
   const bits = rejection === "any" ? ~0 : 1 << REJECTIONS.indexOf(rejection ?? "");
   /** @param {EpisodeSummary} entry */
   const fits = (entry) =>
     (!task || run.rows[entry.row].task === task) &&
     (!row || entry.row === Number(row)) &&
     (!outcome || entry.state === outcome || statesOf(entry).includes(outcome)) &&
+    (!mistake || entry.mistake === mistake) &&
     (!rejection || entry.rejections & bits);
   const chosen = run.entries.filter((entry) => entry === open || fits(entry));
   if (!sort) return chosen.sort((a, b) => Number(run.rows[a.row].control) - Number(run.rows[b.row].control));
   const sign = sort === "lowest" ? 1 : -1;
   return chosen.sort((a, b) => Number(a.score === null) - Number(b.score === null) || sign * ((a.score ?? 0) - (b.score ?? 0)));
+}
+
+/**
+ * The kinds of mistake that the other filters leave, the commonest first, each with its episodes.
+ * @param {Run} run
+ * @param {Route["query"]} query
+ * @returns {[string, string][]}
+ */
+function mistakeOptions(run, query) {
+  const counts = new Map(query.mistake ? [[query.mistake, 0]] : []);
+  for (const { mistake } of chosenEntries(run, { ...query, mistake: undefined })) {
+    if (mistake) counts.set(mistake, (counts.get(mistake) ?? 0) + 1);
+  }
+  return [...counts].sort((a, b) => b[1] - a[1]).map(([kind, count]) => [kind, `${worded(kind)} (${whole(count)})`]);
 }
 
 /**
@@ -56,6 +71,7 @@ function filters(run, route) {
     menu(route, "task", "Task", [["", "All tasks"], ...tasks], { resets: ["row"] }),
     menu(route, "row", "Player", [["", "All players"], ...rows.filter(([place]) => !task || run.rows[place].task === task)]),
     menu(route, "outcome", "Outcome", [["", "All outcomes"], ...options(outcomes)]),
+    menu(route, "mistake", "Mistake", [["", "With or without"], ...mistakeOptions(run, route.query)]),
     menu(route, "rejection", "Rejection", [["", "With or without"], ["any", "Any kind"], ...options(REJECTIONS)]),
     menu(route, "sort", "Order", [["", "By case"], ["lowest", "Lowest score first"], ["highest", "Highest score first"]]),
   );
@@ -68,9 +84,9 @@ function filters(run, route) {
  */
 export function episodeList(run, route) {
   const chosen = chosenEntries(run, route.query);
-  const { task, row, outcome, rejection, sort } = route.query;
+  const { task, row, outcome, mistake, rejection, sort } = route.query;
   // An episode's address carries its list, for Previous and Next.
-  const query = link("", { task, row, outcome, rejection, sort }).slice(2) || "all";
+  const query = link("", { task, row, outcome, mistake, rejection, sort }).slice(2) || "all";
   const [entries, pager] = paged(route, chosen);
   /** @param {EpisodeSummary} entry */
   const name = (entry) => {
@@ -85,6 +101,7 @@ export function episodeList(run, route) {
       { heading: "Outcome", cell: (entry) => statesOf(entry).map((state) => badge(state)) },
       { heading: "Ending", kind: "extra", cell: (entry) => ![entry.state, ...statesOf(entry)].includes(entry.ending) && worded(entry.ending) },
       { heading: "Rejections", cell: (entry) => rejectionsOf(entry).map((kind) => badge("forfeit", kind)) },
+      { heading: "Mistake", kind: "remarks", cell: (entry) => entry.mistake && [worded(entry.mistake), html("small.reason", {}, heldFeedback(run, entry))] },
     ]);
   return {
     state: JSON.stringify([chosen.length, entries]),

@@ -7,6 +7,7 @@ import { evidenceCard } from "./evidence.js";
 import { counted, dollars, duration, NONE, settingsLine, tokens, whole, worded } from "./format.js";
 import { gateCard } from "./gate.js";
 import { levelsFigure } from "./levels.js";
+import { mistakesFigure } from "./mistakes.js";
 import { opponentsFigure } from "./opponents.js";
 import { overallCard } from "./overall.js";
 import { summaryVerdicts } from "./pairs.js";
@@ -90,6 +91,7 @@ function taskCard(run, task) {
       rows.map((row) => row.left_out && notice(`${rowName(row)}: ${row.left_out}.`)),
       opponentsFigure(task, rows),
       levelsFigure(task, rows),
+      mistakesFigure(run, task, models.length > 0 ? models : rows),
       tagPlots(measure.rows, measure.name, measure.ticks),
       summaryVerdicts(run, task),
       task.conclusion && html("p", {}, task.conclusion),

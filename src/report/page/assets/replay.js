@@ -239,6 +239,16 @@ function standing(run, entry, transcript) {
 }
 
 /**
+ * Why the episode lost points.
+ * @param {EpisodeSummary} entry
+ * @param {?Transcript} transcript
+ */
+function feedbackLine(entry, transcript) {
+  const { kind = entry.mistake, text } = transcript?.result?.feedback ?? {};
+  return kind && html("p.feedback", {}, html("b", {}, worded(kind)), text && html("bdi", {}, text));
+}
+
+/**
  * @param {Run} run
  * @param {EpisodeSummary} entry
  * @param {string} [stepName] The parameter of the address that keeps the step.
@@ -252,6 +262,7 @@ export async function episodePanel(run, entry, stepName) {
       entry.state === "stopped" && notice(`This episode will not be played on: ${run.stopped_models?.[entry.row]}`),
       seatsOf(transcript),
       standing(run, entry, transcript),
+      feedbackLine(entry, transcript),
       transcript ? replayView(run, transcript, stepName) : absent(),
     ],
   };
