@@ -60,7 +60,7 @@ pub async fn run(mut args: Args) -> Result<Exit, InputError> {
     note.iter().for_each(output::warning);
     gate::check(&planned, &args.gate, &cases)?;
     let draft = Draft::begin(&args.out)?;
-    let warning = saved::prepare_rescore(&source, folder, &plan, &draft.folder())?;
+    let warning = saved::prepare_rescore(&source, folder, &plan, &draft.folder()).await?;
     warning.iter().for_each(output::warning);
     let command = run_command(&source, &plan, &args.gate);
     let flags = RunFlags {

@@ -67,11 +67,8 @@ impl Question {
 
     /// The key under which the journal keeps its reply.
     pub fn key(&self) -> Digest {
-        self.key_with(&self.messages)
-    }
-
-    pub fn key_with(&self, messages: &[Message]) -> Digest {
-        reply_key(self.place, &self.options, messages, self.prefill.as_deref())
+        let prefill = self.prefill.as_deref();
+        reply_key(self.place, &self.options, &self.messages, prefill)
     }
 
     /// The questions of the attempt's remaining votes. They need not wait for this one's reply,

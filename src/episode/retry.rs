@@ -44,10 +44,14 @@ fn echo_of(attempt: &Attempt, has_gap: bool) -> Option<Value> {
 
 /// What the first release sent, and so what its saved replies answered: every reply, whole.
 pub fn uncut_conversation(last: &Attempt, retry: Message) -> Vec<Message> {
-    let after_thinking = last.reply.rsplit("</think>").next().unwrap_or_default();
-    let text = after_thinking.split("<think>").next().unwrap_or_default();
-    let exchange = [assistant(text.trim()), retry];
+    let exchange = [assistant(outside_think(&last.reply).trim()), retry];
     last.messages.iter().cloned().chain(exchange).collect()
+}
+
+/// All that the first release took for a reply's text.
+pub fn outside_think(reply: &str) -> &str {
+    let after_thinking = reply.rsplit("</think>").next().unwrap_or_default();
+    after_thinking.split("<think>").next().unwrap_or_default()
 }
 
 /// Stands for a retry that the server refused as too long. The move's first request did fit, so

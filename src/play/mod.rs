@@ -2,6 +2,7 @@
 
 mod case;
 mod cases;
+mod earlier_reading;
 mod feedback;
 mod game;
 mod generated;
@@ -23,6 +24,7 @@ mod state;
 pub(crate) use crate::results::MAX_EPISODES;
 pub use case::{Case, Outline, Round, with_case};
 pub use cases::{Cases, DEFAULT_ROUNDS, Opening, Openings};
+pub use earlier_reading::{Meaning, earlier_moves};
 pub use feedback::{Forfeit, MistakeKind, feedback_of, mistake_kinds};
 pub use game::{Context, ENGINE, GREEDY, Game, Lab, MoveEstimate, Plugin, Rules, Seat};
 pub use generated::{Generator, PuzzleList, Wanted};

@@ -148,7 +148,7 @@ impl Driver {
         for (asked, vote) in join_all(requests).await.into_iter().zip(votes) {
             match asked {
                 Ok(Asked::Answered(attempt)) => {
-                    saved.add(Some(vote.key()), Step::Reply { by, attempt });
+                    saved.add(vote.key(), Step::Reply { by, attempt });
                 }
                 unanswered => shortfall = shortfall.or(Some(unanswered)),
             }

@@ -16,7 +16,7 @@ use super::steps::{SavedSteps, Step};
 use super::totals::key_of_episode;
 use crate::base::text::counted;
 use crate::base::{Digest, InputError, locked};
-use crate::play::RowKey;
+use crate::play::{Meaning, RowKey};
 pub(super) use crate::results::JOURNAL_FILE;
 use crate::results::{Attempt, By, Episode, Lines, Message, Usage};
 use crate::suite::{Job, Plan, PlannedRow};
@@ -66,6 +66,9 @@ pub struct Line<A = Attempt> {
     /// For a budget in tokens, when the provider reports none.
     #[serde(default)]
     prompt_bytes: u64,
+    /// How an earlier release read the reply, where the game went on from that reading.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub read_as: Option<Meaning>,
 }
 
 impl<A> Line<A> {
@@ -91,6 +94,7 @@ impl<A> Line<A> {
             step: Step::Reply { by, attempt },
             key: Some(key),
             prompt_bytes,
+            read_as: None,
         }
     }
 
@@ -100,6 +104,7 @@ impl<A> Line<A> {
             step: Step::Move(played),
             key: Some(key),
             prompt_bytes: 0,
+            read_as: None,
         }
     }
 }
@@ -110,12 +115,13 @@ pub fn lines_in(folder: &Path) -> impl Iterator<Item = Line> + use<> {
     lines.into_iter().flatten().flatten()
 }
 
-pub fn is_of_first_release(folder: &Path) -> bool {
-    lines_in(folder).any(|line| line.key.is_none())
+/// Whether a line shows that an earlier release wrote it.
+pub fn is_of_earlier_release(folder: &Path) -> bool {
+    lines_in(folder).any(|line| line.key.is_none() || line.read_as.is_some())
 }
 
 /// The episode of a damaged line, if its start can still be read.
-fn episode_of_damaged(line: &[u8]) -> Option<EpisodeId> {
+pub fn episode_of_damaged(line: &[u8]) -> Option<EpisodeId> {
     let rest = line.strip_prefix(br#"{"episode":"#)?;
     EpisodeId::deserialize(&mut serde_json::Deserializer::from_slice(rest)).ok()
 }
@@ -161,23 +167,18 @@ impl Journal {
         while let Some(line) = lines.next() {
             match line {
                 Ok(line) if is_finished(&line.episode) => {}
-                Ok(line) => {
-                    if let Step::Reply { by, attempt } = &line.step {
+                Ok(mut line) => {
+                    if let Step::Reply { by, attempt } = &mut line.step {
                         let spent = unfinished.entry(line.episode).or_default();
                         spent.add(*by, attempt.usage);
                         on_reply(line.episode, *by, attempt, line.prompt_bytes);
+                        attempt.read_as = line.read_as;
                     }
-                    saved
-                        .entry(line.episode)
-                        .or_default()
-                        .add(line.key, line.step);
-                }
-                Err(error) => {
-                    damaged.push(error.line.ok_or(error)?);
-                    if let Some(episode) = episode_of_damaged(lines.line()) {
-                        saved.entry(episode).or_default().add_gap();
+                    if let Some(key) = line.key {
+                        saved.entry(line.episode).or_default().add(key, line.step);
                     }
                 }
+                Err(error) => damaged.push(error.line.ok_or(error)?),
             }
         }
         log.keep(&lines)?;
@@ -208,7 +209,7 @@ impl Journal {
 
     /// Keeps an appended step for an episode that is not being played.
     pub fn save_step(&self, episode: EpisodeId, key: Digest, step: Step) {
-        (locked(&self.saved).entry(episode).or_default()).add(Some(key), step);
+        (locked(&self.saved).entry(episode).or_default()).add(key, step);
     }
 
     /// The steps that are saved for this episode, and that it has not taken up yet.
@@ -311,7 +312,7 @@ mod tests {
             // A damaged line end joins two lines.
             let lost = 1 + usize::from(bytes[place] == b'\n');
             assert!(replies(folder.path()).len() >= 3 - lost, "at {place}");
-            assert!(!is_of_first_release(folder.path()), "at {place}");
+            assert!(!is_of_earlier_release(folder.path()), "at {place}");
         }
     }
 }

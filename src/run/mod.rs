@@ -20,7 +20,7 @@ pub mod journal;
 mod log;
 mod mistakes;
 mod models;
-mod old_journal;
+pub mod old_journal;
 mod open_files;
 mod options;
 mod policy;
@@ -35,7 +35,7 @@ mod shard;
 pub mod steps;
 mod totals;
 
-pub use batch::has_open_batch;
+pub use batch::open_requests;
 pub use budget::{Amount, copy_failures, note_on_caps};
 pub use calibration::MeasuredRung;
 pub use error::EpisodeError;

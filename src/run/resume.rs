@@ -113,7 +113,7 @@ fn rebuilt(folder: &Path, plan: &Plan, planned: &Run) -> Option<Result<(Run, Str
         warning += "; the run's models, prompts and settings are taken to be the suite's";
     }
     (run.format <= FORMAT).then(|| {
-        if check_cases(folder, plan)? || journal::is_of_first_release(folder) {
+        if check_cases(folder, plan)? || journal::is_of_earlier_release(folder) {
             run.reader = FIRST_READER;
         }
         Ok((run, warning))

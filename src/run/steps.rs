@@ -1,7 +1,7 @@
 //! The saved steps of one episode. Each has a key for what it answered, and is used for nothing
 //! else. So a missing step costs only itself, and a game that goes another way takes no old reply.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::HashMap;
 
 use serde::{Deserialize, Serialize};
 
@@ -37,88 +37,58 @@ pub fn next_move_key(referee: &Referee) -> Digest {
     move_key(&referee.case().start, referee.turns())
 }
 
-#[derive(Default)]
-pub struct SavedSteps {
-    keyed: HashMap<Digest, Step>,
-    /// The first release wrote no keys, so its steps hold only in their order, up to a gap.
-    unkeyed: VecDeque<Step>,
-    has_gap: bool,
+/// A retry as the first release asked it. Its saved replies answered that.
+pub fn uncut_question(referee: &Referee, question: &Question) -> Option<Question> {
+    let options = &question.options;
+    let kind = (options.conversation, options.answer, options.votes);
+    if kind != (Conversation::Move, AnswerForm::Text, 1) {
+        return None;
+    }
+    let (rejected, retry) = (referee.rejected().last()?, question.messages.last()?);
+    let mut uncut = question.clone();
+    uncut.messages = retry::uncut_conversation(rejected, retry.clone());
+    Some(uncut)
 }
 
+#[derive(Default)]
+pub struct SavedSteps(HashMap<Digest, Step>);
+
 impl SavedSteps {
-    pub fn add(&mut self, key: Option<Digest>, step: Step) {
-        match key {
-            Some(key) => drop(self.keyed.insert(key, step)),
-            None if self.has_gap => {}
-            None => self.unkeyed.push_back(step),
-        }
+    pub fn add(&mut self, key: Digest, step: Step) {
+        self.0.insert(key, step);
     }
 
     /// Adds the steps that were saved while the episode waited.
     pub fn extend(&mut self, later: Self) {
-        self.keyed.extend(later.keyed);
-    }
-
-    /// Notes that a step is missing after those added so far.
-    pub fn add_gap(&mut self) {
-        self.has_gap = true;
+        self.0.extend(later.0);
     }
 
     /// The saved reply to `question`, whose messages become those that the reply answered.
     pub fn take_reply(&mut self, referee: &Referee, question: &mut Question) -> Option<Attempt> {
-        if self.keyed.is_empty() && self.unkeyed.is_empty() {
+        if self.0.is_empty() {
             return None;
         }
-        let options = &question.options;
-        if (options.conversation, options.answer, options.votes)
-            != (Conversation::Move, AnswerForm::Text, 1)
-        {
-            return self.take_keyed_reply(question.key());
+        if let Some(uncut) = uncut_question(referee, question).filter(|it| self.has(it.key())) {
+            *question = uncut;
         }
-        let uncut = match (referee.rejected().last(), question.messages.last()) {
-            (Some(last), Some(retry)) => retry::uncut_conversation(last, retry.clone()),
-            _ => question.messages.clone(),
-        };
-        let fits = |step: &Step| matches!(step, Step::Reply { by, .. } if *by == question.by);
-        let unkeyed = self.take_unkeyed(fits);
-        match unkeyed.or_else(|| self.keyed.remove(&question.key_with(&uncut))) {
-            Some(step) => {
-                question.messages = uncut;
-                step.into_reply()
-            }
-            None => self.take_keyed_reply(question.key()),
-        }
+        self.take_keyed_reply(question.key())
     }
 
     pub fn take_keyed_reply(&mut self, key: Digest) -> Option<Attempt> {
-        self.keyed.remove(&key)?.into_reply()
+        self.0.remove(&key)?.into_reply()
     }
 
     pub fn has(&self, key: Digest) -> bool {
-        self.keyed.contains_key(&key)
+        self.0.contains_key(&key)
     }
 
     pub fn take_move(&mut self, referee: &Referee) -> Option<String> {
-        let unkeyed = self.take_unkeyed(|step| matches!(step, Step::Move(_)));
-        let keyed = || {
-            if self.keyed.is_empty() {
-                None
-            } else {
-                self.keyed.remove(&next_move_key(referee))
-            }
-        };
-        match unkeyed.or_else(keyed)? {
+        if self.0.is_empty() {
+            return None;
+        }
+        match self.0.remove(&next_move_key(referee))? {
             Step::Move(played) => Some(played),
             Step::Reply { .. } => None,
         }
-    }
-
-    /// A step of the wrong kind shows a gap, after which no step can be trusted.
-    fn take_unkeyed(&mut self, fits: impl FnOnce(&Step) -> bool) -> Option<Step> {
-        let step = self.unkeyed.pop_front().filter(fits);
-        if step.is_none() {
-            self.unkeyed.clear();
-        }
-        step
     }
 }

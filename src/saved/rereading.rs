@@ -5,10 +5,8 @@
 
 use crate::base::Fault;
 use crate::base::text::excerpt;
-use crate::play::{Illegal, Limits, Referee, Rules, State, reply};
+use crate::play::{Illegal, Limits, Meaning, Referee, Rules, State, earlier_moves, reply};
 use crate::results::{Attempt, Rejection, RejectionKind};
-
-type Ruling = Result<String, Rejection>;
 
 /// Makes the referee rule on `attempt` as the record says. `played` is the move that the record
 /// gives it, if any. Returns a note if today's reader makes something else of it.
@@ -34,7 +32,7 @@ pub async fn follow_record(
     let is_unchanged = is_alike(&recorded, &today, state);
     // A vote that did not decide does not record why it was not read.
     let is_unread_vote = !attempt.decides() && recorded.is_err() && today.is_err();
-    let is_believed = is_unchanged || is_possible(&recorded, attempt, reading.is_ok(), state);
+    let is_believed = is_unchanged || is_possible(&recorded, attempt, referee);
     if is_unread_vote || !is_believed {
         return Ok(None);
     }
@@ -47,7 +45,7 @@ pub async fn follow_record(
 }
 
 /// `None` for a reply that nobody ruled on, such as one that came too late.
-fn recorded_ruling(attempt: &Attempt, played: Option<&str>, state: &dyn State) -> Option<Ruling> {
+fn recorded_ruling(attempt: &Attempt, played: Option<&str>, state: &dyn State) -> Option<Meaning> {
     let rejection = attempt.rejection.clone();
     match &attempt.vote {
         Some(vote) => {
@@ -59,7 +57,7 @@ fn recorded_ruling(attempt: &Attempt, played: Option<&str>, state: &dyn State) -
 }
 
 /// What the rules would make of a move, in a copy of the game.
-async fn trial(meant: &str, referee: &Referee, rules: &dyn Rules) -> Result<Ruling, Fault> {
+async fn trial(meant: &str, referee: &Referee, rules: &dyn Rules) -> Result<Meaning, Fault> {
     let case = referee.case().clone();
     let later_turns = &referee.turns()[case.opening.len()..];
     let mut copy = Referee::open(rules, case, referee.round(), Limits::default()).await?;
@@ -74,29 +72,17 @@ async fn trial(meant: &str, referee: &Referee, rules: &dyn Rules) -> Result<Ruli
         .map_err(Rejection::from))
 }
 
-fn is_possible(recorded: &Ruling, attempt: &Attempt, is_read: bool, state: &dyn State) -> bool {
-    let played = match recorded {
-        Ok(played) => played,
-        Err(rejection) => return rejection.kind != RejectionKind::Truncated && !attempt.truncated,
-    };
-    if attempt.truncated || attempt.malformed || (is_read && ends_as_asked(&attempt.reply)) {
-        return false;
+fn is_possible(recorded: &Meaning, attempt: &Attempt, referee: &Referee) -> bool {
+    match recorded {
+        Ok(played) => {
+            let moves = earlier_moves(attempt, referee);
+            moves.iter().any(|it| referee.state().same_move(it, played))
+        }
+        Err(rejection) => rejection.kind != RejectionKind::Truncated && !attempt.truncated,
     }
-    let named = reply::named_moves(&attempt.reply, state);
-    named.iter().any(|it| state.same_move(it, played))
 }
 
-/// Whether the last line is `Move:` and one word, under no heading. No release read such a reply
-/// as another move.
-fn ends_as_asked(reply: &str) -> bool {
-    let reply = reply.trim_end();
-    let (above, line) = reply.rsplit_once('\n').unwrap_or(("", reply));
-    let is_plain = |word: &str| word.chars().all(|c| c.is_ascii_alphanumeric() || c == ',');
-    let has_heading = above.trim_end_matches([' ', '*', '_', '\n']).ends_with(':');
-    line.strip_prefix("Move: ").is_some_and(is_plain) && !has_heading
-}
-
-fn is_alike(recorded: &Ruling, today: &Ruling, state: &dyn State) -> bool {
+fn is_alike(recorded: &Meaning, today: &Meaning, state: &dyn State) -> bool {
     match (recorded, today) {
         (Ok(recorded), Ok(today)) => recorded == today || state.same_choice(recorded, today),
         (Err(recorded), Err(today)) => recorded.kind == today.kind,
@@ -104,7 +90,7 @@ fn is_alike(recorded: &Ruling, today: &Ruling, state: &dyn State) -> bool {
     }
 }
 
-fn shown(ruling: &Ruling) -> String {
+fn shown(ruling: &Meaning) -> String {
     match ruling {
         Ok(meant) => excerpt(meant, 100),
         Err(rejection) => rejection.kind.to_string(),

@@ -5,29 +5,26 @@
 
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
-use std::sync::Arc;
-
-use futures_util::FutureExt;
 
 use super::origin::origins;
 use crate::base::{Digest, InputError, files};
-use crate::episode::{Need, Place, reply_key};
+use crate::episode::{Place, reply_key};
 use crate::results::{
-    Attempt, By, EPISODES_FILE, JOURNAL_FILE, PromptOptions, Run, Turn, read_episodes,
+    Attempt, By, EPISODES_FILE, FIRST_READER, JOURNAL_FILE, PromptOptions, Run, Turn, read_episodes,
 };
 use crate::run::journal::{self, EpisodeId, Line, planned_row_id, row_id};
-use crate::run::steps::{SavedSteps, Step, move_key};
-use crate::run::{Log, changes, copy_failures, has_open_batch, key_of, planned_run};
-use crate::suite::{Job, Plan, RowIndex};
+use crate::run::steps::{Step, move_key};
+use crate::run::{Log, changes, copy_failures, key_of, old_journal, open_requests, planned_run};
+use crate::suite::Plan;
 
 /// Fills the empty folder `out` from the run `source`, which lies in `folder`. May give a warning.
-pub fn prepare_rescore(
+pub async fn prepare_rescore(
     source: &Run,
     folder: &Path,
-    plan: &Arc<Plan>,
+    plan: &Plan,
     out: &Path,
 ) -> Result<Option<String>, InputError> {
-    if has_open_batch(folder)? {
+    if !open_requests(folder)?.is_empty() {
         let message = "has a batch at the provider, whose replies a new run would buy again";
         return Err(InputError::new(message)
             .help("collect it first, by running its suite with --out and --resume")
@@ -41,7 +38,8 @@ pub fn prepare_rescore(
         targets: targets(source, plan),
     };
     let is_unchanged = changes::between(source, &run).is_empty();
-    let warning = copier.copy(source, folder, is_unchanged.then_some(plan))?;
+    let same_plan = is_unchanged.then_some(plan);
+    let warning = copier.copy(source, folder, same_plan).await?;
     keep_unplayable(folder, plan, &Log::open(&out.join(EPISODES_FILE))?)?;
     copy_failures(std::iter::once(folder), out)?;
     let cannot_write = |error| files::cannot_write(out, &error);
@@ -106,11 +104,11 @@ struct Copier {
 
 impl Copier {
     /// `same_plan` is the new plan, if it would send what the source sent.
-    fn copy(
+    async fn copy(
         &self,
         source: &Run,
         folder: &Path,
-        same_plan: Option<&Arc<Plan>>,
+        same_plan: Option<&Plan>,
     ) -> Result<Option<String>, InputError> {
         let (mut finished, plain) = (HashSet::new(), PromptOptions::default());
         for episode in read_episodes(folder)? {
@@ -123,27 +121,20 @@ impl Copier {
                 self.copy_turns(id, &episode.start, &episode.turns, options)?;
             }
         }
-        let mut unkeyed = HashMap::<_, SavedSteps>::new();
-        for line in journal::lines_in(folder).filter(|line| !finished.contains(&line.episode)) {
-            match line.key {
-                Some(_) => self.append(line)?,
-                None => unkeyed
-                    .entry(line.episode)
-                    .or_default()
-                    .add(None, line.step),
-            }
-        }
-        let Some(plan) = same_plan else {
-            let warning = "the replies of the run's unfinished games do not say what they answered, \
-                           so a changed suite cannot use them; to keep them, resume that run first";
-            return Ok((!unkeyed.is_empty()).then(|| warning.to_owned()));
+        let lines = match same_plan.filter(|_| source.reader == FIRST_READER) {
+            Some(plan) => old_journal::converted_lines(folder, plan, &finished).await?,
+            None => Vec::from_iter(
+                journal::lines_in(folder).filter(|line| !finished.contains(&line.episode)),
+            ),
         };
-        for (id, saved) in unkeyed {
-            if let Some((start, turns)) = replay(plan, id, saved).now_or_never().flatten() {
-                self.copy_turns(id, &start, &turns, [&plain; 2])?;
-            }
+        let has_unkeyed = lines.iter().any(|line| line.key.is_none());
+        for mut line in lines.into_iter().filter(|line| line.key.is_some()) {
+            line.read_as = None;
+            self.append(line)?;
         }
-        Ok(None)
+        let warning = "the replies of the run's unfinished games do not say what they answered, \
+                       so a changed suite cannot use them; to keep them, resume that run first";
+        Ok(has_unkeyed.then(|| warning.to_owned()))
     }
 
     /// `options` are those of the prompts that the player and the opponent answered.
@@ -189,42 +180,4 @@ impl Copier {
         }
         Ok(())
     }
-}
-
-/// The start and the turns of an unfinished episode, from steps that do not say what they answered.
-/// Only the first release wrote those, and its games never wait.
-async fn replay(
-    plan: &Arc<Plan>,
-    id: EpisodeId,
-    mut saved: SavedSteps,
-) -> Option<(String, Vec<Turn>)> {
-    let row = plan
-        .rows
-        .iter()
-        .position(|row| planned_row_id(row) == id.row)?;
-    let (task, index) = (&plan.tasks[plan.rows[row].task], id.case as usize);
-    let case = (index < task.case_count).then(|| task.game.cases().get(index))?;
-    let round = *case.rounds.iter().find(|round| round.number == id.round)?;
-    let job = Job::new(RowIndex(row), id.case, round);
-    let mut episode = plan.open_episode(job).await.ok()?;
-    let mut step = async || match episode.need().ok()?? {
-        Need::Reply(mut question) => {
-            let reply = saved.take_reply(episode.referee(), &mut question)?;
-            episode.take_reply(question, reply).await.ok()
-        }
-        Need::Move(_) => {
-            let played = saved.take_move(episode.referee())?;
-            episode.take_move(&played).await.ok()?.ok()
-        }
-    };
-    while step().await.is_some() {}
-    let referee = episode.referee();
-    let open_turn = referee.turn().map(|by| Turn {
-        by,
-        played: None,
-        judgement: Default::default(),
-        attempts: referee.rejected().to_vec(),
-    });
-    let turns = referee.turns().iter().cloned().chain(open_turn);
-    Some((case.start, turns.collect()))
 }

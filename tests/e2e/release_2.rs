@@ -187,9 +187,43 @@ fn games_that_were_killed_keep_their_moves_and_every_reply() {
     for task in ["between-turns", "talk"] {
         assert_eq!(moves("stopped", task), moves("run", task));
     }
-    // The reply of its open turn may be read otherwise today.
+    // That release refused the reply of the open turn, and nothing was built on the refusal.
     let task = "within-a-turn";
     assert_eq!(moves("stopped", task)[..2], moves("run", task)[..2]);
+    assert_eq!(moves("stopped", task)[2], "h2h4");
+}
+
+/// Makes a saved reply one whose draft that release played, and whose last line is read today.
+fn hide_in_a_draft(project: &Project, run: &str, played: &str, times: usize) {
+    let path = format!("{run}/journal.jsonl");
+    let (journal, reply) = (project.read(&path), format!(r#""reply":"{played}""#));
+    assert!(journal.contains(&reply), "{run}");
+    let draft = format!(r#""reply":"Thinking...\nMove: {played}\n...done thinking.\n9,9""#);
+    project.write(&path, journal.replacen(&reply, &draft, times));
+}
+
+#[test]
+fn the_votes_that_chose_a_recorded_move_still_do() {
+    let endpoint = Endpoint::replying(as_told);
+    let suite = "{models: [m], controls: [], budget: {requests: 4}, tasks: [{game: gomoku, \
+                 size: 9, opponent: random, openings: empty, rounds: 1, max_moves: 4, \
+                 prompts: [votes.j2]}]}";
+    let project = Project::playing(suite, &endpoint, "");
+    project.write(
+        "votes.j2",
+        "{% block options %}votes: 3{% endblock %}\
+         {% block user %}Play {{ legal_moves[0] }}{% endblock %}",
+    );
+    project.run("suite.yaml --out stopped").exits(3);
+    let mut run = project.json("stopped/run.json");
+    run["reader"] = json!(2);
+    project.write("stopped/run.json", run.to_string());
+    hide_in_a_draft(&project, "stopped", "1,1", 2);
+    project.write("suite.yaml", suite.replace("requests: 4", "requests: 9"));
+    project.run(RESUME).exits(0);
+    assert_eq!(project.episodes("stopped")[0]["turns"][0]["move"], "1,1");
+    assert_eq!(endpoint.requests().len(), 6);
+    project.run("verify stopped").exits(0);
 }
 
 #[test]
@@ -201,6 +235,7 @@ fn a_ladder_a_round_robin_and_a_duel_resume() {
     ] {
         let fixture = Fixture::new("opponents", Endpoint::replying(as_told));
         let stopped = format!("{name}-stopped");
+        hide_in_a_draft(&fixture.project, &stopped, "1,1", 1);
         fixture
             .run(&format!("{name}.yaml {flags} --out {stopped} --resume"))
             .exits(0);

@@ -83,6 +83,7 @@ fn the_reference_replies_are_read_as_labelled() {
     for file in [
         "replies.jsonl",
         "replies-hard.jsonl",
+        "replies-prose.jsonl",
         "chess/real_replies.jsonl",
     ] {
         let text = std::fs::read_to_string(reference_data(file)).unwrap();

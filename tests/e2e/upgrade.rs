@@ -8,7 +8,7 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
-use crate::support::{Endpoint, Project, repository};
+use crate::support::{Endpoint, Project, Response, repository};
 
 const RECORDED_ADDRESS: &str = "http://127.0.0.1:8080/v1";
 
@@ -86,7 +86,9 @@ fn replies_that_today_read_otherwise_are_notes() {
         .run("verify run")
         .exits(0)
         .says("round 1: turn 1: a reply was read as unreadable, and would today be read as Nf3")
-        .says("case race, round 1: turn 1: a reply was read as Kb1, and would today be read as h4");
+        .says(
+            "case race, round 1: turn 1: a reply was read as a1b1, and would today be read as h4",
+        );
     let verified = project.run("verify run --json").exits(0).json();
     assert_eq!(verified["note_count"], 14);
     let (project, _) = replaying("plain");
@@ -130,16 +132,103 @@ fn moves(project: &Project, run: &str, task: &str) -> Vec<Value> {
 }
 
 #[test]
-fn a_stopped_game_keeps_the_way_that_its_reader_took() {
+fn a_stopped_game_keeps_its_moves_and_the_rest_is_read_by_todays_rules() {
     let (project, endpoint) = replaying("wordy");
     project.run("suite.yaml --out stopped --resume").exits(0);
     // The first reply, `Best move: Nf3`, was refused, and three more replies built on that.
     let played = moves(&project, "stopped", "chess-match");
     assert_eq!(played[0], "e2e4");
-    assert_eq!(played, moves(&project, "run", "chess-match"));
+    assert_eq!(played[..8], moves(&project, "run", "chess-match")[..8]);
+    // The second game had not begun, so its draft of a4 is no longer played.
+    assert_eq!(played[11], "h7h6");
     assert_eq!(
         endpoint.requests().len(),
         project.attempts("stopped").len() - 4
     );
     project.run("verify stopped").exits(0);
+}
+
+/// The journal lines that the first release wrote for a round of the finished chess match.
+fn first_journal(project: &Project, round: usize) -> Vec<String> {
+    let mut episodes = project.episodes("run");
+    episodes.retain(|episode| episode["task"] == "chess-match");
+    let mut steps = Vec::new();
+    for turn in episodes[round - 1]["turns"].as_array().unwrap() {
+        for attempt in turn["attempts"].as_array().unwrap() {
+            let mut attempt = attempt.clone();
+            attempt["messages"] = json!([]);
+            attempt["rejection"] = Value::Null;
+            steps.push(json!({"reply": {"by": "player", "attempt": attempt}}));
+        }
+        if turn["by"] == "opponent" {
+            steps.push(json!({"move": turn["move"]}));
+        }
+    }
+    let episode = json!({"row": "823aecbb51c2a967", "case": 0, "round": round});
+    let line = |step| format!("{}\n", json!({"episode": episode, "step": step}));
+    steps.iter().map(line).collect()
+}
+
+#[test]
+fn a_move_that_the_first_release_took_from_a_draft_stands() {
+    let (project, endpoint) = replaying("wordy");
+    // Today's reader takes h6, d5 and Ra6 from these, each of which is legal too.
+    let journal = first_journal(&project, 2).concat();
+    assert!(journal.contains(r"[THINK]\nMove: a4\nNo.[/THINK]h6"));
+    let journal = journal
+        .replace("Move: a5", r"Move: a5\nToo slow.\nBest move: d5")
+        .replace("Move: a3", r"a3\n\nBest move: Ra6");
+    project.write("stopped/journal.jsonl", journal);
+    project
+        .run("suite.yaml --out stopped --resume")
+        .exits(0)
+        .says("its recorded moves stand");
+    let second_game = |run| {
+        moves(&project, run, "chess-match")
+            .into_iter()
+            .rev()
+            .take(8)
+    };
+    assert!(second_game("stopped").eq(second_game("run")));
+    let saved_replies = 4;
+    let bought = endpoint.requests().len();
+    assert_eq!(project.attempts("stopped").len(), saved_replies + bought);
+    project
+        .run("verify stopped")
+        .exits(0)
+        .says("read as a5a4, and would today be read as h6");
+}
+
+#[test]
+fn a_journal_is_converted_once_and_outlasts_another_stop() {
+    let is_down = Endpoint::scripted(|_| Response::error(401, "bad key"));
+    let project = fixture("release-1/wordy", &is_down);
+    let resume = "suite.yaml --out stopped --resume";
+    let journal = || project.read("stopped/journal.jsonl");
+    let before = journal();
+    project.run(resume).exits(3);
+    let converted = journal();
+    assert_eq!(converted.matches(r#""key":""#).count(), 7);
+    assert_eq!(converted.matches("read_as").count(), 1);
+    assert_eq!(converted.lines().count(), before.lines().count());
+    project.run(resume).exits(3);
+    assert_eq!(journal(), converted);
+    let usage = &project.json("stopped/run.json")["usage"];
+    assert_eq!(usage["input_tokens"], 4000);
+    // Each time, the first request is for the game's fourth move.
+    let requests = is_down.requests();
+    assert!(requests[0].prompt().contains("/RPPP1PPP/"));
+    assert_eq!(requests[0].body, requests[requests.len() - 1].body);
+}
+
+#[test]
+fn a_rescored_journal_is_read_by_todays_rules_alone() {
+    let (project, _endpoint) = replaying("wordy");
+    let before = project.read("stopped/journal.jsonl");
+    project.run("rescore stopped --out new").exits(3);
+    assert_eq!(project.read("stopped/journal.jsonl"), before);
+    assert!(!project.read("new/journal.jsonl").contains("read_as"));
+    project.run("suite.yaml --out new --resume").exits(0);
+    assert_eq!(moves(&project, "new", "chess-match")[0], "g1f3");
+    project.run("verify new").exits(0);
 }

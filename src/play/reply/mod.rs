@@ -21,6 +21,7 @@ use serde_json::{Value, json};
 use self::answer::Unclear;
 use self::outline::Outline;
 pub use self::reasoning::without_reasoning;
+pub use self::verbatim::declared_text;
 use super::{Notation, State, Syntax};
 use crate::results::{Rejection, RejectionKind};
 
@@ -82,7 +83,8 @@ pub fn named_moves(reply: &str, state: &dyn State) -> Vec<String> {
         moves.extend(outline.places.iter().map(stance).zip(outline.moves.clone()));
     }
     moves.sort_by_key(|(stance, _)| *stance);
-    let declared = verbatim::declared_text(reply, state);
+    let takes_any_text = state.syntax() != Syntax::Fixed;
+    let declared = declared_text(&without_reasoning(reply)).filter(|_| takes_any_text);
     let named = moves.into_iter().rev().map(|(_, meant)| meant);
     declared.into_iter().chain(named).collect()
 }

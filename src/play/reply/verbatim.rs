@@ -67,10 +67,9 @@ pub fn find(text: &str, state: &dyn State) -> Result<String, Unclear> {
     Ok(in_prose(&content).unwrap_or(content))
 }
 
-/// What a reply declares, as it stands, in a game that takes any text.
-pub fn declared_text(reply: &str, state: &dyn State) -> Option<String> {
-    let (_, content) = last_declaration(&super::without_reasoning(reply))?;
-    (state.syntax() != Syntax::Fixed).then_some(content)
+/// What the text's last plain label, tag, box or JSON object holds, as it stands.
+pub fn declared_text(text: &str) -> Option<String> {
+    last_declaration(text).map(|(_, content)| content)
 }
 
 /// A declaration inside a tag or a JSON object is part of what that one holds.

@@ -115,8 +115,8 @@ impl BatchStates {
     }
 }
 
-/// Whether the run in `folder` has a batch that is not collected. It changes nothing there.
-pub fn has_open_batch(folder: &Path) -> Result<bool, InputError> {
+/// The requests of the batches that the run in `folder` has not collected. It changes nothing there.
+pub fn open_requests(folder: &Path) -> Result<Vec<RequestId>, InputError> {
     let path = folder.join(BATCHES_FILE);
     let mut state = BatchStates::default();
     if path.exists() {
@@ -124,7 +124,8 @@ pub fn has_open_batch(folder: &Path) -> Result<bool, InputError> {
             state.add(entry?);
         }
     }
-    Ok(!state.open.is_empty())
+    let requests = state.open.iter().flat_map(|it| &it.planned.requests);
+    Ok(requests.map(|request| request.id).collect())
 }
 
 pub struct BatchJournal {

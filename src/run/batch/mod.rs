@@ -13,7 +13,7 @@ use std::sync::atomic::AtomicU32;
 use std::sync::{Mutex, OnceLock};
 
 pub(super) use self::journal::BatchJournal;
-pub use self::journal::{BATCHES_FILE, has_open_batch};
+pub use self::journal::{BATCHES_FILE, open_requests};
 use self::journal::{BatchedRequest, OpenBatch, RequestId};
 pub use self::wave::Wave;
 use super::budget::prompt_bytes;
