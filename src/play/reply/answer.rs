@@ -49,13 +49,17 @@ pub fn find(plain: &str, state: &dyn State) -> Result<String, Unclear> {
         );
         let mentions = from_last_declaration(&end);
         let is_enough = |first: &Mention| first.is_declaration() && first.at > cues::NEARBY_BYTES;
-        if mentions.first().is_some_and(is_enough) && !PICKED_DRAFT.is_match(&end.text) {
-            return follow(&end, &mentions, state);
+        if mentions.first().is_some_and(is_enough)
+            && !PICKED_DRAFT.is_match(&end.text)
+            && let Ok(meant) = follow(&end, &mentions, state)
+        {
+            return Ok(meant);
         }
     }
     let outline = Outline::of(plain, state);
     let mentions = from_last_declaration(&outline);
-    let meant = follow(&outline, &mentions, state)?;
+    let mentions = &mentions[conclusion(&outline, &mentions, state).unwrap_or(0)..];
+    let meant = follow(&outline, mentions, state)?;
     let is_other = |index: usize| !state.same_move(&outline.moves[index], &meant);
     if picked_drafts(&outline, mentions[0].at)
         .into_iter()
@@ -88,6 +92,20 @@ fn from_last_declaration(outline: &Outline) -> Vec<Mention> {
     }
     mentions.reverse();
     mentions
+}
+
+/// A reply may label several candidates, and then announce one of the earlier ones. This is the
+/// place of that announcement.
+fn conclusion(outline: &Outline, mentions: &[Mention], state: &dyn State) -> Option<usize> {
+    let announces = |it: &Mention| it.stance == Stance::Announces && !it.is_alternative;
+    let place = mentions.iter().rposition(announces)?;
+    let meant = &outline.moves[mentions[place].index];
+    let declares_it = |index: usize| {
+        state.same_move(&outline.moves[index], meant)
+            && cues::stance(&outline.text, outline.places[index]) == Stance::Declares
+    };
+    let is_last_declared = state.same_move(&outline.moves[mentions[0].index], meant);
+    (!is_last_declared && (0..mentions[0].index).any(declares_it)).then_some(place)
 }
 
 fn follow(outline: &Outline, mentions: &[Mention], state: &dyn State) -> Result<String, Unclear> {

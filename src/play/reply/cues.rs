@@ -35,7 +35,7 @@ const fn cue(before: &'static str, after: &'static str) -> Cue {
 
 /// The first cue that fits gives the stance.
 #[rustfmt::skip]
-static STANCES: [(Stance, Cue); 40] = [
+static STANCES: [(Stance, Cue); 41] = [
     // A box declares its move, unless a short heading shows that it is another: "Step 1:".
     (Suggests, cue(r"[¶¦\n:]{few_words}{theirs}{few_words}{box}", "")),
     (Declares, cue("{revised}{clause}{box}", "")),
@@ -80,6 +80,7 @@ static STANCES: [(Stance, Cue); 40] = [
     (Prefers, cue(r"[¶¦\n] *", r"{close}[¶\n]")),
     // Second thoughts.
     (Prefers, cue("", r"{close}(?:(?:instead|it is|then)[¶,\n]|[a-z]+s best|{seems} (?:the |a )?(?:best|better|stronge|safer|way to go))")),
+    (Names, cue("prefer {that} to {open}", "")),
     (Prefers, cue(PREFERENCE, "{clause_end}")),
     (Prefers, cue(r"\b(?:hmm+|wait[,¶]|oops|on second thoughts?|(?:answer|edit|update|correction):).* (?:with|play|go|should be) {open}", r"{close}[¶\n]")),
 ];
@@ -91,14 +92,16 @@ const PREFERENCE: &str = "(?:(?:[¶¦\n] *|(?:but|okay|ok|please|better),? |[^a-
 
 /// A move that is offered beside the one before it.
 #[rustfmt::skip]
-static ALTERNATIVES: [Cue; 3] = [
+static ALTERNATIVES: [Cue; 5] = [
     cue(concat!(
-        r"@{close}(?:[,;¶\n(]* *(?:or|oder|ou|или|或者?)|[/|]|",
-        r"[,;(]* *(?:vs|alternatively|maybe|perhaps|possibly|{runner_up}|(?:if [^¶\n]*)?(?:else|otherwise)))",
-        r"(?:[ ,:¶\n□]|{open}|maybe|perhaps|else|even|also|i|could|play|at|if [^,]*,|{label}:)*",
+        r"@(?:[^@¶¦\n]*[,;¶\n(]* *(?:\b(?:or|oder|ou)\b|или|或者?)|{close}(?:[/|]|[,;(]* *",
+        r"(?:vs|alternatively|maybe|perhaps|possibly|unless|as well as|{runner_up}|(?:if [^¶\n]*)?(?:else|otherwise)))){filler}*",
     ), ""),
-    cue(r"@{close}(?:[,;&→]|,? ?and|[-=]+>)?{open}□?(?:{label}: )?", r"{close}(?:[^a-z ]|(?:or|and|are|both)\b)"),
-    cue(r"[\n:](?:- )?{open}@{line_end}(?:- )?{open}", "{line_end}"),
+    cue(r"@{close}[,;¶\n(]* *(?:otherwise|failing that|if (?:not|(?:{that}(?: is|'s)? ?)?{faulty})){filler}*", "{line_end}"),
+    cue(r"@{close}(?:\([^()@\n]*\),|[,;&→?~=]|,? ?and|[-=]+>)?{open}□?(?:{label}: )?", r"{close}(?:[^a-z ]|(?:or|and|are|both)\b)"),
+    // Moves on lines of their own. After a declared move, the other side's number shows a sequel.
+    cue(r"(?:\n(?:- )?{open}|:{open}[№°])@{line_end}(?:- )?{open}", "{line_end}"),
+    cue(r#":{open}@{line_end}(?:- )?[ "'(\[<№]*"#, "{line_end}"),
 ];
 
 /// In the text after a move, finds fault with it.
@@ -110,7 +113,7 @@ pub static FAULT: Pattern = Pattern::new(concat!(
 
 /// Takes back any answer, in words or by declaring what is no move.
 pub static RETRACTION: Pattern = Pattern::new(concat!(
-    r"(?:[¶¦\n,:;—-] *|\bi |please )(?:(?:scra(?:tch|p)|ignore|disregard|forget|retract|withdraw|no, not|can(?:no|')t play|don't want) ",
+    r"(?:[¶¦\n,:;—-] *|\bi |please )(?:(?:scra(?:tch|p)|cancel|ignore|disregard|forget|retract|withdraw|no, not|can(?:no|')t play|don't want) ",
     r"(?:{that}[¶\n,;:—-]|the above|my (?:[a-z]+ )?(?:move|answer))|never ?mind|take (?:that|it) back|",
     r"no,? wait\b|wait,? no[,¶]|changed my mind)|",
     r"\n[ #>]*(?:my |final |best )*(?:move|answer) ?:[ \n]*(?:(?:i (?:do |can|am )?)?(?:no|none|not|unable|unsure|either|resign|pass|don't)\b|",

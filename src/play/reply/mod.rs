@@ -30,6 +30,9 @@ pub const VERSION: u32 = 3;
 
 /// The well-formed move that `reply` means.
 pub fn read(reply: &str, state: &dyn State) -> Result<String, Rejection> {
+    if let Some(meant) = only_move(reply, state) {
+        return Ok(meant);
+    }
     let text = reasoning::final_text(reply);
     if text.is_empty() {
         return Err(empty());
@@ -42,6 +45,14 @@ pub fn read(reply: &str, state: &dyn State) -> Result<String, Rejection> {
         Unclear::NoMove => no_move(state),
         Unclear::Choice => several_moves(state),
     })
+}
+
+/// The move of a reply that is just `Move: e4` or `e4`. Many are, and they need no pattern.
+fn only_move(reply: &str, state: &dyn State) -> Option<String> {
+    let reply = reply.trim();
+    let answer = reply.strip_prefix("Move: ").unwrap_or(reply);
+    let (meant, rest) = state.leading_move(answer)?;
+    (state.syntax() == Syntax::Fixed && rest.is_empty()).then_some(meant)
 }
 
 /// Reads the first group of the pattern's last match outside the reasoning as a declared answer.

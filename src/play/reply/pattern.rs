@@ -45,6 +45,8 @@ const PARTS: &[(&str, &str)] = &[
     ("faulty", "(?:already |actually )?(?:illegal|invalid|occupied|taken|wrong|bad|a mistake|a blunder|\
                 n[o']t (?:a )?(?:legal|valid|possible|allowed))(?: move)?"),
     ("that", "(?:that|this|it)(?: (?:move|point|cell|square|spot|answer))?"),
+    ("filler", "[ ,:¶\n□-]|{open}|maybe|perhaps|possibly|rather|else|even|also|then|failing that|i|you|could|play|go|at|\
+                the move|if [^,]*,|{label}:"),
     // Words that speak of some other move than the answer.
     ("denies", "(?:don't|not) think|some say"),
     ("supposed", r"\b(?:if|unless|when|whether|once|suppose|assuming|in case|otherwise|(?:maybe|perhaps) (?:i|the)|{denies})\b|如果"),
