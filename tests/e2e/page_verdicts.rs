@@ -93,6 +93,28 @@ fn the_page_has_the_terminals_verdict_on_each_pair() {
 }
 
 #[test]
+fn the_summary_and_compare_give_a_pair_one_verdict() {
+    let lab = Lab::new("models: [m, n]", "prompts: [chess/careless, chess/plain]");
+    // Six changed cases of ten would pass the test of one pair, and not that of every pair.
+    for (cases, is_improved) in [(10, false), (30, true)] {
+        for command in [
+            format!("lab.yaml --limit {cases} --out {cases}"),
+            format!("compare {cases}"),
+            format!("compare {cases} --reference 'm careless'"),
+        ] {
+            let printed = lab.run(&command).exits(0).stdout;
+            let mut rows = printed.lines().filter(|line| line.contains("+60.0"));
+            let verdict = if is_improved {
+                "improved"
+            } else {
+                "inconclusive"
+            };
+            assert!(rows.next().unwrap().contains(verdict), "{printed}");
+        }
+    }
+}
+
+#[test]
 fn the_cases_that_a_verdict_cites_are_kept_past_the_count_of_transcripts() {
     let project = Project::new();
     let suite = "controls: [random]\ntasks: [{game: life, rows: 3, cols: 3, rounds: 530}]";

@@ -60,7 +60,7 @@ fn an_edited_episode_is_named() {
             "m",
             "/turns/0/attempts/0/usage/output_tokens",
             json!(1),
-            "usage.output_tokens",
+            "output_tokens` is recorded as",
         ),
         (
             "life",
