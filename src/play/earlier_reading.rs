@@ -9,10 +9,7 @@ pub type Meaning = Result<String, Rejection>;
 /// The moves that an earlier release may have read in the reply of the side to move, if it differed
 /// from today's reader. The likeliest comes first.
 pub fn earlier_moves(attempt: &Attempt, referee: &Referee) -> Vec<String> {
-    if attempt.truncated || attempt.malformed {
-        return Vec::new();
-    }
-    if ends_as_asked(&attempt.reply) && referee.read(attempt).is_ok() {
+    if attempt.truncated || attempt.malformed || is_plain(attempt, referee) {
         return Vec::new();
     }
     let arguments = attempt.tool_calls.iter().map(|call| &call.arguments);
@@ -22,12 +19,15 @@ pub fn earlier_moves(attempt: &Attempt, referee: &Referee) -> Vec<String> {
         .collect()
 }
 
-/// Whether the last line is `Move:` and one word, under no heading. No release read such a reply
-/// as another move.
-fn ends_as_asked(reply: &str) -> bool {
-    let reply = reply.trim_end();
+/// Whether the last line is just `Move:` and the move that is read today, under no heading.
+/// No release read such a reply as another move.
+fn is_plain(attempt: &Attempt, referee: &Referee) -> bool {
+    let reply = attempt.reply.trim_end();
     let (above, line) = reply.rsplit_once('\n').unwrap_or(("", reply));
-    let is_plain = |word: &str| word.chars().all(|c| c.is_ascii_alphanumeric() || c == ',');
     let has_heading = above.trim_end_matches([' ', '*', '_', '\n']).ends_with(':');
-    line.strip_prefix("Move: ").is_some_and(is_plain) && !has_heading
+    let answer = line.strip_prefix("Move: ").filter(|_| !has_heading);
+    let Some((meant, "")) = answer.and_then(|it| referee.state().leading_move(it)) else {
+        return false;
+    };
+    referee.read(attempt) == Ok(meant)
 }

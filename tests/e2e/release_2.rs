@@ -7,6 +7,8 @@ use std::path::Path;
 
 use serde_json::{Value, json};
 
+use crate::support::batch_service::BatchService;
+use crate::support::scripts::{board, life_suite};
 use crate::support::{Endpoint, Project, Ran, Received, Response, repository};
 
 const RESUME: &str = "suite.yaml --out stopped --resume";
@@ -202,6 +204,41 @@ fn hide_in_a_draft(project: &Project, run: &str, played: &str, times: usize) {
     project.write(&path, journal.replacen(&reply, &draft, times));
 }
 
+/// Makes a run that was stopped today look like one of that release, whose journal has the same form.
+fn mark_as_released(project: &Project) {
+    let mut run = project.json("stopped/run.json");
+    run["reader"] = json!(2);
+    project.write("stopped/run.json", run.to_string());
+}
+
+#[test]
+fn a_refusal_stands_if_its_retry_is_in_a_batch() {
+    let service = BatchService::replying(|request| {
+        if request.prompt().contains("I pass.") {
+            board(1)
+        } else {
+            "I pass.".to_owned()
+        }
+    });
+    let project = Project::playing(&life_suite(1, ""), &service.endpoint, "");
+    let step = || project.run(&format!("{RESUME} --batch --no-wait"));
+    // A batch ends when it is looked at for the second time.
+    for _ in 0..3 {
+        step().exits(3);
+    }
+    mark_as_released(&project);
+    // That release did not know this name for a call of `play`.
+    let mut line = project.json("stopped/journal.jsonl");
+    line["step"]["reply"]["attempt"]["tool_calls"] =
+        json!([{"id": "c", "name": "functions.play", "arguments": board(0)}]);
+    project.write("stopped/journal.jsonl", format!("{line}\n"));
+    step().exits(3);
+    step().exits(0);
+    assert_eq!(service.sizes(), [1, 1]);
+    assert_eq!(project.attempts("stopped")[1]["reply"], board(1));
+    project.run("verify stopped").exits(0);
+}
+
 #[test]
 fn the_votes_that_chose_a_recorded_move_still_do() {
     let endpoint = Endpoint::replying(as_told);
@@ -215,9 +252,7 @@ fn the_votes_that_chose_a_recorded_move_still_do() {
          {% block user %}Play {{ legal_moves[0] }}{% endblock %}",
     );
     project.run("suite.yaml --out stopped").exits(3);
-    let mut run = project.json("stopped/run.json");
-    run["reader"] = json!(2);
-    project.write("stopped/run.json", run.to_string());
+    mark_as_released(&project);
     hide_in_a_draft(&project, "stopped", "1,1", 2);
     project.write("suite.yaml", suite.replace("requests: 4", "requests: 9"));
     project.run(RESUME).exits(0);

@@ -97,6 +97,17 @@ fn replies_that_today_read_otherwise_are_notes() {
 }
 
 #[test]
+fn a_last_line_that_is_reasoning_today_was_the_answer_then() {
+    let (project, _) = replaying("wordy");
+    let episodes = project.read("run/episodes.jsonl");
+    let draft = r#""reply":"Move: h3\n<thinking>\nMove: a3""#;
+    let edited = episodes.replacen(r#""reply":"Move: a3""#, draft, 1);
+    project.write("run/episodes.jsonl", edited);
+    let verified = project.run("verify run").exits(0);
+    verified.says("read as a2a3, and would today be read as h3");
+}
+
+#[test]
 fn an_edit_to_an_earlier_run_is_still_found() {
     let (project, _) = replaying("wordy");
     let episodes = project.read("run/episodes.jsonl");
