@@ -88,7 +88,7 @@ const PREFERENCE: &str = "(?:(?:[¶¦\n] *|(?:but|okay|ok|please|better),? |[^a-
     (?: (?:it|that|this|(?:my|the) (?:move|answer|stone)|to|with|for|at|instead))*|\
     (?:must|should|need to|have to) block[^¶\n]* at|(?:it|that) (?:should|must|has to) be|calls for|\
     (?:{best}|denser|longer)(?: (?:move|choice|option|one){clause})?(?: is| would be|:)?|\
-    [¶¦\n,(>] *(?:or )?(?:{doubt}|maybe|perhaps|or|overall|on balance)|选择|改为)[ ,:¶]*{open}";
+    [¶¦\n,(>] *(?:or )?(?:{doubt}|maybe|perhaps|or|overall|on balance)|or rather|选择|改为)[ ,:¶]*{open}";
 
 /// A move that is offered beside the one before it.
 #[rustfmt::skip]
@@ -115,7 +115,7 @@ pub static FAULT: Pattern = Pattern::new(concat!(
 pub static RETRACTION: Pattern = Pattern::new(concat!(
     r"(?:[¶¦\n,:;—-] *|\bi |please )(?:(?:scra(?:tch|p)|cancel|ignore|disregard|forget|retract|withdraw|no, not|can(?:no|')t play|don't want) ",
     r"(?:{that}[¶\n,;:—-]|the above|my (?:[a-z]+ )?(?:move|answer))|never ?mind|take (?:that|it) back|",
-    r"no,? wait\b|wait,? no[,¶]|changed my mind)|",
+    r"no,? wait\b|wait,? no ?[,¶—-]|changed my mind)|",
     r"\n[ #>]*(?:my |final |best )*(?:move|answer) ?:[ \n]*(?:(?:i (?:do |can|am )?)?(?:no|none|not|unable|unsure|either|resign|pass|don't)\b|",
     r#"[^ \n□⊣:]+(?: [^ \n:]+)?\n)|["']move["'] ?:[ \n]*[^ \n"'(\[]|"move": ?\[\["#,
 ));

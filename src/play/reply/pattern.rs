@@ -45,7 +45,7 @@ const PARTS: &[(&str, &str)] = &[
     ("faulty", "(?:already |actually )?(?:illegal|invalid|occupied|taken|wrong|bad|a mistake|a blunder|\
                 n[o']t (?:a )?(?:legal|valid|possible|allowed))(?: move)?"),
     ("that", "(?:that|this|it)(?: (?:move|point|cell|square|spot|answer))?"),
-    ("filler", "[ ,:¶\n□-]|{open}|maybe|perhaps|possibly|rather|else|even|also|then|failing that|i|you|could|play|go|at|\
+    ("filler", "[ ,:¶\n□-]|{open}|maybe|perhaps|possibly|else|even|also|then|failing that|i|you|could|play|go|at|\
                 the move|if [^,]*,|{label}:"),
     // Words that speak of some other move than the answer.
     ("denies", "(?:don't|not) think|some say"),
@@ -59,7 +59,7 @@ const PARTS: &[(&str, &str)] = &[
     ("sequel", r"\b(?:(?:next (?:move|state|{step})|follow|repl(?:y|ies)|phase|becomes?|turns into|evol[a-z]+)\b|{afterwards})"),
     ("later", r"{sequel}|\b(?:then|next|later|afterwards?|eventually|future|plan|responses?|(?:should|for) opponent)\b|against @"),
     ("postponed", r"[^¶¦\n,;]{0,30}\b(?:next|later|afterwards?|soon|follow[a-z]*|too|also|after [^a]\S*)\b"),
-    ("revised", r"\b(?:final|my|the best|better|improved|instead|revised|corrected|try|attempt|draft|starting|initial|least)\b"),
+    ("revised", r"\b(?:final|my|the best|better|improved|instead|revised|corrected|should be|try|attempt|draft|starting|initial|least)\b"),
     ("draft", "(?:draft|option|candidate|move|version|attempt|design) [0-9a-e]"),
 ];
 
