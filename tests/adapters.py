@@ -67,8 +67,8 @@ ANSWERS: dict[str, tuple[list[str], list[str]]] = {
         ["Integral(-272*x**7/15 - 5/4, x)"],
     ),
     "polynomial_multiplication": (
-        ["3584X^3 + 2240X^4 - 896X^5"],
-        ["64*x**3*(-14*x**2 + 35*x + 56)"],
+        ["3584X^2 + 2240X^3 - 896X"],
+        ["64*x*(35*x**2 + 56*x - 14)"],
     ),
     "propositional_logic": (["P", "P & Q"], ["Q", "Q → P", "P ∨ ¬P", "¬P"]),
     "codeio": (

@@ -102,14 +102,9 @@ fn flags_choose_a_pair_within_a_run() {
         pairs(&lab, "run --base-prompt careless --prompt plain", 0),
         ["m careless m plain improved", "n careless n plain improved"]
     );
-    assert_eq!(
-        pairs(
-            &lab,
-            "run --base-player engine --player n --prompt plain",
-            0
-        ),
-        ["engine - n plain regressed"]
-    );
+    // Six changed cases are too few for the test of every pair.
+    let close = "run --base-player engine --player n --prompt plain";
+    assert_eq!(pairs(&lab, close, 0), ["engine - n plain inconclusive"]);
     assert_eq!(pairs(&lab, "run --reference 'n plain'", 0).len(), 3);
     lab.run("compare run --player typo")
         .exits(2)

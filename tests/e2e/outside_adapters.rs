@@ -185,6 +185,8 @@ fn junk_and_a_list_of_guesses_score_0_in_every_generator() {
 fn the_judges_take_right_answers_in_any_form_and_the_sides_are_named_rightly() {
     let mut tests = Command::new("python3");
     tests.arg("-B").arg(repository("tests/adapters.py"));
+    // Some puzzles depend on the order of a set, so the adapter runs with this too.
+    tests.env("PYTHONHASHSEED", "0");
     Ran::from(tests.output().unwrap()).exits(0);
 }
 

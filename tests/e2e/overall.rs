@@ -189,7 +189,7 @@ fn a_first_run_explains_its_tables_and_warns_of_nothing() {
         .exits(0);
     let text = squeezed(&ran.all());
     assert!(
-        !text.contains("warning") && !text.contains("baseline"),
+        !text.contains("warning") && text.contains("The gate passed"),
         "{text}"
     );
     assert!(
