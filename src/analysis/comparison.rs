@@ -5,10 +5,10 @@ use std::collections::HashSet;
 
 use super::expect::expectations;
 use super::faults::Side;
-use super::ladder;
 use super::mistakes;
+use super::overall;
 use super::paired;
-use super::pairing::{Pairing, comparable};
+use super::pairing::{Pairing, comparable, not_judged};
 use super::sequential;
 use super::setup_change;
 use super::side_effects;
@@ -92,10 +92,20 @@ impl Comparison {
         });
         comparison.rows.extend(missing);
         comparison.warnings.extend(other_reader(pairing, run));
-        comparison.warnings.extend(ladder::not_compared(run));
+        comparison.warnings.extend(not_judged(baseline, run));
+        comparison.overall = overall::verdicts::against_baseline(run, pairing, &comparison.rows);
         comparison.count_checked(run);
         comparison.require_a_model(pairing, run);
         comparison.settled()
+    }
+
+    /// Judges the overall scores where only some rows of `run` were compared, since the scale needs
+    /// the `controls` that were left out.
+    pub(crate) fn judge_overall(&mut self, baseline: &Baseline, run: &Run, controls: Vec<Row>) {
+        let mut run = run.clone();
+        run.rows.extend(controls);
+        let pairing = Pairing::of(baseline, &run);
+        self.overall = overall::verdicts::against_baseline(&run, &pairing, &self.rows);
     }
 
     /// Whether a row stopped early on plays that do not decide the checks that judge it now.
@@ -141,14 +151,14 @@ impl Comparison {
         for &(row, task, base) in &pairing.rows {
             let Some(base) = base else {
                 self.rows
-                    .push(RowVerdict::untested(row, None, Verdict::New));
+                    .push(RowVerdict::untested(row, task, None, Verdict::New));
                 continue;
             };
             let cases = row.cases.iter().map(|case| (&*case.case, case.hash));
             if let Err(cause) = comparable(base, &Conditions::of(&run.suite, task), cases) {
                 self.rows.push(RowVerdict {
                     reason: Some(cause),
-                    ..RowVerdict::untested(row, Some(base), Verdict::Incomparable)
+                    ..RowVerdict::untested(row, task, Some(base), Verdict::Incomparable)
                 });
                 continue;
             }
@@ -162,7 +172,7 @@ impl Comparison {
             } else {
                 Purpose::Gate
             };
-            if !row.control && task.gated_metrics().next().is_some() {
+            if !row.control && !task.is_adaptive() && task.gated_metrics().next().is_some() {
                 side_effects.push((self.rows.len(), side_effects::between(task, &before, &now)));
                 mistakes.push((self.rows.len(), mistakes::between(task, &before, &now)));
             }
@@ -170,7 +180,8 @@ impl Comparison {
                 if row.control && metric.name == OUTPUT_TOKENS {
                     continue;
                 }
-                let mut verdict = RowVerdict::untested(row, Some(base), Verdict::Inconclusive);
+                let mut verdict =
+                    RowVerdict::untested(row, task, Some(base), Verdict::Inconclusive);
                 verdict.reason = drift(row, task, &before, &now);
                 if let Some(sequence) = gated_sequence(row) {
                     verdict.finding = sequential::judge(task, metric, base, row, sequence);
@@ -216,7 +227,13 @@ impl RowVerdict {
         }
     }
 
-    fn untested(row: &Row, base: Option<&BaselineRow>, verdict: Verdict) -> Self {
+    fn untested(
+        row: &Row,
+        task: &TaskRecord,
+        base: Option<&BaselineRow>,
+        verdict: Verdict,
+    ) -> Self {
+        let metric = task.ranking_metric();
         Self {
             task: row.task.clone(),
             player: row.player.clone(),
@@ -224,9 +241,9 @@ impl RowVerdict {
             base_player: base.map(|base| base.player.clone()),
             base_prompt: base.and_then(|base| base.prompt.clone()),
             finding: Finding {
-                new: row.score,
+                new: row.value(metric),
                 faults: row.faults,
-                ..Finding::untested("score", verdict)
+                ..Finding::untested(metric, verdict)
             },
             ..Self::default()
         }

@@ -5,8 +5,9 @@ use statrs::distribution::{ContinuousCDF, Normal};
 use super::choice::{Choice, find_named};
 use super::comparison::shortfall;
 use super::interval::Z;
+use super::overall;
 use super::sign_flip::fewest_cases;
-use super::task_pairs::{RowPair, TaskPairs, compared_metrics};
+use super::task_pairs::{RowPair, TaskPairs, compared_metrics, reversed};
 use crate::base::text::counted;
 use crate::results::{Comparison, Conclusion, Finding, Row, RowVerdict, Run, TaskRecord, Verdict};
 
@@ -22,8 +23,7 @@ pub fn experiment(run: &Run, reference: Option<&str>, base: &Choice, new: &Choic
         ..Comparison::default()
     };
     let is_every_pair = reference.is_none() && [base, new] == [&Choice::default(); 2];
-    comparison.warnings.extend(super::ladder::not_compared(run));
-    for task in run.suite.tasks.iter().filter(|task| !task.is_ladder()) {
+    for task in &run.suite.tasks {
         let task_pairs = TaskPairs::of(run, task);
         let rows = &task_pairs.rows;
         let pairs = match reference {
@@ -63,7 +63,35 @@ pub fn experiment(run: &Run, reference: Option<&str>, base: &Choice, new: &Choic
                 }));
         }
     }
+    if let Some((verdicts, conclusion)) = overall::verdicts::between_models(run) {
+        if is_every_pair {
+            comparison.overall = verdicts;
+            comparison.conclusions.push(conclusion);
+        } else {
+            comparison.overall = chosen_overall(verdicts, &comparison.rows);
+        }
+    }
     comparison
+}
+
+/// Of the verdicts on all pairs of models, those that `rows` compare too, and the same way round.
+fn chosen_overall(verdicts: Vec<RowVerdict>, rows: &[RowVerdict]) -> Vec<RowVerdict> {
+    let is_chosen = |verdict: &RowVerdict| {
+        let has_its_players = |row: &RowVerdict| {
+            row.player == verdict.player && row.base_player == verdict.base_player
+        };
+        rows.iter().any(has_its_players)
+    };
+    let both_ways = verdicts.into_iter().flat_map(|verdict| {
+        let other_way = RowVerdict {
+            player: verdict.base_player.clone().unwrap_or_default(),
+            base_player: Some(verdict.player.clone()),
+            finding: reversed(verdict.finding.clone()),
+            ..verdict.clone()
+        };
+        [verdict, other_way]
+    });
+    both_ways.filter(is_chosen).collect()
 }
 
 /// The last line of a task's summary; `None` unless the run is whole and has rows to compare.
@@ -107,7 +135,7 @@ fn chosen_pairs<'a>(rows: &[&'a Row], base: &Choice, new: &Choice) -> Vec<RowPai
 }
 
 /// `pairs` has every pair of its rows, and at least one.
-fn conclude(
+pub fn conclude(
     task: &TaskRecord,
     pairs: &[RowPair<'_>],
     findings: &[Vec<Finding>],
@@ -160,6 +188,7 @@ fn conclude(
     if tied.is_empty() {
         let rest = match beaten.len() {
             1 => "the other row".to_owned(),
+            2 => "both other rows".to_owned(),
             others => format!("all {others} other rows"),
         };
         conclusion.summary = format!("the winner{on_metric} is {name}, which beat {rest}.");

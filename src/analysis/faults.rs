@@ -8,12 +8,14 @@ use std::collections::HashSet;
 use super::interval;
 use crate::base::text::counted;
 use crate::play::MAX_EPISODES;
-use crate::results::{BaselineRow, CaseResult, Metric, Row, TaskRecord};
+use crate::results::{BaselineRow, CaseResult, Estimate, Metric, Row, TaskRecord};
 
 /// One of two rows that are compared.
 #[derive(Clone, Copy)]
 pub struct Side<'a> {
     pub cases: &'a [CaseResult],
+    /// Its rating or horizon, in an adaptive task.
+    pub estimate: Option<Estimate>,
     /// The episodes that faults left out.
     pub faults: u64,
     /// The rounds of a case that has all of them.
@@ -24,6 +26,7 @@ impl<'a> Side<'a> {
     pub fn of_row(row: &'a Row, task: &TaskRecord) -> Self {
         Self {
             cases: &row.cases,
+            estimate: task.estimate_of(row),
             faults: row.faults,
             rounds: (row.planned.div_ceil(task.cases.max(1) as u64) as u32).max(1),
         }
@@ -32,6 +35,7 @@ impl<'a> Side<'a> {
     pub fn of_baseline(row: &'a BaselineRow) -> Self {
         Self {
             cases: &row.cases,
+            estimate: row.estimate,
             faults: row.faults,
             rounds: row.cases.iter().map(|case| case.rounds).fold(1, u32::max),
         }

@@ -68,6 +68,15 @@ impl Spread {
         })
     }
 
+    /// The spread of so many values that their mean is normal, with this standard error.
+    pub fn with_error(error: f64) -> Self {
+        let size = 2.0 * NORMAL_FREEDOM;
+        Self {
+            size,
+            squares: error * error * size * (size - 1.0),
+        }
+    }
+
     /// The half-width of Student's interval at this one-sided confidence; `None` for a single value.
     pub fn half_width(self, confidence: f64) -> Option<f64> {
         let freedom = self.size - 1.0;

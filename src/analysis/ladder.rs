@@ -1,20 +1,20 @@
 //! A ladder's rating, and its choice of rungs.
 
 use std::collections::HashSet;
-use std::ops::Range;
 
 use crate::play::{Posterior, Prior, Tally};
-use crate::results::{Estimate, Run, Rung};
+use crate::results::{Estimate, Rung};
 
 /// How far a rating may lie below the lowest rung or above the highest. Games cannot tell more.
 const REACH: i32 = 800;
 const RATING_STEP: usize = 10;
 
-/// A rung for each of `count` openings. They are spread evenly over the ratings that the row's
-/// `earlier` games leave likely. A ladder has at least one rung.
-pub fn pick<'r>(rungs: &'r [Rung], count: usize, earlier: &[&Tally]) -> Vec<&'r Rung> {
+/// The place of a rung for each of `count` openings. They are spread evenly over the ratings that
+/// the row's `earlier` games leave likely. A ladder has at least one rung.
+pub fn pick(rungs: &[Rung], count: usize, earlier: &[&Tally]) -> Vec<usize> {
     let posterior = posterior(rungs, earlier.iter().copied());
-    let nearest = |likely: i32| rungs.iter().min_by_key(|rung| rung.rating.abs_diff(likely));
+    let nearest =
+        |likely: i32| (0..rungs.len()).min_by_key(|&it| rungs[it].rating.abs_diff(likely));
     posterior.spread(count).filter_map(nearest).collect()
 }
 
@@ -24,31 +24,6 @@ pub fn rating(rungs: &[Rung], games: &[Tally]) -> Estimate {
         value: strength.median.into(),
         interval: [strength.low.into(), strength.high.into()],
     }
-}
-
-/// The places of the openings of each wave.
-pub fn waves() -> impl Iterator<Item = Range<u32>> + Send {
-    super::waves::beginning_with(super::waves::OPENINGS_IN_FIRST_WAVE)
-}
-
-/// A rung for each opening of a wave, from the row's `games` of earlier waves.
-pub fn rungs_of_wave<'r>(rungs: &'r [Rung], wave: &Range<u32>, games: &[Tally]) -> Vec<&'r Rung> {
-    let earlier: Vec<&Tally> = games
-        .iter()
-        .filter(|game| game.case_index < wave.start)
-        .collect();
-    pick(rungs, wave.len(), &earlier)
-}
-
-/// A warning for each ladder of a run whose other tasks are compared case by case.
-pub fn not_compared(run: &Run) -> impl Iterator<Item = String> {
-    (run.suite.tasks.iter().filter(|task| task.is_ladder())).map(|task| {
-        format!(
-            "the task {} is a ladder, so it is not gated or compared: each row meets other \
-             opponents; `expect` can bound its `rating`",
-            task.id
-        )
-    })
 }
 
 /// Games that were played alike against one rung count once.

@@ -34,25 +34,16 @@ const fn slope(per_move: f64, weight: f64) -> Slope {
     }
 }
 
-/// One of the puzzles of an adaptive task.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct PickedPuzzle {
-    /// The place of its level among the task's.
-    pub level: usize,
-    /// Its place among the puzzles of that level.
-    pub place: usize,
-}
-
 /// The place of the level that a finished puzzle belongs to.
-pub fn level_of(levels: &[Level], puzzle: &Tally) -> Option<usize> {
+fn level_of(levels: &[Level], puzzle: &Tally) -> Option<usize> {
     levels
         .iter()
         .position(|level| puzzle.categories.contains(&level.name))
 }
 
-/// The `count` puzzles that follow the `earlier` ones. Their levels are spread evenly over the
-/// strengths that are still likely. There are fewer only when every level has run out.
-pub fn pick(levels: &[Level], count: usize, earlier: &[&Tally]) -> Vec<PickedPuzzle> {
+/// The case indices of the `count` puzzles that follow the `earlier` ones. Their levels are spread
+/// evenly over the strengths that are still likely. There are fewer only when all levels run out.
+pub fn pick(levels: &[Level], count: usize, earlier: &[&Tally]) -> Vec<u32> {
     let played = count_by_level(levels, earlier.iter().copied());
     let mut taken: Vec<usize> = played.iter().map(|it| it.puzzles as usize).collect();
     let mut picked = Vec::new();
@@ -60,8 +51,7 @@ pub fn pick(levels: &[Level], count: usize, earlier: &[&Tally]) -> Vec<PickedPuz
         let distance = |level: &usize| on_grid(&levels[*level]).abs_diff(likely);
         let with_puzzles_left = (0..levels.len()).filter(|&it| taken[it] < levels[it].puzzles);
         if let Some(level) = with_puzzles_left.min_by_key(distance) {
-            let place = taken[level];
-            picked.push(PickedPuzzle { level, place });
+            picked.push(Level::case_index(levels, level, taken[level]) as u32);
             taken[level] += 1;
         }
     }

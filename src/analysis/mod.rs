@@ -25,10 +25,11 @@ mod experiment;
 mod faults;
 #[cfg(test)]
 pub(crate) mod fixtures;
+mod gap;
 mod gate;
 mod head_to_head;
 mod interval;
-pub(crate) mod ladder;
+mod ladder;
 mod latest;
 mod leaderboard;
 pub(crate) mod levels;
@@ -55,7 +56,6 @@ mod task_pairs;
 #[cfg(test)]
 mod tests;
 mod verdict;
-#[allow(dead_code)]
 pub(crate) mod waves;
 
 pub use comparison::compare;
@@ -80,7 +80,7 @@ pub(crate) use gate::{baseline_of, has_gate, judge, read_whole};
 pub(crate) use interval::Z;
 pub(crate) use latest::{PastScore, drop_copies};
 pub(crate) use overall::{OverallScores, overall, overall_of_first_prompts};
-pub(crate) use pairing::Pairing;
+pub(crate) use pairing::{Pairing, not_judged};
 pub(crate) use pool::pool;
 pub(crate) use power::{check_pairing, too_small};
 pub(crate) use row::{label, row, short_label, warnings};

@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
+use super::gap::Gap;
 use super::interval::{self, Spread, UPPER, Weighted};
 use super::permutation::{self, Plays, arrangements};
 use super::sign_flip::{self, Tails};
@@ -46,6 +47,8 @@ pub struct Paired {
     pub spread: Spread,
     /// The mean size of a change.
     pub typical_change: f64,
+    /// What a margin is a percentage of.
+    pub scale: f64,
 }
 
 impl Paired {
@@ -101,7 +104,27 @@ impl Paired {
                 .fold(2.0, f64::max),
             spread,
             typical_change,
+            scale: scale(metric, base),
         })
+    }
+
+    /// A gap in the same form, though no single case stands behind it.
+    pub fn of_gap(gap: Gap, scale: f64) -> Self {
+        Self {
+            base: gap.base,
+            new: gap.new,
+            difference: gap.difference(),
+            interval: Some(gap.interval()),
+            cases: gap.cases,
+            distinct: gap.cases,
+            changed: gap.changed,
+            changes: Vec::new(),
+            // Its p-value has no floor that the number of cases sets.
+            arrangements: f64::INFINITY,
+            spread: Spread::with_error(gap.error_above),
+            typical_change: 0.0,
+            scale,
+        }
     }
 }
 

@@ -9,8 +9,7 @@ use crate::results::{Baseline, BaselineRow, Conditions, Row, Run, TaskRecord};
 
 /// A run's rows beside a baseline's. It needs no episode, so it can be known before the run.
 pub struct Pairing<'a> {
-    /// Each of the run's rows, with its task and its partner in the baseline. A ladder's rows are
-    /// left out, since their opponents differ from run to run.
+    /// Each of the run's rows, with its task and its partner in the baseline.
     pub rows: Vec<(&'a Row, &'a TaskRecord, Option<&'a BaselineRow>)>,
     /// The baseline's rows that have no partner, but for those that the command line left out.
     pub missing: Vec<&'a BaselineRow>,
@@ -22,7 +21,10 @@ impl<'a> Pairing<'a> {
     /// Like [`Self::of`]. With no baseline, every row is new.
     pub fn planned(baseline: Option<&'a Baseline>, run: &'a Run) -> Self {
         let all_new = || Self {
-            rows: (run.gated_rows().map(|(row, task)| (row, task, None))).collect(),
+            rows: run
+                .rows_with_tasks()
+                .map(|(row, task)| (row, task, None))
+                .collect(),
             missing: Vec::new(),
             baseline_has_model: false,
         };
@@ -74,9 +76,9 @@ impl<'a> Pairing<'a> {
                     (rows.into_iter().flatten().copied()).find(|base| base.prompt == row.prompt)
                 }
             };
-            (row, task, partner)
+            (row, task, partner.filter(|base| !lacks_rating(task, base)))
         };
-        let rows: Vec<_> = run.gated_rows().map(with_partner).collect();
+        let rows: Vec<_> = run.rows_with_tasks().map(with_partner).collect();
 
         let paired: HashSet<_> = rows.iter().filter_map(|row| Some(row.2?.key())).collect();
         let narrowing = &run.suite.narrowing;
@@ -90,7 +92,7 @@ impl<'a> Pairing<'a> {
         let is_left_out = |row: &BaselineRow| {
             is_model_left_out(row)
                 || run.suite.task(&row.task).map_or(narrowing.tasks, |task| {
-                    task.is_ladder()
+                    lacks_rating(task, row)
                         || (narrowing.prompts_of.contains(&task.game)
                             && (row.prompt.as_ref())
                                 .is_some_and(|name| !task.prompts.contains(name)))
@@ -104,6 +106,34 @@ impl<'a> Pairing<'a> {
             rows,
         }
     }
+}
+
+/// Whether this is a ladder's row in a baseline that kept no ratings, and so has nothing to compare.
+fn lacks_rating(task: &TaskRecord, base: &BaselineRow) -> bool {
+    task.is_ladder() && base.estimate.is_none() && base.conditions.opponent.contains_key("rungs")
+}
+
+/// A warning for each adaptive task in which something that might be expected is not judged.
+pub fn not_judged(baseline: &Baseline, run: &Run) -> Vec<String> {
+    let mut warnings = Vec::new();
+    for task in run.suite.tasks.iter().filter(|task| task.is_adaptive()) {
+        let (id, figure) = (&task.id, task.ranking_metric());
+        let mut rows = baseline.rows.iter().filter(|base| base.task == *id);
+        if rows.any(|base| lacks_rating(task, base)) {
+            warnings.push(format!(
+                "the baseline has no ratings for the ladder {id}, so it is not judged; `evalrun \
+                 accept RUN` adds them"
+            ));
+        }
+        let mut gated = task.gate.metrics.iter();
+        if let Some(other) = gated.find(|name| *name != "score" && *name != figure) {
+            warnings.push(format!(
+                "the task {id} is judged by `{figure}` and not by `{other}`, since its rows meet \
+                 different cases; `expect` can bound that"
+            ));
+        }
+    }
+    warnings
 }
 
 /// How many of `cases` the baseline's row shares, or why the two cannot be compared.
@@ -150,6 +180,7 @@ fn changed_conditions(before: &Conditions, now: &Conditions) -> Vec<String> {
         changes.value("the game's revision", &before.revision, &now.revision);
         changes.value("`seed`", &before.seed, &now.seed);
         changes.value("`attempts`", &before.attempts, &now.attempts);
+        changes.value("`adaptive`", &before.adaptive, &now.adaptive);
         changes.settings(|key| format!("`{key}`"), &before.settings, &now.settings);
         let mut opponent = now.opponent.clone();
         // The first release did not record the opponent's `vars`.

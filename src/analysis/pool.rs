@@ -5,7 +5,9 @@ use std::collections::HashMap;
 use super::interval::mean_of;
 use super::pairing::comparable;
 use super::setup_change::between;
-use crate::results::{Baseline, BaselineRow, CaseResult, Conditions, Row, Run, TaskRecord};
+use crate::results::{
+    Baseline, BaselineRow, CaseResult, Conditions, Estimate, Row, Run, TaskRecord,
+};
 
 pub struct Pooled {
     pub baseline: Baseline,
@@ -34,6 +36,7 @@ pub fn pool(runs: &[Run]) -> Result<Pooled, (usize, String)> {
         if rows.len() > 1 {
             pooled.cases = pooled_cases(task, &rows, has_replays);
             pooled.score = mean_of(&pooled.cases, "score");
+            pooled.estimate = pooled_estimate(task, &rows);
             for row in &rows {
                 pooled.served.join(&row.served);
             }
@@ -41,6 +44,28 @@ pub fn pool(runs: &[Run]) -> Result<Pooled, (usize, String)> {
         }
     }
     Ok(Pooled { baseline, warnings })
+}
+
+/// The mean of the runs' ratings or horizons. Runs with the very same result, as a control's or
+/// those from the cache have, count once.
+fn pooled_estimate(task: &TaskRecord, rows: &[&Row]) -> Option<Estimate> {
+    let mut estimates: Vec<Estimate> = Vec::new();
+    for row in rows {
+        let estimate = task.estimate_of(row)?;
+        if !estimates.contains(&estimate) {
+            estimates.push(estimate);
+        }
+    }
+    let count = estimates.len() as f64;
+    let value = estimates.iter().map(|it| it.value).sum::<f64>() / count;
+    let margin = |end: usize| {
+        let margins = estimates.iter().map(|it| it.interval[end] - it.value);
+        margins.fold(0.0, f64::hypot) / count
+    };
+    Some(Estimate {
+        value,
+        interval: [value - margin(0), value + margin(1)],
+    })
 }
 
 fn check_fit(first: &Baseline, other: &Run) -> Result<(), String> {

@@ -22,7 +22,7 @@ struct Planned<'a> {
 
 impl Planned<'_> {
     fn can_be_significant(&self) -> bool {
-        self.cases >= self.fewest_cases(self.task.gate.alpha)
+        self.task.is_adaptive() || self.cases >= self.fewest_cases(self.task.gate.alpha)
     }
 
     fn fewest_cases(&self, level: f64) -> usize {
@@ -147,7 +147,9 @@ fn underpowered(rows: &[Planned<'_>]) -> Vec<String> {
         })
     };
     let notes = |planned: &Planned<'_>| note(planned).into_iter().chain(never_held(planned));
-    models().flat_map(notes).collect()
+    // The test of a rating or a horizon needs no least number of changed cases.
+    let paired = models().filter(|planned| !planned.task.is_adaptive());
+    paired.flat_map(notes).collect()
 }
 
 /// Like [`comparable`], for puzzles that are not made yet. Under equal conditions, equal ids mean

@@ -146,11 +146,6 @@ impl Run {
     pub(crate) fn rows_with_tasks(&self) -> impl Iterator<Item = (&Row, &TaskRecord)> {
         (self.rows.iter()).filter_map(|row| Some((row, self.suite.task(&row.task)?)))
     }
-
-    /// Like [`Self::rows_with_tasks`], without the rows of ladders.
-    pub(crate) fn gated_rows(&self) -> impl Iterator<Item = (&Row, &TaskRecord)> {
-        self.rows_with_tasks().filter(|(_, task)| !task.is_ladder())
-    }
 }
 
 fn case_result(task: &TaskRecord, rounds: &[Tally]) -> CaseResult {

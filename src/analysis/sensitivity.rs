@@ -58,7 +58,8 @@ pub fn sensitivities<'a>(
     let tests = pairing.tests_by_row().sum();
     let of_row = |&(row, task, base): &(&Row, &TaskRecord, Option<&BaselineRow>)| {
         let key = RowKey::new(&row.task, &row.player, row.prompt.as_deref());
-        let design = Design::of(row, task, base, tests).filter(|_| !row.control)?;
+        let design =
+            Design::of(row, task, base, tests).filter(|_| !row.control && !task.is_adaptive())?;
         let sources = [base.map_or(&[][..], |it| &it.cases), earlier(&key)];
         let noises = sources.map(|cases| Noise::of(task, design.metric, cases));
         // Repeats tell the noise from the differences between cases.

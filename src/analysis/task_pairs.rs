@@ -14,7 +14,7 @@ pub type RowPair<'a> = [&'a Row; 2];
 
 pub struct TaskPairs<'a> {
     pub task: &'a TaskRecord,
-    /// The rows that have a score, in the run's order. A ladder has none.
+    /// The rows that have a score, in the run's order.
     pub rows: Vec<&'a Row>,
     /// The findings of [`Self::of_models`], unless they are too many to test together.
     tested: Option<Vec<(RowPair<'a>, Vec<Finding>)>>,
@@ -25,12 +25,9 @@ impl<'a> TaskPairs<'a> {
         let is_compared = |row: &&Row| row.task == task.id && row.score.is_some();
         let mut pairs = Self {
             task,
-            rows: Vec::new(),
+            rows: run.rows.iter().filter(is_compared).collect(),
             tested: None,
         };
-        if !task.is_ladder() {
-            pairs.rows = run.rows.iter().filter(is_compared).collect();
-        }
         if pairs.pair_count().saturating_mul(task.cases) <= MAX_PAIRED_CASES {
             let all = pairs.of_models();
             let findings = pairs.test(&all, all.len());
@@ -71,7 +68,7 @@ impl<'a> TaskPairs<'a> {
         let mut findings = self.verdicts([base, row]);
         if let Some(first) = findings
             .first_mut()
-            .filter(|_| !base.control && !row.control)
+            .filter(|_| !base.control && !row.control && !self.task.is_adaptive())
         {
             first.side_effects = side_effects::between(self.task, &base.cases, &row.cases);
             first.mistakes = mistakes::between(self.task, &base.cases, &row.cases);
@@ -135,15 +132,15 @@ impl<'a> TaskPairs<'a> {
     }
 }
 
-/// `score`, then the other metrics that the task gates.
+/// The metric that ranks the task's rows, then the others that it gates.
 pub fn compared_metrics(task: &TaskRecord) -> impl Iterator<Item = &Metric> {
-    let is_compared =
-        |metric: &&Metric| metric.name == "score" || task.gate.metrics.contains(&metric.name);
-    task.metrics.iter().filter(is_compared)
+    let ranking = task.ranking_metric();
+    let others = task.gated_metrics().filter(move |it| it.name != ranking);
+    task.metric(ranking).into_iter().chain(others)
 }
 
 /// The same finding, with the other row as its base.
-fn reversed(mut finding: Finding) -> Finding {
+pub fn reversed(mut finding: Finding) -> Finding {
     use std::mem::swap;
     finding.verdict = opposite(finding.verdict);
     swap(&mut finding.base, &mut finding.new);

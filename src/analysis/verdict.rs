@@ -1,6 +1,7 @@
 //! Verdicts on paired differences, corrected for how many were tested together.
 
 use super::faults::{self, Side};
+use super::gap::{Gap, margin_scale};
 use super::paired::{self, Paired};
 use super::sign_flip::{Tails, fewest_cases};
 use crate::results::{Finding, Gate, Metric, TaskRecord, Verdict, WorstCase};
@@ -71,6 +72,13 @@ impl<'a> Test<'a> {
         [base, new]: [Side<'_>; 2],
         purpose: Purpose,
     ) -> Self {
+        if let Some(figure) = task.figure() {
+            let gap = Gap::of_rows(task, [base, new]);
+            return Self {
+                faults: [base.faults, new.faults],
+                ..Self::of_gap(metric, &task.gate, gap, margin_scale(figure), purpose)
+            };
+        }
         let paired = |base: &[_], new: &[_]| {
             let pairs = paired::shared(task, base, new);
             Some(Tested {
@@ -101,6 +109,28 @@ impl<'a> Test<'a> {
         }
     }
 
+    /// The test of a figure that is no mean of shared cases. A margin is a percentage of `scale`.
+    pub fn of_gap(
+        metric: &'a Metric,
+        gate: &'a Gate,
+        gap: Option<Gap>,
+        scale: f64,
+        purpose: Purpose,
+    ) -> Self {
+        let tested = |gap: Gap| Tested {
+            paired: Paired::of_gap(gap, scale),
+            tails: gap.tails(),
+        };
+        Self {
+            metric,
+            gate,
+            purpose,
+            faults: [0, 0],
+            finished: gap.map(tested),
+            worst_case: None,
+        }
+    }
+
     /// Whether it takes a share of `alpha`. A row that can never be significant raises no false
     /// alarm, and so must not make the others harder to fail.
     fn shares_alpha(&self, paired: &Paired) -> bool {
@@ -120,9 +150,9 @@ impl<'a> Test<'a> {
             -paired.difference
         };
         let noise = paired.spread.half_width(self.gate.power());
-        self.detect().zip(noise).is_some_and(|(detect, noise)| {
-            drop + noise < detect / 100.0 * paired::scale(self.metric, paired.base)
-        })
+        self.detect()
+            .zip(noise)
+            .is_some_and(|(detect, noise)| drop + noise < detect / 100.0 * paired.scale)
     }
 
     fn finding(&self, tested: &Tested, adjusted: [Option<f64>; 2], family: usize) -> Finding {
@@ -134,7 +164,7 @@ impl<'a> Test<'a> {
         // Under `detect`, a drop is either proved or ruled out, and the two meet at half of it.
         let detect = self.detect();
         let margin = detect.map_or(self.gate.margin, |detect| detect / 2.0);
-        let margin = margin / 100.0 * paired::scale(self.metric, paired.base);
+        let margin = margin / 100.0 * paired.scale;
         let is_large = paired.difference.abs() > margin * (1.0 + 1e-9);
         let is_inside = |[low, high]: [f64; 2]| -margin <= low && high <= margin;
         let is_proved = is_large && p_adjusted <= self.gate.alpha;

@@ -3,102 +3,127 @@
 //! Cases are played in waves whose sizes are fixed. What a wave holds depends only on the results
 //! of earlier waves, so neither concurrency nor an interruption changes it.
 
+use std::collections::{BTreeMap, HashSet};
 use std::ops::Range;
 
-use super::ladder;
-use super::levels::{self, PickedPuzzle};
+use super::{ladder, levels};
 use crate::play::Tally;
-use crate::results::{Figure, Row, Rung, TaskRecord};
+use crate::results::{Figure, Row, TaskRecord};
 
 /// In simulation, waves of two openings rate as well as single ones, and waves of three do not.
-pub const OPENINGS_IN_FIRST_WAVE: u32 = 2;
+const OPENINGS_IN_FIRST_WAVE: u32 = 2;
 /// An opening is two games, so these waves have as many episodes.
 const PUZZLES_IN_FIRST_WAVE: u32 = 4;
 /// A later wave is this many times shorter than all before it, since the figure moves less.
 const WAVE_DIVISOR: u32 = 4;
 
-/// What the results have picked for one place in a row.
+/// A case that a row is to play.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Picked<'t> {
-    /// The opponent for the opening at that place.
-    Rung(&'t Rung),
-    Puzzle(PickedPuzzle),
+pub struct Pick {
+    pub case_index: u32,
+    /// On a ladder, the place of the opponent among the task's rungs.
+    pub rung: Option<usize>,
 }
 
-/// The places of the cases of each wave. A longer task begins with the waves of a shorter one.
-pub fn waves(task: &TaskRecord) -> impl Iterator<Item = Range<u32>> + Send + use<> {
-    if task.is_ladder() {
-        beginning_with(OPENINGS_IN_FIRST_WAVE)
-    } else {
-        beginning_with(PUZZLES_IN_FIRST_WAVE)
+/// How far one row has got through its waves.
+#[derive(Default)]
+pub struct Waves {
+    /// The indices of the cases that its waves have held.
+    picked: HashSet<u32>,
+}
+
+impl Waves {
+    /// The next wave, which is empty once the row has all of its cases. `finished` must have the
+    /// episodes of the waves so far, and may have later ones.
+    pub fn next(&mut self, task: &TaskRecord, finished: &[Tally]) -> Vec<Pick> {
+        let wave = wave_from(task, self.picked.len() as u32);
+        let wanted = task.cases.saturating_sub(self.picked.len());
+        if wanted == 0 {
+            return Vec::new();
+        }
+        let is_earlier = |episode: &&Tally| self.picked.contains(&episode.case_index);
+        let earlier: Vec<&Tally> = finished.iter().filter(is_earlier).collect();
+        let mut picks = Vec::new();
+        if task.is_ladder() {
+            let rungs = ladder::pick(&task.rungs, wave.len(), &earlier);
+            for (case_index, rung) in wave.zip(rungs) {
+                let rung = Some(rung);
+                picks.push(Pick { case_index, rung });
+            }
+        } else {
+            for case_index in levels::pick(&task.levels, wave.len(), &earlier) {
+                let rung = None;
+                picks.push(Pick { case_index, rung });
+            }
+        }
+        // The last wave is cut short only now, so that a longer task begins like a shorter one.
+        picks.truncate(wanted);
+        self.picked.extend(picks.iter().map(|pick| pick.case_index));
+        picks
     }
 }
 
-pub fn beginning_with(least: u32) -> impl Iterator<Item = Range<u32>> + Send {
-    let wave_from = move |start: u32| {
-        let size = least.max(start / WAVE_DIVISOR);
-        Some(start..start.checked_add(size)?)
+/// The places in a row of the wave that follows its first `start` cases.
+fn wave_from(task: &TaskRecord, start: u32) -> Range<u32> {
+    let least = if task.is_ladder() {
+        OPENINGS_IN_FIRST_WAVE
+    } else {
+        PUZZLES_IN_FIRST_WAVE
     };
-    std::iter::successors(wave_from(0), move |wave| wave_from(wave.end))
+    start..start + least.max(start / WAVE_DIVISOR)
 }
 
-/// What each place of a wave gets, after those of the row's `finished` episodes that came before it.
-pub fn picks<'t>(task: &'t TaskRecord, wave: &Range<u32>, finished: &[Tally]) -> Vec<Picked<'t>> {
-    let is_earlier = |episode: &&Tally| episode.case_index < wave.start;
-    let earlier: Vec<&Tally> = finished.iter().filter(is_earlier).collect();
-    if task.is_ladder() {
-        let rungs = ladder::pick(&task.rungs, wave.len(), &earlier);
-        rungs.into_iter().map(Picked::Rung).collect()
-    } else {
-        let puzzles = levels::pick(&task.levels, wave.len(), &earlier);
-        puzzles.into_iter().map(Picked::Puzzle).collect()
+/// The waves in which a row plays a task. One that is not adaptive is a single wave.
+pub fn count(task: &TaskRecord) -> u64 {
+    if !task.is_adaptive() {
+        return 1;
     }
+    let starts = std::iter::successors(Some(0), |&start| Some(wave_from(task, start).end));
+    starts
+        .take_while(|&start| (start as usize) < task.cases)
+        .count() as u64
 }
 
-/// Describes the first of a row's episodes that the results before it would not have picked. They
-/// come sorted by case.
+/// Describes the first of a row's episodes that the results before it would not have picked.
 pub fn wrong_pick(task: &TaskRecord, episodes: &[Tally]) -> Option<String> {
-    // A wave begins after the earlier ones, so a case past this one is out of turn.
-    let last = episodes.last()?.case_index.min(episodes.len() as u32);
-    let mut rest = episodes;
-    for wave in waves(task).take_while(|wave| wave.start <= last) {
-        let picked = picks(task, &wave, episodes);
-        let count = rest.partition_point(|episode| episode.case_index < wave.end);
-        let (own, later) = rest.split_at(count);
-        for episode in own {
-            let expected = picked.get((episode.case_index - wave.start) as usize);
-            if let Some(problem) = mismatch(task, expected, episode) {
+    if !task.is_adaptive() {
+        return None;
+    }
+    let mut unpicked = BTreeMap::<u32, Vec<&Tally>>::new();
+    for episode in episodes {
+        unpicked
+            .entry(episode.case_index)
+            .or_default()
+            .push(episode);
+    }
+    let mut waves = Waves::default();
+    let mut is_whole = true;
+    while is_whole {
+        let picks = waves.next(task, episodes);
+        is_whole = !picks.is_empty();
+        for pick in picks {
+            let rounds = unpicked.remove(&pick.case_index).unwrap_or_default();
+            is_whole &= !rounds.is_empty();
+            if let Some(problem) = wrong_rung(task, pick, &rounds) {
                 return Some(problem);
             }
         }
-        rest = later;
     }
-    let early = &rest.first()?.case;
+    let case = &unpicked.values().flatten().next()?.case;
     Some(format!(
-        "the case {early} was played before the waves whose results pick it"
+        "the case {case} was played, and the results before it do not pick it"
     ))
 }
 
-fn mismatch(task: &TaskRecord, expected: Option<&Picked<'_>>, episode: &Tally) -> Option<String> {
-    let case = &episode.case;
-    match expected {
-        None => Some(format!("the task has no puzzle left for the case {case}")),
-        Some(Picked::Rung(rung)) if episode.opponent.as_deref() != Some(&rung.name) => {
-            let rung = &rung.name;
-            Some(format!(
-                "the ladder picks {rung} for the case {case}, and another opponent played it"
-            ))
-        }
-        Some(Picked::Puzzle(puzzle))
-            if levels::level_of(&task.levels, episode) != Some(puzzle.level) =>
-        {
-            let level = &task.levels[puzzle.level].name;
-            Some(format!(
-                "the results pick a puzzle of {level}, and the case {case} was played in its place"
-            ))
-        }
-        Some(_) => None,
-    }
+fn wrong_rung(task: &TaskRecord, pick: Pick, games: &[&Tally]) -> Option<String> {
+    let rung = &task.rungs[pick.rung?].name;
+    let case = &games
+        .iter()
+        .find(|game| game.opponent.as_deref() != Some(rung))?
+        .case;
+    Some(format!(
+        "the ladder picks {rung} for the case {case}, and another opponent played it"
+    ))
 }
 
 /// What a reader of an adaptive task's rows should know.

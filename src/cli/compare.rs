@@ -110,17 +110,22 @@ fn between_runs(args: &Args, mut new: Run, choices: [Choice; 2]) -> Result<Exit,
         Some(baseline) => (baseline, None),
         None => read_run(&args.base).map(|run| (Baseline::of(&run), Some(run)))?,
     };
+    let mut controls = Vec::new();
     if choices != <[Choice; 2]>::default() {
+        controls.extend(new.rows.iter().filter(|row| row.control).cloned());
         let [before, now] = [&baseline, &Baseline::of(&new)].map(row_names);
         analysis::keep_chosen_pairs(&mut baseline, &mut new, choices);
         if new.rows.is_empty() {
             return Err(no_pair(format!("BASE has {before}; NEW has {now}")));
         }
     }
-    let comparison = match &base {
+    let mut comparison = match &base {
         Some(base) => Comparison::between_runs(base, &baseline, &new, args.strict),
         None => Comparison::against(&baseline, &new, args.strict),
     };
+    if !controls.is_empty() {
+        comparison.judge_overall(&baseline, &new, controls);
+    }
     args.reports
         .write(&comparison, &new, report::gate_markdown)?;
     if args.json {

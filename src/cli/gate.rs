@@ -155,7 +155,7 @@ pub fn check(
             "the baseline holds only controls, so no model will be compared; {help}"
         ));
     }
-    notes.extend(analysis::ladder::not_compared(planned));
+    notes.extend(analysis::not_judged(&baseline, planned));
     notes.extend(pairing.missing.iter().map(|row| {
         let name = analysis::label(&row.task, &row.player, row.prompt.as_deref());
         format!("{name} is in the baseline and not in the suite, so it will fail as missing")
@@ -189,7 +189,7 @@ fn no_model_to_compare(baseline: &Baseline, planned: &Run) -> InputError {
         return InputError::new(message + "\n  the run has no model").help(help);
     }
     message += &format!("\n  the run has {}", model_rows(&Baseline::of(planned)));
-    for note in analysis::ladder::not_compared(planned) {
+    for note in analysis::not_judged(baseline, planned) {
         message += &format!("\n  {note}");
     }
     InputError::new(message).help(START_ANEW)

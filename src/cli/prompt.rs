@@ -141,7 +141,7 @@ fn choose(task: &Task, args: &Args) -> Option<(Case, Round)> {
     };
     let by_number = || wanted.parse::<usize>().ok()?.checked_sub(1);
     let index = cases.index_of(wanted, task.case_count).or_else(by_number)?;
-    if index >= task.case_count {
+    if index >= cases.within_reach(task.case_count) {
         return None;
     }
     with_round(index)

@@ -10,7 +10,7 @@ use super::{
     with_case,
 };
 use crate::base::{Digest, Fault, InputError, names, settings, to_map};
-use crate::results::Color;
+use crate::results::{Color, Difficulty, Level};
 
 pub const DEFAULT_ROUNDS: u32 = 10;
 
@@ -19,6 +19,8 @@ pub struct Cases {
     make: Box<dyn Fn(usize) -> Case + Send + Sync>,
     /// Only a generated set has one. Its cases are costly to make.
     puzzles: Option<Arc<PuzzleStore>>,
+    /// Only an adaptive task has any. It has more cases than the `count` that one row plays.
+    levels: Vec<Level>,
     categories: Vec<String>,
     selection: Map<String, Value>,
     holds_nothing_out: bool,
@@ -125,6 +127,9 @@ impl Cases {
         categories: Vec<String>,
         make: impl Fn(usize) -> Case + Send + Sync + 'static,
     ) -> Result<Self, InputError> {
+        if selected.adaptive {
+            return Err(Positions::cannot_adapt().under("positions"));
+        }
         let repeats = keys.repeats.unwrap_or(1);
         settings::within("repeats", repeats, 1..=MAX_EPISODES / count as u32)?;
         let selection = json!({"positions": selected, "repeats": repeats});
@@ -140,6 +145,37 @@ impl Cases {
             categories,
             sample: selected.sample,
             ..cases.in_half(selected.split, true)
+        })
+    }
+
+    /// The puzzles from which the rows of an adaptive task are given theirs. `make` gives them in
+    /// the order of [`Level::case_index`].
+    pub fn of_levels(
+        keys: &TaskKeys,
+        selected: &Positions,
+        levels: Vec<Level>,
+        make: impl Fn(usize) -> Case + Send + Sync + 'static,
+    ) -> Result<Self, InputError> {
+        if keys.repeats.is_some_and(|repeats| repeats != 1) {
+            return Err(InputError::new("an adaptive task plays each puzzle once")
+                .help("remove `repeats`, and raise `sample`: a new puzzle tells more than a repeat")
+                .under("repeats"));
+        }
+        let available = Level::total(&levels);
+        let count = selected.sample.unwrap_or(available);
+        if count > available {
+            let message =
+                format!("{count} are more than the {available} rated puzzles to pick from");
+            return Err(InputError::new(message)
+                .help("lower `sample`, or give the task more puzzles")
+                .under("sample")
+                .under("positions"));
+        }
+        let selection = json!({"positions": selected, "repeats": 1});
+        Ok(Self {
+            categories: levels.iter().map(|level| level.name.clone()).collect(),
+            levels,
+            ..Self::new(count, selection, make).in_half(selected.split, true)
         })
     }
 
@@ -163,11 +199,27 @@ impl Cases {
             positions.ids = Some(ids.collect());
         }
         let repeats = keys.repeats.unwrap_or(1);
-        let store = PuzzleStore::new(list, Box::new(generator), repeats, context.wanted(count));
+        let level = |&depth: &u32| Level {
+            name: list.category_of(depth),
+            difficulty: Difficulty::Depth(depth as u8),
+            puzzles: count,
+        };
+        let levels: Vec<Level> = list.depths().iter().map(level).collect();
+        // Nobody knows which puzzles an adaptive row needs next, so none is made ahead for it.
+        let in_order = if positions.adaptive {
+            0
+        } else {
+            context.wanted(count)
+        };
+        let store = PuzzleStore::new(list, Box::new(generator), repeats, in_order);
         let store = Arc::new(store);
         let puzzles = Some(Arc::clone(&store));
         let make = move |index| store.get(store.list.get(index));
-        let cases = Self::of_positions(keys, &positions, count, categories, make)?;
+        let cases = if positions.adaptive {
+            Self::of_levels(keys, &positions, levels, make)?
+        } else {
+            Self::of_positions(keys, &positions, count, categories, make)?
+        };
         Ok(Self { puzzles, ..cases })
     }
 
@@ -229,6 +281,7 @@ impl Cases {
             count,
             make: Box::new(make),
             puzzles: None,
+            levels: Vec::new(),
             categories: Vec::new(),
             selection: to_map(selection),
             holds_nothing_out: false,
@@ -241,7 +294,7 @@ impl Cases {
         self.count
     }
 
-    /// The case at `index`, which is below [`Context::wanted`] of [`Self::len`].
+    /// The case at `index`, which is [`Self::within_reach`] of [`Context::wanted`] of [`Self::len`].
     /// A deep puzzle can take a second to make, so a run uses [`Self::fetch`].
     pub fn get(&self, index: usize) -> Case {
         (self.make)(index)
@@ -271,32 +324,19 @@ impl Cases {
         self.puzzles.is_some()
     }
 
-    /// The depths of a generated set that the task plays, from the shallowest. Other sets have none.
-    pub fn depths(&self) -> &[u32] {
-        match &self.puzzles {
-            Some(puzzles) => puzzles.list.depths(),
-            None => &[],
-        }
+    /// The depths or ratings from which an adaptive task picks its puzzles, easiest first.
+    pub fn levels(&self) -> &[Level] {
+        &self.levels
     }
 
-    /// The outline of what [`Self::fetch_at`] gives.
-    pub fn outline_at(&self, index: usize, depth: u32) -> Outline {
-        match &self.puzzles {
-            Some(puzzles) => puzzles.outline(puzzles.list.at_depth(index, depth)),
-            None => self.outline(index),
-        }
+    /// How many cases a row that plays `count` of them may be given.
+    pub fn within_reach(&self, count: usize) -> usize {
+        count.max(Level::total(&self.levels))
     }
 
-    /// The case at `index` for a row that picks each one's depth from [`Self::depths`].
-    pub async fn fetch_at(&self, index: usize, depth: u32) -> Result<Case, Fault> {
-        match &self.puzzles {
-            Some(puzzles) => puzzles.fetch(puzzles.list.at_depth(index, depth)).await,
-            None => Ok(self.get(index)),
-        }
-    }
-
-    /// The place of the case with this id, among the first `count`.
+    /// The place of the case with this id, among those of a row that plays `count`.
     pub fn index_of(&self, id: &str, count: usize) -> Option<usize> {
+        let count = self.within_reach(count);
         match &self.puzzles {
             Some(puzzles) => puzzles.list.index_of(id).filter(|&index| index < count),
             None => (0..count).find(|&index| self.get(index).id == id),
@@ -312,8 +352,16 @@ impl Cases {
         }
     }
 
-    /// A hash of the first `count` cases and their rounds.
+    /// A hash of the cases and rounds that a row which plays `count` may be given.
     pub fn hash(&self, count: usize) -> Digest {
+        if self.levels.is_empty() {
+            return self.hash_of_first(count);
+        }
+        let all = self.hash_of_first(self.within_reach(count));
+        Digest::of([&all.to_bytes()[..], &(count as u64).to_le_bytes()])
+    }
+
+    fn hash_of_first(&self, count: usize) -> Digest {
         if let Some(puzzles) = &self.puzzles {
             return puzzles.hash(count);
         }
@@ -326,6 +374,29 @@ impl Cases {
     /// The player's moves in the first `count` cases, each estimate with the episodes that it holds
     /// for. `of_case` is not asked about a generated puzzle, whose depth says enough.
     pub fn move_estimates<'c>(
+        &'c self,
+        count: usize,
+        of_case: impl Fn(&Case) -> MoveEstimate + Send + 'c,
+    ) -> Box<dyn Iterator<Item = (MoveEstimate, u64)> + Send + 'c> {
+        if self.levels.is_empty() {
+            return self.moves_in_first(count, of_case);
+        }
+        // An adaptive row may be led to any level, and at most is given only the longest puzzles.
+        let all = self.within_reach(count);
+        let mut likely_moves = 0;
+        let mut most = 0;
+        for (moves, episodes) in self.moves_in_first(all, of_case) {
+            likely_moves += u64::from(moves.likely) * episodes;
+            most = most.max(moves.most);
+        }
+        let likely = likely_moves.div_ceil(all as u64) as u32;
+        Box::new(std::iter::once((
+            MoveEstimate { likely, most },
+            count as u64,
+        )))
+    }
+
+    fn moves_in_first<'c>(
         &'c self,
         count: usize,
         of_case: impl Fn(&Case) -> MoveEstimate + Send + 'c,

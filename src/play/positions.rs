@@ -9,6 +9,11 @@ use serde_json::Value;
 use super::{MAX_EPISODES, Split};
 use crate::base::{InputError, Seed, settings};
 
+/// The puzzles of an adaptive task that gives no `sample`. They place most players within half a move.
+const DEFAULT_ADAPTIVE_SAMPLE: usize = 40;
+/// So many puzzles of a file are kept at each of its levels.
+const MAX_ADAPTIVE_SAMPLE: usize = 5_000;
+
 /// Which positions a task plays.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
@@ -34,6 +39,9 @@ pub struct Positions {
     /// A seeded sample of this many. A larger sample contains a smaller one.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub sample: Option<usize>,
+    /// Whether each row's results so far pick the depth or the rating of its next puzzles.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub adaptive: bool,
 }
 
 impl Positions {
@@ -51,7 +59,7 @@ impl Positions {
             .map_err(|error| error.under("positions"))
     }
 
-    fn checked(self) -> Result<Self, InputError> {
+    fn checked(mut self) -> Result<Self, InputError> {
         if self.set.is_some() && self.file.is_some() {
             return Err(InputError::new("`set` and `file` are both given").help("keep one of them"));
         }
@@ -65,10 +73,30 @@ impl Positions {
                 .help(format!("write [{max}, {min}]"))
                 .under("rating"));
         }
+        let mut most = MAX_EPISODES as usize;
+        if self.adaptive {
+            if self.ids.is_some() {
+                return Err(InputError::new("an adaptive task picks its own puzzles")
+                    .help("remove `ids` or `adaptive`")
+                    .under("ids"));
+            }
+            self.sample.get_or_insert(DEFAULT_ADAPTIVE_SAMPLE);
+            most = MAX_ADAPTIVE_SAMPLE;
+        }
         if let Some(sample) = self.sample {
-            settings::within("sample", sample, 1..=MAX_EPISODES as usize)?;
+            settings::within("sample", sample, 1..=most)?;
         }
         Ok(self)
+    }
+
+    /// The error for `adaptive` on positions that have no levels to pick from.
+    pub fn cannot_adapt() -> InputError {
+        InputError::new("these positions have no depths or ratings to pick by")
+            .help(
+                "remove `adaptive`, or use the chess set `mates`, the gomoku set `wins` or a file \
+                 of Lichess puzzles",
+            )
+            .under("adaptive")
     }
 }
 

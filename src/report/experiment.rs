@@ -61,9 +61,7 @@ fn sections(comparison: &Comparison, run: &Run) -> Vec<Section> {
             notes: rows.iter().filter_map(note).collect(),
         }
     };
-    comparison
-        .rows
-        .chunk_by(has_same_base)
-        .map(section)
-        .collect()
+    let of_tasks = comparison.rows.chunk_by(has_same_base);
+    let of_overall = comparison.overall.chunk_by(has_same_base);
+    of_tasks.chain(of_overall).map(section).collect()
 }

@@ -127,7 +127,7 @@ fn replies(
     let mut lines: Vec<(Option<&Row>, Option<&Finding>)> = Vec::new();
     lines.extend((!base.control).then_some((Some(base), None)));
     for &row in models.iter().filter(|row| **row != base) {
-        // Rows that cannot be paired, such as those of a ladder, have no findings.
+        // A row that has no score yet has no findings.
         let paired = findings.iter().find(|(other, _)| *other == row);
         let mut own = paired.into_iter().flat_map(|(_, findings)| findings);
         lines.push((Some(row), own.next()));

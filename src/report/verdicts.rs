@@ -22,6 +22,7 @@ const COLUMNS: [(Kind, &str); 8] = [
     (Kind::Optional, "p"),
     (Kind::Text, "verdict"),
 ];
+const OVERALL_FAILS_NO_GATE: &str = "This verdict fails no gate, which the tasks' own rows decide.";
 pub const WHAT_CHANGED: &str = "What changed since the baseline";
 
 /// The verdicts, the bounds and the outcome; nothing when there was nothing to check.
@@ -369,7 +370,7 @@ pub fn remarks(row: &RowVerdict, run: &Run) -> Vec<String> {
     let (finding, style) = (&row.finding, style(row, run));
     let mut remarks = caveats(row, run);
     remarks.extend(reasons(row, run).into_iter().filter(|_| row.passed));
-    if finding.changed > 0 {
+    if !finding.changes.is_empty() {
         let changes: Vec<String> = (finding.changes.iter())
             .map(|Change { case, base, new }| {
                 let values = figures::range(Some([*base, *new]), style, number);
@@ -397,7 +398,20 @@ fn p_value(p: Option<f64>) -> String {
 }
 
 pub fn sections(comparison: &Comparison, run: &Run) -> Vec<Section> {
-    by_task(comparison, run, "against the baseline")
+    let mut sections = by_task(comparison, run, "against the baseline");
+    if !comparison.overall.is_empty() {
+        let name = |row: &RowVerdict| row.player.clone();
+        let reasons = comparison.overall.iter().flat_map(|row| {
+            let reasons = reasons(row, run).into_iter();
+            reasons.map(|reason| format!("{}: {reason}.", row.player))
+        });
+        sections.push(Section {
+            title: "overall against the baseline".to_owned(),
+            tables: vec![table(comparison.overall.iter(), run, name)],
+            notes: reasons.chain([OVERALL_FAILS_NO_GATE.to_owned()]).collect(),
+        });
+    }
+    sections
 }
 
 pub fn table<'a>(

@@ -12,8 +12,8 @@ use serde_json::{Map, Value};
 
 use super::setup::Setup;
 use super::{
-    CaseResult, Digest, FIRST_READER, PromptRecord, Row, Run, ServedNames, SuiteRecord, TaskRecord,
-    first_reader, is_default,
+    CaseResult, Digest, Estimate, FIRST_READER, PromptRecord, Row, Run, ServedNames, SuiteRecord,
+    TaskRecord, first_reader, is_default,
 };
 use crate::base::{InputError, files};
 
@@ -49,6 +49,9 @@ pub struct BaselineRow {
     pub reader: u32,
     /// The row's score, for a reader. Comparisons use the cases.
     pub score: Option<f64>,
+    /// In an adaptive task, the row's rating or horizon, which is compared in place of the cases.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub estimate: Option<Estimate>,
     /// The episodes that faults left out of it.
     #[serde(default, skip_serializing_if = "is_default")]
     #[serde(deserialize_with = "super::count::of_episodes")]
@@ -84,6 +87,9 @@ pub struct Conditions {
     /// that the prompt uses. In a round robin: its models. On a ladder: a hash of its rungs.
     #[serde(default, skip_serializing_if = "Map::is_empty")]
     pub opponent: Map<String, Value>,
+    /// With `adaptive: true`, what the puzzles are picked from.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub adaptive: Option<String>,
 }
 
 impl Conditions {
@@ -132,6 +138,7 @@ impl Conditions {
             attempts: task.attempts,
             settings: task.settings.clone(),
             opponent,
+            adaptive: task.levels_in_words(),
         }
     }
 }
@@ -176,6 +183,7 @@ impl BaselineRow {
 impl Baseline {
     pub fn of(run: &Run) -> Self {
         let rows = run.rows.iter().filter_map(|row| {
+            let task = run.suite.task(&row.task)?;
             Some(BaselineRow {
                 task: row.task.clone(),
                 player: row.player.clone(),
@@ -187,8 +195,9 @@ impl Baseline {
                     run.reader
                 },
                 score: row.score,
+                estimate: task.estimate_of(row),
                 faults: row.faults,
-                conditions: Conditions::of(&run.suite, run.suite.task(&row.task)?),
+                conditions: Conditions::of(&run.suite, task),
                 setup: Setup::of(&run.suite, row),
                 served: row.served.clone(),
                 cases: row.cases.clone(),

@@ -32,6 +32,10 @@ pub struct Comparison {
     pub incomplete: Option<String>,
     /// One for each row and gated metric.
     pub rows: Vec<RowVerdict>,
+    /// The verdicts on the models' overall scores, where several tasks count. They fail no gate.
+    /// Their `task` and `metric` are `overall`, and their prompts are empty.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub overall: Vec<RowVerdict>,
     /// One for each model's row and `expect` bound.
     pub expect: Vec<Expectation>,
     /// How the models and prompts differ from the baseline's.

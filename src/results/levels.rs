@@ -22,6 +22,20 @@ pub struct Level {
     pub puzzles: usize,
 }
 
+impl Level {
+    pub(crate) fn total(levels: &[Self]) -> usize {
+        levels.iter().map(|level| level.puzzles).sum()
+    }
+
+    /// The place among a task's cases of the puzzle at `place` in the level at `level`. The first
+    /// puzzle of each level comes first, then the second of each that has one, and so on.
+    pub(crate) fn case_index(levels: &[Self], level: usize, place: usize) -> usize {
+        let at_earlier_places: usize = levels.iter().map(|it| it.puzzles.min(place)).sum();
+        let easier = levels[..level].iter().filter(|it| it.puzzles > place);
+        at_earlier_places + easier.count()
+    }
+}
+
 /// How hard the puzzles of a level are.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
@@ -118,6 +132,11 @@ impl Figure {
         metrics.set(high, estimate.interval[1]);
     }
 
+    /// Whether this is the metric of an adaptive task's figure. A game may have one of that name too.
+    pub fn is_declared_as(metric: &Metric) -> bool {
+        Self::named(&metric.name).is_some_and(|figure| figure.declared()[0] == *metric)
+    }
+
     /// The metrics that a task with this figure declares.
     pub fn declared(self) -> Vec<Metric> {
         let meaning = match self {
@@ -161,17 +180,40 @@ impl TaskRecord {
         self.figure().map_or("score", Figure::name)
     }
 
+    /// A row's rating or horizon, if the task is adaptive.
+    pub(crate) fn estimate_of(&self, row: &Row) -> Option<Estimate> {
+        self.figure()?.read(&row.metrics)
+    }
+
     /// The interval of a row's [`Self::ranking_metric`].
     pub(crate) fn ranking_interval(&self, row: &Row) -> Option<[f64; 2]> {
-        match self.figure() {
-            Some(figure) => Some(figure.read(&row.metrics)?.interval),
-            None => row.interval,
+        if self.is_adaptive() {
+            self.estimate_of(row).map(|estimate| estimate.interval)
+        } else {
+            row.interval
+        }
+    }
+
+    /// What its puzzles are picked from. A horizon depends on the depths that there are, but a
+    /// rating means the same whichever ratings a file has.
+    pub(crate) fn levels_in_words(&self) -> Option<String> {
+        let names: Vec<&str> = self.levels.iter().map(|it| it.name.as_str()).collect();
+        match self.figure()? {
+            Figure::Rating => None,
+            Figure::Horizon => Some(names.join(", ")),
+            Figure::PuzzleRating => Some("rated puzzles".to_owned()),
         }
     }
 
     /// Records a ladder's rungs, and declares the metrics that its rows gain.
     pub(crate) fn set_rungs(&mut self, rungs: &[Rung]) {
         self.rungs = rungs.to_vec();
+        self.declare_figure();
+    }
+
+    /// Records the levels of an adaptive task, and declares the metrics that its rows gain.
+    pub(crate) fn set_levels(&mut self, levels: &[Level]) {
+        self.levels = levels.to_vec();
         self.declare_figure();
     }
 

@@ -42,7 +42,6 @@ pub use levels::{Difficulty, Estimate, Level, LevelResult};
 pub(crate) use levels::{Figure, HORIZON_SLOPE};
 pub use metrics::{IntervalMethod, Metric, Metrics};
 pub use mistakes::{CategoryScore, Feedback, Mistake, MistakeChange};
-pub(crate) use opponents::Opposition;
 pub use opponents::{HeadToHead, OpponentResult, Rung};
 pub use overall::Overall;
 pub use prompt_options::{AnswerForm, Conversation, PromptOptions};

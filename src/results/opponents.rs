@@ -46,34 +46,15 @@ pub struct OpponentResult {
     pub feedback: Option<Feedback>,
 }
 
-/// Whom the rows of a task play against.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Opposition<'a> {
-    /// All rows meet the same opponent, or none.
-    Fixed,
-    Ladder(&'a [Rung]),
-    /// The models play each other.
-    RoundRobin(&'a [String]),
-}
-
 impl TaskRecord {
-    /// The one place that knows how the record stores it.
-    pub(crate) fn opposition(&self) -> Opposition<'_> {
-        match (self.rungs.as_slice(), self.entrants.as_slice()) {
-            ([], []) => Opposition::Fixed,
-            ([], entrants) => Opposition::RoundRobin(entrants),
-            (rungs, _) => Opposition::Ladder(rungs),
-        }
-    }
-
     /// Whether each opening's opponent is a rung that the results so far have picked.
     pub fn is_ladder(&self) -> bool {
-        matches!(self.opposition(), Opposition::Ladder(_))
+        !self.rungs.is_empty()
     }
 
     /// Whether the models play each other.
     pub fn is_round_robin(&self) -> bool {
-        matches!(self.opposition(), Opposition::RoundRobin(_))
+        !self.is_ladder() && !self.entrants.is_empty()
     }
 
     /// The pairs of a round robin. The first model of a pair is the `player` of its episodes.

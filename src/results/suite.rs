@@ -227,14 +227,21 @@ impl TaskRecord {
         self.weight.unwrap_or(1.0)
     }
 
-    /// The metrics that the gate tests.
+    /// The metrics that the gate tests. The rows of an adaptive task meet different cases, so only
+    /// their rating or horizon can be compared.
     pub(crate) fn gated_metrics(&self) -> impl Iterator<Item = &Metric> {
-        (self.metrics.iter()).filter(|metric| self.gate.metrics.contains(&metric.name))
+        self.metrics.iter().filter(|metric| match self.figure() {
+            Some(figure) => metric.name == figure.name(),
+            None => self.gate.metrics.contains(&metric.name),
+        })
     }
 
     /// The metric that names the winner among its rows, in a race and without one: `score` if the
     /// gate has it, and else the gate's first.
     pub(crate) fn deciding_metric(&self) -> &str {
+        if self.is_adaptive() {
+            return self.ranking_metric();
+        }
         let gated = &self.gate.metrics;
         let first = gated
             .first()

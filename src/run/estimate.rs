@@ -3,6 +3,7 @@
 use serde::Serialize;
 
 use super::budget::{BYTES_PER_TOKEN, requests_covered};
+use crate::analysis::waves;
 use crate::base::InputError;
 use crate::play::Case;
 use crate::results::{Conversation, Message};
@@ -118,8 +119,10 @@ async fn add_seat(
     let attempts = u64::from(plan.record.tasks[row.task].attempts);
     estimate.most_requests += most * attempts;
     if plan.record.models[seat.model].batch {
-        estimate.waves[0] += longest[0];
-        estimate.waves[1] += longest[1] * attempts;
+        // Each wave of an adaptive task waits for all the batches of the one before.
+        let in_turn = waves::count(&plan.record.tasks[row.task]);
+        estimate.waves[0] += in_turn * longest[0];
+        estimate.waves[1] += in_turn * longest[1] * attempts;
     }
     estimate.input_tokens += tokens;
     estimate.input_usd =

@@ -127,7 +127,7 @@ fn check_cases(folder: &Path, plan: &Plan) -> Result<bool, InputError> {
         let index = episode.case_index as usize;
         let mut tasks = plan.record.tasks.iter().zip(&plan.tasks);
         let is_planned = tasks.any(|(record, task)| {
-            (record.id == episode.task && index < task.case_count)
+            (record.id == episode.task && index < task.game.cases().within_reach(task.case_count))
                 && task.game.cases().get(index).hash() == episode.case_hash
         });
         if !is_planned {

@@ -5,9 +5,9 @@ mod export;
 mod lock;
 mod merge;
 mod origin;
+mod picks;
 mod rereading;
 mod rescore;
-mod rungs;
 mod stops;
 mod verify;
 

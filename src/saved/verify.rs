@@ -7,8 +7,8 @@ use std::path::Path;
 use serde::Serialize;
 use serde_json::{Value, json};
 
+use super::picks::wrong_case;
 use super::rereading::follow_record;
-use super::rungs::wrong_rung;
 use super::stops::sequence_problems;
 use crate::base::json::differences;
 use crate::base::text::excerpt;
@@ -303,10 +303,11 @@ fn check_totals(recorded: Run, mut totals: Totals, verified: &mut Verified) {
         let problem = (recorded_row != row)
             .then(|| first_difference(recorded_row, row))
             .flatten();
-        let ladder = run.suite.task(&row.task).filter(|task| task.is_ladder());
-        let wrong_rung =
-            ladder.and_then(|task| wrong_rung(&task.rungs, totals.tallies(&key_of(row))));
-        let problem = wrong_rung.or(problem);
+        let task = run.suite.task(&row.task);
+        let tallies = totals.tallies(&key_of(row));
+        let problem = task
+            .and_then(|task| wrong_case(task, run.suite.seed, tallies))
+            .or(problem);
         if let Some(problem) =
             (problem.or_else(|| missing_cases(&run, row))).or_else(|| surplus(row))
         {
@@ -342,6 +343,10 @@ fn check_totals(recorded: Run, mut totals: Totals, verified: &mut Verified) {
 /// A whole row has exactly its task's cases, so none can be dropped or swapped unseen.
 fn missing_cases(run: &Run, row: &Row) -> Option<String> {
     let task = run.suite.task(&row.task)?;
+    // Adaptive puzzles differ from row to row, and `wrong_case` has checked them.
+    if !task.levels.is_empty() {
+        return None;
+    }
     let is_whole = run.shard.is_none() && row.episodes >= row.planned;
     let add = |hash, case: &CaseResult| {
         with_case(

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::file::GateFile;
 use crate::base::{InputError, names, settings};
-use crate::results::{Bound, Gate, Metric};
+use crate::results::{Bound, Figure, Gate, Metric};
 
 /// Checks what needs no task. Errors are placed under `gate`.
 pub fn check_gate(gate: &GateFile) -> Result<(), InputError> {
@@ -78,7 +78,9 @@ pub fn gated_metrics(names: &[String], metrics: &[Metric]) -> Result<Vec<String>
 
 fn gated_metric(name: &str, metrics: &[Metric]) -> Result<String, InputError> {
     match find(name, metrics) {
-        Some(metric) if metric.per_case => Ok(metric.name.clone()),
+        Some(metric) if metric.per_case || Figure::is_declared_as(metric) => {
+            Ok(metric.name.clone())
+        }
         Some(_) => Err(
             InputError::new(format!("`{name}` has no value for each case"))
                 .help("bound it with `expect` instead"),

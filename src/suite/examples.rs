@@ -105,7 +105,7 @@ async fn shown_case(fixed: &FixedText, record: &TaskRecord, task: &Task) -> Opti
     let count = if record.generated {
         task.case_count.min(MAX_GENERATED)
     } else {
-        task.case_count
+        task.game.cases().within_reach(task.case_count)
     };
     for case in task.cases().take(count) {
         let Some(referee) = open(task, Some(case)).await else {

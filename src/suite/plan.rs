@@ -94,8 +94,10 @@ pub struct Task {
 }
 
 impl Task {
+    /// Every case that one of its rows may be given.
     pub fn cases(&self) -> impl Iterator<Item = Case> {
-        (0..self.case_count).map(|index| self.game.cases().get(index))
+        (0..self.game.cases().within_reach(self.case_count))
+            .map(|index| self.game.cases().get(index))
     }
 
     /// The players' prompts, and then the opponent's.

@@ -3,7 +3,7 @@
 use super::checks;
 use crate::analysis::{self, Pairing};
 use crate::base::InputError;
-use crate::results::{Opposition, Run, SuiteRecord, TaskRecord};
+use crate::results::{Run, SuiteRecord, TaskRecord};
 
 /// What says which episodes of a task are played next, and when a row stops.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -19,12 +19,16 @@ pub enum PolicyKind {
 
 impl PolicyKind {
     fn of(task: &TaskRecord, suite: &SuiteRecord, model_rows: usize) -> Self {
-        match task.opposition() {
-            Opposition::Ladder(_) => Self::Adaptive,
-            Opposition::RoundRobin(_) => Self::Everything,
-            Opposition::Fixed if suite.race && model_rows > 1 => Self::Race,
-            Opposition::Fixed if task.gate.detect.is_some() => Self::Sequential,
-            Opposition::Fixed => Self::Everything,
+        if task.is_adaptive() {
+            Self::Adaptive
+        } else if task.is_round_robin() {
+            Self::Everything
+        } else if suite.race && model_rows > 1 {
+            Self::Race
+        } else if task.gate.detect.is_some() {
+            Self::Sequential
+        } else {
+            Self::Everything
         }
     }
 }
@@ -32,9 +36,14 @@ impl PolicyKind {
 /// Refuses the settings of a suite that the policy of one of its tasks would ignore.
 pub fn check(task: &TaskRecord, suite: &SuiteRecord, model_rows: usize) -> Result<(), InputError> {
     let policy = PolicyKind::of(task, suite, model_rows);
+    let differing = if task.levels.is_empty() {
+        "opponents"
+    } else {
+        "puzzles"
+    };
     let cannot_stop = || {
         InputError::new(format!(
-            "the task {} cannot stop early, since its rows meet different opponents",
+            "the task {} cannot stop early, since its rows meet different {differing}",
             task.id
         ))
     };
@@ -84,8 +93,10 @@ pub fn policies(run: &Run) -> Result<Vec<PolicyKind>, InputError> {
 fn cannot_be_sharded(task: &TaskRecord, policy: PolicyKind) -> InputError {
     let cause = if policy == PolicyKind::Race {
         "is a race, which keeps its rows in step"
-    } else {
+    } else if task.is_ladder() {
         "is a ladder, which picks its opponents from all results so far"
+    } else {
+        "is adaptive and picks its puzzles from all results so far"
     };
     let message = format!(
         "the task {} {cause}, so it cannot be split into shards",

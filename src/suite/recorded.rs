@@ -152,6 +152,8 @@ async fn reopen(
     (record.revision, record.is_match) = (today.revision, today.is_match);
     (record.settings, record.metrics) = (today.settings, today.metrics);
     record.set_rungs(game.opponent().rungs());
+    record.set_levels(game.cases().levels());
+    record.intervals = today.intervals;
     task_of(record, suite, game)
 }
 

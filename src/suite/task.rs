@@ -94,6 +94,7 @@ impl<'r> WrittenTask<'r> {
         let mut declared =
             play::task_record(self.plugin, rules.as_ref(), game.cases().categories());
         declared.set_rungs(game.opponent().rungs());
+        declared.set_levels(game.cases().levels());
         let mut selection = game.cases().selection().clone();
         let commands = game.commands().into_iter();
         selection.extend(commands.map(|(key, command)| (key.to_owned(), command.into())));

@@ -59,9 +59,10 @@ impl Live {
 
     /// Forgets the last run, and gets ready for this one.
     pub fn expect(&self, plan: &Plan) {
-        // A round robin's games belong to pairs, so no row can list them.
+        // A round robin's games belong to pairs, so no row can list them. Nor does an adaptive
+        // row know its puzzles yet.
         let cases = |(task, record): (&Task, &TaskRecord)| {
-            if record.is_round_robin() {
+            if record.is_round_robin() || !record.levels.is_empty() {
                 return Vec::new();
             }
             let listed = 0..task.case_count.min(MAX_LISTED_CASES);

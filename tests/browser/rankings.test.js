@@ -63,13 +63,26 @@ test("a round robin has a cross table, and each model lists its own side of ever
   });
 });
 
-test("a ladder shows the rating with its interval, and says that it is not gated", async () => {
+test("a ladder shows the rating with its interval, and compares the rows by it", async () => {
   await Promise.all([project.model("one"), project.model("other")]);
   await played({ models: ["one", "other"], controls: [], tasks: [{ game: "gomoku", opponent: "ladder", rounds: 4, max_moves: 20 }] }, async (page, { rows }) => {
-    await sees(page, "h2", "Not gated");
     const figures = rows.map(({ metrics: it }) => `${written(it.rating, 0)}${written(it.rating_low, 0)} to ${written(it.rating_high, 0)}`);
     assert.deepEqual(await page.locator(".scores td.score").allTextContents(), figures);
     await sees(page, "figure", /Against each rung.*rated/);
-    assert.equal(await page.locator(".pairs").count(), 0);
+    await sees(page, ".pairs", /by the rows' own intervals.*Rating/);
+  });
+});
+
+test("an adaptive task shows the horizon, and the share solved at each depth with its curve", async () => {
+  const positions = { set: "mates", categories: ["mate-1", "mate-2"], adaptive: true, sample: 8 };
+  await played({ controls: ["greedy"], tasks: [{ game: "chess", positions }] }, async (page, { rows: [{ metrics: it, levels }] }) => {
+    const figure = `${written(it.horizon, 1)}${written(it.horizon_low, 1)} to ${written(it.horizon_high, 1)}`;
+    assert.deepEqual(await page.locator(".scores td.score").allTextContents(), [figure]);
+    const solved = levels.map((/** @type {any} */ result) => `greedy (control), ${result.level}: ${result.solved} of ${result.puzzles} solved`);
+    assert.deepEqual(await page.locator(".chart circle title").allTextContents(), solved);
+    assert.equal(await page.locator(".chart .curve").count(), 1);
+    await page.getByText("Solved at each level").click();
+    await sees(page, ".cross", /mate-1.*mate-2.*fitted/);
+    assert.deepEqual(await offScreen(page, ".figures .chart, .figures .legend span"), []);
   });
 });

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use crate::running::timeless_rows;
 use crate::support::batch_service::BatchService;
@@ -49,7 +49,6 @@ fn concurrency_faults_trials_and_rescoring_change_no_rung() {
     let project = project(&endpoint);
     (project.run("suite.yaml --concurrency 1 --out one").exits(0))
         .says("this ladder's own Elo scale")
-        .says("not gated")
         .says("ratings are rough");
     let [low, rating, high] = rating_of(&project.rows("one")[0]);
     assert!(low < rating && rating < high);
@@ -116,19 +115,29 @@ fn verify_finds_a_rung_that_the_ladder_would_not_pick() {
 }
 
 #[test]
-fn a_ladder_is_not_gated_but_its_rating_can_be_bounded() {
+fn a_ladder_is_gated_by_its_rating_which_can_be_bounded_too() {
     let endpoint = Endpoint::replying(any_legal_point);
     let project = project(&endpoint);
-    project.run("suite.yaml --rounds 4 --out base").exits(0);
+    project.run("suite.yaml --out base").exits(0);
     let mute = Endpoint::replying(|_| "I pass.".to_owned());
     project.model("m", &mute.url(), "");
-    project
-        .run("suite.yaml --rounds 4 --baseline base --strict --out new")
-        .exits(2)
-        .says("the task climb is a ladder, so it is not gated");
-    project.run("suite.yaml --rounds 4 --out new").exits(0);
-    let compared = project.run("compare base new --json").exits(2).json();
-    assert_eq!(compared["rows"], json!([]));
+    let gated = project.run("suite.yaml --baseline base --out new").exits(1);
+    gated.says("regressed: rating went from");
+    let compared = project.run("compare base new --json").exits(1).json();
+    let [before, after] = ["base", "new"].map(|run| rating_of(&project.rows(run)[0])[1]);
+    assert_eq!(compared["rows"][0]["difference"], after - before);
+    assert_eq!(compared["rows"][1]["verdict"], "same");
+
+    // A baseline of an earlier release has a ladder's cases, and not its rating.
+    project.run("accept base --out old.json").exits(0);
+    let mut old = project.json("old.json");
+    for row in old["rows"].as_array_mut().unwrap() {
+        row.as_object_mut().unwrap().remove("estimate");
+    }
+    project.write("old.json", old.to_string());
+    let unjudged = project.run("compare old.json new").exits(2);
+    unjudged.says("has no ratings for the ladder climb");
+
     project.write(
         "suite.yaml",
         SUITE.replace("rounds: 12", "rounds: 2, expect: {rating: {min: 5000}}"),

@@ -1,6 +1,7 @@
 //! Tests that use the binary as a person would. They are one target, so that they link once.
 
 mod accept;
+mod adaptive;
 mod arena;
 mod arena_client;
 mod arena_pages;

@@ -1,8 +1,10 @@
 use super::*;
 use crate::analysis::fixtures::tally;
+use crate::analysis::gap::Gap;
+use crate::analysis::waves::{self, Waves, wrong_pick};
 use crate::base::{Digest, Rng, Seed};
 use crate::games::{chess, gomoku};
-use crate::results::Outcome;
+use crate::results::{Outcome, TaskRecord};
 
 fn rungs() -> Vec<Rung> {
     let rung = |(name, rating): (&str, i32)| Rung {
@@ -22,11 +24,22 @@ fn game(case_index: u32, round: u32, rung: &Rung, is_won: bool) -> Tally {
     }
 }
 
+fn ladder(openings: usize) -> TaskRecord {
+    TaskRecord {
+        rungs: rungs(),
+        cases: openings,
+        ..TaskRecord::default()
+    }
+}
+
 /// The 24 games of a player who wins as often as its rating says.
-fn climb(rungs: &[Rung], truth: i32, rng: &mut Rng) -> Vec<Tally> {
+fn climb(truth: i32, rng: &mut Rng) -> Vec<Tally> {
+    let task = ladder(12);
+    let mut waves = Waves::default();
     let mut games = Vec::new();
-    for wave in waves().take_while(|wave| wave.start < 12) {
-        for (case, rung) in wave.clone().zip(rungs_of_wave(rungs, &wave, &games)) {
+    while games.len() < 24 {
+        for pick in waves.next(&task, &games) {
+            let (case, rung) = (pick.case_index, &task.rungs[pick.rung.unwrap()]);
             let chance = 1.0 / (1.0 + 10f64.powf(f64::from(rung.rating - truth) / 400.0));
             let rounds = [2 * case + 1, 2 * case + 2];
             games.extend(rounds.map(|round| game(case, round, rung, rng.unit() < chance)));
@@ -43,7 +56,7 @@ fn twenty_four_games_rate_a_player_within_200_and_the_interval_covers_it() {
     for truth in [2, 25, 50, 75, 100].map(|percent| hard.rating * percent / 100) {
         let (mut near, mut covered) = (0, 0);
         for _ in 0..TRIALS {
-            let games = climb(&rungs, truth, &mut rng);
+            let games = climb(truth, &mut rng);
             assert_eq!(games.len(), 24);
             let found = rating(&rungs, &games);
             near += usize::from((found.value - f64::from(truth)).abs() <= 200.0);
@@ -55,12 +68,35 @@ fn twenty_four_games_rate_a_player_within_200_and_the_interval_covers_it() {
 }
 
 #[test]
-fn a_wave_ignores_its_own_games_and_the_order_of_earlier_ones() {
+#[ignore = "too slow unoptimised"]
+fn the_rating_verdict_table() {
+    const TRIALS: i32 = 1000;
     let rungs = rungs();
-    let mut games = climb(&rungs, 900, &mut Seed::new(2).rng());
-    let of_earlier = rungs_of_wave(&rungs, &(6..8), &games[..12]);
+    let mut rng = Seed::new(3).rng();
+    let [alarms, caught] = [0, 300].map(|drop| {
+        let is_regressed = |trial: &i32| {
+            let before = 400 + 1400 * trial / TRIALS;
+            let games = [before, before - drop].map(|truth| climb(truth, &mut rng));
+            let [base, new] = games.map(|games| rating(&rungs, &games));
+            Gap::between(base, new).tails().fall <= 0.05
+        };
+        100.0 * (0..TRIALS).filter(is_regressed).count() as f64 / f64::from(TRIALS)
+    });
+    println!("false alarms {alarms:.1}%, a drop of 300 caught {caught:.1}%");
+    assert!(alarms <= 5.0, "{alarms}");
+}
+
+#[test]
+fn a_wave_ignores_its_own_games_and_the_order_of_earlier_ones() {
+    let mut games = climb(900, &mut Seed::new(2).rng());
     games.reverse();
-    assert_eq!(rungs_of_wave(&rungs, &(6..8), &games), of_earlier);
+    assert_eq!(wrong_pick(&ladder(12), &games), None);
+    games[5].opponent = Some("master".into());
+    let problem = wrong_pick(&ladder(12), &games).unwrap();
+    assert!(
+        problem.contains("for the case 9, and another opponent"),
+        "{problem}"
+    );
 }
 
 #[test]
@@ -73,8 +109,11 @@ fn a_game_that_is_played_alike_again_narrows_nothing() {
 
 #[test]
 fn waves_follow_each_other_and_grow() {
-    let starts: Vec<u32> = waves().map(|wave| wave.start).take(10).collect();
-    assert_eq!(starts, [0, 2, 4, 6, 8, 10, 12, 15, 18, 22]);
+    let task = ladder(25);
+    let mut waves = Waves::default();
+    let sizes = [(); 11].map(|()| waves.next(&task, &[]).len());
+    assert_eq!(sizes, [2, 2, 2, 2, 2, 2, 3, 3, 4, 3, 0]);
+    assert_eq!(waves::count(&task), 10);
 }
 
 #[test]

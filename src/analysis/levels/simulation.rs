@@ -3,22 +3,23 @@
 
 use super::fill;
 use crate::analysis::fixtures::tally;
-use crate::analysis::waves::{Picked, picks, waves};
+use crate::analysis::waves::Waves;
 use crate::base::{Rng, Seed};
 use crate::play::Tally;
 use crate::results::{Difficulty, Estimate, Figure, Level, Row, TaskRecord};
 
 const DEEPEST: u8 = 7;
 
-/// A task with puzzles of the depths from 1 to 7.
-pub fn mates() -> TaskRecord {
+/// A task that picks `cases` puzzles of the depths from 1 to 7.
+pub fn mates(cases: usize) -> TaskRecord {
     let level = |depth| Level {
         name: format!("mate-{depth}"),
         difficulty: Difficulty::Depth(depth),
-        puzzles: 1000,
+        puzzles: cases,
     };
     TaskRecord {
         levels: (1..=DEEPEST).map(level).collect(),
+        cases,
         ..TaskRecord::default()
     }
 }
@@ -49,15 +50,14 @@ impl Solver {
         }
     }
 
-    /// Plays `count` puzzles that its results pick.
-    pub fn play_picked(self, task: &TaskRecord, count: u32, rng: &mut Rng) -> Vec<Tally> {
+    /// Plays the puzzles that its results pick. All of the task's levels have as many.
+    pub fn play_picked(self, task: &TaskRecord, rng: &mut Rng) -> Vec<Tally> {
+        let mut waves = Waves::default();
         let mut played = Vec::new();
-        for wave in waves(task).take_while(|wave| wave.start < count) {
-            for (place, picked) in (wave.start..count).zip(picks(task, &wave, &played)) {
-                let Picked::Puzzle(puzzle) = picked else {
-                    panic!("a task with levels has no rungs");
-                };
-                played.push(self.play(place, &task.levels[puzzle.level], rng));
+        while played.len() < task.cases {
+            for pick in waves.next(task, &played) {
+                let level = &task.levels[pick.case_index as usize % task.levels.len()];
+                played.push(self.play(pick.case_index, level, rng));
             }
         }
         played
@@ -93,7 +93,7 @@ fn accuracy(
     trials: u32,
     play: impl Fn(Solver, &TaskRecord, &mut Rng) -> Vec<Tally>,
 ) -> Accuracy {
-    let task = mates();
+    let task = mates(40);
     let mut rng = Seed::new(1).rng();
     let mut accuracy = Accuracy::default();
     let weight = 1.0 / f64::from(trials);
@@ -116,13 +116,9 @@ fn accuracy(
     accuracy
 }
 
-fn forty_picked(solver: Solver, task: &TaskRecord, rng: &mut Rng) -> Vec<Tally> {
-    solver.play_picked(task, 40, rng)
-}
-
 #[test]
 fn forty_puzzles_place_most_players_within_half_a_move() {
-    let found = accuracy(1.4, 20, forty_picked);
+    let found = accuracy(1.4, 20, Solver::play_picked);
     assert!(found.near > 0.79 && found.covered > 0.84, "{found:?}");
 }
 
@@ -141,11 +137,11 @@ fn the_horizon_table() {
     };
     println!("| Puzzles | Slope | Within half a move | Covered | Error (RMS) | Requests |");
     println!("|---|---:|---:|---:|---:|---:|");
-    let usual = accuracy(1.4, TRIALS, forty_picked);
+    let usual = accuracy(1.4, TRIALS, Solver::play_picked);
     show("40, adaptive", 1.4, &usual);
     assert!(usual.near >= 0.9 && usual.covered >= 0.9, "{usual:?}");
     for slope in [0.8, 2.5] {
-        let found = accuracy(slope, TRIALS, forty_picked);
+        let found = accuracy(slope, TRIALS, Solver::play_picked);
         show("40, adaptive", slope, &found);
         assert!(found.covered >= 0.9, "{slope}: {found:?}");
     }

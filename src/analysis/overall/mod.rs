@@ -5,6 +5,7 @@ mod notes;
 mod scale;
 #[cfg(test)]
 mod tests;
+pub(super) mod verdicts;
 mod winners;
 
 use std::collections::{HashMap, HashSet};
@@ -83,9 +84,7 @@ fn score_models(run: &Run, find_winners: FindWinners) -> OverallScores {
     let rows: HashMap<_, &Row> = (run.rows.iter())
         .map(|row| ((&*row.task, &*row.player, row.prompt.as_deref()), row))
         .collect();
-    let scale = Scale::of(&run.suite.tasks, |task, control| {
-        rows.get(&(&*task.id, control, None)).copied()
-    });
+    let scale = scale_of(run);
     let (mut scores, mut notes, mut seen) = (Vec::new(), Notes::default(), HashSet::new());
     let by_task: HashMap<&str, Winners<'_>> = (scale.tasks())
         .map(|task| (&*task.id, find_winners(run, task)))
@@ -116,11 +115,7 @@ fn score_models(run: &Run, find_winners: FindWinners) -> OverallScores {
     }
     scores.sort_by(|a, b| b.score.total_cmp(&a.score));
     let finished_control = |task: &TaskRecord, name: &str| {
-        let is_it = |row: &&Row| row.control && row.task == task.id && row.player == name;
-        run.rows
-            .iter()
-            .find(is_it)
-            .filter(|row| run.is_finished(row))
+        control_row(run, task, name).filter(|row| run.is_finished(row))
     };
     OverallScores {
         greedy: scale
@@ -130,6 +125,25 @@ fn score_models(run: &Run, find_winners: FindWinners) -> OverallScores {
         tasks: scale.tasks().map(|task| task.id.clone()).collect(),
         notes: notes.sentences(&scale),
     }
+}
+
+fn scale_of(run: &Run) -> Scale<'_> {
+    Scale::of(&run.suite.tasks, |task, name| control_row(run, task, name))
+}
+
+fn control_row<'a>(run: &'a Run, task: &TaskRecord, name: &str) -> Option<&'a Row> {
+    let is_it = |row: &&Row| row.control && row.task == task.id && row.player == name;
+    run.rows.iter().find(is_it)
+}
+
+/// The row of a model that counts in its overall score.
+fn counted_row<'a>(run: &'a Run, task: &TaskRecord, model: &Overall) -> Option<&'a Row> {
+    let winner = model.winners.get(&task.id).map(String::as_str);
+    let prompt = Some(winner.unwrap_or(first_prompt(task)));
+    let is_it = |row: &&Row| {
+        row.task == task.id && row.player == model.player && row.prompt.as_deref() == prompt
+    };
+    run.rows.iter().find(is_it)
 }
 
 fn first_prompt(task: &TaskRecord) -> &str {

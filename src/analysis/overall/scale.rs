@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use crate::analysis::faults::worst_value;
+use crate::analysis::faults::{Side, worst_value};
+use crate::analysis::gap::Gap;
 use crate::play::GREEDY;
 use crate::results::{Overall, Row, TaskRecord};
 
@@ -123,6 +124,22 @@ impl<'a> Scale<'a> {
     ) -> Option<Overall> {
         let rows: Option<Vec<&Row>> = self.tasks().map(|task| row_in(task, GREEDY)).collect();
         Some(self.score(&rows?)?.overall)
+    }
+
+    /// The gap between two overall scores, from the rows of both in each of [`Self::tasks`]. Both
+    /// stand on one scale, so the luck of the controls is no part of its error.
+    pub fn gap(&self, sides: &[[Side<'_>; 2]]) -> Option<Gap> {
+        let total_weight: f64 = self.tasks().map(TaskRecord::weight).sum();
+        let mut by_cases = BTreeMap::<_, Gap>::new();
+        for (scale, sides) in self.counted.iter().zip(sides) {
+            let factor = 100.0 * scale.task.weight() / total_weight / scale.gap;
+            let gap = Gap::of_rows(scale.task, *sides)?.rescaled(scale.zero, factor);
+            let sum = by_cases
+                .entry(scale.task.cases_hash.to_bytes())
+                .or_default();
+            *sum = sum.plus_dependent(gap);
+        }
+        by_cases.into_values().reduce(Gap::plus_independent)
     }
 
     /// The score of a model that has these rows, one for each of [`Self::tasks`].

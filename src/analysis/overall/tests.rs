@@ -1,6 +1,6 @@
 use super::*;
 use crate::analysis::interval::{self, Weighted};
-use crate::analysis::leaderboard;
+use crate::analysis::{Verdict, leaderboard};
 use crate::base::{Digest, Rng, Seed};
 use crate::results::{CaseResult, IntervalMethod, Metric, Shard, Status, Stop};
 
@@ -15,13 +15,14 @@ fn add_task(run: &mut Run, metric: Metric, scores: [Vec<f64>; 3]) {
     let id = format!("t{}", run.suite.tasks.len());
     let cases = scores[0].len();
     for (player, scores) in PLAYERS.into_iter().zip(scores) {
-        let case = |&score: &f64| CaseResult {
+        let case = |(number, &score): (usize, &f64)| CaseResult {
+            case: number.to_string(),
             rounds: 1,
             weight: 1.0,
             score,
             ..CaseResult::default()
         };
-        let cases: Vec<CaseResult> = scores.iter().map(case).collect();
+        let cases: Vec<CaseResult> = scores.iter().enumerate().map(case).collect();
         let values: Vec<_> = (cases.iter().filter_map(|it| Weighted::of(it, "score"))).collect();
         let score = interval::mean_of(&cases, "score");
         run.rows.push(Row {
@@ -306,4 +307,39 @@ fn a_prompt_counts_in_place_of_the_first_only_if_it_is_proved_better() {
         overall(&run).scores[0]
     );
     assert_eq!(overall_of_first_prompts(&run).scores[0].score, 50.0);
+}
+
+/// A run of two tasks of 30 cases, in which the models `m` and `n` have these true means.
+fn two_models(means: [f64; 2], rng: &mut Rng) -> Run {
+    let [mut run, mut other] = means.map(|mean| {
+        let mut run = Run::default();
+        for draw in &KINDS[..2] {
+            let model = (0..30).map(|_| draw(rng.unit(), mean)).collect();
+            add_task(&mut run, percent(), [model, vec![0.0; 30], vec![100.0; 30]]);
+        }
+        run
+    });
+    other.rows.retain(|row| !row.control);
+    for row in &mut other.rows {
+        row.player = "n".to_owned();
+    }
+    run.rows.append(&mut other.rows);
+    run
+}
+
+#[test]
+fn a_lead_in_the_overall_score_is_proved_when_it_is_real_and_seldom_else() {
+    let mut rng = Seed::new(2).rng();
+    let [false_winners, true_winners] = [50.0, 80.0].map(|mean| {
+        let has_winner = |_: &u32| {
+            let run = two_models([50.0, mean], &mut rng);
+            let (verdicts, conclusion) = verdicts::between_models(&run).unwrap();
+            let is_proved = verdicts[0].finding.verdict == Verdict::Improved;
+            assert_eq!(conclusion.winner.is_some(), is_proved);
+            is_proved
+        };
+        (0..200).filter(has_winner).count()
+    });
+    println!("of 200: {false_winners} false and {true_winners} true winners");
+    assert!(false_winners <= 10 && true_winners >= 180);
 }

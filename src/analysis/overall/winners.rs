@@ -10,7 +10,7 @@ use crate::results::{Row, Run, TaskRecord, Verdict};
 pub type Winners<'a> = HashMap<&'a str, &'a str>;
 
 pub fn winners<'a>(run: &'a Run, task: &'a TaskRecord) -> Winners<'a> {
-    let metric = (task.figure()).map_or(task.deciding_metric(), |figure| figure.name());
+    let metric = task.deciding_metric();
     let is_lower_better = task.metric(metric).is_some_and(|it| it.lower_is_better);
     let sign = if is_lower_better { -1.0 } else { 1.0 };
     let merit = |row: &Row| row.value(metric).map_or(f64::NEG_INFINITY, |it| sign * it);

@@ -123,9 +123,14 @@ impl Task {
             .map(|it| (it.id.clone(), Arc::clone(it)))
             .collect();
         let (count, case) = (entries.len(), move |index: usize| entries[index].case());
+        let cases = if wanted.adaptive {
+            Cases::of_levels(keys, &wanted, loaded.levels, case)?
+        } else {
+            Cases::of_positions(keys, &wanted, count, loaded.categories, case)?
+        };
         Ok(Self {
             rules: Arc::new(rules),
-            cases: Cases::of_positions(keys, &wanted, count, loaded.categories, case)?,
+            cases,
             engine,
             opponent: None,
             ladder: None,

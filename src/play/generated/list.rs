@@ -85,6 +85,8 @@ pub struct PuzzleList {
     stream: u32,
     split: Option<Split>,
     count: usize,
+    /// Whether a row may be given `count` puzzles of any one depth.
+    is_adaptive: bool,
     /// The task's `ids`, and the place of each. Both are empty if it gives none.
     listed: Vec<PuzzleId>,
     places: HashMap<PuzzleId, usize>,
@@ -142,6 +144,7 @@ impl PuzzleList {
             stream: (seed.with("puzzles").rng().next_u64() >> 32) as u32,
             split: positions.split,
             count: 0,
+            is_adaptive: positions.adaptive,
             listed: Vec::new(),
             places: HashMap::new(),
         };
@@ -230,7 +233,7 @@ impl PuzzleList {
     }
 
     /// The puzzle at `index` among those of one depth in the task's half.
-    pub fn at_depth(&self, index: usize, depth: u32) -> PuzzleId {
+    fn at_depth(&self, index: usize, depth: u32) -> PuzzleId {
         let index = index as u64;
         let number = match self.split {
             None => index + 1,
@@ -255,7 +258,12 @@ impl PuzzleList {
         } else {
             *self.places.get(&id)?
         };
-        (index < self.count && self.get(index) == id).then_some(index)
+        let within_reach = if self.is_adaptive {
+            self.count.saturating_mul(self.depths.len())
+        } else {
+            self.count
+        };
+        (index < within_reach && self.get(index) == id).then_some(index)
     }
 
     /// Whether these are the ids of the whole list, in its order.

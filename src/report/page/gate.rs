@@ -130,7 +130,8 @@ fn compared_row(
         Some((base, difference)) => analysis::case_changes(task, metric, (base, row), difference),
         None => Vec::new(),
     };
-    let partial = !agree(&changes, &verdict.finding);
+    // A rating or a horizon has no cases to list.
+    let partial = metric.per_case && !agree(&changes, &verdict.finding);
     if partial {
         changes = verdict.finding.changes.iter().map(cited_change).collect();
     }

@@ -11,7 +11,7 @@ use super::pairs::{PairView, pairs};
 use crate::analysis::levels::Curve;
 use crate::analysis::{self, OverallScores, Ranking, Standing};
 use crate::play;
-use crate::results::{Row, Run, TaskRecord};
+use crate::results::{Metric, Row, Run, TaskRecord};
 
 /// A run's verdicts and overall scores. They take a while to work out, so a server keeps them.
 #[derive(Default, Serialize)]
@@ -113,7 +113,7 @@ fn task(run: &Run, task: &TaskRecord, archive: &Archive) -> Value {
         "rungs": task.rungs,
         "levels": task.levels,
         "entrants": task.entrants,
-        "compared": analysis::compared_metrics(task).map(|it| &it.name).collect::<Vec<_>>(),
+        "compared": case_metrics(task).map(|it| &it.name).collect::<Vec<_>>(),
         "ranked_by": ranking.ranked_by,
         "notes": ranking.notes,
         "conclusion": analysis::last_line(run, &analysis::TaskPairs::of(run, task)),
@@ -136,8 +136,14 @@ fn row(run: &Run, row: &Row) -> Value {
     shown
 }
 
+/// The metrics that are shown case by case: `score`, and the others that are compared so.
+fn case_metrics(task: &TaskRecord) -> impl Iterator<Item = &Metric> {
+    let others = analysis::compared_metrics(task).filter(|it| it.per_case && it.name != "score");
+    task.metric("score").into_iter().chain(others)
+}
+
 fn case_values(run: &Run, row: &Row, archive: &Archive) -> CaseValues {
-    let metrics = (run.suite.task(&row.task).into_iter()).flat_map(analysis::compared_metrics);
+    let metrics = (run.suite.task(&row.task).into_iter()).flat_map(case_metrics);
     let values = |name: &str| {
         let values = row.cases.iter().map(|case| case.value(name));
         // The last digits differ among machines, and are no change.

@@ -19,10 +19,10 @@ pub struct Cached {
 pub async fn of_row(plan: &Arc<Plan>, row: usize, cache: &Cache) -> Result<Cached, Fault> {
     let mut cached = Cached::default();
     let task = &plan.tasks[plan.rows[row].task];
-    // A ladder's games depend on results that are not worked out here, and to make every
+    // An adaptive task's cases depend on results that are not worked out here, and to make every
     // puzzle of a generated set would take too long.
     let record = &plan.record.tasks[plan.rows[row].task];
-    if record.is_ladder() || record.generated {
+    if record.is_adaptive() || record.generated {
         return Ok(cached);
     }
     for case_index in 0..task.case_count as u32 {

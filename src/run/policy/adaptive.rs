@@ -1,13 +1,14 @@
-//! Plays a ladder wave by wave. The results of the earlier waves pick the rungs of the next.
+//! Plays a ladder or adaptive puzzles wave by wave. The results of the earlier waves pick the rungs
+//! or the puzzles of the next.
 //!
-//! A wave begins only when every game of the one before is finished. After a fault the row
+//! A wave begins only when every episode of the one before is finished. After a fault the row
 //! therefore stands still, and a resumed run takes it up there.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::{HashMap, HashSet, VecDeque};
 use std::sync::Arc;
 
 use super::{Ending, Policy, PolicyContext};
-use crate::analysis::ladder::{rungs_of_wave, waves};
+use crate::analysis::waves::{Pick, Waves};
 use crate::play::Tally;
 use crate::suite::{Job, Plan, RowIndex, TaskIndex};
 
@@ -19,11 +20,11 @@ pub struct Adaptive {
 
 #[derive(Default)]
 struct AdaptiveRow {
+    waves: Waves,
     finished: Vec<Tally>,
-    waves_begun: usize,
-    /// The episodes of the waves that have begun.
-    episodes_begun: usize,
-    /// Those that have not been handed out.
+    /// The case's index and the round of each episode of the current wave that is not finished.
+    unfinished: HashSet<(u32, u32)>,
+    /// The episodes of the current wave that have not been handed out.
     waiting: VecDeque<Job>,
 }
 
@@ -37,24 +38,33 @@ impl Adaptive {
     }
 }
 
+impl AdaptiveRow {
+    fn begin_wave(&mut self, jobs: impl Iterator<Item = Job>) {
+        for job in jobs {
+            self.unfinished.insert((job.case_index, job.round.number));
+            self.waiting.push_back(job);
+        }
+        // An earlier process may have finished some of them.
+        for tally in &self.finished {
+            self.unfinished.remove(&(tally.case_index, tally.round));
+        }
+    }
+}
+
 impl Policy for Adaptive {
     fn next(&mut self, row: RowIndex) -> Option<Job> {
+        let plan = &self.plan;
         let own = self.rows.entry(row).or_default();
-        if own.waiting.is_empty() && own.finished.len() >= own.episodes_begun {
-            let wave = waves().nth(own.waves_begun)?;
-            let cases = wave.start..self.plan.tasks[self.task].case_count as u32;
-            let earlier = own.finished.iter().filter(|it| it.case_index < wave.start);
-            if cases.is_empty() || earlier.count() < own.episodes_begun {
+        if own.waiting.is_empty() && own.unfinished.is_empty() {
+            let picks = own.waves.next(&plan.record.tasks[self.task], &own.finished);
+            if picks.is_empty() {
                 return None;
             }
-            let rungs = &self.plan.record.tasks[self.task].rungs;
-            for (case, picked) in cases.zip(rungs_of_wave(rungs, &wave, &own.finished)) {
-                let rung = rungs.iter().position(|rung| rung == picked);
-                let jobs = self.plan.jobs_of_case(row, case);
-                own.waiting.extend(jobs.map(|job| Job { rung, ..job }));
-            }
-            own.waves_begun += 1;
-            own.episodes_begun += own.waiting.len();
+            let jobs_of = |Pick { case_index, rung }| {
+                let jobs = plan.jobs_of_case(row, case_index);
+                jobs.map(move |job| Job { rung, ..job })
+            };
+            own.begin_wave(picks.into_iter().flat_map(jobs_of));
         }
         own.waiting.pop_front()
     }
@@ -62,6 +72,7 @@ impl Policy for Adaptive {
     fn ended(&mut self, row: RowIndex, ending: Ending<'_>) {
         if let Ending::Finished(tally) = ending {
             let own = self.rows.entry(row).or_default();
+            own.unfinished.remove(&(tally.case_index, tally.round));
             own.finished.push(tally.clone());
         }
     }

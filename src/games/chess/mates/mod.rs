@@ -70,5 +70,6 @@ pub fn load(wanted: Positions, context: Context<'_>) -> Result<Loaded, InputErro
         header: set::Header::default(),
         entries,
         categories: cases.categories().to_vec(),
+        levels: Vec::new(),
     })
 }

@@ -4,6 +4,7 @@ mod epd;
 mod lichess;
 mod lines;
 mod pgn;
+mod rating_bands;
 mod selection;
 pub mod set;
 mod test_position;
@@ -20,6 +21,7 @@ use super::board::History;
 use super::mates;
 use crate::base::{Found, InputError, Seed, Workspace, files, names};
 use crate::play::Positions;
+use crate::results::Level;
 
 pub const DEFAULT_SET: &str = "core";
 const FOLDER: &str = "suites/positions";
@@ -36,6 +38,8 @@ pub struct Loaded {
     pub header: set::Header,
     pub entries: Vec<TestPosition>,
     pub categories: Vec<String>,
+    /// Only an adaptive task has any.
+    pub levels: Vec<Level>,
 }
 
 /// Reads and narrows the positions. An error lies in their file, or under a key of `positions`.
@@ -52,11 +56,12 @@ pub fn load(
         Found::File(path) => open(path)?,
     };
     let header = read(bytes, &mut selection).map_err(|error| error.in_file(&source))?;
-    let (entries, categories) = selection.finish()?;
+    let selected = selection.finish()?;
     Ok(Loaded {
         header,
-        entries,
-        categories,
+        entries: selected.entries,
+        categories: selected.categories,
+        levels: selected.levels,
     })
 }
 

@@ -1,11 +1,12 @@
 //! Narrows a stream of positions to those that a task plays, and keeps no others in memory.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
-use super::TestPosition;
+use super::{TestPosition, rating_bands};
 use crate::base::{InputError, Seed, names, text};
 use crate::games::chess::board;
 use crate::play::{MAX_EPISODES, Positions, Sampler};
+use crate::results::Level;
 
 /// The most ids, and the most categories, that are remembered to suggest in an error.
 const MAX_NAMES: usize = 10_000;
@@ -15,7 +16,9 @@ pub struct Selection<'a> {
     /// Each wanted id, without leading zeros, and whether it was met.
     ids: Option<HashMap<&'a str, bool>>,
     limit: usize,
-    sampler: Option<Sampler<(usize, TestPosition)>>,
+    seed: Seed,
+    /// An adaptive task has a sample for each band of ratings, and any other at most one.
+    samples: BTreeMap<u32, Sampler<(usize, TestPosition)>>,
     /// Each with its line.
     kept: Vec<(usize, TestPosition)>,
     places: HashMap<String, usize>,
@@ -24,6 +27,14 @@ pub struct Selection<'a> {
     met_ids: Vec<String>,
     met_categories: HashSet<String>,
     met_rating: bool,
+}
+
+/// The positions that were kept.
+pub struct Selected {
+    pub entries: Vec<TestPosition>,
+    pub categories: Vec<String>,
+    /// Only an adaptive task has any.
+    pub levels: Vec<Level>,
 }
 
 /// What is known of a position before its entry is made.
@@ -50,7 +61,8 @@ impl<'a> Selection<'a> {
             wanted,
             ids: (wanted.ids.as_ref()).map(|ids| ids.iter().map(unmet).collect()),
             limit: limit.unwrap_or(usize::MAX).max(1),
-            sampler: wanted.sample.map(|size| Sampler::new(seed, size)),
+            seed,
+            samples: BTreeMap::new(),
             kept: Vec::new(),
             places: HashMap::new(),
             later_categories: BTreeSet::new(),
@@ -78,15 +90,24 @@ impl<'a> Selection<'a> {
         if !self.admits(&offer) {
             return Ok(());
         }
+        let band = match offer.rating {
+            _ if !self.wanted.adaptive => 0,
+            Some(rating) => rating_bands::band_of(rating),
+            None => return Ok(()),
+        };
+        let sampler = self.wanted.sample.map(|size| {
+            let empty = || Sampler::new(self.seed, size);
+            self.samples.entry(band).or_insert_with(empty)
+        });
         if let Some(split) = self.wanted.split {
             // Making a position is slow, so one that the sample has no room for is not made.
-            let has_room = (self.sampler.as_ref()).is_none_or(|it| it.has_room_for(offer.id));
+            let has_room = sampler.as_ref().is_none_or(|it| it.has_room_for(offer.id));
             if !has_room || !split.holds(&board::epd(make().history().position())) {
                 return Ok(());
             }
         }
         let line = offer.line;
-        if let Some(sampler) = &mut self.sampler {
+        if let Some(sampler) = sampler {
             let earlier = sampler.offer(offer.id, || (line, make()));
             return earlier.map_or(Ok(()), |earlier| check_repeat(&earlier, line, &make()));
         }
@@ -142,8 +163,46 @@ impl<'a> Selection<'a> {
         self.met_ids.is_empty()
     }
 
-    /// The positions and their categories. Errors are placed under the key that is at fault.
-    pub fn finish(self) -> Result<(Vec<TestPosition>, Vec<String>), InputError> {
+    /// Errors are placed under the key that is at fault.
+    pub fn finish(self) -> Result<Selected, InputError> {
+        self.check_all_were_met()?;
+        let mut samples: Vec<_> = (self.samples.into_iter())
+            .map(|(band, sampler)| (band, sampler.finish()))
+            .collect();
+        samples.push((0, self.kept));
+        samples.retain(|(_, sample)| !sample.is_empty());
+        if samples.is_empty() {
+            return Err(match self.wanted.split {
+                Some(split) => split.too_few(),
+                None => InputError::new("the selection holds no position")
+                    .help("widen `ids`, `categories` or `rating`"),
+            });
+        }
+        check_ids_differ(samples.iter().flat_map(|(_, sample)| sample))?;
+
+        let mut bands = Vec::new();
+        for (band, sample) in samples {
+            bands.push((band, sample.into_iter().map(|(_, entry)| entry).collect()));
+        }
+        let (levels, entries) = if self.wanted.adaptive {
+            rating_bands::into_levels(bands)
+        } else {
+            let entries = bands.into_iter().flat_map(|(_, entries)| entries);
+            (Vec::new(), entries.collect())
+        };
+        let mut categories = self.later_categories;
+        for entry in &entries {
+            categories.extend(entry.categories.iter().cloned());
+        }
+        Ok(Selected {
+            entries,
+            categories: categories.into_iter().collect(),
+            levels,
+        })
+    }
+
+    /// Refuses an id, a category or a use of ratings that no position answered to.
+    fn check_all_were_met(&self) -> Result<(), InputError> {
         for (index, id) in self.wanted.ids.iter().flatten().enumerate() {
             if self.ids.as_ref().and_then(|ids| ids.get(unpadded(id))) == Some(&false) {
                 let mut error = names::unknown("position id", id, &self.met_ids);
@@ -165,23 +224,25 @@ impl<'a> Selection<'a> {
                 .help("remove `rating`: only Lichess puzzles have one")
                 .under("rating"));
         }
-        let kept = self.sampler.map_or(self.kept, Sampler::finish);
-        if let Some(split) = self.wanted.split.filter(|_| kept.is_empty()) {
-            return Err(split.too_few());
+        if self.wanted.adaptive && !self.met_rating {
+            return Err(Positions::cannot_adapt());
         }
-        if kept.is_empty() {
-            return Err(InputError::new("the selection holds no position")
-                .help("widen `ids`, `categories` or `rating`"));
-        }
-        let entries: Vec<TestPosition> = kept.into_iter().map(|(_, entry)| entry).collect();
-        let mut categories = self.later_categories;
-        categories.extend(
-            entries
-                .iter()
-                .flat_map(|entry| entry.categories.iter().cloned()),
-        );
-        Ok((entries, categories.into_iter().collect()))
+        Ok(())
     }
+}
+
+/// Each sample finds a repeat among its own ids, but one id may also stand with two ratings.
+fn check_ids_differ<'k>(
+    kept: impl Iterator<Item = &'k (usize, TestPosition)>,
+) -> Result<(), InputError> {
+    let mut by_id = HashMap::new();
+    for numbered in kept {
+        let (line, entry) = numbered;
+        if let Some(other) = by_id.insert(&entry.id, numbered) {
+            check_repeat(other, *line, entry)?;
+        }
+    }
+    Ok(())
 }
 
 /// A position that is written twice counts once, but one id cannot name two.

@@ -2,7 +2,7 @@
 
 import { html, svg } from "./dom.js";
 import { fixed, range, worded } from "./format.js";
-import { metricLabel, metricLegend, metricName, metricValue } from "./metrics.js";
+import { ADAPTIVE_FIGURES, metricLabel, metricLegend, metricName, metricValue } from "./metrics.js";
 import { table, who } from "./widgets.js";
 
 /** @import { Metric, Scored } from "./data.js" */
@@ -89,12 +89,6 @@ export function scoreColumns(heading, ticks, yardsticks, decimals = 1) {
 function tickText(tick) {
   return String(tick).replace(/^-/, "−");
 }
-
-/**
- * The figures that rank an adaptive task: their decimals, and the least that their scale reaches.
- * @type {Record<string, {decimals: number, top: number} | undefined>}
- */
-const ADAPTIVE_FIGURES = { rating: { decimals: 0, top: 100 }, puzzle_rating: { decimals: 0, top: 100 }, horizon: { decimals: 1, top: 2 } };
 
 /**
  * What a task's rows are told apart by, and its scale. An adaptive task steers every score to 50,

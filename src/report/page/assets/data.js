@@ -40,7 +40,7 @@ import { link } from "./route.js";
  *   case_values: {cases: (?number)[], values: Record<string, (?number)[]>}[],
  *   overall: {scores: {player: string, score: number, interval: ?number[]}[], greedy: ?OverallScore, tasks: string[], notes: string[]}}} Findings
  * @typedef {Check & {value: ?number, faults: number, worst_case: ?number, bound: {min?: number, max?: number}}} Expectation
- * @typedef {{outcome: string, strict: boolean, incomplete: ?string, rows: Verdict[], expect: Expectation[], warnings: string[],
+ * @typedef {{outcome: string, strict: boolean, incomplete: ?string, rows: Verdict[], overall?: Verdict[], expect: Expectation[], warnings: string[],
  *   what_changed: {summary: string, diff: ?string}[]}} Gate
  */
 

@@ -71,7 +71,7 @@ function caseLinks(run, row, cases) {
  */
 function largestChanges(run, verdict) {
   const { compared, changed, cases, place } = verdict;
-  if (!compared || cases === 0) return [];
+  if (!compared || cases === 0 || !checkedMetric(run, verdict).per_case) return [];
   const [largest, metric] = [compared.cases.slice(0, Math.min(changed, CASES_IN_CARD)), checkedMetric(run, verdict)];
   const caseLink = caseLinks(run, compared.row, largest);
   const lines = largest.map((it) => html("small.change", {}, caseLink(it, it.case), `: ${metricValue(metric, it.base)} → ${metricValue(metric, it.new)}`));
@@ -102,6 +102,17 @@ function boundsTable(run, expectations) {
   ]);
 }
 
+/** @param {Verdict[]} verdicts */
+function overallVerdicts(verdicts) {
+  const caption = html("figcaption", {}, "Overall ", html("small", {}, "fails no gate, which the tasks' own rows decide"));
+  const list = verdictTable(verdicts, {
+    name: (it) => html("span.who", {}, it.player),
+    metric: (it) => metricOf(undefined, it.metric),
+    remarks: (it) => html("small", {}, counted(it.cases, "case")),
+  });
+  return html("figure", {}, caption, list);
+}
+
 /** @param {Gate} gate */
 function whatChanged({ what_changed: changes }) {
   /** @param {string} line */
@@ -119,7 +130,8 @@ export function gateCard(run, gate) {
   const news = placedVerdicts(run).filter((it) => it.prompt !== null || it.verdict !== "same" || it.reasons.length > 0);
   news.sort((a, b) => Number(a.passed) - Number(b.passed));
   const state = gate.incomplete ? "incomplete" : gate.outcome;
-  const method = gate.rows.length > 0 ? `Paired, case by case${gate.strict ? ", under --strict" : ""}. ` : "";
+  const isPaired = gate.rows.every((it) => checkedMetric(run, it).per_case);
+  const method = gate.rows.length > 0 ? `${isPaired ? "Paired, case by case" : "Row by row"}${gate.strict ? ", under --strict" : ""}. ` : "";
   return card(
     [gate.rows.length > 0 ? "Against the baseline" : "Checks", badge(state)],
     gate.incomplete ? `Provisional: ${gate.incomplete}.` : method + run.coverage,
@@ -131,6 +143,7 @@ export function gateCard(run, gate) {
         metric: (it) => checkedMetric(run, it),
         remarks: (it) => [largestChanges(run, it), reasonLines(it.reasons)],
       }),
+    gate.overall && overallVerdicts(gate.overall),
     gate.expect.length > 0 && boundsTable(run, gate.expect),
     whatChanged(gate),
   );

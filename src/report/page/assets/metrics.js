@@ -7,6 +7,12 @@ import { fixed, NONE, signed, worded } from "./format.js";
 /** @import { Figure } from "./format.js" */
 
 /**
+ * The figures that rank an adaptive task: their decimals, and the least that their scale reaches.
+ * @type {Record<string, {decimals: number, top: number} | undefined>}
+ */
+export const ADAPTIVE_FIGURES = { rating: { decimals: 0, top: 100 }, puzzle_rating: { decimals: 0, top: 100 }, horizon: { decimals: 1, top: 2 } };
+
+/**
  * @param {{metrics: Metric[]} | undefined} task
  * @param {string} name
  * @returns {Metric} A plain one if the task has none of that name.
@@ -32,11 +38,11 @@ export function metricLabel(metric) {
  * @param {Metric} metric
  * @param {Figure} value
  */
-export function metricValue({ bounded, max, per_case: isPerCase }, value, write = fixed) {
+export function metricValue({ name, bounded, max, per_case: isPerCase }, value, write = fixed) {
   if (typeof value !== "number") return NONE;
   if (bounded && max === 1) return `${write(100 * value, 1)}%`;
   if (isPerCase) return write(value, max === null ? 2 : 1);
-  return write(value, Number.isInteger(value) ? 0 : 1);
+  return write(value, ADAPTIVE_FIGURES[name]?.decimals ?? (Number.isInteger(value) ? 0 : 1));
 }
 
 /**

@@ -81,11 +81,10 @@ function taskCard(run, task) {
   };
   const cases = html("a.aside", { href: link("experiments", { run: run.key, task: task.id }) }, `${counted(task.cases, "case")} →`);
   const measure = measureOf(rows, task);
-  const isLadder = Boolean(task.rungs?.length);
   return (
     rows.length > 0 &&
     card(
-      [task.id, task.id !== task.game && badge(task.game), isLadder && badge("not_gated"), cases],
+      [task.id, task.id !== task.game && badge(task.game), cases],
       settingsLine({ ...task.settings, split: task.split }),
       scoreChart(rows, task, name),
       rows.map((row) => row.left_out && notice(`${rowName(row)}: ${row.left_out}.`)),

@@ -33,7 +33,7 @@ function pairsFigure(run, task, pairs, caption) {
   const list = verdictTable(pairs, {
     name: (pair) => who(run.rows[pair.row]),
     metric: (pair) => metricOf(task, pair.metric),
-    remarks: (pair) => [changed(pair), ...reasonLines(pair.reasons)],
+    remarks: (pair) => [metricOf(task, pair.metric).per_case ? changed(pair) : html("small", {}, counted(pair.cases, "case")), ...reasonLines(pair.reasons)],
   });
   return html("figure.pairs", {}, html("figcaption", {}, `Against ${rowName(run.rows[pairs[0].base_row])}`, " ", html("small", {}, caption)), list);
 }
@@ -45,7 +45,7 @@ function pairsFigure(run, task, pairs, caption) {
  */
 export function summaryVerdicts(run, task) {
   const pairs = summaryPairs(run, task);
-  return pairs.length > 0 && pairsFigure(run, task, pairs, "paired, case by case");
+  return pairs.length > 0 && pairsFigure(run, task, pairs, metricOf(task, pairs[0].metric).per_case ? "paired, case by case" : "by the rows' own intervals");
 }
 
 /**
