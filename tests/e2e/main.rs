@@ -61,6 +61,7 @@ mod prompt_parts;
 mod prompts;
 mod provider_endings;
 mod providers;
+mod puzzle_power;
 mod real_servers;
 mod release_2;
 mod replies;
