@@ -203,6 +203,10 @@ impl Rules for ChessRules {
         answers.iter().any(|moves| !moves.is_empty())
     }
 
+    fn is_quick_to_judge(&self) -> bool {
+        !self.is_match() && !self.mates
+    }
+
     fn max_moves(&self) -> Option<u32> {
         self.max_moves
     }
