@@ -325,7 +325,8 @@ fn check_totals(recorded: Run, mut totals: Totals, verified: &mut Verified) {
     }
     // A run of an earlier release has none, and so claims nothing.
     if !recorded.overall.is_empty() {
-        if recorded.rows.iter().all(|row| row.mistakes.is_none()) {
+        let is_of_earlier_release = recorded.rows.iter().all(|row| row.mistakes.is_none());
+        if is_of_earlier_release && recorded.overall.iter().all(|it| it.winners.is_empty()) {
             run.overall = crate::analysis::overall_of_first_prompts(&run).scores;
         }
         let [recorded, worked_out] = [&recorded, &run].map(|it| json!({"overall": it.overall}));
