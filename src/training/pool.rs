@@ -82,6 +82,9 @@ impl TrainingTask {
     }
 
     fn locate(&self, mut error: InputError) -> InputError {
+        if error.message == Split::Dev.too_few().message {
+            return self.has_no_case();
+        }
         if error.keys.iter().any(|key| key == "categories") {
             error.keys.clear();
             return error.in_file("--category");
@@ -171,9 +174,17 @@ impl TrainingTask {
         Ok(right)
     }
 
+    /// What the user should know of a pool, though it is no error.
+    pub fn note_on(&self, pool: &Pool) -> Option<String> {
+        let id = &self.record.id;
+        pool.holds_nothing_out.then(|| {
+            format!("the cases of the task {id} all start alike, so nothing is held out there")
+        })
+    }
+
     pub fn has_no_case(&self) -> InputError {
         InputError::new(format!(
-            "the task {} leaves no case to train on, since the suite plays all of its `dev` half",
+            "the task {} leaves no case to train on: it needs one in the `dev` half that the suite does not play",
             self.record.id
         ))
         .help("give the suite's tasks `split: test`, or more cases to choose from")

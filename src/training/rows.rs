@@ -88,12 +88,7 @@ impl Rows {
                 form: form.clone(),
             };
             let source = Source::open(writer, count).await?;
-            if source.pool.holds_nothing_out {
-                let id = &source.writer.task.record.id;
-                notes.push(format!(
-                    "the cases of the task {id} all start alike, so nothing is held out there"
-                ));
-            }
+            notes.extend(source.writer.task.note_on(&source.pool));
             sources.push_back(source);
         }
         Ok(Self {

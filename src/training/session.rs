@@ -54,12 +54,7 @@ impl Environment {
     pub async fn prepare_episodes(&self) -> Result<Vec<String>, InputError> {
         let mut notes = Vec::new();
         for task in &self.tasks {
-            if self.pool_of(task).await?.holds_nothing_out {
-                let id = &task.record.id;
-                notes.push(format!(
-                    "the cases of the task {id} all start alike, so nothing is held out there"
-                ));
-            }
+            notes.extend(task.note_on(self.pool_of(task).await?));
         }
         Ok(notes)
     }
