@@ -119,7 +119,7 @@ impl TrainingTask {
                 continue;
             }
             let cases = task.game.cases();
-            for index in 0..task.case_count {
+            for index in 0..cases.within_reach(task.case_count) {
                 let case = cases.get(index);
                 let round = first_round(&case)?;
                 let referee = Referee::open(&*task.rules, case, round, Limits::default()).await?;
