@@ -19,8 +19,11 @@ REFERENCE = "../shared/data"
 # For each target and each of its parsers, the files that give it inputs.
 TARGETS: dict[str, dict[str, list[str]]] = {
     "replies": {
-        f"reply {scene}": ["src/games/replies.txt", "src/play/reply/*.rs"]
-        for scene in SCENES
+        **{
+            f"reply {scene}": ["src/games/replies.txt", "src/play/reply/*.rs"]
+            for scene in SCENES
+        },
+        "writer-reply": ["src/search/reply.rs", "src/search/variant.rs"],
     },
     "positions": {
         "chess-file": [

@@ -30,6 +30,7 @@ mod report;
 pub mod results;
 mod run;
 mod saved;
+mod search;
 mod suite;
 mod training;
 mod web;

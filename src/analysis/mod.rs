@@ -89,4 +89,5 @@ pub(crate) use sequential::{
     Admission, BaseValues, Monitor, RowProgress, episode_values, order_of_pass, play_values,
 };
 pub(crate) use setup_change::other_servers;
+pub(crate) use sign_flip::fewest_cases;
 pub(crate) use task_pairs::{TaskPairs, compared_metrics};

@@ -1,11 +1,12 @@
 //! `evalrun check`
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use serde::Serialize;
 use serde_json::json;
 
+use super::optimize::{self, SearchFlags};
 use super::run::{RunFlags, SuiteChoice, announce_built_in};
 use super::{Exit, forecast, gate, output};
 use crate::analysis;
@@ -15,7 +16,8 @@ use crate::report::figures::{self, NONE};
 use crate::report::table::{Kind, Table};
 use crate::results::Budget;
 use crate::run::{self, Estimate, Forecast, RowForecast};
-use crate::suite::{self, Document, Plan, Purpose};
+use crate::search::{self, Request, Setup};
+use crate::suite::{self, Document, OptimizeFile, Plan, Purpose};
 
 /// Check a suite whole, and forecast its cost, its time and the drop it can detect. Nothing is sent
 #[derive(clap::Args)]
@@ -32,6 +34,11 @@ pub struct Args {
     /// Forecast from this run [default: the newest in results/ with the same model and task]
     #[arg(long, value_name = "RUN", help_heading = "Forecast")]
     from: Option<PathBuf>,
+    #[command(
+        flatten,
+        next_help_heading = "Forecast a search, as `evalrun optimize` would make it"
+    )]
+    search: SearchFlags,
     #[command(flatten)]
     flags: RunFlags,
 }
@@ -74,6 +81,7 @@ pub async fn run(
     Args {
         choice,
         from,
+        search,
         mut flags,
     }: Args,
 ) -> Result<Exit, InputError> {
@@ -81,16 +89,21 @@ pub async fn run(
         return Err(InputError::new("`check` counts a whole new run")
             .help("leave out --watch, --resume, --shard and --show-web"));
     }
-    let document = Document::read(&choice.suite)?;
+    let mut document = Document::read(&choice.suite)?;
     announce_built_in(&document, flags.json);
     let overrides = choice.overrides(flags.overrides());
+    let request = search.request(overrides.clone(), from.clone());
+    if search.are_given() {
+        return check_search(&mut document, &request, flags.json).await;
+    }
     let plan = Arc::new(suite::load(&document, &overrides, Purpose::Forecasting).await?);
     // A gate is sized before its first run, so a baseline that does not exist yet is only a warning.
     let mut planned = run::planned_run(&plan, None);
     planned.gate_overrides = flags.gate.overrides();
     let absent_baseline = gate::absent_baseline(&planned);
     flags.gate.no_baseline |= absent_baseline.is_some();
-    report(&plan, &flags, from, absent_baseline).await?;
+    let search = search_of_suite(&choice.suite, &request).await?;
+    report(&plan, &flags, from, absent_baseline, search).await?;
     // The bill is worth knowing before there is a key, so keys are checked last.
     if plan.models.iter().any(|it| it.spec.require_key().is_err()) {
         suite::load(&document, &overrides, Purpose::Running).await?;
@@ -98,11 +111,48 @@ pub async fn run(
     Ok(Exit::Passed)
 }
 
+async fn check_search(
+    document: &mut Document,
+    request: &Request,
+    json: bool,
+) -> Result<Exit, InputError> {
+    let setup = Setup::new(document, request, Purpose::Forecasting, None).await?;
+    setup.notes.iter().for_each(output::warning);
+    if json {
+        output::json(&json!({"search": setup.forecast, "warnings": setup.notes}))?;
+    } else {
+        output::say(optimize::sentences(&setup.forecast));
+    }
+    setup.require_keys()?;
+    Ok(Exit::Passed)
+}
+
+/// The search that the suite's `optimize` describes. Its task, model or budget may be left to the
+/// command line, so only a mistake in a file is an error.
+async fn search_of_suite(
+    path: &Path,
+    request: &Request,
+) -> Result<Option<search::Forecast>, InputError> {
+    let mut document = Document::read(path)?;
+    if OptimizeFile::of(&document)?.is_none() {
+        return Ok(None);
+    }
+    match Setup::new(&mut document, request, Purpose::Forecasting, None).await {
+        Ok(setup) => Ok(Some(setup.forecast)),
+        Err(error) if error.file.is_some() => Err(error),
+        Err(error) => {
+            output::warning(format!("`evalrun optimize` has no forecast: {error}"));
+            Ok(None)
+        }
+    }
+}
+
 async fn report(
     plan: &Arc<Plan>,
     flags: &RunFlags,
     from: Option<PathBuf>,
     absent_baseline: Option<String>,
+    search: Option<search::Forecast>,
 ) -> Result<(), InputError> {
     let mut planned = run::planned_run(plan, None);
     planned.gate_overrides = flags.gate.overrides();
@@ -141,6 +191,7 @@ async fn report(
         fields.extend(crate::base::to_map(json!(counts)));
         let rest = json!({"forecast": forecast, "rows": rows, "warnings": notes});
         fields.extend(crate::base::to_map(rest));
+        fields.extend(search.map(|search| ("search".to_owned(), json!(search))));
         return output::json(&fields);
     }
     output::say(table(&rows));
@@ -162,6 +213,12 @@ async fn report(
     match counts.most_requests {
         0 => output::say("It names no model, so it sends 0 requests. Add one with --model."),
         _ => output::say(sentences(&counts, &forecast).join("\n")),
+    }
+    if let Some(search) = &search {
+        output::say(format!(
+            "\nWith `evalrun optimize`:\n{}",
+            optimize::sentences(search)
+        ));
     }
     Ok(())
 }

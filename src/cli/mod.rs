@@ -21,6 +21,7 @@ mod init;
 mod life;
 mod limits;
 mod merge;
+mod optimize;
 mod output;
 mod overwrite;
 mod play;
@@ -62,6 +63,7 @@ enum Command {
     Run(run::Args),
     Check(check::Args),
     Prompt(prompt::Args),
+    Optimize(optimize::Args),
     Compare(compare::Args),
     Accept(accept::Args),
     Verify(verify::Args),
@@ -89,6 +91,7 @@ impl Command {
             Self::Run(args) => run::run(args).await,
             Self::Check(args) => check::run(args).await,
             Self::Prompt(args) => prompt::run(args).await,
+            Self::Optimize(args) => optimize::run(args).await,
             Self::Compare(args) => compare::run(args),
             Self::Accept(args) => accept::run(args),
             Self::Verify(args) => verify::run(args).await,

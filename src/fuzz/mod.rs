@@ -14,7 +14,7 @@ use crate::games::gomoku::{Brain, Level};
 use crate::games::{life, outside};
 use crate::play::{Positions, WeakenedLevel};
 use crate::results::Shard;
-use crate::{arena, model, run, suite, training};
+use crate::{arena, model, run, search, suite, training};
 
 /// Gives the rest of `input` to the parser that its first line names, and tells whether the parser
 /// accepted it. `None` if no parser has that name.
@@ -25,6 +25,7 @@ pub fn feed(input: &[u8]) -> Option<bool> {
     let (parser, variant) = name.split_once(' ').unwrap_or((name, ""));
     Some(match parser {
         "reply" => play::reply(variant, text)?,
+        "writer-reply" => search::fuzz_reply(text),
         "template" => play::template(text).is_ok(),
         "chess-file" => chess_file(bytes),
         "life-file" => life_file(text),

@@ -10,6 +10,7 @@ mod mistakes;
 mod opponents;
 mod overall;
 pub mod page;
+pub mod search;
 mod section;
 mod spreadsheet;
 mod summary;

@@ -15,6 +15,7 @@ mod overall;
 mod prompt_options;
 mod run;
 pub(crate) mod schema;
+mod search;
 mod sequence;
 mod served;
 mod setup;
@@ -47,6 +48,10 @@ pub use overall::Overall;
 pub use prompt_options::{AnswerForm, Conversation, PromptOptions};
 pub use run::{
     CaseResult, FORMAT, FaultRecord, GateOverrides, Rejections, Row, Run, Shard, Status,
+};
+pub(crate) use search::{
+    Candidate, Dropped, Ending, FinalTest, Generation, SEARCH_FILE, Search, Stage, TestedPrompt,
+    WriterRecord,
 };
 pub use sequence::{Play, Sequence, Stop};
 pub use served::{Served, ServedNames};

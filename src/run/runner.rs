@@ -373,7 +373,7 @@ impl Runner {
     }
 }
 
-fn rules_by_task(plan: &Plan) -> RulesByTask {
+pub(super) fn rules_by_task(plan: &Plan) -> RulesByTask {
     let ids = plan.record.tasks.iter().map(|task| task.id.clone());
     ids.zip(plan.tasks.iter().map(|task| Arc::clone(&task.rules)))
         .collect()

@@ -13,7 +13,7 @@ use crate::games::outside::Outside;
 use crate::model::Settings;
 use crate::play::Plugin;
 use crate::results::schema::schema_of;
-use crate::results::{Baseline, Episode, Run};
+use crate::results::{Baseline, Episode, Run, Search};
 
 /// The suite's keys, and in each task those of its game.
 fn suite_schema() -> Value {
@@ -102,6 +102,7 @@ fn the_committed_schemas_are_those_of_the_types() {
         ("run", schema_of::<Run>()),
         ("episode", schema_of::<Episode>()),
         ("baseline", schema_of::<Baseline>()),
+        ("search", schema_of::<Search>()),
     ];
     for (name, schema) in schemas {
         let path =

@@ -6,6 +6,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
+use super::OptimizeFile;
 use crate::results::{Bound, Budget};
 
 /// A suite of evalrun: players and tasks.
@@ -43,6 +44,8 @@ pub struct SuiteFile {
     /// Whether a model's row is dropped once another row of its task is proved better, in the
     /// task's first gated metric. The default is false.
     pub race: Option<bool>,
+    /// The settings of `evalrun optimize`.
+    pub optimize: Option<OptimizeFile>,
     /// The games to play, each with its settings.
     pub tasks: Option<Vec<Map<String, Value>>>,
 }

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::file::{GateFile, SuiteFile};
+use super::optimize::OptimizeFile;
 use super::plan::{Plan, PlannedRow, Task};
 use super::roster::{DEFAULT_CONCURRENCY, Roster};
 use super::task::{FromSuite, WrittenTask, count_episodes, listed_twice, too_many_episodes};
@@ -204,6 +205,10 @@ fn empty_record(
     settings::if_given("concurrency", file.concurrency, 1..=MAX_CONCURRENCY)?;
     settings::if_given("attempts", file.attempts, 1..=MAX_ATTEMPTS)?;
     file.gate.as_ref().map(checks::check_gate).transpose()?;
+    file.optimize
+        .as_ref()
+        .map(OptimizeFile::check)
+        .transpose()?;
     let name = file.name.clone().unwrap_or_else(|| document.stem.clone());
     if name.trim().is_empty() {
         return Err(InputError::new("the name is empty").under("name"));

@@ -62,11 +62,7 @@ impl<'a> Roster<'a> {
         let changes = overrides.set.iter().map(|it| read_change(it));
         self.changes =
             (changes.collect::<Result<_, _>>()).map_err(|error| error.in_file("--set"))?;
-        let names = settings::each(entries.iter().enumerate(), |(index, entry)| match entry {
-            Value::Object(entry) => self.define(index, entry),
-            name => Ok(vec![settings::read(name)?]),
-        });
-        let (names, workspace) = (names.map_err(in_suite)?, &self.document.workspace);
+        let (names, workspace) = (self.define_all(entries)?, &self.document.workspace);
         let players = if overrides.models.is_empty() {
             let added = settings::each(&names, |names| self.add_each_player(names, workspace));
             added.map_err(in_suite)?.concat()
@@ -80,6 +76,15 @@ impl<'a> Roster<'a> {
             return Err(error.in_file("--set"));
         }
         Ok(players)
+    }
+
+    /// Notes the models that the suite's `entries` spell out, and returns the names of each entry.
+    pub fn define_all(&mut self, entries: &[Value]) -> Result<Vec<Vec<String>>, InputError> {
+        let names = settings::each(entries.iter().enumerate(), |(index, entry)| match entry {
+            Value::Object(entry) => self.define(index, entry),
+            name => Ok(vec![settings::read(name)?]),
+        });
+        names.map_err(|error| error.under("models"))
     }
 
     /// Loads an opponent and returns its place. `--set` changes it only if it is also a player.

@@ -14,7 +14,7 @@ const LAYERS: [&[&str]; 9] = [
     &["games", "analysis", "episode"],
     &["report", "suite"],
     &["run", "import"],
-    &["saved", "web"],
+    &["saved", "search", "web"],
     &["arena", "training"],
     &["cli"],
 ];
@@ -96,8 +96,10 @@ fn only_the_command_line_prints_and_the_generic_layers_name_no_game() {
                 "{} prints",
                 file.display()
             );
-            let is_generic =
-                ["run", "saved", "suite", "analysis", "report", "play", "web"].contains(&module);
+            let is_generic = [
+                "run", "saved", "search", "suite", "analysis", "report", "play", "web",
+            ]
+            .contains(&module);
             assert!(
                 !is_generic || !names_a_game.is_match(&code),
                 "{} names a game",

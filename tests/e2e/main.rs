@@ -49,6 +49,7 @@ mod life_pins;
 mod life_tools;
 mod llama_cpp;
 mod mistakes;
+mod optimize;
 mod other_apis;
 mod outside;
 mod outside_adapters;

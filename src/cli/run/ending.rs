@@ -6,7 +6,7 @@ use crate::base::text::{counted, one_line};
 use crate::cli::gate::{self, GateFlags};
 use crate::cli::{Exit, command_line, output};
 use crate::report;
-use crate::results::{Run, Status};
+use crate::results::{FaultRecord, Status};
 use crate::run::{Finished, Progress};
 use crate::suite::Document;
 
@@ -67,7 +67,7 @@ pub fn conclude_with_command(
             Exit::Incomplete
         };
     }
-    for cause in causes(run) {
+    for cause in causes(&run.faults) {
         output::warning(format!(
             "left out of the scores, within max_fault_rate: {cause}"
         ));
@@ -105,8 +105,8 @@ pub fn announce_built_in(document: &Document, json: bool) {
     }
 }
 
-fn causes(run: &Run) -> impl Iterator<Item = String> {
-    run.faults.iter().map(|fault| match &fault.player {
+pub fn causes(faults: &[FaultRecord]) -> impl Iterator<Item = String> {
+    faults.iter().map(|fault| match &fault.player {
         Some(player) => format!(
             "{}, {}: {}",
             one_line(player),
@@ -133,7 +133,7 @@ fn explain_unfinished(ended: &Finished, was_interrupted: bool, command: Vec<Stri
         "the run {state}, with {finished} of {} finished",
         counted(planned, "episode")
     );
-    for cause in causes(run) {
+    for cause in causes(&run.faults) {
         message += &format!("\n  {cause}");
     }
     let kept = if ended.has_lost_replies {
@@ -152,7 +152,7 @@ fn explain_unfinished(ended: &Finished, was_interrupted: bool, command: Vec<Stri
 }
 
 /// The command, aimed at the run's folder.
-fn resume_command(command: Vec<String>, folder: &Path) -> String {
+pub fn resume_command(command: Vec<String>, folder: &Path) -> String {
     let mut words = command_line::without(command, &["--resume"], &["--out"]);
     for word in words.iter_mut().filter(|word| *word == "--watch") {
         "--cache".clone_into(word);

@@ -163,6 +163,6 @@ impl RunFlags {
     }
 }
 
-fn count(max: usize) -> RangedU64ValueParser<usize> {
+pub fn count(max: usize) -> RangedU64ValueParser<usize> {
     RangedU64ValueParser::new().range(1..=max as u64)
 }

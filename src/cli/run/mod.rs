@@ -8,11 +8,13 @@ mod watch;
 
 use std::sync::Arc;
 
-pub use self::ending::{announce_built_in, conclude, conclude_with_command};
-pub use self::flags::{CaseFlags, RunFlags, SuiteChoice};
+pub use self::ending::{
+    announce_built_in, causes, conclude, conclude_with_command, resume_command, tell,
+};
+pub use self::flags::{CaseFlags, RunFlags, SuiteChoice, count};
 use self::live::LivePage;
 pub use self::live::USUAL_WEB_PORT;
-use self::progress::ProgressDisplay;
+pub use self::progress::ProgressDisplay;
 use super::signals::Interrupts;
 use super::{Exit, forecast, gate, output};
 use crate::base::InputError;
@@ -63,7 +65,7 @@ pub async fn run_document(
     .await?;
     let exit = conclude(&finished, flags.json, &flags.gate, interrupts.happened());
     match forecast::after_trial(&finished, &document, overrides).await {
-        Ok(text) => text.iter().for_each(|text| ending::tell(flags.json, text)),
+        Ok(text) => text.iter().for_each(|text| tell(flags.json, text)),
         Err(error) => output::warning(format!("the whole run has no forecast: {error}")),
     }
     if let Some(page) = page {

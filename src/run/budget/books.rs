@@ -112,6 +112,11 @@ impl Books {
         self.spent_before + self.accounts().map(Account::spent).sum()
     }
 
+    pub fn spent_on(&self, row: RowIndex) -> Amount {
+        let accounts = self.rows[row].accounts.iter().flatten();
+        accounts.map(Account::spent).sum()
+    }
+
     fn left(&self) -> Amount {
         Amount::limit_of(self.budget) - self.spent()
     }

@@ -23,7 +23,7 @@ use super::journal::{EpisodeId, Spent};
 use super::options::Options;
 use crate::base::{Digest, InputError, locked};
 use crate::results::{Attempt, Budget, By, Episode, Message, Shard};
-use crate::suite::{Job, Plan};
+use crate::suite::{Job, Plan, RowIndex};
 
 /// For text whose tokens no provider has counted. Boards and moves take more tokens than prose.
 pub const BYTES_PER_TOKEN: u64 = 3;
@@ -70,6 +70,10 @@ impl Ledger {
     /// All that counts against the budget.
     pub fn spent(&self) -> Amount {
         self.books().spent()
+    }
+
+    pub fn spent_on(&self, row: RowIndex) -> Amount {
+        self.books().spent_on(row)
     }
 
     /// Ready once the budget may allow what it does not allow now.

@@ -5,6 +5,7 @@
 mod adaptive;
 mod early_stopping;
 mod everything;
+mod listed;
 mod play_order;
 
 use std::sync::Arc;
@@ -12,6 +13,7 @@ use std::sync::Arc;
 use self::adaptive::Adaptive;
 use self::early_stopping::EarlyStopping;
 use self::everything::Everything;
+pub use self::listed::Listed;
 use super::events::Listeners;
 use super::resume_state::ResumeState;
 use crate::base::InputError;

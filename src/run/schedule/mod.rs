@@ -7,7 +7,7 @@ mod tests;
 
 use std::collections::{HashSet, VecDeque};
 
-pub use self::open::open_schedule;
+pub use self::open::{listed_schedule, open_schedule};
 use super::events::{Event, Listeners};
 use super::policy::{Ending, Policy};
 use crate::play::Tally;

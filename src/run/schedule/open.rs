@@ -7,11 +7,11 @@ use crate::base::{InputError, cores};
 use crate::results::Run;
 use crate::run::events::Listeners;
 use crate::run::models::Models;
-use crate::run::policy::{self, PolicyContext};
+use crate::run::policy::{self, Listed, PolicyContext};
 use crate::run::resume_state::ResumeState;
 use crate::run::shard::Share;
 use crate::run::totals::Totals;
-use crate::suite::{Plan, PolicyKind, RowIndex, TaskIndex};
+use crate::suite::{Job, Plan, PlannedRow, PolicyKind, RowIndex, TaskIndex};
 
 /// `kinds` has the policy of each task. The run gets an order seed if it needs one and has none.
 pub fn open_schedule<E>(
@@ -69,4 +69,16 @@ pub fn open_schedule<E>(
         run.order_seed = Some(order_seed);
     }
     Ok(schedule)
+}
+
+/// The schedule of just these episodes. Each row of the plan must be a model's.
+pub fn listed_schedule<E>(plan: &Plan, jobs: Vec<Job>, models: &Models) -> Schedule<E> {
+    let lane = |row: &PlannedRow| row.player.as_ref().map_or(0, |seat| seat.model.0);
+    let mut rows: Vec<_> = (plan.rows.iter())
+        .map(|row| ScheduledRow::new(TaskIndex(0), lane(row), 0))
+        .collect();
+    for job in &jobs {
+        rows[job.row].planned += 1;
+    }
+    Schedule::new(vec![Box::new(Listed::new(jobs))], rows, &models.concurrency)
 }

@@ -74,7 +74,9 @@ fn skill(model: &str) -> usize {
 }
 
 fn reply(prompt: &str, skill: usize, dice: &mut Dice) -> String {
-    if prompt.contains("FEN: ") {
+    if prompt.contains("<prompt>") {
+        format!("<prompt>{}</prompt>", advice(dice))
+    } else if prompt.contains("FEN: ") {
         format!("Move: {}", chess_move(prompt, skill, dice))
     } else if prompt.contains("Game of Life") {
         json!({"board": life_board(prompt, skill, dice)}).to_string()
@@ -83,6 +85,19 @@ fn reply(prompt: &str, skill: usize, dice: &mut Dice) -> String {
     } else {
         format!("Move: {}", gomoku_move(prompt, skill, dice))
     }
+}
+
+/// As the writer of a search, it gives two pieces of advice, of which one kind helps.
+fn advice(dice: &mut Dice) -> String {
+    let mut pieces = vec![
+        "Look at every check and capture.",
+        "Keep your king safe.",
+        "Count the material.",
+        "Develop your pieces.",
+        "Take your time.",
+    ];
+    let [first, second] = [5, 4].map(|left| pieces.remove(dice.below(left)));
+    format!("You are a strong chess player. {first} {second}")
 }
 
 /// Advice helps it, and it is lost without the list of legal moves.
