@@ -109,7 +109,7 @@ fn players(
 /// Writes a file for each model, and returns the flags that run them.
 fn model_flags(project: &Project, endpoint: &Endpoint, names: &[String]) -> String {
     let flag = |name: &String| {
-        project.model(name, &endpoint.url(), "");
+        project.model(name, &endpoint.url(), "concurrency = 2");
         format!("--model {name} ")
     };
     names.iter().map(flag).collect()
