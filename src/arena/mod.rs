@@ -8,6 +8,7 @@ mod export;
 mod handle;
 mod limits;
 mod mcp;
+mod name;
 mod open_game;
 mod pages;
 mod player;

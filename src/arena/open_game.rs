@@ -7,7 +7,7 @@ use tokio::time::Instant;
 
 use super::error::Result;
 use super::limits::MAX_RECORDED_REFUSALS;
-use super::record::{COLORS, MoveAttempt, Record, VOID, Verdict};
+use super::record::{COLORS, MoveAttempt, Record, Verdict, place_of};
 use crate::play::{ABANDONED, CLOCK, Referee};
 use crate::results::{Attempt, Color};
 
@@ -35,6 +35,8 @@ pub struct OpenGame {
     pub record: Record,
     referee: Referee,
     clock: Clock,
+    /// For each colour, whether its player has been told of this game.
+    is_known_to: [bool; 2],
     /// Wakes those who wait, at a move and when the game is dropped.
     changes: watch::Sender<()>,
 }
@@ -42,7 +44,9 @@ pub struct OpenGame {
 impl OpenGame {
     /// The position counts as unread, so after a restart nobody has lost any time.
     pub fn new(record: Record, now: Instant) -> Result<Self> {
+        let has_played = |color| record.attempts.iter().any(|attempt| attempt.color == color);
         Ok(Self {
+            is_known_to: COLORS.map(has_played),
             referee: record.replay()?,
             record,
             clock: Clock::Unread(now),
@@ -64,6 +68,14 @@ impl OpenGame {
 
     pub fn changes(&self) -> watch::Receiver<()> {
         self.changes.subscribe()
+    }
+
+    pub fn is_known_to(&self, color: Color) -> bool {
+        self.is_known_to[place_of(color)]
+    }
+
+    pub fn make_known_to(&mut self, color: Color) {
+        self.is_known_to[place_of(color)] = true;
     }
 
     pub fn is_read(&self) -> bool {
@@ -95,14 +107,13 @@ impl OpenGame {
         })
     }
 
-    /// The verdict once the deadline has passed.
-    pub fn verdict_on_time(&self) -> Verdict {
+    /// The verdict once the deadline has passed. `None` if the player to move never came.
+    pub fn verdict_on_time(&self) -> Option<Verdict> {
         let winner = Some(self.mover().other());
         let has_moved = self.ply() >= COLORS.len();
         match self.clock {
-            Clock::Running { .. } => Verdict::new(winner, CLOCK),
-            Clock::Unread(_) if has_moved => Verdict::new(winner, ABANDONED),
-            Clock::Unread(_) => Verdict::new(None, VOID),
+            Clock::Running { .. } => Some(Verdict::new(winner, CLOCK)),
+            Clock::Unread(_) => has_moved.then(|| Verdict::new(winner, ABANDONED)),
         }
     }
 

@@ -1,18 +1,17 @@
-//! Who plays: accounts, guests and the built-in levels, with their names and secrets.
+//! Who plays: accounts, guests and the built-in levels, with their secrets.
 
 use rusqlite::types::{FromSql, FromSqlError, FromSqlResult, ValueRef};
 use serde::Serialize;
 use sha2::{Digest, Sha256};
 
 use super::error::{Error, Result};
-use super::limits::{MAX_NAME_CHARS, MAX_TEXT_CHARS};
+use super::limits::MAX_TEXT_CHARS;
+use super::name::plain_text;
 use crate::base::text;
 use crate::games::gomoku::Level;
 
 pub const GUEST: &str = "guest";
 const SECRET_BYTES: usize = 24;
-/// They cannot be seen, but emoji, Persian and the Indic scripts are spelled with them.
-const JOINERS: [char; 2] = ['\u{200c}', '\u{200d}'];
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Player {
@@ -117,45 +116,6 @@ impl From<Level> for Entrant {
             agent: Agent::default(),
         }
     }
-}
-
-/// An account's name as it is shown, with its spaces tidied.
-pub fn account_name(written: &str) -> Result<String> {
-    let name = plain_text("a name", written, MAX_NAME_CHARS)?;
-    let key = name_key(&name);
-    if key == GUEST || Level::named(&key).is_ok() {
-        return Err(Error::NameTaken);
-    }
-    Ok(name)
-}
-
-/// Equal for names that differ only in letter case or in joiners, so that none passes for another.
-pub fn name_key(name: &str) -> String {
-    with_single_spaces(&name.replace(JOINERS, "")).to_lowercase()
-}
-
-fn with_single_spaces(text: &str) -> String {
-    text.split_whitespace().collect::<Vec<_>>().join(" ")
-}
-
-fn plain_text(what: &str, written: &str, limit: usize) -> Result<String> {
-    let is_invisible = |c| {
-        matches!(
-            c,
-            '\u{ad}' | '\u{200b}' | '\u{200e}' | '\u{200f}' | '\u{2060}' | '\u{feff}'
-        )
-    };
-    let written = written.trim();
-    if text::one_line(written) != written || written.contains(is_invisible) {
-        let message = format!("{what} must be one line, with no control or invisible characters");
-        return Err(Error::Invalid(message));
-    }
-    let tidy = with_single_spaces(written);
-    if name_key(&tidy).is_empty() || tidy.chars().count() > limit {
-        let message = format!("{what} must have 1 to {limit} characters");
-        return Err(Error::Invalid(message));
-    }
-    Ok(tidy)
 }
 
 /// A new token or seat, from the operating system's randomness.

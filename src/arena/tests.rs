@@ -235,6 +235,46 @@ async fn timing_out_of_the_queue_does_not_bring_back_the_game_before() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn resigning_a_game_that_the_player_never_saw_makes_it_void() {
+    let (arena, [waiting, other]) = TestArena::with_game(&[]).await;
+    let standing = arena.resign(&waiting).await;
+    assert_eq!(
+        (standing.result, standing.rating),
+        (Some(GameResult::Void), None)
+    );
+    let reason = arena.read(&other).await.standing.void_reason;
+    assert_eq!(reason.unwrap(), "black left before it had seen the game");
+
+    let (arena, [waiting, _]) = TestArena::with_game(&[]).await;
+    arena.read(&waiting).await;
+    assert_eq!(arena.resign(&waiting).await.rating_change, Some(-16.0));
+    let (arena, [_, told_on_joining]) = TestArena::with_game(&[]).await;
+    assert_eq!(
+        arena.resign(&told_on_joining).await.rating_change,
+        Some(-16.0)
+    );
+}
+
+#[tokio::test(start_paused = true)]
+async fn the_levels_stand_in_order_among_the_pages_of_the_leaderboard() {
+    let arena = TestArena::new();
+    let ratings = arena.handle.call(|arena| {
+        for id in 1..=150 {
+            arena
+                .store
+                .add_account(&format!("a{id}"), &id.to_string())?;
+            arena.store.add_result(id, 2100.0 - 9.0 * id as f64, 1.0)?;
+        }
+        let mut players = arena.leaderboard(Some(1), None)?.players;
+        players.extend(arena.leaderboard(Some(2), None)?.players);
+        Ok(Vec::from_iter(players.iter().map(|player| player.rating)))
+    });
+    let ratings = ratings.await.unwrap();
+    assert_eq!(ratings.len(), 150 + Level::ALL.len());
+    assert!(ratings.is_sorted_by(|a, b| a >= b), "{ratings:?}");
+}
+
+#[tokio::test(start_paused = true)]
 async fn colours_alternate_whoever_comes_first() {
     let arena = TestArena::new();
     let [early, late] = [arena.account("a").await, arena.account("b").await];
@@ -244,6 +284,7 @@ async fn colours_alternate_whoever_comes_first() {
             if level.is_none() {
                 arena.join(&late, None).await.unwrap();
             }
+            arena.read(&early).await;
             assert_eq!(arena.resign(&early).await.color, Some(expected));
         }
     }

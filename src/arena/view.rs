@@ -49,6 +49,8 @@ pub struct Standing {
     pub result: Option<GameResult>,
     /// Why it ended: `five`, `resigned`, `clock`, `abandoned`, `void`, `board_full` or `no_legal_move`.
     pub ending: Option<String>,
+    /// Why a void game does not count.
+    pub void_reason: Option<String>,
     /// Your rating after a rated game.
     pub rating: Option<f64>,
     /// What that game added to it.
@@ -67,6 +69,7 @@ impl Standing {
             move_seconds,
             result: None,
             ending: None,
+            void_reason: None,
             rating: None,
             rating_change: None,
         }
@@ -134,6 +137,16 @@ pub struct Moved {
     pub standing: Standing,
 }
 
+/// Whose turn it is in an open game.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+pub struct TurnClock {
+    pub color: Color,
+    /// Until the player reads the position, the time is that for which it may stay away.
+    pub is_running: bool,
+    /// `None` for a built-in level.
+    pub seconds_left: Option<u64>,
+}
+
 /// One line of the leaderboard.
 #[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
 pub struct Rated {
@@ -154,7 +167,7 @@ pub struct Rated {
 
 #[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
 pub struct Leaderboard {
-    /// Best first. Accounts with no rated game come last. The built-in levels are on page 1.
+    /// Best first. Accounts with no rated game come last. The built-in levels stand among them.
     pub players: Vec<Rated>,
     /// Your own account; null for a guest.
     pub you: Option<Rated>,

@@ -118,6 +118,19 @@ struct Setting<'a>(&'a Value);
 impl<'de> de::Deserializer<'de> for Setting<'_> {
     type Error = InputError;
 
+    /// JSON Schema counts `2.0` as an integer, and some programs write every number so.
+    fn deserialize_u64<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, InputError> {
+        let is_whole = |number: &f64| f64::from(*number as u32) == *number;
+        match self.0.as_f64().filter(is_whole) {
+            Some(number) => visitor.visit_u32(number as u32),
+            None => self.deserialize_any(visitor),
+        }
+    }
+
+    fn deserialize_u32<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, InputError> {
+        self.deserialize_u64(visitor)
+    }
+
     fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, InputError> {
         match self.0 {
             Value::Null => visitor.visit_unit(),
@@ -210,7 +223,7 @@ impl<'de> de::Deserializer<'de> for Setting<'_> {
     }
 
     serde::forward_to_deserialize_any! {
-        bool i8 i16 i32 i64 u8 u16 u32 u64 f32 char str bytes byte_buf unit unit_struct tuple
+        bool i8 i16 i32 i64 u8 u16 f32 char str bytes byte_buf unit unit_struct tuple
         tuple_struct map identifier ignored_any
     }
 }
@@ -310,6 +323,8 @@ mod tests {
         assert_eq!(example.level, Level::Standard);
         assert_eq!(example.ids, ["one"]);
         assert_eq!(read::<Example>(&json!({"ids": [7]})).unwrap().ids, ["7"]);
+        assert_eq!(read::<[usize; 2]>(&json!([0.0, 2.0])).unwrap(), [0, 2]);
+        assert!(read::<u32>(&json!(2.5)).is_err() && read::<u32>(&json!(-1.0)).is_err());
     }
 
     #[test]

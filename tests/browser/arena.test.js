@@ -61,6 +61,18 @@ test("a double click and a reload both show the new account's address", async ()
   });
 });
 
+test("going back from a new account still shows its address", async () => {
+  await watched(browser, `${address}join`, async (page) => {
+    await page.getByLabel("Public name").fill("Returner");
+    await page.getByRole("button", { name: "Make an account" }).click();
+    await sees(page, "h1", "Your account");
+    const url = await page.locator("pre").first().innerText();
+    await page.goBack();
+    await sees(page, "h2", "Another account");
+    assert.equal(await page.locator("pre").first().innerText(), url);
+  });
+});
+
 test("a game shows its numbered board, and once it is over its story, its time and a way back", async () => {
   const name = "<img src=x onerror=alert(1)>";
   const call = await account(name);
@@ -73,6 +85,7 @@ test("a game shows its numbered board, and once it is over its story, its time a
     await sees(page, "td", name);
     await page.goto(`${address}games/1`);
     await sees(page, "li", "A1");
+    await sees(page, "[role=timer]", "seconds left");
     // Text is drawn as paths, so the row numbers are known by their place in the left margin.
     const rowsWithText = await page.locator(".board svg").evaluate((board) => {
       const edge = board.querySelectorAll("rect")[1].getBoundingClientRect().left;
@@ -88,6 +101,7 @@ test("a game shows its numbered board, and once it is over its story, its time a
     await page.keyboard.press("ArrowRight");
     await sees(page, "output", "Move 1 of");
     await sees(page, "main", name);
+    await sees(page, ".mover", "(Black)");
     await sees(page, "main header", /\d\d:\d\d GMT\+9/);
     await page.getByRole("link", { name: "Back to the arena" }).click();
     await sees(page, "h1", "Leaderboard");
@@ -99,6 +113,7 @@ test("the longest names push nothing off the screen, on a phone or wider", async
   const pair = [await account("W".repeat(40)), await account("M".repeat(40))];
   const join = (call) => call("join_game", { model: "m".repeat(80), effort: "e".repeat(80) });
   for (const call of pair) await join(call);
+  await pair[0]("get_state");
   await pair[0]("resign");
   for (const call of pair) await join(call);
   await watched(browser, address, async (page) => {

@@ -87,6 +87,7 @@ async fn a_record_tells_of_its_games_with_guests() {
     for has_guest_won in [false, false, true] {
         arena.join(&player, json!({})).await;
         let guest = arena.guest(json!({})).await;
+        arena.state(&player).await;
         arena
             .resign(if has_guest_won { &player } else { &guest })
             .await;
@@ -127,4 +128,50 @@ async fn an_address_that_leads_nowhere_gets_a_page() {
     ] {
         assert_eq!(arena.status(path).await, 404, "{path}");
     }
+}
+
+#[tokio::test]
+async fn an_open_game_shows_its_turn_and_clock_and_a_void_one_its_reason() {
+    let project = Project::new();
+    let arena = start(&project, "");
+    let [black, _] = arena.pair(["a", "b"]).await;
+    let page = arena.page("/games/1").await;
+    assert!(page.contains("Black is to move") && page.contains("Its clock starts when"));
+    let moved = json!({"move": "H8", "ply": 0.0});
+    assert_eq!(
+        arena.call(&black, "make_move", moved).await["accepted"],
+        true
+    );
+
+    let [black, _] = arena.pair(["c", "d"]).await;
+    arena.state(&black).await;
+    assert!(arena.page("/games/1").await.contains("White is to move"));
+    assert!(arena.page("/games/2").await.contains(" seconds left."));
+
+    let [unaware, _] = arena.pair(["e", "f"]).await;
+    arena.resign(&unaware).await;
+    let page = arena.page("/games/3").await;
+    assert!(page.contains("since black left before it had seen the game."));
+}
+
+#[tokio::test]
+async fn only_a_game_that_was_lost_on_the_board_has_a_turning_point_whoever_lost() {
+    let project = Project::new();
+    let arena = start(&project, "");
+    let has_turning_point = async |game: u32| {
+        let page = arena.page(&format!("/games/{game}")).await;
+        page.contains("is the turning point (")
+    };
+    let open_four = ["H8", "A1", "I8", "A3", "J8", "A5", "K8"];
+    for (game, names) in [(1, ["a", "b"]), (2, ["d", "c"])] {
+        let pair = arena.pair(names).await;
+        arena.play_all(&pair, &open_four).await;
+        arena.resign(&pair[1]).await;
+        assert!(has_turning_point(game).await);
+    }
+    let pair = arena.pair(["e", "f"]).await;
+    arena.play_all(&pair, &open_four).await;
+    assert_eq!(arena.play(&pair[1], "H8").await["accepted"], false);
+    arena.resign(&pair[0]).await;
+    assert!(!has_turning_point(3).await);
 }

@@ -87,6 +87,7 @@ async fn leaving_the_queue_does_not_bring_back_the_game_before() {
     let project = Project::new();
     let arena = start(&project, "");
     let [player, _] = arena.pair(["a", "b"]).await;
+    arena.state(&player).await;
     assert_eq!(arena.resign(&player).await["result"], "loss");
     arena.join(&player, json!({})).await;
     assert_eq!(arena.resign(&player).await["game"], Value::Null);
@@ -167,6 +168,9 @@ async fn a_name_may_hold_joiners_but_not_pass_for_another() {
         ("\u{200d}hard", 409),
         ("\u{200d} \u{200c}", 400),
         ("a\u{200b}b", 400),
+        ("zoë", 200),
+        ("zoe\u{308}", 409),
+        ("\u{3164}", 400),
     ] {
         let answer = send(arena.post("/join", &json!({"name": name}))).await;
         assert_eq!(answer.0, status, "{name:?}: {answer:?}");

@@ -75,13 +75,14 @@ fn ending(standing: &Standing, result: GameResult) -> String {
         GameResult::Win => "you won",
         GameResult::Draw => "it is a draw",
         GameResult::Loss => "you lost",
-        GameResult::Void => "it does not count, as a player never came to move",
+        GameResult::Void => "it does not count",
     };
     let rating = match standing.rating.zip(standing.rating_change) {
         Some((rating, change)) => format!("Your rating is now {rating} ({change:+})."),
         None => "It was not rated.".to_owned(),
     };
-    let ending = standing.ending.as_deref().unwrap_or_default();
+    let ending = standing.void_reason.as_ref().or(standing.ending.as_ref());
+    let ending = ending.map_or("", String::as_str);
     format!("The game is over ({ending}): {result}. {rating} Call join_game to play again.")
 }
 

@@ -13,6 +13,10 @@ use super::{PageResult, Site, page};
 use crate::arena::error::{Error, Result};
 use crate::arena::limits::{MAX_BODY_BYTES, MAX_NAME_CHARS};
 use crate::arena::player::{is_secret, new_secret};
+use crate::arena::state::Arena;
+
+/// It lasts until the browser is closed, so that going back does not lose a new account.
+const TOKEN_COOKIE: &str = "arena_token";
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -34,6 +38,30 @@ impl Site {
         }
     }
 
+    fn token_cookie(&self, token: &str) -> String {
+        let origin = self.public_url.as_ref().map_or("", |url| &url.origin);
+        let secure = if origin.starts_with("https:") {
+            "; Secure"
+        } else {
+            ""
+        };
+        format!("{TOKEN_COOKIE}={token}; Path=/join; HttpOnly; SameSite=Strict{secure}")
+    }
+
+    /// The token of the account that this browser last made here.
+    async fn remembered_token(&self, headers: &HeaderMap) -> Result<Option<String>> {
+        let cookies = headers.get(header::COOKIE).and_then(|it| it.to_str().ok());
+        let mut pairs =
+            (cookies.unwrap_or_default().split(';')).filter_map(|it| it.split_once('='));
+        let Some((_, token)) = pairs.find(|(name, _)| name.trim() == TOKEN_COOKIE) else {
+            return Ok(None);
+        };
+        let token = token.to_owned();
+        let known =
+            move |arena: &mut Arena| Ok(arena.store.account_of_token(&token)?.and(Some(token)));
+        self.handle.call(known).await
+    }
+
     /// Gives the account's token.
     async fn register(&self, JoinRequest { name, key }: JoinRequest) -> Result<String> {
         let key = key.map_or_else(new_secret, Ok)?;
@@ -53,7 +81,10 @@ fn join_page(status: StatusCode, guest_url: &str, mut context: Value) -> PageRes
 }
 
 pub async fn form(State(site): State<Arc<Site>>, headers: HeaderMap) -> PageResult {
-    join_page(StatusCode::OK, &site.mcp_url(&headers), json!({}))
+    let guest_url = site.mcp_url(&headers);
+    let token = site.remembered_token(&headers).await?;
+    let last_url = token.map(|token| format!("{guest_url}/{token}"));
+    join_page(StatusCode::OK, &guest_url, json!({"last_url": last_url}))
 }
 
 pub async fn submit(State(site): State<Arc<Site>>, request: Request) -> Response {
@@ -74,7 +105,8 @@ pub async fn submit(State(site): State<Arc<Site>>, request: Request) -> Response
         Err(status) => return (status, Json(json!({"error": unreadable(status)}))).into_response(),
     };
     let name = asked.name.clone();
-    let (status, mut answer) = match site.register(asked).await {
+    let token = site.register(asked).await;
+    let (status, mut answer) = match &token {
         Ok(token) => (
             StatusCode::OK,
             json!({"url": format!("{guest_url}/{token}")}),
@@ -85,7 +117,10 @@ pub async fn submit(State(site): State<Arc<Site>>, request: Request) -> Response
         return (status, Json(answer)).into_response();
     }
     answer["name"] = json!(name);
-    join_page(status, &guest_url, answer).into_response()
+    let cookie = token
+        .ok()
+        .map(|token| [(header::SET_COOKIE, site.token_cookie(&token))]);
+    (cookie, join_page(status, &guest_url, answer)).into_response()
 }
 
 fn unreadable(status: StatusCode) -> String {

@@ -21,7 +21,7 @@ use super::limits::MAX_BODY_BYTES;
 use super::player::Player;
 use super::record::{MoveAttempt, Record, Seat, VOID};
 use super::store::{GameList, Store};
-use super::view::to_tenths;
+use super::view::{Rated, to_tenths};
 use super::{Handle, PublicUrl};
 use crate::base::compute;
 use crate::games::gomoku::GomokuState;
@@ -142,6 +142,13 @@ fn listed(game: &Record) -> Value {
     })
 }
 
+/// The tools' rating is rounded to tenths, and rounding that again could add a point.
+fn ranked(player: &Rated) -> Value {
+    let mut row = json!(player);
+    row["rating"] = json!(format!("{:.0}", player.rating));
+    row
+}
+
 fn game_page(store: &Store, list: &GameList, before: Option<i64>) -> Result<Value, Error> {
     let page = store.game_page(list, before)?;
     let games: Vec<Value> = page.games.iter().map(listed).collect();
@@ -151,8 +158,10 @@ fn game_page(store: &Store, list: &GameList, before: Option<i64>) -> Result<Valu
 async fn home(State(site): State<Arc<Site>>, paging: AskedPaging) -> PageResult {
     let Query(paging) = paging?;
     let context = site.handle.call(move |arena| {
+        let board = arena.leaderboard(paging.page, None)?;
+        let players: Vec<Value> = board.players.iter().map(ranked).collect();
         Ok(json!({
-            "board": arena.leaderboard(paging.page, None)?,
+            "board": {"players": players, "page": board.page, "pages": board.pages},
             "list": game_page(&arena.store, &GameList::InProgress, paging.before)?,
             "open_count": arena.open_game_count(),
         }))
@@ -176,7 +185,7 @@ async fn player(State(site): State<Arc<Site>>, id: AskedId, paging: AskedPaging)
         };
         let player = Player::Account(id);
         Ok(Some(json!({
-            "player": account,
+            "player": ranked(&account),
             "unrated": arena.store.unrated_results(&player)?,
             "list": game_page(&arena.store, &GameList::Of(player), before)?,
         })))
@@ -188,8 +197,12 @@ async fn player(State(site): State<Arc<Site>>, id: AskedId, paging: AskedPaging)
 /// A game in progress shows its board alone, since the judge's marks would be advice.
 async fn game(State(site): State<Arc<Site>>, id: AskedId) -> PageResult {
     let Path(id) = id?;
-    let game = site.handle.call(move |arena| Ok(arena.store.game(id)?));
-    let game = game.await?.ok_or(Failure::Missing)?;
+    let found = site.handle.call(move |arena| {
+        let store = &arena.store;
+        Ok((store.game(id)?, arena.turn_in(id), store.void_reason(id)?))
+    });
+    let (game, turn, void_reason) = found.await?;
+    let game = game.ok_or(Failure::Missing)?;
     if (game.verdict.as_ref()).is_some_and(|verdict| verdict.ending != VOID) {
         let replay = compute(move || replay_page(&game))
             .await
@@ -201,6 +214,8 @@ async fn game(State(site): State<Arc<Site>>, id: AskedId) -> PageResult {
     let state = (referee.state().downcast::<GomokuState>()).map_err(Error::from)?;
     let context = json!({
         "game": listed(&game),
+        "turn": turn,
+        "void_reason": void_reason,
         "diagram": referee.state().diagram(),
         "picture": state.numbered_picture().svg(),
         "attempts": game.attempts.iter().map(attempt).collect::<Vec<_>>(),

@@ -4,9 +4,8 @@ use chrono::{SecondsFormat, Utc};
 
 use super::{Arena, Queued};
 use crate::arena::error::{Error, Result};
-use crate::arena::player::{
-    Agent, Entrant, GUEST, Player, account_name, derived_secret, name_key, new_secret,
-};
+use crate::arena::name::{account_name, name_key};
+use crate::arena::player::{Agent, Entrant, GUEST, Player, derived_secret, new_secret};
 use crate::arena::record::{Record, Seat};
 use crate::arena::view::Standing;
 use crate::games::gomoku::Level;
@@ -52,7 +51,7 @@ impl Arena {
         level: Option<Level>,
     ) -> Result<Standing> {
         if self.playing.contains_key(&player.key()) {
-            return self.standing(player);
+            return self.tell_standing(player);
         }
         let account = player.account().map(|id| self.store.account(id));
         let name = account.transpose()?.flatten().map(|account| account.name);
@@ -81,7 +80,7 @@ impl Arena {
                 self.queued = Some(Queued::new(entrant, self.now));
             }
         }
-        self.standing(player)
+        self.tell_standing(player)
     }
 
     fn check_room(&self) -> Result<()> {

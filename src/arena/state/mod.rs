@@ -19,6 +19,7 @@ use super::player::{Entrant, Player};
 use super::rating;
 use super::record::{COLORS, Record, VOID, Verdict, place_of};
 use super::store::Store;
+use super::view::TurnClock;
 
 /// The one player in the queue.
 struct Queued {
@@ -75,6 +76,8 @@ impl Arena {
                 // Rules that have changed since cannot go on with it.
                 Err(Error::Damaged(_)) => {
                     (arena.store).finish_game(&record, &Verdict::new(None, VOID))?;
+                    let reason = "the arena's rules changed while it was being played";
+                    arena.store.add_void_reason(id, reason)?;
                 }
                 other => other?,
             }
@@ -86,14 +89,21 @@ impl Arena {
     pub fn advance_to(&mut self, now: Instant) -> Result<()> {
         self.now = self.now.max(now);
         let is_past = |deadline: Option<Instant>| deadline.is_some_and(|it| it <= self.now);
-        let expired: Vec<(i64, Verdict)> = (self.games.iter())
+        let expired: Vec<i64> = (self.games.iter())
             .filter(|(_, game)| is_past(game.deadline(self.config.absence)))
-            .map(|(id, game)| (*id, game.verdict_on_time()))
+            .map(|(id, _)| *id)
             .collect();
         if is_past(self.queue_deadline()) {
             self.leave_queue()?;
         }
-        (expired.into_iter()).try_for_each(|(id, verdict)| self.finish(id, verdict))
+        for id in expired {
+            let game = &self.games[&id];
+            match game.verdict_on_time() {
+                Some(verdict) => self.finish(id, verdict)?,
+                None => self.void(id, &format!("{} never came to move", game.mover()))?,
+            }
+        }
+        Ok(())
     }
 
     /// When something next runs out.
@@ -108,6 +118,17 @@ impl Arena {
 
     pub fn open_game_count(&self) -> usize {
         self.games.len()
+    }
+
+    /// `None` once the game is over.
+    pub fn turn_in(&self, id: i64) -> Option<TurnClock> {
+        let game = self.games.get(&id)?;
+        let deadline = game.deadline(self.config.absence);
+        Some(TurnClock {
+            color: game.mover(),
+            is_running: game.is_read(),
+            seconds_left: deadline.map(|deadline| (deadline - self.now).as_secs()),
+        })
     }
 
     fn queue_deadline(&self) -> Option<Instant> {
@@ -153,6 +174,11 @@ impl Arena {
             self.level_turns.push(game.record.clone());
         }
         Ok(())
+    }
+
+    fn void(&mut self, id: i64, reason: &str) -> Result<()> {
+        self.store.add_void_reason(id, reason)?;
+        self.finish(id, Verdict::new(None, VOID))
     }
 
     fn finish(&mut self, id: i64, verdict: Verdict) -> Result<()> {

@@ -7,7 +7,7 @@ use crate::arena::error::{Error, Result};
 use crate::arena::limits::{MAX_RECORDED_REFUSALS, MAX_TEXT_CHARS};
 use crate::arena::open_game::Ruling;
 use crate::arena::player::Player;
-use crate::arena::record::{COLORS, Record, VOID, Verdict};
+use crate::arena::record::{COLORS, Record, Verdict};
 use crate::arena::view::{Moved, PlayerView, Standing, Status, to_tenths};
 use crate::play::{RESIGNED, Referee, reply};
 use crate::results::Color;
@@ -60,11 +60,13 @@ impl Arena {
         let id = self.playing.get(&player.key());
         let Some(game) = id.and_then(|id| self.games.get_mut(id)) else {
             let game = self.latest_game(player)?;
-            let state = state_of(&game, &game.replay()?, color_of(player, &game));
+            let mut state = state_of(&game, &game.replay()?, color_of(player, &game));
+            state.standing = self.standing(player)?;
             let changes = None;
             return Ok(Reading { state, changes });
         };
         let color = color_of(player, &game.record);
+        game.make_known_to(color);
         let mut state = state_of(&game.record, game.referee(), color);
         let is_own_turn = game.mover() == color;
         state.seconds_left = is_own_turn.then(|| to_tenths(game.read(now).as_secs_f64()));
@@ -77,11 +79,12 @@ impl Arena {
         Ok(Moved {
             accepted: reason.is_none(),
             reason,
-            standing: self.standing(player)?,
+            standing: self.tell_standing(player)?,
         })
     }
 
-    /// Gives up the open game, or leaves the queue.
+    /// Gives up the open game, or leaves the queue. A player that was matched and has not been
+    /// told so means to leave the queue, so its game is void.
     pub fn resign(&mut self, player: &Player) -> Result<Standing> {
         if self.is_queued(player) {
             let (status, waiting) = (Status::Over, self.standing(player)?);
@@ -89,8 +92,12 @@ impl Arena {
             return Ok(Standing { status, ..waiting });
         }
         if let Some(&id) = self.playing.get(&player.key()) {
-            let winner = color_of(player, &self.games[&id].record).other();
-            self.finish(id, Verdict::new(Some(winner), RESIGNED))?;
+            let color = color_of(player, &self.games[&id].record);
+            if self.games[&id].is_known_to(color) {
+                self.finish(id, Verdict::new(Some(color.other()), RESIGNED))?;
+            } else {
+                self.void(id, &format!("{color} left before it had seen the game"))?;
+            }
         }
         self.standing(player)
     }
@@ -101,22 +108,35 @@ impl Arena {
             return Ok(());
         };
         if !chosen.is_some_and(|chosen| game.play(chosen, self.now)) {
-            return self.finish(id, Verdict::new(None, VOID));
+            return self.void(id, "the built-in level found no move");
         }
         self.store.add_attempt(&game.record)?;
         self.after_move(id)
     }
 
-    pub(super) fn standing(&self, player: &Player) -> Result<Standing> {
+    /// The standing for an answer, from which the player knows of its game.
+    pub(super) fn tell_standing(&mut self, player: &Player) -> Result<Standing> {
+        let id = self.playing.get(&player.key());
+        if let Some(game) = id.and_then(|id| self.games.get_mut(id)) {
+            game.make_known_to(color_of(player, &game.record));
+        }
+        self.standing(player)
+    }
+
+    fn standing(&self, player: &Player) -> Result<Standing> {
         if self.is_queued(player) {
             let move_seconds = self.config.move_time.as_secs_f64();
             return Ok(Standing::waiting(&self.config.settings, move_seconds));
         }
         let of = |game: &Record| Standing::in_game(game, color_of(player, game));
-        match self.playing.get(&player.key()) {
-            Some(id) => Ok(of(&self.games[id].record)),
-            None => Ok(of(&self.latest_game(player)?)),
+        if let Some(id) = self.playing.get(&player.key()) {
+            return Ok(of(&self.games[id].record));
         }
+        let game = self.latest_game(player)?;
+        Ok(Standing {
+            void_reason: self.store.void_reason(game.id)?,
+            ..of(&game)
+        })
     }
 
     /// The game that the player's latest `join_game` led to.

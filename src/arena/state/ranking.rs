@@ -18,8 +18,11 @@ impl Arena {
             return Err(Error::Invalid(message));
         }
         let mut players = self.store.ranked_accounts(page)?;
-        if page == 1 {
-            players.extend(Level::ALL.map(Rated::from));
+        for level in Level::ALL.map(Rated::from) {
+            let ahead = self.store.accounts_at_or_above(level.rating)?;
+            if page == pages.min(ahead / PAGE_ROWS + 1) {
+                players.push(level);
+            }
         }
         let is_unproven = |it: &Rated| !it.built_in && it.wins + it.draws + it.losses == 0;
         players.sort_by(|a, b| {

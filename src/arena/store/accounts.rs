@@ -4,7 +4,8 @@ use rusqlite::{Result, Row};
 
 use super::{Store, agent};
 use crate::arena::limits::PAGE_ROWS;
-use crate::arena::player::{Agent, hash_of, name_key};
+use crate::arena::name::{look_of, name_key};
+use crate::arena::player::{Agent, hash_of};
 use crate::arena::rating::FIRST_RATING;
 use crate::arena::view::Rated;
 
@@ -23,15 +24,27 @@ fn account(row: &Row<'_>) -> Result<Rated> {
 
 impl Store {
     pub fn has_name(&self, name: &str) -> Result<bool> {
-        let sql = "SELECT 1 FROM accounts WHERE lower_name = ?";
-        Ok(self.one(sql, [name_key(name)], |_| Ok(()))?.is_some())
+        let sql = "SELECT 1 FROM name_looks WHERE look = ?";
+        Ok(self.one(sql, [look_of(name)], |_| Ok(()))?.is_some())
+    }
+
+    /// Notes how the names look that are newer than the last one noted.
+    pub(super) fn note_new_names(&self) -> Result<()> {
+        let sql =
+            "SELECT * FROM accounts WHERE id > (SELECT ifnull(max(account), 0) FROM name_looks)";
+        for new in self.all(sql, [], account)? {
+            let sql = "INSERT INTO name_looks (account, look) VALUES (?, ?)";
+            self.execute(sql, (new.id, look_of(&new.name)))?;
+        }
+        Ok(())
     }
 
     pub fn add_account(&self, name: &str, token: &str) -> Result<()> {
         self.execute(
             "INSERT INTO accounts (name, lower_name, token_hash, rating) VALUES (?, ?, ?, ?)",
             (name, name_key(name), hash_of(token), FIRST_RATING),
-        )
+        )?;
+        self.note_new_names()
     }
 
     pub fn account(&self, id: i64) -> Result<Option<Rated>> {
@@ -46,6 +59,15 @@ impl Store {
     pub fn account_count(&self) -> Result<u32> {
         let count = self.one("SELECT count(*) FROM accounts", [], |row| row.get(0))?;
         Ok(count.unwrap_or_default())
+    }
+
+    /// The accounts that have a rated game, and at least this rating.
+    pub fn accounts_at_or_above(&self, rating: f64) -> Result<u32> {
+        let sql =
+            "SELECT count(*) FROM accounts WHERE (wins + draws + losses = 0) = 0 AND rating >= ?";
+        Ok(self
+            .one(sql, [rating], |row| row.get(0))?
+            .unwrap_or_default())
     }
 
     /// One page of the accounts, counted from 1. The best come first, and those with no rated game last.
@@ -64,7 +86,7 @@ impl Store {
         )
     }
 
-    pub(super) fn add_result(&self, id: i64, rating: f64, points: f64) -> Result<()> {
+    pub fn add_result(&self, id: i64, rating: f64, points: f64) -> Result<()> {
         self.execute(
             "UPDATE accounts SET rating = ?2,
                 wins = wins + (?3 = 1), draws = draws + (?3 = 0.5), losses = losses + (?3 = 0)

@@ -121,6 +121,17 @@ impl Store {
         Ok(())
     }
 
+    pub fn add_void_reason(&self, game: i64, reason: &str) -> Result<()> {
+        let sql = "INSERT INTO void_reasons (game, reason) VALUES (?, ?)";
+        self.execute(sql, (game, reason))
+    }
+
+    /// Earlier releases stored none.
+    pub fn void_reason(&self, game: i64) -> Result<Option<String>> {
+        let sql = "SELECT reason FROM void_reasons WHERE game = ?";
+        self.one(sql, [game], |row| row.get(0))
+    }
+
     pub fn game(&self, id: i64) -> Result<Option<Record>> {
         let Some(mut game) = self.game_without_moves(id)? else {
             return Ok(None);

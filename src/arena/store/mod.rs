@@ -47,10 +47,14 @@ impl Store {
         set_up += include_str!("additions.sql");
         (connection.execute_batch(&set_up)).map_err(|error| unusable(&path, &error))?;
         connection.set_prepared_statement_cache_capacity(64);
-        Ok(Self {
+        let store = Self {
             connection,
             _lock: Some(lock),
-        })
+        };
+        let noted =
+            (store.begin().and_then(|()| store.note_new_names())).and_then(|()| store.commit());
+        noted.map_err(|error| unusable(&path, &error))?;
+        Ok(store)
     }
 
     /// Opens the database in `folder` as it is at this moment, even while an arena serves it.
