@@ -17,6 +17,7 @@ mod game;
 mod game_report;
 mod gate;
 mod gomoku;
+mod help;
 mod init;
 mod life;
 mod limits;
@@ -45,6 +46,7 @@ use crate::base::{InputError, Workspace, names};
 /// exact judge.
 #[derive(Parser)]
 #[command(name = "evalrun", version, max_term_width = 100)]
+#[command(help_template = help::template())]
 #[command(override_usage = "evalrun <SUITE> [OPTIONS]\n       evalrun <COMMAND>")]
 #[command(after_help = "\
 Examples:
