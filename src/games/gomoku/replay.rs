@@ -66,7 +66,7 @@ pub fn replay(variant: Variant, case: &Case, turns: &[Turn]) -> Result<Replay, F
         let unsolved = (UNSOLVED.iter())
             .find(|(reason, _)| judgement.get("unsolved").is_some_and(|it| it == reason));
         let clauses = [
-            marks_in_words(&marks),
+            marks_in_words(&marks, turning_point.is_some()),
             better.map(|point| format!("{} was right", variant.write(point))),
             unsolved.map(|(_, phrase)| (*phrase).to_owned()),
             turning_point.map(|_| turning_point_in_words(suggested.map(|it| variant.write(it)))),
@@ -111,8 +111,10 @@ fn place(point: Point) -> Value {
     json!([point.x(), point.y()])
 }
 
-fn marks_in_words(marks: &Map<String, Value>) -> Option<String> {
-    let told = PHRASES.iter().filter(|(mark, _)| marks.contains_key(*mark));
+/// A turning point may stop one forced win and allow another, and is not praised for that.
+fn marks_in_words(marks: &Map<String, Value>, is_turning_point: bool) -> Option<String> {
+    let is_told = |mark: &str| marks.contains_key(mark) && !(is_turning_point && mark == "defence");
+    let told = PHRASES.iter().filter(|(mark, _)| is_told(mark));
     let phrases: Vec<&str> = told.map(|(_, phrase)| *phrase).collect();
     (!phrases.is_empty()).then(|| phrases.join(", "))
 }

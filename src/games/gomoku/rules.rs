@@ -7,8 +7,7 @@ use super::goal::Goal;
 use super::judge::{self, Answer, Judgement, Mark};
 use super::settings::Settings;
 use super::state::{GomokuState, Variant};
-use super::turning_point::TurningPoint;
-use super::{mistakes, openings, picture, replay, tactics, wins};
+use super::{mistakes, openings, picture, replay, tactics, turning_point, wins};
 use crate::base::{Digest, Fault, to_map};
 use crate::play::picture::Picture;
 use crate::play::{
@@ -84,6 +83,18 @@ impl GomokuRules {
         if episode.judge_version == 0 {
             return Ok(judgements);
         }
+        // The other side gave up while this one was still looking for a move.
+        let was_spared = |turn: &Turn| {
+            let winner = if episode.outcome == Outcome::Win {
+                By::Player
+            } else {
+                By::Opponent
+            };
+            self.is_match() && turn.played.is_none() && turn.by == winner
+        };
+        if episode.judge_version >= 2 && episode.turns.last().is_some_and(was_spared) {
+            judgements[turns - 1] = Judgement::default();
+        }
         let stone_limit = goal.map(|goal| goal.stone_limit(opening));
         let is_solved = goal.is_some_and(|goal| goal.unsolved(episode).is_none());
         match stone_limit.filter(|_| self.is_wins) {
@@ -95,11 +106,8 @@ impl GomokuRules {
             if let Some(last) = episode.turns.iter().rposition(|turn| turn.by == By::Player) {
                 judgements[last].unsolved = goal.unsolved(episode);
             }
-        } else if let (Outcome::Loss | Outcome::Forfeit, Some(loser)) =
-            (episode.outcome, episode.color)
-            && let Some((turn, found)) = TurningPoint::find(variant, moves, opening..turns, loser)
-        {
-            judgements[turn].turning_point = Some(found);
+        } else {
+            turning_point::mark(episode, variant, moves, &mut judgements);
         }
         Ok(judgements)
     }

@@ -55,8 +55,10 @@ function opponentOf(run, { row, seats, color, result }) {
  */
 function moverOf(run, transcript, place) {
   const { by } = transcript.turns[place];
-  if (by === "player") return run.rows[transcript.row].player;
-  return (by === "opponent" && opponentOf(run, transcript)) || worded(by);
+  if (by === "opening") return worded(by);
+  const name = by === "player" ? run.rows[transcript.row].player : opponentOf(run, transcript) || worded(by);
+  const seat = transcript.seats?.find(([color]) => (color === transcript.color) === (by === "player"));
+  return seat ? `${name} (${worded(seat[0])})` : name;
 }
 
 /**
@@ -81,7 +83,9 @@ function told({ turns, replay, result }, place) {
   const { label = turns[place].move, story = "", tone = "plain" } = replay?.steps[place] ?? {};
   const rejected = turns[place].attempts.filter((attempt) => attempt.rejection).length;
   const mark = tone !== "plain" && html(`span.mark.${tone}`, {}, icon(tone === "good" ? "check" : "cross"));
-  const move = html("b", {}, label ?? (result ? "No playable move" : "No playable move yet"));
+  const winner = result?.outcome === "win" ? "player" : result?.outcome === "loss" && "opponent";
+  const absence = turns[place].by === winner ? "The game ended before this move" : "No playable move";
+  const move = html("b", {}, label ?? (result ? absence : "No playable move yet"));
   return html("span.told", {}, mark, move, story && ` ${story}`, rejected > 0 && [" ", badge("forfeit", `${rejected} rejected`)]);
 }
 
