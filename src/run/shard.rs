@@ -28,6 +28,22 @@ pub struct Share {
     rows: Vec<std::ops::Range<u64>>,
 }
 
+/// Picks a shard's episodes from those of one row, in their order. The default takes all.
+#[derive(Default)]
+pub struct RowShare {
+    to_skip: u64,
+    /// The episodes of other shards between two of its own.
+    gap: u64,
+}
+
+impl RowShare {
+    pub fn takes_next(&mut self) -> bool {
+        let is_own = self.to_skip == 0;
+        self.to_skip = if is_own { self.gap } else { self.to_skip - 1 };
+        is_own
+    }
+}
+
 impl Share {
     pub fn new(plan: &Plan, shard: Option<Shard>) -> Self {
         // By name, so that the order of models and tasks does not move an episode to another shard.
@@ -46,9 +62,12 @@ impl Share {
         }
     }
 
-    /// Whether it has the episode at `place` in a row.
-    pub fn holds(&self, row: RowIndex, place: u64) -> bool {
-        (self.rows[row].start + place) % self.count == self.index
+    pub fn of_row(&self, row: RowIndex) -> RowShare {
+        let ahead = self.rows[row].start % self.count;
+        RowShare {
+            to_skip: (self.index + self.count - ahead) % self.count,
+            gap: self.count - 1,
+        }
     }
 
     pub fn episodes_of(&self, row: RowIndex) -> u64 {

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use crate::analysis::{Monitor, episode_values, order_of_pass, play_values};
 use crate::play::Tally;
-use crate::results::{Metrics, Play, Row, Run, Sequence, TaskRecord};
+use crate::results::{Metrics, Play, Row, Run, Sequence, Stop, TaskRecord};
 use crate::run::{Totals, key_of};
 
 const TOLERANCE: f64 = 1e-9;
@@ -23,8 +23,12 @@ pub fn sequence_problems(run: &Run, totals: &Totals) -> Vec<String> {
         let mut places = 0..;
         for row in rows() {
             let place = row.sequence.as_ref().and_then(|_| places.next());
-            let stop = place.and_then(|place| monitor.stop(place));
-            if let Some(stopped) = row.stopped.filter(|it| Some(*it) != stop) {
+            let is_proved = |stop: Stop| match stop {
+                Stop::Held | Stop::Regressed | Stop::Beaten | Stop::Won => {
+                    place.and_then(|place| monitor.stop(place)) == Some(stop)
+                }
+            };
+            if let Some(stopped) = row.stopped.filter(|stop| !is_proved(*stop)) {
                 add(row, format!("its plays do not prove `stopped: {stopped}`"));
             }
             if let Some(sequence) = &row.sequence {

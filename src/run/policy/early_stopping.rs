@@ -11,7 +11,7 @@ use crate::analysis::{
 };
 use crate::base::InputError;
 use crate::play::RowKey;
-use crate::results::{Metrics, Play, Run, Sequence};
+use crate::results::{Metrics, Play, Run, Sequence, Stop};
 use crate::run::events::{Event, Listeners};
 use crate::run::totals::key_of;
 use crate::suite::{Job, RowIndex};
@@ -153,10 +153,11 @@ impl Policy for EarlyStopping {
         }
     }
 
-    fn has_stopped(&self, row: RowIndex) -> bool {
-        let has_stopped =
-            |&place: &usize| self.monitor.stop(place).is_some() && !self.rows[place].plays_to_end;
-        self.places.get(&row).is_some_and(has_stopped)
+    fn stop(&self, row: RowIndex) -> Option<Stop> {
+        let place = *self.places.get(&row)?;
+        self.monitor
+            .stop(place)
+            .filter(|_| !self.rows[place].plays_to_end)
     }
 
     fn report(&mut self, listeners: &Listeners) {
@@ -181,8 +182,9 @@ impl Policy for EarlyStopping {
             let sequence = self.monitor.sequence(place);
             // It goes by the counted plays, since how many more were played depends on the timing.
             let counted: usize = sequence.plays.iter().map(|play| play.rounds.len()).sum();
-            let is_early = (counted as u64) < own.planned && !own.plays_to_end;
-            row.stopped = self.monitor.stop(place).filter(|_| is_early);
+            if counted as u64 >= own.planned {
+                row.stopped = None;
+            }
             row.sequence = Some(sequence);
         }
     }

@@ -1,10 +1,9 @@
-//! Plays every episode, case by case. A shard plays its share of them.
+//! Plays every episode, case by case.
 
 use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::{Policy, PolicyContext};
-use crate::run::shard::Share;
 use crate::suite::{Job, RowIndex};
 
 pub struct Everything {
@@ -13,21 +12,13 @@ pub struct Everything {
 }
 
 impl Everything {
-    pub fn new(
-        PolicyContext {
-            plan, task, run, ..
-        }: PolicyContext<'_>,
-    ) -> Self {
-        let share = Arc::new(Share::new(plan, run.shard));
+    pub fn new(PolicyContext { plan, task, .. }: PolicyContext<'_>) -> Self {
         let mut rows = HashMap::<_, Box<dyn Iterator<Item = Job> + Send>>::new();
         for row in plan.rows_of(task) {
-            let (plan, share) = (Arc::clone(plan), Arc::clone(&share));
+            let plan = Arc::clone(plan);
             let cases = 0..plan.tasks[task].case_count as u32;
             let jobs = cases.flat_map(move |case| plan.jobs_of_case(row, case));
-            let own = (0..)
-                .zip(jobs)
-                .filter(move |(place, _)| share.holds(row, *place));
-            rows.insert(row, Box::new(own.map(|(_, job)| job)));
+            rows.insert(row, Box::new(jobs));
         }
         Self { rows }
     }

@@ -18,30 +18,31 @@ use super::events::Listeners;
 use super::resume_state::ResumeState;
 use crate::base::InputError;
 use crate::play::Tally;
-use crate::results::Run;
+use crate::results::{Run, Stop};
 use crate::suite::{Job, Plan, PolicyKind, RowIndex, TaskIndex};
 
 /// It serves all the rows of one task, the controls' too.
 ///
-/// A policy need not know that a run was resumed. It first hears of the episodes that were finished
-/// earlier, in any order, and if it gives one of those again, the schedule passes over it.
+/// A policy need not know that a run was resumed or is a shard. It first hears of the episodes that
+/// were finished earlier, in any order. The schedule passes over those, and over other shards' ones.
 pub trait Policy: Send {
-    /// The row's next episode, if one may start now. It is asked again after other episodes end.
+    /// The row's next episode, if one may start now. It is asked whenever there is room for one, so
+    /// the episodes that it gave before may still be under way.
     fn next(&mut self, row: RowIndex) -> Option<Job>;
 
     /// Hears how an episode ended.
     fn ended(&mut self, _row: RowIndex, _ending: Ending<'_>) {}
 
-    /// Whether the row needs no further episode, not even one that it was given already.
-    fn has_stopped(&self, _row: RowIndex) -> bool {
-        false
+    /// Why the row needs no further episode, not even one that it was given already. The row
+    /// records this as `stopped`, and `saved/stops.rs` must be able to prove it.
+    fn stop(&self, _row: RowIndex) -> Option<Stop> {
+        None
     }
 
     /// Tells the listeners what has changed since the last call.
     fn report(&mut self, _listeners: &Listeners) {}
 
-    /// Writes its decisions into the run's rows. A row that ends early needs its `stopped`, or the
-    /// run is incomplete.
+    /// Writes into the run's rows what else they should keep of its decisions.
     fn record(&self, _run: &mut Run) {}
 }
 

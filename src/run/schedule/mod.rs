@@ -5,12 +5,14 @@ mod open;
 #[cfg(test)]
 mod tests;
 
-use std::collections::{HashSet, VecDeque};
+use std::collections::{HashMap, HashSet, VecDeque};
 
 pub use self::open::{listed_schedule, open_schedule};
 use super::events::{Event, Listeners};
 use super::policy::{Ending, Policy};
-use crate::play::Tally;
+use super::shard::RowShare;
+use super::totals::key_of;
+use crate::play::{RowKey, Tally};
 use crate::results::Run;
 use crate::suite::{Job, RowIndex, TaskIndex};
 
@@ -27,6 +29,8 @@ pub struct Schedule<E> {
 
 #[derive(Default)]
 struct ScheduledRow {
+    key: RowKey,
+    share: RowShare,
     task: TaskIndex,
     lane: usize,
     planned: u64,
@@ -114,7 +118,7 @@ impl<E> Schedule<E> {
         for lane in self.lanes.iter_mut().filter(|lane| lane.room > 0) {
             while let Some(begun) = lane.woken.pop_front() {
                 let row = begun.job.row;
-                if !self.policies[self.rows[row].task].has_stopped(row) {
+                if self.policies[self.rows[row].task].stop(row).is_none() {
                     lane.room -= 1;
                     return Some(begun);
                 }
@@ -129,15 +133,15 @@ impl<E> Schedule<E> {
         let mut jobs = Vec::new();
         for (row, own) in RowIndex::enumerate(&mut self.rows) {
             let policy = &mut self.policies[own.task];
-            if self.lanes[own.lane].room == 0 || policy.has_stopped(row) {
+            if self.lanes[own.lane].room == 0 || policy.stop(row).is_some() {
                 continue;
             }
             if own.upcoming.is_none() {
-                let is_new = |job: &Job| {
-                    !own.finished_before
-                        .contains(&(job.case_index, job.round.number))
+                let is_left = |job: &Job| {
+                    let id = (job.case_index, job.round.number);
+                    own.share.takes_next() && !own.finished_before.contains(&id)
                 };
-                own.upcoming = std::iter::from_fn(|| policy.next(row)).find(is_new);
+                own.upcoming = std::iter::from_fn(|| policy.next(row)).find(is_left);
             }
             jobs.extend(own.upcoming);
         }
@@ -224,7 +228,9 @@ impl<E> Schedule<E> {
 
     fn drop_unneeded(&mut self) {
         self.waiting.retain(|Begun { job, .. }| {
-            !self.policies[self.rows[job.row].task].has_stopped(job.row)
+            self.policies[self.rows[job.row].task]
+                .stop(job.row)
+                .is_none()
         });
     }
 
@@ -234,7 +240,7 @@ impl<E> Schedule<E> {
             policy.report(listeners);
         }
         for (row, own) in RowIndex::enumerate(&mut self.rows) {
-            if own.begun < own.planned && self.policies[own.task].has_stopped(row) {
+            if own.begun < own.planned && self.policies[own.task].stop(row).is_some() {
                 listeners.emit(&Event::Skipped(own.planned - own.begun));
                 own.planned = own.begun;
             }
@@ -242,6 +248,12 @@ impl<E> Schedule<E> {
     }
 
     pub fn record(&self, run: &mut Run) {
+        let stops: HashMap<_, _> = RowIndex::enumerate(&self.rows)
+            .filter_map(|(row, own)| Some((&own.key, self.policies[own.task].stop(row)?)))
+            .collect();
+        for row in &mut run.rows {
+            row.stopped = stops.get(&key_of(row)).copied();
+        }
         for policy in &self.policies {
             policy.record(run);
         }

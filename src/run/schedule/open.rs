@@ -50,7 +50,11 @@ pub fn open_schedule<E>(
             .player
             .as_ref()
             .map_or(lane_of_controls, |seat| seat.model.0);
-        rows.push(ScheduledRow::new(row.task, lane, share.episodes_of(index)));
+        rows.push(ScheduledRow {
+            key: row.key.clone(),
+            share: share.of_row(index),
+            ..ScheduledRow::new(row.task, lane, share.episodes_of(index))
+        });
     }
 
     let mut schedule = Schedule::new(policies, rows, &lanes);

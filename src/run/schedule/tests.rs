@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 use super::*;
 use crate::base::locked;
 use crate::play::Round;
-use crate::results::Episode;
+use crate::results::{Episode, Stop};
 
 /// Gives each row `cases` episodes, at most `ahead` beyond those that have ended.
 #[derive(Default)]
@@ -36,9 +36,8 @@ impl Policy for Counting {
         }
     }
 
-    fn has_stopped(&self, row: RowIndex) -> bool {
-        self.stop_after
-            .is_some_and(|count| self.ended[row.0] >= count)
+    fn stop(&self, row: RowIndex) -> Option<Stop> {
+        (self.ended[row.0] >= self.stop_after?).then_some(Stop::Held)
     }
 }
 
