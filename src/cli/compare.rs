@@ -99,7 +99,9 @@ fn within_run(args: &Args, run: &Run, [base, new]: [Choice; 2]) -> Result<Exit, 
             "No task has two rows of models. To compare two runs, give both: evalrun compare BASE NEW",
         );
     } else {
-        output::say(report::experiment_text(&comparison, run));
+        let is_chosen = args.reference.is_some() || [base, new] != <[Choice; 2]>::default();
+        let lists_all = args.reports.details || is_chosen;
+        output::say(report::experiment_text(&comparison, run, lists_all));
     }
     Ok(Exit::Passed)
 }

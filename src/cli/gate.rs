@@ -40,6 +40,9 @@ pub struct ReportFlags {
     /// Write the verdicts and scores as Markdown, fit for a pull request's comment or a job summary
     #[arg(long, value_name = "FILE")]
     pub markdown: Option<PathBuf>,
+    /// Also print what the columns mean, or in `compare` every pair of rows
+    #[arg(long)]
+    pub details: bool,
 }
 
 impl ReportFlags {

@@ -47,7 +47,7 @@ fn show(path: &Path) -> bool {
         return false;
     };
     let run = &saved.run;
-    report::summary(run);
+    report::summary(run, true);
     report::gate_text(&analysis::compare(run, run, true), run);
     analysis::leaderboard([run]);
     if let Ok(mut archive) = saved.archive(&Registry::built_in()) {

@@ -7,12 +7,22 @@ use crate::analysis::{Comparison, RowVerdict, short_label};
 use crate::base::text::one_line;
 use crate::results::{Run, TaskRecord, split_in_title};
 
-/// The pairs, and then a last line for each task.
-pub fn experiment_text(comparison: &Comparison, run: &Run) -> String {
-    let mut parts: Vec<String> = sections(comparison, run)
-        .iter()
-        .map(Section::text)
-        .collect();
+/// More would push a task's conclusion off the screen.
+const MAX_SHOWN_VERDICTS: usize = 12;
+
+/// The pairs, and then a last line for each task. Many pairs are listed only with `lists_all`.
+pub fn experiment_text(comparison: &Comparison, run: &Run, lists_all: bool) -> String {
+    let verdicts = comparison.rows.len();
+    let mut parts: Vec<String> = if lists_all || verdicts <= MAX_SHOWN_VERDICTS {
+        sections(comparison, run)
+            .iter()
+            .map(Section::text)
+            .collect()
+    } else {
+        vec![format!(
+            "Add --details to list all {verdicts} verdicts on pairs of rows.\n"
+        )]
+    };
     let mut end: String = warnings(comparison)
         .iter()
         .map(|it| paragraph(it))

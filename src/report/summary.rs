@@ -11,9 +11,13 @@ use crate::games::Registry;
 use crate::results::{Metric, Row, Run, TaskRecord, Usage};
 
 /// The overall scores and every task's rows, as plain text for a terminal of 100 columns.
-pub fn summary(run: &Run) -> String {
+pub fn summary(run: &Run, has_legend: bool) -> String {
     let sections = Vec::from_iter(overall::of_run(run).into_iter().chain(sections(run)));
-    let mut parts = vec![Section::all_text(&sections)];
+    let mut parts = if has_legend {
+        vec![Section::all_text(&sections)]
+    } else {
+        sections.iter().map(Section::text).collect()
+    };
     parts.extend(total(run).map(|total| total + "\n"));
     parts.join("\n")
 }

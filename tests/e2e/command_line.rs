@@ -17,7 +17,11 @@ fn commands(help: &str) -> Vec<String> {
 fn every_command_has_examples_in_its_help_and_completions() {
     let project = Project::new();
     let script = project.run("completions bash").exits(0).stdout;
-    let top = commands(&project.run("--help").exits(0).says("Examples:").stdout);
+    let help = project.run("--help").exits(0).says("Examples:").stdout;
+    let (_, groups) = help.split_once("Score a model:").unwrap();
+    let (groups, _) = groups.split_once("Options:").unwrap();
+    let listed = groups.lines().filter(|line| line.starts_with("  "));
+    let top = commands(&format!("Commands:\n{}", Vec::from_iter(listed).join("\n")));
     assert!(top.len() > 10, "{top:?}");
     for command in top {
         assert!(script.contains(&command), "{command}");

@@ -94,6 +94,19 @@ fn rows_that_cannot_be_told_apart_come_with_the_cases_that_would_tell() {
 }
 
 #[test]
+fn many_pairs_and_the_legend_are_printed_only_with_details() {
+    let lab = Lab::new("models: [m, n, o]", BOTH);
+    let model = lab.project.read("models/m.toml");
+    lab.project.write("models/o.toml", model);
+    let summary = lab.run("lab.yaml --limit 4 --out run").exits(0).stdout;
+    assert!(!summary.contains("What the columns mean"));
+    let brief = lab.run("compare run").exits(0).says("all 15 verdicts");
+    assert!(!brief.stdout.contains(" against "));
+    let whole = lab.run("compare run --details").exits(0).says(" against ");
+    assert_eq!(brief.stdout.lines().last(), whole.stdout.lines().last());
+}
+
+#[test]
 fn flags_choose_a_pair_within_a_run() {
     let lab = played("models: [m, n]\ncontrols: [engine]");
     let one = "run --base-player n --base-prompt chess/plain --player m --prompt careless";

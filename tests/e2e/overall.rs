@@ -185,7 +185,7 @@ fn a_model_file_that_is_edited_to_another_model_keeps_both_rows() {
 fn a_first_run_explains_its_tables_and_warns_of_nothing() {
     let project = Project::new();
     let ran = project
-        .run("nightly --limit 2 --task chess --task life")
+        .run("nightly --limit 2 --task chess --task life --details")
         .exits(0);
     let text = squeezed(&ran.all());
     assert!(

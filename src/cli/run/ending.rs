@@ -40,7 +40,7 @@ pub fn conclude_with_command(
     if json {
         output::raw(|out| run.write_json(out)).unwrap_or_else(&mut fail);
     } else {
-        output::say(report::summary(run));
+        output::say(report::summary(run, flags.reports.details));
     }
     let mut incomparable = None;
     let mut exit = Exit::Passed;
