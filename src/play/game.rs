@@ -133,6 +133,12 @@ pub trait Rules: Send + Sync {
         Ok(None)
     }
 
+    /// The feedback on a move that does not keep the win, where the game can give it more quickly
+    /// than by playing the puzzle to its end.
+    fn explain_lost_win(&self, _state: &dyn State) -> Option<Feedback> {
+        None
+    }
+
     /// What a judged episode earns in training, from 0 to 1.
     fn reward(&self, episode: &Episode) -> Result<f64, Fault> {
         Ok(episode.score / 100.0)

@@ -123,8 +123,11 @@ impl TrainingTask {
         match self.rules.keeps_win(referee.case(), referee.state())? {
             Some(true) => verdict.reward = 1.0,
             Some(false) if wants_feedback => {
-                // A proof that ran out of nodes leaves no move to go on with, and nothing to say.
-                verdict.feedback = self.play_out(game, episode).await.ok().flatten();
+                verdict.feedback = match self.rules.explain_lost_win(referee.state()) {
+                    Some(feedback) => Some(feedback),
+                    // A proof that ran out of nodes leaves no move to go on with, and nothing to say.
+                    None => self.play_out(game, episode).await.ok().flatten(),
+                };
             }
             Some(false) => {}
             None if referee.turn().is_some() => return Err(self.takes_several_moves()),

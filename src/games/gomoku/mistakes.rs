@@ -3,6 +3,8 @@
 use serde_json::Value;
 
 use super::goal::Goal;
+use super::state::{GomokuState, Variant};
+use super::wins::quickest_win;
 use crate::base::text::counted;
 use crate::play::{Forfeit, MistakeKind};
 use crate::results::{By, Episode, Feedback, Outcome, Turn};
@@ -43,6 +45,15 @@ pub fn find(episode: &Episode, goal: Option<&Goal>) -> Option<Feedback> {
     }
 }
 
+/// For the last move of `state`, which is known not to keep a puzzle's win.
+pub fn lost_win(variant: Variant, state: &GomokuState) -> Option<Feedback> {
+    let (played, earlier) = state.moves().split_last()?;
+    let (board, player) = (variant.board_after(earlier), state.mover().other());
+    let (depth, better) = quickest_win(&board, player, state.moves_left() + 1)?;
+    let told = if depth == 1 { missed_five } else { missed_win };
+    (better != *played).then(|| told(&variant.write(*played), &variant.write(better)))
+}
+
 pub fn explain_forfeit(episode: &Episode, goal: Option<&Goal>, forfeit: &mut Forfeit) {
     let is_first_turn = episode.turns_by(By::Player).count() == 1;
     forfeit.better = match goal.filter(|_| is_first_turn) {
@@ -67,6 +78,16 @@ fn in_a_loss(decisions: &[Decision<'_>]) -> Option<Feedback> {
         }
     }
     turning_point
+}
+
+fn missed_five(played: &str, better: &str) -> Feedback {
+    MISSED_FIVE.told(format!("{played} misses five in a row. {better} makes it."))
+}
+
+fn missed_win(played: &str, better: &str) -> Feedback {
+    MISSED_WIN.told(format!(
+        "{played} lets a forced win go. {better} starts it."
+    ))
 }
 
 fn no_five(first: &str, within: u8, line: &[String]) -> Feedback {
@@ -109,13 +130,12 @@ impl Decision<'_> {
     }
 
     fn missed_chance(&self) -> Option<Feedback> {
-        let (label, better) = (&self.label, self.field("better").as_str()?);
+        let better = self.field("better").as_str()?;
         if self.marked(MISSED_FIVE).is_some() {
-            let text = format!("{label} misses five in a row. {better} makes it.");
-            return Some(MISSED_FIVE.told(text));
+            return Some(missed_five(&self.label, better));
         }
         self.marked(MISSED_WIN)?;
-        Some(MISSED_WIN.told(format!("{label} lets a forced win go. {better} starts it.")))
+        Some(missed_win(&self.label, better))
     }
 
     fn failed_defence(&self) -> Option<Feedback> {

@@ -199,6 +199,10 @@ impl Rules for GomokuRules {
         }))
     }
 
+    fn explain_lost_win(&self, state: &dyn State) -> Option<Feedback> {
+        mistakes::lost_win(self.variant, state.downcast().ok()?)
+    }
+
     fn mistakes(&self) -> &'static [MistakeKind] {
         &mistakes::KINDS
     }

@@ -12,6 +12,7 @@ use serde_json::Value;
 
 pub use self::judgement::{check_defence, mark_missed_win};
 use self::puzzle::Puzzle;
+pub use self::puzzle::quickest_win;
 use super::board::Board;
 use super::engine::{self, Solver};
 use super::goal::Goal;
