@@ -44,6 +44,20 @@ pub fn after_any<'t>(text: &'t str, starts: &[&str]) -> Option<&'t str> {
     })
 }
 
+/// The text with one space between its words, and no other white space.
+pub fn squeezed(text: &str) -> String {
+    Vec::from_iter(text.split_whitespace()).join(" ")
+}
+
+/// Whether `text` holds `part`, and not just as a piece of a longer word or number.
+pub fn stands_in(part: &str, text: &str) -> bool {
+    text.match_indices(part).any(|(start, _)| {
+        let is_joined_before = text[..start].ends_with(char::is_alphanumeric);
+        let is_joined_after = text[start + part.len()..].starts_with(char::is_alphanumeric);
+        !is_joined_before && !is_joined_after
+    })
+}
+
 /// "1 case", "2 cases".
 pub fn counted(count: impl TryInto<u64>, noun: &str) -> String {
     match (
@@ -79,6 +93,12 @@ fn spell_out(text: &str, is_spelled: impl Fn(char) -> bool) -> Cow<'_, str> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_question_is_not_found_inside_a_longer_one() {
+        assert!(stands_in("Add 12 and 3", "Q: Add 12 and 3. A: 15"));
+        assert!(!stands_in("Add 12 and 3", "Q: Add 12 and 34. A: 46"));
+    }
 
     #[test]
     fn escape_sequences_become_text() {

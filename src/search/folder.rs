@@ -84,10 +84,10 @@ fn as_run(suite: &SuiteRecord) -> Run {
     }
 }
 
+/// Its template is left out. That only proposes candidates, and may need mending half-way.
 fn writer_as_suite(search: &Search) -> SuiteRecord {
     SuiteRecord {
         models: search.writer.iter().map(|it| it.model.clone()).collect(),
-        prompts: search.writer.iter().map(|it| it.prompt.clone()).collect(),
         ..SuiteRecord::default()
     }
 }

@@ -76,5 +76,16 @@ impl Halves<'_> {
         if let Some(keys) = positions.as_object_mut() {
             keys.remove("adaptive");
         }
+        // These could name the horizon that the task no longer has.
+        written["expect"] = json!({});
+        written["gate"]["metrics"] = json!(["score"]);
+        if let Some(gate) = self
+            .document
+            .value
+            .get_mut("gate")
+            .filter(|it| it.is_object())
+        {
+            gate["metrics"] = json!(["score"]);
+        }
     }
 }

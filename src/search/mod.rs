@@ -3,10 +3,12 @@
 //! `rule` and `sizing` make every decision, and do no I/O. `setup` checks all that can be checked
 //! before a request, and `optimizer` carries the decisions out.
 
+mod checks;
 mod costs;
 mod dev_episodes;
 mod final_test;
 mod folder;
+mod forecast;
 mod halves;
 mod optimizer;
 mod quotes;
@@ -20,8 +22,9 @@ mod variant;
 mod writer;
 
 pub use folder::Destination;
+pub use forecast::Forecast;
 pub use optimizer::Optimizer;
-pub use setup::{Forecast, Request, Setup};
+pub use setup::{Request, Setup};
 
 /// Whether a writer's reply gives a text. If so, a model must be sent just that text.
 #[cfg(any(test, fuzzing))]

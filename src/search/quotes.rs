@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use crate::base::text::{squeezed, stands_in};
 use crate::suite::Plan;
 
 /// A shorter piece may stand in a text by chance.
@@ -48,18 +49,6 @@ fn is_telling(piece: &str) -> bool {
     piece.len() >= MIN_LENGTH
         && has_substance
         && (!is_plain || piece.split(' ').count() >= MANY_WORDS)
-}
-
-fn squeezed(text: &str) -> String {
-    Vec::from_iter(text.split_whitespace()).join(" ")
-}
-
-/// Whether `text` holds `part`, and not just as a piece of a longer word or number.
-fn stands_in(part: &str, text: &str) -> bool {
-    text.match_indices(part).any(|(start, _)| {
-        !text[..start].ends_with(char::is_alphanumeric)
-            && !text[start + part.len()..].starts_with(char::is_alphanumeric)
-    })
 }
 
 /// The starting positions of a task's cases. A writer may know a famous one without being shown it.

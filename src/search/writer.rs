@@ -11,7 +11,7 @@ use super::reply::{self, Refusal};
 use crate::base::{InputError, to_map};
 use crate::episode::Question;
 use crate::prompt::{Prompt, Scene};
-use crate::results::{Attempt, Feedback, ModelRecord, TaskRecord, WriterRecord};
+use crate::results::{Attempt, Feedback, ModelRecord, WriterRecord};
 
 const SHOWN_FAILURES: usize = 4;
 /// A kind with more failures than this shows only its worse half.
@@ -47,7 +47,7 @@ impl Writer {
     }
 
     /// Renders the template for made-up episodes, so that a mistake in it costs no request.
-    pub fn check(&self, task: &TaskRecord) -> Result<(), InputError> {
+    pub fn check(&self) -> Result<(), InputError> {
         if self.prompt.calls_image() {
             let error =
                 InputError::new("the writer's prompt has no position for `image()` to show");
@@ -55,7 +55,7 @@ impl Writer {
         }
         let feedback = Feedback {
             kind: "illegal".to_owned(),
-            text: task.id.clone(),
+            text: "No piece stands there.".to_owned(),
         };
         let explained = Excerpt {
             moves: vec![String::new()],

@@ -6,6 +6,7 @@ use serde_json::Value;
 
 use super::Task;
 use crate::base::InputError;
+use crate::base::text::{squeezed, stands_in};
 use crate::episode::scene;
 use crate::play::{Case, Limits, Referee, State};
 use crate::prompt::Prompt;
@@ -148,28 +149,4 @@ fn diagrams(state: &dyn State) -> Vec<String> {
         .filter(|text| text.contains('\n'))
         .map(squeezed)
         .collect()
-}
-
-fn squeezed(text: &str) -> String {
-    Vec::from_iter(text.split_whitespace()).join(" ")
-}
-
-/// Whether `text` holds `part`, and not just as a piece of a longer word or number.
-fn stands_in(part: &str, text: &str) -> bool {
-    text.match_indices(part).any(|(start, _)| {
-        let is_joined_before = text[..start].ends_with(char::is_alphanumeric);
-        let is_joined_after = text[start + part.len()..].starts_with(char::is_alphanumeric);
-        !is_joined_before && !is_joined_after
-    })
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_question_is_not_found_inside_a_longer_one() {
-        assert!(stands_in("Add 12 and 3", "Q: Add 12 and 3. A: 15"));
-        assert!(!stands_in("Add 12 and 3", "Q: Add 12 and 34. A: 46"));
-    }
 }

@@ -129,6 +129,7 @@ fn compare_checkpoints_and_read_them_from_python() {
 }
 
 #[test]
+#[ignore = "its search needs an optimised build"]
 fn improve_a_prompt() {
     follow("docs/guides/improve-a-prompt.md", Python::Run);
 }

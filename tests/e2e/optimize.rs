@@ -347,7 +347,7 @@ fn searches_to_the_end(task: &str, requests: u32, play: fn(&Received) -> String)
 
 #[test]
 fn it_searches_in_a_match_and_adds_to_a_block_that_shows_the_position() {
-    let task = "optimize: {block: user}\ntasks: [{game: gomoku, opponent: random, max_moves: 2}]";
+    let task = "optimize: {block: user}\ntasks: [{game: gomoku, opponent: random, openings: empty, max_moves: 2}]";
     let project = searches_to_the_end(task, 140, point);
     assert!(
         project
@@ -370,9 +370,22 @@ fn it_searches_in_an_outside_game_and_sees_how_short_that_is() {
 
 #[test]
 fn it_searches_on_a_ladder_and_gives_the_gain_as_a_rating() {
-    let task = "tasks: [{game: gomoku, opponent: ladder, max_moves: 2}]";
+    let task = "tasks: [{game: gomoku, opponent: ladder, openings: empty, max_moves: 2}]";
     let project = searches_to_the_end(task, 140, point);
     assert_eq!(project.json("out/search.json")["metric"], "rating");
+}
+
+#[test]
+fn an_adaptive_task_is_searched_on_its_score() {
+    let endpoint = Endpoint::replying(helped_by_twice);
+    let positions = "{set: mates, categories: [mate-1, mate-2], adaptive: true}";
+    let task = format!("{{game: chess, positions: {positions}, expect: {{horizon: {{min: 1}}}}}}");
+    let suite = format!("models: [m]\ngate: {{metrics: [horizon]}}\ntasks: [{task}]");
+    let project = Project::playing(&suite, &endpoint, "");
+    let checked = project
+        .run("check suite.yaml --writer m --requests 900")
+        .exits(0);
+    checked.says("ignores `adaptive`").says("points");
 }
 
 /// Replies are far shorter than the 1,000 tokens that are expected of a model with no cap.
@@ -409,8 +422,6 @@ fn a_stored_search_is_resumed() {
         );
     }
     let before = project.json("out/search.json");
-    let template = &before["writer"]["prompt"]["templates"]["optimize/default"];
-    project.write("prompts/optimize/default.j2", template.as_str().unwrap());
     let search = search(&project, "--requests 110 --resume");
     assert_eq!(search["verdict"], "improved");
     assert_eq!(
