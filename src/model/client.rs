@@ -96,11 +96,13 @@ impl Client {
     ///
     /// Once `stop` is cancelled nothing more is sent, and a request in flight runs to its end.
     /// After one [`RequestError::ModelStopped`], every waiting and later call fails likewise.
+    /// `sent` counts the request's tries, and begins with those of earlier calls.
     pub async fn complete(
         &self,
         request: &Request<'_>,
         meter: &mut impl Meter,
         stop: &CancellationToken,
+        sent: &mut u32,
     ) -> Result<Attempt, RequestError> {
         let mut tries = Tries {
             failures: 0,
@@ -111,6 +113,7 @@ impl Client {
             self.unless_stopped(meter.reserve(), stop).await?;
             let permit = self.unless_stopped(self.pacer.start(), stop).await?;
             meter.sending();
+            *sent += 1;
             let log = |text| (self.options.notify)(Notice::Http(text));
             let log = self.options.debug_http.then_some(log);
             match self.transport.send(request, log).await {
@@ -122,7 +125,7 @@ impl Client {
                 }
                 Err(error) => {
                     meter.failed(error.billed.as_deref().copied());
-                    if let Some(wait) = self.handle(&error, permit, &mut tries)? {
+                    if let Some(wait) = self.handle(&error, permit, &mut tries, *sent)? {
                         self.unless_stopped(sleep(wait), stop).await?;
                     }
                 }
@@ -160,6 +163,7 @@ impl Client {
         error: &ProviderError,
         permit: Permit<'_>,
         tries: &mut Tries,
+        sent: u32,
     ) -> Result<Option<Duration>, RequestError> {
         use ErrorKind::*;
         let retries = self.spec.retries;
@@ -182,7 +186,7 @@ impl Client {
                 return Ok(Some(wait));
             }
             (kind, _) => {
-                let tried = format!("It was tried {}", counted(retries + 1, "time"));
+                let tried = format!("It was tried {}", counted(sent, "time"));
                 if kind == Unreachable && self.replies.load(Relaxed) == tries.replies_at_start {
                     self.stop_model(error, &tried)
                 } else {

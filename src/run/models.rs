@@ -1,8 +1,8 @@
 //! Gets a model's reply: from the cache, or within the budget from its provider.
 
-use std::collections::HashSet;
-use std::sync::Arc;
+use std::collections::{HashMap, HashSet};
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex};
 
 use tokio_util::sync::CancellationToken;
 
@@ -13,7 +13,7 @@ use super::gate::FreshRows;
 use super::journal::{EpisodeId, planned_row_id};
 use super::open_files;
 use super::options::Options;
-use crate::base::{Digest, Fault, InputError};
+use crate::base::{Digest, Fault, InputError, locked};
 use crate::episode::{Question, retry};
 use crate::model::{Cache, CacheKey, Claim, Client, ClientOptions, Pools, Request, RequestError};
 use crate::results::{Attempt, By};
@@ -32,6 +32,8 @@ pub struct Models {
     pub concurrency: Vec<usize>,
     /// Requests that have not returned, those that were abandoned included.
     in_flight: AtomicUsize,
+    /// The tries of each request that has failed and may be made again, by its episode and vote.
+    failed_tries: Mutex<HashMap<(EpisodeId, usize), u32>>,
     cache: Option<Cache>,
     /// The rows that only write to the cache.
     fresh_rows: HashSet<Digest>,
@@ -82,6 +84,7 @@ impl Models {
             models,
             concurrency,
             in_flight: AtomicUsize::new(0),
+            failed_tries: Mutex::default(),
             cache_has_failed: AtomicBool::new(false),
             ledger: Arc::new(Ledger::new(plan, options, halt)),
         })
@@ -113,15 +116,22 @@ impl Models {
             prompt_bytes: prompt_bytes(&question.messages),
         };
         let mut reservation = Reservation::new(&self.ledger, purchase);
+        let key = (episode, request.sample.vote);
+        let mut tries = locked(&self.failed_tries).remove(&key).unwrap_or(0);
         self.in_flight.fetch_add(1, Ordering::Relaxed);
         let answered = asked
             .client
-            .complete(request, &mut reservation, &self.ledger.stopped)
+            .complete(request, &mut reservation, &self.ledger.stopped, &mut tries)
             .await;
         self.in_flight.fetch_sub(1, Ordering::Relaxed);
         let attempt = match answered {
             Ok(attempt) => attempt,
-            Err(error) => return self.answer_failure(model, question, error),
+            Err(error) => {
+                if matches!(error, RequestError::Transient(_)) {
+                    locked(&self.failed_tries).insert(key, tries);
+                }
+                return self.answer_failure(model, question, error);
+            }
         };
         reservation.answered(&attempt);
         let uncached = claim;

@@ -144,11 +144,11 @@ impl Scheduler {
                 return schedule.end(job, Some(Ending::Finished(&tally)));
             }
             (Ok(Played::AwaitsBatch(episode)), _) => (episode, Wait::Batch),
-            // A pass over failing episodes alone can look like a dead endpoint, and stop the model.
-            // That, like the end of the run, leaves the episode with the fault that it had.
-            (Ok(Played::CutOff(episode, _)), Some(wait @ Wait::Fault { .. })) => (episode, wait),
-            (Ok(Played::CutOff(episode, EpisodeError::Transient(message))), _) => {
-                let retried_at = None;
+            (Ok(Played::CutOff(episode, EpisodeError::Transient(message))), earlier) => {
+                let retried_at = match earlier {
+                    Some(Wait::Fault { retried_at, .. }) => retried_at,
+                    _ => None,
+                };
                 (
                     episode,
                     Wait::Fault {
@@ -157,6 +157,9 @@ impl Scheduler {
                     },
                 )
             }
+            // A pass over failing episodes alone can look like a dead endpoint, and stop the model.
+            // That, like the end of the run, leaves the episode with the fault that it had.
+            (Ok(Played::CutOff(episode, _)), Some(wait @ Wait::Fault { .. })) => (episode, wait),
             (Ok(Played::CutOff(_, error)) | Err(error), _) => {
                 return schedule.end(job, self.record_error(job, error));
             }
