@@ -52,10 +52,10 @@ impl<'a> LatestRow<'a> {
 
 #[derive(Debug, Clone, PartialEq, Serialize)]
 pub struct PastScore {
-    run: String,
+    pub run: String,
     started: String,
-    score: Option<f64>,
-    interval: Option<[f64; 2]>,
+    pub score: Option<f64>,
+    pub interval: Option<[f64; 2]>,
 }
 
 /// A hash of a prompt's templates, and the `vars` that they use.

@@ -47,7 +47,8 @@ pub use opponents::{HeadToHead, OpponentResult, Rung};
 pub use overall::Overall;
 pub use prompt_options::{AnswerForm, Conversation, PromptOptions};
 pub use run::{
-    CaseResult, FORMAT, FaultRecord, GateOverrides, Rejections, Row, Run, Shard, Status,
+    CaseResult, FORMAT, FaultRecord, FaultedRound, GateOverrides, Rejections, Row, Run, Shard,
+    Status,
 };
 pub(crate) use search::{
     Candidate, Dropped, Ending, FinalTest, Generation, SEARCH_FILE, Search, Stage, TestedPrompt,

@@ -161,6 +161,28 @@ pub struct FaultRecord {
     pub episodes: u64,
     /// Whether it stopped a model or the whole run, which `max_fault_rate` never excuses.
     pub stopped: bool,
+    /// Which episodes met it. A game of a round robin is listed for both of its rows. The first two
+    /// releases did not record them.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub rounds: Vec<FaultedRound>,
+}
+
+/// A round that a fault left unfinished.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[non_exhaustive]
+pub struct FaultedRound {
+    /// The task's id.
+    pub task: String,
+    /// The player, as the suite calls it.
+    pub player: String,
+    /// The prompt; null for a control.
+    pub prompt: Option<String>,
+    /// The case's place in its task, from 0.
+    pub case_index: u32,
+    /// The case's id.
+    pub case: String,
+    /// The round, from 1.
+    pub round: u32,
 }
 
 impl FaultRecord {
@@ -171,6 +193,7 @@ impl FaultRecord {
             message,
             episodes: 0,
             stopped: true,
+            rounds: Vec::new(),
         }
     }
 }

@@ -95,7 +95,7 @@ impl Driver {
         let row = &self.plan.rows[job.row];
         let cases = self.plan.tasks[row.task].game.cases();
         let case = cases.outline(job.case_index as usize).id;
-        (self.recorder).faulted(row, &case, job.round.number, message, stopped);
+        (self.recorder).faulted(row, job, &case, message, stopped);
     }
 
     /// Tells whether the round has ended. If not, it waits for a batch.

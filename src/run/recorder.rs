@@ -19,8 +19,8 @@ use super::totals::{Totals, key_of, key_of_episode, set_unfinished_usage};
 use crate::base::text::counted;
 use crate::base::{Fault, files, locked};
 use crate::play::{RowKey, Tally};
-use crate::results::{Attempt, Episode, FaultRecord, Run};
-use crate::suite::PlannedRow;
+use crate::results::{Attempt, Episode, FaultRecord, FaultedRound, Run};
+use crate::suite::{Job, PlannedRow};
 
 /// Providers put request ids in their errors, so each message may differ from all others.
 const MAX_FAULT_RECORDS: usize = 20;
@@ -123,16 +123,19 @@ impl Recorder {
     }
 
     /// Counts an episode that met a fault. `stopped` tells whether that stopped its model.
-    pub fn faulted(
-        &self,
-        row: &PlannedRow,
-        case: &str,
-        round: u32,
-        message: String,
-        stopped: bool,
-    ) {
+    pub fn faulted(&self, row: &PlannedRow, job: Job, case: &str, message: String, stopped: bool) {
+        let round = job.round.number;
+        let mut rounds = Vec::new();
         for key in row.keys() {
             *locked(&self.faults_by_row).entry(key.clone()).or_default() += 1;
+            rounds.push(FaultedRound {
+                task: key.task.clone(),
+                player: key.player.clone(),
+                prompt: key.prompt.clone(),
+                case_index: job.case_index,
+                case: case.to_owned(),
+                round,
+            });
         }
         let row = &row.key;
         self.listeners.emit(&Event::Faulted {
@@ -146,6 +149,7 @@ impl Recorder {
             message,
             episodes: 1,
             stopped,
+            rounds,
         });
     }
 
@@ -173,6 +177,7 @@ impl Recorder {
         totals.note_uncounted(run);
         totals.fill(run);
         run.faults = locked(&self.faults).clone();
+        run.faults.iter_mut().for_each(|fault| fault.rounds.sort());
         let unsaved = self.unsaved_replies.load(Relaxed);
         if unsaved > 0 {
             run.faults.push(FaultRecord::stop(format!(
@@ -193,7 +198,10 @@ impl Recorder {
             other.player == fault.player && other.message == fault.message
         };
         match faults.iter_mut().find(is_same) {
-            Some(same) => same.episodes += fault.episodes,
+            Some(same) => {
+                same.episodes += fault.episodes;
+                same.rounds.append(&mut fault.rounds);
+            }
             None => faults.push(fault),
         }
     }

@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 
 use serde_json::{Map, Value, json};
-use tokio::sync::Notify;
+use tokio::sync::watch;
 
 use crate::analysis::Evidence;
 use crate::base::locked;
@@ -28,15 +28,17 @@ pub struct Live {
     /// Whether another run follows the one that has ended, as under `--watch`.
     pub(super) repeats: bool,
     run_state: Mutex<RunState>,
-    /// Whether a page has ever asked for the run.
     is_watched: AtomicBool,
-    saw_the_end: Notify,
+    /// Whether a page has been given the run as it ended.
+    is_end_shown: watch::Sender<bool>,
 }
 
 #[derive(Default)]
 struct RunState {
     /// The run's `run.json`, once it has begun.
     file: Option<PathBuf>,
+    /// The file does not tell: an interrupted run is saved before its last replies have come.
+    has_ended: bool,
     rows: HashMap<RowKey, usize>,
     /// Each row's task.
     tasks: Vec<TaskIndex>,
@@ -81,19 +83,29 @@ impl Live {
             games: plan.tasks.iter().map(|it| Arc::clone(&it.game)).collect(),
             ..RunState::default()
         };
+        self.is_end_shown.send_replace(false);
     }
 
-    /// Returns once a page has been given the ended run; at once if none has been watching.
+    /// Whether a page has ever asked for the run.
+    pub fn is_watched(&self) -> bool {
+        self.is_watched.load(Ordering::Relaxed)
+    }
+
+    /// Returns once a page has been given the run as it ended.
     pub async fn shown_to_the_end(&self) {
-        if self.is_watched.load(Ordering::Relaxed) {
-            self.saw_the_end.notified().await;
-        }
+        // It fails only when the sender is gone, which `self` holds.
+        let _ = self.is_end_shown.subscribe().wait_for(|it| *it).await;
     }
 
-    pub(super) fn note_request(&self, has_ended: bool) {
+    pub(super) fn has_ended(&self) -> bool {
+        locked(&self.run_state).has_ended
+    }
+
+    /// `had_ended` is how the run stood before it was read for the page.
+    pub(super) fn note_answer(&self, had_ended: bool) {
         self.is_watched.store(true, Ordering::Relaxed);
-        if has_ended {
-            self.saw_the_end.notify_one();
+        if had_ended && self.has_ended() {
+            self.is_end_shown.send_replace(true);
         }
     }
 
@@ -221,7 +233,10 @@ impl Listener for Live {
                     run_state.evidence.insert(row, (progress.stop, evidence()));
                 }
             }
-            Event::Ended => run_state.playing.clear(),
+            Event::Ended => {
+                run_state.playing.clear();
+                run_state.has_ended = true;
+            }
             _ => {}
         }
     }

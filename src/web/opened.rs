@@ -1,5 +1,6 @@
 //! A run that the server has open. While it is running, its rows follow its folder.
 
+use std::fs::Metadata;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
@@ -10,13 +11,32 @@ use crate::report::page::{Archive, Findings};
 use crate::results::{Run, Status, run_folder};
 use crate::run::{Follower, add_mistakes};
 
+/// A run's file, with its time and size when it was looked at.
+#[derive(PartialEq)]
+pub struct RunFile {
+    pub path: PathBuf,
+    stamp: Option<(SystemTime, u64)>,
+}
+
+impl RunFile {
+    pub fn at(path: &Path) -> Self {
+        let stamp = |it: Metadata| Some((it.modified().ok()?, it.len()));
+        Self {
+            path: path.to_owned(),
+            stamp: path.metadata().ok().and_then(stamp),
+        }
+    }
+
+    pub fn is_unchanged(&self) -> bool {
+        *self == Self::at(&self.path)
+    }
+}
+
 pub struct OpenRun {
     pub run: Run,
     pub archive: Archive,
     pub findings: Findings,
-    /// The run's file, and how it was when it was read.
-    path: PathBuf,
-    stamp: Option<(SystemTime, u64)>,
+    file: RunFile,
     /// For a run that has not ended.
     pub follower: Option<Follower>,
 }
@@ -28,7 +48,7 @@ impl OpenRun {
         games: &Registry,
         check: impl Fn(&Saved) -> Result<(), InputError>,
     ) -> Result<Self, InputError> {
-        let stamp = stamp(path);
+        let file = RunFile::at(path);
         let saved = Saved::read(path)?
             .ok_or_else(|| InputError::new("no longer holds a run").in_file(path.display()))?;
         check(&saved)?;
@@ -43,8 +63,7 @@ impl OpenRun {
                 Findings::of(&run, &mut archive)
             },
             follower: Follower::of(&run, run_folder(path), archive.rules()),
-            path: path.to_owned(),
-            stamp,
+            file,
             archive,
             run,
         })
@@ -52,7 +71,7 @@ impl OpenRun {
 
     /// Whether it was read from that file as it is now.
     pub fn is_of(&self, path: &Path) -> bool {
-        self.path == path && self.stamp == stamp(path)
+        self.file == RunFile::at(path)
     }
 
     /// Takes in what has been written since the last call.
@@ -61,11 +80,6 @@ impl OpenRun {
             return Ok(());
         };
         follower.update(&mut self.run);
-        (self.archive.catch_up()).map_err(|error| files::cannot_read(&self.path, &error))
+        (self.archive.catch_up()).map_err(|error| files::cannot_read(&self.file.path, &error))
     }
-}
-
-fn stamp(path: &Path) -> Option<(SystemTime, u64)> {
-    let metadata = path.metadata().ok()?;
-    Some((metadata.modified().ok()?, metadata.len()))
 }

@@ -181,11 +181,14 @@ async fn run(State(viewer): Shared, Query(RunQuery { run: key }): Query<RunQuery
         growing: Vec<Value>,
         /// Why a row's model has stopped while the run goes on, by the row's place.
         stopped_models: &'a BTreeMap<usize, String>,
+        /// Whether this process is still at work on it, whatever its status says.
+        is_going: bool,
         /// Whether not even `--resume` can add to the run.
         is_final: bool,
     }
     blocking(move || {
-        viewer.with_run(&key, |opened, live| {
+        let is_going = viewer.live.as_ref().is_some_and(|(it, _)| !it.has_ended());
+        let answer = viewer.with_run(&key, |opened, live| {
             let OpenRun {
                 run,
                 archive,
@@ -194,7 +197,6 @@ async fn run(State(viewer): Shared, Query(RunQuery { run: key }): Query<RunQuery
                 ..
             } = opened;
             let is_running = run.status == Status::Running;
-            live.inspect(|live| live.note_request(!is_running));
             let live = live.filter(|_| is_running);
             let none = BTreeMap::new();
             let stopped_models = follower.as_ref().map_or(&none, |it| &it.stopped);
@@ -206,11 +208,17 @@ async fn run(State(viewer): Shared, Query(RunQuery { run: key }): Query<RunQuery
                 pending: pending.unwrap_or_default(),
                 growing: live.map(|live| live.evidence()).unwrap_or_default(),
                 stopped_models,
-                is_final: run.status == Status::Complete
+                is_going,
+                is_final: !is_going
+                    && run.status == Status::Complete
                     && run.is_whole()
                     && run.suite.narrowing.limit.is_none(),
             })
-        })
+        });
+        if let Some((live, _)) = &viewer.live {
+            live.note_answer(!is_going);
+        }
+        answer
     })
     .await
 }
@@ -218,20 +226,27 @@ async fn run(State(viewer): Shared, Query(RunQuery { run: key }): Query<RunQuery
 #[derive(Deserialize)]
 struct EpisodeQuery {
     run: String,
+    /// The run's id. The key of the live run stands for one run after another.
+    id: String,
     row: usize,
     case: String,
     round: u32,
 }
 
+/// Null when the key no longer names the run that the page shows.
 async fn episode(State(viewer): Shared, Query(query): Query<EpisodeQuery>) -> HttpResult {
     let EpisodeQuery {
         run,
+        id,
         row,
         case,
         round,
     } = query;
     blocking(move || {
         viewer.with_run(&run, |opened, live| {
+            if opened.run.id != id {
+                return json_of(&Value::Null);
+            }
             // Asked first: a round that ends in between is then found in the archive.
             let unfinished = live.and_then(|live| live.unfinished(row, &case, round));
             opened.catch_up()?;

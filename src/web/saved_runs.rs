@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use super::opened::OpenRun;
+use super::opened::{OpenRun, RunFile};
 use crate::analysis::drop_copies;
 use crate::base::InputError;
 use crate::games::Registry;
@@ -18,7 +18,8 @@ pub struct SavedRuns {
     pub(super) games: Registry,
     /// They need not exist yet.
     roots: Vec<PathBuf>,
-    paths: HashMap<String, PathBuf>,
+    /// Where the last scan found each run, by its key.
+    files: HashMap<String, RunFile>,
     /// Runs that this process has made, which can be opened wherever they lie.
     unlisted: HashMap<String, PathBuf>,
     /// The one that was used last comes last.
@@ -30,7 +31,7 @@ impl SavedRuns {
         Self {
             games,
             roots,
-            paths: HashMap::new(),
+            files: HashMap::new(),
             unlisted: HashMap::new(),
             opened: Vec::new(),
         }
@@ -63,7 +64,7 @@ impl SavedRuns {
         for error in damaged {
             // The cause may quote the file.
             let file = error.file.as_deref().map(Path::new);
-            let outside = file.filter(|path| !self.holds(path)).map(leads_outside);
+            let outside = file.filter(|path| self.is_outside(path)).map(leads_outside);
             notices.push(format!("Skipped: {}", outside.unwrap_or(error)));
         }
         runs.retain(|saved| {
@@ -73,8 +74,8 @@ impl SavedRuns {
         });
         drop_copies(&mut runs, |saved| &saved.run);
         let keys = Site::keys(&runs.iter().map(|saved| &saved.run).collect::<Vec<_>>());
-        let paths = runs.iter().map(|saved| saved.path.clone());
-        self.paths = keys.into_iter().zip(paths).collect();
+        let files = runs.iter().map(|saved| RunFile::at(&saved.path));
+        self.files = keys.into_iter().zip(files).collect();
         (runs, notices)
     }
 
@@ -94,11 +95,14 @@ impl SavedRuns {
 
     /// The run with this key, up to date; `None` when there is none.
     pub fn open(&mut self, key: &str) -> Result<Option<&mut OpenRun>, InputError> {
+        self.unlisted.retain(|_, path| path.exists());
         let is_own = self.unlisted.contains_key(key);
-        if !is_own && !self.paths.contains_key(key) {
+        // Its folder may have been renamed, and another run may lie in its place.
+        if !is_own && !self.files.get(key).is_some_and(RunFile::is_unchanged) {
             self.scan();
         }
-        let Some(path) = self.unlisted.get(key).or(self.paths.get(key)) else {
+        let listed = self.files.get(key).map(|file| &file.path);
+        let Some(path) = self.unlisted.get(key).or(listed) else {
             return Ok(None);
         };
         let place = self.opened.iter().position(|(other, _)| other == key);
@@ -106,7 +110,7 @@ impl SavedRuns {
         let mut opened = match kept.filter(|opened| opened.is_of(path)) {
             Some(opened) => opened,
             None if is_own => OpenRun::read(path, &self.games, |_| Ok(()))?,
-            None if !self.holds(path) => return Err(leads_outside(path)),
+            None if self.is_outside(path) => return Err(leads_outside(path)),
             None => OpenRun::read(path, &self.games, |saved| self.check(saved))?,
         };
         opened.catch_up()?;
@@ -131,19 +135,20 @@ impl SavedRuns {
         for path in episodes.into_iter().chain([&saved.path]) {
             if !path.is_file() {
                 return Err(InputError::new("is missing").in_file(path.display()));
-            } else if !self.holds(path) {
+            } else if self.is_outside(path) {
                 return Err(leads_outside(path));
             }
         }
         Ok(())
     }
 
-    /// Whether a file really lies under a root, or in the folder of a root that is a run's file.
-    fn holds(&self, path: &Path) -> bool {
+    /// Whether a file really lies neither under a root, nor in the folder of a root that is a run's
+    /// file. One that is gone does not.
+    fn is_outside(&self, path: &Path) -> bool {
         let Ok(real) = path.canonicalize() else {
             return false;
         };
-        self.roots.iter().any(|root| {
+        !self.roots.iter().any(|root| {
             let beside = root
                 .is_file()
                 .then(|| run_folder(root).canonicalize().ok())

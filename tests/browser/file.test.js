@@ -275,7 +275,7 @@ test("an outside game's replay shows its recorded views as text", async () => {
   project.write("count.yaml", { tasks: [{ game: "count", rounds: 1 }] });
   await project.run("count.yaml", "--out", "count");
   await watched(browser, project.url("count/report.html"), async (page) => {
-    await page.getByRole("link", { name: "Episodes" }).click();
+    await page.getByRole("link", { name: "Episodes", exact: true }).click();
     await page.locator("tbody a").first().click();
     await sees(page, "pre.view", "<i>last</i>");
     await sees(page, ".caption", "go scores 75");
@@ -290,7 +290,7 @@ test("10,000 episodes keep every score, and say which transcripts are there", as
   await watched(browser, project.url("large/report.html"), async (page) => {
     await sees(page, ".notice", "all 10,000 scores and 500 of the transcripts");
     context.diagnostic(`opened in ${Math.round(await page.evaluate(() => performance.now()))} ms`);
-    await page.getByRole("link", { name: "Episodes" }).click();
+    await page.getByRole("link", { name: "Episodes", exact: true }).click();
     await page.getByRole("link", { name: "Last page" }).click();
     await sees(page, ".pager", "9,951–10,000 of 10,000");
     await page.locator("tr", { hasText: "score only" }).locator("a").first().click();

@@ -101,6 +101,68 @@ test("the settings change the score and the model's task, and a bad one is expla
   assert.deepEqual([cols, topology], [10, "bounded"]);
 });
 
+test("a score goes when the drawing or the form changes, and the form's settings count without Apply", async () => {
+  await project.model("scripted", () => "Answer: 1100/1100/0000/0000");
+  await watched(browser, await lab().address(), async (page) => {
+    await drawBlinker(page);
+    for (const change of [() => page.locator(".editor").click(), () => page.getByLabel("Edges").selectOption("bounded")]) {
+      await press(page, "Score it");
+      await sees(page, ".caption", "scores");
+      await change();
+      await sees(page, ".empty", "Draw a board and score it");
+      assert.doesNotMatch(page.url(), /scored/);
+    }
+    await press(page, "Score it");
+    await sees(page, ".caption", "scores 3: nothing changes after step 2");
+
+    for (const label of ["Rows", "Columns"]) await page.getByLabel(label).fill("4");
+    await ask(page, "scripted");
+    await sees(page, ".caption", /From scripted.*rows 4.*scores 1/);
+    await sees(page, ".card", "of at most 8 live cells");
+  });
+  const { rows, cols, topology } = savedRun().suite.tasks[0].settings;
+  assert.deepEqual([rows, cols, topology], [4, 4, "bounded"]);
+});
+
+test("a model's board waits for a reader who has left, spares the drawing, and keeps its own size", async () => {
+  const allow = await project.heldModel("held");
+  await watched(browser, await lab().address(), async (page) => {
+    await ask(page, "held");
+    await drawBlinker(page);
+    const drawn = await drawing(page);
+    const comeBack = () => page.getByRole("link", { name: "Life lab" }).click();
+    await page.getByRole("link", { name: "Runs" }).click();
+    await sees(page, "td", "Running");
+    await comeBack();
+    await sees(page, ".empty", "Waiting for held");
+    await page.getByRole("link", { name: "Runs" }).click();
+    allow(1);
+    await sees(page, "td", "Complete");
+    await comeBack();
+    await sees(page, ".caption", /From held.*scores 32/);
+    assert.equal(await drawing(page), drawn);
+
+    await page.goto(`${page.url()}&rows=5&cols=12`);
+    await sees(page, ".card", "of at most 30 live cells");
+    assert.equal(await page.locator(".stage .board").getAttribute("viewBox"), "0 0 8 8");
+    await page.getByRole("link", { name: "Edit this board" }).click();
+    await sees(page, ".card", "5 of at most 32 live cells");
+    await page.goBack();
+    await sees(page, ".card", "3 of at most 30 live cells");
+  });
+});
+
+test("a request that fails is reported with all its tries", async () => {
+  await project.model("down", () => 503);
+  fs.appendFileSync(project.path("models/down.toml"), "retries = 1\n");
+  await watched(browser, await lab().address(), async (page) => {
+    await ask(page, "down");
+    await sees(page, ".notice", "It was tried 4 times");
+    assert.ok(await page.getByRole("button", { name: "Ask for a board" }).isEnabled());
+  });
+  assert.equal(project.requests, 4);
+});
+
 test("Ctrl-C waits for the reply that is paid for", async () => {
   const allow = await project.heldModel("held");
   const server = lab();

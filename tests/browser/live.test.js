@@ -1,6 +1,7 @@
 // A run that is going, stopped, killed or resumed: on its own page, and as `evalrun serve` sees it.
 
 import assert from "node:assert/strict";
+import fs from "node:fs";
 import { after, afterEach, before, beforeEach, test } from "node:test";
 
 import { launch, Project, sees, until, watched } from "./support.js";
@@ -51,7 +52,7 @@ test("a model that a 401 stopped shows as stopped, with why, while another plays
   await watched(browser, await play("--show-web", "--web-port", "0").address(), async (page) => {
     await showsIt(page);
     await sees(page, ".card", "1 being played, 2 waiting");
-    await page.getByRole("link", { name: "Episodes" }).click();
+    await page.getByRole("link", { name: "Episodes", exact: true }).click();
     await sees(page, "th", "6 episodes");
     assert.deepEqual(await page.locator("tr", { hasText: "locked" }).locator(".badge").allTextContents(), Array(3).fill("Stopped"));
     await page.locator("tr", { hasText: "locked" }).locator("a").first().click();
@@ -130,5 +131,67 @@ test("an open tab follows a run that its budget had stopped", async () => {
     suite(10);
     play("--resume");
     await sees(page, ".tile", "3all finished");
+  });
+});
+
+for (const flags of [[], ["--watch"]]) {
+  test(`after Ctrl-C the page has the replies that were still in flight ${flags}`, async () => {
+    const allow = await project.heldModel("held");
+    project.write("suite.yaml", { models: ["held"], controls: [], concurrency: 1, tasks: [{ game: "life", rounds: 4 }] });
+    const running = project.start("suite.yaml", "--show-web", "--web-port", "0", ...flags);
+    await watched(browser, await running.address(), async (page) => {
+      allow(1);
+      await until(() => project.requests === 2);
+      running.signal("SIGINT");
+      await sees(page, "h1", "Incomplete");
+      allow(1);
+      await running.ended;
+      await sees(page, ".tile", "Episodes2of 4");
+      await cost(page, "$0.0028");
+    }, LOST_SERVER);
+  });
+}
+
+test("a tab that is left open shows the next run's transcripts under that run's model", async () => {
+  const allow = await project.heldModel("earlier");
+  await project.heldModel("later");
+  project.write("suite.yaml", { controls: [], tasks: [{ game: "life", rounds: 1 }] });
+  const show = (model, port) => project.start("suite.yaml", "--model", model, "--show-web", "--web-port", port);
+  const first = show("earlier", "0");
+  const address = await first.address();
+  await watched(browser, `${address}#episodes?run=live`, async (page) => {
+    await sees(page, "tbody tr", "Playing");
+    allow(1);
+    await sees(page, "h1", "Complete");
+    await first.ended;
+    await show("later", new URL(address).port).address();
+    await page.locator("tbody a").click();
+    await sees(page, ".panel", "Waiting for a reply");
+    assert.match(await page.locator(".titled").textContent(), /later/);
+  });
+});
+
+test("an open leaderboard follows the folder, marks a trial, and leads to each row's own run", async () => {
+  await project.model("feeble");
+  project.write("suite.yaml", { models: ["feeble"], controls: [], tasks: [{ game: "life", rounds: 3 }] });
+  const table = (page, cases) => page.locator(".card", { has: page.locator("h2", { hasText: `${cases} case` }) });
+  await watched(browser, await serve(), async (page) => {
+    await sees(page, ".empty", "no complete run");
+    await project.run("suite.yaml", "--out", "results/run", "--limit", "1");
+    await table(page, 1).getByText("Trial", { exact: true }).waitFor();
+    fs.cpSync(project.path("results/run"), project.path("results/copy"), { recursive: true });
+    await project.run("suite.yaml", "--out", "results/run", "--resume");
+    await table(page, 3).waitFor();
+    assert.equal(await table(page, 3).locator("h2 .badge").count(), 0);
+
+    await table(page, 1).locator(".ranked a").click();
+    await sees(page, "h1", "Trial, --limit 1");
+    await page.goBack();
+    await table(page, 3).locator(".ranked a").click();
+    await sees(page, ".tile", "3all finished");
+    fs.renameSync(project.path("results/run"), project.path("results/renamed"));
+    await page.getByRole("link", { name: "Episodes", exact: true }).click();
+    await page.locator("tbody a").last().click();
+    await sees(page, ".attempt", "Answer: ");
   });
 });

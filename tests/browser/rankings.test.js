@@ -60,6 +60,11 @@ test("a round robin has a cross table, and each model lists its own side of ever
     await page.locator("tbody a").first().click();
     await sees(page, ".facts", /first|second/);
     await sees(page, ".attempt > pre", "No idea.");
+
+    await page.goto(`${project.url("run/report.html")}#compare?a=0&b=2&case=opening-001`);
+    await page.getByLabel("Round").selectOption({ label: "Rounds 2 and 3" });
+    await page.locator(".half .facts", { hasText: "Against second" }).nth(1).waitFor();
+    assert.deepEqual(await page.getByLabel("Round").locator("option").allTextContents(), ["Round 1", "Rounds 2 and 3", "Round 4", "Rounds 5 and 6"]);
   });
 });
 

@@ -5,7 +5,7 @@ import fs from "node:fs";
 import path from "node:path";
 import { after, afterEach, before, beforeEach, test } from "node:test";
 
-import { launch, Project, sees, watched } from "./support.js";
+import { launch, offScreen, Project, sees, watched } from "./support.js";
 
 const PREDECESSORS = path.join(import.meta.dirname, "../../../shared/data/predecessors");
 let browser, project;
@@ -22,7 +22,7 @@ test("a live run is up before the first reply, and fills in", async () => {
   const running = project.start("suite.yaml", "--show-web", "--web-port", "0");
   await watched(browser, await running.address(), async (page) => {
     await sees(page, ".card", "1 being played, 1 waiting");
-    await page.getByRole("link", { name: "Episodes" }).click();
+    await page.getByRole("link", { name: "Episodes", exact: true }).click();
     await sees(page, "tr", /round 2.*Waiting/);
     await page.locator("tr", { hasText: "Playing" }).locator("a").click();
     await sees(page, ".panel", "Waiting for a reply");
@@ -38,7 +38,7 @@ test("a live run is up before the first reply, and fills in", async () => {
     await sees(page, ".tile", "2all finished");
     assert.equal((await running.ended).code, 0);
     // The server is gone, so a further request would be a console error.
-    await page.getByRole("link", { name: "Episodes" }).click();
+    await page.getByRole("link", { name: "Episodes", exact: true }).click();
     await sees(page, "th", "2 episodes");
     await page.waitForTimeout(1000);
   });
@@ -59,12 +59,27 @@ test("every predecessor's file has its replays", async () => {
     for (const name of ["gomokubench", "llmcheesbench", "game-of-life-bench"]) {
       await page.getByRole("link", { name: "Runs" }).click();
       await page.getByRole("link", { name }).first().click();
-      await page.getByRole("link", { name: "Episodes" }).click();
+      await page.getByRole("link", { name: "Episodes", exact: true }).click();
       await sees(page, "th", /\d+ episodes/);
       await page.locator("tbody a").first().click();
       await page.locator(".board :is(.stone, .piece, .alive)").first().waitFor();
     }
   });
+});
+
+test("each predecessor's table has the figure that ranks it, also on a phone", async () => {
+  const look = async (page) => {
+    await sees(page, "p code", "cbi");
+    const headings = await page.locator("thead .ranking").allTextContents();
+    assert.deepEqual([...new Set(headings)].sort(), ["Best", "CBI", "Gomokubench score"]);
+    for (const table of await page.locator("table:has(.ranking)").all()) {
+      const figures = (await table.locator("td.ranking").allTextContents()).map((text) => Number(text.replace("−", "-")));
+      assert.deepEqual(figures, figures.toSorted((a, b) => b - a));
+    }
+    assert.deepEqual(await offScreen(page, "td.ranking, td.score"), []);
+    assert.doesNotMatch(await page.locator("main").textContent(), /`/);
+  };
+  await watched(browser, await project.start("serve", PREDECESSORS, "--port", "0").address(), look, { viewport: { width: 360, height: 700 } });
 });
 
 test("chess show-web writes a page beside the result, and serves it", async () => {

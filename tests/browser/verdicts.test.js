@@ -57,6 +57,19 @@ test("every changed case is reachable, and opens on the round that changed", () 
     await sees(page, ".titled", /p59.*round 2/);
   }));
 
+test("a failed gate heads the page, and Next stays among its regressions", () =>
+  open("now", "", async (page) => {
+    await sees(page, "h1 .badge.bad", "Gate failed");
+    assert.equal(await page.locator("h1 .badge.good").count(), 0);
+    await page.locator(".change a").first().click();
+    for (const number of [1, 2, 3]) {
+      await sees(page, ".titled", new RegExp(`p${29 + number}.*round 2.*${number} of 30`));
+      await page.getByRole("link", { name: "Next episode" }).click();
+    }
+    await page.getByRole("link", { name: "4 of 30" }).click();
+    await sees(page, "h2", "case by case");
+  }));
+
 test("a phone has the figures of verdicts, bounds and cases on its screen", async () => {
   for (const [run, address] of [["now", ""], ["now", "#baseline"], ["pairs", ""], ["pairs", "#experiments"]]) {
     const look = async (page) => {

@@ -7,7 +7,7 @@ use std::process::{Child, Stdio};
 use serde_json::{Value, json};
 
 use crate::gate_lab::page_data as data;
-use crate::support::{Endpoint, Project};
+use crate::support::{Endpoint, Project, repository};
 
 const SUITE: &str = "controls: [random]\ntasks: [{game: life, rows: 4, cols: 4, rounds: 3}]";
 
@@ -93,6 +93,19 @@ fn unfinished_runs_and_merges_have_a_report_too() {
     project.run("merge a b --out whole").exits(0);
     let whole = data(&project.read("whole/report.html"));
     assert_eq!(count(&whole["runs"][0]["bundle"]["transcripts"]), 3);
+}
+
+#[test]
+fn a_stored_run_says_which_episode_met_a_fault() {
+    let (project, run) = (Project::new(), repository("tests/fixtures/faulted"));
+    let command = format!(
+        "chess show-web {} --no-serve --output page.html",
+        run.display()
+    );
+    project.run(&command).exits(0);
+    let view = &data(&project.read("page.html"))["runs"][0]["view"];
+    assert_eq!(count(&view["entries"]), 1);
+    assert_eq!(view["faulted"][0]["rounds"], json!([[0, "p1", 1, 1]]));
 }
 
 #[test]

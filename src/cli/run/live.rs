@@ -14,6 +14,8 @@ use crate::web::{Live, Socket, Viewer};
 pub const USUAL_WEB_PORT: u16 = 8765;
 /// How long an open page gets to fetch the end of an unattended run.
 const FINAL_FETCH_TIMEOUT: Duration = Duration::from_secs(3);
+/// A little longer than a page pauses between two requests.
+const TIME_FOR_OTHER_PAGES: Duration = Duration::from_millis(600);
 
 pub struct LivePage {
     pub live: Arc<Live>,
@@ -39,13 +41,15 @@ impl LivePage {
             output::note(format!("The page stays at {} until Ctrl-C.", self.url));
             return interrupts.interrupt.cancelled().await;
         }
+        self.show_the_end().await;
+    }
+
+    /// Gives the open pages time to fetch the run as it ended.
+    pub async fn show_the_end(&self) {
         // A page that has been closed never asks again.
-        if tokio::time::timeout(FINAL_FETCH_TIMEOUT, self.live.shown_to_the_end())
-            .await
-            .is_ok()
-        {
-            // The answer still has to be sent.
-            tokio::time::sleep(Duration::from_millis(50)).await;
+        let shown = tokio::time::timeout(FINAL_FETCH_TIMEOUT, self.live.shown_to_the_end());
+        if self.live.is_watched() && shown.await.is_ok() {
+            tokio::time::sleep(TIME_FOR_OTHER_PAGES).await;
         }
     }
 }

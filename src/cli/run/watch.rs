@@ -101,8 +101,12 @@ pub async fn watch(
             .await
         {
             Some(changed) => stamps = changed,
-            None => return Ok(Exit::Interrupted),
+            None => break,
         }
         output::note("\nA file changed; running again.");
     }
+    if let Some(page) = page {
+        page.show_the_end().await;
+    }
+    Ok(Exit::Interrupted)
 }

@@ -17,11 +17,21 @@ const ARROWS = new Map([
 /**
  * A drawing for the address: a hexadecimal digit for every four cells, and a dot between rows.
  * Dead cells at the ends are left out, so it fits a board of any size.
- * @param {string[]} lines A 0 or 1 for each cell of each row.
+ * @param {(cell: number) => boolean} isAlive
+ * @param {World} world
  */
-function packDrawing(lines) {
-  const digits = lines.map((line) => line.replace(/.{1,4}/g, (cells) => parseInt(cells.padEnd(4, "0"), 2).toString(16)));
+export function packDrawing(isAlive, world) {
+  const digits = linesOf(isAlive, world).map((line) => line.replace(/.{1,4}/g, (cells) => parseInt(cells.padEnd(4, "0"), 2).toString(16)));
   return digits.map((line) => line.replace(/0+$/, "")).join(".").replace(/\.+$/, "");
+}
+
+/**
+ * A 0 or 1 for each cell of each row.
+ * @param {(cell: number) => boolean} isAlive
+ * @param {World} world
+ */
+function linesOf(isAlive, { rows, cols }) {
+  return Array.from({ length: rows }, (_, row) => Array.from({ length: cols }, (_, col) => Number(isAlive(row * cols + col))).join(""));
 }
 
 /**
@@ -49,8 +59,7 @@ export function editor(world, onChange) {
   const status = html("p.muted", { role: "status" });
   let cells = unpackDrawing(recall("board") ?? "", world);
   let [row, col, ink] = [0, 0, true];
-  const lines = () => Array.from({ length: rows }, (_, top) => cells.slice(top * cols, (top + 1) * cols).map(Number).join(""));
-  const changed = () => onChange(packDrawing(lines()));
+  const changed = () => onChange(packDrawing((cell) => cells[cell], world));
 
   function draw() {
     alive.setAttribute("d", pathOf((cell) => cells[cell]));
@@ -91,7 +100,7 @@ export function editor(world, onChange) {
   const surface = html("div.editor", { tabindex: 0, role: "application", "aria-label": label, ...listeners }, board);
   return {
     elements: [surface, status],
-    text: () => lines().join("/"),
+    text: () => linesOf((cell) => cells[cell], world).join("/"),
     /** @param {(cell: number) => boolean} isAlive */
     set(isAlive) {
       cells = cells.map((_, cell) => isAlive(cell));

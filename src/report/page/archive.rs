@@ -16,7 +16,8 @@ use crate::base::{InputError, files};
 pub use crate::games::RulesByTask;
 use crate::play::{self, JUDGE_VERSION, Rules};
 use crate::results::{
-    By, EPISODES_FILE, Episode, Metrics, Outcome, RejectionKind, Run, UNLIMITED_ATTEMPTS,
+    By, EPISODES_FILE, Episode, Metrics, Outcome, PromptOptions, RejectionKind, Row, Run,
+    UNLIMITED_ATTEMPTS,
 };
 
 trait Store: Read + Seek + Send {}
@@ -32,6 +33,8 @@ pub struct Archive {
     damaged: u64,
     /// The task, player and prompt of each of the run's rows.
     rows: Vec<(String, String, Option<String>)>,
+    /// For each row, the options of the player's prompt and of the opponent's.
+    pub(super) options: Vec<[PromptOptions; 2]>,
     /// A task is absent when this version cannot read its settings.
     rules: RulesByTask,
     /// Whether the cases' `details` name both players, as only the arena's do.
@@ -197,10 +200,18 @@ impl Archive {
 
     fn new(run: &Run, store: Box<dyn Store>, rules: RulesByTask) -> io::Result<Self> {
         let rows = run.rows.iter();
+        let options_of = |row: &Row| {
+            let task = run.suite.task(&row.task)?;
+            Some(
+                task.options_of_sides(row.prompt.as_deref())
+                    .map(Clone::clone),
+            )
+        };
         let mut archive = Self {
             store,
             length: 0,
             damaged: 0,
+            options: (rows.clone().map(|row| options_of(row).unwrap_or_default())).collect(),
             rows: (rows.map(|row| (row.task.clone(), row.player.clone(), row.prompt.clone())))
                 .collect(),
             rules,

@@ -1,9 +1,11 @@
 //! The viewer: one HTML page, which holds its data in a file and asks for it on a server.
 
 mod archive;
+mod differences;
 mod document;
 mod gate;
 mod pairs;
+mod rulings;
 mod selection;
 mod site;
 mod transcript;

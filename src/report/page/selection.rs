@@ -3,12 +3,15 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use super::archive::{Archive, EpisodeSummary};
+use super::differences;
 use super::transcript::Bundle;
 use super::trim::Limits;
 use super::view::Findings;
 use crate::results::Run;
 
 const MAX_TRANSCRIPTS: usize = 500;
+/// The cases on which models differ may take the count this far.
+const MAX_DIFFERING: usize = 2000;
 const MAX_BYTES: usize = 16 << 20;
 /// After so many episodes in a row that do not fit, the rest are not read.
 const MAX_MISSES: usize = 20;
@@ -17,6 +20,7 @@ const MAX_MISSES: usize = 20;
 #[derive(Clone, Copy)]
 pub struct Quota {
     transcripts: usize,
+    differing: usize,
     bytes: usize,
 }
 
@@ -24,6 +28,7 @@ impl Quota {
     pub fn share_of(runs: usize) -> Self {
         Self {
             transcripts: MAX_TRANSCRIPTS.div_ceil(runs.max(1)),
+            differing: MAX_DIFFERING.div_ceil(runs.max(1)),
             bytes: MAX_BYTES / runs.max(1),
         }
     }
@@ -36,9 +41,16 @@ pub fn bundle(run: &Run, findings: &Findings, archive: &mut Archive, quota: Quot
     let mut wanted = cited(findings, archive);
     wanted.retain(|place| seen.insert(*place));
     // Only the bytes limit the episodes that a verdict cites.
-    let others = in_order_of_interest(run, &archive.entries).into_iter();
-    let others = others.filter(|place| !seen.contains(place));
-    wanted.extend(others.take(quota.transcripts.saturating_sub(seen.len())));
+    let mut fill_up_to = |count: usize, places: Vec<usize>| {
+        let room = count.saturating_sub(wanted.len());
+        let new = places.into_iter().filter(|place| seen.insert(*place));
+        wanted.extend(new.take(room));
+    };
+    fill_up_to(quota.differing, differences::largest_first(run, archive));
+    fill_up_to(
+        quota.transcripts,
+        in_order_of_interest(run, &archive.entries),
+    );
 
     let lines = wanted.iter().map(|&place| archive.entries[place].bytes);
     if lines.sum::<usize>() <= quota.bytes {

@@ -1,12 +1,13 @@
 //! What the page shows across runs: their list, the leaderboard, and each row's history.
 
+use std::cmp::Reverse;
 use std::collections::HashMap;
 
 use serde::Serialize;
 use serde_json::Value;
 
 use super::view::heading;
-use crate::analysis::{self, Leaderboard, PastScore};
+use crate::analysis::{self, Leaderboard, PastScore, Ranking};
 use crate::results::Run;
 
 #[derive(Serialize)]
@@ -21,7 +22,15 @@ pub struct Site {
 impl Site {
     pub fn of(runs: &[&Run], notices: Vec<String>) -> Self {
         let keys = Self::keys(runs);
-        let leaderboard = analysis::leaderboard(runs.iter().copied());
+        let mut leaderboard = analysis::leaderboard(runs.iter().copied());
+        let mut namesakes = HashMap::<&str, Vec<KeyedRun<'_>>>::new();
+        for (key, &run) in keys.iter().zip(runs) {
+            let list = namesakes.entry(&run.id).or_default();
+            list.push(KeyedRun { key, run });
+        }
+        for table in &mut leaderboard.tables {
+            link_by_key(table, &namesakes);
+        }
         let history = (leaderboard.tables.iter())
             .map(|table| table.rows.iter().map(|row| row.history.clone()).collect())
             .collect();
@@ -33,17 +42,49 @@ impl Site {
         }
     }
 
-    /// What links call each run: its id, with a number after it when a copy has the same.
+    /// What links call each run. Of the runs that share an id, such as a run and a copy of its
+    /// trial, the largest is called by the id, and the others have a number after it.
     pub fn keys(runs: &[&Run]) -> Vec<String> {
+        let mut keys = Vec::from_iter(runs.iter().map(|run| run.id.clone()));
+        let mut places = Vec::from_iter(0..runs.len());
+        places.sort_by_cached_key(|&place| Reverse(runs[place].episode_total(|row| row.planned)));
         let mut seen = HashMap::<&str, usize>::new();
-        let keys = runs.iter().map(|run| {
-            let count = seen.entry(&run.id).or_default();
+        for place in places {
+            let count = seen.entry(&runs[place].id).or_default();
             *count += 1;
-            match count {
-                1 => run.id.clone(),
-                count => format!("{}~{count}", run.id),
+            if *count > 1 {
+                keys[place] += &format!("~{count}");
             }
-        });
-        keys.collect()
+        }
+        keys
+    }
+}
+
+struct KeyedRun<'a> {
+    key: &'a str,
+    run: &'a Run,
+}
+
+/// A leaderboard names a run by its id. This puts in its place the key of the very run that has
+/// the score.
+fn link_by_key(table: &mut Ranking, namesakes: &HashMap<&str, Vec<KeyedRun<'_>>>) {
+    for standing in &mut table.rows {
+        let name = (&standing.player, &standing.prompt);
+        for past in &mut standing.history {
+            let has_it = |candidate: &&KeyedRun<'_>| {
+                candidate.run.rows_with_tasks().any(|(row, task)| {
+                    task.cases == table.cases
+                        && (&row.player, &row.prompt) == name
+                        && (row.score, row.interval) == (past.score, past.interval)
+                })
+            };
+            let mut candidates = namesakes.get(&*past.run).into_iter().flatten();
+            if let Some(found) = candidates.find(has_it) {
+                found.key.clone_into(&mut past.run);
+            }
+        }
+        if let Some(latest) = standing.history.last() {
+            standing.run.clone_from(&latest.run);
+        }
     }
 }

@@ -9,6 +9,7 @@ use serde_json::Value;
 use serde_json::value::{RawValue, to_raw_value};
 
 use super::archive::{Archive, StringPool};
+use super::rulings::{Record, Ruling};
 use super::trim::{LeftOut, Limits, Trimmer, size_in_page};
 use crate::play::{self, Case, Replay, Round, Rules};
 use crate::results::{By, Color, Feedback, Message, Metrics, Outcome, Piece, Role, ToolCall, Turn};
@@ -77,6 +78,9 @@ struct Transcript<'a> {
     /// What was left out of every attempt, in order; empty when all are whole.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     trimmed: Vec<LeftOut>,
+    /// Likewise; empty when the prompts have no tool and no votes.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    rulings: Vec<Ruling>,
     replay: Option<Replay>,
     /// Why there is no replay.
     problem: Option<String>,
@@ -187,6 +191,13 @@ impl Bundle {
             Some(rules) => rules.replay(&case, &turns).map_err(|fault| fault.0),
             None => Err("this evalrun does not know the task's game or settings".to_owned()),
         };
+        let record = Record {
+            rules,
+            case: &case,
+            turns: &turns,
+            options: &archive.options[row],
+        };
+        let rulings = record.rulings(|text| self.texts.place(text));
         let (mut sent, mut trimmed) = (Vec::new(), Vec::new());
         for turn in &mut turns {
             turn.judgement.clear();
@@ -217,6 +228,7 @@ impl Bundle {
             turns,
             sent,
             trimmed,
+            rulings,
             problem: replay.as_ref().err().cloned(),
             replay: replay.ok(),
         })?;

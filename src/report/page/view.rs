@@ -11,7 +11,7 @@ use super::pairs::{PairView, pairs};
 use crate::analysis::levels::Curve;
 use crate::analysis::{self, OverallScores, Ranking, Standing};
 use crate::play;
-use crate::results::{Metric, Row, Run, TaskRecord};
+use crate::results::{FaultRecord, Metric, Row, Run, TaskRecord};
 
 /// A run's verdicts and overall scores. They take a while to work out, so a server keeps them.
 #[derive(Default, Serialize)]
@@ -52,6 +52,7 @@ pub struct RunView<'a> {
     findings: &'a Findings,
     words: &'a StringPool,
     entries: &'a [EpisodeSummary],
+    faulted: Vec<Value>,
 }
 
 impl<'a> RunView<'a> {
@@ -70,8 +71,19 @@ impl<'a> RunView<'a> {
             findings,
             words: &archive.words,
             entries: &archive.entries,
+            faulted: run.faults.iter().map(|it| faulted(run, it)).collect(),
         }
     }
+}
+
+/// A fault, with `[row, case, case's place, round]` for each round that it left unfinished.
+fn faulted(run: &Run, fault: &FaultRecord) -> Value {
+    let rounds = fault.rounds.iter().filter_map(|it| {
+        let key = (&it.task, &it.player, &it.prompt);
+        let row = (run.rows.iter()).position(|row| (&row.task, &row.player, &row.prompt) == key)?;
+        Some((row, &it.case, it.case_index, it.round))
+    });
+    json!({"message": fault.message, "rounds": Vec::from_iter(rounds)})
 }
 
 /// What a list of runs shows of each.
@@ -83,6 +95,8 @@ pub fn heading(key: &str, run: &Run) -> Value {
         "suite": run.suite.name,
         "status": run.status,
         "killed": run.was_killed,
+        "gate_outcome": run.gate.as_ref().map(|gate| gate.outcome),
+        "limit": run.suite.narrowing.limit,
         "started": run.started,
         "seconds": run.seconds,
         "version": run.version,
@@ -97,7 +111,10 @@ pub fn heading(key: &str, run: &Run) -> Value {
 }
 
 fn task(run: &Run, task: &TaskRecord, archive: &Archive) -> Value {
-    let ranking = Ranking::unranked(run, task, Vec::new());
+    let mut ranking = Ranking::unranked(run, task, Vec::new());
+    if run.imported_from.is_some() && !run.ranked_by.is_empty() {
+        ranking.ranked_by = run.ranked_by.iter().map(|&name| name.into()).collect();
+    }
     let kinds = (archive.rules().get(&task.id).into_iter())
         .flat_map(|rules| play::mistake_kinds(rules.as_ref()));
     let meanings = Vec::from_iter(kinds.map(|kind| [kind.name, kind.meaning]));

@@ -52,15 +52,17 @@ function messageView({ role, pieces, tool_calls = [], is_result }) {
 }
 
 /** @param {Attempt} attempt */
-function promptView({ messages, earlier_messages, prefill }) {
+function promptView({ messages, earlier_messages, prefill, tool }) {
   const images = messages.flatMap(({ pieces }) => pieces).filter((piece) => "image" in piece).length;
   const summary = [
     `Prompt, ${counted(messages.length, "message")}`,
     images > 0 && ` with ${counted(images, "image")}`,
+    tool && " and a tool",
     earlier_messages && `, after the ${counted(earlier_messages, "message")} of earlier attempts`,
   ];
   const start = prefill ? [html("h5", {}, "Prefill"), verbatim(prefill)] : [];
-  return messages.length > 0 && folded(summary.filter(Boolean).join(""), [...messages.map(messageView), start]);
+  const offer = tool ? [html("h5", {}, "Tool offered"), verbatim(tool)] : [];
+  return messages.length > 0 && folded(summary.filter(Boolean).join(""), [offer, ...messages.map(messageView), start]);
 }
 
 /** @param {LeftOut} leftOut */
@@ -76,19 +78,20 @@ function trimmedLine(leftOut) {
  * @param {boolean} wasPlayed
  */
 function attemptView(attempt, number, wasPlayed) {
-  const { reasoning, reply, refusal, rejection, tool_calls = [], vote, trimmed } = attempt;
+  const { reasoning, reply, refusal, rejection, tool_calls = [], vote, illegal, trimmed } = attempt;
   const ruling = rejection ? badge("failed", `Rejected: ${rejection.kind}`) : wasPlayed && (vote?.decides ?? true) && badge("passed", "Played");
   const title = `Attempt ${number}${vote ? `, vote ${vote.number}` : ""}`;
   return html(
     `article.attempt.${rejection ? "rejected" : ""}`,
     {},
-    html("header", {}, html("h4", {}, title), ruling, html("small", {}, spending(attempt))),
+    html("header", {}, html("h4", {}, title), ruling, illegal && badge("forfeit", "Illegal vote"), html("small", {}, spending(attempt))),
     promptView(attempt),
     reasoning && folded(`Reasoning, ${trimmed?.reasoning ? "trimmed" : counted(reasoning.length, "character")}`, verbatim(reasoning)),
     reply ? verbatim(reply) : tool_calls.length === 0 && html("p.muted", {}, "The reply has no text."),
     tool_calls.map(callView),
     trimmed && trimmedLine(trimmed),
     vote && html("p.muted", {}, vote.answer === null ? "No answer could be read." : ["A vote for ", html("bdi", {}, vote.answer)]),
+    illegal && html("p.why", {}, illegal),
     refusal && html("p.why", {}, `Declined: ${refusal}`),
     rejection && html("p.why", {}, rejection.message),
   );

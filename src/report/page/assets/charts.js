@@ -3,7 +3,7 @@
 import { html, svg } from "./dom.js";
 import { fixed, range, worded } from "./format.js";
 import { ADAPTIVE_FIGURES, metricLabel, metricLegend, metricName, metricValue } from "./metrics.js";
-import { table, who } from "./widgets.js";
+import { prose, table, who } from "./widgets.js";
 
 /** @import { Metric, Scored } from "./data.js" */
 /** @import { Content } from "./dom.js" */
@@ -122,11 +122,18 @@ export function scoreChart(rows, task, name, more = []) {
   const measure = measureOf(rows, task);
   const yardsticks = measure.rows.flatMap((row) => (row.control && row.score !== null ? [row.score] : []));
   const own = metrics.filter((it) => it.per_case && it.name !== "score" && !REPLY_METRICS.includes(it.name)).slice(0, match ? 1 : 2);
+  // A predecessor ranked its rows by a figure of its own.
+  const ranking = metrics.find((it) => it.name === task.ranked_by[0] && it.name !== measure.metric);
   /** @param {T} row */
   const record = (row) => ["wins", "draws", "losses"].map((it) => row.metrics[it] ?? 0).join("–");
   /** @type {(Column<T> | false)[]} */
   const columns = [
     { heading: "Player", cell: (row) => name(rows[measure.rows.indexOf(row)]) },
+    ranking !== undefined && {
+      heading: metricLabel(ranking),
+      kind: "figure.ranking",
+      cell: (row) => html("strong", {}, metricValue(ranking, row.metrics[ranking.name])),
+    },
     ...scoreColumns(measure.name, measure.ticks, yardsticks, measure.decimals),
     match && { heading: "W–D–L", kind: "figure.extra", cell: record },
     ...own.map((metric) => ({
@@ -136,7 +143,7 @@ export function scoreChart(rows, task, name, more = []) {
     })),
     ...more,
   ];
-  return [table(measure.rows, columns, "scores"), metricLegend([...metrics.filter((it) => it.name === measure.metric), ...own])];
+  return [table(measure.rows, columns, "scores"), metricLegend([...metrics.filter((it) => it === ranking || it.name === measure.metric), ...own])];
 }
 
 /**
@@ -152,7 +159,7 @@ export function metricsTable(rows, metrics) {
     cell: (/** @type {Metric} */ metric) => metricValue(metric, row.metrics[metric.name]),
   }));
   /** @param {Metric} metric */
-  const name = (metric) => [metricName(metric), html("small.reason", {}, metric.meaning)];
+  const name = (metric) => [metricName(metric), html("small.reason", {}, prose(metric.meaning))];
   return table(known, [{ heading: "Metric (↓ lower is better)", cell: name }, ...columns]);
 }
 

@@ -45,17 +45,18 @@ import { link } from "./route.js";
  */
 
 /**
- * @typedef {{key: string, id: string, suite: string, status: string, killed: boolean, started: string, seconds: number, version: string,
+ * @typedef {{key: string, id: string, suite: string, status: string, killed: boolean, gate_outcome: ?string, limit: ?number, started: string, seconds: number, version: string,
  *   seed: string, shard: ?string, imported_from: ?string, models: string[], usage: Usage, episodes: number, planned: number}} Heading
  * @typedef {Heading & Findings & {notices: string[], tasks: Task[], rows: Row[], words: string[],
- *   growing?: {row: number, stopped: ?string, evidence: Evidence[]}[], stopped_models?: Record<number, string>, is_final?: boolean}} Summary
- *   Only a server gives the last three: a running gate's evidence, why a row's model has stopped, and whether no resume can add to the run.
+ *   growing?: {row: number, stopped: ?string, evidence: Evidence[]}[], stopped_models?: Record<number, string>, is_going?: boolean, is_final?: boolean}} Summary
+ *   Only a server gives the last four: a running gate's evidence, why a row's model has stopped, whether the server's own process
+ *   still plays the run, and whether no resume can add to it.
  */
 
 /**
  * An episode in a list. `state` is its outcome, `playing`, `waiting`, `stopped` or `fault`. Only a finished puzzle has `isSolved`.
  * @typedef {{row: number, case: string, place: number, round: number, score: ?number, state: string, ending: string, rejections: number,
- *   isSolved: ?boolean, mistake: ?string}} EpisodeSummary
+ *   isSolved: ?boolean, mistake: ?string, fault?: string}} EpisodeSummary `fault` is the message of one that the run recorded.
  * @typedef {Summary & {entries: EpisodeSummary[], held: ?Map<string, Packed>, texts: string[]}} Run `held` is a file's transcripts.
  */
 
@@ -65,7 +66,7 @@ import { link } from "./route.js";
  * @typedef {{role: string, pieces: Piece[], tool_calls?: ToolCall[], is_result?: boolean}} Message
  * @typedef {[string, number] | Omit<Message, "pieces"> & {pieces: ({text: number} | {image: ?number})[]}} PackedMessage
  * @typedef {{prompt: number, reasoning: number, reply: number}} LeftOut The characters that a file trimmed from an attempt.
- * @typedef {{messages: Message[], trimmed?: LeftOut, earlier_messages?: number, prefill?: string, reply: string, reasoning: ?string, refusal?: string,
+ * @typedef {{messages: Message[], trimmed?: LeftOut, tool?: string, illegal?: string, earlier_messages?: number, prefill?: string, reply: string, reasoning: ?string, refusal?: string,
  *   finish_reason?: string, tool_calls?: ToolCall[], vote?: {number: number, answer: ?string, decides: boolean},
  *   rejection: ?{kind: string, message: string}, usage: Usage, ms: number}} Attempt
  * @typedef {{by: string, move: ?string, attempts: Attempt[]}} Turn
@@ -76,7 +77,7 @@ import { link } from "./route.js";
  *   seats?: [string, Seat][], started?: string,
  *   problem: ?string, result: ?{opponent?: string, outcome: string, ending: string, score: number, metrics: Record<string, number>,
  *   feedback: ?{kind: string, text: string}}}} Transcript
- * @typedef {Transcript & {sent: PackedMessage[][], trimmed?: LeftOut[]}} Packed
+ * @typedef {Transcript & {sent: PackedMessage[][], trimmed?: LeftOut[], rulings?: {tool?: number, illegal?: string}[]}} Packed
  * @typedef {{texts: string[], transcripts: Packed[]}} Bundle
  */
 
@@ -93,7 +94,7 @@ import { link } from "./route.js";
 
 /**
  * @typedef {Summary & {entries: [number, number, number, number, number, string, number, number, ?boolean, ?number][],
- *   pending?: [number, string, number, number, string][]}} RunView
+ *   faulted: {message: string, rounds: [number, string, number, number][]}[], pending?: [number, string, number, number, string][]}} RunView
  * @typedef {{mode: "server", home: string} | {mode: "file", home: string, site: ?Site, runs: {view: RunView, bundle: Bundle}[]}} Start
  */
 
@@ -102,6 +103,9 @@ export const REJECTIONS = ["empty", "truncated", "unreadable", "illegal"];
 
 /** @type {Start} */
 export const START = JSON.parse(document.getElementById("data")?.textContent ?? "");
+
+/** The server has another run under the key of one that the page had loaded. */
+export class RunReplaced extends Error {}
 
 /** @type {Map<string, Run>} */
 const knownRuns = new Map();
@@ -157,7 +161,7 @@ async function findRun(key) {
   } catch (error) {
     // The server ends with its run, and what it last said is still worth showing.
     const last = knownRuns.get(key);
-    if (error instanceof TypeError && last && last.status !== "running") return last;
+    if (error instanceof TypeError && last && last.status !== "running" && !last.is_going) return last;
     throw error;
   }
 }
@@ -167,13 +171,20 @@ async function findRun(key) {
  * @param {?Bundle} bundle
  * @returns {Run}
  */
-function unpackRun({ words, entries: finished, pending = [], ...summary }, bundle) {
+function unpackRun({ words, entries: finished, faulted, pending = [], ...summary }, bundle) {
   /** @type {EpisodeSummary[]} */
   const entries = finished.map(([row, name, place, round, score, state, ending, rejections, isSolved, kind]) => {
     return { row, case: words[name], place, round, score, state, ending: words[ending], rejections, isSolved, mistake: kind === null ? null : words[kind] };
   });
-  for (const [row, name, place, round, state] of pending) {
-    entries.push({ row, case: name, place, round, score: null, state, ending: "", rejections: 0, isSolved: null, mistake: null });
+  const unfinished = { score: null, ending: "", rejections: 0, isSolved: null, mistake: null };
+  for (const [row, name, place, round, state] of pending) entries.push({ ...unfinished, row, case: name, place, round, state });
+  // A resumed run may have gone on with a round that had met a fault.
+  const listed = new Set(faulted.length > 0 ? entries.map(nameOf) : []);
+  for (const { message, rounds } of faulted) {
+    for (const [row, name, place, round] of rounds) {
+      const entry = { ...unfinished, row, case: name, place, round, state: "fault", fault: message };
+      if (!listed.has(nameOf(entry))) entries.push(entry);
+    }
   }
   entries.sort((a, b) => a.row - b.row || a.place - b.place || a.round - b.round);
   const held = bundle && new Map(bundle.transcripts.map((packed) => [nameOf(packed), packed]));
@@ -190,7 +201,7 @@ function nameOf(episode) {
  * @param {EpisodeSummary} entry
  */
 export function hasTranscript(run, entry) {
-  return run.held?.has(nameOf(entry)) ?? true;
+  return entry.fault === undefined && (run.held?.has(nameOf(entry)) ?? true);
 }
 
 /**
@@ -205,15 +216,20 @@ export function heldFeedback(run, entry) {
 /**
  * @param {Run} run
  * @param {EpisodeSummary} entry
- * @returns {Promise<?Transcript>} Null when a file has only the episode's score.
+ * @returns {Promise<?Transcript>} Null after a fault, and when a file has only the episode's score.
  */
 export async function loadTranscript(run, entry) {
+  if (entry.fault !== undefined) return null;
   if (run.held) {
     const packed = run.held.get(nameOf(entry));
     return packed ? unpackTranscript(packed, run.texts) : null;
   }
-  /** @type {Bundle} */
-  const bundle = await request(episodeLink(run, entry).slice(1));
+  /** @type {?Bundle} */
+  const bundle = await request(episodeLink(run, entry, { id: run.id }).slice(1));
+  if (!bundle) {
+    knownRuns.delete(run.key);
+    throw new RunReplaced("Another run has taken this one's place.");
+  }
   return unpackTranscript(bundle.transcripts[0], bundle.texts);
 }
 
@@ -225,6 +241,9 @@ function unpackTranscript(packed, texts) {
   for (const [index, attempt] of packed.turns.flatMap((turn) => turn.attempts).entries()) {
     attempt.messages = packed.sent[index].map((message) => unpackMessage(message, texts));
     attempt.trimmed = packed.trimmed?.[index];
+    const { tool, illegal } = packed.rulings?.[index] ?? {};
+    attempt.tool = tool === undefined ? undefined : texts[tool];
+    attempt.illegal = illegal;
   }
   return packed;
 }

@@ -1,16 +1,19 @@
 // The list of a run's episodes, and the page of one.
 
-import { episodeLink, hasTranscript, heldFeedback, REJECTIONS } from "./data.js";
+import { episodeLink, hasTranscript, heldFeedback, REJECTIONS, statusOf } from "./data.js";
 import { html } from "./dom.js";
 import { brief, counted, whole, worded } from "./format.js";
+import { verdictEpisodes } from "./gate.js";
 import { episodePanel } from "./replay.js";
 import { link } from "./route.js";
 import { stackedTable } from "./verdicts.js";
-import { badge, emptyState, iconLink, menu, PAGE_SIZE, paged, rowName, statesOf, who } from "./widgets.js";
+import { badge, emptyState, iconLink, menu, notice, paged, pageOf, prose, rowName, statesOf, who } from "./widgets.js";
 
 /** @import { EpisodeSummary, Run } from "./data.js" */
 /** @import { View } from "./main.js" */
 /** @import { Route } from "./route.js" */
+
+const ANY_MISTAKE = "*";
 
 /** @param {EpisodeSummary} entry */
 function rejectionsOf(entry) {
@@ -30,7 +33,7 @@ function chosenEntries(run, { task, row, outcome, mistake, rejection, sort }, op
     (!task || run.rows[entry.row].task === task) &&
     (!row || entry.row === Number(row)) &&
     (!outcome || entry.state === outcome || statesOf(entry).includes(outcome)) &&
-    (!mistake || entry.mistake === mistake) &&
+    (!mistake || (mistake === ANY_MISTAKE ? entry.mistake : entry.mistake === mistake)) &&
     (!rejection || entry.rejections & bits);
   const chosen = run.entries.filter((entry) => entry === open || fits(entry));
   if (!sort) return chosen.sort((a, b) => Number(run.rows[a.row].control) - Number(run.rows[b.row].control));
@@ -45,7 +48,7 @@ function chosenEntries(run, { task, row, outcome, mistake, rejection, sort }, op
  * @returns {[string, string][]}
  */
 function mistakeOptions(run, query) {
-  const counts = new Map(query.mistake ? [[query.mistake, 0]] : []);
+  const counts = new Map(query.mistake && query.mistake !== ANY_MISTAKE ? [[query.mistake, 0]] : []);
   for (const { mistake } of chosenEntries(run, { ...query, mistake: undefined })) {
     if (mistake) counts.set(mistake, (counts.get(mistake) ?? 0) + 1);
   }
@@ -71,10 +74,26 @@ function filters(run, route) {
     menu(route, "task", "Task", [["", "All tasks"], ...tasks], { resets: ["row"] }),
     menu(route, "row", "Player", [["", "All players"], ...rows.filter(([place]) => !task || run.rows[place].task === task)]),
     menu(route, "outcome", "Outcome", [["", "All outcomes"], ...options(outcomes)]),
-    menu(route, "mistake", "Mistake", [["", "With or without"], ...mistakeOptions(run, route.query)]),
+    menu(route, "mistake", "Mistake", [["", "With or without"], [ANY_MISTAKE, "Any kind"], ...mistakeOptions(run, route.query)]),
     menu(route, "rejection", "Rejection", [["", "With or without"], ["any", "Any kind"], ...options(REJECTIONS)]),
     menu(route, "sort", "Order", [["", "By case"], ["lowest", "Lowest score first"], ["highest", "Highest score first"]]),
   );
+}
+
+/**
+ * A run that has ended knows which episodes met a fault, and only counts those that it never played.
+ * @param {Run} run
+ */
+function unlistedNotice(run) {
+  const expected = run.rows.reduce((sum, row) => sum + (row.stopped ? row.episodes : row.planned), 0);
+  const unlisted = expected - run.entries.length;
+  const overview = html("a", { href: link("run", { run: run.key }) }, "The overview");
+  return unlisted > 0 && statusOf(run) !== "running" && notice(`This list lacks ${counted(unlisted, "unfinished episode")}. `, overview, " says why.");
+}
+
+/** @param {EpisodeSummary} entry */
+function faultLine({ fault }) {
+  return fault !== undefined && html("small.reason", {}, prose(fault));
 }
 
 /**
@@ -90,7 +109,7 @@ export function episodeList(run, route) {
   const [entries, pager] = paged(route, chosen);
   /** @param {EpisodeSummary} entry */
   const name = (entry) => {
-    const remark = `${run.rows[entry.row].task} · round ${entry.round}${hasTranscript(run, entry) ? "" : " · score only"}`;
+    const remark = `${run.rows[entry.row].task} · round ${entry.round}${entry.score === null || hasTranscript(run, entry) ? "" : " · score only"}`;
     return html("span.who", {}, html("a", { href: episodeLink(run, entry, { list: query }) }, entry.case), html("small", {}, remark));
   };
   const list = () =>
@@ -98,30 +117,40 @@ export function episodeList(run, route) {
       { heading: counted(chosen.length, "episode"), cell: name },
       { heading: "Player", cell: (entry) => who(run.rows[entry.row]) },
       { heading: "Score", kind: "figure", cell: (entry) => html("strong", {}, brief(entry.score)) },
-      { heading: "Outcome", cell: (entry) => statesOf(entry).map((state) => badge(state)) },
+      { heading: "Outcome", cell: (entry) => [...statesOf(entry).map((state) => badge(state)), faultLine(entry)] },
       { heading: "Ending", kind: "extra", cell: (entry) => ![entry.state, ...statesOf(entry)].includes(entry.ending) && worded(entry.ending) },
       { heading: "Rejections", cell: (entry) => rejectionsOf(entry).map((kind) => badge("forfeit", kind)) },
       { heading: "Mistake", kind: "remarks", cell: (entry) => entry.mistake && [worded(entry.mistake), html("small.reason", {}, heldFeedback(run, entry))] },
     ]);
   return {
     state: JSON.stringify([chosen.length, entries]),
-    draw: () => [filters(run, route), html("section.card", {}, entries.length ? list() : emptyState("No episode fits these filters."), pager)],
+    draw: () => [unlistedNotice(run), filters(run, route), html("section.card", {}, entries.length ? list() : emptyState("No episode fits these filters."), pager)],
   };
+}
+
+/**
+ * The episodes that some filters leave, and the link to the page of their list that has the open one.
+ * @param {Run} run
+ * @param {Route["query"]} choices
+ * @param {EpisodeSummary} open
+ */
+function filteredEpisodes(run, choices, open) {
+  const entries = chosenEntries(run, choices, open);
+  return { entries, href: link("episodes", { ...choices, run: run.key, page: pageOf(entries.indexOf(open)) }) };
 }
 
 /**
  * The links to the episodes before and after this one in its list, and back to that list.
  * @param {Run} run
  * @param {EpisodeSummary} entry
- * @param {string} [list] The list's parameters. Without them, the list is the episode's row.
+ * @param {string} [list] A list's filters, or a verdict of the gate. Without them, the list is the episode's row.
  */
 function neighbours(run, entry, list) {
   const choices = list ? Object.fromEntries(new URLSearchParams(list)) : { row: String(entry.row) };
-  const entries = chosenEntries(run, choices, entry);
+  const { entries, href } = verdictEpisodes(run, Number(choices.verdict), entry) ?? filteredEpisodes(run, choices, entry);
   const place = entries.indexOf(entry);
   /** @param {EpisodeSummary | undefined} other */
   const to = (other) => other && episodeLink(run, other, { list });
-  const href = link("episodes", { ...choices, run: run.key, page: place >= PAGE_SIZE ? Math.floor(place / PAGE_SIZE) + 1 : null });
   return [
     iconLink("previous", "Previous episode", to(entries[place - 1])),
     html("a.button", { href, title: "Back to the list" }, `${whole(place + 1)} of ${whole(entries.length)}`),
@@ -140,7 +169,8 @@ export async function episodePage(run, route) {
   if (!entry) return { state: "", draw: () => [emptyState("The run has no such episode.")] };
   const row = run.rows[entry.row];
   const panel = await episodePanel(run, entry);
-  const rival = run.entries.find((it) => it.row !== entry.row && it.case === entry.case && run.rows[it.row].task === row.task);
+  const rivals = run.entries.filter((it) => it.row !== entry.row && it.case === entry.case && run.rows[it.row].task === row.task);
+  const rival = rivals.find((it) => it.round === entry.round) ?? rivals[0];
   const pair = rival && link("compare", { run: run.key, case: entry.case, round: entry.round, a: entry.row, b: rival.row });
   const actions = [pair && html("a.button", { href: pair }, "Side by side"), ...neighbours(run, entry, query.list)];
   const title = html("div", {}, html("h2", {}, entry.case), html("p.muted", {}, `${rowName(row)} · ${row.task} · round ${entry.round}`));

@@ -3,14 +3,15 @@
 import { episodeLink, hasTranscript, rowsOf, taskOf } from "./data.js";
 import { html, icon } from "./dom.js";
 import { counted, NONE, whole } from "./format.js";
+import { SCORE_ONLY } from "./kept.js";
 import { metricChange, metricName, metricOf, metricValue, toneOf } from "./metrics.js";
 import { pairVerdicts, summaryPairs } from "./pairs.js";
 import { episodePanel } from "./replay.js";
 import { link, varied } from "./route.js";
-import { emptyState, iconLink, menu, paged, rowName, table, who } from "./widgets.js";
+import { emptyState, iconLink, menu, noteLine, paged, rowName, table, who } from "./widgets.js";
 
 /** @import { EpisodeSummary, Run, Task } from "./data.js" */
-/** @import { Content } from "./dom.js" */
+/** @import { Attributes, Content } from "./dom.js" */
 /** @import { View } from "./main.js" */
 /** @import { Route } from "./route.js" */
 
@@ -76,20 +77,49 @@ function experimentOf(run, route, task) {
 /** @typedef {ReturnType<typeof experimentOf>} Experiment */
 
 /**
+ * A case's episodes in two rows, two by two. In a round robin, rows share only the rounds in which
+ * they meet each other. Their other games follow the same order of opponents, and are paired by that.
+ * @param {Run} run
+ * @param {Case} played
+ * @param {number[]} pair
+ * @returns {(EpisodeSummary | undefined)[][]}
+ */
+function pairedEntries(run, { cells }, pair) {
+  const [first, second] = pair.map((row) => cells.get(row) ?? []);
+  const numbers = new Set([...first, ...second].map((entry) => entry.round));
+  const byRound = [...numbers].map((round) => [first, second].map((entries) => entries.find((entry) => entry.round === round)));
+  if (!taskOf(run, pair[0])?.entrants?.length) return byRound;
+  const [onlyFirst, onlySecond] = [byRound.filter((it) => !it[1]), byRound.filter((it) => !it[0])];
+  const count = Math.max(onlyFirst.length, onlySecond.length);
+  const againstOthers = Array.from({ length: count }, (_, place) => [onlyFirst[place]?.[0], onlySecond[place]?.[1]]);
+  return [...byRound.filter((it) => it[0] && it[1]), ...againstOthers];
+}
+
+/**
  * A case's rounds, each with its episode in two rows. Those with both transcripts come first, and
  * among them the one whose scores differ most.
  * @param {Run} run
  * @param {Case} played
  * @param {number[]} pair
  */
-function pairedRounds(run, { cells }, pair) {
-  const numbers = new Set(pair.flatMap((row) => cells.get(row) ?? []).map((entry) => entry.round));
-  const rounds = [...numbers].map((round) => {
-    const entries = pair.map((row) => cells.get(row)?.find((entry) => entry.round === round));
+function pairedRounds(run, played, pair) {
+  const rounds = pairedEntries(run, played, pair).map((entries) => {
+    const round = entries[0]?.round ?? entries[1]?.round ?? 1;
     const gap = Math.abs((entries[0]?.score ?? 0) - (entries[1]?.score ?? 0));
     return { round, entries, gap, isWhole: entries.every((entry) => entry && hasTranscript(run, entry)) };
   });
   return rounds.sort((x, y) => Number(y.isWhole) - Number(x.isWhole) || y.gap - x.gap || x.round - y.round);
+}
+
+/**
+ * A cell that has no transcript to open is no link, and does not look like one.
+ * @param {string} kind
+ * @param {string | undefined} href
+ * @param {Attributes} attributes
+ * @param {Content} content
+ */
+function gridCell(kind, href, attributes, content) {
+  return href ? html(`a.cell.${kind}`, { href, ...attributes }, content) : html(`span.cell.score-only.${kind}`, { title: SCORE_ONLY }, content);
 }
 
 /**
@@ -115,7 +145,7 @@ function caseGrid(run, route, { rows, a, b, metric, sort, order, cases, differen
     if (other !== a && pairedRounds(run, played, [a, other])[0]?.isWhole) {
       return link("compare", { ...route.query, run: run.key, task: null, page: null, case: played.name, a, b: other });
     }
-    const own = played.cells.get(row)?.find((entry) => hasTranscript(run, entry));
+    const own = played.cells.get(row)?.find((entry) => hasTranscript(run, entry) || entry.fault);
     return own && episodeLink(run, own);
   };
   /** @type {(played: Case, row: number) => Content} */
@@ -125,13 +155,13 @@ function caseGrid(run, route, { rows, a, b, metric, sort, order, cases, differen
     if (typeof value !== "number" && entries.length === 0) return html("span.cell.muted", {}, NONE);
     const forfeited = entries.some((entry) => entry.state === "forfeit") && html("small", {}, "forfeit");
     const text = value === undefined && unfinished ? html("small", {}, unfinished.state) : metricValue(metric, value);
-    return html("a.cell", { href: target(played, row), "--heat": (value ?? 0) / highest }, forfeited, text);
+    return gridCell("heat", target(played, row), { "--heat": (value ?? 0) / highest }, [forfeited, text]);
   };
   /** @param {Case} played */
-  const change = (played) => html(`a.cell.difference.${toneOf(metric, difference(played))}`, { href: target(played, b) }, metricChange(metric, difference(played)));
+  const change = (played) => gridCell(`difference.${toneOf(metric, difference(played))}`, target(played, b), {}, metricChange(metric, difference(played)));
   /** @param {number} row */
   const tag = (row) => a !== b && (row === a || row === b) && html("span.tag", {}, row === a ? "A" : "B");
-  return table(
+  const grid = table(
     shown,
     [
       { ...sortable("case", counted(cases.length, "case")), cell: (played) => played.name },
@@ -144,6 +174,7 @@ function caseGrid(run, route, { rows, a, b, metric, sort, order, cases, differen
     ],
     "grid",
   );
+  return [grid.querySelector(".score-only") && noteLine("A faint value has no transcript in this file."), grid];
 }
 
 /** @param {Experiment} experiment */
@@ -194,12 +225,16 @@ export async function sideBySide(run, route) {
   const [pair, name] = [[a, b], played.name];
   const paired = pairedRounds(run, played, pair);
   const { round, entries = [] } = paired.find((it) => String(it.round) === route.query.round) ?? paired[0] ?? {};
-  const rounds = paired.map((it) => it.round).sort((x, y) => x - y);
+  /** @type {[number, string][]} */
+  const rounds = paired.toSorted((x, y) => x.round - y.round).map((it) => {
+    const other = it.entries[1]?.round ?? it.round;
+    return [it.round, other === it.round ? `Round ${it.round}` : `Rounds ${it.round} and ${other}`];
+  });
   const panels = await Promise.all(entries.map((entry, side) => entry && episodePanel(run, entry, ["step_a", "step_b"][side])));
   /** @type {(row: number, side: number) => HTMLElement} */
   const half = (row, side) => {
     const heading = html("h3", {}, html("span.tag", {}, "AB"[side]), who(run.rows[row], entries[side] && episodeLink(run, entries[side])));
-    return html("section.half", {}, heading, panels[side]?.draw() ?? emptyState("This episode is unfinished."));
+    return html("section.half", {}, heading, panels[side]?.draw() ?? emptyState("This row has not played this round to its end."));
   };
   /** @param {Case[]} others The nearest first. */
   const caseLink = (others) => {
@@ -209,7 +244,7 @@ export async function sideBySide(run, route) {
   const place = experiment.cases.indexOf(played);
   const [before, after] = [experiment.cases.slice(0, place).reverse(), experiment.cases.slice(place + 1)];
   const actions = [iconLink("previous", "Previous case", caseLink(before)), iconLink("next", "Next case", caseLink(after))];
-  const roundMenu = rounds.length > 1 && menu(route, "round", "Round", rounds.map((it) => [it, `Round ${it}`]), { chosen: round });
+  const roundMenu = rounds.length > 1 && menu(route, "round", "Round", rounds, { chosen: round });
   return {
     title: name,
     state: String(panels.map((panel) => panel?.state)),

@@ -1,14 +1,15 @@
 // The gate: its card in the overview, and the page of one verdict's cases.
 
+import { hasTranscript } from "./data.js";
 import { html } from "./dom.js";
 import { counted, NONE, whole } from "./format.js";
 import { transcriptLink } from "./kept.js";
 import { metricChange, metricLabel, metricName, metricOf, metricValue, toneOf } from "./metrics.js";
 import { link } from "./route.js";
 import { reasonLines, stackedTable, verdictTable } from "./verdicts.js";
-import { badge, card, emptyState, folded, menu, notice, paged, rowName, table } from "./widgets.js";
+import { badge, card, emptyState, folded, menu, notice, paged, pageOf, prose, rowName, table } from "./widgets.js";
 
-/** @import { Check, ComparedCase, ComparedRow, Expectation, Gate, Metric, Run, Verdict } from "./data.js" */
+/** @import { Check, ComparedCase, ComparedRow, EpisodeSummary, Expectation, Gate, Run, Verdict } from "./data.js" */
 /** @import { View } from "./main.js" */
 /** @import { Route } from "./route.js" */
 
@@ -53,16 +54,42 @@ function verdictName(verdict) {
 /**
  * Makes links to a row's cases. Without a round, a link leads to the one that changed most.
  * @param {Run} run
- * @param {number} row
+ * @param {number} verdict Its place.
  * @param {ComparedCase[]} cases
  */
-function caseLinks(run, row, cases) {
+function caseLinks(run, verdict, cases) {
+  const row = run.compared[verdict]?.row;
   const names = new Set(cases.map((it) => it.case));
   const entries = run.entries.filter((entry) => entry.row === row && names.has(entry.case));
   /** @type {(compared: ComparedCase, text: string, round?: number) => HTMLElement} */
   return (compared, text, round = compared.rounds?.[0].round) => {
-    return transcriptLink(run, entries.find((it) => it.case === compared.case && it.round === (round ?? it.round)), text);
+    return transcriptLink(run, entries.find((it) => it.case === compared.case && it.round === (round ?? it.round)), text, `verdict=${verdict}`);
   };
+}
+
+/**
+ * The episodes of a verdict in the order of its page, and the link back to that page. They are the
+ * rounds that changed or, if the open episode's case is level, one round of each level case.
+ * @param {Run} run
+ * @param {number} verdict Its place.
+ * @param {EpisodeSummary} open
+ */
+export function verdictEpisodes(run, verdict, open) {
+  const { row, cases = [] } = run.compared[verdict] ?? {};
+  const place = cases.findIndex((it) => it.case === open.case);
+  if (place < 0 || row !== open.row) return null;
+  /** @type {Map<string, EpisodeSummary[]>} */
+  const byCase = new Map(cases.map((it) => [it.case, []]));
+  for (const entry of run.entries) {
+    if (entry.row === row && (entry === open || hasTranscript(run, entry))) byCase.get(entry.case)?.push(entry);
+  }
+  /** @param {ComparedCase} compared */
+  const listed = ({ case: name, rounds }) => {
+    const own = byCase.get(name) ?? [];
+    return rounds ? rounds.flatMap(({ round }) => own.filter((it) => it.round === round)) : own.slice(0, 1);
+  };
+  const entries = cases.filter((it) => (it.difference === 0) === (cases[place].difference === 0)).flatMap(listed);
+  return entries.includes(open) ? { entries, href: link("baseline", { run: run.key, verdict, page: pageOf(place) }) } : null;
 }
 
 /**
@@ -73,7 +100,7 @@ function largestChanges(run, verdict) {
   const { compared, changed, cases, place } = verdict;
   if (!compared || cases === 0 || !checkedMetric(run, verdict).per_case) return [];
   const [largest, metric] = [compared.cases.slice(0, Math.min(changed, CASES_IN_CARD)), checkedMetric(run, verdict)];
-  const caseLink = caseLinks(run, compared.row, largest);
+  const caseLink = caseLinks(run, place, largest);
   const lines = largest.map((it) => html("small.change", {}, caseLink(it, it.case), `: ${metricValue(metric, it.base)} → ${metricValue(metric, it.new)}`));
   const all = changed > 0 ? `${whole(changed)} of ${counted(cases, "case")} changed` : `${counted(cases, "case")}`;
   return [...lines, html("small.change", {}, html("a.all", { href: link("baseline", { run: run.key, verdict: place }) }, `${all} →`))];
@@ -117,7 +144,7 @@ function overallVerdicts(verdicts) {
 function whatChanged({ what_changed: changes }) {
   /** @param {string} line */
   const diffLine = (line) => html(`span.${{ "+": "added", "-": "removed" }[line.charAt(0)] ?? ""}`, {}, `${line}\n`);
-  const items = changes.map(({ summary, diff }) => html("li", {}, summary, diff && html("pre.diff", {}, diff.split("\n").map(diffLine))));
+  const items = changes.map(({ summary, diff }) => html("li", {}, prose(summary), diff && html("pre.diff", {}, diff.split("\n").map(diffLine))));
   return items.length > 0 && folded("What changed since the baseline", html("ul.changes", {}, items), true);
 }
 
@@ -151,12 +178,12 @@ export function gateCard(run, gate) {
 
 /**
  * @param {Run} run
+ * @param {PlacedVerdict} verdict
  * @param {number} row
- * @param {Metric} metric
  * @param {ComparedCase[]} cases
  */
-function comparedCasesTable(run, row, metric, cases) {
-  const caseLink = caseLinks(run, row, cases);
+function comparedCasesTable(run, verdict, row, cases) {
+  const [metric, caseLink] = [checkedMetric(run, verdict), caseLinks(run, verdict.place, cases)];
   /** @param {ComparedCase} compared */
   const changedRounds = (compared) => {
     const { rounds = [] } = compared;
@@ -201,7 +228,7 @@ export function baselineCases(run, route) {
       html("div.filters", {}, menu(route, "verdict", "Verdict", options, { chosen: verdict.place })),
       card("Against the baseline", null, verdictTable([verdict], { name: verdictName, metric: () => metric, remarks: (it) => [changed, ...reasonLines(it.reasons)] })),
       partial && notice("The baseline has changed since this run, or is not here, so only the largest changes are listed."),
-      card(`${metricName(metric)}, case by case`, "The largest changes come first. A case's name opens the round that changed most.", comparedCasesTable(run, row, metric, shown), pager),
+      card(`${metricName(metric)}, case by case`, "The largest changes come first. A case's name opens the round that changed most.", comparedCasesTable(run, verdict, row, shown), pager),
     ],
   };
 }

@@ -1,27 +1,31 @@
 // Across runs: the leaderboard, score against cost, each row's history, and the list of runs.
 
 import { measureOf, metricsTable, plot, scoreChart, scoreTicks, ticksTo } from "./charts.js";
-import { fullCost, statusOf } from "./data.js";
+import { fullCost, START } from "./data.js";
 import { html, svg } from "./dom.js";
 import { counted, dollars, fixed, moment, range, settingsLine, whole } from "./format.js";
 import { overallCard } from "./overall.js";
 import { link } from "./route.js";
 import { tagPlots } from "./tags.js";
 import { stackedTable } from "./verdicts.js";
-import { badge, card, emptyState, folded, notice, paged, statusBadges, table, who } from "./widgets.js";
+import { badge, card, emptyState, folded, noteLine, notice, paged, statusBadges, table, who } from "./widgets.js";
 
 /** @import { Point, Ranking, Ratings, Site, Standing } from "./data.js" */
 /** @import { View } from "./main.js" */
 /** @import { Route } from "./route.js" */
 
+/** On a server, a run can come, end or go at any time. */
+const FOLLOWS_SITE = START.mode === "server" ? "resting" : undefined;
+
 /** @param {Ranking} ranking */
 function costPlot(ranking) {
   const { name, rows, ticks, decimals } = measureOf(ranking.rows, ranking);
-  const priced = rows.filter((row) => !row.control && fullCost(row.usage));
-  if (priced.length === 0) return null;
+  const models = rows.filter((row) => !row.control && row.score !== null);
+  const priced = models.filter((row) => fullCost(row.usage) !== null);
+  if (!priced.some((row) => fullCost(row.usage))) return null;
   const costs = ticksTo(1.05 * Math.max(...priced.map((row) => fullCost(row.usage) ?? 0)), 4);
   const across = { ticks: costs, label: "Cost of all cases; numbers are ranks", write: (/** @type {number} */ usd) => `$${usd}` };
-  return plot(`${name} against cost`, across, { ticks }, (x, y) => {
+  const figure = plot(`${name} against cost`, across, { ticks }, (x, y) => {
     const end = x(costs[costs.length - 1]);
     const yardsticks = rows.filter((row) => row.control && row.score !== null).flatMap(({ score, player }) => {
       const level = y(score ?? 0);
@@ -40,6 +44,9 @@ function costPlot(ranking) {
     });
     return [yardsticks, points];
   });
+  const unpriced = models.filter((row) => !priced.includes(row)).map((row) => row.label);
+  if (unpriced.length > 0) figure.append(html("p.muted", {}, `Not plotted, since the cost is unknown: ${unpriced.join(", ")}.`));
+  return figure;
 }
 
 /**
@@ -85,8 +92,9 @@ function historyFigure({ rows, metrics }, histories) {
 /**
  * @param {Ranking} given
  * @param {Point[][]} histories
+ * @param {Set<string>} trials The keys of the runs that had a `--limit`.
  */
-function rankingCard(given, histories) {
+function rankingCard(given, histories, trials) {
   // Only its label tells a model's row from one of another task, or of an edited model file.
   const ranking = { ...given, rows: given.rows.map((row) => (row.control ? row : { ...row, player: row.label })) };
   const { rows, metrics, tasks, game, imported_from: program } = ranking;
@@ -94,14 +102,16 @@ function rankingCard(given, histories) {
   /** @param {Standing} row */
   const name = (row) => html("span.ranked", {}, html("span.rank", {}, row.rank), who(row, link("run", { run: row.run })));
   const figures = [costPlot(ranking), measure.name === "Score" && historyFigure(ranking, histories)].filter(Boolean);
+  // A trial that shares a table with a whole run has played all the cases of that task.
+  const isTrial = rows.every((row) => trials.has(row.run));
   return card(
-    [program ?? tasks.join(", "), !tasks.includes(game) && badge(game), html("span.aside.muted", {}, counted(ranking.cases, "case"))],
+    [program ?? tasks.join(", "), !tasks.includes(game) && badge(game), isTrial && badge("trial"), html("span.aside.muted", {}, counted(ranking.cases, "case"))],
     settingsLine({ ...ranking.settings, split: ranking.split, seed: program ? null : ranking.seed }),
     scoreChart(rows, ranking, name, [{ heading: "Cost", kind: "figure.extra", cell: (row) => !row.control && dollars(fullCost(row.usage)) }]),
     tagPlots(measure.rows, measure.name, measure.ticks),
     figures.length > 0 && html("div.figures", {}, figures),
     folded("All metrics", metricsTable(rows, metrics)),
-    ranking.notes.map((note) => html("p.muted", {}, note)),
+    ranking.notes.map(noteLine),
   );
 }
 
@@ -135,17 +145,19 @@ export function pageHeading(title, subtitle) {
  * @param {Site} site
  * @returns {View}
  */
-export function leaderboard({ leaderboard: { overall, overall_groups: groups, tables, ratings, warnings }, history: histories, notices }) {
+export function leaderboard({ leaderboard: board, runs, history: histories, notices }) {
+  const { overall, overall_groups: groups, tables, ratings, warnings } = board;
+  const trials = new Set(runs.filter((run) => run.limit !== null).map((run) => run.key));
   const draw = () => [
     pageHeading("Leaderboard", "Only rows that met the same cases under the same settings share a table. Of several runs, the latest counts."),
     ...notices.map((text) => notice(text)),
     ...groups.map((group, place) => overallCard(overall.filter((it) => it.group === place), { ...group, title: group.title.replace(/^overall: /, "") })),
     warnings.length > 0 && folded(`${counted(warnings.length, "result")} left out`, warnings.map((text) => notice(text))),
-    ...tables.map((ranking, place) => rankingCard(ranking, histories[place])),
+    ...tables.map((ranking, place) => rankingCard(ranking, histories[place], trials)),
     ...ratings.map(ratingsCard),
     tables.length === 0 && noRuns(),
   ];
-  return { title: "Leaderboard", state: "", draw };
+  return { title: "Leaderboard", state: JSON.stringify([board, histories, notices]), follows: FOLLOWS_SITE, draw };
 }
 
 /**
@@ -167,6 +179,5 @@ export function runList({ runs, notices }, route) {
     ...notices.map((text) => notice(text)),
     runs.length ? html("section.card", {}, list, pager) : noRuns(),
   ];
-  const follows = runs.some((run) => statusOf(run) === "running") ? "resting" : undefined;
-  return { title: "Runs", state: JSON.stringify(shown), follows, draw };
+  return { title: "Runs", state: JSON.stringify([shown, runs.length, notices]), follows: FOLLOWS_SITE, draw };
 }

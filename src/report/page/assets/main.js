@@ -1,6 +1,6 @@
 // Shows the view that the address names, and keeps a running run up to date.
 
-import { features, loadRun, loadSite, START, statusOf } from "./data.js";
+import { features, loadRun, loadSite, RunReplaced, START, statusOf } from "./data.js";
 import { fill, html, icon } from "./dom.js";
 import { episodeList, episodePage } from "./episodes.js";
 import { exhibit } from "./exhibit.js";
@@ -48,8 +48,8 @@ const siteTabs = html("nav.tabs", { "aria-label": "Site" });
 const trouble = html("div.trouble", { role: "status" });
 const main = html("main", { tabindex: -1 });
 let [newestVisit, pollTimer] = [0, 0];
-/** What `main` holds: a view's state, the page that it is, and its entry in the history. */
-let drawn = { state: "", page: "", entry: "" };
+/** What `main` holds: a view's state and name, the page that it is, and its entry in the history. */
+let drawn = { state: "", view: "", page: "", entry: "" };
 /** The lab's tab leads back to the drawing that was left there. */
 let labAddress = link("lab");
 
@@ -84,7 +84,7 @@ function runHeader(run, tab) {
  * @returns {Promise<View["follows"]>}
  */
 async function followingOf(run) {
-  if (statusOf(run) === "running" || (await features).repeats) return "running";
+  if (statusOf(run) === "running" || run.is_going || (await features).repeats) return "running";
   return START.mode === "server" && !run.is_final ? "resting" : undefined;
 }
 
@@ -110,7 +110,7 @@ async function viewOf(route) {
   const notices = route.view === "run" ? run.notices.map((text) => notice(text)) : [];
   return {
     title: [view.title, run.suite].filter(Boolean).join(" · "),
-    state: JSON.stringify([run.id, statusOf(run), route.view === "run" && [run.usage, run.notices], view.state]),
+    state: JSON.stringify([run.id, statusOf(run), run.is_going, route.view === "run" && [run.usage, run.notices], view.state]),
     follows: await followingOf(run),
     draw: () => [runHeader(run, tab), ...notices, [tab, "baseline"].includes(route.view) && selectionNotice(run), ...view.draw()],
   };
@@ -127,10 +127,11 @@ function present(view, route) {
   const isNewEntry = entry !== drawn.entry;
   if (isNewEntry && drawn.entry) savePlace(drawn.entry, left);
   fill(main, view.draw());
-  const top = { top: 0, folds: {}, scrolls: [], focus: drawn.page && (left.focus || "main") };
+  // Folds stay as they are from one episode or case to the next.
+  const top = { top: 0, folds: route.view === drawn.view ? left.folds : {}, scrolls: [], focus: drawn.page && (left.focus || "main") };
   returnTo(main, (isNewEntry && savedPlace(entry)) || (page === drawn.page ? left : top));
   document.title = `${view.title ?? "Viewer"} · evalrun`;
-  drawn = { state: view.state, page, entry };
+  drawn = { state: view.state, view: route.view, page, entry };
 }
 
 /** Drawing again would close a menu that the reader has open. */
@@ -144,6 +145,7 @@ function showLostServer() {
   main.querySelectorAll(".badge.busy").forEach((it) => it.replaceWith(badge("no_contact")));
 }
 
+/** @returns {Promise<void>} */
 async function visit(isPoll = false) {
   clearTimeout(pollTimer);
   const [ticket, route, began] = [++newestVisit, currentRoute(START.home), performance.now()];
@@ -162,6 +164,7 @@ async function visit(isPoll = false) {
     follows = view.follows;
   } catch (error) {
     if (ticket !== newestVisit) return;
+    if (error instanceof RunReplaced) return visit(isPoll);
     const message = error instanceof Error ? error.message : String(error);
     const isLost = error instanceof TypeError && /fetch|load failed/i.test(message);
     if (isLost) showLostServer();
@@ -171,7 +174,16 @@ async function visit(isPoll = false) {
     follows = isLost ? "resting" : isPoll ? "running" : undefined;
   }
   // A large run is asked for less often, so that watching it does not slow it down.
-  if (follows) pollTimer = setTimeout(() => visit(true), Math.max(POLL_PAUSES[follows], 4 * (performance.now() - began)));
+  if (follows) pollAfter(Math.max(POLL_PAUSES[follows], 4 * (performance.now() - began)), follows);
+}
+
+/**
+ * A resting view in a hidden tab asks for nothing until it is seen again.
+ * @param {number} pause
+ * @param {View["follows"]} follows
+ */
+function pollAfter(pause, follows) {
+  pollTimer = setTimeout(() => (follows === "resting" && document.hidden ? pollAfter(POLL_PAUSES.resting, follows) : visit(true)), pause);
 }
 
 restoreTheme();

@@ -37,17 +37,30 @@ export function switchTheme() {
 }
 
 /**
- * Each fold under a name that it keeps when a live page gains other folds.
+ * Each fold under a name that it keeps when the page gains other folds, or the counts in its summary change.
  * @param {Element} content
  * @returns {[string, HTMLDetailsElement][]}
  */
 function namedFolds(content) {
   const counts = new Map();
   return [...content.querySelectorAll("details")].map((fold) => {
-    const summary = fold.firstElementChild?.textContent;
+    const summary = fold.firstElementChild?.textContent?.replace(/^[\d,]+ \w+|,.*/g, "");
     counts.set(summary, (counts.get(summary) ?? 0) + 1);
     return [`${counts.get(summary)} ${summary}`, fold];
   });
+}
+
+/** @param {Element} content */
+export function foldsIn(content) {
+  return Object.fromEntries(namedFolds(content).map(([name, fold]) => [name, fold.open]));
+}
+
+/**
+ * @param {Element} content
+ * @param {Place["folds"]} folds
+ */
+export function restoreFolds(content, folds) {
+  for (const [name, fold] of namedFolds(content)) fold.open = folds[name] ?? fold.open;
 }
 
 /**
@@ -58,7 +71,7 @@ export function placeIn(content) {
   const attribute = ["id", "href", "data-step"].find((name) => document.activeElement?.hasAttribute(name));
   return {
     top: scrollY,
-    folds: Object.fromEntries(namedFolds(content).map(([name, fold]) => [name, fold.open])),
+    folds: foldsIn(content),
     scrolls: [...content.querySelectorAll(SCROLLERS)].map((it) => [it.scrollLeft, it.scrollTop]),
     focus: attribute ? `[${attribute}="${CSS.escape(document.activeElement?.getAttribute(attribute) ?? "")}"]` : "",
   };
@@ -69,7 +82,7 @@ export function placeIn(content) {
  * @param {Place} place
  */
 export function returnTo(content, { top, folds, scrolls, focus }) {
-  for (const [name, fold] of namedFolds(content)) fold.open = folds[name] ?? fold.open;
+  restoreFolds(content, folds);
   content.querySelectorAll(SCROLLERS).forEach((it, index) => scrolls[index]?.some(Boolean) && it.scrollTo(scrolls[index][0], scrolls[index][1]));
   if (scrollY !== top) scrollTo(0, top);
   if (focus) /** @type {HTMLElement} */ (document.querySelector(focus) ?? content).focus({ preventScroll: true });

@@ -2,6 +2,7 @@
 
 import { html } from "./dom.js";
 import { fixed, NONE, signed, worded } from "./format.js";
+import { prose } from "./widgets.js";
 
 /** @import { Metric } from "./data.js" */
 /** @import { Figure } from "./format.js" */
@@ -31,7 +32,7 @@ export function metricName({ name, lower_is_better: isLowerBetter }) {
  * @param {Metric} metric
  */
 export function metricLabel(metric) {
-  return html("span", { title: metric.meaning }, metricName(metric));
+  return html("span", { title: metric.meaning?.replaceAll("`", "") }, metricName(metric));
 }
 
 /**
@@ -68,6 +69,6 @@ export function toneOf(metric, difference) {
  * @param {Metric[]} metrics
  */
 export function metricLegend(metrics) {
-  const explained = metrics.filter((it) => it.meaning).map((it) => html("span", {}, html("b", {}, metricName(it)), it.meaning));
+  const explained = metrics.filter((it) => it.meaning).map((it) => html("span", {}, html("b", {}, metricName(it)), prose(it.meaning)));
   return explained.length > 0 && html("p.legend.meanings", {}, explained);
 }

@@ -3,7 +3,7 @@
 import { html } from "./dom.js";
 import { counted, fixed, NONE, worded } from "./format.js";
 import { link } from "./route.js";
-import { rowName, table, who } from "./widgets.js";
+import { prose, rowName, table, who } from "./widgets.js";
 
 /** @import { Row, Run, Task } from "./data.js" */
 
@@ -31,7 +31,7 @@ export function mistakesFigure(run, task, rows) {
   const kinds = [...totals].sort((a, b) => b[1] - a[1]).map(([kind]) => kind);
   const meanings = new Map(task.mistakes);
   /** @param {string} kind */
-  const name = (kind) => html("span.who", {}, worded(kind), html("small", {}, meanings.get(kind)));
+  const name = (kind) => html("span.who", {}, worded(kind), html("small", {}, prose(meanings.get(kind))));
   /** @type {(row: Row, kind: string) => HTMLElement} */
   const cost = (row, kind) => {
     if (!row.mistakes || !Object.hasOwn(row.mistakes, kind)) return html("span.muted", {}, NONE);
@@ -42,5 +42,6 @@ export function mistakesFigure(run, task, rows) {
   };
   const columns = rows.map((row) => ({ heading: who(row), cell: (/** @type {string} */ kind) => cost(row, kind) }));
   const caption = html("figcaption", {}, "Where the points went", " ", html("small", {}, "what each kind of mistake cost"));
-  return html("figure.mistakes", { "--rows": rows.length }, caption, table(kinds, [{ heading: "Mistake", cell: name }, ...columns]), rows.map(weakestLine));
+  const longestWord = Math.max(...rows.flatMap((row) => row.player.split(/[-\s]/)).map((word) => word.length));
+  return html("figure.mistakes", { "--rows": rows.length, "--letters": longestWord }, caption, table(kinds, [{ heading: "Mistake", cell: name }, ...columns]), rows.map(weakestLine));
 }

@@ -3,7 +3,7 @@
 import { scoreColumns, ticksBetween } from "./charts.js";
 import { html } from "./dom.js";
 import { tagPlots } from "./tags.js";
-import { card, table } from "./widgets.js";
+import { card, noteLine, table } from "./widgets.js";
 
 /** @import { Content } from "./dom.js" */
 /** @import { Tagged } from "./tags.js" */
@@ -17,7 +17,7 @@ import { card, table } from "./widgets.js";
  * @param {string[]} [players] Their order in the suite, which a plot against a tag follows.
  */
 export function overallCard(scores, { notes, title, greedy }, players = []) {
-  const remarks = notes.map((note) => html("p.muted", {}, note));
+  const remarks = notes.map(noteLine);
   /** @type {Content} */
   const heading = ["Overall", title && html("span.aside.muted", {}, title)];
   if (scores.length === 0) return notes.length > 0 && card(heading, null, remarks);

@@ -15,7 +15,7 @@ import { stageOf } from "./replay.js";
 import { link } from "./route.js";
 import { tagPlots } from "./tags.js";
 import { stackedTable } from "./verdicts.js";
-import { badge, card, folded, notice, rowName, tile, who } from "./widgets.js";
+import { badge, card, folded, noteLine, notice, prose, rowName, tile, who } from "./widgets.js";
 
 /** @import { EpisodeSummary, Row, Run, Task, Transcript } from "./data.js" */
 /** @import { View } from "./main.js" */
@@ -93,8 +93,8 @@ function taskCard(run, task) {
       mistakesFigure(run, task, models.length > 0 ? models : rows),
       tagPlots(measure.rows, measure.name, measure.ticks),
       summaryVerdicts(run, task),
-      task.conclusion && html("p", {}, task.conclusion),
-      task.notes.map((note) => html("p.muted", {}, note)),
+      task.conclusion && html("p", {}, prose(task.conclusion)),
+      task.notes.map(noteLine),
       models.length > 0 && folded("Rejections, tokens, cost and time", repliesTable(run, models), models.length <= 4),
       folded("All metrics", metricsTable(rows, task.metrics)),
     )

@@ -4,6 +4,7 @@ import { turnView } from "./attempts.js";
 import { loadTranscript, taskOf } from "./data.js";
 import { fill, html, icon } from "./dom.js";
 import { brief, worded } from "./format.js";
+import { foldsIn, restoreFolds } from "./memory.js";
 import { metricLabel, metricOf, metricValue } from "./metrics.js";
 import { ANY_OTHER_GAME, GAMES } from "./registry.js";
 import { timeline } from "./timeline.js";
@@ -110,13 +111,17 @@ function transcriptPanel(run, transcript, followsBoard) {
   const spoken = [...turns.keys()].filter((place) => turns[place].attempts.length > 0);
   const list = html("div.turns");
   let [scope, step, drawn] = [followsBoard ? "one" : "all", turns.length, ""];
+  /** A fold that one move lacks is still open at the next that has it. */
+  const folds = {};
   const draw = () => {
     const places = scope === "all" ? spoken : [spoken.findLast((place) => place < step) ?? spoken[0]];
     if (spoken.length === 0 || drawn === String(places)) return;
     drawn = String(places);
     /** @param {number} place */
     const title = (place) => (turns.length > 1 ? `Move ${place + 1} · ` : "") + moverOf(run, transcript, place);
+    Object.assign(folds, foldsIn(list));
     fill(list, places.map((place) => turnView(turns[place], title(place))));
+    restoreFolds(list, folds);
   };
   const chooser = followsBoard && linkedSwitches("moves", "Transcript", [["one", "This move"], ["all", "All moves"]], scope, (chosen) => {
     scope = chosen;
@@ -259,7 +264,10 @@ function feedbackLine(entry, transcript) {
  */
 export async function episodePanel(run, entry, stepName) {
   const transcript = await loadTranscript(run, entry);
-  const absent = () => emptyState("This file keeps this episode's score and not its transcript. ", html("code", {}, "evalrun serve"), " shows them all.");
+  const absent = () => {
+    if (entry.fault !== undefined) return notice(`A fault left this episode unfinished, so it has no score: ${entry.fault}`);
+    return emptyState("This file keeps this episode's score and not its transcript. `evalrun serve` shows them all.");
+  };
   return {
     state: JSON.stringify([entry.state, transcript?.result, transcript?.turns.map((turn) => turn.attempts.length)]),
     draw: () => [

@@ -3,7 +3,7 @@
 import { html } from "./dom.js";
 import { fixed, range } from "./format.js";
 import { metricChange, metricLabel, metricValue } from "./metrics.js";
-import { badge, table } from "./widgets.js";
+import { badge, prose, table } from "./widgets.js";
 
 /** @import { Finding, Metric } from "./data.js" */
 /** @import { Content } from "./dom.js" */
@@ -53,5 +53,5 @@ export function verdictTable(findings, { name, metric, remarks }) {
 
 /** @param {string[]} reasons */
 export function reasonLines(reasons) {
-  return reasons.map((reason) => html("small.reason", {}, reason));
+  return reasons.map((reason) => html("small.reason", {}, prose(reason)));
 }

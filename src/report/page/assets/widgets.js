@@ -1,15 +1,19 @@
 // The small parts that all views are made of.
 
 import { statusOf } from "./data.js";
-import { html, icon } from "./dom.js";
+import { fill, html, icon } from "./dom.js";
 import { whole, worded } from "./format.js";
 import { recall, remember, varied } from "./route.js";
 
-/** @import { EpisodeSummary, Heading } from "./data.js" */
+/** @import { EpisodeSummary, Gate, Heading } from "./data.js" */
 /** @import { Attributes, Content, IconName } from "./dom.js" */
 /** @import { Route } from "./route.js" */
 
-export const PAGE_SIZE = 50;
+const PAGE_SIZE = 50;
+/** The characters that fit into a closed menu which shares a phone's line with another. */
+const SHORT_CHOICE = 22;
+/** And into one that has the line to itself. */
+const LONG_CHOICE = 36;
 
 /**
  * Each state has a shape as well as a colour.
@@ -39,6 +43,7 @@ const STATES = new Map([
   ["incomparable", ["bad", "alert"]],
   ["unchecked", ["warn", "alert"]],
   ["inconclusive", ["warn", "alert"]],
+  ["trial", ["warn", "alert"]],
   ["draw", ["plain", "equal"]],
   ["same", ["plain", "equal"]],
   ["running", ["busy", "play"]],
@@ -61,19 +66,45 @@ export function statesOf({ state, isSolved }) {
   return [isSolved ? "solved" : "not_solved", ...(state === "answered" ? [] : [state])];
 }
 
-/** @param {Heading} run */
+/** @param {Heading & {verdicts?: ?Gate}} run */
 export function statusBadges(run) {
-  return [badge(statusOf(run)), run.shard && badge("shard", `Shard ${run.shard}`)];
+  const status = statusOf(run);
+  // A run of an earlier release stored no verdict, and gets one when it is opened.
+  const gate = status === "complete" && (run.verdicts?.outcome ?? run.gate_outcome);
+  return [
+    gate === "failed" ? badge("failed", "Gate failed") : badge(status),
+    gate === "unchecked" && badge("unchecked", "Gate unchecked"),
+    run.limit !== null && badge("trial", `Trial, --limit ${run.limit}`),
+    run.shard && badge("shard", `Shard ${run.shard}`),
+  ];
+}
+
+/**
+ * Sentences that were written for a terminal too, with what stands in backticks as code.
+ * @param {string | null | undefined} text
+ */
+export function prose(text) {
+  return (text ?? "").split(/`([^`\n]+)`/).map((piece, place) => (place % 2 ? html("code", {}, piece) : piece));
+}
+
+/** @param {Content} content */
+function proseIfText(content) {
+  return typeof content === "string" ? prose(content) : content;
+}
+
+/** @param {string} text */
+export function noteLine(text) {
+  return html("p.muted", {}, prose(text));
 }
 
 /** @param {...Content} content */
 export function notice(...content) {
-  return html("p.notice", { role: "note" }, icon("alert"), html("span", {}, ...content));
+  return html("p.notice", { role: "note" }, icon("alert"), html("span", {}, ...content.map(proseIfText)));
 }
 
 /** @param {...Content} content */
 export function emptyState(...content) {
-  return html("p.empty", {}, ...content);
+  return html("p.empty", {}, ...content.map(proseIfText));
 }
 
 /**
@@ -82,7 +113,7 @@ export function emptyState(...content) {
  * @param {...Content} content
  */
 export function card(title, subtitle, ...content) {
-  const heading = html("header", {}, html("h2", {}, title), subtitle && html("p.muted", {}, subtitle));
+  const heading = html("header", {}, html("h2", {}, title), subtitle && html("p.muted", {}, proseIfText(subtitle)));
   return html("section.card", {}, heading, ...content);
 }
 
@@ -142,6 +173,32 @@ export function table(items, columns, kind = "") {
 }
 
 /**
+ * A labelled list of choices. Where it is narrow, a long choice is written out below it, since
+ * the ids of models often differ only at their ends.
+ * @param {string} id
+ * @param {string} label
+ * @param {[string | number, string][]} options Each value with its text.
+ * @param {string | number} chosen
+ * @param {(value: string) => void} choose
+ */
+export function selectField(id, label, options, chosen, choose) {
+  const items = options.map(([value, text]) => html("option", { value, selected: `${value}` === `${chosen}` }, text));
+  const select = /** @type {HTMLSelectElement} */ (html("select", { id }, items));
+  const inFull = html("small.in-full", { "aria-hidden": true });
+  const writeOut = () => {
+    const text = select.selectedOptions[0]?.text ?? "";
+    fill(inFull, text.length > LONG_CHOICE && text);
+  };
+  select.addEventListener("change", () => {
+    writeOut();
+    choose(select.value);
+  });
+  writeOut();
+  const isWide = options.some(([, text]) => text.length > SHORT_CHOICE);
+  return html(`div.field.${isWide ? "wide" : ""}`, {}, html("label", { for: id }, label), select, inFull);
+}
+
+/**
  * A menu that sets one parameter of the address.
  * @param {Route} route
  * @param {string} name
@@ -150,13 +207,17 @@ export function table(items, columns, kind = "") {
  * @param {{chosen?: string | number, resets?: string[]}} [more] `resets` are parameters that depend on this one.
  */
 export function menu(route, name, label, options, { chosen = route.query[name] ?? "", resets = [] } = {}) {
-  /** @param {{target: HTMLSelectElement}} event */
-  const change = ({ target }) => {
-    location.hash = varied(route, { ...Object.fromEntries(resets.map((it) => [it, null])), [name]: target.value });
-  };
-  const items = options.map(([value, text]) => html("option", { value, selected: `${value}` === `${chosen}` }, text));
-  const id = `menu-${name}`;
-  return html("div.field", {}, html("label", { for: id }, label), html("select", { id, change }, items));
+  return selectField(`menu-${name}`, label, options, chosen, (value) => {
+    location.hash = varied(route, { ...Object.fromEntries(resets.map((it) => [it, null])), [name]: value });
+  });
+}
+
+/**
+ * The `page` of a link to the item at this place in a list. The first page needs none.
+ * @param {number} place
+ */
+export function pageOf(place) {
+  return place >= PAGE_SIZE ? Math.floor(place / PAGE_SIZE) + 1 : null;
 }
 
 /**
