@@ -211,7 +211,7 @@ def test_a_puzzle_file_gives_whole_lines_and_no_position_of_a_test_case(
     lines = ["PuzzleId,FEN,Moves,Rating"]
     for number, row in enumerate(source.dataset(48)[::2]):
         board = chess.Board(json.loads(row["case"].split(":", 1)[1])["start"])
-        moves = []
+        moves, rating = [], 1000 + 100 * (number % 6)
         for _ in range(4):
             moves.append(min(it.uci() for it in board.legal_moves))
             board.push_uci(moves[-1])
@@ -220,7 +220,7 @@ def test_a_puzzle_file_gives_whole_lines_and_no_position_of_a_test_case(
             for move in moves[:skipped]:
                 board.push_uci(move)
             lines.append(
-                f"p{number}-{depth},{board.fen()},{' '.join(moves[skipped:])},1500"
+                f"p{number}-{depth},{board.fen()},{' '.join(moves[skipped:])},{rating}"
             )
     (folder / "puzzles.csv").write_text("\n".join(lines))
     (folder / "fen.j2").write_text("{{ fen }}")
@@ -238,3 +238,9 @@ def test_a_puzzle_file_gives_whole_lines_and_no_position_of_a_test_case(
     played = evalrun.run(suite, lambda batch: [""] * len(batch)).episodes()
     starts = [it["turns"][1]["attempts"][0]["messages"] for it in played]
     assert not any(row["prompt"] in starts for row in rows)
+
+    # An adaptive row plays one puzzle here, but may be given one of each band of ratings.
+    adaptive = {"file": "puzzles.csv", "split": "dev", "adaptive": True, "sample": 1}
+    env = evalrun.Environment(write_suite({"game": "chess", "positions": adaptive}))
+    with pytest.warns(UserWarning, match="give only"):
+        assert len(env.dataset(1000)) < len(rows) - 2

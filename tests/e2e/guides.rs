@@ -135,6 +135,11 @@ fn improve_a_prompt() {
 }
 
 #[test]
+fn train_a_model() {
+    follow("docs/guides/train-a-model.md", Python::Run);
+}
+
+#[test]
 fn gate_a_pull_request() {
     follow("docs/guides/gate-a-pull-request.md", Python::Run);
 }
