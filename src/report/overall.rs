@@ -33,7 +33,7 @@ pub fn of_leaderboard(board: &Leaderboard) -> impl Iterator<Item = Section> {
             ranks.push(String::new());
             rows.push((GREEDY_LABEL, greedy));
         }
-        table.column(Kind::Figure, "rank", ranks.into_iter());
+        table.column(Kind::Figure, "rank", ranks);
         Section {
             title: group.title.clone(),
             tables: scores(table, &rows),

@@ -8,7 +8,7 @@ use super::batch::{Batches, Wave};
 use super::budget::Commitment;
 use super::error::EpisodeError;
 use super::events::Event;
-use super::journal::{EpisodeId, Line};
+use super::journal::{EpisodeId, JournalLine};
 use super::models::Models;
 use super::recorder::Recorder;
 use super::steps::{SavedSteps, Step, next_move_key};
@@ -180,7 +180,7 @@ impl Driver {
             return Ok(Asked::QueuedForBatch);
         };
         let (by, attempt) = (question.by, &answer.attempt);
-        let line = Line::of_reply(id, key, by, attempt, &question.messages);
+        let line = JournalLine::of_reply(id, key, by, attempt, &question.messages);
         let written = self.recorder.write_reply(&line);
         if written.is_err() && attempt.usage.requests > 0 {
             self.recorder.count_lost_reply();
@@ -208,7 +208,9 @@ impl Driver {
         let played = halt.run_until_cancelled(episode.play_built_in_move()).await;
         let played = played.ok_or(EpisodeError::RunStopped)??;
         match key {
-            Some(key) => (self.recorder).built_in_move(&Line::of_move(started.id, key, played)),
+            Some(key) => {
+                (self.recorder).built_in_move(&JournalLine::of_move(started.id, key, played))
+            }
             None => Ok(()),
         }
     }

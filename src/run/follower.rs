@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use super::budget::{REQUESTS_FILE, RequestLine};
-use super::journal::{EpisodeId, Line, Spent};
+use super::journal::{EpisodeId, JournalLine, Spent};
 use super::steps::Step;
 use super::totals::{Totals, key_of_episode, set_unfinished_usage};
 use crate::base::Digest;
@@ -20,7 +20,7 @@ const KILLED: &str = "No process is playing this run: it was killed, or its mach
 pub struct Follower {
     folder: PathBuf,
     episodes: Tail<Episode>,
-    journal: Tail<Line>,
+    journal: Tail<JournalLine>,
     requests: Tail<RequestLine>,
     totals: Totals,
     finished: HashSet<EpisodeId>,

@@ -58,7 +58,7 @@ pub fn planned_row_id(row: &PlannedRow) -> Digest {
 /// A line of the journal. A damaged name must not make it look like one without a key.
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Line<A = Attempt> {
+pub struct JournalLine<A = Attempt> {
     pub episode: EpisodeId,
     pub step: Step<A>,
     /// What the step answered. The first release wrote none.
@@ -71,7 +71,7 @@ pub struct Line<A = Attempt> {
     pub read_as: Option<Meaning>,
 }
 
-impl<A> Line<A> {
+impl<A> JournalLine<A> {
     pub fn of_reply(
         episode: EpisodeId,
         key: Digest,
@@ -110,7 +110,7 @@ impl<A> Line<A> {
 }
 
 /// The sound lines of a folder's journal; none if it has no journal.
-pub fn lines_in(folder: &Path) -> impl Iterator<Item = Line> + use<> {
+pub fn lines_in(folder: &Path) -> impl Iterator<Item = JournalLine> + use<> {
     let lines = Lines::open(&folder.join(JOURNAL_FILE));
     lines.into_iter().flatten().flatten()
 }
@@ -162,9 +162,9 @@ impl Journal {
         let log = Log::open(&folder.join(JOURNAL_FILE))?;
         let mut saved = HashMap::<_, SavedSteps>::new();
         let mut unfinished = HashMap::<_, Spent>::new();
-        let mut lines = Lines::<Line>::open(log.path())?;
+        let mut lines = Lines::<JournalLine>::open(log.path())?;
         let mut damaged = Vec::new();
-        while let Some(line) = lines.next() {
+        for line in &mut lines {
             match line {
                 Ok(line) if is_finished(&line.episode) => {}
                 Ok(mut line) => {
@@ -218,7 +218,7 @@ impl Journal {
     }
 
     /// Returns the length to pass to [`Log::sync_to`].
-    pub fn append(&self, line: &Line<&Attempt>) -> io::Result<u64> {
+    pub fn append(&self, line: &JournalLine<&Attempt>) -> io::Result<u64> {
         let length = self.log.append(line)?;
         if let Step::Reply { by, attempt } = line.step {
             let mut unfinished = locked(&self.unfinished);
@@ -262,7 +262,7 @@ mod tests {
             ..Attempt::default()
         };
         let (episode, key) = (EpisodeId::new(Digest::default(), 0, 1), Digest::of([text]));
-        let line = Line::of_reply(episode, key, By::Player, &attempt, &[]);
+        let line = JournalLine::of_reply(episode, key, By::Player, &attempt, &[]);
         journal.append(&line).unwrap();
     }
 

@@ -13,7 +13,7 @@ use super::budget::Ledger;
 use super::disk_reserve::DiskReserve;
 use super::error::EpisodeError;
 use super::events::{Event, Listeners};
-use super::journal::{EpisodeId, Journal, Line, Spent};
+use super::journal::{EpisodeId, Journal, JournalLine, Spent};
 use super::log::Log;
 use super::totals::{Totals, key_of, key_of_episode, set_unfinished_usage};
 use crate::base::text::counted;
@@ -68,7 +68,7 @@ impl Recorder {
     }
 
     /// Gives the length to pass to [`Self::sync_journal`].
-    pub fn write_reply(&self, line: &Line<&Attempt>) -> Result<u64, EpisodeError> {
+    pub fn write_reply(&self, line: &JournalLine<&Attempt>) -> Result<u64, EpisodeError> {
         self.write(self.journal.log(), || self.journal.append(line))
     }
 
@@ -98,7 +98,7 @@ impl Recorder {
     }
 
     /// The sync of the next reply puts the move on disk too; until then nothing depends on it.
-    pub fn built_in_move(&self, line: &Line<&Attempt>) -> Result<(), EpisodeError> {
+    pub fn built_in_move(&self, line: &JournalLine<&Attempt>) -> Result<(), EpisodeError> {
         self.write(self.journal.log(), || self.journal.append(line))
             .map(drop)
     }

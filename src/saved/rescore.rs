@@ -12,7 +12,7 @@ use crate::episode::{Place, reply_key};
 use crate::results::{
     Attempt, By, EPISODES_FILE, FIRST_READER, JOURNAL_FILE, PromptOptions, Run, Turn, read_episodes,
 };
-use crate::run::journal::{self, EpisodeId, Line, planned_row_id, row_id};
+use crate::run::journal::{self, EpisodeId, JournalLine, planned_row_id, row_id};
 use crate::run::steps::{Step, move_key};
 use crate::run::{Log, changes, copy_failures, key_of, old_journal, open_requests, planned_run};
 use crate::suite::Plan;
@@ -160,17 +160,21 @@ impl Copier {
                 let key = reply_key(place, options, messages, attempt.prefill.as_deref());
                 let mut reply = attempt.clone();
                 (reply.messages, reply.rejection, reply.vote) = (Vec::new(), None, None);
-                self.append(Line::of_reply(id, key, turn.by, reply, messages))?;
+                self.append(JournalLine::of_reply(id, key, turn.by, reply, messages))?;
             }
             let is_built_in = turn.by == By::Opponent && turn.attempts.is_empty();
             if let Some(played) = turn.played.clone().filter(|_| is_built_in) {
-                self.append(Line::of_move(id, move_key(start, &turns[..number]), played))?;
+                self.append(JournalLine::of_move(
+                    id,
+                    move_key(start, &turns[..number]),
+                    played,
+                ))?;
             }
         }
         Ok(())
     }
 
-    fn append(&self, mut line: Line<Attempt>) -> Result<(), InputError> {
+    fn append(&self, mut line: JournalLine<Attempt>) -> Result<(), InputError> {
         for target in self.targets.get(&line.episode.row).into_iter().flatten() {
             line.episode.row = target.row;
             if target.takes_moves || !matches!(line.step, Step::Move(_)) {

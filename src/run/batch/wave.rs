@@ -18,7 +18,7 @@ use crate::results::Attempt;
 use crate::run::budget::Reservation;
 use crate::run::error::EpisodeError;
 use crate::run::events::Event;
-use crate::run::journal::{EpisodeId, Line};
+use crate::run::journal::{EpisodeId, JournalLine};
 use crate::run::models::Models;
 use crate::run::recorder::Recorder;
 use crate::run::steps::Step;
@@ -271,7 +271,8 @@ impl Wave<'_> {
             self.models
                 .ledger
                 .count_reply(episode, by, &attempt, request.prompt_bytes);
-            let line = Line::of_sized_reply(episode, key, by, &attempt, request.prompt_bytes);
+            let line =
+                JournalLine::of_sized_reply(episode, key, by, &attempt, request.prompt_bytes);
             let written = self.recorder.write_reply(&line);
             self.recorder.sync_journal(written).await?;
             self.recorder.listeners.emit(&Event::Replied(&attempt));

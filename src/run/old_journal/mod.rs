@@ -14,7 +14,7 @@ use std::path::Path;
 use self::replay::Replay;
 use super::batch::open_requests;
 use super::events::{Event, Listeners};
-use super::journal::{EpisodeId, JOURNAL_FILE, Line, episode_of_damaged, planned_row_id};
+use super::journal::{EpisodeId, JOURNAL_FILE, JournalLine, episode_of_damaged, planned_row_id};
 use crate::base::{Digest, InputError, files};
 use crate::play::reply;
 use crate::results::{Lines, Run};
@@ -26,7 +26,7 @@ const WARNING: &str = "an earlier evalrun began this run; its recorded moves sta
 /// A line of an unfinished episode.
 struct Entry {
     number: usize,
-    line: Line,
+    line: JournalLine,
     /// Whether an earlier line of its episode is damaged.
     follows_gap: bool,
     is_changed: bool,
@@ -45,7 +45,7 @@ pub async fn convert(
     }
     listeners.emit(&Event::Warned(WARNING));
     let entries = converted_entries(folder, plan, finished).await?;
-    let changed: HashMap<usize, Line> = (entries.into_iter())
+    let changed: HashMap<usize, JournalLine> = (entries.into_iter())
         .filter(|entry| entry.is_changed)
         .map(|entry| (entry.number, entry.line))
         .collect();
@@ -63,7 +63,7 @@ pub async fn converted_lines(
     folder: &Path,
     plan: &Plan,
     finished: &HashSet<EpisodeId>,
-) -> Result<Vec<Line>, InputError> {
+) -> Result<Vec<JournalLine>, InputError> {
     let entries = converted_entries(folder, plan, finished).await?;
     Ok(entries.into_iter().map(|entry| entry.line).collect())
 }
@@ -106,7 +106,7 @@ fn unfinished_episodes(
         return Ok(episodes);
     }
     let mut damaged = HashSet::new();
-    let mut lines = Lines::<Line>::open(&path)?;
+    let mut lines = Lines::<JournalLine>::open(&path)?;
     while let Some(line) = lines.next() {
         match line {
             Ok(line) if finished.contains(&line.episode) => {}
@@ -136,8 +136,8 @@ fn job_of(plan: &Plan, episode: EpisodeId) -> Option<Job> {
 
 /// Copies the journal, with the changed lines in the places that their numbers give.
 fn copy(
-    mut lines: Lines<Line>,
-    changed: &HashMap<usize, Line>,
+    mut lines: Lines<JournalLine>,
+    changed: &HashMap<usize, JournalLine>,
     file: &mut dyn Write,
 ) -> io::Result<()> {
     while let Some(read) = lines.next() {
