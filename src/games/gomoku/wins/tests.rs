@@ -14,6 +14,9 @@ const TWO_THREES: &str = "C3 A15 D3 O15 E3 O1 K9 A10 K10 H15 K11 O6";
 /// Black's four at F3 makes an open three too.
 const FOUR_THREE: &str = "C3 B3 D3 O15 E3 O1 F4 A10 F5 H15";
 
+/// Stands for the move of `master`, where the right one depends on the defence.
+const BEST: &str = "best";
+
 async fn open(positions: Value, size: usize) -> Arc<dyn Game> {
     let settings = json!({"positions": positions, "size": size, "notation": "letters"});
     exam::open(&Gomoku, &settings).await
@@ -30,7 +33,13 @@ async fn play(opening: &str, within: u8, moves: &[&str], replies: &[&str]) -> Ep
     };
     let mut referee = Referee::new(&*game.rules(), case, round, Limits::default()).unwrap();
     for (number, played) in moves.iter().enumerate() {
-        referee.play(played).unwrap();
+        let mut played = played.to_string();
+        if played == BEST {
+            let (seat, seed) = (Seat::Control("master"), Seed::new(0));
+            let chosen = game.choose(seat, referee.case(), referee.state(), seed);
+            played = chosen.await.unwrap();
+        }
+        referee.play(&played).unwrap();
         if referee.end().is_some() {
             break;
         }
@@ -55,7 +64,7 @@ async fn judged(mut episode: Episode) -> Result<Episode, String> {
 
 #[tokio::test]
 async fn a_quiet_move_counts_if_it_still_wins_in_time() {
-    let slow = play(TWO_THREES, 3, &["N13", "K8", "K7"], &[]).await;
+    let slow = play(TWO_THREES, 3, &["N13", BEST, BEST], &[]).await;
     let slow = judged(slow).await.unwrap();
     assert_eq!(slow.score, 100.0);
     assert_eq!(slow.metrics.get("missed_wins"), Some(0.0));
