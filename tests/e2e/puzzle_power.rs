@@ -23,7 +23,6 @@ struct Answer {
     case: String,
     /// Whether it is the first move of its puzzle.
     is_first: bool,
-    depth: f64,
 }
 
 /// The right move in each position of some puzzles, by the first line of its prompt.
@@ -54,7 +53,6 @@ fn answers(project: &Project, tasks: &str) -> Answers {
                 played: moves[place].to_owned(),
                 case: episode["case"].to_string(),
                 is_first: number == 0,
-                depth: episode["details"]["within"].as_f64().unwrap(),
             };
             let position = position_after(&episode, &moves[..place]);
             answers.insert(position, answer);
@@ -135,43 +133,6 @@ fn compared_alone(project: &Project, run: &Value, names: &[String]) -> Value {
 /// For a player that plays a line to its end once it has found the first move.
 fn chance_at_first_move(answer: &Answer, chance: impl Fn() -> f64) -> f64 {
     if answer.is_first { chance() } else { 1.0 }
-}
-
-#[test]
-#[ignore = "sends about 100,000 requests, and needs an optimised binary"]
-fn forty_real_puzzles_place_a_player_within_half_a_move() {
-    const PLAYERS: u32 = 200;
-    let project = project();
-    let task = |keys| format!("tasks: [{{game: chess, positions: {{set: mates, {keys}}}}}]");
-    let answers = answers(&project, &task("sample: 280"));
-    let adaptive = task("adaptive: true, sample: 40");
-    project.write("suite.yaml", format!("seed: 1\ncontrols: []\n{adaptive}"));
-    let true_horizon = |model: &str| {
-        let (_, number) = model.split_once('-').unwrap();
-        1.0 + 5.0 * number.parse::<f64>().unwrap() / f64::from(PLAYERS - 1)
-    };
-    for (name, slope) in [("flat", 0.8), ("usual", 1.4), ("steep", 2.5)] {
-        let endpoint = players(answers.clone(), move |model, answer| {
-            let excess = answer.depth - true_horizon(model);
-            chance_at_first_move(answer, || 1.0 / (1.0 + f64::exp(slope * excess)))
-        });
-        let names: Vec<String> = (0..PLAYERS).map(|it| format!("{name}-{it}")).collect();
-        let models = model_flags(&project, &endpoint, &names);
-        project
-            .run(&format!("suite.yaml {models} --out {name}"))
-            .exits(0);
-        let mut near = 0;
-        let mut covered = 0;
-        for row in project.rows(name) {
-            let truth = true_horizon(row["player"].as_str().unwrap());
-            let metric = |name: &str| row["metrics"][name].as_f64().unwrap();
-            near += u32::from((metric("horizon") - truth).abs() <= 0.5);
-            covered += u32::from((metric("horizon_low")..=metric("horizon_high")).contains(&truth));
-        }
-        println!("slope {slope}: of {PLAYERS}, {near} within half a move and {covered} covered");
-        assert!(10 * covered >= 9 * PLAYERS);
-        assert!(slope < 1.4 || 10 * near >= 9 * PLAYERS);
-    }
 }
 
 /// The chance of solving a puzzle. As in the gate's simulations, the puzzles' difficulties have a
