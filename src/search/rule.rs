@@ -40,7 +40,7 @@ pub struct Funds {
 
 impl Funds {
     /// The plays that can be bought beside so many replies of the writer.
-    fn plays(&self, replies: usize) -> usize {
+    pub fn plays(&self, replies: usize) -> usize {
         // Sums of prices are a hair off.
         ((self.spare - self.reply * replies as f64).times(self.play) + 1e-6) as usize
     }
@@ -218,6 +218,11 @@ pub fn enter(generations: &mut [Generation], children: &[usize]) {
         generation.entrants = [&[parent], children].concat();
         generation.winner = children.is_empty().then_some(parent);
     }
+}
+
+/// The stage that is being played, or else the newest generation's last one.
+pub fn last_stage(generations: &mut [Generation]) -> Option<&mut Stage> {
+    generations.last_mut()?.stages.last_mut()
 }
 
 /// Takes the scores of the open stage, in the order of its candidates. At least one has a score.

@@ -219,6 +219,26 @@ fn without_a_writer_it_chooses_among_the_tasks_own_prompts() {
     assert!(endpoint.requests().len() <= 120);
 }
 
+/// Each case takes three requests, where one is expected.
+#[test]
+fn a_stage_that_costs_more_than_expected_leaves_the_test_its_share() {
+    let endpoint = Endpoint::replying(|request| {
+        if request.body["messages"].as_array().unwrap().len() < 6 {
+            "Move: a2a8".to_owned()
+        } else {
+            push(request, system(request).contains("twice"))
+        }
+    });
+    let project = pawns::project(&endpoint, 120, "");
+    let twice = "{% extends 'plain.j2' %}{% block system %}Look twice.{% endblock %}";
+    project.write("twice.j2", twice);
+    project
+        .run("optimize suite.yaml --out out --prompt plain.j2 --prompt twice.j2 --requests 200")
+        .exits(0);
+    assert_eq!(project.json("out/search.json")["verdict"], "improved");
+    assert!(endpoint.requests().len() <= 200);
+}
+
 /// It is killed while it plays `dev`, while the writer answers, and in the final test.
 #[test]
 fn a_killed_search_goes_on_and_buys_no_reply_twice() {

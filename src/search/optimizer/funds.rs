@@ -2,6 +2,7 @@
 
 use super::{Optimizer, Stopped};
 use crate::report;
+use crate::results::{Generation, Stage};
 use crate::run::{Amount, Event};
 use crate::search::forecast::detectable;
 use crate::search::rule::{self, Funds};
@@ -10,8 +11,23 @@ use crate::suite::RowIndex;
 
 impl Optimizer {
     pub(super) fn funds(&self) -> Funds {
+        self.funds_after(&self.search.generations)
+    }
+
+    /// The further cases that can be bought for the open stage, once it has `played` so many.
+    pub(super) fn affordable_cases(&self, stage: &Stage, played: usize) -> usize {
+        let mut generations = self.search.generations.clone();
+        if let Some(open) = rule::last_stage(&mut generations) {
+            // Only a stage with scores counts as played.
+            open.scores = vec![None; stage.candidates.len()];
+            open.cases = played;
+        }
+        self.funds_after(&generations).plays(0) / stage.candidates.len()
+    }
+
+    fn funds_after(&self, generations: &[Generation]) -> Funds {
         let spent = self.session.spent();
-        let stages = self.search.generations.iter().flat_map(|it| &it.stages);
+        let stages = generations.iter().flat_map(|it| &it.stages);
         let plays: usize = stages.map(|it| it.scores.len() * it.cases).sum();
         let replies = self.search.candidates.len() - self.origins.len();
         let mut prices = self.prices;
@@ -24,7 +40,8 @@ impl Optimizer {
         if plays > 0 {
             prices.play = on_plays * (plays as f64).recip();
         }
-        let reserve = sizing::reserve(self.search.test.planned_cases, self.limit, self.test_pair());
+        let pair = self.test_pair(generations);
+        let reserve = sizing::reserve(self.search.test.planned_cases, self.limit, pair);
         Funds {
             spare: self.limit - spent - reserve,
             play: prices.play,
@@ -33,8 +50,7 @@ impl Optimizer {
     }
 
     /// What the first prompt and the last winner together may take on one case.
-    fn test_pair(&self) -> Amount {
-        let generations = &self.search.generations;
+    fn test_pair(&self, generations: &[Generation]) -> Amount {
         let of_one = |id: usize| match rule::cases_played(generations, id) {
             0 => sizing::cautious(self.prices.play, rule::USUAL_CASES),
             cases => {
@@ -42,7 +58,15 @@ impl Optimizer {
                 sizing::cautious(mean, cases)
             }
         };
-        of_one(0) + of_one(rule::parent(generations))
+        let of_winner = match generations {
+            // The dearest of the task's own prompts may be the one that wins.
+            [opening] if opening.winner.is_none() => {
+                let of_each = opening.entrants.iter().map(|&id| of_one(id));
+                of_each.fold(Amount::default(), Amount::max)
+            }
+            _ => of_one(rule::parent(generations)),
+        };
+        of_one(0) + of_winner
     }
 
     /// The task's own prompts have shown what a case costs. If that is much less than expected, the
@@ -69,7 +93,7 @@ impl Optimizer {
         let left = self.limit - self.session.spent();
         let cases = match self.search.test.cases {
             Some(cases) => cases.max(1),
-            None => sizing::fitting_cases(planned, left, self.test_pair()),
+            None => sizing::fitting_cases(planned, left, self.test_pair(&self.search.generations)),
         };
         if cases < planned.min(sizing::fewest_test_cases(&task.gate)) {
             let cause = "replies cost more than expected, and what is left of the budget would not \

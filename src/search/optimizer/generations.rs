@@ -1,5 +1,7 @@
 //! The search on `dev`: it does what the rule says next, until the rule ends it.
 
+use std::ops::Range;
+
 use futures_util::stream::{self, StreamExt};
 
 use super::{Optimizer, Stopped, candidate_name};
@@ -14,6 +16,8 @@ use crate::suite::{Job, RowIndex};
 
 /// So many characters of a refused reply are kept in `search.json`. The journal has all of it.
 const MAX_REFUSED_TEXT: usize = 2000;
+/// A stage's first part leaves the final test its share even if it costs so many times its forecast.
+const COST_LEEWAY: usize = 10;
 
 impl Optimizer {
     pub(super) async fn search_on_dev(&mut self) -> Result<(), Stopped> {
@@ -85,7 +89,7 @@ impl Optimizer {
         &self,
         writer: &Writer,
         parent: &Parent<'_>,
-        ids: std::ops::Range<usize>,
+        ids: Range<usize>,
     ) -> Result<Vec<Result<Attempt, Refusal>>, Stopped> {
         let mut questions = Vec::new();
         for id in ids {
@@ -116,16 +120,8 @@ impl Optimizer {
     }
 
     async fn play(&mut self, stage: &Stage) -> Result<(), Stopped> {
-        let cases = stage.first_case..stage.first_case + stage.cases;
-        let mut jobs = Vec::new();
-        for &id in &stage.candidates {
-            jobs.extend(
-                cases
-                    .clone()
-                    .flat_map(|case| self.jobs(id, case, stage.rung)),
-            );
-        }
-        self.session.play(jobs).await;
+        let played = self.play_in_parts(stage).await;
+        let cases = stage.first_case..stage.first_case + played;
         let results_of = |&id: &usize| {
             let name = &self.search.candidates[id].name;
             let result = |case| self.episodes.result(name, &self.jobs(id, case, stage.rung));
@@ -136,8 +132,58 @@ impl Optimizer {
             return Err(Stopped(None));
         }
         let scores = rule::stage_scores(&results, self.search.suite.max_fault_rate);
-        rule::finish_stage(&mut self.search.generations, scores.ok_or(Stopped(None))?);
+        let scores = scores.ok_or(Stopped(None))?;
+        if let Some(open) = rule::last_stage(&mut self.search.generations) {
+            open.cases = played;
+        }
+        rule::finish_stage(&mut self.search.generations, scores);
         Ok(())
+    }
+
+    /// A stage may cost far more than it was sized for, so it is played in growing parts, and ends
+    /// early when only the final test's share is left. This gives the cases that count.
+    async fn play_in_parts(&mut self, stage: &Stage) -> usize {
+        // What an earlier process paid for is always used.
+        let fewest = self.begun_cases(stage).max(1);
+        let mut played = 0;
+        while played < stage.cases {
+            let affordable = self.affordable_cases(stage, played);
+            let part = affordable.min(played.max(affordable / COST_LEEWAY));
+            let end = (played + part).max(fewest).min(stage.cases);
+            if end == played {
+                break;
+            }
+            let jobs = self.jobs_of_part(stage, played..end);
+            self.session.play(jobs).await;
+            if self.session.has_stopped() {
+                return stage.cases;
+            }
+            played = end;
+        }
+        played
+    }
+
+    /// The stage's cases up to the last one that a candidate has finished.
+    fn begun_cases(&self, stage: &Stage) -> usize {
+        let is_begun = |place: usize| {
+            stage.candidates.iter().any(|&id| {
+                let name = &self.search.candidates[id].name;
+                let jobs = self.jobs(id, stage.first_case + place, stage.rung);
+                self.episodes.result(name, &jobs).is_some()
+            })
+        };
+        let last = (0..stage.cases).rfind(|&place| is_begun(place));
+        last.map_or(0, |place| place + 1)
+    }
+
+    fn jobs_of_part(&self, stage: &Stage, places: Range<usize>) -> Vec<Job> {
+        let mut jobs = Vec::new();
+        for &id in &stage.candidates {
+            for place in places.clone() {
+                jobs.extend(self.jobs(id, stage.first_case + place, stage.rung));
+            }
+        }
+        jobs
     }
 
     /// A candidate's episodes of the search's `case`-th case. Once the `dev` half is used up it
