@@ -31,4 +31,14 @@ mod tests {
         let names = ["run.json", "episodes.jsonl", "journal.jsonl", "board.csv"];
         assert_eq!(names.map(is_free), [false, false, false, true]);
     }
+
+    #[test]
+    fn the_records_of_a_search_are_refused() {
+        let folder = tempfile::tempdir().unwrap();
+        let is_free = |name: &str| check("--out", &folder.path().join(name), &[]).is_ok();
+        std::fs::write(folder.path().join("search.json"), "{").unwrap();
+        std::fs::create_dir(folder.path().join("dev")).unwrap();
+        let names = ["search.json", "dev/journal.jsonl", "dev/board.csv"];
+        assert_eq!(names.map(is_free), [false, false, true]);
+    }
 }

@@ -10,9 +10,9 @@ use super::journal::JOURNAL_FILE;
 use super::log::Log;
 use super::totals::key_of;
 use crate::base::{InputError, files};
-use crate::results::{EPISODES_FILE, RUN_FILE, Run, Status};
+use crate::results::{EPISODES_FILE, RUN_FILE, Run, SEARCH_FILE, Status};
 
-/// Whether writing to `path` would destroy a run's record or its paid replies.
+/// Whether writing to `path` would destroy the record or the paid replies of a run or a search.
 pub fn is_file_of_a_run(path: &Path) -> bool {
     let names = [
         RUN_FILE,
@@ -21,7 +21,12 @@ pub fn is_file_of_a_run(path: &Path) -> bool {
         REQUESTS_FILE,
         BATCHES_FILE,
     ];
-    names.iter().any(|name| path.ends_with(name)) && path.with_file_name(RUN_FILE).exists()
+    // A search's `dev` folder has a run's files, and no `run.json`.
+    let is_in_search = |folder: &Path| folder.with_file_name(SEARCH_FILE).exists();
+    let is_saved =
+        path.with_file_name(RUN_FILE).exists() || path.parent().is_some_and(is_in_search);
+    let is_search = path.ends_with(SEARCH_FILE) && path.with_file_name("dev").is_dir();
+    is_search || (is_saved && names.iter().any(|name| path.ends_with(name)))
 }
 
 /// `results/SUITE`, whatever the suite's name holds.
