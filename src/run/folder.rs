@@ -84,6 +84,11 @@ fn is_trial_of(run: &Run, whole: &Run) -> bool {
 
 /// Makes the folder if need be, and returns its file of episodes, whose lock is the folder's.
 pub fn claim(folder: &Path) -> Result<Log, InputError> {
+    if folder.join(SEARCH_FILE).exists() {
+        return Err(InputError::new("this folder holds a search")
+            .help("go on with it by `evalrun optimize --resume`, or choose another --out")
+            .in_file(folder.display()));
+    }
     std::fs::create_dir_all(folder).map_err(|error| files::cannot_write(folder, &error))?;
     let mut episodes = Log::open(&folder.join(EPISODES_FILE))?;
     if !episodes.claim() {
@@ -122,5 +127,14 @@ mod tests {
         assert_eq!(suite_folder("../../etc"), Path::new("results/-..-etc"));
         assert_eq!(suite_folder(".."), Path::new("results/suite"));
         assert_eq!(suite_folder("été 2"), Path::new("results/été 2"));
+    }
+
+    #[test]
+    fn a_run_cannot_take_the_folder_of_a_search() {
+        let folder = tempfile::tempdir().unwrap();
+        std::fs::write(folder.path().join(SEARCH_FILE), "{}").unwrap();
+        assert!(claim(folder.path()).is_err());
+        assert!(!folder.path().join(EPISODES_FILE).exists());
+        assert!(claim(&folder.path().join("test")).is_ok());
     }
 }
