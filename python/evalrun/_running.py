@@ -64,7 +64,8 @@ def run(
             It is called on this thread. A conversation that ends with an assistant's message has
             a prefill, from which the reply goes on.
         name: What the results call the function. The default is its own name.
-        tags: Labels for the model's rows, such as `{"step": 100}`.
+        tags: Labels for the model's rows, such as `{"step": 100}`. A function's run can be
+            resumed only with the same tags, so that two checkpoints never share a score.
         task: Only this task, or these.
         prompt: A prompt in place of the suite's, or several.
         split: Only this half of the cases.

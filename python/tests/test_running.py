@@ -112,6 +112,23 @@ def test_a_stopped_run_resumes_and_asks_nothing_twice(
     assert len(answered) == len(set(answered)) == TRIALS
 
 
+def test_another_checkpoint_cannot_resume_a_run(suite):
+    with pytest.raises(RuntimeError):
+        evalrun.run(suite, lambda _: fail(), name="policy", tags={"step": 1}, out="run")
+
+    def resume(step):
+        tags = {"step": step}
+        return evalrun.run(
+            suite, blocks, name="policy", tags=tags, out="run", resume=True
+        )
+
+    with pytest.raises(evalrun.InputError, match=r"tags\.step"):
+        resume(2)
+    assert resume(1).status == "complete"
+    with pytest.raises(evalrun.InputError, match=r"tags\.step"):
+        resume(2)
+
+
 @pytest.mark.parametrize("returned", [BLOCK, None, [], [None] * 4])
 def test_a_wrong_return_value_is_never_scored(returned, suite):
     with pytest.raises((TypeError, ValueError), match="must"):

@@ -45,6 +45,7 @@ pub use environment::Environment;
 pub use error::RequestError;
 pub use pace::Pools;
 pub use prefill::join as join_prefill;
+pub use providers::PYTHON_FUNCTION;
 pub use request::{Features, Message, Part, Request, Sample, Tool};
 #[cfg(test)]
 pub use settings::Settings;

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use crate::analysis::Changes;
+use crate::model::PYTHON_FUNCTION;
 use crate::results::{Digest, ModelRecord, PromptRecord, Run, TaskRecord};
 
 /// One phrase for each change. Budget, `max_fault_rate`, pacing, prices and checks are no change.
@@ -87,6 +88,10 @@ fn of_model(changes: &mut Changes, was: &ModelRecord, is: &ModelRecord) {
         &was.headers,
         &is.headers,
     );
+    // Nothing else shows that a function has other weights.
+    if is.base_url == PYTHON_FUNCTION {
+        changes.settings(|key| of(&format!("tags.{key}")), &was.tags, &is.tags);
+    }
 }
 
 /// Notes the items that only one list has, and returns those that both have.
