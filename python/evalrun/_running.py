@@ -183,10 +183,12 @@ class _RunProcess:
         self._server = server
         self._progress = progress
         self._notes: list[str] = []
+        # With this id the run stops when Python is killed, as in a notebook's restart.
+        caller = {"EVALRUN_CALLER_PID": str(os.getpid())}
         self._child = start(
             ["run", "--json", *arguments],
             stdout=subprocess.DEVNULL,
-            variables=server.variables() if server else None,
+            variables={**caller, **(server.variables() if server else {})},
         )
         self._folder = Path.cwd()
         self._reader = threading.Thread(target=self._read_notes, daemon=True)

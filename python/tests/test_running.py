@@ -4,6 +4,7 @@ import signal
 import subprocess
 import sys
 import threading
+import time
 import traceback
 from concurrent.futures import ThreadPoolExecutor
 from importlib import resources
@@ -158,6 +159,29 @@ def test_a_named_model_and_a_budget(folder, write_suite):
     with pytest.raises(evalrun.IncompleteRun, match="budget") as caught:
         evalrun.run(suite, "echo")
     assert caught.value.run.rows[0]["episodes"] == 3
+
+
+def test_a_run_stops_when_python_is_killed(folder, suite):
+    (folder / "models").mkdir()
+    (folder / "models/slow.toml").write_text(
+        "command = \"sh -c 'touch asked; sleep 0.2; echo 1100/1100/0000/0000'\"\n"
+        "concurrency = 1"
+    )
+
+    def wait_until(is_so):
+        deadline = time.monotonic() + 60
+        while not is_so():
+            assert time.monotonic() < deadline
+            time.sleep(0.05)
+
+    script = f"import evalrun; evalrun.run({suite!r}, 'slow', out='run')"
+    with subprocess.Popen([sys.executable, "-c", script]) as python:
+        wait_until(lambda: any(folder.rglob("asked")))
+        python.kill()
+    wait_until(lambda: evalrun.load("run").status != "running")
+    stopped = evalrun.load("run")
+    assert stopped.status == "incomplete"
+    assert any(it["player"] == "slow" for it in stopped.episodes())
 
 
 def test_bad_input_has_the_message_of_the_command_line(folder, monkeypatch):

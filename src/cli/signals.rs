@@ -8,6 +8,11 @@ use tokio_util::sync::CancellationToken;
 /// Signals that come this close together are one request to stop: `timeout`, systemd and a
 /// closing terminal each send two.
 const SAME_REQUEST: Duration = Duration::from_millis(100);
+/// The Python package gives its process's id here.
+#[cfg(unix)]
+const CALLER_VARIABLE: &str = "EVALRUN_CALLER_PID";
+#[cfg(unix)]
+const CALLER_CHECK_INTERVAL: Duration = Duration::from_millis(100);
 
 pub struct Interrupts {
     /// Cancelled by the first signal.
@@ -27,12 +32,29 @@ impl Interrupts {
             let _ = tokio::time::timeout(SAME_REQUEST, signals.by_ref().count()).await;
             signals.next().await.map(|()| second.cancel())
         });
+        #[cfg(unix)]
+        tokio::spawn(interrupt_when_caller_ends(interrupt.clone()));
         Self { interrupt, abandon }
     }
 
     pub fn happened(&self) -> bool {
         self.interrupt.is_cancelled()
     }
+}
+
+/// A run that Python started gets none of its signals, and would go on paying after Python's end.
+#[cfg(unix)]
+async fn interrupt_when_caller_ends(interrupt: CancellationToken) {
+    use std::os::unix::process::parent_id;
+    let caller = parent_id();
+    // The programs that a run starts inherit the variable, and it is not meant for them.
+    if std::env::var(CALLER_VARIABLE) != Ok(caller.to_string()) {
+        return;
+    }
+    while parent_id() == caller {
+        tokio::time::sleep(CALLER_CHECK_INTERVAL).await;
+    }
+    interrupt.cancel();
 }
 
 #[cfg(unix)]
