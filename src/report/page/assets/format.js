@@ -94,5 +94,5 @@ export function settingsLine(settings) {
   /** @type {(value: unknown) => string} */
   const plain = (value) => (value && typeof value === "object" ? String(Object.values(value)[0]) : String(value));
   const given = Object.entries(settings).filter(([, value]) => value !== null && value !== false);
-  return given.map(([name, value]) => `${name.replaceAll("_", " ")} ${plain(value)}`).join(" · ");
+  return given.map(([name, value]) => name.replaceAll("_", " ") + (value === true ? "" : ` ${plain(value)}`)).join(" · ");
 }
