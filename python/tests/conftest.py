@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import subprocess
 
 import pytest
@@ -15,6 +16,12 @@ tasks:
     positions: {set: wins, categories: [win-1], split: test, sample: 12}
   - {id: match, game: gomoku, size: 7, opponent: easy, rounds: 2, attempts: 60}
 """
+
+
+@pytest.fixture(autouse=True, scope="session")
+def hears_ctrl_c():
+    """A shell's background job starts with Ctrl-C ignored, and some tests wait for one."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(autouse=True)
