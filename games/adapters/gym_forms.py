@@ -49,6 +49,7 @@ WRAPPERS = [
     r"(.*[^.])\.",
 ]
 UNITS = {"degree", "degrees", "dollar", "dollars", "percent", "steps", "minutes"}
+WORD_ANSWERS = {"yes", "no", "true", "false", "none", "impossible", "infeasible"}
 OPERATORS: dict[type, Callable[[Fraction, Fraction], Fraction]] = {
     ast.Add: operator.add,
     ast.Sub: operator.sub,
@@ -103,7 +104,9 @@ def quantity(text: str, question: str) -> Fraction:
     """A number, which may have a common unit, or one that the question uses."""
     found = whole_match(r"[$€£]?(.*?)\s*(?:[°%]|\s([a-z]+))?", result(text))
     unit = (found[2] or "").lower()
-    if unit and unit not in UNITS and unit not in words(question):
+    # A name, such as that of a weekday, or a word on a line of its own would be a second guess.
+    known = UNITS | (set(re.findall(r"\b[a-z]+\b", question)) - WORD_ANSWERS)
+    if unit and (unit not in known or "\n" in found[0]):
         raise ValueError("that is no unit")
     return number(found[1])
 
