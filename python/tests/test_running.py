@@ -179,9 +179,9 @@ def test_a_run_stops_when_python_is_killed(folder, suite):
         wait_until(lambda: any(folder.rglob("asked")))
         python.kill()
     wait_until(lambda: evalrun.load("run").status != "running")
-    stopped = evalrun.load("run")
-    assert stopped.status == "incomplete"
-    assert any(it["player"] == "slow" for it in stopped.episodes())
+    assert evalrun.load("run").status == "incomplete"
+    # The status is saved before the reply in flight arrives, and the journal then keeps that.
+    wait_until(lambda: "1100/1100" in (folder / "run/journal.jsonl").read_text())
 
 
 def test_bad_input_has_the_message_of_the_command_line(folder, monkeypatch):
