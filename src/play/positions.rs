@@ -89,13 +89,11 @@ impl Positions {
         Ok(self)
     }
 
-    /// The error for `adaptive` on positions that have no levels to pick from.
+    /// The error for `adaptive` on positions that have no levels to pick from. A game replaces its
+    /// help with one that names the sets that have them.
     pub fn cannot_adapt() -> InputError {
         InputError::new("these positions have no depths or ratings to pick by")
-            .help(
-                "remove `adaptive`, or use the chess set `mates`, the gomoku set `wins` or a file \
-                 of Lichess puzzles",
-            )
+            .help("remove `adaptive`")
             .under("adaptive")
     }
 }

@@ -147,6 +147,12 @@ fn what_cannot_adapt_is_refused_before_any_request() {
             "gomoku, positions: {set: tactics",
             "no depths or ratings",
         ),
+        ("file: puzzles.csv", "set: core", "the set `mates`"),
+        (
+            "chess, positions: {file: puzzles.csv",
+            "gomoku, positions: {set: tactics",
+            "the set `wins`",
+        ),
         ("sample: 14", "sample: 91", "more than the 90 rated puzzles"),
         ("sample: 14", "sample: 5001", "5000"),
         ("sample: 14", "ids: [p600]", "picks its own puzzles"),

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use super::{TestPosition, rating_bands};
 use crate::base::{InputError, Seed, names, text};
-use crate::games::chess::board;
+use crate::games::chess::{board, mates};
 use crate::play::{MAX_EPISODES, Positions, Sampler};
 use crate::results::Level;
 
@@ -225,7 +225,10 @@ impl<'a> Selection<'a> {
                 .under("rating"));
         }
         if self.wanted.adaptive && !self.met_rating {
-            return Err(Positions::cannot_adapt());
+            return Err(Positions::cannot_adapt().help(format!(
+                "remove `adaptive`, or use the set `{}` or a file of Lichess puzzles",
+                mates::SET
+            )));
         }
         Ok(())
     }

@@ -107,6 +107,10 @@ fn select(positions: &Positions) -> Result<Vec<PuzzleId>, InputError> {
             ))
             .under(key));
     }
+    if positions.adaptive {
+        let help = format!("remove `adaptive`, or use the set `{}`", wins::SET);
+        return Err(Positions::cannot_adapt().help(help));
+    }
     let mut categories = Category::ALL.to_vec();
     if let Some(names) = &positions.categories {
         let wanted = settings::each(names, |name| category_named(name))
