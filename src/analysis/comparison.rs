@@ -186,6 +186,9 @@ impl Comparison {
                 if let Some(sequence) = gated_sequence(row) {
                     verdict.finding = sequential::judge(task, metric, base, row, sequence);
                     sequential_tests += 1;
+                } else if metric.counts_moves && stopped_moving(task, base, row) {
+                    verdict.finding = Finding::untested(&metric.name, Verdict::Regressed);
+                    verdict.reason = Some("the player made no move".to_owned());
                 } else {
                     fixed_tests.push(Test::new(task, metric, sides, purpose));
                     places.push(self.rows.len());
@@ -248,6 +251,15 @@ impl RowVerdict {
             ..Self::default()
         }
     }
+}
+
+/// Whether the row finished episodes without any move, where the baseline's has counts of moves.
+fn stopped_moving(task: &TaskRecord, base: &BaselineRow, row: &Row) -> bool {
+    let has_counts = |case: &CaseResult| {
+        let mut counts = task.metrics.iter().filter(|metric| metric.counts_moves);
+        counts.any(|metric| case.value(&metric.name).is_some())
+    };
+    !row.cases.is_empty() && !row.cases.iter().any(has_counts) && base.cases.iter().any(has_counts)
 }
 
 /// The row's plays, if the sequential gate judges it.

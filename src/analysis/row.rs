@@ -1,5 +1,6 @@
 //! A row from its episodes.
 
+use std::borrow::Cow;
 use std::collections::{BTreeMap, HashSet};
 
 use super::interval::{self, Weighted, plain_mean};
@@ -25,6 +26,7 @@ pub fn row(task: &TaskRecord, rules: &dyn Rules, key: &RowKey, tallies: &[Tally]
     if tallies.is_empty() {
         return row;
     }
+    let tallies = &*without_empty_counts(task, tallies);
     for tally in tallies {
         row.usage += tally.usage;
         row.opponent_usage += tally.opponent_usage.as_deref().copied().unwrap_or_default();
@@ -148,6 +150,21 @@ impl Run {
     }
 }
 
+/// A player that made no move made no wrong one either, and must not look best for that.
+fn without_empty_counts<'t>(task: &TaskRecord, tallies: &'t [Tally]) -> Cow<'t, [Tally]> {
+    let has_counts = task.metrics.iter().any(|metric| metric.counts_moves);
+    if !has_counts || tallies.iter().any(|tally| tally.own_moves > 0) {
+        return Cow::Borrowed(tallies);
+    }
+    let is_count = |name: &str| task.metric(name).is_some_and(|metric| metric.counts_moves);
+    let mut tallies = tallies.to_vec();
+    for tally in &mut tallies {
+        let others = tally.metrics.entries().filter(|(name, _)| !is_count(name));
+        tally.metrics = others.collect();
+    }
+    Cow::Owned(tallies)
+}
+
 fn case_result(task: &TaskRecord, rounds: &[Tally]) -> CaseResult {
     let mut metrics = Metrics::default();
     for (name, _) in rounds.iter().flat_map(|round| round.metrics.entries()) {
@@ -249,6 +266,40 @@ mod tests {
             opponent_usage: None,
             ms: 1,
         }
+    }
+
+    #[test]
+    fn a_row_without_a_move_has_no_count_of_mistakes() {
+        let registry = Registry::built_in();
+        let rules = registry.plugin("gomoku").unwrap().rules(&Map::new());
+        let rules = rules.unwrap();
+        let key = RowKey::new("t", "m", None);
+        let missed_fives = |task: &TaskRecord, last_moves: u32| {
+            let mut games = [
+                game(0, Outcome::Loss, 0),
+                game(1, Outcome::Loss, last_moves),
+            ];
+            games[0].metrics.set("missed_fives", 0.0);
+            games[1].metrics.set("missed_fives", last_moves.into());
+            let row = row(task, rules.as_ref(), &key, &games);
+            assert_eq!(row.value("forfeit_rate"), Some(0.0));
+            [
+                row.value("missed_fives"),
+                row.cases[0].value("missed_fives"),
+            ]
+        };
+        let mut task = TaskRecord {
+            metrics: declared_metrics(rules.as_ref(), &[]),
+            ..TaskRecord::default()
+        };
+        assert_eq!(missed_fives(&task, 0), [None, None]);
+        assert_eq!(missed_fives(&task, 1), [Some(0.5), Some(0.0)]);
+
+        // The rows of an earlier release must come out as they were stored.
+        for metric in &mut task.metrics {
+            metric.counts_moves = false;
+        }
+        assert_eq!(missed_fives(&task, 0), [Some(0.0), Some(0.0)]);
     }
 
     #[test]

@@ -101,7 +101,7 @@ pub struct RowVerdict {
     /// The verdict and its evidence.
     #[serde(flatten)]
     pub finding: Finding,
-    /// Why the row is incomparable, or what is wrong with a control.
+    /// Why the row is incomparable or has no value, or what is wrong with a control.
     pub reason: Option<String>,
     /// Whether the gate lets it pass.
     pub passed: bool,

@@ -24,6 +24,9 @@ pub struct Metric {
     /// What it measures, as a phrase for a table's legend.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub meaning: Option<Cow<'static, str>>,
+    /// Whether it counts some of the player's moves, so that a row with no move has no value.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub counts_moves: bool,
 }
 
 impl Metric {
@@ -44,6 +47,16 @@ impl Metric {
             bounded: false,
             max: cap,
             meaning: None,
+            counts_moves: false,
+        }
+    }
+
+    /// The number of the player's moves in an episode that were mistakes of one kind.
+    pub(crate) fn of_mistakes(name: &str) -> Self {
+        Self {
+            lower_is_better: true,
+            counts_moves: true,
+            ..Self::unbounded(name, None)
         }
     }
 

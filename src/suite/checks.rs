@@ -36,6 +36,11 @@ pub fn gate(own: &GateFile, suite: &GateFile, metrics: &[Metric]) -> Result<Gate
         error.message = format!("the suite's gate does not fit this task: {}", error.message);
         return Err(error);
     }
+    // A forfeit cuts an episode's mistakes short, so their count alone would call it a gain.
+    let counts_moves = |name: &String| find(name, metrics).is_some_and(|it| it.counts_moves);
+    if gated.iter().any(counts_moves) {
+        gated.push("forfeit_rate".to_owned());
+    }
     let mut seen = BTreeSet::new();
     gated.retain(|name| seen.insert(name.clone()));
     let gate = Gate {

@@ -83,6 +83,36 @@ fn a_lost_game_says_how_it_was_lost() {
 }
 
 #[test]
+fn a_model_that_gives_up_does_not_pass_a_gate_on_its_mistakes() {
+    let project = Project::new();
+    let task = "size: 9, opponent: easy, rounds: 16, gate: {metrics: [missed_blocks]}";
+    let moving = Endpoint::replying(first_empty_point);
+    project.model("m", &moving.url(), "");
+    run(&project, MODEL_ALONE, task).exits(0);
+    assert!(number(&row(&project, "m")["metrics"]["missed_blocks"]) > 0.0);
+
+    let _silent = scripted(&project, &["I resign."]);
+    let gated = project.run("suite.yaml --baseline run --out silent");
+    gated.exits(1).says("the player made no move");
+    let metrics = &project.rows("silent")[0]["metrics"];
+    for count in [
+        "missed_fives",
+        "missed_wins",
+        "missed_blocks",
+        "allowed_wins",
+    ] {
+        assert_eq!(metrics.get(count), None, "{count}");
+    }
+    project.run("verify silent").exits(0);
+
+    // This point is taken by its second turn at the latest.
+    let _brief = scripted(&project, &["Move: 1,1"]);
+    let gated = project.run("suite.yaml --baseline run --out brief");
+    gated.exits(1).says("regressed: forfeit_rate");
+    assert_eq!(project.rows("brief")[0]["metrics"]["missed_blocks"], 0.0);
+}
+
+#[test]
 fn no_prompt_shows_a_move_to_play() {
     let point = regex::Regex::new(r"\b(\d+, ?\d+|[A-Z]\d+)\b").unwrap();
     for notation in ["xy", "letters"] {

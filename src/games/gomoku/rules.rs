@@ -239,8 +239,7 @@ impl Rules for GomokuRules {
             Metric::bounded("accuracy", 100.0)
                 .means("the percentage of critical moves that were right"),
         ];
-        let blunder = |(name, _, meaning)| Metric::unbounded(name, None).means(meaning);
-        metrics.extend(BLUNDERS.map(blunder).map(Metric::lower_is_better));
+        metrics.extend(BLUNDERS.map(|(name, _, meaning)| Metric::of_mistakes(name).means(meaning)));
         let index =
             "GomokuBench's index: the percentage of wins, adjusted for the length of the games";
         metrics.extend((self.is_match()).then(|| Metric::of_row("gomokubench_score").means(index)));
