@@ -8,7 +8,7 @@ use crate::base::text::counted;
 use crate::base::{Fault, InputError};
 use crate::cli::{Exit, output};
 use crate::games::chess::engine::Engine;
-use crate::games::chess::positions::{Answer, TestPosition, set};
+use crate::games::chess::positions::{TestPosition, set};
 use crate::games::chess::{board, scoring};
 use crate::play::Positions;
 
@@ -42,7 +42,7 @@ pub async fn run(args: Args) -> Result<Exit, InputError> {
     }
     let mut loaded = flags::load(&wanted)?;
     let refuse = |cause, help| Err(InputError::new(cause).help(help).in_file(&args.positions));
-    if (loaded.entries.iter()).any(|entry| matches!(entry.answer, Some(Answer::Puzzle { .. }))) {
+    if loaded.entries.iter().any(TestPosition::is_puzzle) {
         return refuse(
             "puzzles hold their own answers",
             "name the file in a suite as it is",
@@ -85,18 +85,12 @@ async fn compare(engine: &Engine, entries: &[TestPosition]) -> Result<Exit, Faul
         let loss = scoring::loss(analysis.best().score, rated.score);
         let [old, new] =
             [key.best(), analysis.best()].map(|line| board::san(&entry.position, line.first));
-        Ok((loss > AGREEMENT).then(|| {
-            format!(
-                "{}: the key's {old} is {loss} centipawns worse than {new}",
-                entry.id
-            )
-        }))
+        let id = &entry.id;
+        let told = format!("{id}: the key's {old} is {loss} centipawns worse than {new}");
+        Ok((loss > AGREEMENT).then_some(told))
     };
-    let disagreements: Vec<String> = for_each(entries, disagreement)
-        .await?
-        .into_iter()
-        .flatten()
-        .collect();
+    let found = for_each(entries, disagreement).await?;
+    let disagreements: Vec<String> = found.into_iter().flatten().collect();
     disagreements.iter().for_each(output::say);
     let agreed = entries.len() - disagreements.len();
     output::say(format!(

@@ -24,12 +24,8 @@ pub struct Args {
 pub fn run(args: Args) -> Result<Exit, InputError> {
     let entries = args.positions.load()?.entries;
     let listed = entries.iter().map(|entry| {
-        let history = entry.history();
-        (
-            entry,
-            board::side_to_move(history.position()),
-            board::fen(history.position()),
-        )
+        let position = entry.history().position().clone();
+        (entry, board::side_to_move(&position), board::fen(&position))
     });
     if args.json {
         let describe = listed.map(|(entry, side, fen)| {
@@ -39,12 +35,8 @@ pub fn run(args: Args) -> Result<Exit, InputError> {
         output::json(&describe.collect::<Value>())?;
         return Ok(Exit::Passed);
     }
-    let width = entries
-        .iter()
-        .map(|entry| entry.id.chars().count())
-        .max()
-        .unwrap_or(0)
-        .min(40);
+    let lengths = entries.iter().map(|entry| entry.id.chars().count());
+    let width = lengths.max().unwrap_or(0).min(40);
     output::raw(|out| {
         for (entry, side, fen) in listed {
             let categories = entry.categories.join(" ");

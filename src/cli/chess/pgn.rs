@@ -29,18 +29,11 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<Exit, InputError> {
     let run = Run::read(&args.run)?;
-    let mut tasks: Vec<_> = run
-        .suite
-        .tasks
-        .iter()
-        .filter(|task| task.game == "chess")
-        .collect();
+    let mut tasks: Vec<_> = run.suite.tasks.iter().collect();
+    tasks.retain(|task| task.game == "chess");
     check_names("chess task", &args.task, tasks.iter().map(|task| &task.id))?;
-    check_names(
-        "player",
-        &args.player,
-        run.rows.iter().map(|row| &row.player),
-    )?;
+    let players = run.rows.iter().map(|row| &row.player);
+    check_names("player", &args.player, players)?;
     tasks.retain(|task| {
         if args.task.is_empty() {
             task.is_match()
@@ -56,16 +49,8 @@ pub fn run(args: Args) -> Result<Exit, InputError> {
         if let Some(place) = place.filter(|_| is_wanted) {
             let game = pgn::game(&run, &episode, tasks[place].settings.get("opponent"))
                 .map_err(|fault| InputError::new(fault.0).in_file(args.run.display()))?;
-            games.push((
-                (
-                    place,
-                    episode.player,
-                    episode.prompt,
-                    episode.round,
-                    episode.case_index,
-                ),
-                game,
-            ));
+            let row = (place, episode.player, episode.prompt);
+            games.push((row, episode.round, episode.case_index, game));
         }
     }
     if games.is_empty() {
@@ -77,7 +62,7 @@ pub fn run(args: Args) -> Result<Exit, InputError> {
     args.out.write(&counted(games.len(), "game"), |out| {
         games
             .iter()
-            .try_for_each(|(_, game)| out.write_all(game.as_bytes()))
+            .try_for_each(|(.., game)| write!(out, "{game}"))
     })?;
     Ok(Exit::Passed)
 }

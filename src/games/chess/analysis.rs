@@ -1,6 +1,6 @@
 //! What an engine, or an answer key, says of a position.
 
-use serde::{Deserialize, Serialize};
+use shakmaty::san::SanPlus;
 use shakmaty::{Chess, Move};
 
 use super::board;
@@ -58,12 +58,8 @@ impl Line {
 
     pub fn san(&self, position: &Chess) -> Vec<String> {
         let mut position = position.clone();
-        let write = |played| {
-            let san = board::san(&position, played);
-            position = board::after(&position, played);
-            san
-        };
-        self.moves().map(write).collect()
+        let write = |played| SanPlus::from_move_and_play_unchecked(&mut position, played);
+        self.moves().map(write).map(|san| san.to_string()).collect()
     }
 }
 
@@ -92,33 +88,12 @@ impl Analysis {
 
     /// The best line, and the others that `is_kept` accepts.
     pub fn filtered(&self, is_kept: impl Fn(&Line) -> bool) -> Self {
-        let others = self.0[1..].iter().filter(|line| is_kept(line));
-        Self(
-            std::iter::once(self.best())
-                .chain(others)
-                .cloned()
-                .collect(),
-        )
+        let mut lines = vec![self.best().clone()];
+        lines.extend(self.0[1..].iter().filter(|line| is_kept(line)).cloned());
+        Self(lines)
     }
 
     pub fn line_of(&self, played: Move) -> Option<&Line> {
         self.0.iter().find(|line| line.first == played)
-    }
-
-    pub fn store(&self) -> StoredAnalysis {
-        StoredAnalysis(self.0.iter().map(|line| (line.score, line.uci())).collect())
-    }
-}
-
-/// An analysis as the disk cache holds it.
-#[derive(Serialize, Deserialize)]
-pub struct StoredAnalysis(Vec<(i32, String)>);
-
-impl StoredAnalysis {
-    /// `None` if it is not an analysis of `position`.
-    pub fn restore(&self, position: &Chess) -> Option<Analysis> {
-        let lines =
-            (self.0.iter()).map(|(score, moves)| Line::read(position, *score, moves.split(' ')));
-        Analysis::new(lines.collect::<Option<_>>()?)
     }
 }

@@ -54,11 +54,8 @@ pub fn san(position: &Chess, played: Move) -> String {
 
 /// `12.` before White's move, `12...` before Black's.
 pub fn move_number(position: &Chess) -> String {
-    format!(
-        "{}{}",
-        position.fullmoves(),
-        position.turn().fold_wb(".", "...")
-    )
+    let dots = position.turn().fold_wb(".", "...");
+    format!("{}{dots}", position.fullmoves())
 }
 
 /// The legal move that `uci` names.
@@ -131,6 +128,13 @@ impl History {
     pub fn starting_at(position: Chess) -> Self {
         let steps = Vec::new();
         Self { steps, position }
+    }
+
+    /// The history after legal `moves`.
+    pub fn of_moves(start: Chess, moves: &[Move]) -> Self {
+        let mut history = Self::starting_at(start);
+        moves.iter().for_each(|played| history.push(*played));
+        history
     }
 
     pub fn position(&self) -> &Chess {

@@ -74,6 +74,6 @@ impl LadderEngine {
             depth: Some(depth),
             ..Limits::default()
         };
-        self.0.play_within(history, limits).await
+        self.0.play(history, limits).await
     }
 }

@@ -3,7 +3,7 @@
 use serde_json::Value;
 use shakmaty::{Chess, Position};
 
-use super::board::{self, History};
+use super::board;
 use super::rules::{recorded_move, start_position};
 use super::scoring::{self, MATE};
 use crate::base::{Fault, text};
@@ -23,10 +23,9 @@ pub fn game(run: &Run, episode: &Episode, opponent: Option<&Value>) -> Result<St
         (Outcome::Win, true) | (Outcome::Loss | Outcome::Forfeit, false) => "1-0",
         _ => "0-1",
     };
-    let (player, opponent) = (
-        episode.player.clone(),
-        (episode.opponent.clone()).unwrap_or_else(|| opponent.map_or("?".to_owned(), name)),
-    );
+    let player = episode.player.clone();
+    let of_task = opponent.map_or("?".to_owned(), name);
+    let opponent = episode.opponent.clone().unwrap_or(of_task);
     let (white, black) = if is_white {
         (player, opponent)
     } else {
@@ -94,32 +93,28 @@ fn tag_value(text: &str) -> String {
 }
 
 /// A judged move is followed by its score, from White's side, as Lichess reads it.
-fn movetext(start: Chess, turns: &[Turn]) -> Result<Vec<String>, Fault> {
-    let mut history = History::starting_at(start);
+fn movetext(mut position: Chess, turns: &[Turn]) -> Result<Vec<String>, Fault> {
     let mut words = Vec::new();
     let mut needs_number = true;
     for turn in turns {
         let Some(uci) = &turn.played else { break };
-        let position = history.position();
-        let played = recorded_move(position, uci)?;
+        let played = recorded_move(&position, uci)?;
         if position.turn().is_white() || needs_number {
-            words.push(board::move_number(position));
+            words.push(board::move_number(&position));
         }
-        words.push(board::san(position, played));
+        words.push(board::san(&position, played));
         let sign = position.turn().fold_wb(1, -1);
-        history.push(played);
+        position.play_unchecked(played);
         let score = (turn.judgement.get("played"))
             .and_then(|line| line["score"].as_i64())
             .map(|score| score.clamp((-MATE).into(), MATE.into()) as i32)
-            .filter(|_| !history.position().is_checkmate());
+            .filter(|_| !position.is_checkmate());
         needs_number = score.is_some();
         words.extend(score.map(|score| {
             // The move is made, so the mover's mate is one move nearer.
             let score = score + i32::from(scoring::mate_in(score).is_some_and(|moves| moves > 1));
-            format!(
-                "{{[%eval {}]}}",
-                scoring::display(sign * score).trim_start_matches('+')
-            )
+            let shown = scoring::display(sign * score);
+            format!("{{[%eval {}]}}", shown.trim_start_matches('+'))
         }));
     }
     Ok(words)

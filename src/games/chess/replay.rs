@@ -22,8 +22,7 @@ pub const DRAWING: Drawing = Drawing {
 pub fn replay(mut position: Chess, mate: &[Move], turns: &[Turn]) -> Result<Replay, Fault> {
     let mut start = frame(&position);
     if !mate.is_empty() {
-        let mut line = History::starting_at(position.clone());
-        mate.iter().for_each(|played| line.push(*played));
+        let line = History::of_moves(position.clone(), mate);
         start["mate"] = json!(line.numbered_moves().join(" "));
     }
     let step = |turn: &Turn| {
@@ -118,7 +117,7 @@ fn story(judgement: &Map<String, Value>, after: &Chess) -> (String, Tone) {
     let is_correct = judgement.get("correct").and_then(Value::as_bool);
     let loss = judgement.get("loss").and_then(Value::as_i64);
     let is_judged = is_correct.is_some() || loss.is_some();
-    let (story, tone) = match (is_correct, loss) {
+    match (is_correct, loss) {
         _ if after.is_checkmate() && is_judged => ("is checkmate".to_owned(), Tone::Good),
         _ if after.is_checkmate() => ("is checkmate".to_owned(), Tone::Plain),
         (Some(true), _) => ("is right".to_owned(), Tone::Good),
@@ -134,8 +133,7 @@ fn story(judgement: &Map<String, Value>, after: &Chess) -> (String, Tone) {
             },
         ),
         (None, None) => (String::new(), Tone::Plain),
-    };
-    (story, tone)
+    }
 }
 
 /// For a move in one of the `mates` that is not checkmate. `right` is empty if no mate was known.

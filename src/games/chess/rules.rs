@@ -171,12 +171,7 @@ impl ChessRules {
 
 /// Records what the proof made of the player's move, which led to `position`.
 fn judge_attack(attack: &Attack, position: &Chess, judgement: &mut Map<String, Value>) {
-    let is_correct = match attack.verdict() {
-        Verdict::Mated | Verdict::Winning => Some(true),
-        Verdict::Undecided => None,
-        Verdict::Lost => Some(false),
-    };
-    judgement.insert("correct".to_owned(), json!(is_correct));
+    judgement.insert("correct".to_owned(), json!(attack.is_winning()));
     judgement.insert("moves_left".to_owned(), json!(attack.moves_left()));
     if let Some(escape) = attack.next_move()
         && attack.verdict() == Verdict::Lost
@@ -380,17 +375,12 @@ fn row_cbi(episodes: &[Tally]) -> f64 {
             *weights += episode.weight;
         }
     }
-    let scores: Vec<f64> = sums
-        .values()
-        .map(|(scores, weights)| scores / weights)
-        .collect();
-    let legal = episodes
-        .iter()
-        .map(|episode| (episode.outcome != Outcome::Forfeit).into());
-    let top = episodes
-        .iter()
-        .filter_map(|episode| episode.metrics.get("top_move_rate"));
-    scoring::cbi(&scores, mean(legal), mean(top))
+    let scores = sums.values().map(|(scores, weights)| scores / weights);
+    let scores: Vec<f64> = scores.collect();
+    let is_legal = |episode: &Tally| f64::from(episode.outcome != Outcome::Forfeit);
+    let is_top = |episode: &Tally| episode.metrics.get("top_move_rate");
+    let legal = mean(episodes.iter().map(is_legal));
+    scoring::cbi(&scores, legal, mean(episodes.iter().filter_map(is_top)))
 }
 
 /// Not a number when there are no values, and so no metric.

@@ -72,12 +72,17 @@ impl ChessState {
     pub fn keeps_win(&self) -> Option<bool> {
         match &self.goal {
             Goal::Line(_) => Some(self.end().is_none_or(|end| end.ending == SOLVED)),
-            Goal::Mate(attack) => Some(matches!(
-                attack.verdict(),
-                Verdict::Mated | Verdict::Winning
-            )),
+            Goal::Mate(attack) => Some(attack.is_winning() == Some(true)),
             Goal::Game | Goal::OneMove => None,
         }
+    }
+
+    pub fn any_move(&self, rng: &mut Rng) -> Option<Move> {
+        if self.end().is_some() {
+            return None;
+        }
+        let moves = board::sorted_moves(self.history.position());
+        rng.pick(&moves).copied()
     }
 
     /// A mate has no opening, so the player makes its first move.
@@ -230,11 +235,7 @@ impl State for ChessState {
     }
 
     fn random_move(&self, rng: &mut Rng) -> Option<String> {
-        if self.end().is_some() {
-            return None;
-        }
-        let moves = board::sorted_moves(self.history.position());
-        rng.pick(&moves).copied().map(board::uci)
+        self.any_move(rng).map(board::uci)
     }
 
     fn position(&self) -> String {

@@ -21,8 +21,8 @@ use super::rules::{ChessRules, meets_answer, move_of};
 use super::state::ChessState;
 use crate::base::{Fault, InputError, Seed, settings, text};
 use crate::play::{
-    Case, Cases, Context, ENGINE, GREEDY, Game, MoveEstimate, Opponent, OpponentKind, Positions,
-    Rules, Seat, State, TaskKeys,
+    Case, Cases, Context, ENGINE, GREEDY, Game, MoveEstimate, Opponent, OpponentKind, Rules, Seat,
+    State, TaskKeys,
 };
 use crate::results::{Episode, Variation};
 
@@ -43,6 +43,18 @@ pub struct Task {
 }
 
 impl Task {
+    /// A task with no opponent and no listed positions.
+    fn new(rules: ChessRules, cases: Cases, engine: Option<Engine>) -> Self {
+        Self {
+            rules: Arc::new(rules),
+            cases,
+            engine,
+            opponent: None,
+            ladder: None,
+            positions: HashMap::new(),
+        }
+    }
+
     pub async fn of_match(
         keys: &TaskKeys,
         written: &Value,
@@ -64,19 +76,15 @@ impl Task {
         let rules = ChessRules {
             engine: engine.as_ref().map(Engine::record),
             ladder_engine: ladder.as_ref().map(LadderEngine::record),
-            puzzles: false,
-            mates: false,
             opponent: Some(opponent.recorded("chess", |engine| json!(engine.record()))),
             max_moves: Some(max_moves),
             move_seconds: keys.move_seconds,
+            ..ChessRules::default()
         };
         Ok(Self {
-            rules: Arc::new(rules),
-            cases,
-            engine,
             opponent: Some(opponent),
             ladder,
-            positions: HashMap::new(),
+            ..Self::new(rules, cases, engine)
         })
     }
 
@@ -92,36 +100,34 @@ impl Task {
         if wanted.file.is_none() && wanted.set.is_none() {
             wanted.set = Some(positions::DEFAULT_SET.to_owned());
         }
-        if positions::names_mates(&wanted, context.workspace) {
-            return Self::of_mates(keys, wanted, engine, context);
+        let mut rules = ChessRules {
+            engine: engine.as_ref().map(Engine::record),
+            mates: positions::names_mates(&wanted, context.workspace),
+            ..ChessRules::default()
+        };
+        if rules.mates {
+            let cases = Cases::generated(keys, wanted, context, Mates)?;
+            return Ok(Self::new(rules, cases, engine));
         }
         let loaded = positions::load(&wanted, context.workspace, context.seed, context.limit)
             .map_err(|error| error.under("positions"))?;
         let mut entries = loaded.entries;
-        let judge = if let Some(engine) = &engine {
+        let is_unjudged = |entry: &&TestPosition| entry.answer.is_none() && entry.key.is_none();
+        if engine.is_some() {
             entries.iter_mut().for_each(|entry| entry.key = None);
-            Some(engine.record())
-        } else if let Some(open) =
-            (entries.iter()).find(|it| it.answer.is_none() && it.key.is_none())
-        {
+        } else if let Some(open) = entries.iter().find(is_unjudged) {
             let (id, fen) = (text::excerpt(&open.id, 60), board::fen(&open.position));
             return Err(InputError::new(format!("nothing can judge the position `{id}` ({fen})"))
                 .help("add `engine: stockfish` to the task, or write a key with `evalrun chess analyze`")
                 .under("positions"));
         } else {
             let has_keys = entries.iter().any(|entry| entry.key.is_some());
-            loaded.header.engine.or(has_keys.then(Map::new))
-        };
-        let rules = ChessRules {
-            engine: judge,
-            puzzles: (entries.iter()).any(|it| matches!(it.answer, Some(Answer::Puzzle { .. }))),
-            ..ChessRules::default()
-        };
+            rules.engine = loaded.header.engine.or(has_keys.then(Map::new));
+        }
+        rules.puzzles = entries.iter().any(TestPosition::is_puzzle);
         let entries: Vec<Arc<TestPosition>> = entries.into_iter().map(Arc::new).collect();
-        let positions = entries
-            .iter()
-            .map(|it| (it.id.clone(), Arc::clone(it)))
-            .collect();
+        let by_id = entries.iter().map(|it| (it.id.clone(), Arc::clone(it)));
+        let positions = by_id.collect();
         let (count, case) = (entries.len(), move |index: usize| entries[index].case());
         let cases = if wanted.adaptive {
             Cases::of_levels(keys, &wanted, loaded.levels, case)?
@@ -129,33 +135,8 @@ impl Task {
             Cases::of_positions(keys, &wanted, count, loaded.categories, case)?
         };
         Ok(Self {
-            rules: Arc::new(rules),
-            cases,
-            engine,
-            opponent: None,
-            ladder: None,
             positions,
-        })
-    }
-
-    fn of_mates(
-        keys: &TaskKeys,
-        wanted: Positions,
-        engine: Option<Engine>,
-        context: Context<'_>,
-    ) -> Result<Self, InputError> {
-        let rules = ChessRules {
-            engine: engine.as_ref().map(Engine::record),
-            mates: true,
-            ..ChessRules::default()
-        };
-        Ok(Self {
-            rules: Arc::new(rules),
-            cases: Cases::generated(keys, wanted, context, Mates)?,
-            engine,
-            opponent: None,
-            ladder: None,
-            positions: HashMap::new(),
+            ..Self::new(rules, cases, engine)
         })
     }
 
@@ -166,15 +147,19 @@ impl Task {
         let engines = [("engine", self.engine.as_ref()), ("uci", opponent)];
         (engines.into_iter()).filter_map(|(key, engine)| Some((key, engine?)))
     }
-}
 
-/// The move that the answer, or else the key, asks for.
-fn recorded_best(entry: &TestPosition) -> Option<Move> {
-    match &entry.answer {
-        Some(Answer::Moves { best, avoid }) => (best.iter().copied())
-            .chain(board::sorted_moves(&entry.position))
-            .find(|played| meets_answer(&entry.position, best, avoid, *played)),
-        _ => Some(entry.key.as_ref()?.best().first),
+    /// The move that a puzzle's line, a position's answer, or else its key asks for.
+    fn known_move(&self, case: &Case, state: &ChessState) -> Option<Move> {
+        if let Some(next) = state.next_in_line() {
+            return Some(next);
+        }
+        let entry = self.positions.get(&case.id)?;
+        match &entry.answer {
+            Some(Answer::Moves { best, avoid }) => (best.iter().copied())
+                .chain(board::sorted_moves(&entry.position))
+                .find(|played| meets_answer(&entry.position, best, avoid, *played)),
+            _ => Some(entry.key.as_ref()?.best().first),
+        }
     }
 }
 
@@ -237,26 +222,26 @@ impl Game for Task {
         seed: Seed,
     ) -> Result<String, Fault> {
         let state: &ChessState = state.downcast()?;
+        let history = state.history();
         let chosen = match (seat, &self.engine, &self.opponent) {
             (Seat::Control(GREEDY) | Seat::Rung(GREEDY), ..) => {
-                greedy::choose(state.history().position(), &mut seed.rng()).map(board::uci)
+                greedy::choose(history.position(), &mut seed.rng())
             }
             (Seat::Rung(level), ..) => match &self.ladder {
-                Some(ladder) => Some(board::uci(ladder.play(level, state.history()).await?)),
+                Some(ladder) => Some(ladder.play(level, history).await?),
                 None => None,
             },
-            (Seat::Control(_), Some(engine), _) => Some(board::uci(
-                engine.analyze(state.history()).await?.best().first,
-            )),
-            (Seat::Opponent, _, Some(Opponent::Engine(engine))) => {
-                Some(board::uci(engine.play(state.history()).await?))
+            (Seat::Control(_), Some(engine), _) => {
+                Some(engine.analyze(history).await?.best().first)
             }
-            (Seat::Opponent, _, Some(Opponent::Level(_))) => state.random_move(&mut seed.rng()),
-            _ => (state.next_in_line())
-                .or_else(|| recorded_best(self.positions.get(&case.id)?))
-                .map(board::uci),
+            (Seat::Opponent, _, Some(Opponent::Engine(engine))) => {
+                Some(engine.play(history, engine.settings().limits()).await?)
+            }
+            (Seat::Opponent, _, Some(Opponent::Level(_))) => state.any_move(&mut seed.rng()),
+            _ => self.known_move(case, state),
         };
-        chosen.ok_or_else(|| Fault::new("internal error: no built-in player has this turn"))
+        let uci = chosen.map(board::uci);
+        uci.ok_or_else(|| Fault::new("internal error: no built-in player has this turn"))
     }
 
     /// A position's own answer goes before the engine's opinion.
@@ -266,8 +251,7 @@ impl Game for Task {
         state: &dyn State,
         seed: Seed,
     ) -> Result<String, Fault> {
-        let in_line = state.downcast::<ChessState>()?.next_in_line();
-        match in_line.or_else(|| recorded_best(self.positions.get(&case.id)?)) {
+        match self.known_move(case, state.downcast()?) {
             Some(known) => Ok(board::uci(known)),
             None => self.choose(Seat::Control(ENGINE), case, state, seed).await,
         }

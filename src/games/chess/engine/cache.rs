@@ -8,7 +8,10 @@ use shakmaty::Chess;
 use tokio::sync::OnceCell;
 
 use crate::base::{Digest, Fault, files, locked};
-use crate::games::chess::analysis::{Analysis, StoredAnalysis};
+use crate::games::chess::analysis::{Analysis, Line};
+
+/// An analysis on disk: the score and the moves of each line.
+type Stored = Vec<(i32, String)>;
 
 pub struct Cache {
     folder: Option<PathBuf>,
@@ -48,12 +51,17 @@ impl Cache {
     /// A damaged file is a miss.
     async fn load(&self, key: Digest, position: &Chess) -> Option<Analysis> {
         let bytes = tokio::fs::read(self.path(key)?).await.ok()?;
-        (serde_json::from_slice::<StoredAnalysis>(&bytes).ok()?).restore(position)
+        let mut lines = Vec::new();
+        for (score, moves) in serde_json::from_slice::<Stored>(&bytes).ok()? {
+            lines.push(Line::read(position, score, moves.split(' '))?);
+        }
+        Analysis::new(lines)
     }
 
     async fn save(&self, key: Digest, analysis: &Analysis) {
         let Some(path) = self.path(key) else { return };
-        let stored = analysis.store();
+        let lines = analysis.lines().iter();
+        let stored: Stored = lines.map(|line| (line.score, line.uci())).collect();
         let write =
             move || files::write_whole(&path, |file| Ok(serde_json::to_writer(file, &stored)?));
         // A cache that cannot be written costs only time.

@@ -116,12 +116,7 @@ impl Engine {
     }
 
     /// An opponent's move, from a new search.
-    pub async fn play(&self, history: &History) -> Result<Move, Fault> {
-        self.play_within(history, self.settings.limits()).await
-    }
-
-    /// Like [`Self::play`], with other limits than the engine's own.
-    pub async fn play_within(&self, history: &History, limits: Limits) -> Result<Move, Fault> {
+    pub async fn play(&self, history: &History, limits: Limits) -> Result<Move, Fault> {
         let read = |report: Report| Some(report.best);
         self.pool.search(history, limits, 1, read).await
     }

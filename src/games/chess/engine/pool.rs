@@ -48,22 +48,12 @@ impl Pool {
             InputError::new(format!("{fault} when it was given its options"))
                 .help("check `hash`, `threads` and `options`")
         })?;
+        let most = |(_, max): (i64, i64)| max.max(1) as usize;
         let multipv = handshake.option("MultiPV");
-        let file_name = || {
-            program
-                .path
-                .file_name()
-                .unwrap_or_default()
-                .display()
-                .to_string()
-        };
+        let file_name = program.path.file_name().unwrap_or_default();
         Ok(Self {
-            max_lines: multipv.map(|option| {
-                option
-                    .range
-                    .map_or(ALL_MOVES, |(_, max)| max.max(1) as usize)
-            }),
-            name: handshake.name.unwrap_or_else(file_name),
+            max_lines: multipv.map(|option| option.range.map_or(ALL_MOVES, most)),
+            name: handshake.name.unwrap_or(file_name.display().to_string()),
             program,
             setup,
             timeout: (settings.timeout_seconds).map(|seconds| Duration::from_secs(seconds.into())),

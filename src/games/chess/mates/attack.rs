@@ -47,6 +47,11 @@ impl Attack {
         self.verdict
     }
 
+    /// Whether the player still mates in time; `None` if that is undecided.
+    pub fn is_winning(&self) -> Option<bool> {
+        (self.verdict != Verdict::Undecided).then_some(self.verdict != Verdict::Lost)
+    }
+
     pub fn moves_left(&self) -> u8 {
         self.moves_left
     }

@@ -13,7 +13,7 @@ pub use self::attack::{Attack, Verdict};
 pub use self::prover::MAX_MOVES;
 use self::puzzle::Puzzle;
 use super::board;
-use super::positions::{Loaded, TestPosition, set};
+use super::positions::{Loaded, TestPosition};
 use super::rules::Details;
 use crate::base::{InputError, to_map};
 use crate::play::{Case, Cases, Context, Generator, Positions, TaskKeys, Wanted};
@@ -67,9 +67,8 @@ pub fn load(wanted: Positions, context: Context<'_>) -> Result<Loaded, InputErro
         entries.push(entry);
     }
     Ok(Loaded {
-        header: set::Header::default(),
         entries,
         categories: cases.categories().to_vec(),
-        levels: Vec::new(),
+        ..Loaded::default()
     })
 }

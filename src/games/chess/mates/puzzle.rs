@@ -7,7 +7,8 @@ use super::defence;
 use super::prover::{Allowance, Finding, OutOfNodes, Prover};
 use super::self_play::{self, material};
 use crate::base::{Rng, Seed};
-use crate::games::chess::{board, greedy};
+use crate::games::chess::board::{self, History};
+use crate::games::chess::greedy;
 use crate::play::Split;
 
 /// The moves of a game from which puzzles are taken.
@@ -47,15 +48,8 @@ impl Puzzle {
 
     /// Each position in which the player moves, with the line's move.
     fn decisions(&self) -> Vec<(Chess, Move)> {
-        let mut position = self.position.clone();
-        let mut decisions = Vec::new();
-        for played in &self.line {
-            if position.turn() == self.position.turn() {
-                decisions.push((position.clone(), *played));
-            }
-            position.play_unchecked(*played);
-        }
-        decisions
+        let history = History::of_moves(self.position.clone(), &self.line);
+        history.steps().iter().step_by(2).cloned().collect()
     }
 }
 
@@ -111,17 +105,11 @@ fn looks_open(position: &Chess) -> bool {
 
 /// Whether checks alone mate in `depth` moves, and in no fewer.
 fn mates_by_checks(prover: &mut Prover, position: &Chess, depth: u8) -> Result<bool, OutOfNodes> {
-    prover.allow(NODES_TO_FIND);
-    if prover
-        .mating_move(position, Allowance::checks(depth))?
-        .is_none()
-    {
-        return Ok(false);
-    }
-    prover.allow(NODES_TO_DEFEND);
-    Ok(prover
-        .mating_move(position, Allowance::checks(depth - 1))?
-        .is_none())
+    let mut mates = |nodes: u32, moves: u8| -> Result<bool, OutOfNodes> {
+        let checks = Allowance::checks(moves);
+        Ok(prover.allow(nodes).mating_move(position, checks)?.is_some())
+    };
+    Ok(mates(NODES_TO_FIND, depth)? && !mates(NODES_TO_DEFEND, depth - 1)?)
 }
 
 /// The position, or else its mirror image with the colours swapped, so that one game serves both.

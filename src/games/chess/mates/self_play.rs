@@ -161,13 +161,7 @@ impl<'a> Glance<'a> {
 /// A side's pieces and pawns, in pawns.
 pub fn material(position: &Chess, color: Color) -> i32 {
     let counts = position.board().material_side(color);
-    let roles = [
-        Role::Pawn,
-        Role::Knight,
-        Role::Bishop,
-        Role::Rook,
-        Role::Queen,
-    ];
+    let roles = Role::ALL.into_iter().filter(|role| *role != Role::King);
     let worth = |role: Role| pawns(role) * i32::from(*counts.get(role));
-    roles.into_iter().map(worth).sum()
+    roles.map(worth).sum()
 }

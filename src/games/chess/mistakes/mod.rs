@@ -11,6 +11,7 @@ use shakmaty::{Chess, Move, Position};
 
 use self::choice::{Choice, Evidence};
 use self::material::{mating_move, reply_that_wins_a_piece};
+use super::rules::move_of;
 use super::{board, greedy};
 use crate::play::{Forfeit, MistakeKind};
 use crate::results::{By, Episode, Feedback, Outcome, Turn};
@@ -82,10 +83,7 @@ fn decisions(episode: &Episode) -> Option<Vec<Decision<'_>>> {
     let is_numbered = episode.turns_by(By::Player).count() > 1;
     let mut decisions = Vec::new();
     for (ply, turn) in episode.turns.iter().enumerate() {
-        let played = match &turn.played {
-            Some(uci) => Some(board::legal(&position, uci)?),
-            None => None,
-        };
+        let played = move_of(turn, &position).ok()?;
         if turn.by == By::Player {
             decisions.push(Decision {
                 ply,

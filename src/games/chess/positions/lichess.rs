@@ -3,7 +3,7 @@
 use shakmaty::Position;
 
 use super::lines::{SEPARATORS, split, unquoted};
-use super::selection::{Offer, Selection};
+use super::selection::Selection;
 use super::{Answer, TestPosition};
 use crate::base::{InputError, text};
 use crate::games::chess::{board, notation};
@@ -26,17 +26,10 @@ impl Columns {
     /// The columns that the header `line` names.
     pub fn with_header(line: &str) -> Option<Self> {
         let with_separator = |separator| {
-            let names: Vec<String> = split(line, separator)
-                .map(|name| {
-                    name.replace(|c: char| !c.is_alphanumeric(), "")
-                        .to_lowercase()
-                })
-                .collect();
-            let column = |spellings: &[&str]| {
-                names
-                    .iter()
-                    .position(|name| spellings.contains(&name.as_str()))
-            };
+            let letters = |name: &str| name.replace(|c: char| !c.is_alphanumeric(), "");
+            let names = split(line, separator).map(|name| letters(name).to_lowercase());
+            let names: Vec<String> = names.collect();
+            let column = |known: &[&str]| names.iter().position(|it| known.contains(&it.as_str()));
             Some(Self {
                 separator,
                 fen: column(&["fen"])?,
@@ -72,7 +65,7 @@ impl Columns {
             == 1
     }
 
-    /// Checks a whole row, and makes its entry only if the selection keeps it.
+    /// Checks a whole row, and offers its entry to the selection.
     pub fn read(
         self,
         number: usize,
@@ -113,19 +106,10 @@ impl Columns {
         if self.moves.is_some() {
             entry.answer = Some(puzzle(&entry, moves, read_rating(rating)?)?);
         }
-        let categories = themes
-            .split(|c: char| c.is_whitespace() || c == ',')
-            .filter(|theme| !theme.is_empty());
-        let offer = Offer {
-            line: number,
-            id: &entry.id,
-            categories: categories.clone(),
-            rating: entry.rating(),
-        };
-        selection.offer(offer, || TestPosition {
-            categories: categories.clone().map(str::to_owned).collect(),
-            ..entry.clone()
-        })
+        let themes = themes.split(|c: char| c.is_whitespace() || c == ',');
+        let themes = themes.filter(|theme| !theme.is_empty());
+        entry.categories = themes.map(str::to_owned).collect();
+        selection.offer(number, entry)
     }
 }
 

@@ -33,7 +33,7 @@ const MAX_TITLES: usize = 10;
 const FORMATS: &str = "give one FEN or EPD a line, unfinished games in PGN, a Lichess puzzle CSV, or a position set in JSON";
 
 /// The positions that a task plays.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Loaded {
     pub header: set::Header,
     pub entries: Vec<TestPosition>,
@@ -56,13 +56,7 @@ pub fn load(
         Found::File(path) => open(path)?,
     };
     let header = read(bytes, &mut selection).map_err(|error| error.in_file(&source))?;
-    let selected = selection.finish()?;
-    Ok(Loaded {
-        header,
-        entries: selected.entries,
-        categories: selected.categories,
-        levels: selected.levels,
-    })
+    selection.finish(header)
 }
 
 /// Whether the set is `mates`, which no file holds. A user's own set of that name comes first.
@@ -93,11 +87,9 @@ pub fn for_each_game(
         ..Positions::default()
     };
     let loaded = load(&all, workspace, Seed::new(0), Some(limit))?;
-    loaded
-        .entries
-        .iter()
-        .map(TestPosition::history)
-        .for_each(each);
+    for entry in loaded.entries {
+        each(entry.history());
+    }
     Ok(())
 }
 
@@ -176,7 +168,7 @@ fn read(source: Box<dyn Read>, selection: &mut Selection<'_>) -> Result<set::Hea
         (Format::Lines, text) => read_lines(text, selection)?,
         (Format::Pgn, text) => pgn::read(text, |line, game| {
             match TestPosition::new(None, game.position().clone()) {
-                Ok(entry) => selection.offer_entry(line, entry),
+                Ok(entry) => selection.offer(line, entry),
                 // A game that ended in mate or stalemate leaves no move to find.
                 Err(_) => Ok(()),
             }
@@ -217,7 +209,7 @@ fn read_lines(text: impl Read, selection: &mut Selection<'_>) -> Result<(), Inpu
         }
         match table {
             Some(table) => table.read(number, line, selection),
-            None => selection.offer_entry(number, epd::read(line)?),
+            None => selection.offer(number, epd::read(line)?),
         }
     })?;
     titles

@@ -2,11 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
-use super::{TestPosition, rating_bands};
+use super::{Loaded, TestPosition, rating_bands, set};
 use crate::base::{InputError, Seed, names, text};
 use crate::games::chess::{board, mates};
 use crate::play::{MAX_EPISODES, Positions, Sampler};
-use crate::results::Level;
 
 /// The most ids, and the most categories, that are remembered to suggest in an error.
 const MAX_NAMES: usize = 10_000;
@@ -14,7 +13,7 @@ const MAX_NAMES: usize = 10_000;
 pub struct Selection<'a> {
     wanted: &'a Positions,
     /// Each wanted id, without leading zeros, and whether it was met.
-    ids: Option<HashMap<&'a str, bool>>,
+    ids: HashMap<&'a str, bool>,
     limit: usize,
     seed: Seed,
     /// An adaptive task has a sample for each band of ratings, and any other at most one.
@@ -27,22 +26,6 @@ pub struct Selection<'a> {
     met_ids: Vec<String>,
     met_categories: HashSet<String>,
     met_rating: bool,
-}
-
-/// The positions that were kept.
-pub struct Selected {
-    pub entries: Vec<TestPosition>,
-    pub categories: Vec<String>,
-    /// Only an adaptive task has any.
-    pub levels: Vec<Level>,
-}
-
-/// What is known of a position before its entry is made.
-pub struct Offer<'t, C> {
-    pub line: usize,
-    pub id: &'t str,
-    pub categories: C,
-    pub rating: Option<u32>,
 }
 
 /// YAML reads the id `00008` as the number 8.
@@ -59,7 +42,7 @@ impl<'a> Selection<'a> {
         let unmet = |id: &'a String| (unpadded(id), false);
         Self {
             wanted,
-            ids: (wanted.ids.as_ref()).map(|ids| ids.iter().map(unmet).collect()),
+            ids: wanted.ids.iter().flatten().map(unmet).collect(),
             limit: limit.unwrap_or(usize::MAX).max(1),
             seed,
             samples: BTreeMap::new(),
@@ -72,25 +55,12 @@ impl<'a> Selection<'a> {
         }
     }
 
-    pub fn offer_entry(&mut self, line: usize, entry: TestPosition) -> Result<(), InputError> {
-        let offer = Offer {
-            line,
-            id: &entry.id,
-            categories: entry.categories.iter().map(String::as_str),
-            rating: entry.rating(),
-        };
-        self.offer(offer, || entry.clone())
-    }
-
-    pub fn offer<'t>(
-        &mut self,
-        offer: Offer<'t, impl Iterator<Item = &'t str> + Clone>,
-        make: impl Fn() -> TestPosition,
-    ) -> Result<(), InputError> {
-        if !self.admits(&offer) {
+    /// Takes the position on `line`, if the task plays it.
+    pub fn offer(&mut self, line: usize, entry: TestPosition) -> Result<(), InputError> {
+        if !self.admits(&entry) {
             return Ok(());
         }
-        let band = match offer.rating {
+        let band = match entry.rating() {
             _ if !self.wanted.adaptive => 0,
             Some(rating) => rating_bands::band_of(rating),
             None => return Ok(()),
@@ -100,63 +70,56 @@ impl<'a> Selection<'a> {
             self.samples.entry(band).or_insert_with(empty)
         });
         if let Some(split) = self.wanted.split {
-            // Making a position is slow, so one that the sample has no room for is not made.
-            let has_room = sampler.as_ref().is_none_or(|it| it.has_room_for(offer.id));
-            if !has_room || !split.holds(&board::epd(make().history().position())) {
+            // Finding the half is slow, so it is skipped where the sample has no room.
+            let has_room = sampler.as_ref().is_none_or(|it| it.has_room_for(&entry.id));
+            if !has_room || !split.holds(&board::epd(entry.history().position())) {
                 return Ok(());
             }
         }
-        let line = offer.line;
         if let Some(sampler) = sampler {
-            let earlier = sampler.offer(offer.id, || (line, make()));
-            return earlier.map_or(Ok(()), |earlier| check_repeat(&earlier, line, &make()));
+            let earlier = sampler.offer(&entry.id, || (line, entry.clone()));
+            return earlier.map_or(Ok(()), |earlier| check_repeat(&earlier, line, &entry));
         }
-        if let Some(place) = self.places.get(offer.id) {
-            return check_repeat(&self.kept[*place], line, &make());
+        if let Some(place) = self.places.get(&entry.id) {
+            return check_repeat(&self.kept[*place], line, &entry);
         }
         if self.kept.len() >= self.limit {
-            self.later_categories
-                .extend(offer.categories.map(str::to_owned));
+            self.later_categories.extend(entry.categories);
         } else if self.kept.len() >= MAX_EPISODES as usize {
             let message = format!("there are more than {MAX_EPISODES} positions");
             return Err(InputError::new(message).help("take a `sample` of them"));
         } else {
-            self.places.insert(offer.id.to_owned(), self.kept.len());
-            self.kept.push((line, make()));
+            self.places.insert(entry.id.clone(), self.kept.len());
+            self.kept.push((line, entry));
         }
         Ok(())
     }
 
-    fn admits<'t>(&mut self, offer: &Offer<'t, impl Iterator<Item = &'t str> + Clone>) -> bool {
+    fn admits(&mut self, entry: &TestPosition) -> bool {
         if self.met_ids.len() < MAX_NAMES {
-            self.met_ids.push(offer.id.to_owned());
+            self.met_ids.push(entry.id.clone());
         }
-        self.met_rating |= offer.rating.is_some();
-        let has_id = (self.ids.as_mut()).is_none_or(|ids| {
-            ids.get_mut(unpadded(offer.id))
-                .map(|met| *met = true)
-                .is_some()
-        });
+        let rating = entry.rating();
+        self.met_rating |= rating.is_some();
+        let mut has_id = self.wanted.ids.is_none();
+        if let Some(met) = self.ids.get_mut(unpadded(&entry.id)) {
+            *met = true;
+            has_id = true;
+        }
         let has_category = self.wanted.categories.as_ref().is_none_or(|wanted| {
             let mut is_any_wanted = false;
-            for category in offer.categories.clone() {
-                let is_wanted = wanted
-                    .iter()
-                    .any(|name| name.eq_ignore_ascii_case(category));
+            for category in &entry.categories {
+                let is_wanted = wanted.iter().any(|it| it.eq_ignore_ascii_case(category));
                 let has_room = is_wanted || self.met_categories.len() < MAX_NAMES;
                 if has_room && !self.met_categories.contains(category) {
-                    self.met_categories.insert(category.to_owned());
+                    self.met_categories.insert(category.clone());
                 }
                 is_any_wanted |= is_wanted;
             }
             is_any_wanted
         });
-        let has_rating = (self.wanted.rating).is_none_or(|[min, max]| {
-            offer
-                .rating
-                .is_some_and(|rating| (min..=max).contains(&rating))
-        });
-        has_id && has_category && has_rating
+        let is_in_range = |[min, max]: [u32; 2]| rating.is_some_and(|it| (min..=max).contains(&it));
+        has_id && has_category && self.wanted.rating.is_none_or(is_in_range)
     }
 
     pub fn is_unused(&self) -> bool {
@@ -164,7 +127,7 @@ impl<'a> Selection<'a> {
     }
 
     /// Errors are placed under the key that is at fault.
-    pub fn finish(self) -> Result<Selected, InputError> {
+    pub fn finish(self, header: set::Header) -> Result<Loaded, InputError> {
         self.check_all_were_met()?;
         let mut samples: Vec<_> = (self.samples.into_iter())
             .map(|(band, sampler)| (band, sampler.finish()))
@@ -194,7 +157,8 @@ impl<'a> Selection<'a> {
         for entry in &entries {
             categories.extend(entry.categories.iter().cloned());
         }
-        Ok(Selected {
+        Ok(Loaded {
+            header,
             entries,
             categories: categories.into_iter().collect(),
             levels,
@@ -204,7 +168,7 @@ impl<'a> Selection<'a> {
     /// Refuses an id, a category or a use of ratings that no position answered to.
     fn check_all_were_met(&self) -> Result<(), InputError> {
         for (index, id) in self.wanted.ids.iter().flatten().enumerate() {
-            if self.ids.as_ref().and_then(|ids| ids.get(unpadded(id))) == Some(&false) {
+            if !self.ids[unpadded(id)] {
                 let mut error = names::unknown("position id", id, &self.met_ids);
                 if id.parse::<f64>().is_ok() {
                     error = error.help("put an id in quotes where YAML could read it as a number");

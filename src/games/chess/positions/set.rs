@@ -60,7 +60,7 @@ pub fn read(text: &str, selection: &mut Selection<'_>) -> Result<Header, InputEr
         line += text[counted_to..start].matches('\n').count();
         counted_to = start;
         let entry = read_entry(raw).map_err(|error| error.at_line(line))?;
-        selection.offer_entry(line, entry)?;
+        selection.offer(line, entry)?;
     }
     Ok(Header {
         description: file.description,
@@ -133,12 +133,8 @@ pub fn write(out: &mut dyn Write, header: &Header, entries: &[TestPosition]) -> 
         if let Some(key) = &entry.key {
             let score = |line: &Line| (board::uci(line.first), json!(line.score));
             written.key = Some(key.lines().iter().map(score).collect());
-            written.lines = key
-                .lines()
-                .iter()
-                .take(SHOWN_LINES)
-                .map(Line::uci)
-                .collect();
+            let shown = key.lines().iter().take(SHOWN_LINES);
+            written.lines = shown.map(Line::uci).collect();
         }
         let comma = if index + 1 < entries.len() { "," } else { "" };
         writeln!(out, "    {}{comma}", json!(written))?;

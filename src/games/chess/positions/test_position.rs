@@ -81,6 +81,10 @@ impl TestPosition {
         history
     }
 
+    pub fn is_puzzle(&self) -> bool {
+        matches!(self.answer, Some(Answer::Puzzle { .. }))
+    }
+
     pub fn rating(&self) -> Option<u32> {
         match self.answer {
             Some(Answer::Puzzle { rating, .. }) => rating,
