@@ -89,6 +89,17 @@ impl Positions {
         Ok(self)
     }
 
+    /// Refuses, with this `message`, the keys that a set that is made from the seed cannot use.
+    pub fn check_for_generated(&self, message: &str) -> Result<(), InputError> {
+        let key = match (&self.file, self.rating) {
+            (Some(_), _) => "file",
+            (None, Some(_)) => "rating",
+            (None, None) => return Ok(()),
+        };
+        let help = format!("remove `{key}`, and choose with `categories` and `sample`");
+        Err(InputError::new(message).help(help).under(key))
+    }
+
     /// The error for `adaptive` on positions that have no levels to pick from. A game replaces its
     /// help with one that names the sets that have them.
     pub fn cannot_adapt() -> InputError {

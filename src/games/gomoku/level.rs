@@ -44,11 +44,6 @@ impl Level {
         }
     }
 
-    /// Whether a move takes about as little time as handing it to another thread would.
-    pub fn is_instant(self) -> bool {
-        self != Self::Master
-    }
-
     /// The move of `mover`; `None` when it has no legal one. Only `master` reads `nodes`.
     pub fn choose(self, board: &Board, mover: Color, nodes: u64, rng: &mut Rng) -> Option<Point> {
         match self {

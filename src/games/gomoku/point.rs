@@ -24,18 +24,13 @@ pub struct Line {
 
 impl Point {
     pub fn new(x: usize, y: usize) -> Self {
-        Self::from_index(y * STRIDE + x)
+        Self((y * STRIDE + x) as u16)
     }
 
     /// `None` when `x` or `y` is off a board of that size.
     pub fn within(x: i64, y: i64, size: usize) -> Option<Self> {
         let range = 0..size as i64;
         (range.contains(&x) && range.contains(&y)).then(|| Self::new(x as usize, y as usize))
-    }
-
-    #[inline(always)]
-    pub fn from_index(index: usize) -> Self {
-        Self(index as u16)
     }
 
     #[inline(always)]

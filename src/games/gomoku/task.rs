@@ -5,24 +5,20 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use serde_json::{Value, json};
 
-use super::board::Board;
 use super::goal::Goal;
-use super::greedy;
-use super::ladder;
 use super::level::Level;
 use super::openings::GomokuOpenings;
 use super::piskvork::Engine;
-use super::point::Point;
 use super::rules::GomokuRules;
 use super::settings::Settings;
 use super::state::GomokuState;
-use super::{tactics, wins};
+use super::{engine, greedy, ladder, tactics, wins};
 use crate::base::{Fault, InputError, Seed, compute};
 use crate::play::{
     Case, Cases, Context, GREEDY, Game, MoveEstimate, Opponent, OpponentKind, Opponents, Rules,
     Seat, State,
 };
-use crate::results::{Color, Variation};
+use crate::results::Variation;
 
 pub const OPPONENTS: Opponents<'_> = Opponents {
     levels: &Level::NAMES,
@@ -133,33 +129,21 @@ impl Game for Task {
             _ => (level, self.rules.master_nodes),
         };
         let (board, mover, left) = (state.board().clone(), state.mover(), state.moves_left());
-        let point = match level {
-            _ if self.rules.is_wins && seat == Seat::Opponent => {
-                compute(move || wins::defence::reply(&board, mover, left)).await?
+        let point = if self.rules.is_wins && seat == Seat::Opponent {
+            compute(move || wins::defence::reply(&board, mover, left)).await?
+        } else if level == GREEDY {
+            greedy::choose(&board, mover)
+        } else {
+            // Only `master` takes longer than handing its move to another thread would.
+            match Level::of_control(level).map_err(|error| Fault(error.to_string()))? {
+                Level::Master if self.rules.is_wins => {
+                    compute(move || wins::master_move(&board, mover, left, nodes)).await?
+                }
+                Level::Master => compute(move || engine::choose(&board, mover, nodes)).await?,
+                level => level.choose(&board, mover, nodes, &mut seed.rng()),
             }
-            _ if self.rules.is_wins && matches!(Level::of_control(level), Ok(Level::Master)) => {
-                compute(move || wins::master_move(&board, mover, left, nodes)).await?
-            }
-            GREEDY => greedy::choose(&board, mover),
-            level => level_move(level, board, mover, nodes, seed).await?,
         };
         (point.map(|point| variant.write(point)))
             .ok_or_else(|| Fault::new("internal error: no legal move is left"))
-    }
-}
-
-async fn level_move(
-    level: &str,
-    board: Board,
-    mover: Color,
-    nodes: u64,
-    seed: Seed,
-) -> Result<Option<Point>, Fault> {
-    let level = Level::of_control(level).map_err(|error| Fault(error.to_string()))?;
-    let choose = move || level.choose(&board, mover, nodes, &mut seed.rng());
-    if level.is_instant() {
-        Ok(choose())
-    } else {
-        compute(choose).await
     }
 }

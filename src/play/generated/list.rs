@@ -99,16 +99,8 @@ impl PuzzleList {
         generator: &dyn Generator,
         seed: Seed,
     ) -> Result<Self, InputError> {
-        let unused = [
-            ("file", positions.file.is_some()),
-            ("rating", positions.rating.is_some()),
-        ];
-        if let Some((key, _)) = unused.iter().find(|(_, is_given)| *is_given) {
-            let set = generator.set();
-            let error = InputError::new(format!("the set `{set}` is made from the seed"));
-            let help = format!("remove `{key}`, and choose with `categories` and `sample`");
-            return Err(error.help(help).under(key));
-        }
+        let set = generator.set();
+        positions.check_for_generated(&format!("the set `{set}` is made from the seed"))?;
         let depths = 1..=generator.deepest();
         Self::new(positions, generator.category(), depths.collect(), seed)
     }

@@ -34,10 +34,7 @@ pub fn choose(board: &Board, mover: Color, nodes: u64) -> Option<Point> {
         return Some(board.center());
     }
     let mut prover = Prover::new(board, nodes);
-    let position = &prover.position;
-    let mut blocks = position.points(mover.other(), Threat::Five).into_iter();
-    let block = blocks.find(|&point| position.allows(point, mover));
-    if let Some(point) = position.five(mover).or(block) {
+    if let Some(point) = prover.position.five_or_block(mover) {
         return Some(point);
     }
     if let Ok(Some(win)) = prover.spending(nodes / 10, |prover| prover.shortest_win(mover)) {

@@ -7,7 +7,7 @@ use crate::games::gomoku::point::{Bits, POINTS, Point, PointSet, best_first};
 use crate::results::Color;
 
 const COLORS: [Color; 2] = [Color::Black, Color::White];
-const THREATS: usize = Threat::ALL.len() + 1;
+const THREATS: usize = Threat::Five as usize + 1;
 
 /// All that is known for one colour. An occupied point has only dead shapes.
 struct Side {
@@ -60,10 +60,8 @@ impl Side {
         self.set(stone, [Shape::Dead; 4]);
         let reach = REACH - u32::from(board.rules().overline_wins(color));
         for (direction, line) in stone.lines().iter().enumerate() {
-            let (own, empty) = (
-                board.stones_on(line.index, color),
-                board.empty_on(line.index),
-            );
+            let own = board.stones_on(line.index, color);
+            let empty = board.empty_on(line.index);
             let window = (((2u64 << (2 * reach)) - 1) << line.bit >> reach) as u32;
             for bit in Bits(empty & window) {
                 let point = stone.along(direction, bit as i32 - line.bit as i32);
@@ -171,22 +169,30 @@ impl Position {
         }
     }
 
-    /// The points at which `color` makes a four or a five.
-    pub fn forcing_points(&self, color: Color) -> PointSet {
+    /// The point at which `mover` makes five, or else the first at which it may block one.
+    pub fn five_or_block(&self, mover: Color) -> Option<Point> {
+        let mut blocks = self.points(mover.other(), Threat::Five).into_iter();
+        let block = blocks.find(|&point| self.allows(point, mover));
+        self.five(mover).or(block)
+    }
+
+    /// The points at which `color` makes `weakest` or more.
+    #[inline(always)]
+    pub fn points_from(&self, color: Color, weakest: Threat) -> PointSet {
         let mut points = PointSet::default();
-        for threat in &self.sides[color as usize].points[Threat::Four as usize..] {
+        for threat in &self.sides[color as usize].points[weakest as usize..] {
             points.add(threat);
         }
         points
     }
 
-    /// The points at which `color` makes a three of any kind, or more.
-    pub fn threatening_points(&self, color: Color) -> PointSet {
-        let mut points = PointSet::default();
-        for threat in &self.sides[color as usize].points[Threat::ClosedThree as usize..] {
-            points.add(threat);
+    /// The points that threaten at least `weakest`, or the one that stops a five.
+    pub fn attacks(&self, attacker: Color, weakest: Threat) -> PointSet {
+        match self.count(attacker.other(), Threat::Five) {
+            0 => self.points_from(attacker, weakest),
+            1 => self.points(attacker.other(), Threat::Five),
+            _ => PointSet::default(),
         }
-        points
     }
 
     /// The static value for the colour on move.
@@ -196,10 +202,8 @@ impl Position {
 
     /// The `most` of `points` that promise most for attack and defence, from the best.
     pub fn ranked(&self, points: PointSet, mover: Color, most: usize) -> Vec<Point> {
-        let (own, other) = (
-            &self.sides[mover as usize],
-            &self.sides[mover.other() as usize],
-        );
+        let own = &self.sides[mover as usize];
+        let other = &self.sides[mover.other() as usize];
         let mut rated = Vec::with_capacity(128);
         for point in points {
             let priority = |side: &Side| side.profiles[point.index()].priority as i32;

@@ -23,20 +23,6 @@ pub enum Threat {
     Five,
 }
 
-impl Threat {
-    /// From most to least, without `None`.
-    pub const ALL: [Self; 8] = [
-        Self::Five,
-        Self::OpenFour,
-        Self::FourThree,
-        Self::Four,
-        Self::DoubleThree,
-        Self::Three,
-        Self::Pair,
-        Self::ClosedThree,
-    ];
-}
-
 /// An empty point, for one colour.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct Profile {

@@ -139,12 +139,12 @@ impl Prover {
 
     /// The shortest win by fours, if one takes at most `moves`.
     pub fn shortest_win_within(&mut self, attacker: Color, moves: u32) -> Proof<Option<Win>> {
-        (1..=moves)
-            .find_map(|moves| {
-                self.win_by_fours(attacker, Scope::FOURS.within(moves))
-                    .transpose()
-            })
-            .transpose()
+        for moves in 1..=moves {
+            if let Some(win) = self.win_by_fours(attacker, Scope::FOURS.within(moves))? {
+                return Ok(Some(win));
+            }
+        }
+        Ok(None)
     }
 
     /// The shortest win by fours, or any that was found before the nodes ran out.
@@ -175,7 +175,7 @@ impl Prover {
             Breadth::Full => (Threat::ClosedThree, usize::MAX),
             Breadth::Narrow => (Threat::Pair, NARROW_ATTACKS),
         };
-        let attacks = self.attacks(attacker, weakest);
+        let attacks = self.position.attacks(attacker, weakest);
         for point in self.position.ranked(attacks, attacker, most) {
             if self.position.allows(point, attacker)
                 && self.after(point, attacker, |next| next.is_lost(attacker.other(), rest))?
@@ -196,7 +196,8 @@ impl Prover {
             }
         }
         Ok(self.win_by_fours(defender.other(), scope)?.map(|mut win| {
-            win.zone.add(&self.position.forcing_points(defender));
+            let fours = self.position.points_from(defender, Threat::Four);
+            win.zone.add(&fours);
             win.zone
         }))
     }
@@ -265,19 +266,6 @@ impl Prover {
         Ok(None)
     }
 
-    /// The points that threaten at least `weakest`, or the one that stops a five.
-    fn attacks(&self, attacker: Color, weakest: Threat) -> PointSet {
-        let position = &self.position;
-        let mut points = PointSet::default();
-        match position.count(attacker.other(), Threat::Five) {
-            0 => (Threat::ALL.iter().take_while(|&&threat| threat >= weakest))
-                .for_each(|&threat| points.add(&position.points(attacker, threat))),
-            1 => points = position.points(attacker.other(), Threat::Five),
-            _ => {}
-        }
-        points
-    }
-
     fn fours(&mut self, attacker: Color, scope: Scope, last: Option<Point>) -> Proof<Option<Win>> {
         if let Some(five) = self.position.five(attacker) {
             let moves = vec![five];
@@ -338,7 +326,8 @@ impl Prover {
                 Ok(win.map(|mut win| {
                     win.zone.insert(block);
                     // With the block, a stone there would be a four that takes the initiative.
-                    win.zone.add(&next.position.forcing_points(defender));
+                    let fours = next.position.points_from(defender, Threat::Four);
+                    win.zone.add(&fours);
                     win
                 }))
             })

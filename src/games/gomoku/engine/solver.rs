@@ -6,7 +6,7 @@ use std::collections::HashMap;
 use super::profile::Threat;
 use super::prover::{Proof, Prover, Scope};
 use crate::games::gomoku::board::Board;
-use crate::games::gomoku::point::{Point, PointSet};
+use crate::games::gomoku::point::Point;
 use crate::results::Color;
 
 /// Which of the attacker's moves are tried.
@@ -128,11 +128,10 @@ impl Solver {
         let has_fouls = position.board().rules().has_fouls(Color::Black);
         // A win in three begins with a three or a four, unless a quiet move makes or lifts a foul.
         let may_be_quiet = attacks == Attacks::All && (moves > 3 || has_fouls);
-        let points = match position.count(attacker.other(), Threat::Five) {
-            0 if may_be_quiet => position.board().empty_points(),
-            0 => position.threatening_points(attacker),
-            1 => position.points(attacker.other(), Threat::Five),
-            _ => PointSet::default(),
+        let points = if may_be_quiet && position.five(attacker.other()).is_none() {
+            position.board().empty_points()
+        } else {
+            position.attacks(attacker, Threat::ClosedThree)
         };
         position.ranked(points, attacker, usize::MAX)
     }

@@ -28,7 +28,8 @@ fn a_position_kept_up_to_date_equals_a_fresh_one() {
         let fresh = Position::new(&board);
         for color in [Color::Black, Color::White] {
             assert_eq!(kept.value(color), fresh.value(color));
-            assert_eq!(kept.forcing_points(color), fresh.forcing_points(color));
+            let fours = |position: &Position| position.points_from(color, Threat::Four);
+            assert_eq!(fours(&kept), fours(&fresh));
             for point in board.empty_points() {
                 assert_eq!(kept.shapes(point, color), fresh.shapes(point, color));
                 let is_five = kept.threat(point, color) == Threat::Five;

@@ -37,11 +37,8 @@ impl PuzzleId {
                 number: number.parse().ok().filter(|&number| number > 0)?,
             })
         });
-        let first = |category| Self {
-            category,
-            number: 1,
-        };
-        let firsts = Category::ALL.map(|category| first(category).name());
+        let number = 1;
+        let firsts = Category::ALL.map(|category| Self { category, number }.name());
         parsed.ok_or_else(|| names::unknown("position", name, firsts))
     }
 }
@@ -96,17 +93,7 @@ fn select(positions: &Positions) -> Result<Vec<PuzzleId>, InputError> {
     if let Some(set) = (positions.set.as_ref()).filter(|set| !set.eq_ignore_ascii_case(SET)) {
         return Err(names::unknown("position set", set, [SET, wins::SET]).under("set"));
     }
-    let unused = [
-        ("file", positions.file.is_some()),
-        ("rating", positions.rating.is_some()),
-    ];
-    if let Some((key, _)) = unused.iter().find(|(_, is_given)| *is_given) {
-        return Err(InputError::new("gomoku's puzzles are made from the seed")
-            .help(format!(
-                "remove `{key}`, and choose with `categories` and `sample`"
-            ))
-            .under(key));
-    }
+    positions.check_for_generated("gomoku's puzzles are made from the seed")?;
     if positions.adaptive {
         let help = format!("remove `adaptive`, or use the set `{}`", wins::SET);
         return Err(Positions::cannot_adapt().help(help));
@@ -170,12 +157,9 @@ async fn make(
     seed: Seed,
 ) -> Result<Vec<(PuzzleId, Puzzle)>, InputError> {
     let too_small = || {
-        InputError::new("the board is too small for these puzzles")
-            .help(format!(
-                "use {} or more",
-                MIN_BOARD_SIZE.max(variant.size + 1)
-            ))
-            .under("size")
+        let help = format!("use {} or more", MIN_BOARD_SIZE.max(variant.size + 1));
+        let error = InputError::new("the board is too small for these puzzles");
+        error.help(help).under("size")
     };
     if variant.size < MIN_BOARD_SIZE {
         return Err(too_small());

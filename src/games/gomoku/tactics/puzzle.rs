@@ -1,7 +1,7 @@
 //! Making one puzzle: quick games are played until a position is proved to be of the wanted kind.
 
 use crate::base::Seed;
-use crate::games::gomoku::casual::casual_move;
+use crate::games::gomoku::casual;
 use crate::games::gomoku::engine::{Proof, Prover, Scope, Threat};
 use crate::games::gomoku::point::Point;
 use crate::games::gomoku::state::{Variant, mover_of};
@@ -10,8 +10,6 @@ use crate::results::Color;
 /// For all the proofs about one position. It is well below what `master` has for the same proofs.
 const NODES: u64 = 2500;
 const MAX_GAMES: usize = 20_000;
-/// With this many stones, two seeds do not meet the same position by chance.
-const MIN_STONES: usize = 14;
 /// More right answers would make a guess too likely to be one.
 const MAX_DEFENCES: usize = 4;
 
@@ -59,28 +57,17 @@ impl Puzzle {
     pub fn make(variant: Variant, category: Category, seed: Seed) -> Option<Self> {
         let mut rng = seed.rng();
         let mut prover = Prover::new(&variant.board(), 0);
-        for _ in 0..MAX_GAMES {
-            let fewest = MIN_STONES + rng.below(variant.size);
-            let mut moves = Vec::new();
-            while let Some(point) = casual_move(&mut prover, moves.len(), &mut rng) {
-                prover.position.place(point, mover_of(moves.len()));
-                moves.push(point);
-                prover.nodes = NODES;
-                if moves.len() >= fewest
-                    && let Ok(Some(solution)) = solve(&mut prover, category, mover_of(moves.len()))
-                {
-                    return Some(Self {
-                        category,
-                        moves,
-                        solution,
-                    });
-                }
-            }
-            for (ply, &point) in moves.iter().enumerate().rev() {
-                prover.position.take_back(point, mover_of(ply));
-            }
-        }
-        None
+        let solution = |prover: &mut Prover, stones| {
+            prover.nodes = NODES;
+            solve(prover, category, mover_of(stones)).ok()?
+        };
+        let (moves, solution) =
+            (0..MAX_GAMES).find_map(|_| casual::play_until(&mut prover, &mut rng, solution))?;
+        Some(Self {
+            category,
+            moves,
+            solution,
+        })
     }
 }
 

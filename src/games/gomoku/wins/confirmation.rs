@@ -4,7 +4,7 @@ use super::defence;
 use super::puzzle::{Puzzle, is_solved_by};
 use crate::base::{Rng, Seed};
 use crate::games::gomoku::board::{Board, RuleSet};
-use crate::games::gomoku::engine::{MASTER_NODES, Prover, Scope};
+use crate::games::gomoku::engine::{MASTER_NODES, Prover, Scope, Threat};
 use crate::games::gomoku::greedy;
 use crate::games::gomoku::point::Point;
 use crate::games::gomoku::samples::{RULE_SETS, variant, wins_by_brute_force};
@@ -46,7 +46,7 @@ fn random_four(board: &Board, player: Color, rng: &mut Rng) -> Option<Point> {
     let position = Prover::new(board, 0).position;
     let legal: Vec<Point> = board.legal_points(player).collect();
     let mut fours = legal.clone();
-    let forcing = position.forcing_points(player);
+    let forcing = position.points_from(player, Threat::Four);
     fours.retain(|&point| forcing.contains(point));
     let any = rng.pick(if fours.is_empty() { &legal } else { &fours });
     position.five(player).or(any.copied())

@@ -1,7 +1,7 @@
 //! The other side of a puzzle: its replies, and the proof that the player can no longer win in time.
 
 use crate::games::gomoku::board::Board;
-use crate::games::gomoku::engine::{Attacks, Prover, Scope, Solver, Threat};
+use crate::games::gomoku::engine::{Attacks, Prover, Scope, Solver};
 use crate::games::gomoku::point::Point;
 use crate::results::Color;
 
@@ -17,10 +17,7 @@ const COUNTER_THREES: u32 = 3;
 /// alone. `None` when `defender` has no legal move.
 pub fn reply(board: &Board, defender: Color, moves_left: u32) -> Option<Point> {
     let mut solver = Solver::new(board, THREAT_NODES);
-    let position = &solver.prover.position;
-    let mut blocks = position.points(defender.other(), Threat::Five).into_iter();
-    let block = blocks.find(|&point| position.allows(point, defender));
-    if let Some(point) = position.five(defender).or(block) {
+    if let Some(point) = solver.prover.position.five_or_block(defender) {
         return Some(point);
     }
     let mut longest = None;

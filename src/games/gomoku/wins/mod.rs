@@ -73,12 +73,8 @@ impl Generator for Wins {
     }
 
     fn recipe(&self) -> String {
-        let Variant {
-            rules,
-            size,
-            notation,
-        } = self.0;
-        serde_json::json!([SET, rules, size, notation]).to_string()
+        let Self(variant) = self;
+        serde_json::json!([SET, variant.rules, variant.size, variant.notation]).to_string()
     }
 
     fn make(&self, wanted: Wanted) -> Case {

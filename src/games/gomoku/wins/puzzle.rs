@@ -1,9 +1,8 @@
 //! Making one puzzle: quick games are played until a position is proved to have the wanted depth.
 
 use super::defence;
-use crate::base::Rng;
 use crate::games::gomoku::board::Board;
-use crate::games::gomoku::casual::casual_move;
+use crate::games::gomoku::casual;
 use crate::games::gomoku::engine::{Attacks, Proof, Prover, Scope, Solver};
 use crate::games::gomoku::greedy;
 use crate::games::gomoku::point::Point;
@@ -15,8 +14,6 @@ use crate::results::Color;
 const NODES: u64 = 50_000;
 /// For the first look at a position, which turns nearly all of them away.
 const GLANCE_NODES: u64 = 600;
-/// With this many stones, two seeds do not meet the same position by chance.
-const MIN_STONES: usize = 14;
 /// From this depth on, `greedy` must fail.
 const BEYOND_GREEDY: u32 = 3;
 /// Up to this depth, a search of every move shows that no win is quicker, and that a wrong move is
@@ -38,8 +35,14 @@ impl Puzzle {
     pub fn make(empty: &Board, wanted: Wanted) -> Self {
         let mut rng = wanted.seed.rng();
         loop {
-            if let Some(puzzle) = from_one_game(empty, wanted, &mut rng) {
-                return puzzle;
+            let solution = |prover: &mut Prover, stones| solve(prover, stones, wanted);
+            let found = casual::play_until(&mut Prover::new(empty, 0), &mut rng, solution);
+            if let Some((opening, (line, replies))) = found {
+                return Self {
+                    opening,
+                    line,
+                    replies,
+                };
             }
         }
     }
@@ -55,30 +58,14 @@ pub fn half_of(stones: usize, depth: u32) -> Split {
     }
 }
 
-fn from_one_game(empty: &Board, wanted: Wanted, rng: &mut Rng) -> Option<Puzzle> {
-    let fewest = MIN_STONES + rng.below(empty.size());
-    let mut prover = Prover::new(empty, 0);
-    let mut opening = Vec::new();
-    loop {
-        let point = casual_move(&mut prover, opening.len(), rng)?;
-        prover.position.place(point, mover_of(opening.len()));
-        opening.push(point);
-        let stones = opening.len();
-        let Wanted { depth, color, .. } = wanted;
-        if stones < fewest || mover_of(stones) != color || half_of(stones, depth) != wanted.half {
-            continue;
-        }
-        if looks_right(&mut prover, color, depth) == Ok(true)
-            && is_puzzle(prover.position.board(), color, depth)
-            && let Some((line, replies)) = winning_line(prover.position.board(), color, depth)
-        {
-            return Some(Puzzle {
-                opening,
-                line,
-                replies,
-            });
-        }
-    }
+/// The winning line and its replies, if the position is the puzzle that is wanted.
+fn solve(prover: &mut Prover, stones: usize, wanted: Wanted) -> Option<(Vec<Point>, Vec<Point>)> {
+    let Wanted { depth, color, .. } = wanted;
+    let fits = mover_of(stones) == color
+        && half_of(stones, depth) == wanted.half
+        && looks_right(prover, color, depth) == Ok(true)
+        && is_puzzle(prover.position.board(), color, depth);
+    fits.then(|| winning_line(prover.position.board(), color, depth))?
 }
 
 /// Whether a narrow search finds a win in `depth` moves, and no quicker one.
