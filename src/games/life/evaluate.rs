@@ -1,13 +1,13 @@
 //! Scoring and simulating boards: the calls of `evalrun::life`.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::fast::{self, Repeat, Vectors};
 use super::{Board, Settings};
 use crate::base::InputError;
 
 /// How long a board lives.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Evaluation {
     /// The step at which a state first repeats, or `max_steps`. The start is step 0, so a still

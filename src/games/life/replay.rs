@@ -6,7 +6,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::pins::Pins;
-use super::{Board, Scale, Settings, fast};
+use super::{Board, Evaluation, Scale, Settings, fast};
 use crate::base::{Fault, InputError};
 use crate::play::{Drawing, Replay, Step, Tone};
 use crate::results::Turn;
@@ -24,14 +24,6 @@ pub const DRAWING: Drawing = Drawing {
 const MAX_GENERATIONS: usize = 2001;
 const MAX_BYTES: usize = 512 << 10;
 const BARS: u32 = 40;
-
-/// The part of a turn's `judgement` that the replay tells.
-#[derive(Deserialize)]
-struct Judged {
-    score: u32,
-    period: Option<u32>,
-    repeat_from: Option<u32>,
-}
 
 /// The board's size, and the scores of random boards with no pins.
 pub fn backdrop(settings: &Settings, scale: Option<&Scale>) -> Value {
@@ -62,7 +54,7 @@ pub fn replay(
     turns: &[Turn],
 ) -> Result<Replay, Fault> {
     let step = |turn: &Turn| {
-        let judged = Judged::deserialize(&turn.judgement).ok();
+        let judged = Evaluation::deserialize(&turn.judgement).ok();
         let frame = match &turn.played {
             Some(board) => frame(board, judged.as_ref(), settings, scale)
                 .map_err(|error| Fault(error.message))?,
@@ -89,7 +81,7 @@ pub fn replay(
 /// bit of the first byte.
 fn frame(
     board: &str,
-    judged: Option<&Judged>,
+    judged: Option<&Evaluation>,
     settings: &Settings,
     scale: Option<&Scale>,
 ) -> Result<Value, InputError> {
@@ -113,7 +105,7 @@ fn frame(
     }))
 }
 
-fn story(judged: &Judged) -> String {
+fn story(judged: &Evaluation) -> String {
     let score = judged.score;
     match (judged.repeat_from, judged.period) {
         (Some(from), Some(1)) => format!("scores {score}: nothing changes after step {from}"),
@@ -128,11 +120,12 @@ fn story(judged: &Judged) -> String {
 mod tests {
     use super::*;
 
-    fn lasting(score: u32) -> Judged {
-        Judged {
+    fn lasting(score: u32) -> Evaluation {
+        Evaluation {
             score,
             period: None,
             repeat_from: None,
+            live_cells: 0,
         }
     }
 

@@ -24,17 +24,10 @@ impl Rule {
         birth: 1 << 3,
         survive: 1 << 2 | 1 << 3,
     };
-
-    pub(super) fn birth_counts(self) -> Vec<u8> {
-        counts(self.birth)
-    }
-
-    pub(super) fn survive_counts(self) -> Vec<u8> {
-        counts(self.survive)
-    }
 }
 
-fn counts(set: u16) -> Vec<u8> {
+/// The numbers of neighbours in a rule's `birth` or `survive`.
+pub(super) fn counts(set: u16) -> Vec<u8> {
     (0..=8).filter(|count| set >> count & 1 == 1).collect()
 }
 

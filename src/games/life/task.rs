@@ -199,12 +199,8 @@ impl Rules for LifeRules {
 
     fn replay(&self, case: &Case, turns: &[Turn]) -> Result<Replay, Fault> {
         let pins = self.pins(&case.start)?;
-        replay::replay(
-            &self.settings,
-            &pins,
-            self.scale(pins.clone()).as_deref(),
-            turns,
-        )
+        let scale = self.scale(pins.clone());
+        replay::replay(&self.settings, &pins, scale.as_deref(), turns)
     }
 
     fn backdrop(&self) -> Value {

@@ -6,7 +6,7 @@ use serde_json::{Map, Value, json};
 
 use super::pins::Pins;
 use super::random::RandomBoards;
-use super::{Board, Settings, notation};
+use super::{Board, Settings, notation, rule};
 use crate::base::text::counted;
 use crate::base::{InputError, Rng, to_map};
 use crate::play::{End, Illegal, Notation, State};
@@ -107,8 +107,8 @@ impl State for Trial {
             "rows": settings.rows,
             "cols": settings.cols,
             "rule": settings.rule,
-            "birth": settings.rule.birth_counts(),
-            "survive": settings.rule.survive_counts(),
+            "birth": rule::counts(settings.rule.birth),
+            "survive": rule::counts(settings.rule.survive),
             "topology": settings.topology,
             "max_live": settings.max_live(),
             "max_steps": settings.max_steps,

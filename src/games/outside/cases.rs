@@ -97,10 +97,8 @@ async fn draw_case(
     opening_moves: usize,
 ) -> Result<(Case, Position), InputError> {
     let id = format!("case-{number}");
-    let (seed, opening_seed) = (
-        small(task_seed.with(&id)),
-        task_seed.with(&id).with("opening"),
-    );
+    let seed = small(task_seed.with(&id));
+    let opening_seed = task_seed.with(&id).with("opening");
     let start = client.position(seed, &[]).await?;
     if start.scores.is_some() {
         let message = format!("with the seed {seed}, the game is over before its first move");

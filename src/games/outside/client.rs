@@ -171,7 +171,9 @@ impl Client {
     }
 
     pub fn state_request(&self, seed: u32, moves: &[String]) -> String {
-        self.request("state", seed, moves, None)
+        let request =
+            json!({"op": "state", "settings": self.settings, "seed": seed, "moves": moves});
+        request.to_string() + "\n"
     }
 
     pub fn choose_request(
@@ -181,37 +183,11 @@ impl Client {
         level: &str,
         move_seed: u32,
     ) -> String {
-        self.request("choose", seed, moves, Some((level, move_seed)))
-    }
-
-    fn request(
-        &self,
-        op: &str,
-        seed: u32,
-        moves: &[String],
-        choice: Option<(&str, u32)>,
-    ) -> String {
-        #[derive(Serialize)]
-        struct Request<'a> {
-            op: &'a str,
-            settings: &'a Map<String, Value>,
-            seed: u32,
-            moves: &'a [String],
-            #[serde(skip_serializing_if = "Option::is_none")]
-            level: Option<&'a str>,
-            #[serde(skip_serializing_if = "Option::is_none")]
-            move_seed: Option<u32>,
-        }
-        let (level, move_seed) = choice.unzip();
-        let request = Request {
-            op,
-            settings: &self.settings,
-            seed,
-            moves,
-            level,
-            move_seed,
-        };
-        serde_json::to_string(&request).expect("text and numbers are JSON") + "\n"
+        let request = json!({
+            "op": "choose", "settings": self.settings, "seed": seed, "moves": moves,
+            "level": level, "move_seed": move_seed,
+        });
+        request.to_string() + "\n"
     }
 }
 

@@ -56,10 +56,8 @@ impl Definition {
                     InputError::new(format!("no temporary folder can be written: {error}"))
                         .help("write the game's files out with `evalrun init`")
                 })?;
-                (
-                    files::absolute(&unpacked.path().join(FOLDER)),
-                    Some(unpacked),
-                )
+                let folder = files::absolute(&unpacked.path().join(FOLDER));
+                (folder, Some(unpacked))
             }
         };
         let beside = Workspace::around(&folder);
@@ -68,12 +66,10 @@ impl Definition {
             error.under("command")
         })?;
         // `--watch` then sees a change to the script.
-        for path in beside
-            .consulted()
-            .into_iter()
-            .filter(|_| unpacked.is_none())
-        {
-            workspace.consult(path);
+        if unpacked.is_none() {
+            for path in beside.consulted() {
+                workspace.consult(path);
+            }
         }
         Ok(Self {
             name: name.to_owned(),

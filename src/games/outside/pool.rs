@@ -74,12 +74,9 @@ impl Pool {
         message.extend(answer.map(|answer| quoted("answer", &answer)));
         if !errors.trim().is_empty() {
             message += "\n  its standard error ends with:";
-            message.extend(
-                errors
-                    .trim_end()
-                    .lines()
-                    .map(|line| format!("\n    {line}")),
-            );
+            for line in errors.trim_end().lines() {
+                message += &format!("\n    {line}");
+            }
         }
         Err(Fault(message))
     }

@@ -113,10 +113,8 @@ impl Rules for OutsideRules {
 
     fn judge(&self, episode: &mut Episode) -> Result<(), Fault> {
         // Earlier releases ignored the key, so a game that is played again must not add it.
-        if let Some(last) = episode
-            .turns
-            .last_mut()
-            .filter(|_| episode.judge_version < 2)
+        if episode.judge_version < 2
+            && let Some(last) = episode.turns.last_mut()
         {
             last.judgement.shift_remove("feedback");
         }

@@ -151,11 +151,8 @@ impl State for OutsideState {
     }
 
     fn diagram(&self) -> String {
-        let (rules, view) = (
-            &self.client.description.rules,
-            self.position.view.trim_end(),
-        );
-        let mut parts = vec![view.to_owned()];
+        let rules = &self.client.description.rules;
+        let mut parts = vec![self.position.view.trim_end().to_owned()];
         // Either side's first turn is among the first two.
         if self.moves.len() < self.client.description.players && !rules.is_empty() {
             parts.insert(0, rules.trim_end().to_owned());
