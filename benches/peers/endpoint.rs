@@ -1,7 +1,7 @@
 //! A chat endpoint on loopback that answers at once and counts what it is asked.
 //!
-//! The model `life` gives a new board each time, and `slow` does so after a delay. `chess-N` plays
-//! the legal move that stands at place N.
+//! The model `life` gives a new board each time, and `slow` does so after a delay. `chess-N` names
+//! the legal move that stands at place N, and `chess` gives the first as evalrun's prompt asks.
 
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
@@ -86,7 +86,7 @@ async fn answer(
     Json(Request { model, messages }): Json<Request>,
 ) -> Result<Json<Value>, StatusCode> {
     let prompt_tokens = messages.iter().map(|it| it.content.len()).sum::<usize>() / 4;
-    let chess = (model.strip_prefix("chess-")).map(|place| chess_move(place, &messages));
+    let chess = chess_reply(&model, &messages)?;
     let number = {
         let mut seen = seen.lock().unwrap();
         seen.last_messages = messages;
@@ -99,10 +99,7 @@ async fn answer(
         tokio::time::sleep(SLOW_REPLY).await;
     }
     seen.lock().unwrap().in_flight -= 1;
-    let content = match chess {
-        Some(played) => played.ok_or(StatusCode::BAD_REQUEST)?,
-        None => format!("{{\"board\": {:?}}}", life::cells(number)),
-    };
+    let content = chess.unwrap_or_else(|| format!("{{\"board\": {:?}}}", life::cells(number)));
     let completion_tokens = content.len() / 2;
     Ok(Json(json!({
         "id": format!("chatcmpl-{number}"),
@@ -120,6 +117,17 @@ async fn answer(
             "total_tokens": prompt_tokens + completion_tokens,
         },
     })))
+}
+
+/// `None` if the model plays no chess.
+fn chess_reply(model: &str, messages: &[Message]) -> Result<Option<String>, StatusCode> {
+    let move_at = |place| chess_move(place, messages).ok_or(StatusCode::BAD_REQUEST);
+    if model == "chess" {
+        let played = move_at("0")?;
+        let reply = format!("This keeps the position sound.\n\nMove: {played}");
+        return Ok(Some(reply));
+    }
+    model.strip_prefix("chess-").map(move_at).transpose()
 }
 
 fn chess_move(place: &str, messages: &[Message]) -> Option<String> {

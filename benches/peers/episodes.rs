@@ -1,7 +1,9 @@
 //! One-turn episodes, beside the general eval runners.
 //!
-//! evalrun plays Life trials. The peers send the same messages, and only look for a word in each
-//! reply, where evalrun reads a board and simulates it.
+//! evalrun plays Life trials or chess positions. The peers send the same messages, and only look for
+//! a word in each reply, where evalrun reads a board or a move and judges it.
+
+use std::ffi::OsStr;
 
 use anyhow::{Context, Result, ensure};
 use evalrun::results::Run;
@@ -12,7 +14,7 @@ use crate::figures::{Target, duration, judge, rounded, show};
 use crate::life;
 use crate::peers::{INSPECT, PROMPTFOO};
 use crate::process::Cost;
-use crate::scratch::Scratch;
+use crate::scratch::{Scratch, THIS_BUILD};
 
 pub const CONCURRENCY: usize = 64;
 const CASES: usize = 1000;
@@ -20,22 +22,84 @@ const MANY_CASES: usize = 100_000;
 /// evalrun's short runs are repeated, since a few milliseconds of noise would show in them.
 const TRIES: usize = 11;
 
-type Runner = fn(&Scratch, &[Message], usize) -> Result<Cost>;
+/// Names another build of evalrun, which `chess-episode` then measures beside this one.
+const EARLIER_BUILD: &str = "EVALRUN_EARLIER_BUILD";
+const CASES_BESIDE_EARLIER: usize = 10_000;
+/// The chess positions that are played, each as often as the number of cases needs.
+const POSITIONS: usize = 200;
 
-pub fn cpu(scratch: &Scratch) -> Result<()> {
+struct Game {
+    /// The endpoint's model that plays it.
+    model: &'static str,
+    /// What the peers look for in a reply.
+    word: &'static str,
+    evalrun: fn(&Scratch, usize) -> Result<Cost>,
+}
+
+const LIFE: Game = Game {
+    model: "life",
+    word: "board",
+    evalrun: play_life,
+};
+const CHESS: Game = Game {
+    model: "chess",
+    word: "Move:",
+    evalrun: |scratch, cases| play_chess(scratch, THIS_BUILD.as_ref(), cases),
+};
+
+type Runner = fn(&Scratch, &Game, &[Message], usize) -> Result<Cost>;
+
+pub fn life_cpu(scratch: &Scratch) -> Result<()> {
+    cpu(scratch, &LIFE)
+}
+
+pub fn chess_cpu(scratch: &Scratch) -> Result<()> {
+    cpu(scratch, &CHESS)?;
+    match std::env::var_os(EARLIER_BUILD) {
+        Some(earlier) => beside_earlier_build(scratch, &earlier),
+        None => Ok(()),
+    }
+}
+
+/// The two builds take turns, so that a change in the machine's load falls on both.
+fn beside_earlier_build(scratch: &Scratch, earlier: &OsStr) -> Result<()> {
+    let (mut ours, mut theirs) = (Vec::new(), Vec::new());
+    for _ in 0..TRIES {
+        ours.push(play_chess(
+            scratch,
+            THIS_BUILD.as_ref(),
+            CASES_BESIDE_EARLIER,
+        )?);
+        theirs.push(play_chess(scratch, earlier, CASES_BESIDE_EARLIER)?);
+    }
+    let ours = Cost::median_of(TRIES, |number| Ok(ours[number]))?.cpu;
+    let theirs = Cost::median_of(TRIES, |number| Ok(theirs[number]))?.cpu;
+    show("evalrun: CPU for 10,000 cases", duration(ours));
+    show("the earlier build", duration(theirs));
+    judge(
+        "of the earlier",
+        ours / theirs,
+        "times",
+        Target::AtMost(1.0),
+    );
+    Ok(())
+}
+
+fn cpu(scratch: &Scratch, game: &Game) -> Result<()> {
     let further = |name: &str, one: Cost, all: Cost| {
         let each = (all.cpu - one.cpu) / (CASES - 1) as f64;
         show(format!("{name}: CPU for each further case"), duration(each));
         each
     };
-    let median = |cases| Cost::median_of(TRIES, |_| evalrun(scratch, cases));
+    let median = |cases| Cost::median_of(TRIES, |_| (game.evalrun)(scratch, cases));
     let ours = further("evalrun", median(1)?, median(CASES)?);
     let messages = scratch.endpoint.last_messages();
     let mut least = f64::INFINITY;
     for (peer, run) in [(PROMPTFOO, promptfoo as Runner), (INSPECT, inspect)] {
         // The first run sets up a database or fills caches.
-        run(scratch, &messages, 1)?;
-        let (one, all) = (run(scratch, &messages, 1)?, run(scratch, &messages, CASES)?);
+        run(scratch, game, &messages, 1)?;
+        let one = run(scratch, game, &messages, 1)?;
+        let all = run(scratch, game, &messages, CASES)?;
         least = least.min(further(peer.name, one, all));
     }
     let target = Target::AtLeast(60.0);
@@ -44,10 +108,10 @@ pub fn cpu(scratch: &Scratch) -> Result<()> {
 }
 
 pub fn startup(scratch: &Scratch) -> Result<()> {
-    let ours = Cost::median_of(TRIES, |_| evalrun(scratch, 1))?.wall;
+    let ours = Cost::median_of(TRIES, |_| play_life(scratch, 1))?.wall;
     let messages = scratch.endpoint.last_messages();
-    promptfoo(scratch, &messages, 1)?;
-    let theirs = Cost::median_of(3, |_| promptfoo(scratch, &messages, 1))?.wall;
+    promptfoo(scratch, &LIFE, &messages, 1)?;
+    let theirs = Cost::median_of(3, |_| promptfoo(scratch, &LIFE, &messages, 1))?.wall;
     show("evalrun: one case, start to end", duration(ours));
     show("promptfoo: one case, start to end", duration(theirs));
     judge("less", theirs / ours, "times", Target::AtLeast(50.0));
@@ -56,10 +120,13 @@ pub fn startup(scratch: &Scratch) -> Result<()> {
 
 pub fn memory(scratch: &Scratch) -> Result<()> {
     let mebibytes = |cost: Cost| format!("{} MiB", rounded(cost.memory));
-    show("evalrun: 1,000 cases", mebibytes(evalrun(scratch, CASES)?));
-    let theirs = promptfoo(scratch, &scratch.endpoint.last_messages(), CASES)?;
+    show(
+        "evalrun: 1,000 cases",
+        mebibytes(play_life(scratch, CASES)?),
+    );
+    let theirs = promptfoo(scratch, &LIFE, &scratch.endpoint.last_messages(), CASES)?;
     show("promptfoo: 1,000 cases", mebibytes(theirs));
-    let ours = evalrun(scratch, MANY_CASES)?.memory;
+    let ours = play_life(scratch, MANY_CASES)?.memory;
     judge("evalrun: 100,000 cases", ours, "MiB", Target::Under(100.0));
     Ok(())
 }
@@ -114,7 +181,7 @@ pub fn check_boards(scratch: &Scratch, folder: &str, cases: usize) -> Result<()>
     Ok(())
 }
 
-fn evalrun(scratch: &Scratch, cases: usize) -> Result<Cost> {
+fn play_life(scratch: &Scratch, cases: usize) -> Result<Cost> {
     write_suite(scratch, "life", cases, None)?;
     let cost = scratch.run_asking(cases, &mut scratch.evalrun("suite.yaml --out run"))?;
     check_boards(scratch, "run", cases)?;
@@ -122,15 +189,34 @@ fn evalrun(scratch: &Scratch, cases: usize) -> Result<Cost> {
     Ok(cost)
 }
 
-fn promptfoo(scratch: &Scratch, messages: &[Message], cases: usize) -> Result<Cost> {
+fn play_chess(scratch: &Scratch, build: &OsStr, cases: usize) -> Result<Cost> {
+    let sample = cases.min(POSITIONS);
+    let positions = json!({"set": "core", "sample": sample});
+    let suite = json!({
+        "models": [scratch.model_file(CHESS.model)?],
+        "controls": [],
+        "concurrency": CONCURRENCY,
+        "tasks": [{"game": "chess", "positions": positions, "repeats": cases / sample}],
+    });
+    scratch.write("suite.yaml", format!("{suite:#}"))?;
+    // A rejected move would be asked for again, so the count shows that every reply was read.
+    let cost = scratch.run_asking(cases, &mut scratch.command(build, "suite.yaml --out run"))?;
+    let run = Run::read(scratch.path("run"))?;
+    let episodes = run.rows[0].episodes;
+    ensure!(episodes == cases as u64, "evalrun judged {episodes} moves");
+    std::fs::remove_dir_all(scratch.path("run"))?;
+    Ok(cost)
+}
+
+fn promptfoo(scratch: &Scratch, game: &Game, messages: &[Message], cases: usize) -> Result<Cost> {
     let tests: Vec<_> = (0..cases)
         .map(|it| json!({"vars": {"trial": it}}))
         .collect();
     let provider = json!({"apiBaseUrl": scratch.endpoint.url, "apiKey": "none"});
     let config = json!({
         "prompts": ["file://prompt.json"],
-        "providers": [{"id": "openai:chat:life", "config": provider}],
-        "defaultTest": {"assert": [{"type": "contains", "value": "board"}]},
+        "providers": [{"id": format!("openai:chat:{}", game.model), "config": provider}],
+        "defaultTest": {"assert": [{"type": "contains", "value": game.word}]},
         "tests": tests,
     });
     scratch.write("prompt.json", json!(messages))?;
@@ -144,9 +230,11 @@ fn promptfoo(scratch: &Scratch, messages: &[Message], cases: usize) -> Result<Co
     check_messages(scratch, messages).map(|()| cost)
 }
 
-fn inspect(scratch: &Scratch, messages: &[Message], cases: usize) -> Result<Cost> {
+fn inspect(scratch: &Scratch, game: &Game, messages: &[Message], cases: usize) -> Result<Cost> {
     let work = json!({
         "url": scratch.endpoint.url,
+        "model": game.model,
+        "word": game.word,
         "system": messages[0].content,
         "user": messages[1].content,
         "cases": cases,

@@ -26,8 +26,9 @@ const ISOLATED: &str = "--isolated";
 
 struct Row(&'static str, &'static [Peer], fn(&Scratch) -> Result<()>);
 
-const ROWS: [Row; 8] = [
-    Row("episode", &[PROMPTFOO, INSPECT], episodes::cpu),
+const ROWS: [Row; 9] = [
+    Row("life-episode", &[PROMPTFOO, INSPECT], episodes::life_cpu),
+    Row("chess-episode", &[PROMPTFOO, INSPECT], episodes::chess_cpu),
     Row("startup", &[PROMPTFOO], episodes::startup),
     Row("memory", &[PROMPTFOO], episodes::memory),
     Row("scaling", &[], scaling::measure),

@@ -13,6 +13,8 @@ use crate::endpoint::Endpoint;
 use crate::peers::{self, Peer};
 use crate::process::{self, Cost};
 
+pub const THIS_BUILD: &str = env!("CARGO_BIN_EXE_evalrun");
+
 pub struct Scratch {
     folder: TempDir,
     pub endpoint: Endpoint,
@@ -52,7 +54,7 @@ impl Scratch {
     }
 
     pub fn evalrun(&self, words: &str) -> Command {
-        self.command(env!("CARGO_BIN_EXE_evalrun"), words)
+        self.command(THIS_BUILD, words)
     }
 
     pub fn peer(&self, peer: &Peer, program: &str, words: &str) -> Command {
@@ -104,7 +106,7 @@ impl Scratch {
     }
 
     /// No key, proxy, setting or cache of the user's reaches a command.
-    fn command(&self, program: impl AsRef<OsStr>, words: &str) -> Command {
+    pub fn command(&self, program: impl AsRef<OsStr>, words: &str) -> Command {
         let mut command = Command::new(program);
         command.args(words.split_whitespace()).stdin(Stdio::null());
         command.env_clear().env("HOME", self.folder.path());

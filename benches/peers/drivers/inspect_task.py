@@ -12,12 +12,14 @@ from inspect_ai.solver import generate, system_message
 
 def main() -> None:
     work = json.loads(Path("work.json").read_text())
+    cases = range(work["cases"])
     task = inspect_ai.Task(
-        dataset=[Sample(work["user"], target="board") for _ in range(work["cases"])],
+        dataset=[Sample(work["user"], target=work["word"]) for _ in cases],
         solver=[system_message(work["system"]), generate()],
         scorer=includes(),
     )
-    model = get_model("openai-api/loopback/life", base_url=work["url"], api_key="none")
+    name = f"openai-api/loopback/{work['model']}"
+    model = get_model(name, base_url=work["url"], api_key="none")
     [log] = inspect_ai.eval(
         task, model=model, max_connections=work["concurrency"], display="none"
     )
