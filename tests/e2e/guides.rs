@@ -129,6 +129,12 @@ fn compare_checkpoints_and_read_them_from_python() {
 }
 
 #[test]
+#[ignore = "needs Reasoning Gym"]
+fn check_a_quantised_model() {
+    follow("docs/guides/check-a-quantised-model.md", Python::Run);
+}
+
+#[test]
 #[ignore = "its search needs an optimised build"]
 fn improve_a_prompt() {
     follow("docs/guides/improve-a-prompt.md", Python::Run);

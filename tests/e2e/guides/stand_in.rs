@@ -1,7 +1,7 @@
 //! The scripted player whose results the guides show. It knows a good move, and plays it with a
 //! chance that depends on the model's id and on the prompt.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::{LazyLock, Mutex};
 
 use evalrun::life::{Settings, evaluate_board};
@@ -39,6 +39,7 @@ impl Dice {
 
 pub fn start() -> Endpoint {
     let times_asked = Mutex::new(HashMap::<String, u32>::new());
+    let sums_asked = Mutex::new(HashSet::<String>::new());
     Endpoint::scripted(move |request| {
         let Some(model) = request.body["model"].as_str() else {
             return Response::error(403, "a guide must not reach beyond loopback");
@@ -53,7 +54,11 @@ pub fn start() -> Endpoint {
             seed += &times.to_string();
         }
         let mut dice = Dice(Sha256::digest(seed).into());
-        let text = reply(&prompt, skill(model), &mut dice);
+        // Like a server whose weights were swapped, it fails the sums of a second run.
+        let is_repeated_sum = prompt.contains("arithmetic problem")
+            && !sums_asked.lock().unwrap().insert(prompt.clone());
+        let skill = if is_repeated_sum { 0 } else { skill(model) };
+        let text = reply(&prompt, skill, &mut dice);
         let usage = json!({
             "prompt_tokens": prompt.len() / 3,
             "completion_tokens": 300 + dice.below(400),
@@ -82,6 +87,8 @@ fn reply(prompt: &str, skill: usize, dice: &mut Dice) -> String {
         json!({"board": life_board(prompt, skill, dice)}).to_string()
     } else if prompt.contains("Find my number") {
         format!("Move: {}", guess(prompt, dice))
+    } else if prompt.contains("arithmetic problem") {
+        format!(" {}", sum(prompt, skill, dice))
     } else {
         format!("Move: {}", gomoku_move(prompt, skill, dice))
     }
@@ -184,6 +191,15 @@ fn life_board(prompt: &str, skill: usize, dice: &mut Dice) -> Vec<String> {
         evaluation.map_or(0, |it| it.score)
     };
     (0..=skill / 15).map(|_| board()).max_by_key(score).unwrap()
+}
+
+/// The result of the prefill, such as `83 - 87 =`, or one too many.
+fn sum(prompt: &str, skill: usize, dice: &mut Dice) -> i32 {
+    let words: Vec<_> = prompt.lines().next_back().unwrap().split(' ').collect();
+    let [first, second] = [words[0], words[2]].map(|it| it.parse::<i32>().unwrap());
+    let sign = if words[1] == "+" { 1 } else { -1 };
+    let error = i32::from(!dice.chance(skill));
+    first + sign * second + error
 }
 
 /// Any number that the hints still allow.
