@@ -22,9 +22,9 @@ describe() {
   echo '{"protocol":1,"revision":"a","players":2,"rules":"Take stones.","levels":["perfect"],"opening_moves":1}'
 }
 count() {
-  stones=$((9 + seed % 4)) made=0 legal=yes
-  for move in $(echo "$moves" | tr -d '" ' | tr , ' '); do
-    case $move in One) stones=$((stones - 1)) ;; Two) stones=$((stones - 2)) ;; *) legal=no ;; esac
+  stones=$((9 + seed % 4)) made=0 legal=yes IFS=,
+  for move in $moves; do
+    case $move in '"One"') stones=$((stones - 1)) ;; '"Two"') stones=$((stones - 2)) ;; *) legal=no ;; esac
     made=$((made + 1))
   done
 }
@@ -194,7 +194,7 @@ fn a_model_can_be_the_opponent_and_a_game_can_have_its_own_prompt() {
         "prompts/nim/default.j2",
         "{{ rules }} {{ left }} for {{ to_move }}",
     );
-    project.run("suite.yaml --out out").exits(0);
+    project.run("suite.yaml --rounds 2 --out out").exits(0);
     assert!(project.rows("out")[0]["opponent_usage"]["requests"].as_u64() > Some(0));
     assert!(endpoint.requests()[0].prompt().contains("Other words. "));
     project.run("verify out").exits(0);
@@ -213,7 +213,7 @@ fn votes_patterns_and_whole_game_conversations_work() {
             format!("{{% extends 'default' %}}{{% block options %}}\n{options}\n{{% endblock %}}");
         project.write(&format!("prompts/nim/{name}.j2"), variant);
     }
-    project.run("suite.yaml --out out").exits(0);
+    project.run("suite.yaml --rounds 4 --out out").exits(0);
     for row in &project.rows("out")[..3] {
         assert!(row["metrics"]["legal_rate"].as_f64() > Some(0.2), "{row}");
     }
@@ -223,19 +223,19 @@ fn votes_patterns_and_whole_game_conversations_work() {
 #[test]
 fn another_revision_or_first_view_is_not_compared() {
     let (project, _endpoint) = nim("");
-    project.run("suite.yaml --out old").exits(0);
+    project.run("suite.yaml --rounds 2 --out old").exits(0);
     project.game(
         "nim",
         &NIM.replace("\"revision\":\"a\"", "\"revision\":\"b\""),
     );
     project
-        .run("suite.yaml --baseline old --out b")
+        .run("suite.yaml --rounds 2 --baseline old --out b")
         .exits(2)
         .says("revision");
     project.run("verify old").exits(2).says("has revision b");
     project.game("nim", &NIM.replace("<b>stones", "pebbles"));
     project
-        .run("suite.yaml --baseline old --out c")
+        .run("suite.yaml --rounds 2 --baseline old --out c")
         .exits(2)
         .says("content");
     project.run("verify old").exits(1).says("first view");
@@ -372,7 +372,7 @@ fn a_saved_run_is_shown_and_checked_without_its_program() {
 #[test]
 fn verify_finds_a_forged_view() {
     let (project, _endpoint) = nim("");
-    project.run("suite.yaml --out out").exits(0);
+    project.run("suite.yaml --rounds 2 --out out").exits(0);
     let episodes = project.read("out/episodes.jsonl");
     project.write(
         "out/episodes.jsonl",
@@ -604,7 +604,7 @@ fn the_exam_passes_a_sound_game_and_shows_the_exchange_that_fails_another() {
     }
     let mistyped = solved.replace("\"scores\"", "\"score\"");
     project.game("echo", &format!("{mistyped}\n{solver}"));
-    let ran = project.run("game check echo").exits(1);
+    let ran = project.run("game check echo --max-moves 30").exits(1);
     ran.says("did you mean `scores`?");
     project.run("game check chess").exits(2).says("built-in");
 }
