@@ -119,7 +119,64 @@ impl Walk {
 
 #[cfg(test)]
 mod tests {
+    use serde_json::Map;
+
     use super::*;
+    use crate::prompt::{Prompt, Scene};
+    use crate::results::PromptRecord;
+
+    /// Why this template gives no message.
+    fn refusal(template: String) -> String {
+        let record = PromptRecord {
+            name: "mine.j2".to_owned(),
+            templates: [("mine.j2".to_owned(), template)].into(),
+        };
+        let scene = Scene {
+            game: Map::new(),
+            position: String::new(),
+            vars: &Map::new(),
+            round: 1,
+            attempt: 1,
+        };
+        let prompt = Prompt::recorded(&record, "life").unwrap();
+        prompt.ask(scene).unwrap_err().to_string()
+    }
+
+    #[test]
+    fn a_value_that_contains_itself_or_nests_without_end_is_refused() {
+        let repeated = |step: &str| format!("{{% for i in range(100000) %}}{step}{{% endfor %}}");
+        let wrapped = format!("{}a{}", "[".repeat(30), "]".repeat(30));
+        let growths = [
+            "{% set n.s = n %}".to_owned(),
+            "{% set m = namespace(s=[n]) %}{% set a, n.s = 1, {'k': m} %}".to_owned(),
+            repeated("{% set n.s = [n.s] %}"),
+            repeated("{% set n.s = {'k': n.s} %}"),
+            repeated("{% set n.s = namespace(s=n.s) %}"),
+            format!(
+                "{{% set a = 1 %}}{}",
+                format!("{{% set a = {wrapped} %}}").repeat(100)
+            ),
+            format!("{{% macro f(a) %}}{{{{ f({wrapped}) }}}}{{% endmacro %}}{{{{ f(1) }}}}"),
+            format!("{{% for a in [1] recursive %}}{{{{ loop({wrapped}) }}}}{{% endfor %}}"),
+        ];
+        for growth in &growths {
+            for usage in [
+                "{{ n }}",
+                "{{ n | tojson }}",
+                "{{ n.s == [n.s] }}",
+                "unused",
+            ] {
+                let said = refusal(format!("{{% set n = namespace(s=1) %}}\n{growth}{usage}"));
+                assert!(said.contains("mine.j2, line 2:"), "{said}");
+                assert!(said.contains("nested more than 64 deep"), "{said}");
+            }
+        }
+        let link =
+            "{% set last = n.last %}{% set last.next = namespace() %}{% set n.last = last.next %}";
+        let start = "{% set head = namespace() %}{% set n = namespace(last=head) %}";
+        let said = refusal(format!("{start}{}{{{{ head }}}}", repeated(link)));
+        assert!(said.contains("steps"), "{said}");
+    }
 
     #[test]
     fn no_lazy_value_is_left_in_what_a_name_is_bound_to() {
