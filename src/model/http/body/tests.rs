@@ -2,7 +2,7 @@ use proptest::prelude::*;
 use serde_json::json;
 
 use super::*;
-use crate::model::backend::{Anthropic, Chat, Responses};
+use crate::model::backend::{Anthropic, Chat, Completions, Responses};
 use crate::model::secrets::Secrets;
 use crate::results::{Attempt, Price};
 
@@ -331,6 +331,40 @@ fn anthropic_is_the_same_plain_and_streamed() {
     let refusal =
         json!({"type": "message", "content": [], "stop_reason": "refusal", "usage": usage(0)});
     assert_eq!(read(&Anthropic, refusal), Err(ErrorKind::Filtered));
+}
+
+#[test]
+fn every_api_gives_the_served_names_whole_or_streamed() {
+    let names = json!({"model": "m-2026-01-01", "system_fingerprint": "fp_1", "provider": "Host"});
+    let named = |mut body: Value| {
+        for (key, name) in names.as_object().unwrap() {
+            body[key] = name.clone();
+        }
+        body
+    };
+    let text = "e4";
+    let chat = json!({"choices": [{"message": {"content": text}, "finish_reason": "stop"}]});
+    let completion = json!({"choices": [{"text": text, "finish_reason": "stop"}]});
+    let message = json!({"content": [{"type": "text", "text": text}], "stop_reason": "end_turn"});
+    let output = json!([{"type": "message", "content": [{"type": "output_text", "text": text}]}]);
+    let response = json!({"status": "completed", "output": output});
+    let nameless = json!({"model": "", "system_fingerprint": null, "choices": []});
+    let chunk = json!({"choices": [{"delta": {"content": text}, "finish_reason": "stop"}]});
+    let started = json!({"type": "message_start", "message": named(message.clone())});
+    let created = json!({"type": "response.created", "response": names});
+    let completed = json!({"type": "response.completed", "response": response});
+    for (backend, body) in [
+        (&Chat as &dyn Backend, named(chat).to_string()),
+        (&Chat, stream(&[nameless.clone(), named(chunk), nameless])),
+        (&Completions, named(completion).to_string()),
+        (&Anthropic, named(message).to_string()),
+        (&Anthropic, stream(&[started])),
+        (&Responses, named(response).to_string()),
+        (&Responses, stream(&[created, completed])),
+    ] {
+        let served = read(backend, &body).unwrap().served;
+        assert_eq!(json!(served), names, "{body}");
+    }
 }
 
 #[test]
