@@ -1,8 +1,7 @@
 //! Tools, structured output, patterns, votes and whole conversations, as a run plays them.
 
 use std::collections::HashSet;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::Mutex;
 use std::time::Duration;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
@@ -128,7 +127,7 @@ fn every_game_has_structured_output() {
 
 #[test]
 fn a_pattern_takes_its_last_match_outside_the_reasoning() {
-    for (pattern, reply, expected) in [
+    let cases = [
         (
             r"\[\[(.+?)\]\]",
             "[[d4]] or rather [[ e4 ]]\nMove: c4",
@@ -151,10 +150,28 @@ fn a_pattern_takes_its_last_match_outside_the_reasoning() {
             "<out>\n{\"move\": \"a3\"}\n</out>",
             json!("a2a3"),
         ),
-    ] {
-        let endpoint = in_turn(&[reply]);
-        let project = project(CHESS, &options(&format!("pattern: {pattern}")), &endpoint);
-        assert_eq!(played(&project)["turns"][0]["move"], expected, "{reply}");
+    ];
+    // Each case has a prompt of its own, whose text is its place.
+    let replies = cases.each_ref().map(|(_, reply, _)| *reply);
+    let endpoint = Endpoint::replying(move |request| {
+        replies[request.prompt().parse::<usize>().unwrap()].to_owned()
+    });
+    let prompts = Vec::from_iter((0..cases.len()).map(|place| format!("{place}.j2")));
+    let task = format!("{{{CHESS}, attempts: 1, prompts: {prompts:?}}}");
+    let suite = format!("models: [m]\ncontrols: []\ntasks: [{task}]");
+    let project = Project::playing(&suite, &endpoint, "");
+    for (place, (pattern, ..)) in cases.iter().enumerate() {
+        let user = format!("{{% block user %}}{place}{{% endblock %}}");
+        project.write(
+            &prompts[place],
+            options(&format!("pattern: {pattern}")) + &user,
+        );
+    }
+    played(&project);
+    let episodes = project.episodes("run");
+    assert_eq!(episodes.len(), cases.len());
+    for (episode, (_, reply, expected)) in episodes.iter().zip(cases) {
+        assert_eq!(episode["turns"][0]["move"], expected, "{reply}");
     }
 }
 
@@ -172,16 +189,25 @@ fn rescoring_with_a_pattern_reads_the_same_replies_again() {
 
 #[test]
 fn the_move_named_most_often_wins_a_vote_legal_or_not() {
-    for (replies, winner, deciding) in [
+    let cases = [
         (["f3", "Nf3", "e4", "g1f3", "?"], json!("g1f3"), 1),
         (["?", "d4", "e4", "e2e4", "d2d4"], json!("d2d4"), 1),
         (["e4", "Ke2", "?", "Ke2", "?"], Value::Null, 1),
         (["?", "?", "?", "?", "c4"], json!("c2c4"), 4),
         (["?", "?", "?", "?", "?"], Value::Null, 0),
-    ] {
-        let endpoint = in_turn(&replies);
-        let task = format!("{CHESS}, attempts: 1");
-        let episode = played(&project(&task, &options("votes: 5"), &endpoint));
+    ];
+    // Each case is a game of one move, and the games are played one after another.
+    let endpoint = in_turn(&cases.each_ref().map(|(replies, ..)| *replies).concat());
+    let task = format!("{CHESS}, attempts: 1");
+    let tasks = (0..cases.len()).map(|id| format!("{{id: game-{id}, {task}, prompts: [mine]}}"));
+    let tasks = Vec::from_iter(tasks).join(", ");
+    let suite = format!("models: [m]\ncontrols: []\nconcurrency: 1\ntasks: [{tasks}]");
+    let project = Project::playing(&suite, &endpoint, "concurrency = 1");
+    write_prompt(&project, &options("votes: 5"));
+    played(&project);
+    let episodes = project.episodes("run");
+    assert_eq!(episodes.len(), cases.len());
+    for (episode, (replies, winner, deciding)) in episodes.iter().zip(cases) {
         let turn = &episode["turns"][0];
         assert_eq!(each(&turn["attempts"], "/reply"), json!(replies));
         assert_eq!(turn["move"], winner, "{replies:?}");
@@ -314,74 +340,133 @@ fn images(request: &Received) -> Vec<Value> {
     urls.filter(Value::is_string).collect()
 }
 
-#[test]
-fn each_kind_survives_a_kill_is_verified_and_is_shown() {
-    const EXAMPLES: &str =
-        "{% block examples %}{{ role('user') }}Ready?{{ role('assistant') }}Quite.{% endblock %}";
+/// The blocks of each kind of prompt, and something that the page shows of that kind.
+fn kinds() -> Vec<(String, &'static str)> {
     const IMAGE: &str = "{% block position %}{{ image() }}{% endblock %}";
-    let everything = options("conversation: game\nanswer: tool\nvotes: 2") + EXAMPLES + IMAGE;
-    for (blocks, shown) in [
-        (EXAMPLES.to_owned(), "Quite."),
+    let examples = |reply: &str| {
+        "{% block examples %}{{ role('user') }}Ready?{{ role('assistant') }}".to_owned()
+            + reply
+            + "{% endblock %}"
+    };
+    let everything =
+        options("conversation: game\nanswer: tool\nvotes: 2") + &examples("Yes.") + IMAGE;
+    vec![
+        (examples("Quite."), "Quite."),
         (
             "{% block prefill %}Move:{% endblock %}".to_owned(),
             r#""prefill":"Move:""#,
         ),
-        (IMAGE.to_owned(), "data:image/png"),
+        (IMAGE.to_owned(), r#"{"image":"#),
         (options(r"pattern: (\d+,\d+)"), r#""reply":" "#),
         (options("answer: json"), r#""reply":"{"#),
         (options("answer: tool"), r#""name":"play""#),
         (options("votes: 3"), r#""decides":false"#),
         (options("conversation: game"), r#""earlier_messages":"#),
         (everything, r#""is_result":true"#),
-    ] {
-        let stalled = Arc::new(AtomicUsize::new(usize::MAX));
-        let stalls = Arc::clone(&stalled);
-        let endpoint = Endpoint::scripted(move |request| {
-            let object = json!({"move": point(request)}).to_string();
-            let response = match ["tools", "response_format"].map(|it| request.body.get(it)) {
-                [Some(_), _] => calling(&[&object]),
-                [_, Some(_)] => Response::reply(&object),
-                _ => Response::reply(&format!(" {}", point(request))),
-            };
-            if request.index == stalls.load(Ordering::SeqCst) {
-                response.delay(Duration::from_secs(600))
+    ]
+}
+
+/// The place in [`kinds`] of a request's prompt, whose system message is that number.
+fn kind_of(request: &Received) -> usize {
+    let system = request.body["messages"][0]["content"].as_str();
+    system.unwrap().parse().unwrap()
+}
+
+/// A [`point`], in the form that the request asks for.
+fn point_as_asked(request: &Received) -> Response {
+    let object = json!({"move": point(request)}).to_string();
+    match ["tools", "response_format"].map(|it| request.body.get(it)) {
+        [Some(_), _] => calling(&[&object]),
+        [_, Some(_)] => Response::reply(&object),
+        _ => Response::reply(&format!(" {}", point(request))),
+    }
+}
+
+/// The key tells the endpoint which process a request comes from.
+fn is_from(process: &str, request: &Received) -> bool {
+    request.headers["authorization"] == format!("Bearer process-{process}")
+}
+
+#[test]
+fn each_kind_survives_a_kill_is_verified_and_is_shown() {
+    // No number of votes divides this, so their kill comes in the middle of an attempt.
+    const ANSWERED_VOTES: usize = 5;
+    let kinds = kinds();
+    let answered: Vec<usize> = (kinds.iter())
+        .map(|(blocks, _)| {
+            if blocks.contains("votes") {
+                ANSWERED_VOTES
             } else {
-                response
+                3
             }
-        });
-        let task = format!("{GOMOKU}, attempts: 9, max_moves: 9");
-        let project = project(&task, &blocks, &endpoint);
-        project.run("suite.yaml --out whole").exits(0);
-        let needed = endpoint.requests().len();
+        })
+        .collect();
+    let replies_left = Mutex::new(answered.clone());
+    let endpoint = Endpoint::scripted(move |request| {
+        let response = point_as_asked(request);
+        if is_from("killed", request) {
+            let left = &mut replies_left.lock().unwrap()[kind_of(request)];
+            if *left == 0 {
+                return response.delay(Duration::from_secs(600));
+            }
+            *left -= 1;
+        }
+        response
+    });
+    let prompts = Vec::from_iter((0..kinds.len()).map(|kind| format!("kind-{kind}")));
+    let task = format!("{{{GOMOKU}, attempts: 9, max_moves: 7, prompts: {prompts:?}}}");
+    let suite = format!("models: [m]\ncontrols: []\ntasks: [{task}]");
+    let project = Project::playing(&suite, &endpoint, "retries = 0\napi_key_env = 'PROCESS'");
+    for (kind, (blocks, _)) in kinds.iter().enumerate() {
+        let system = format!("{{% block system %}}{kind}{{% endblock %}}");
+        let template = format!("{{% extends 'default' %}}{system}{blocks}");
+        project.write(&format!("prompts/gomoku/kind-{kind}.j2"), template);
+    }
+    project.write(".env", "PROCESS=process-whole");
+    project.run("suite.yaml --out whole").exits(0);
 
-        // With votes, the kill comes in the middle of an attempt.
-        let answered = 3 + usize::from(blocks.contains("votes: 3"));
-        stalled.store(needed + answered, Ordering::SeqCst);
-        let mut child = start(&mut project.command("suite.yaml --out run"));
-        wait_until(|| {
-            let journal = std::fs::read_to_string(project.path("run/journal.jsonl"));
-            let saved = journal
-                .unwrap_or_default()
-                .matches(r#""step":{"reply""#)
-                .count();
-            endpoint.requests().len() > needed + answered && saved == answered
-        });
-        child.kill().unwrap();
-        child.wait().unwrap();
-        project.run("suite.yaml --out run --resume").exits(0);
-        assert_eq!(endpoint.requests().len(), 2 * needed + 1, "{blocks}");
-        assert_eq!(project.transcripts("run"), project.transcripts("whole"));
-        project.run("verify run").exits(0);
-        project.run("rescore run --out again").exits(0);
-        assert_eq!(project.transcripts("again"), project.transcripts("run"));
+    project.write(".env", "PROCESS=process-killed");
+    let mut child = start(&mut project.command("suite.yaml --out run"));
+    wait_until(|| {
+        let journal = std::fs::read_to_string(project.path("run/journal.jsonl"));
+        let journal = journal.unwrap_or_default();
+        let saved = journal.matches(r#""step":{"reply""#).count();
+        journal.ends_with('\n') && saved == answered.iter().sum::<usize>()
+    });
+    child.kill().unwrap();
+    child.wait().unwrap();
 
-        let bundle = bundle(&project, "run");
-        assert!(bundle.to_string().contains(shown), "{blocks}");
-        let texts: HashSet<&Value> = bundle["texts"].as_array().unwrap().iter().collect();
-        let sent: Vec<Value> = endpoint.requests().iter().flat_map(images).collect();
+    project.write(".env", "PROCESS=process-resumed");
+    project.run("suite.yaml --out run --resume").exits(0);
+    assert_eq!(project.transcripts("run"), project.transcripts("whole"));
+    project.run("verify run").exits(0);
+    project.run("rescore run --out again").exits(0);
+    assert_eq!(project.transcripts("again"), project.transcripts("run"));
+    assert!(!project.read("run/episodes.jsonl").contains("iVBOR"));
+
+    let (bundle, requests) = (bundle(&project, "run"), endpoint.requests());
+    let texts: HashSet<&Value> = bundle["texts"].as_array().unwrap().iter().collect();
+    for (kind, (blocks, shown)) in kinds.iter().enumerate() {
+        let own = || requests.iter().filter(|request| kind_of(request) == kind);
+        let sent_by = |process| own().filter(|request| is_from(process, request)).count();
+        assert_eq!(
+            sent_by("resumed") + answered[kind],
+            sent_by("whole"),
+            "{blocks}"
+        );
+        assert!(sent_by("resumed") > 0, "{blocks}");
+
+        let mut transcripts = bundle["transcripts"].as_array().unwrap().iter();
+        let transcript = transcripts.find(|it| it["row"] == kind).unwrap();
+        let is_shown = transcript.to_string().contains(shown) || texts.contains(&json!(shown));
+        assert!(is_shown, "{blocks}");
+        let sent: Vec<Value> = own().flat_map(images).collect();
         assert!(sent.iter().all(|url| texts.contains(url)), "{blocks}");
+        assert!(
+            sent.iter()
+                .all(|url| url.as_str().unwrap().starts_with("data:image/png"))
+        );
         assert_eq!(sent.is_empty(), !blocks.contains("image()"));
-        assert!(!project.read("run/episodes.jsonl").contains("iVBOR"));
     }
 }
 

@@ -37,21 +37,37 @@ fn openrouter_error(code: u16, error_type: &str) -> Value {
     json!({"error": {"code": code, "message": "Stopped", "metadata": {"error_type": error_type}}})
 }
 
-/// Asserts that `response` uses up an attempt, keeps `text`, and is judged the same from the cache.
+/// Asserts that each response uses up an attempt, keeps the text beside it, and is judged the same
+/// from the cache. Each has a trial of its own.
 #[track_caller]
-fn assert_rejected(api: &str, response: Response, kind: &str, text: &str) {
-    let endpoint = Endpoint::in_turn(vec![response]);
-    let project = Project::playing(&life_suite(1, "attempts: 2\ncache: true"), &endpoint, api);
+fn assert_rejected(api: &str, kind: &str, cases: Vec<(Response, String)>) {
+    let (responses, texts): (Vec<_>, Vec<_>) = cases.into_iter().unzip();
+    let endpoint = Endpoint::scripted(move |request| {
+        let trial = request.prompt().lines().next().unwrap().parse::<usize>();
+        responses[trial.unwrap()].clone()
+    });
+    let suite = life_suite(texts.len(), "attempts: 2\ncache: true") + "    prompts: [p.j2]";
+    let project = Project::playing(&suite, &endpoint, api);
+    project.write("p.j2", "{{ round - 1 }}");
     for run in ["bought", "cached"] {
         project.run(&format!("suite.yaml --out {run}")).exits(0);
-        assert_eq!(endpoint.requests().len(), 2);
-        assert_eq!(project.episodes(run)[0]["outcome"], "forfeit");
-        for attempt in project.attempts(run) {
-            assert_eq!(attempt["rejection"]["kind"], kind);
-            assert_eq!(attempt["reply"], text);
+        assert_eq!(endpoint.requests().len(), 2 * texts.len());
+        let episodes = project.episodes(run);
+        assert_eq!(episodes.len(), texts.len());
+        for (episode, text) in episodes.iter().zip(&texts) {
+            assert_eq!(episode["outcome"], "forfeit", "{episode}");
+            for attempt in episode["turns"][0]["attempts"].as_array().unwrap() {
+                assert_eq!(attempt["rejection"]["kind"], kind, "{episode}");
+                assert_eq!(attempt["reply"], *text, "{episode}");
+            }
         }
         project.run(&format!("verify {run}")).exits(0);
     }
+}
+
+/// Each of these responses with the text that it holds, the board of [`board_then`].
+fn with_the_board(responses: impl IntoIterator<Item = Response>) -> Vec<(Response, String)> {
+    responses.into_iter().map(|it| (it, board(0))).collect()
 }
 
 /// Asserts that `response` fails each episode once and stops nothing. Gives the fault's message.
@@ -99,17 +115,16 @@ fn a_later_stop_does_not_undo_a_filter() {
 
 #[test]
 fn a_reply_that_broke_its_schema_is_rejected_unread() {
-    for response in anthropic("schema_enforcement_failed") {
-        assert_rejected(ANTHROPIC, response, "unreadable", &board(0));
-    }
+    let responses = anthropic("schema_enforcement_failed");
+    assert_rejected(ANTHROPIC, "unreadable", with_the_board(responses));
+    let mut responses = Vec::new();
     for code in ["json_validate_failed", "tool_use_failed"] {
         let error = json!({"error": {
             "message": "The output does not match the schema", "type": "invalid_request_error",
             "code": code, "failed_generation": board(0)}});
-        for response in [Response::json(400, error.clone()), board_then(&[error])] {
-            assert_rejected(CHAT, response, "unreadable", &board(0));
-        }
+        responses.extend([Response::json(400, error.clone()), board_then(&[error])]);
     }
+    assert_rejected(CHAT, "unreadable", with_the_board(responses));
 }
 
 #[test]
@@ -118,18 +133,17 @@ fn a_loop_or_a_token_limit_is_truncated_however_it_is_reported() {
     let mut partial = openrouter_error(400, "max_tokens_exceeded");
     partial["message"] = json!({"content": board(0)});
     partial["finish_reason"] = json!("error");
-    for response in [
+    let mut cases = with_the_board([
         Response::finished(&board(0), "repetition"),
         board_then(&[ending("repetition")]),
         board_then(&[ending("length"), ending("stop")]),
         board_then(&[openrouter_error(400, "max_tokens_exceeded")]),
         board_then(&[openrouter_error(400, "context_length_exceeded")]),
         Response::json(200, json!({"choices": [partial]})),
-    ] {
-        assert_rejected(CHAT, response, "truncated", &board(0));
-    }
+    ]);
     let said = "Could not finish the message because max_tokens or model output limit was reached.";
-    assert_rejected(CHAT, Response::error(400, said), "truncated", "");
+    cases.push((Response::error(400, said), String::new()));
+    assert_rejected(CHAT, "truncated", cases);
 }
 
 #[test]

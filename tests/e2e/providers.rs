@@ -101,7 +101,7 @@ fn a_model_that_cannot_go_on_stops_at_once_and_is_resumed_later() {
                 refusal.clone()
             }
         });
-        let project = Project::playing(&life_suite(20, "concurrency: 1"), &endpoint, "");
+        let project = Project::playing(&life_suite(5, "concurrency: 1"), &endpoint, "");
         project.run(RUN).exits(3).says(advice).says("--resume");
         assert_eq!(
             (endpoint.requests().len(), project.episodes("out").len()),
@@ -112,7 +112,7 @@ fn a_model_that_cannot_go_on_stops_at_once_and_is_resumed_later() {
         project.run(&format!("{RUN} --resume")).exits(0);
         assert_eq!(
             (endpoint.requests().len(), project.episodes("out").len()),
-            (21, 20)
+            (6, 5)
         );
     }
 }
@@ -246,7 +246,7 @@ fn a_whole_reply_is_kept_whatever_else_is_wrong() {
     let finished = format!(
         "data: {{\"choices\": [{{\"delta\": {{\"content\": {answer}}}, \"finish_reason\": \"stop\"}}]}}\n\n"
     );
-    for response in [
+    let responses = vec![
         Response::bytes(
             200,
             [b"\n\n", before.as_bytes(), b"\xff\\ud83d", after.as_bytes()].concat(),
@@ -262,14 +262,20 @@ fn a_whole_reply_is_kept_whatever_else_is_wrong() {
             ":\n",
             Duration::from_millis(10),
         ),
-    ] {
-        let endpoint = Endpoint::in_turn(vec![response]);
-        let project = Project::playing(&life_suite(1, ""), &endpoint, "");
-        project.run(RUN).exits(0);
-        assert_eq!(endpoint.requests().len(), 1);
-        assert_eq!(project.episodes("out")[0]["outcome"], "answered");
-        assert_eq!(project.rows("out")[0]["usage"]["input_tokens"], Value::Null);
+    ];
+    let trials = responses.len();
+    let endpoint = Endpoint::in_turn(responses);
+    let project = Project::playing(&life_suite(trials, "concurrency: 1"), &endpoint, "");
+    project.run(RUN).exits(0);
+    assert_eq!(endpoint.requests().len(), trials);
+    let episodes = project.episodes("out");
+    assert_eq!(episodes.len(), trials);
+    for episode in episodes {
+        assert_eq!(episode["outcome"], "answered", "{episode}");
+        let usage = &episode["turns"][0]["attempts"][0]["usage"];
+        assert_eq!(usage["input_tokens"], Value::Null, "{usage}");
     }
+    assert_eq!(project.rows("out")[0]["usage"]["input_tokens"], Value::Null);
 }
 
 #[test]

@@ -11,13 +11,6 @@ fn choice(choice: Value) -> Response {
     Response::json(200, json!({"choices": [choice]}))
 }
 
-/// A Life trial of one attempt, whose first request gets `response` and any other a good reply.
-fn trial(response: Response) -> (Project, Endpoint) {
-    let endpoint = Endpoint::in_turn(vec![response, Response::reply(&board(1))]);
-    let project = Project::playing(&life_suite(1, "attempts: 1"), &endpoint, "");
-    (project, endpoint)
-}
-
 #[test]
 fn an_error_in_mid_game_loses_the_game_only_if_it_names_the_window() {
     for (message, exit_code, requests, is_lost) in [
@@ -53,7 +46,7 @@ fn a_garbled_or_unfinished_reply_uses_up_an_attempt() {
         "choices": [{"delta": {}, "finish_reason": "error", "native_finish_reason": "MALFORMED_FUNCTION_CALL"}]});
     let ollama = "error parsing tool call: raw='{\"board\": [', err=unexpected end of JSON input";
     let good = board(0);
-    for (response, kind, text) in [
+    let cases = [
         (Response::with_tokens("", garbled, 0), "unreadable", ""),
         (choice(routed), "unreadable", ""),
         (Response::events([streamed]), "unreadable", ""),
@@ -68,19 +61,28 @@ fn a_garbled_or_unfinished_reply_uses_up_an_attempt() {
             "truncated",
             &good,
         ),
-    ] {
-        let (project, endpoint) = trial(response);
-        project.run(RUN).exits(0);
-        assert_eq!(endpoint.requests().len(), 1);
-        let attempt = &project.attempts("out")[0];
-        assert_eq!(attempt["rejection"]["kind"], kind);
+    ];
+    let responses = cases.iter().map(|(response, ..)| response.clone());
+    let endpoint = Endpoint::in_turn(responses.collect());
+    let suite = life_suite(cases.len(), "attempts: 1\nconcurrency: 1");
+    let project = Project::playing(&suite, &endpoint, "");
+    project.run(RUN).exits(0);
+    let attempts = project.attempts("out");
+    assert_eq!(
+        [endpoint.requests().len(), attempts.len()],
+        [cases.len(); 2]
+    );
+    for (attempt, (_, kind, text)) in attempts.iter().zip(cases) {
+        assert_eq!(attempt["rejection"]["kind"], kind, "{attempt}");
         assert_eq!(attempt["reply"], text);
     }
 }
 
 #[test]
 fn a_reply_that_model_armor_stopped_is_a_fault() {
-    let (project, _endpoint) = trial(Response::finished(&board(0), "MODEL_ARMOR"));
+    let stopped = Response::finished(&board(0), "MODEL_ARMOR");
+    let endpoint = Endpoint::in_turn(vec![stopped, Response::reply(&board(1))]);
+    let project = Project::playing(&life_suite(1, "attempts: 1"), &endpoint, "");
     project.run(RUN).exits(3).says("filter stopped the reply");
 }
 
