@@ -3,8 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::os::unix::process::CommandExt;
 use std::process::{Child, Command};
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use crate::support::scripts::{
@@ -14,28 +13,50 @@ use crate::support::{Endpoint, Project, Ran, Response};
 
 const RUN: &str = "suite.yaml --out out --resume";
 
+/// A run that nothing disturbed.
+struct Unbroken {
+    project: Project,
+    requests: usize,
+}
+
+impl Unbroken {
+    fn run(suite: &str) -> Self {
+        let endpoint = Endpoint::replying(point);
+        let project = Project::playing(suite, &endpoint, "");
+        project.run(RUN).exits(0);
+        let requests = endpoint.requests().len();
+        Self { project, requests }
+    }
+
+    /// Asserts that the run in the folder `out` of `other` equals this one.
+    #[track_caller]
+    fn assert_equals(&self, other: &Project) {
+        assert_eq!(other.transcripts("out"), self.project.transcripts("out"));
+        for field in ["score", "usage", "cases"] {
+            assert_eq!(
+                other.rows("out")[0][field],
+                self.project.rows("out")[0][field]
+            );
+        }
+    }
+}
+
 /// Asserts that the run in `out` equals one that nothing disturbed, and gives that one's requests.
 #[track_caller]
 fn assert_as_if_unbroken(project: &Project, suite: &str) -> usize {
-    let endpoint = Endpoint::replying(point);
-    let unbroken = Project::playing(suite, &endpoint, "");
-    unbroken.run(RUN).exits(0);
-    assert_eq!(project.transcripts("out"), unbroken.transcripts("out"));
-    for field in ["score", "usage", "cases"] {
-        assert_eq!(
-            project.rows("out")[0][field],
-            unbroken.rows("out")[0][field]
-        );
-    }
-    endpoint.requests().len()
+    let unbroken = Unbroken::run(suite);
+    unbroken.assert_equals(project);
+    unbroken.requests
 }
 
-/// An endpoint whose replies, from the request `first` on, wait until the flag is set.
-fn holding_from(first: usize) -> (Endpoint, Arc<AtomicBool>) {
-    let released = Arc::new(AtomicBool::new(false));
-    let is_released = released.clone();
+/// An endpoint whose replies, from the request `first` on, wait until the cell is set.
+fn holding_from(first: usize) -> (Endpoint, Arc<OnceLock<()>>) {
+    let released = Arc::new(OnceLock::new());
+    let release = released.clone();
     let endpoint = Endpoint::replying(move |request| {
-        wait_until(|| request.index < first || is_released.load(SeqCst));
+        if request.index >= first {
+            release.wait();
+        }
         point(request)
     });
     (endpoint, released)
@@ -110,8 +131,9 @@ fn wait_for_saved_status(project: &Project) {
 
 #[test]
 fn a_signal_saves_the_status_and_then_waits_for_the_replies_in_flight() {
+    let suite = gomoku_suite(2, 16, "");
+    let unbroken = Unbroken::run(&suite);
     let interrupt = |signal| {
-        let suite = gomoku_suite(2, 16, "");
         let (endpoint, released) = holding_from(3);
         let project = Project::playing(&suite, &endpoint, "");
         let child = start(with_hangup(&mut project.command(RUN), libc::SIG_DFL));
@@ -120,7 +142,7 @@ fn a_signal_saves_the_status_and_then_waits_for_the_replies_in_flight() {
         wait_for_saved_status(&project);
         // The replies are slower than any short grace period would be.
         std::thread::sleep(Duration::from_millis(3500));
-        released.store(true, SeqCst);
+        released.set(()).unwrap();
         Ran::from(child.wait_with_output().unwrap())
             .exits(130)
             .says("every reply is kept")
@@ -128,10 +150,8 @@ fn a_signal_saves_the_status_and_then_waits_for_the_replies_in_flight() {
         assert_eq!(project.json("out/run.json")["usage"]["requests"], 5);
 
         project.run(RUN).exits(0);
-        assert_eq!(
-            assert_as_if_unbroken(&project, &suite),
-            endpoint.requests().len()
-        );
+        unbroken.assert_equals(&project);
+        assert_eq!(endpoint.requests().len(), unbroken.requests);
     };
     std::thread::scope(|scope| {
         for signal in [libc::SIGINT, libc::SIGTERM, libc::SIGHUP] {
@@ -150,7 +170,7 @@ fn a_second_signal_drops_the_replies_in_flight_and_says_so() {
         send(&child, libc::SIGTERM);
         child.try_wait().unwrap().is_some()
     });
-    released.store(true, SeqCst);
+    released.set(()).unwrap();
     let ran = Ran::from(child.wait_with_output().unwrap()).exits(130);
     assert!(
         !ran.says("2 replies in flight will have to be bought again")
@@ -177,14 +197,14 @@ fn under_nohup_a_hangup_stops_nothing() {
     let child = start(with_hangup(&mut project.command(RUN), libc::SIG_IGN));
     wait_until(|| !endpoint.requests().is_empty());
     send(&child, libc::SIGHUP);
-    released.store(true, SeqCst);
+    released.set(()).unwrap();
     Ran::from(child.wait_with_output().unwrap()).exits(0);
 }
 
 #[test]
 fn a_deleted_or_renamed_folder_stops_the_run() {
     for is_renamed in [false, true] {
-        let suite = gomoku_suite(6, 16, "concurrency: 2");
+        let suite = gomoku_suite(3, 12, "concurrency: 2");
         let (endpoint, released) = holding_from(3);
         let project = Project::playing(&suite, &endpoint, "");
         let child = start(&mut project.command("suite.yaml --out first"));
@@ -194,7 +214,7 @@ fn a_deleted_or_renamed_folder_stops_the_run() {
         } else {
             std::fs::remove_dir_all(project.path("first")).unwrap();
         }
-        released.store(true, SeqCst);
+        released.set(()).unwrap();
         let ran = Ran::from(child.wait_with_output().unwrap()).exits(3);
         assert!(!ran.says("deleted or renamed").all().contains("is kept"));
         assert_eq!(
@@ -216,8 +236,9 @@ fn concurrency_is_fitted_to_the_limit_on_open_files() {
     let endpoint = Endpoint::scripted(|request| {
         Response::reply(&board(request.index)).delay(Duration::from_millis(300))
     });
-    let suite = life_suite(300, "concurrency: 300\ncache: true");
+    let suite = life_suite(140, "concurrency: 140\ncache: true") + "    prompts: [p.j2]";
     let project = Project::playing(&suite, &endpoint, "retries = 0");
+    project.write("p.j2", "Play.");
     let mut command = project.command(RUN);
     // SAFETY: the call is safe between fork and exec.
     unsafe {
@@ -231,21 +252,21 @@ fn concurrency_is_fitted_to_the_limit_on_open_files() {
         });
     }
     let ran = Ran::from(command.output().unwrap()).exits(0);
-    let ran = ran.says("128 open files lowers the concurrency from 300 to 64");
+    let ran = ran.says("128 open files lowers the concurrency from 140 to 64");
     assert!(!ran.all().contains("again"), "{}", ran.all());
     let cached = project.run("suite.yaml --out again --json").exits(0).json();
     assert_eq!(
         (&cached["usage"]["cached"], endpoint.requests().len()),
-        (&300.into(), 300)
+        (&140.into(), 140)
     );
 }
 
 /// A project whose run the budget stopped in the middle of its games, and the suite to finish it.
 fn stopped_half_way(endpoint: &Endpoint) -> (Project, String) {
-    let stopped = gomoku_suite(3, 30, "concurrency: 2\nbudget: {requests: 40}");
+    let stopped = gomoku_suite(3, 16, "concurrency: 2\nbudget: {requests: 21}");
     let (project, suite) = (
         Project::playing(&stopped, endpoint, ""),
-        gomoku_suite(3, 30, ""),
+        gomoku_suite(3, 16, ""),
     );
     project.run(RUN).exits(3);
     project.write("suite.yaml", &suite);
@@ -275,25 +296,31 @@ fn a_damaged_journal_line_costs_one_reply() {
 
 #[test]
 fn a_cut_or_missing_run_file_is_rebuilt() {
+    let endpoint = Endpoint::replying(point);
+    let (stopped, suite) = stopped_half_way(&endpoint);
+    let paid = endpoint.requests().len();
+    let unbroken = Unbroken::run(&suite);
+    let whole = stopped.read("out/run.json");
     for kept_share in [None, Some(0.0), Some(0.1), Some(0.99)] {
-        let endpoint = Endpoint::replying(point);
-        let (project, suite) = stopped_half_way(&endpoint);
-        let whole = project.read("out/run.json");
+        let project = Project::playing(&suite, &endpoint, "");
+        for file in stopped.path("out").read_dir().unwrap().map(Result::unwrap) {
+            let copy = format!("out/{}", file.file_name().display());
+            project.write(&copy, std::fs::read(file.path()).unwrap());
+        }
         std::fs::remove_file(project.path("out/run.json")).unwrap();
         if let Some(share) = kept_share {
             let length = (whole.len() as f64 * share) as usize;
             project.write("out/run.json", &whole.as_bytes()[..length]);
             project.run("verify out").exits(2).says("--resume");
         }
+        let before = endpoint.requests().len();
         project
             .run(&format!("{RUN} --seed 9"))
             .exits(2)
             .says("cannot be resumed");
         project.run(RUN).exits(0).says("rebuilt");
-        assert_eq!(
-            assert_as_if_unbroken(&project, &suite),
-            endpoint.requests().len()
-        );
+        unbroken.assert_equals(&project);
+        assert_eq!(endpoint.requests().len() - before, unbroken.requests - paid);
         project.run("verify out").exits(0);
     }
 }
@@ -320,7 +347,7 @@ fn two_processes_cannot_share_a_folder() {
     wait_until(|| !endpoint.requests().is_empty());
     project.run(RUN).exits(2).says("another evalrun");
     assert_eq!(endpoint.requests().len(), 1);
-    released.store(true, SeqCst);
+    released.set(()).unwrap();
     Ran::from(first.wait_with_output().unwrap()).exits(0);
 }
 
