@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use crate::running::{THREE_GAMES, steady_model};
 use crate::support::Project;
 
-fn played() -> Project {
+fn played(task: &str) -> Project {
     let endpoint = steady_model();
     let project = Project::new();
     // Each `verify` judges the games again, and a lost game of gomoku takes a long search.
@@ -13,7 +13,11 @@ fn played() -> Project {
     project
         .write("s.yaml", suite)
         .model("m", &endpoint.url(), "");
-    project.run("s.yaml --model m --limit 2 --out run").exits(0);
+    project
+        .run(&format!(
+            "s.yaml --task {task} --model m --limit 2 --out run"
+        ))
+        .exits(0);
     project
 }
 
@@ -25,78 +29,80 @@ fn write_episodes(project: &Project, episodes: &[Value]) {
     project.write("run/episodes.jsonl", lines.concat());
 }
 
-#[test]
-fn an_edited_episode_is_named() {
-    let project = played();
+/// Makes each edit alone, in the player's first episode, and asserts that `verify` names it.
+#[track_caller]
+fn assert_named(project: &Project, edits: &[(&str, &str, Value, &str)]) {
     let episodes = project.episodes("run");
     project
         .run("verify run/run.json")
         .exits(0)
         .says(&format!("{} episodes", episodes.len()));
+    for (player, pointer, value, finding) in edits {
+        let mut edited = episodes.clone();
+        let episode = edited.iter_mut().find(|it| it["player"] == *player);
+        *episode.unwrap().pointer_mut(pointer).unwrap() = value.clone();
+        write_episodes(project, &edited);
+        project.run("verify run").exits(1).says(finding);
+    }
+    write_episodes(project, &episodes);
+}
+
+#[test]
+fn an_edited_trial_is_named() {
     let edits = [
+        ("m", "/score", json!(999), "`score` is recorded as 999"),
         (
-            "life",
-            "m",
-            "/score",
-            json!(999),
-            "`score` is recorded as 999",
-        ),
-        (
-            "life",
             "m",
             "/turns/0/attempts/0/reply",
             json!("no board"),
             "the replies give no move",
         ),
         (
-            "life",
             "m",
             "/turns/0/move",
             json!("1"),
             "the move is recorded as 1",
         ),
         (
-            "life",
             "m",
             "/turns/0/attempts/0/usage/output_tokens",
             json!(1),
             "output_tokens` is recorded as",
         ),
+        ("m", "/outcome", json!("triumph"), "breaks the schema"),
+    ];
+    assert_named(&played("life"), &edits);
+}
+
+#[test]
+fn an_edited_match_is_named() {
+    let edits = [
+        ("random", "/outcome", json!("win"), "`outcome`"),
         (
-            "life",
-            "m",
-            "/outcome",
-            json!("triumph"),
-            "breaks the schema",
-        ),
-        ("chess", "random", "/turns/0/move", json!("a1a8"), "illegal"),
-        (
-            "chess",
-            "random",
-            "/metrics/centipawn_loss",
-            json!(12345),
-            "centipawn_loss",
-        ),
-        ("chess", "random", "/weight", json!(50), "case_hash"),
-        ("gomoku", "random", "/outcome", json!("win"), "`outcome`"),
-        (
-            "gomoku",
             "standard",
             "/turns/5/move",
             json!("1,1"),
             "gomoku / standard",
         ),
     ];
-    for (task, player, pointer, value, finding) in edits {
-        let mut edited = episodes.clone();
-        let place = edited
-            .iter()
-            .position(|it| it["task"] == task && it["player"] == player)
-            .unwrap();
-        *edited[place].pointer_mut(pointer).unwrap() = value;
-        write_episodes(&project, &edited);
-        project.run("verify run").exits(1).says(finding);
-    }
+    assert_named(&played("gomoku"), &edits);
+}
+
+#[test]
+fn an_edited_missing_or_repeated_position_is_named() {
+    let project = played("chess");
+    let edits = [
+        ("random", "/turns/0/move", json!("a1a8"), "illegal"),
+        (
+            "random",
+            "/metrics/centipawn_loss",
+            json!(12345),
+            "centipawn_loss",
+        ),
+        ("random", "/weight", json!(50), "case_hash"),
+    ];
+    assert_named(&project, &edits);
+    let episodes = project.episodes("run");
     write_episodes(&project, &episodes[1..]);
     project
         .run("verify run")
@@ -108,13 +114,13 @@ fn an_edited_episode_is_named() {
 
 #[test]
 fn an_edited_total_is_named() {
-    let project = played();
+    let project = played("chess");
     let run = project.json("run/run.json");
     let edits = [
         (
             "/rows/0/score",
             json!(77),
-            "gomoku / m / gomoku/default: `score` is recorded as 77",
+            "chess / m / chess/default: `score` is recorded as 77",
         ),
         ("/rows/0/interval/1", json!(99), "`interval[1]`"),
         ("/rows/1/cases/0/score", json!(1), "`cases[0].score`"),
