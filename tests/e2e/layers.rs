@@ -1,6 +1,7 @@
 //! The structure that `docs/development/architecture.md` describes.
 
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
 use regex::Regex;
 
@@ -18,6 +19,12 @@ const LAYERS: [&[&str]; 9] = [
     &["arena", "training"],
     &["cli"],
 ];
+
+static TEST_MODULE: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"#\[cfg\(test\)\]\nmod ([a-z0-9_]+);").unwrap());
+static INLINE_TESTS: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"#\[cfg\(test\)\]\nmod tests \{").unwrap());
+static COMMENT: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(?m)^ *//.*").unwrap());
 
 fn rust_files(folder: &Path) -> Vec<PathBuf> {
     let paths = folder
@@ -43,16 +50,14 @@ fn sources(module: &str) -> Vec<(PathBuf, String)> {
         .iter()
         .map(|file| std::fs::read_to_string(file).unwrap())
         .collect();
-    let is_test = |file: &Path| {
-        let declaration = format!("#[cfg(test)]\nmod {};", file.file_stem().unwrap().display());
-        texts.iter().any(|text| text.contains(&declaration))
-    };
+    let test_modules: Vec<&str> = (texts.iter())
+        .flat_map(|text| TEST_MODULE.captures_iter(text))
+        .map(|found| found.get(1).unwrap().as_str())
+        .collect();
+    let is_test = |file: &Path| test_modules.contains(&file.file_stem().unwrap().to_str().unwrap());
     let code = |text: &str| {
-        let before_tests = text.split("#[cfg(test)]\nmod tests {").next().unwrap();
-        let lines = before_tests
-            .lines()
-            .filter(|line| !line.trim_start().starts_with("//"));
-        lines.collect::<Vec<_>>().join("\n")
+        let before_tests = INLINE_TESTS.split(text).next().unwrap();
+        COMMENT.replace_all(before_tests, "").into_owned()
     };
     let sources = files.iter().zip(&texts).filter(|(file, _)| !is_test(file));
     sources
@@ -87,7 +92,7 @@ fn a_module_uses_only_those_below_it() {
 
 #[test]
 fn only_the_command_line_prints_and_the_generic_layers_name_no_game() {
-    let prints = Regex::new(r"\be?println!|process::exit|io::std(out|err)\(").unwrap();
+    let prints = Regex::new(r"(?-u:\b)e?println!|process::exit|io::std(out|err)\(").unwrap();
     let names_a_game = Regex::new(r#"(?i)"(gomoku|chess|life)"|(gomoku|chess|life)::"#).unwrap();
     for module in LAYERS.concat() {
         for (file, code) in sources(module) {
