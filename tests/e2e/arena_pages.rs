@@ -9,10 +9,11 @@ use crate::arena_client::{Arena, send};
 use crate::support::Project;
 
 /// Follows the links to the next page, and gives the numbers of the `kind` that each page links to.
-async fn walk(arena: &Arena, path: &str, kind: &str) -> Vec<Vec<u32>> {
+async fn walk(arena: &Arena, address: &str, kind: &str) -> Vec<Vec<u32>> {
+    let (path, query) = address.split_at(address.find('?').unwrap_or(address.len()));
     let item = Regex::new(&format!(r#"href="/{kind}/(\d+)""#)).unwrap();
     let next = Regex::new(r##"href="/?(\?[^"#]+)[^"]*" rel="next""##).unwrap();
-    let (mut pages, mut query) = (Vec::new(), Some(String::new()));
+    let (mut pages, mut query) = (Vec::new(), Some(query.to_owned()));
     while let Some(asked) = query {
         let page = arena.page(&format!("{path}{asked}")).await;
         let numbers = item.captures_iter(&page).map(|it| it[1].parse().unwrap());
@@ -33,13 +34,21 @@ async fn every_finished_game_is_on_one_page_and_no_page_is_empty() {
     let project = Project::new();
     let arena = start(&project, "");
     let player = arena.account("a").await;
-    for played in 1..=201 {
+    let lists = ["/games", "/players/1"];
+    for played in 1..=102 {
         arena.join(&player, json!({"opponent": "random"})).await;
         arena.resign(&player).await;
-        if [100, 200, 201].contains(&played) {
-            for path in ["/games", "/players/1"] {
+        if played >= 100 {
+            for path in lists {
                 assert_eq!(walk(&arena, path, "games").await, newest_first(played));
             }
+        }
+    }
+    // A later page is full too, and is either the last or followed by one game.
+    for path in lists {
+        for older in [100, 101] {
+            let later = format!("{path}?before={}", older + 1);
+            assert_eq!(walk(&arena, &later, "games").await, newest_first(older));
         }
     }
 }

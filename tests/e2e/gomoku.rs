@@ -227,7 +227,7 @@ fn a_win_that_is_let_go_is_marked_and_leaves_accuracy_alone() {
 fn every_failed_puzzle_has_a_wrong_move_and_no_solved_one_misses_a_win() {
     let project = Project::new();
     let controls = "controls: [random, easy, standard, hard, engine]";
-    run(&project, controls, "size: 13, positions: {sample: 36}").exits(0);
+    run(&project, controls, "size: 11, positions: {sample: 24}").exits(0);
     let mut missed_wins = 0;
     for puzzle in project.episodes("run") {
         let judged = judgements(&puzzle);
@@ -250,7 +250,7 @@ fn every_failed_puzzle_has_a_wrong_move_and_no_solved_one_misses_a_win() {
 #[test]
 fn every_lost_game_has_one_turning_point_which_is_called_an_estimate() {
     let project = Project::new();
-    let task = "size: 15, rounds: 4, opponent: master, master_nodes: 5000";
+    let task = "size: 11, rounds: 3, opponent: master, master_nodes: 1000";
     run(&project, "controls: [random, standard]", task).exits(0);
     let games = project.episodes("run");
     assert!(

@@ -18,7 +18,7 @@ fn benchmark_runs_the_suite_that_it_prints() {
     let project = Project::new();
     let endpoint = Endpoint::replying(first_empty_point);
     project.model("m", &endpoint.url(), "");
-    let command = "gomoku benchmark --model-file models/m.toml -r 1 --ai-level Easy --size 5";
+    let command = "gomoku benchmark --model-file models/m.toml -r 1 --ai-level Random --size 9";
     let printed = project.run(&format!("{command} --print-suite")).exits(0);
     assert!(endpoint.requests().is_empty());
     project.write("suite.yaml", printed.stdout);

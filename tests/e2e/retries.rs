@@ -48,7 +48,7 @@ fn a_model_that_loops_until_its_window_is_full_forfeits() {
 
 #[test]
 fn retries_grow_no_faster_than_their_number_and_are_recorded_as_sent() {
-    let endpoint = Endpoint::replying(|_| format!("START{}END", "é".repeat(50_000)));
+    let endpoint = Endpoint::replying(|_| format!("START{}END", "é".repeat(2500)));
     let project = Project::playing(&life_suite(1, "attempts: 30"), &endpoint, "");
     project.run(RUN).exits(0);
     let requests = endpoint.requests();

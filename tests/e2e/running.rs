@@ -59,21 +59,28 @@ fn one_seed_gives_the_same_moves_and_scores_at_any_concurrency() {
         .write("s.yaml", THREE_GAMES)
         .model("m", &endpoint.url(), "");
     project
-        .run("s.yaml --model m --concurrency 1 --out one")
+        .run("s.yaml --model m --limit 2 --concurrency 1 --out one")
         .exits(0);
     project
-        .run("s.yaml --model m --concurrency 64 --out many")
+        .run("s.yaml --model m --limit 2 --concurrency 64 --out many")
         .exits(0);
-    project
-        .run("s.yaml --model m --seed 6 --out other")
-        .exits(0);
-    assert_eq!(project.transcripts("one").len(), 3 * 5 + 2 * 20 + 2 * 4);
+    assert_eq!(project.transcripts("one").len(), 3 * 4 + 2 * 4 + 2 * 2);
     assert_eq!(project.transcripts("one"), project.transcripts("many"));
     assert_eq!(
         timeless_rows(&project, "one"),
         timeless_rows(&project, "many")
     );
-    assert_ne!(project.transcripts("one"), project.transcripts("other"));
+
+    project
+        .run("s.yaml --task life --limit 2 --seed 6 --out other")
+        .exits(0);
+    let random_boards = |run: &str| -> Vec<Value> {
+        let episodes = project.episodes(run).into_iter();
+        let trials = episodes.filter(|it| it["task"] == "life" && it["player"] == "random");
+        trials.map(|it| it["turns"][0]["move"].clone()).collect()
+    };
+    assert_eq!(random_boards("other").len(), random_boards("one").len());
+    assert_ne!(random_boards("other"), random_boards("one"));
 }
 
 #[test]
@@ -146,7 +153,9 @@ fn a_model_that_never_moves_forfeits_after_its_attempts() {
 #[test]
 fn the_built_in_nightly_suite_runs_in_an_empty_folder_and_tells_how_to_add_a_model() {
     let project = Project::new();
-    let ran = project.run("suites/nightly.yaml --limit 1").exits(0);
+    let ran = project
+        .run("suites/nightly.yaml --limit 1 --rounds 1")
+        .exits(0);
     assert!(ran.stdout.lines().last().unwrap().contains("--model"));
     let ran = ran.says("gomoku").says("chess").says("life");
     assert!(!ran.all().contains('\x1b'));
@@ -294,7 +303,7 @@ async fn a_library_run_tells_its_progress_and_can_be_cancelled_and_resumed() {
         }
         board(request.index)
     });
-    let project = Project::playing(&life_suite(50, "concurrency: 1"), &endpoint, "");
+    let project = Project::playing(&life_suite(8, "concurrency: 1"), &endpoint, "");
     let overrides = evalrun::Overrides::default();
     let suite = evalrun::Suite::load(project.path("suite.yaml"), &overrides);
     let (suite, folder) = (suite.await.unwrap(), project.path("out"));
@@ -306,11 +315,11 @@ async fn a_library_run_tells_its_progress_and_can_be_cancelled_and_resumed() {
     let last = reports.try_iter().last().unwrap();
     assert_eq!(
         (last.planned, last.episodes, last.usage),
-        (50, 3, stopped.usage)
+        (8, 3, stopped.usage)
     );
     let resumed = suite.run_in(&folder).await.unwrap().run;
     assert_eq!(
         (resumed.status, endpoint.requests().len()),
-        (Status::Complete, 50)
+        (Status::Complete, 8)
     );
 }

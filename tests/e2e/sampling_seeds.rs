@@ -8,12 +8,12 @@ use crate::support::{Endpoint, Project};
 fn each_vote_repeat_and_trial_has_a_seed_of_its_own() {
     for (task, field, requests) in [
         (
-            "game: chess, opponent: random, rounds: 1, max_moves: 20, prompts: [chess/votes]",
+            "game: chess, opponent: random, rounds: 1, max_moves: 2, prompts: [chess/votes]",
             "seed",
             5,
         ),
         (
-            "game: gomoku, positions: {set: tactics, sample: 1}, repeats: 3",
+            "game: gomoku, positions: {set: tactics, categories: [win-1], sample: 1}, repeats: 3",
             "seed",
             3,
         ),

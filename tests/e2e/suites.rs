@@ -180,7 +180,7 @@ fn a_missing_key_stops_a_run_but_not_a_look_at_its_prompts() {
 #[test]
 fn a_suite_gives_the_same_rows_however_it_was_saved() {
     let project = Project::new();
-    let clean = "tasks:\n  - game: gomoku\n    opponent: easy\n    size: 9\n    rounds: 2\n";
+    let clean = "tasks:\n  - game: gomoku\n    opponent: easy\n    size: 9\n    rounds: 2\n    max_moves: 6\n";
     let clean = format!("name: s\ncontrols: [random]\n{clean}");
     let utf16: Vec<u8> = format!("\u{feff}{clean}")
         .encode_utf16()

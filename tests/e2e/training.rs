@@ -8,7 +8,7 @@ use crate::support::{Project, Ran};
 
 const SUITE: &str = "\
 tasks:
-  - {id: wins, game: gomoku, size: 7, positions: {set: wins, categories: [win-2], sample: 2}}
+  - {id: wins, game: gomoku, size: 11, positions: {set: wins, categories: [win-2], sample: 2}}
   - {id: match, game: gomoku, size: 7, opponent: easy, rounds: 2}
 ";
 

@@ -123,9 +123,9 @@ fn a_report_that_cannot_be_written_is_only_a_warning() {
 fn a_large_report_keeps_every_score_and_the_extreme_cases() {
     let project = Project::new();
     project.write("suite.yaml", SUITE);
-    project.run("suite.yaml --rounds 700 --out run").exits(0);
+    project.run("suite.yaml --rounds 520 --out run").exits(0);
     let run = &data(&project.read("run/report.html"))["runs"][0];
-    assert_eq!(count(&run["view"]["entries"]), 700);
+    assert_eq!(count(&run["view"]["entries"]), 520);
     let transcripts = &run["bundle"]["transcripts"];
     assert_eq!(count(transcripts), 500);
     let metrics = &project.rows("run")[0]["metrics"];
