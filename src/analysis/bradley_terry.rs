@@ -60,14 +60,9 @@ pub fn fit(players: usize, meetings: &[Meeting]) -> Vec<(f64, f64)> {
     }
     // Games say nothing of the group's mean, so its variance is the prior's, and is taken out.
     let variance = |index: usize| covariance[index][index] - PRIOR * PRIOR / players as f64;
-    (strengths.iter().enumerate())
-        .map(|(index, strength)| {
-            (
-                MEAN + ELO * strength,
-                Z * ELO * variance(index).max(0.0).sqrt(),
-            )
-        })
-        .collect()
+    let half_width = |index: usize| Z * ELO * variance(index).max(0.0).sqrt();
+    let rated = |index: usize| (MEAN + ELO * strengths[index], half_width(index));
+    (0..players).map(rated).collect()
 }
 
 /// Gauss-Jordan in place. A positive definite matrix needs no pivoting.

@@ -1,14 +1,19 @@
 //! The cases behind a verdict against a baseline, each before and after.
 
+use serde::Serialize;
+
 use super::comparison::compared_cases;
-use super::paired;
+use super::paired::{self, Valued};
 use crate::results::{BaselineRow, CaseResult, Change, Metric, Row, TaskRecord};
 
+#[derive(Serialize)]
 pub struct CaseChange {
+    #[serde(flatten)]
     pub values: Change,
     /// Zero when the case did not change.
     pub difference: f64,
     /// The baseline's value in each of the case's rounds, if its record tells them apart.
+    #[serde(skip)]
     pub base_rounds: Option<Vec<f64>>,
 }
 
@@ -23,11 +28,11 @@ pub fn case_changes(
     let [before, now] = compared_cases(task, base, row);
     let pairs = paired::shared(task, &before, &now);
     let change = |pair: paired::Pair<'_>| {
-        let (values, difference) = paired::change_in(pair, &metric.name)?;
+        let case = Valued::of(pair, &metric.name)?;
         Some(CaseChange {
             base_rounds: rounds_of(task, metric, pair.0, pair.1.rounds),
-            values,
-            difference,
+            values: case.change(),
+            difference: case.difference,
         })
     };
     let mut cases: Vec<CaseChange> = pairs.into_iter().filter_map(change).collect();

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use super::pairing::Pairing;
 use crate::play::RowKey;
-use crate::results::{Baseline, BaselineRow, Row, Run};
+use crate::results::{Baseline, BaselineRow, Row, RowName, Run};
 
 /// The rows of a player, of a prompt, or of both. With neither, it takes every model's row.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -14,18 +14,18 @@ pub struct Choice {
 }
 
 impl Choice {
-    pub fn takes(&self, player: &str, prompt: Option<&str>) -> bool {
+    fn takes(&self, (_, player, prompt): RowName<'_>) -> bool {
         let is_player = (self.player.as_ref()).map_or(prompt.is_some(), |name| name == player);
-        is_player && (self.prompt.as_ref()).is_none_or(|name| is_prompt(name, prompt))
+        is_player && self.takes_prompt(prompt)
     }
 
-    fn completed_by<'a>(
-        &self,
-        other: &Self,
-        rows: impl Iterator<Item = (&'a str, Option<&'a str>)> + Clone,
-    ) -> Self {
-        let has_player = |name: &String| rows.clone().any(|row| row.0 == name);
-        let has_prompt = |name: &String| rows.clone().any(|row| is_prompt(name, row.1));
+    fn takes_prompt(&self, prompt: Option<&str>) -> bool {
+        self.prompt.as_ref().is_none_or(|it| is_prompt(it, prompt))
+    }
+
+    fn completed_by(&self, other: &Self, rows: Vec<RowName<'_>>) -> Self {
+        let has_player = |name: &String| rows.iter().any(|(_, player, _)| player == name);
+        let has_prompt = |name: &String| rows.iter().any(|&(.., prompt)| is_prompt(name, prompt));
         Self {
             player: (self.player.clone()).or(other.player.clone().filter(has_player)),
             prompt: (self.prompt.clone()).or(other.prompt.clone().filter(has_prompt)),
@@ -33,39 +33,30 @@ impl Choice {
     }
 
     pub fn takes_row(&self, row: &Row) -> bool {
-        self.takes(&row.player, row.prompt.as_deref())
+        self.takes(row.key())
     }
 }
 
 /// Leaves only the chosen rows that pair. A name that one side gives holds for the other too, if
 /// that side has it and gives none of its own.
 pub fn keep_chosen_pairs(baseline: &mut Baseline, run: &mut Run, [base, new]: [Choice; 2]) {
-    let of_base = baseline
-        .rows
-        .iter()
-        .map(|row| (&*row.player, row.prompt.as_deref()));
-    let of_run = run
-        .rows
-        .iter()
-        .map(|row| (&*row.player, row.prompt.as_deref()));
-    let (base, new) = (
-        base.completed_by(&new, of_base),
-        new.completed_by(&base, of_run),
-    );
-    (baseline.rows).retain(|row| base.takes(&row.player, row.prompt.as_deref()));
-    run.rows.retain(|row| new.takes_row(row));
+    let of_base = base.completed_by(&new, baseline.rows.iter().map(BaselineRow::key).collect());
+    let of_run = new.completed_by(&base, run.rows.iter().map(Row::key).collect());
+    baseline.rows.retain(|row| of_base.takes(row.key()));
+    run.rows.retain(|row| of_run.takes(row.key()));
     for task in &mut run.suite.tasks {
-        (task.prompts)
-            .retain(|prompt| (new.prompt.as_ref()).is_none_or(|it| is_prompt(it, Some(prompt))));
+        task.prompts.retain(|name| of_run.takes_prompt(Some(name)));
     }
 
-    let key = |row: &Row| RowKey::new(&row.task, &row.player, row.prompt.as_deref());
-    let base_key = |row: &BaselineRow| RowKey::new(&row.task, &row.player, row.prompt.as_deref());
-    let (paired, partners): (HashSet<_>, HashSet<_>) = (Pairing::of(baseline, run).rows.iter())
-        .filter_map(|&(row, _, partner)| Some((key(row), base_key(partner?))))
+    let owned = |(task, player, prompt): RowName<'_>| RowKey::new(task, player, prompt);
+    let (paired, partners): (HashSet<_>, HashSet<_>) = Pairing::of(baseline, run)
+        .paired()
+        .map(|(row, base)| (owned(row.key()), owned(base.key())))
         .unzip();
-    run.rows.retain(|row| paired.contains(&key(row)));
-    (baseline.rows).retain(|row| partners.contains(&base_key(row)));
+    run.rows.retain(|row| paired.contains(&owned(row.key())));
+    baseline
+        .rows
+        .retain(|row| partners.contains(&owned(row.key())));
 }
 
 /// The first row that `name` stands for: a player, a prompt, or both with a space between.

@@ -1,22 +1,19 @@
 //! A run against a baseline: the verdicts, and whether the gate passes.
 
 use std::borrow::Cow;
-use std::collections::HashSet;
 
 use super::expect::expectations;
 use super::faults::Side;
-use super::mistakes;
 use super::overall;
 use super::paired;
-use super::pairing::{Pairing, comparable, not_judged};
+use super::pairing::{Pairing, comparable, hashes_of, not_judged};
 use super::sequential;
 use super::setup_change;
-use super::side_effects;
 use super::verdict::{self, Purpose, Test};
 use crate::base::text::counted;
 use crate::results::{
     Baseline, BaselineRow, CaseResult, Comparison, Conditions, Finding, OUTPUT_TOKENS, Row,
-    RowVerdict, Run, Sequence, Status, TaskRecord, Verdict,
+    RowName, RowVerdict, Run, Sequence, Status, TaskRecord, Verdict,
 };
 
 /// Compares two runs case by case, by the gates and bounds of the new run's suite. With `strict`,
@@ -69,28 +66,24 @@ impl Comparison {
         let pairing = &Pairing::of(baseline, run);
         let mut comparison = Self::alone(run, strict);
         comparison.add_rows(pairing, run);
-        comparison.add_setup_changes(pairing, run);
-        if let Some(row) = run
-            .rows
-            .iter()
-            .find(|row| comparison.needs_more_plays(run, row))
-        {
+        comparison.what_changed = setup_change::of_rows(pairing, &run.suite);
+        let is_undecided = |row: &&Row| comparison.needs_more_plays(run, row);
+        if let Some(row) = run.rows.iter().find(is_undecided) {
             comparison.incomplete.get_or_insert(format!(
                 "{} stopped early under another baseline or other checks, and needs --resume",
                 row.label()
             ));
         }
-        let missing = pairing.missing.iter().map(|base| RowVerdict {
-            task: base.task.clone(),
-            player: base.player.clone(),
-            prompt: base.prompt.clone(),
-            finding: Finding {
-                base: base.score,
-                ..Finding::untested("score", Verdict::Missing)
-            },
-            ..RowVerdict::default()
-        });
-        comparison.rows.extend(missing);
+        for base in &pairing.missing {
+            let mut finding = Finding::untested("score", Verdict::Missing);
+            finding.base = base.score;
+            comparison
+                .rows
+                .push(RowVerdict::new(base.key(), None, finding));
+        }
+        for row in &mut comparison.rows {
+            row.passed = row.passes(run, strict);
+        }
         comparison.warnings.extend(other_reader(pairing, run));
         comparison.warnings.extend(not_judged(baseline, run));
         comparison.overall = overall::verdicts::against_baseline(run, pairing, &comparison.rows);
@@ -113,11 +106,7 @@ impl Comparison {
         let Some(sequence) = row.stopped.and(row.sequence.as_ref()) else {
             return false;
         };
-        let has = |verdict| {
-            self.with_verdict(verdict).any(|it| {
-                (&it.task, &it.player, &it.prompt) == (&row.task, &row.player, &row.prompt)
-            })
-        };
+        let has = |verdict| self.with_verdict(verdict).any(|it| it.key() == row.key());
         let has_new_bounds = (run.suite.task(&row.task))
             .is_some_and(|task| !task.expect.is_empty() && task.expect != sequence.expect);
         let is_undecided = sequence.tests > 0 && has(Verdict::Inconclusive);
@@ -128,34 +117,20 @@ impl Comparison {
         (self.rows.iter()).filter(move |row| row.finding.verdict == verdict)
     }
 
-    fn add_setup_changes(&mut self, pairing: &Pairing<'_>, run: &Run) {
-        for &(row, _, base) in &pairing.rows {
-            if let Some(base) = base {
-                self.what_changed
-                    .extend(setup_change::between(base, &run.suite, row));
-                self.what_changed.extend(setup_change::of_server(base, row));
-            }
-        }
-        let mut seen = HashSet::new();
-        self.what_changed
-            .retain(|change| seen.insert(change.clone()));
-    }
-
     fn add_rows(&mut self, pairing: &Pairing<'_>, run: &Run) {
         // The fixed tests are decided together, and their findings are put in at these places.
         let mut fixed_tests = Vec::new();
         let mut places = Vec::new();
         let mut sequential_tests = 0;
-        let mut side_effects = Vec::new();
-        let mut mistakes = Vec::new();
+        let mut with_side_effects = Vec::new();
         for &(row, task, base) in &pairing.rows {
             let Some(base) = base else {
                 self.rows
                     .push(RowVerdict::untested(row, task, None, Verdict::New));
                 continue;
             };
-            let cases = row.cases.iter().map(|case| (&*case.case, case.hash));
-            if let Err(cause) = comparable(base, &Conditions::of(&run.suite, task), cases) {
+            let now = Conditions::of(&run.suite, task);
+            if let Err(cause) = comparable(base, &now, hashes_of(&row.cases)) {
                 self.rows.push(RowVerdict {
                     reason: Some(cause),
                     ..RowVerdict::untested(row, task, Some(base), Verdict::Incomparable)
@@ -173,8 +148,7 @@ impl Comparison {
                 Purpose::Gate
             };
             if !row.control && !task.is_adaptive() && task.gated_metrics().next().is_some() {
-                side_effects.push((self.rows.len(), side_effects::between(task, &before, &now)));
-                mistakes.push((self.rows.len(), mistakes::between(task, &before, &now)));
+                with_side_effects.push((self.rows.len(), task, base, row));
             }
             for metric in task.gated_metrics() {
                 if row.control && metric.name == OUTPUT_TOKENS {
@@ -200,19 +174,33 @@ impl Comparison {
         for (place, finding) in places.into_iter().zip(findings) {
             self.rows[place].finding = finding;
         }
-        for (place, found) in side_effects {
-            self.rows[place].finding.side_effects = found;
-        }
-        for (place, found) in mistakes {
-            self.rows[place].finding.mistakes = found;
-        }
-        for row in &mut self.rows {
-            row.passed = row.passes(run, self.strict);
+        for (place, task, base, row) in with_side_effects {
+            let finding = &mut self.rows[place].finding;
+            finding.add_side_effects(task, &base.cases, &row.cases);
         }
     }
 }
 
 impl RowVerdict {
+    /// It passes, until a gate judges it.
+    pub(super) fn new(row: RowName<'_>, base: Option<RowName<'_>>, finding: Finding) -> Self {
+        let (task, player, prompt) = row;
+        Self {
+            task: task.to_owned(),
+            player: player.to_owned(),
+            prompt: prompt.map(str::to_owned),
+            base_player: base.map(|(_, player, _)| player.to_owned()),
+            base_prompt: base.and_then(|(.., prompt)| prompt.map(str::to_owned)),
+            finding,
+            reason: None,
+            passed: true,
+        }
+    }
+
+    pub(crate) fn key(&self) -> RowName<'_> {
+        (&self.task, &self.player, self.prompt.as_deref())
+    }
+
     pub(crate) fn label(&self) -> String {
         super::label(&self.task, &self.player, self.prompt.as_deref())
     }
@@ -237,19 +225,10 @@ impl RowVerdict {
         verdict: Verdict,
     ) -> Self {
         let metric = task.ranking_metric();
-        Self {
-            task: row.task.clone(),
-            player: row.player.clone(),
-            prompt: row.prompt.clone(),
-            base_player: base.map(|base| base.player.clone()),
-            base_prompt: base.and_then(|base| base.prompt.clone()),
-            finding: Finding {
-                new: row.value(metric),
-                faults: row.faults,
-                ..Finding::untested(metric, verdict)
-            },
-            ..Self::default()
-        }
+        let mut finding = Finding::untested(metric, verdict);
+        finding.new = row.value(metric);
+        finding.faults = row.faults;
+        Self::new(row.key(), base.map(BaselineRow::key), finding)
     }
 }
 
@@ -285,8 +264,8 @@ fn limit_of_verdict(task: &TaskRecord, base: &BaselineRow, row: &Row) -> Option<
 
 /// A user's baseline outlives corrections to reply reading, so this warning never fails the gate.
 fn other_reader(pairing: &Pairing<'_>, run: &Run) -> Option<String> {
-    let models = pairing.rows.iter().filter(|(row, ..)| !row.control);
-    let base = (models.filter_map(|(.., base)| *base)).find(|base| base.reader != run.reader)?;
+    let mut paired = pairing.paired();
+    let (_, base) = paired.find(|(row, base)| !row.control && base.reader != run.reader)?;
     Some(format!(
         "version {} of the reply reader read the baseline, and version {} this run, which alone \
          can move a score; `evalrun rescore` reads an earlier run again, for you to accept",

@@ -13,6 +13,12 @@ impl Bound {
     }
 }
 
+impl Expectation {
+    pub(crate) fn label(&self) -> String {
+        super::label(&self.task, &self.player, self.prompt.as_deref())
+    }
+}
+
 pub fn expectations(run: &Run) -> Vec<Expectation> {
     let mut found = Vec::new();
     for (row, task) in run.rows_with_tasks().filter(|(row, _)| !row.control) {

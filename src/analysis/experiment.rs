@@ -37,30 +37,17 @@ pub fn experiment(run: &Run, reference: Option<&str>, base: &Choice, new: &Choic
         let size = if is_every_pair { pairs.len().max(1) } else { 1 };
         let level = task_pairs.level();
         for (pairs, findings) in pairs.chunks(size).zip(findings.chunks(size)) {
-            comparison
-                .conclusions
-                .push(conclude(task, pairs, findings, level));
+            let conclusion = conclude(task, pairs, findings, level);
+            comparison.conclusions.push(conclusion);
         }
-        for row in rows
-            .iter()
-            .filter(|row| pairs.iter().flatten().any(|it| std::ptr::eq(*it, **row)))
-        {
+        let is_paired = |row: &Row| pairs.iter().flatten().any(|it| std::ptr::eq(*it, row));
+        for row in rows.iter().filter(|row| is_paired(row)) {
             let biased = |stop| format!("{} {stop}, so its pairs are biased", row.label());
             comparison.warnings.extend(row.early_stop().map(biased));
         }
         for ([base, row], findings) in pairs.into_iter().zip(findings) {
-            comparison
-                .rows
-                .extend(findings.into_iter().map(|finding| RowVerdict {
-                    task: row.task.clone(),
-                    player: row.player.clone(),
-                    prompt: row.prompt.clone(),
-                    base_player: Some(base.player.clone()),
-                    base_prompt: base.prompt.clone(),
-                    finding,
-                    reason: None,
-                    passed: true,
-                }));
+            let verdict = |finding| RowVerdict::new(row.key(), Some(base.key()), finding);
+            comparison.rows.extend(findings.into_iter().map(verdict));
         }
     }
     if let Some((verdicts, conclusion)) = overall::verdicts::between_models(run) {
@@ -99,7 +86,7 @@ pub fn last_line(run: &Run, task_pairs: &TaskPairs<'_>) -> Option<String> {
     if task_pairs.models().len() < 2 || shortfall(run).is_some() {
         return None;
     }
-    let (pairs, findings): (Vec<_>, Vec<_>) = task_pairs.tested().iter().cloned().unzip();
+    let (pairs, findings): (Vec<_>, Vec<_>) = task_pairs.tested.iter().cloned().unzip();
     if pairs.is_empty() {
         return Some("`evalrun compare RUN` compares every pair, and names the best.".to_owned());
     }
@@ -109,9 +96,8 @@ pub fn last_line(run: &Run, task_pairs: &TaskPairs<'_>) -> Option<String> {
 
 /// `base` with each other row that `new` takes.
 fn against<'a>(base: &'a Row, rows: &[&'a Row], new: &Choice) -> Vec<RowPair<'a>> {
-    let others = rows
-        .iter()
-        .filter(|row| !std::ptr::eq(base, **row) && new.takes_row(row));
+    let is_other = |row: &&&Row| !std::ptr::eq(base, **row) && new.takes_row(row);
+    let others = rows.iter().filter(is_other);
     others.map(|row| [base, *row]).collect()
 }
 
@@ -142,21 +128,13 @@ pub fn conclude(
     level: f64,
 ) -> Conclusion {
     let metric = task.deciding_metric();
-    let sign = match task.metric(metric) {
-        Some(declared) if declared.lower_is_better => -1.0,
-        _ => 1.0,
-    };
-    let merit = |row: &Row| row.value(metric).map_or(f64::NEG_INFINITY, |it| sign * it);
-    let standing = |row: &Row| (!row.is_beaten(), merit(row));
-    let leader = (pairs.iter().flatten().copied())
-        .reduce(|best, row| {
-            if standing(row) > standing(best) {
-                row
-            } else {
-                best
-            }
-        })
-        .unwrap_or(pairs[0][0]);
+    let standing = |row: &Row| (!row.is_beaten(), task.merit_of(row));
+    let mut leader = pairs[0][0];
+    for &row in pairs.iter().flatten() {
+        if standing(row) > standing(leader) {
+            leader = row;
+        }
+    }
     let (mut beaten, mut tied) = (Vec::new(), Vec::new());
     for (&[base, new], findings) in pairs.iter().zip(findings) {
         let Some(finding) = findings.iter().find(|it| it.metric == metric) else {
@@ -195,16 +173,15 @@ pub fn conclude(
         conclusion.winner = Some(name);
         return conclusion;
     }
-    tied.sort_by(|a, b| merit(b.0).total_cmp(&merit(a.0)));
-    let open = || (tied.iter().map(|it| it.1)).filter(|it| it.verdict != Verdict::Same);
-    conclusion.more_cases = open().filter_map(|it| more_cases(it, level)).max();
-    conclusion.tied = vec![name.clone()];
-    conclusion
-        .tied
-        .extend(tied.iter().map(|it| it.0.name_in(task)));
+    tied.sort_by(|(a, _), (b, _)| task.merit_of(b).total_cmp(&task.merit_of(a)));
+    let (tied, mut open): (Vec<&Row>, Vec<&Finding>) = tied.into_iter().unzip();
+    open.retain(|finding| finding.verdict != Verdict::Same);
+    conclusion.more_cases = open.iter().filter_map(|it| more_cases(it, level)).max();
+    let best = [leader].into_iter().chain(tied.iter().copied());
+    conclusion.tied = best.map(|row| row.name_in(task)).collect();
     let outlook = match conclusion.more_cases {
         Some(more) => format!("about {} would tell", counted(more, "more case")),
-        None if open().next().is_none() => "any difference is too small to matter".to_owned(),
+        None if open.is_empty() => "any difference is too small to matter".to_owned(),
         None => "they share too few cases".to_owned(),
     };
     let (last, first) = (&conclusion.tied[tied.len()], &conclusion.tied[..tied.len()]);

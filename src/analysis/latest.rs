@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use serde::Serialize;
 use serde_json::{Map, Value};
 
+use super::grouping::{by_key, distinct, in_groups};
 use super::model_names::ModelNames;
 use crate::results::{Conditions, Digest, Row, Run, Status, TaskRecord};
 
@@ -31,8 +32,7 @@ impl<'a> LatestRow<'a> {
 
     /// What its prompt's name stood for in its run.
     fn wording(&self) -> Option<Wording> {
-        let name = self.row.prompt.as_ref()?;
-        let prompt = self.run.suite.prompts.iter().find(|it| it.name == *name)?;
+        let prompt = self.run.suite.prompt(self.row.prompt.as_ref()?)?;
         let vars = prompt.used_vars(self.task).unwrap_or_default();
         Some((prompt.digest(), vars))
     }
@@ -121,21 +121,10 @@ impl<'a> Latest<'a> {
 
 /// Numbers the wordings of each prompt that has several among the rows of one table, oldest first.
 fn number_prompt_versions(rows: &mut [LatestRow<'_>]) {
-    let mut by_prompt = HashMap::<_, Vec<_>>::new();
-    for latest in rows {
-        let row = latest.row;
-        let key = (&row.task, &row.prompt);
-        by_prompt.entry(key).or_default().push(latest);
-    }
-    for mut namesakes in by_prompt.into_values() {
+    for mut namesakes in in_groups(rows, |latest| (&latest.row.task, &latest.row.prompt)) {
         namesakes.sort_by(|a, b| a.run.started.cmp(&b.run.started));
         let wordings: Vec<_> = namesakes.iter().map(|latest| latest.wording()).collect();
-        let mut versions = Vec::new();
-        for wording in &wordings {
-            if !versions.contains(&wording) {
-                versions.push(wording);
-            }
-        }
+        let versions = distinct(&wordings);
         if versions.len() > 1 {
             for (latest, wording) in namesakes.into_iter().zip(&wordings) {
                 let place = versions.iter().position(|version| *version == wording);
@@ -149,10 +138,7 @@ fn number_prompt_versions(rows: &mut [LatestRow<'_>]) {
 /// complete gives way to the complete one.
 pub fn drop_copies<T>(items: &mut Vec<T>, run_of: impl Fn(&T) -> &Run) {
     let runs: Vec<&Run> = items.iter().map(run_of).collect();
-    let mut places_by_id = HashMap::<&str, Vec<usize>>::new();
-    for (place, run) in runs.iter().enumerate() {
-        places_by_id.entry(&run.id).or_default().push(place);
-    }
+    let places_by_id = by_key(0..runs.len(), |&place| runs[place].id.as_str());
     let is_complete = |place: usize| runs[place].status == Status::Complete;
     let gives_way = |place: usize, other: usize| {
         let is_behind = is_complete(other) && !is_complete(place);

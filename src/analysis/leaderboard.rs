@@ -9,6 +9,7 @@ use serde_json::{Map, Value};
 
 use super::comparison::shortfall;
 use super::faults::left_out;
+use super::grouping::distinct;
 use super::latest::{Latest, LatestRow, PastScore, drop_copies};
 use super::model_names::ModelNames;
 use super::overall::{self, OverallGroup, OverallStanding};
@@ -129,12 +130,8 @@ pub struct Standing {
 pub fn leaderboard<'a>(runs: impl IntoIterator<Item = &'a Run>) -> Leaderboard {
     let mut runs: Vec<&Run> = runs.into_iter().collect();
     drop_copies(&mut runs, |run| *run);
-    runs.sort_by_cached_key(|&run| {
-        (
-            chrono::DateTime::parse_from_rfc3339(&run.started).ok(),
-            &run.id,
-        )
-    });
+    let started = |run: &Run| chrono::DateTime::parse_from_rfc3339(&run.started).ok();
+    runs.sort_by_cached_key(|&run| (started(run), &run.id));
     let warnings = left_out_warnings(&runs);
     runs.retain(|run| shortfall(run).is_none());
     let names = ModelNames::among(&runs);
@@ -189,6 +186,7 @@ impl Ranking {
     /// A task's rows in their own order, with no rank.
     pub(crate) fn unranked(run: &Run, task: &TaskRecord, rows: Vec<Standing>) -> Self {
         let tasks: BTreeSet<&String> = rows.iter().map(|row| &row.task).collect();
+        let notes = [task.repeat_note(), waves::note(task)];
         Self {
             tasks: tasks.into_iter().cloned().collect(),
             conditions: Conditions::of(&run.suite, task),
@@ -198,11 +196,7 @@ impl Ranking {
             is_match: task.is_match(),
             ranked_by: vec![task.ranking_metric().to_owned()],
             metrics: task.metrics.clone(),
-            notes: task
-                .repeat_note()
-                .into_iter()
-                .chain(waves::note(task))
-                .collect(),
+            notes: notes.into_iter().flatten().collect(),
             rows,
         }
     }
@@ -219,9 +213,9 @@ impl Ranking {
         let labelled = || rows.iter().zip(&labels);
         let mut ranking = Self::unranked(run, task, labelled().map(standing).collect());
         ranking.notes.extend(rows.iter().filter_map(version_note));
-        ranking
-            .notes
-            .extend(labelled().flat_map(|(row, label)| notes(row, label)));
+        for (row, label) in labelled() {
+            ranking.notes.extend(notes(row, label));
+        }
         // Runs of earlier releases do not say what their metrics mean.
         for metric in ranking.metrics.iter_mut().filter(|it| it.meaning.is_none()) {
             let meaning =
@@ -235,8 +229,7 @@ impl Ranking {
             ranking.notes.push(format!("Ranked by `{first}`."));
         }
         // The rows of one imported file share its warnings.
-        let mut seen = HashSet::new();
-        ranking.notes.retain(|note| seen.insert(note.clone()));
+        ranking.notes = distinct(ranking.notes);
         ranking.rank();
         ranking
     }
@@ -313,7 +306,7 @@ fn notes(&LatestRow { run, task, row, .. }: &LatestRow<'_>, name: &str) -> Vec<S
 
 impl Standing {
     pub(crate) fn of(run: &Run, row: &Row) -> Self {
-        let model = run.suite.model(&row.player).filter(|_| !row.control);
+        let model = run.suite.model_of(row);
         let task = run.suite.task(&row.task);
         Self {
             rank: None,

@@ -27,6 +27,7 @@ mod faults;
 pub(crate) mod fixtures;
 mod gap;
 mod gate;
+pub(crate) mod grouping;
 mod head_to_head;
 mod interval;
 mod ladder;

@@ -37,17 +37,9 @@ impl Comparison {
     /// The models' rows that share a case with their row of the baseline.
     pub(super) fn compared_rows<'r>(&self, run: &'r Run) -> Vec<&'r Row> {
         let tested = self.rows.iter().filter(|row| row.finding.cases > 0);
-        let keys: HashSet<_> = tested
-            .map(|row| {
-                (
-                    row.task.as_str(),
-                    row.player.as_str(),
-                    row.prompt.as_deref(),
-                )
-            })
-            .collect();
-        let is_compared = |row: &&Row| !row.control && keys.contains(&row.key());
-        run.rows.iter().filter(is_compared).collect()
+        let keys: HashSet<_> = tested.map(|row| row.key()).collect();
+        let is_compared = |row: &&Row| keys.contains(&row.key());
+        run.model_rows().filter(is_compared).collect()
     }
 
     /// Takes a pass back, since its replies do not show the model as it is now. A failure stands.
@@ -97,11 +89,5 @@ impl Unchecked {
 impl Run {
     pub(crate) fn has_model(&self) -> bool {
         self.rows.iter().any(|row| !row.control)
-    }
-}
-
-impl Row {
-    fn key(&self) -> (&str, &str, Option<&str>) {
-        (&self.task, &self.player, self.prompt.as_deref())
     }
 }

@@ -81,24 +81,20 @@ impl Paired {
 
         let along = |case: &Valued<'_>| case.difference * difference.signum();
         changed.sort_by(|a, b| along(b).total_cmp(&along(a)));
+        let largest = changed.iter().take(MAX_CHANGES);
+        let around = |half_width: f64| {
+            let [low, high] = [difference - half_width, difference + half_width];
+            [low.max(-range), high.min(range)]
+        };
         Some(Self {
             base,
             new: mean(|case| case.new)?,
             difference,
-            interval: half_width.map(|half_width| {
-                [
-                    (difference - half_width).max(-range),
-                    (difference + half_width).min(range),
-                ]
-            }),
+            interval: half_width.map(around),
             cases: cases.len(),
             distinct: plays.len(),
             changed: changed.len(),
-            changes: changed
-                .iter()
-                .take(MAX_CHANGES)
-                .map(|case| case.change())
-                .collect(),
+            changes: largest.map(|case| case.change()).collect(),
             arrangements: (cases.iter().map(|case| case.play_counts(task)))
                 .map(|[base, new]| arrangements(base, new))
                 .fold(2.0, f64::max),
@@ -137,16 +133,15 @@ pub fn test(task: &TaskRecord, pairs: &[Pair<'_>], metric: &Metric) -> Tails {
         return sign_flip::test(&moved.filter(|&moved| moved != 0.0).collect::<Vec<_>>());
     }
     let plays = |case: &Valued<'_>| {
-        let (base, new) = case.pair;
-        if is_even(case) {
-            Plays::of_difference(case.difference, case.weight)
+        let (before, now) = case.pair;
+        // Two sides with as many plays can trade places whole, which flips the difference's sign.
+        let (base, new) = if is_even(case) {
+            (vec![0.0], vec![case.difference])
         } else {
-            Plays::new(
-                base.values(task, metric),
-                new.values(task, metric),
-                case.weight,
-            )
-        }
+            (before.values(task, metric), now.values(task, metric))
+        };
+        let weight = case.weight;
+        Plays { base, new, weight }
     };
     permutation::test(&cases.iter().map(plays).collect::<Vec<_>>())
 }
@@ -163,17 +158,14 @@ pub fn is_unchanged(pair: Pair<'_>) -> bool {
         .all(|name| Valued::of(pair, name).is_some_and(|case| case.difference == 0.0))
 }
 
-/// A case's values of a metric, and their difference, which is zero within rounding.
-pub fn change_in(pair: Pair<'_>, metric: &str) -> Option<(Change, f64)> {
-    Valued::of(pair, metric).map(|case| (case.change(), case.difference))
-}
-
-struct Valued<'a> {
+/// A case's values of one metric.
+pub struct Valued<'a> {
     pair: Pair<'a>,
     weight: f64,
     base: f64,
     new: f64,
-    difference: f64,
+    /// Zero within rounding.
+    pub difference: f64,
 }
 
 impl<'a> Valued<'a> {
@@ -182,7 +174,7 @@ impl<'a> Valued<'a> {
         pairs.iter().filter_map(valued).collect()
     }
 
-    fn of(pair: Pair<'a>, metric: &str) -> Option<Self> {
+    pub fn of(pair: Pair<'a>, metric: &str) -> Option<Self> {
         let (base, new) = (pair.0.value(metric)?, pair.1.value(metric)?);
         let difference = if (new - base).abs() > ROUNDING {
             new - base
@@ -207,7 +199,7 @@ impl<'a> Valued<'a> {
         Weighted { value, weight }
     }
 
-    fn change(&self) -> Change {
+    pub fn change(&self) -> Change {
         Change {
             case: self.pair.1.case.clone(),
             base: self.base,

@@ -3,9 +3,10 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::changes::Changes;
+use super::grouping::by_key;
 use crate::base::Digest;
 use crate::base::text::{counted, excerpt};
-use crate::results::{Baseline, BaselineRow, Conditions, Row, Run, TaskRecord};
+use crate::results::{Baseline, BaselineRow, CaseResult, Conditions, Row, Run, TaskRecord};
 
 /// A run's rows beside a baseline's. It needs no episode, so it can be known before the run.
 pub struct Pairing<'a> {
@@ -20,15 +21,7 @@ pub struct Pairing<'a> {
 impl<'a> Pairing<'a> {
     /// Like [`Self::of`]. With no baseline, every row is new.
     pub fn planned(baseline: Option<&'a Baseline>, run: &'a Run) -> Self {
-        let all_new = || Self {
-            rows: run
-                .rows_with_tasks()
-                .map(|(row, task)| (row, task, None))
-                .collect(),
-            missing: Vec::new(),
-            baseline_has_model: false,
-        };
-        baseline.map_or_else(all_new, |baseline| Self::of(baseline, run))
+        Self::of(baseline.unwrap_or(Baseline::EMPTY), run)
     }
 
     /// For each of `rows`, how many of its tests may share `alpha`. A control or a new row has none.
@@ -41,10 +34,15 @@ impl<'a> Pairing<'a> {
         })
     }
 
-    /// The models' rows that have a partner.
+    /// The rows that have a partner, each with it.
+    pub fn paired(&self) -> impl Iterator<Item = (&'a Row, &'a BaselineRow)> {
+        self.rows
+            .iter()
+            .filter_map(|&(row, _, base)| Some((row, base?)))
+    }
+
     pub fn paired_models(&self) -> impl Iterator<Item = &'a Row> {
-        let paired = self.rows.iter().filter(|(.., partner)| partner.is_some());
-        paired.map(|(row, ..)| *row).filter(|row| !row.control)
+        self.paired().map(|(row, _)| row).filter(|row| !row.control)
     }
 
     pub fn of(baseline: &'a Baseline, run: &'a Run) -> Self {
@@ -52,29 +50,22 @@ impl<'a> Pairing<'a> {
             .filter(|row| row.prompt.is_some())
             .map(|row| &*row.player)
             .collect();
-        let models: BTreeSet<&str> = (run.rows.iter().filter(|row| !row.control))
-            .map(|row| &*row.player)
-            .collect();
+        let models: BTreeSet<&str> = run.model_rows().map(|row| &*row.player).collect();
         let only_model =
             (base_models.first()).filter(|_| base_models.len() == 1 && models.len() == 1);
-        let mut by_player: HashMap<_, Vec<&BaselineRow>> = HashMap::new();
-        for row in &baseline.rows {
-            let player = (&*row.task, &*row.player, row.prompt.is_none());
-            by_player.entry(player).or_default().push(row);
-        }
+        let by_player = by_key(&baseline.rows, |row| {
+            (&*row.task, &*row.player, row.prompt.is_none())
+        });
 
         let with_partner = |(row, task): (&'a Row, &'a TaskRecord)| {
-            let player = only_model
-                .filter(|_| !row.control)
-                .map_or(&*row.player, |model| model);
-            let partner = match by_player
-                .get(&(&*row.task, player, row.control))
-                .map(Vec::as_slice)
-            {
-                Some(&[only]) if task.prompts.len() == 1 => Some(only),
-                rows => {
-                    (rows.into_iter().flatten().copied()).find(|base| base.prompt == row.prompt)
-                }
+            let player = match only_model {
+                Some(model) if !row.control => *model,
+                _ => &*row.player,
+            };
+            let candidates = by_player.get(&(&*row.task, player, row.control));
+            let partner = match candidates.map_or(&[][..], Vec::as_slice) {
+                &[only] if task.prompts.len() == 1 => Some(only),
+                rows => rows.iter().copied().find(|base| base.prompt == row.prompt),
             };
             (row, task, partner.filter(|base| !lacks_rating(task, base)))
         };
@@ -89,15 +80,14 @@ impl<'a> Pairing<'a> {
                 row.from_command_line && models.is_empty()
             }
         };
-        let is_left_out = |row: &BaselineRow| {
-            is_model_left_out(row)
-                || run.suite.task(&row.task).map_or(narrowing.tasks, |task| {
-                    lacks_rating(task, row)
-                        || (narrowing.prompts_of.contains(&task.game)
-                            && (row.prompt.as_ref())
-                                .is_some_and(|name| !task.prompts.contains(name)))
-                })
+        let is_task_left_out = |row: &BaselineRow| {
+            let Some(task) = run.suite.task(&row.task) else {
+                return narrowing.tasks;
+            };
+            let is_replaced = row.prompt.iter().any(|name| !task.prompts.contains(name));
+            lacks_rating(task, row) || (is_replaced && narrowing.prompts_of.contains(&task.game))
         };
+        let is_left_out = |row: &BaselineRow| is_model_left_out(row) || is_task_left_out(row);
         Self {
             missing: (baseline.rows.iter())
                 .filter(|row| !paired.contains(&row.key()) && !is_left_out(row))
@@ -136,6 +126,11 @@ pub fn not_judged(baseline: &Baseline, run: &Run) -> Vec<String> {
     warnings
 }
 
+/// The id and the hash of each case.
+pub fn hashes_of(cases: &[CaseResult]) -> impl Iterator<Item = (&str, Digest)> {
+    cases.iter().map(|case| (&*case.case, case.hash))
+}
+
 /// How many of `cases` the baseline's row shares, or why the two cannot be compared.
 pub fn comparable<'c>(
     base: &BaselineRow,
@@ -146,11 +141,7 @@ pub fn comparable<'c>(
     if !causes.is_empty() {
         return Err(causes.join("; "));
     }
-    let hashes: HashMap<&str, Digest> = base
-        .cases
-        .iter()
-        .map(|case| (&*case.case, case.hash))
-        .collect();
+    let hashes: HashMap<&str, Digest> = hashes_of(&base.cases).collect();
     let (mut count, mut shared, mut changed) = (0, 0, Vec::new());
     for (id, hash) in cases {
         count += 1;
@@ -185,11 +176,8 @@ fn changed_conditions(before: &Conditions, now: &Conditions) -> Vec<String> {
         let mut opponent = now.opponent.clone();
         // The first release did not record the opponent's `vars`.
         opponent.retain(|key, _| key != "vars" || before.opponent.contains_key(key));
-        changes.settings(
-            |key| format!("`opponent.{key}`"),
-            &before.opponent,
-            &opponent,
-        );
+        let name = |key: &str| format!("`opponent.{key}`");
+        changes.settings(name, &before.opponent, &opponent);
     }
     changes.into_phrases()
 }

@@ -7,20 +7,9 @@ use super::sign_flip::{self, DRAWS, Tails};
 
 /// The plays of one case, before and now.
 pub struct Plays {
-    base: Vec<f64>,
-    new: Vec<f64>,
-    weight: f64,
-}
-
-impl Plays {
-    pub fn new(base: Vec<f64>, new: Vec<f64>, weight: f64) -> Self {
-        Self { base, new, weight }
-    }
-
-    /// Two sides with as many plays can trade places whole, which flips the difference's sign.
-    pub fn of_difference(difference: f64, weight: f64) -> Self {
-        Self::new(vec![0.0], vec![difference], weight)
-    }
+    pub base: Vec<f64>,
+    pub new: Vec<f64>,
+    pub weight: f64,
 }
 
 /// In how many ways a test can arrange one case with this many plays on each side.
@@ -76,7 +65,11 @@ mod tests {
     fn the_draws_are_a_little_more_cautious_than_the_exact_answer() {
         // One failure among five plays is the new one with a chance of 1 in 5.
         let cases = |base: &[f64], new: &[f64]| {
-            [(); 2].map(|()| Plays::new(base.to_vec(), new.to_vec(), 1.0))
+            [(); 2].map(|()| Plays {
+                base: base.to_vec(),
+                new: new.to_vec(),
+                weight: 1.0,
+            })
         };
         let fell = test(&cases(&[100.0; 4], &[0.0]));
         assert!(

@@ -1,12 +1,14 @@
 //! One baseline from several runs of the same models and prompts.
 
-use std::collections::HashMap;
+use std::collections::HashSet;
 
+use super::grouping::in_groups;
 use super::interval::mean_of;
-use super::pairing::comparable;
+use super::pairing::{comparable, hashes_of};
+use super::row::label;
 use super::setup_change::between;
 use crate::results::{
-    Baseline, BaselineRow, CaseResult, Conditions, Estimate, Row, Run, TaskRecord,
+    Baseline, BaselineRow, CaseResult, Conditions, Estimate, Row, RowName, Run, TaskRecord,
 };
 
 pub struct Pooled {
@@ -69,18 +71,14 @@ fn pooled_estimate(task: &TaskRecord, rows: &[&Row]) -> Option<Estimate> {
 }
 
 fn check_fit(first: &Baseline, other: &Run) -> Result<(), String> {
-    let is_absent = |base: &&BaselineRow| !other.rows.iter().any(|row| base.is_for(row));
-    if let Some(base) = first.rows.iter().find(is_absent) {
-        let (task, player, prompt) = base.key();
-        return Err(format!(
-            "it does not have {}",
-            super::label(task, player, prompt)
-        ));
+    let is_absent = |key: &RowName<'_>| other.place_of(*key).is_none();
+    if let Some((task, player, prompt)) = first.rows.iter().map(BaselineRow::key).find(is_absent) {
+        return Err(format!("it does not have {}", label(task, player, prompt)));
     }
     for (row, task) in other.rows_with_tasks() {
         let base = first.rows.iter().find(|base| base.is_for(row));
         let base = base.ok_or_else(|| format!("only it has {}", row.label()))?;
-        let cases = row.cases.iter().map(|case| (&*case.case, case.hash));
+        let cases = hashes_of(&row.cases);
         let cause = (comparable(base, &Conditions::of(&other.suite, task), cases).err())
             .or_else(|| Some(between(base, &other.suite, row).pop()?.summary))
             .or_else(|| {
@@ -95,18 +93,13 @@ fn check_fit(first: &Baseline, other: &Run) -> Result<(), String> {
 }
 
 fn pooled_cases(task: &TaskRecord, rows: &[&Row], has_replays: bool) -> Vec<CaseResult> {
-    let mut places = HashMap::new();
-    let mut cases: Vec<Vec<&CaseResult>> = Vec::new();
-    for case in rows.iter().flat_map(|row| &row.cases) {
-        let place = *places.entry(&case.case).or_insert(cases.len());
-        cases.resize_with(places.len(), Vec::new);
-        let parts = &mut cases[place];
-        if !(has_replays && parts.iter().any(|part| part.play == case.play)) {
-            parts.push(case);
-        }
-    }
+    let cases = in_groups(rows.iter().flat_map(|row| &row.cases), |case| &case.case);
     let is_control = rows[0].control;
     let pooled = |mut parts: Vec<&CaseResult>| {
+        if has_replays {
+            let mut plays = HashSet::new();
+            parts.retain(|part| plays.insert(part.play));
+        }
         // An opening with one colour is not the same test as with both.
         let most = parts.iter().map(|part| part.rounds).max();
         parts.retain(|part| Some(part.rounds) == most || !(task.is_match() || is_control));

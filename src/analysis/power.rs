@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use super::pairing::{Pairing, comparable};
+use super::pairing::{Pairing, comparable, hashes_of};
 use super::permutation::arrangements;
 use super::sensitivity::{Design, is_never_held};
 use super::sign_flip::fewest_cases;
@@ -45,6 +45,41 @@ impl Planned<'_> {
             values.filter(can_worsen).count()
         };
         self.task.gated_metrics().map(room).max()
+    }
+
+    /// A note if the row could never fail a gate in which so many `tests` share `alpha`.
+    fn never_fails(&self, tests: usize) -> Option<String> {
+        let needed = self.fewest_cases(self.task.gate.alpha / tests as f64);
+        let (name, tests) = (self.row.label(), counted(tests, "test"));
+        let need = format!("a gate of {tests} needs {needed} that changed");
+        if self.cases < needed {
+            let alone = if self.can_be_significant() {
+                " on its own"
+            } else {
+                ""
+            };
+            return Some(format!(
+                "{name} is too small ever to fail the gate{alone}: it has {}, and {need}. \
+                 Add cases, or bound the row with `expect`",
+                counted(self.cases, "case"),
+            ));
+        }
+        let room = self.cases_that_can_worsen().filter(|room| *room < needed)?;
+        Some(format!(
+            "{name} has too little to lose ever to fail the gate on its own: {} of its baseline \
+             could get worse, and {need}. Gate another metric, or add cases",
+            counted(room, "case"),
+        ))
+    }
+
+    fn never_held(&self, tests: usize) -> Option<String> {
+        let design = Design::of(self.row, self.task, self.base, tests).filter(is_never_held)?;
+        Some(format!(
+            "{} has too few plays ever to be `held` when nothing has changed: it has {}. \
+             Add cases or `repeats`, or raise `detect`",
+            self.row.label(),
+            design.planned_plays()
+        ))
     }
 }
 
@@ -102,54 +137,16 @@ fn underpowered(rows: &[Planned<'_>]) -> Vec<String> {
     // The fixed test gives no share of `alpha` to a row that can never be significant.
     let is_tested = |planned: &Planned<'_>| planned.tests > 0 && planned.can_be_significant();
     let family: usize = (models().filter(|it| is_tested(it)).map(|it| it.tests)).sum();
-    let note = |planned: &Planned<'_>| {
-        let Planned {
-            row, task, cases, ..
-        } = *planned;
-        let own = Some(task.gated_metrics().count()).filter(|own| *own > 0)?;
-        let tests = family + if is_tested(planned) { 0 } else { own };
-        let needed = planned.fewest_cases(task.gate.alpha / tests as f64);
-        let name = row.label();
-        let need = format!(
-            "a gate of {} needs {needed} that changed",
-            counted(tests, "test")
-        );
-        if cases < needed {
-            let alone = if planned.can_be_significant() {
-                " on its own"
-            } else {
-                ""
-            };
-            return Some(format!(
-                "{name} is too small ever to fail the gate{alone}: it has {}, and {need}. \
-                 Add cases, or bound the row with `expect`",
-                counted(cases, "case"),
-            ));
-        }
-        let room = planned
-            .cases_that_can_worsen()
-            .filter(|room| *room < needed)?;
-        Some(format!(
-            "{name} has too little to lose ever to fail the gate on its own: {} of its baseline \
-             could get worse, and {need}. Gate another metric, or add cases",
-            counted(room, "case"),
-        ))
-    };
-    let never_held = |planned: &Planned<'_>| {
-        let design = Design::of(planned.row, planned.task, planned.base, family)?;
-        is_never_held(design).then(|| {
-            format!(
-                "{} has too few plays ever to be `held` when nothing has changed: it has {}. \
-                 Add cases or `repeats`, or raise `detect`",
-                planned.row.label(),
-                design.planned_plays()
-            )
-        })
-    };
-    let notes = |planned: &Planned<'_>| note(planned).into_iter().chain(never_held(planned));
+    let mut notes = Vec::new();
     // The test of a rating or a horizon needs no least number of changed cases.
-    let paired = models().filter(|planned| !planned.task.is_adaptive());
-    paired.flat_map(notes).collect()
+    for planned in models().filter(|planned| !planned.task.is_adaptive()) {
+        let own = planned.task.gated_metrics().count();
+        if own > 0 {
+            notes.extend(planned.never_fails(family + if is_tested(planned) { 0 } else { own }));
+        }
+        notes.extend(planned.never_held(family));
+    }
+    notes
 }
 
 /// Like [`comparable`], for puzzles that are not made yet. Under equal conditions, equal ids mean
@@ -159,8 +156,7 @@ fn shared_puzzles(
     now: &Conditions,
     list: &PuzzleList,
 ) -> Result<usize, String> {
-    let all = base.cases.iter().map(|case| (&*case.case, case.hash));
-    let shared = all.filter(|(id, _)| list.index_of(id).is_some());
+    let shared = hashes_of(&base.cases).filter(|(id, _)| list.index_of(id).is_some());
     // This stands for the puzzles that the baseline lacks.
     let others = ("", Digest::default());
     comparable(base, now, shared.chain([others]))

@@ -97,13 +97,7 @@ pub(super) fn of<'a>(rows: impl Iterator<Item = &'a LatestRow<'a>>) -> Vec<Ratin
 
 /// A row's matches against other models: the two sides, and the plays.
 fn matches(latest: &LatestRow<'_>) -> Vec<(RatedPlayer, RatedPlayer, Plays)> {
-    let &LatestRow {
-        run,
-        task,
-        row,
-        names,
-        ..
-    } = latest;
+    let &LatestRow { run, task, row, .. } = latest;
     let Some((prompt, opponent_prompt)) = row.prompt.clone().zip(task.opponent_prompt()) else {
         return Vec::new();
     };
@@ -115,16 +109,15 @@ fn matches(latest: &LatestRow<'_>) -> Vec<(RatedPlayer, RatedPlayer, Plays)> {
     let later = row.opponents.iter().filter(|it| row.player < it.opponent);
     let of_round_robin = later.map(|it| (&it.opponent, it.openings.clone()));
     let player = (latest.name().to_owned(), prompt);
-    (of_task.chain(of_round_robin))
-        .map(|(name, plays)| {
-            (
-                player.clone(),
-                (names.of(run, name).to_owned(), opponent_prompt.clone()),
-                plays,
-            )
-        })
-        .filter(|(player, opponent, _)| player != opponent)
-        .collect()
+    let mut matches = Vec::new();
+    for (name, plays) in of_task.chain(of_round_robin) {
+        let name = latest.names.of(run, name).to_owned();
+        let opponent = (name, opponent_prompt.clone());
+        if opponent != player {
+            matches.push((player.clone(), opponent, plays));
+        }
+    }
+    matches
 }
 
 /// Removes one group of sides that a chain of matches links. Ratings compare only within a group.
@@ -154,17 +147,16 @@ fn rate(group: &Results) -> Vec<Rating> {
         }
     }
     let fitted = bradley_terry::fit(group.len(), &meetings);
-    let mut rows: Vec<Rating> = (group.iter().zip(fitted))
-        .map(
-            |(((player, prompt), against), (rating, half_width))| Rating {
-                player: player.clone(),
-                prompt: prompt.clone(),
-                rating,
-                interval: [rating - half_width, rating + half_width],
-                cases: against.values().map(|(cases, _)| *cases as usize).sum(),
-            },
-        )
-        .collect();
+    let mut rows = Vec::new();
+    for (((player, prompt), against), (rating, half_width)) in group.iter().zip(fitted) {
+        rows.push(Rating {
+            player: player.clone(),
+            prompt: prompt.clone(),
+            rating,
+            interval: [rating - half_width, rating + half_width],
+            cases: against.values().map(|(cases, _)| *cases as usize).sum(),
+        });
+    }
     rows.sort_by(|a, b| b.rating.total_cmp(&a.rating));
     rows
 }

@@ -109,13 +109,12 @@ pub fn warnings(run: &Run) -> Vec<String> {
             )
         })
     };
-    (run.rows_with_tasks().filter(|(row, _)| !row.control))
-        .flat_map(|(row, task)| {
-            played_alike(row)
-                .into_iter()
-                .chain(waves::one_sided(task, row))
-        })
-        .collect()
+    let mut warnings = Vec::new();
+    for (row, task) in run.rows_with_tasks().filter(|(row, _)| !row.control) {
+        warnings.extend(played_alike(row));
+        warnings.extend(waves::one_sided(task, row));
+    }
+    warnings
 }
 
 /// A row's name in a message.
@@ -197,10 +196,8 @@ fn case_result(task: &TaskRecord, rounds: &[Tally]) -> CaseResult {
                 OUTPUT_TOKENS => output_tokens(round),
                 other => round.metrics.get(other),
             };
-            (
-                metric.name.clone(),
-                rounds.iter().filter_map(value).collect(),
-            )
+            let values = rounds.iter().filter_map(value);
+            (metric.name.clone(), values.collect())
         }));
     }
     case
@@ -208,11 +205,8 @@ fn case_result(task: &TaskRecord, rounds: &[Tally]) -> CaseResult {
 
 /// `None` for a control, and where the provider did not count them.
 fn output_tokens(round: &Tally) -> Option<f64> {
-    let tokens = round
-        .usage
-        .output_tokens
-        .filter(|_| round.usage.replies() > 0);
-    tokens.map(|tokens| tokens as f64)
+    let tokens = round.usage.output_tokens?;
+    (round.usage.replies() > 0).then_some(tokens as f64)
 }
 
 /// Wins, draws and losses, and how many moves they took. A forfeit is a loss.

@@ -71,7 +71,7 @@ pub fn sensitivities<'a>(
 }
 
 /// Whether a sequential gate runs out of plays before it holds a row that repeats its baseline.
-pub fn is_never_held(design: Design<'_>) -> bool {
+pub fn is_never_held(design: &Design<'_>) -> bool {
     design.detect.is_some() && design.night(|_| [0.5; 2]).0.is_none()
 }
 
@@ -108,13 +108,10 @@ impl Noise {
         let repeats = all.len() - plays.len();
         let within = variance(plays.iter().map(|it| squares(it)).sum(), repeats);
         let share = mean_of(&all) / scale;
+        let is_turned = metric.bounded && metric.lower_is_better;
         Some(Self {
             scale,
-            mean: if metric.bounded && metric.lower_is_better {
-                1.0 - share
-            } else {
-                share
-            },
+            mean: if is_turned { 1.0 - share } else { share },
             total,
             within: if repeats > 0 {
                 within.min(total)
@@ -173,13 +170,10 @@ impl<'a> Design<'a> {
     fn sensitivity(self, noise: Noise, has_baseline: bool) -> Sensitivity {
         let of_drop = |drop: f64| self.catches(noise, drop);
         let with_cases = |cases: f64| {
-            let (cases, detect) = (cases as usize, self.detect.map(|_| 100.0 * USUAL_DROP));
-            Self {
-                cases,
-                detect,
-                ..self
-            }
-            .catches(noise, USUAL_DROP)
+            let mut design = self;
+            design.cases = cases as usize;
+            design.detect = self.detect.map(|_| 100.0 * USUAL_DROP);
+            design.catches(noise, USUAL_DROP)
         };
         // A sequential gate is there to catch `detect`, and lets most smaller drops pass.
         let smallest = self.detect.map_or(0.001, |detect| detect / 100.0);
@@ -218,12 +212,9 @@ impl<'a> Design<'a> {
 
     fn quiet_night(&self, noise: Noise, has_baseline: bool) -> QuietNight {
         let planned = self.planned_plays();
-        let started = |night: &(_, usize)| (night.1 + PLAYS_AHEAD).min(planned) as f64;
-        let nights = self.nights(noise, 0.0);
-        let mut shares: Vec<_> = nights
-            .iter()
-            .map(|it| started(it) / planned as f64)
-            .collect();
+        let started = |plays: usize| (plays + PLAYS_AHEAD).min(planned) as f64;
+        let share = |(_, plays)| started(plays) / planned as f64;
+        let mut shares: Vec<f64> = self.nights(noise, 0.0).into_iter().map(share).collect();
         shares.sort_by(f64::total_cmp);
         let likely = shares.iter().sum::<f64>() / shares.len() as f64;
         QuietNight {

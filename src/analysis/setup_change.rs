@@ -6,12 +6,20 @@ use std::time::Duration;
 use similar::TextDiff;
 
 use super::changes::Changes;
+use super::grouping::distinct;
+use super::pairing::Pairing;
 use crate::base::text::{counted, excerpt};
 use crate::results::{BaselineRow, Row, Run, Setup, SetupChange, SuiteRecord};
 
 const MAX_DIFF_LINES: usize = 100;
 
 type Templates = BTreeMap<String, Vec<String>>;
+
+/// What changed in any row that has a partner, each change once.
+pub fn of_rows(pairing: &Pairing<'_>, suite: &SuiteRecord) -> Vec<SetupChange> {
+    let of_row = |(row, base)| [between(base, suite, row), of_server(base, row)].concat();
+    distinct(pairing.paired().flat_map(of_row))
+}
 
 /// Empty for a control, and for a baseline that does not record what played it.
 pub fn between(base: &BaselineRow, suite: &SuiteRecord, new: &Row) -> Vec<SetupChange> {
@@ -47,14 +55,9 @@ fn with_diff(changes: Changes, diff: Option<String>) -> Vec<SetupChange> {
 
 /// The names that the row's responses gave, and the baseline's did not. A name that is only absent
 /// is no change, since a shorter run meets fewer of a provider's servers.
-pub fn of_server(base: &BaselineRow, new: &Row) -> Vec<SetupChange> {
+fn of_server(base: &BaselineRow, new: &Row) -> Vec<SetupChange> {
     let mut changes = Changes::default();
-    for ((field, was), (_, is)) in base
-        .served
-        .by_field()
-        .into_iter()
-        .zip(new.served.by_field())
-    {
+    for (field, was, is) in base.served.beside(&new.served) {
         if !was.is_empty() && !is.is_subset(was) {
             let what = format!("the model {}: `served.{field}`", new.player);
             changes.value(&what, &listed(was), &listed(is));
@@ -68,20 +71,11 @@ pub fn of_server(base: &BaselineRow, new: &Row) -> Vec<SetupChange> {
 pub fn other_servers(run: &Run) -> Vec<String> {
     let mut first_rows: HashMap<&str, &Row> = HashMap::new();
     let mut warnings = Vec::new();
-    for row in run
-        .rows
-        .iter()
-        .filter(|row| !row.control && row.episodes > 0)
-    {
+    for row in run.model_rows().filter(|row| row.episodes > 0) {
         let first = *first_rows.entry(&row.player).or_insert(row);
         // Within one run a hosted model's fingerprints come and go, so they count only beside the cache.
         let has_cached = first.usage.cached > 0 || row.usage.cached > 0;
-        let fields = first
-            .served
-            .by_field()
-            .into_iter()
-            .zip(row.served.by_field());
-        for ((field, was), (_, is)) in fields {
+        for (field, was, is) in first.served.beside(&row.served) {
             let differs = !was.is_empty() && !is.is_empty() && was.is_disjoint(is);
             if differs && (field == "model" || has_cached) {
                 warnings.push(format!(

@@ -3,7 +3,6 @@
 
 use super::faults::Side;
 use super::verdict::{Purpose, Test, decide};
-use super::{mistakes, side_effects};
 use crate::results::{Finding, Metric, Row, Run, TaskRecord, Verdict};
 
 /// Pairs times cases. Past this, a pair is tested only when it is asked for.
@@ -16,32 +15,28 @@ pub struct TaskPairs<'a> {
     pub task: &'a TaskRecord,
     /// The rows that have a score, in the run's order.
     pub rows: Vec<&'a Row>,
-    /// The findings of [`Self::of_models`], unless they are too many to test together.
-    tested: Option<Vec<(RowPair<'a>, Vec<Finding>)>>,
+    /// [`Self::of_models`] with their findings; empty if they are too many to test together.
+    pub tested: Vec<(RowPair<'a>, Vec<Finding>)>,
 }
 
 impl<'a> TaskPairs<'a> {
     pub fn of(run: &'a Run, task: &'a TaskRecord) -> Self {
-        let is_compared = |row: &&Row| row.task == task.id && row.score.is_some();
         let mut pairs = Self {
             task,
-            rows: run.rows.iter().filter(is_compared).collect(),
-            tested: None,
+            rows: run.rows_of(task).filter(|it| it.score.is_some()).collect(),
+            tested: Vec::new(),
         };
         if pairs.pair_count().saturating_mul(task.cases) <= MAX_PAIRED_CASES {
             let all = pairs.of_models();
             let findings = pairs.test(&all, all.len());
-            pairs.tested = Some(all.into_iter().zip(findings).collect());
+            pairs.tested = all.into_iter().zip(findings).collect();
         }
         pairs
     }
 
     pub fn models(&self) -> Vec<&'a Row> {
-        self.rows
-            .iter()
-            .copied()
-            .filter(|row| !row.control)
-            .collect()
+        let rows = self.rows.iter().copied();
+        rows.filter(|row| !row.control).collect()
     }
 
     /// Every pair of the models' rows, with the earlier row as its base.
@@ -54,11 +49,6 @@ impl<'a> TaskPairs<'a> {
         pairs
     }
 
-    /// Every pair of the models' rows with its findings; nothing if they are too many.
-    pub fn tested(&self) -> &[(RowPair<'a>, Vec<Finding>)] {
-        self.tested.as_deref().unwrap_or_default()
-    }
-
     /// The pair's finding in each of the compared metrics.
     pub fn between(&self, [base, row]: RowPair<'_>) -> Vec<Finding> {
         if self.place(base) > self.place(row) {
@@ -66,12 +56,9 @@ impl<'a> TaskPairs<'a> {
             return findings.into_iter().map(reversed).collect();
         }
         let mut findings = self.verdicts([base, row]);
-        if let Some(first) = findings
-            .first_mut()
-            .filter(|_| !base.control && !row.control && !self.task.is_adaptive())
-        {
-            first.side_effects = side_effects::between(self.task, &base.cases, &row.cases);
-            first.mistakes = mistakes::between(self.task, &base.cases, &row.cases);
+        let has_side_effects = !base.control && !row.control && !self.task.is_adaptive();
+        if has_side_effects && let Some(first) = findings.first_mut() {
+            first.add_side_effects(self.task, &base.cases, &row.cases);
         }
         findings
     }
@@ -93,7 +80,7 @@ impl<'a> TaskPairs<'a> {
     /// The pair's base comes first in the run.
     fn verdicts(&self, pair: RowPair<'_>) -> Vec<Finding> {
         let places = |pair: RowPair<'_>| pair.map(|row| self.place(row));
-        let tested = self.tested();
+        let tested = &self.tested;
         if let Ok(found) = tested.binary_search_by_key(&places(pair), |(other, _)| places(*other)) {
             return tested[found].1.clone();
         }

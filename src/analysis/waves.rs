@@ -3,9 +3,10 @@
 //! Cases are played in waves whose sizes are fixed. What a wave holds depends only on the results
 //! of earlier waves, so neither concurrency nor an interruption changes it.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::HashSet;
 use std::ops::Range;
 
+use super::grouping::by_key;
 use super::{ladder, levels};
 use crate::play::Tally;
 use crate::results::{Figure, Row, TaskRecord};
@@ -89,13 +90,7 @@ pub fn wrong_pick(task: &TaskRecord, episodes: &[Tally]) -> Option<String> {
     if !task.is_adaptive() {
         return None;
     }
-    let mut unpicked = BTreeMap::<u32, Vec<&Tally>>::new();
-    for episode in episodes {
-        unpicked
-            .entry(episode.case_index)
-            .or_default()
-            .push(episode);
-    }
+    let mut unpicked = by_key(episodes, |episode| episode.case_index);
     let mut waves = Waves::default();
     let mut is_whole = true;
     while is_whole {
@@ -117,10 +112,8 @@ pub fn wrong_pick(task: &TaskRecord, episodes: &[Tally]) -> Option<String> {
 
 fn wrong_rung(task: &TaskRecord, pick: Pick, games: &[&Tally]) -> Option<String> {
     let rung = &task.rungs[pick.rung?].name;
-    let case = &games
-        .iter()
-        .find(|game| game.opponent.as_deref() != Some(rung))?
-        .case;
+    let is_wrong = |game: &&&Tally| game.opponent.as_deref() != Some(rung);
+    let case = &games.iter().find(is_wrong)?.case;
     Some(format!(
         "the ladder picks {rung} for the case {case}, and another opponent played it"
     ))

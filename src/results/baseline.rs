@@ -10,10 +10,11 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize, Serializer, ser};
 use serde_json::{Map, Value};
 
+use super::folder::write_json;
 use super::setup::Setup;
 use super::{
-    CaseResult, Digest, Estimate, FIRST_READER, PromptRecord, Row, Run, ServedNames, SuiteRecord,
-    TaskRecord, first_reader, is_default,
+    CaseResult, Digest, Estimate, FIRST_READER, PromptRecord, Row, RowName, Run, ServedNames,
+    SuiteRecord, TaskRecord, first_reader, is_default,
 };
 use crate::base::{InputError, files};
 
@@ -97,28 +98,20 @@ impl Conditions {
         let mut opponent = Map::new();
         if let Some(named) = &task.opponent {
             // Not its address or price: the same model may be served from elsewhere tomorrow.
-            let model = (suite.models.iter()).find(|model| model.player == named.model);
+            let model = suite.model(&named.model);
             let id = model.map_or(&named.model, |model| &model.model);
             opponent.insert("model".into(), id.as_str().into());
             if let Some(model) = model {
                 opponent.insert("extra_body".into(), model.extra_body.clone().into());
-                opponent.extend(
-                    model
-                        .command
-                        .clone()
-                        .map(|line| ("command".into(), line.into())),
-                );
+                if let Some(command) = &model.command {
+                    opponent.insert("command".into(), command.as_str().into());
+                }
             }
-            let name = task.opponent_prompt();
-            if let Some(prompt) =
-                (suite.prompts.iter()).find(|prompt| Some(&prompt.name) == name.as_ref())
-            {
+            if let Some(prompt) = task.opponent_prompt().and_then(|name| suite.prompt(&name)) {
                 opponent.insert("prompt".into(), prompt.digest().to_string().into());
-                opponent.extend(
-                    prompt
-                        .used_vars(task)
-                        .map(|vars| ("vars".into(), vars.into())),
-                );
+                if let Some(vars) = prompt.used_vars(task) {
+                    opponent.insert("vars".into(), vars.into());
+                }
             }
         }
         if task.is_round_robin() {
@@ -170,17 +163,23 @@ impl PromptRecord {
 }
 
 impl BaselineRow {
-    pub fn key(&self) -> (&str, &str, Option<&str>) {
+    pub fn key(&self) -> RowName<'_> {
         (&self.task, &self.player, self.prompt.as_deref())
     }
 
     /// Whether `row` has its task, player and prompt.
     pub fn is_for(&self, row: &Row) -> bool {
-        self.key() == (&row.task, &row.player, row.prompt.as_deref())
+        self.key() == row.key()
     }
 }
 
 impl Baseline {
+    pub const EMPTY: &Self = &Self {
+        format: FORMAT,
+        suite: String::new(),
+        rows: Vec::new(),
+    };
+
     pub fn of(run: &Run) -> Self {
         let rows = run.rows.iter().filter_map(|row| {
             let task = run.suite.task(&row.task)?;
@@ -242,10 +241,7 @@ impl Baseline {
     }
 
     pub fn write(&self, path: &Path) -> io::Result<()> {
-        files::write_whole(path, |file| {
-            serde_json::to_writer_pretty(&mut *file, self)?;
-            file.write_all(b"\n")
-        })
+        files::write_whole(path, |file| write_json(self, file))
     }
 
     /// Takes in newer rows, each in the place of its namesake so that a diff stays small.

@@ -5,8 +5,8 @@ use std::io::{self, BufRead, BufReader, Seek, SeekFrom, Write};
 use std::marker::PhantomData;
 use std::path::{Path, PathBuf};
 
-use serde::Deserialize;
 use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 
 use super::{Episode, FORMAT, Heartbeat, Run, Status, schema};
 use crate::base::{InputError, files};
@@ -31,6 +31,11 @@ pub fn run_file(path: &Path) -> PathBuf {
     } else {
         path.join(RUN_FILE)
     }
+}
+
+pub(super) fn write_json(record: &impl Serialize, writer: &mut dyn Write) -> io::Result<()> {
+    serde_json::to_writer_pretty(&mut *writer, record)?;
+    writer.write_all(b"\n")
 }
 
 impl Run {
@@ -76,8 +81,7 @@ impl Run {
     }
 
     pub(crate) fn write_json(&self, writer: &mut dyn Write) -> io::Result<()> {
-        serde_json::to_writer_pretty(&mut *writer, self)?;
-        writer.write_all(b"\n")
+        write_json(self, writer)
     }
 
     /// The cases are checked one by one: as one JSON value they would take many times the memory.

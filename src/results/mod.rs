@@ -46,6 +46,7 @@ pub use mistakes::{CategoryScore, Feedback, Mistake, MistakeChange};
 pub use opponents::{HeadToHead, OpponentResult, Rung};
 pub use overall::Overall;
 pub use prompt_options::{AnswerForm, Conversation, PromptOptions};
+pub(crate) use run::RowName;
 pub use run::{
     CaseResult, FORMAT, FaultRecord, FaultedRound, GateOverrides, Rejections, Row, Run, Shard,
     Status,

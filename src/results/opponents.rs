@@ -98,15 +98,13 @@ impl Run {
     /// The sum of a count of the rows' episodes. A game of a round robin is in two rows, and
     /// counts once.
     pub(crate) fn episode_total(&self, count: impl Fn(&Row) -> u64) -> u64 {
-        let is_shared = |row: &Row| {
-            self.suite
-                .task(&row.task)
-                .is_some_and(TaskRecord::is_round_robin)
-        };
-        let sum = |shared: bool| -> u64 {
-            let rows = self.rows.iter().filter(|row| is_shared(row) == shared);
-            rows.map(&count).fold(0, u64::saturating_add)
-        };
-        sum(false).saturating_add(sum(true) / 2)
+        let (mut own, mut shared) = (0u64, 0u64);
+        for row in &self.rows {
+            match self.suite.task(&row.task) {
+                Some(task) if task.is_round_robin() => shared = shared.saturating_add(count(row)),
+                _ => own = own.saturating_add(count(row)),
+            }
+        }
+        own.saturating_add(shared / 2)
     }
 }

@@ -9,11 +9,15 @@ use serde_json::{Map, Value};
 
 use super::{
     CategoryScore, Comparison, Digest, HeadToHead, LevelResult, Metrics, Mistake, Overall,
-    RejectionKind, Sequence, ServedNames, Stop, SuiteRecord, Usage, first_reader, is_default,
+    RejectionKind, Sequence, ServedNames, Stop, SuiteRecord, TaskRecord, Usage, first_reader,
+    is_default,
 };
 
 /// The format of the runs that this version writes.
 pub const FORMAT: u32 = 1;
+
+/// A row's task, player and prompt.
+pub(crate) type RowName<'a> = (&'a str, &'a str, Option<&'a str>);
 
 /// One run of a suite.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -78,6 +82,18 @@ pub struct Run {
 }
 
 impl Run {
+    pub(crate) fn rows_of(&self, task: &TaskRecord) -> impl Iterator<Item = &Row> {
+        self.rows.iter().filter(|row| row.task == task.id)
+    }
+
+    pub(crate) fn model_rows(&self) -> impl Iterator<Item = &Row> {
+        self.rows.iter().filter(|row| !row.control)
+    }
+
+    pub(crate) fn place_of(&self, key: RowName<'_>) -> Option<usize> {
+        self.rows.iter().position(|row| row.key() == key)
+    }
+
     /// Whether every episode is finished.
     pub(crate) fn is_whole(&self) -> bool {
         self.rows.iter().all(|row| row.episodes_left() == 0)
@@ -276,6 +292,10 @@ pub struct Row {
 }
 
 impl Row {
+    pub(crate) fn key(&self) -> RowName<'_> {
+        (&self.task, &self.player, self.prompt.as_deref())
+    }
+
     /// The episodes that it still needs, those that met a fault included.
     pub(crate) fn episodes_left(&self) -> u64 {
         match self.stopped {

@@ -5,6 +5,7 @@ use std::path::Path;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::folder::write_json;
 use super::{FORMAT, FaultRecord, ModelRecord, PromptRecord, Status, SuiteRecord, Usage, Verdict};
 use crate::base::{InputError, files};
 
@@ -254,11 +255,8 @@ impl Search {
     /// Replaces the `search.json` in `folder` in one step.
     pub fn write(&self, folder: &Path) -> Result<(), InputError> {
         let path = folder.join(SEARCH_FILE);
-        let written = files::write_whole(&path, |file| {
-            serde_json::to_writer_pretty(&mut *file, self)?;
-            writeln!(file)
-        });
-        written.map_err(|error| files::cannot_write(&path, &error))
+        files::write_whole(&path, |file| write_json(self, file))
+            .map_err(|error| files::cannot_write(&path, &error))
     }
 
     /// The task's own prompt that a candidate descends from, by its `id`.

@@ -52,12 +52,16 @@ impl ServedNames {
         insert(&mut self.provider, &other.provider);
     }
 
-    /// Each field's name with its values.
-    pub(crate) fn by_field(&self) -> [(&'static str, &BTreeSet<String>); 3] {
+    /// Each field's name, with its values here and in `other`.
+    pub(crate) fn beside<'a>(
+        &'a self,
+        other: &'a Self,
+    ) -> [(&'static str, &'a BTreeSet<String>, &'a BTreeSet<String>); 3] {
+        let (own, others) = (&self.system_fingerprint, &other.system_fingerprint);
         [
-            ("model", &self.model),
-            ("system_fingerprint", &self.system_fingerprint),
-            ("provider", &self.provider),
+            ("model", &self.model, &other.model),
+            ("system_fingerprint", own, others),
+            ("provider", &self.provider, &other.provider),
         ]
     }
 }

@@ -25,9 +25,8 @@ pub struct Setup {
 impl Setup {
     /// `None` for a control.
     pub fn of(suite: &SuiteRecord, row: &Row) -> Option<Self> {
-        let prompt = (suite.prompts.iter()).find(|it| Some(&it.name) == row.prompt.as_ref())?;
-        let model = suite.models.iter().find(|it| it.player == row.player)?;
-        let mut model = to_map(model);
+        let prompt = suite.prompt(row.prompt.as_ref()?)?;
+        let mut model = to_map(suite.model(&row.player)?);
         let untested = ["player", "name", "base_url", "price", "tags", "set"];
         model.retain(|key, _| !untested.contains(&key.as_str()));
         let lines = |text: &str| text.lines().map(str::to_owned).collect();

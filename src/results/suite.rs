@@ -59,9 +59,18 @@ impl SuiteRecord {
         self.models.iter().find(|model| model.player == player)
     }
 
+    pub(crate) fn prompt(&self, name: &str) -> Option<&PromptRecord> {
+        self.prompts.iter().find(|prompt| prompt.name == name)
+    }
+
+    /// A control has no model, even if one has its name.
+    pub(crate) fn model_of(&self, row: &Row) -> Option<&ModelRecord> {
+        self.model(&row.player).filter(|_| !row.control)
+    }
+
     /// The tags of a row's model. A control has none.
     pub(crate) fn tags_of(&self, row: &Row) -> Map<String, Value> {
-        let model = self.model(&row.player).filter(|_| !row.control);
+        let model = self.model_of(row);
         model.map(|model| model.tags.clone()).unwrap_or_default()
     }
 }
@@ -242,11 +251,18 @@ impl TaskRecord {
         if self.is_adaptive() {
             return self.ranking_metric();
         }
-        let gated = &self.gate.metrics;
-        let first = gated
-            .first()
-            .filter(|_| gated.iter().all(|it| it != "score"));
-        first.map_or("score", String::as_str)
+        match self.gate.metrics.as_slice() {
+            gated @ [first, ..] if gated.iter().all(|name| name != "score") => first,
+            _ => "score",
+        }
+    }
+
+    /// A row's value of the deciding metric, turned so that higher is better.
+    pub(crate) fn merit_of(&self, row: &Row) -> f64 {
+        let metric = self.deciding_metric();
+        let is_lower_better = self.metric(metric).is_some_and(|it| it.lower_is_better);
+        let sign = if is_lower_better { -1.0 } else { 1.0 };
+        row.value(metric).map_or(f64::NEG_INFINITY, |it| sign * it)
     }
 
     /// The options of one of its prompts.

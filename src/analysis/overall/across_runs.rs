@@ -9,6 +9,7 @@ use super::notes::{Notes, SOME_TASKS_ONLY};
 use super::scale::Scale;
 use super::winners::{Winners, winners};
 use super::{first_prompt, has_one_task};
+use crate::analysis::grouping::by_key;
 use crate::analysis::latest::{Latest, LatestRow};
 use crate::base::text::counted;
 use crate::results::{Overall, Row, Run, TaskRecord, split_in_title};
@@ -55,13 +56,15 @@ pub fn across_runs<'a>(
     runs: &[&'a Run],
     latest: &Latest<'a>,
 ) -> (Vec<OverallGroup>, Vec<OverallStanding>) {
-    let mut suites = BTreeMap::<TaskSet<'a>, Vec<&Run>>::new();
+    let tasks_of = |run: &&'a Run| -> TaskSet<'a> {
+        let tasks = run.suite.tasks.iter();
+        tasks
+            .map(|it| (latest.group_of(run, it), &*it.id))
+            .collect()
+    };
     // A predecessor's order is that of one game.
-    let is_own = |run: &&&Run| run.imported_from.is_none() && run.ranked_by.is_empty();
-    for &run in runs.iter().filter(is_own) {
-        let tasks = (run.suite.tasks.iter()).map(|task| (latest.group_of(run, task), &*task.id));
-        suites.entry(tasks.collect()).or_default().push(run);
-    }
+    let is_own = |run: &&Run| run.imported_from.is_none() && run.ranked_by.is_empty();
+    let suites = by_key(runs.iter().copied().filter(is_own), tasks_of);
     // Part of a suite must not give a model a score that the whole suite denies it.
     let is_part =
         |tasks: &TaskSet<'a>| (suites.keys()).any(|it| it != tasks && it.is_superset(tasks));
@@ -154,7 +157,7 @@ fn rank_suite<'a>(
         let tasks = scale.tasks().filter_map(|task| run.suite.task(&task.id));
         tasks.map(first_prompt).collect()
     };
-    let with_models = whole().filter(|run| run.rows.iter().any(|row| !row.control));
+    let with_models = whole().filter(|run| run.has_model());
     let mut choices: BTreeSet<Vec<&str>> = with_models.map(prompts_in).collect();
     if choices.is_empty() {
         choices.insert(prompts_in(last));
@@ -218,9 +221,7 @@ fn rank_suite<'a>(
         }
     }
     rank(&mut standings);
-    if !standings.is_empty() {
-        group.greedy = scale.greedy(|task, name| rows.controls.get(&(&*task.id, name)).copied());
-    }
+    group.greedy = scale.greedy().filter(|_| !standings.is_empty());
     group.tasks = scale.tasks().map(|task| task.id.clone()).collect();
     group.notes = notes.sentences(&scale);
     (group, standings)

@@ -8,7 +8,7 @@ mod tests;
 pub(super) mod verdicts;
 mod winners;
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 use serde::Serialize;
 
@@ -17,6 +17,7 @@ pub use self::across_runs::{OverallGroup, OverallStanding};
 use self::notes::{Notes, SOME_TASKS_ONLY};
 use self::scale::{ENDS, Scale};
 use self::winners::{Winners, winners};
+use super::grouping::distinct;
 use crate::results::{Overall, Row, Run, SuiteRecord, TaskRecord};
 
 /// The overall scores of one run.
@@ -45,7 +46,7 @@ pub fn overall_of_first_prompts(run: &Run) -> OverallScores {
 type FindWinners = for<'a> fn(&'a Run, &'a TaskRecord) -> Winners<'a>;
 
 fn with_winners(run: &Run, find_winners: FindWinners) -> OverallScores {
-    if run.rows.iter().all(|row| row.control) {
+    if !run.has_model() {
         return OverallScores::default();
     }
     let mut overall = match obstacle(run) {
@@ -81,16 +82,13 @@ fn obstacle(run: &Run) -> Option<&'static str> {
 }
 
 fn score_models(run: &Run, find_winners: FindWinners) -> OverallScores {
-    let rows: HashMap<_, &Row> = (run.rows.iter())
-        .map(|row| ((&*row.task, &*row.player, row.prompt.as_deref()), row))
-        .collect();
+    let rows: HashMap<_, &Row> = run.rows.iter().map(|row| (row.key(), row)).collect();
     let scale = scale_of(run);
-    let (mut scores, mut notes, mut seen) = (Vec::new(), Notes::default(), HashSet::new());
+    let (mut scores, mut notes) = (Vec::new(), Notes::default());
     let by_task: HashMap<&str, Winners<'_>> = (scale.tasks())
         .map(|task| (&*task.id, find_winners(run, task)))
         .collect();
-    let models = run.rows.iter().filter(|row| !row.control);
-    for player in models.map(|row| &*row.player).filter(|it| seen.insert(*it)) {
+    for player in distinct(run.model_rows().map(|row| &*row.player)) {
         let winner = |task: &TaskRecord| by_task[&*task.id].get(player).copied();
         let whole_rows = scale.tasks().map(|task| {
             let prompt = winner(task).unwrap_or(first_prompt(task));
@@ -114,13 +112,8 @@ fn score_models(run: &Run, find_winners: FindWinners) -> OverallScores {
         }
     }
     scores.sort_by(|a, b| b.score.total_cmp(&a.score));
-    let finished_control = |task: &TaskRecord, name: &str| {
-        control_row(run, task, name).filter(|row| run.is_finished(row))
-    };
     OverallScores {
-        greedy: scale
-            .greedy(finished_control)
-            .filter(|_| !scores.is_empty()),
+        greedy: scale.greedy().filter(|_| !scores.is_empty()),
         scores,
         tasks: scale.tasks().map(|task| task.id.clone()).collect(),
         notes: notes.sentences(&scale),
@@ -128,22 +121,17 @@ fn score_models(run: &Run, find_winners: FindWinners) -> OverallScores {
 }
 
 fn scale_of(run: &Run) -> Scale<'_> {
-    Scale::of(&run.suite.tasks, |task, name| control_row(run, task, name))
-}
-
-fn control_row<'a>(run: &'a Run, task: &TaskRecord, name: &str) -> Option<&'a Row> {
-    let is_it = |row: &&Row| row.control && row.task == task.id && row.player == name;
-    run.rows.iter().find(is_it)
+    Scale::of(&run.suite.tasks, |task, name| {
+        let control = run.rows_of(task).find(|it| it.control && it.player == name);
+        control.filter(|row| run.is_finished(row))
+    })
 }
 
 /// The row of a model that counts in its overall score.
 fn counted_row<'a>(run: &'a Run, task: &TaskRecord, model: &Overall) -> Option<&'a Row> {
     let winner = model.winners.get(&task.id).map(String::as_str);
     let prompt = Some(winner.unwrap_or(first_prompt(task)));
-    let is_it = |row: &&Row| {
-        row.task == task.id && row.player == model.player && row.prompt.as_deref() == prompt
-    };
-    run.rows.iter().find(is_it)
+    Some(&run.rows[run.place_of((&task.id, &model.player, prompt))?])
 }
 
 fn first_prompt(task: &TaskRecord) -> &str {

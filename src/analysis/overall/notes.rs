@@ -58,26 +58,21 @@ impl Notes {
                 }
             }
         }
-        notes.extend(scale.left_out().map(|(reason, tasks)| {
+        for (reason, tasks) in &scale.left_out {
             let tasks = tasks.join(", ");
-            if has_tasks {
+            notes.push(if has_tasks {
                 format!("The overall score leaves out {tasks}, where {reason}.")
             } else {
                 format!("There is no overall score, since in {tasks} {reason}.")
-            }
-        }));
+            });
+        }
         notes.extend(self.faults);
-        notes.extend(
-            self.unscored
-                .iter()
-                .filter(|_| has_tasks)
-                .map(|(reason, names)| {
-                    format!(
-                        "There is no overall score for {}, since {reason}.",
-                        names.join(", ")
-                    )
-                }),
-        );
+        for (reason, names) in self.unscored.iter().filter(|_| has_tasks) {
+            let names = names.join(", ");
+            notes.push(format!(
+                "There is no overall score for {names}, since {reason}."
+            ));
+        }
         notes
     }
 }

@@ -22,19 +22,22 @@ struct TaskScale<'a> {
     task: &'a TaskRecord,
     random: &'a Row,
     engine: &'a Row,
+    greedy: Option<&'a Row>,
     zero: f64,
     gap: f64,
 }
 
 impl<'a> TaskScale<'a> {
     /// The error says why the task does not count.
-    fn of(task: &'a TaskRecord, controls: [Option<&'a Row>; 2]) -> Result<Self, &'static str> {
+    fn of(
+        task: &'a TaskRecord,
+        control: impl Fn(&'static str) -> Option<&'a Row>,
+    ) -> Result<Self, &'static str> {
         if task.weight() <= 0.0 {
             return Err("the weight is 0");
         }
-        let [Some((random, zero)), Some((engine, top))] =
-            controls.map(|row| row.and_then(|row| Some((row, figure(task, row)?))))
-        else {
+        let with_figure = |name| control(name).and_then(|row| Some((row, figure(task, row)?)));
+        let [Some((random, zero)), Some((engine, top))] = ENDS.map(with_figure) else {
             return Err("`random` and `engine` did not both play");
         };
         if top - zero < LEAST_GAP {
@@ -44,6 +47,7 @@ impl<'a> TaskScale<'a> {
             task,
             random,
             engine,
+            greedy: control(GREEDY),
             zero,
             gap: top - zero,
         })
@@ -65,10 +69,8 @@ impl<'a> TaskScale<'a> {
             (self.engine, -place),
         ] {
             let score = figure(self.task, row)?;
-            let [a, b] = self
-                .task
-                .ranking_interval(row)?
-                .map(|end| slope * (end - score) / self.gap);
+            let ends = self.task.ranking_interval(row)?;
+            let [a, b] = ends.map(|end| slope * (end - score) / self.gap);
             margins = [margins[0].hypot(a.min(b)), margins[1].hypot(a.max(b))];
         }
         Some(margins)
@@ -79,7 +81,7 @@ impl<'a> TaskScale<'a> {
 pub struct Scale<'a> {
     counted: Vec<TaskScale<'a>>,
     /// The ids of the other tasks, by the reason.
-    left_out: BTreeMap<&'static str, Vec<&'a str>>,
+    pub left_out: BTreeMap<&'static str, Vec<&'a str>>,
 }
 
 /// A model's overall score.
@@ -99,7 +101,7 @@ impl<'a> Scale<'a> {
     ) -> Self {
         let (mut counted, mut left_out) = (Vec::new(), BTreeMap::<_, Vec<_>>::new());
         for task in tasks {
-            match TaskScale::of(task, ENDS.map(|name| control(task, name))) {
+            match TaskScale::of(task, |name| control(task, name)) {
                 Ok(scale) => counted.push(scale),
                 Err(reason) => left_out.entry(reason).or_default().push(task.id.as_str()),
             }
@@ -111,18 +113,10 @@ impl<'a> Scale<'a> {
         self.counted.iter().map(|scale| scale.task)
     }
 
-    /// Each reason for which tasks do not count, with their ids.
-    pub fn left_out(&self) -> impl Iterator<Item = (&str, &[&str])> {
-        (self.left_out.iter()).map(|(reason, tasks)| (*reason, tasks.as_slice()))
-    }
-
     /// The score of `greedy`, if it has played every task that counts. It shows what looking one
     /// move ahead is worth.
-    pub fn greedy<'r>(
-        &self,
-        row_in: impl Fn(&TaskRecord, &str) -> Option<&'r Row>,
-    ) -> Option<Overall> {
-        let rows: Option<Vec<&Row>> = self.tasks().map(|task| row_in(task, GREEDY)).collect();
+    pub fn greedy(&self) -> Option<Overall> {
+        let rows: Option<Vec<&Row>> = self.counted.iter().map(|scale| scale.greedy).collect();
         Some(self.score(&rows?)?.overall)
     }
 

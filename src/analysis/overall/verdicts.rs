@@ -28,11 +28,10 @@ pub fn against_baseline(run: &Run, pairing: &Pairing<'_>, rows: &[RowVerdict]) -
         return Vec::new();
     };
     let partner = |row: &Row| {
-        let is_incomparable = |it: &RowVerdict| {
-            it.finding.verdict == Verdict::Incomparable && it.label() == row.label()
-        };
-        let (.., base) = pairing.rows.iter().find(|it| std::ptr::eq(it.0, row))?;
-        base.filter(|_| !rows.iter().any(is_incomparable))
+        let is_incomparable =
+            |it: &RowVerdict| it.finding.verdict == Verdict::Incomparable && it.key() == row.key();
+        let (_, base) = pairing.paired().find(|(it, _)| std::ptr::eq(*it, row))?;
+        (!rows.iter().any(is_incomparable)).then_some(base)
     };
     let scores = overall(run).scores;
     let mut contests = Vec::new();
@@ -138,18 +137,9 @@ fn judge(scale: &Scale<'_>, contests: &[Contest<'_>], purpose: Purpose) -> Vec<R
         if finding.base_faults + finding.faults > 0 {
             finding.verdict = Verdict::Inconclusive;
         }
-        let [base_player, player] = contest.players.map(str::to_owned);
-        verdicts.push(RowVerdict {
-            task: OVERALL.to_owned(),
-            player,
-            // A model may have had another prompt in each task, and no prompt would mean a control.
-            prompt: Some(String::new()),
-            base_player: Some(base_player),
-            base_prompt: Some(String::new()),
-            finding,
-            reason: None,
-            passed: true,
-        });
+        // A model may have had another prompt in each task, and no prompt would mean a control.
+        let [base, new] = contest.players.map(|player| (OVERALL, player, Some("")));
+        verdicts.push(RowVerdict::new(new, Some(base), finding));
     }
     verdicts
 }

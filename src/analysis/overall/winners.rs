@@ -11,10 +11,8 @@ pub type Winners<'a> = HashMap<&'a str, &'a str>;
 
 pub fn winners<'a>(run: &'a Run, task: &'a TaskRecord) -> Winners<'a> {
     let metric = task.deciding_metric();
-    let is_lower_better = task.metric(metric).is_some_and(|it| it.lower_is_better);
-    let sign = if is_lower_better { -1.0 } else { 1.0 };
-    let merit = |row: &Row| row.value(metric).map_or(f64::NEG_INFINITY, |it| sign * it);
-    let rows = || run.rows.iter().filter(|row| row.task == task.id);
+    let merit = |row: &Row| task.merit_of(row);
+    let rows = || run.rows_of(task);
     // Testing takes time, and most tasks have nothing to test.
     let mut pairs = None;
     let mut winners = Winners::new();

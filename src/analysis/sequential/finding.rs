@@ -75,16 +75,11 @@ impl BaseValues {
         if task.gate.detect.is_some() {
             (sequence.gate.detect, sequence.gate.power) = (task.gate.detect, task.gate.power);
         }
-        let plays = sequence
-            .plays
-            .into_iter()
-            .map(|play| self.paired_with(play));
-        Sequence {
-            expect: task.expect.clone(),
-            base_fault_share: self.fault_share,
-            plays: plays.collect(),
-            ..sequence
-        }
+        sequence.expect = task.expect.clone();
+        sequence.base_fault_share = self.fault_share;
+        let plays = sequence.plays.into_iter();
+        sequence.plays = plays.map(|play| self.paired_with(play)).collect();
+        sequence
     }
 }
 

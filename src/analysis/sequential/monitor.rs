@@ -126,7 +126,7 @@ impl Monitor {
             row.tested += 1;
         }
         if let Some(race) = &mut self.race {
-            let mut next = race.counted();
+            let mut next = race.counted;
             while race.count(|row| self.rows[row].sequence.plays.get(next)) {
                 next += 1;
             }
@@ -137,7 +137,7 @@ impl Monitor {
     /// comes first.
     pub fn stop(&self, row: usize) -> Option<Stop> {
         let of_race = match &self.race {
-            Some(race) => Some(race.result(row)?.0),
+            Some(race) => Some(race.results[row]?.0),
             None => None,
         };
         let own = &self.rows[row];
@@ -152,8 +152,11 @@ impl Monitor {
         }
         let own = &self.rows[row];
         let for_gate = own.fewest_more_plays().map(|more| (own.tested, more));
-        let racing = self.race.as_ref().filter(|race| race.result(row).is_none());
-        let for_race = racing.map(|race| (race.counted(), race.fewest_more_plays(row)));
+        let racing = self
+            .race
+            .as_ref()
+            .filter(|race| race.results[row].is_none());
+        let for_race = racing.map(|race| (race.counted, race.fewest_more_plays[row]));
         let is_needed = |(counted, more): (usize, usize)| {
             // When all is counted and nothing decided, the rest makes the row whole.
             counted >= own.sequence.planned
@@ -170,7 +173,7 @@ impl Monitor {
     /// How many of the row's plays have been counted.
     pub fn counted(&self, row: usize) -> usize {
         let in_race = (self.race.as_ref())
-            .map(|race| race.result(row).map_or(race.counted(), |(_, after)| after));
+            .map(|race| race.results[row].map_or(race.counted, |(_, after)| after));
         self.rows[row].tested.max(in_race.unwrap_or(0))
     }
 
@@ -197,7 +200,7 @@ impl Monitor {
     }
 
     pub fn race_result(&self, row: usize) -> Option<Stop> {
-        let (result, _) = self.race.as_ref()?.result(row)?;
+        let (result, _) = self.race.as_ref()?.results[row]?;
         Some(result)
     }
 }

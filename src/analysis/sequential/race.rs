@@ -10,14 +10,15 @@ pub struct Race {
     metric: Metric,
     planned: usize,
     /// The plays that every row still in the race has had counted.
-    counted: usize,
+    pub counted: usize,
     /// `bets[row][rival]` is the evidence that the rival is better than the row.
     bets: Vec<Vec<Bet>>,
     /// How each row left the race, and after how many plays.
-    results: Vec<Option<(Stop, usize)>>,
+    pub results: Vec<Option<(Stop, usize)>>,
     /// These follow from the bets. They are kept, since they are asked for after every episode.
     evidence_against: Vec<f64>,
-    fewest_more_plays: Vec<usize>,
+    /// About how many more plays each row needs at the least.
+    pub fewest_more_plays: Vec<usize>,
 }
 
 impl Race {
@@ -35,14 +36,6 @@ impl Race {
         };
         race.update_fewest_more_plays();
         race
-    }
-
-    pub fn counted(&self) -> usize {
-        self.counted
-    }
-
-    pub fn result(&self, row: usize) -> Option<(Stop, usize)> {
-        self.results[row]
     }
 
     /// Counts the next play of every row that is still in the race. Returns false, and counts
@@ -111,11 +104,6 @@ impl Race {
 
     fn target(&self) -> f64 {
         self.bets[0][0].target()
-    }
-
-    /// About how many more plays `row` needs at the least.
-    pub fn fewest_more_plays(&self, row: usize) -> usize {
-        self.fewest_more_plays[row]
     }
 
     fn update_fewest_more_plays(&mut self) {

@@ -30,7 +30,7 @@ pub fn pairs(run: &Run) -> Vec<PairView> {
                 found.extend(views(run, [base, row], findings, true));
             }
         }
-        for &(pair, _) in pairs.tested() {
+        for &(pair, _) in &pairs.tested {
             if !base.is_some_and(|base| pair.iter().any(|row| std::ptr::eq(*row, base))) {
                 found.extend(views(run, pair, pairs.between(pair), false));
             }
