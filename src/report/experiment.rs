@@ -1,8 +1,9 @@
 //! The rows of one run against each other, for a terminal and for Markdown.
 
+use super::reasons::reasons;
 use super::section::Section;
 use super::table::{markdown, paragraph};
-use super::verdicts::{reasons, table};
+use super::verdicts::table;
 use crate::analysis::{Comparison, RowVerdict, short_label};
 use crate::base::text::one_line;
 use crate::results::{Run, TaskRecord, split_in_title};
@@ -14,19 +15,15 @@ const MAX_SHOWN_VERDICTS: usize = 12;
 pub fn experiment_text(comparison: &Comparison, run: &Run, lists_all: bool) -> String {
     let verdicts = comparison.rows.len();
     let mut parts: Vec<String> = if lists_all || verdicts <= MAX_SHOWN_VERDICTS {
-        sections(comparison, run)
-            .iter()
-            .map(Section::text)
-            .collect()
+        let sections = sections(comparison, run);
+        sections.iter().map(Section::text).collect()
     } else {
         vec![format!(
             "Add --details to list all {verdicts} verdicts on pairs of rows.\n"
         )]
     };
-    let mut end: String = warnings(comparison)
-        .iter()
-        .map(|it| paragraph(it))
-        .collect();
+    let warnings = warnings(comparison);
+    let mut end: String = warnings.iter().map(|it| paragraph(it)).collect();
     end.extend(conclusions(comparison).map(|line| format!("{}\n", one_line(&line))));
     parts.push(end);
     parts.join("\n")
@@ -56,7 +53,8 @@ fn sections(comparison: &Comparison, run: &Run) -> Vec<Section> {
     };
     let section = |rows: &[RowVerdict]| {
         let first = &rows[0];
-        let names_prompt = (run.suite.task(&first.task)).is_some_and(|it| it.prompts.len() > 1);
+        let task = run.suite.task(&first.task);
+        let names_prompt = task.is_some_and(|it| it.prompts.len() > 1);
         let name = |row: &RowVerdict| short_label(&row.player, row.prompt.as_deref(), names_prompt);
         let base = first.base_player.as_deref().unwrap_or_default();
         let base = short_label(base, first.base_prompt.as_deref(), names_prompt);
@@ -64,7 +62,7 @@ fn sections(comparison: &Comparison, run: &Run) -> Vec<Section> {
             let reasons = reasons(row, run).join("; ");
             (!reasons.is_empty()).then(|| format!("{}: {reasons}.", name(row)))
         };
-        let split = run.suite.task(&first.task).and_then(TaskRecord::split);
+        let split = task.and_then(TaskRecord::split);
         Section {
             title: format!("{} against {base}{}", first.task, split_in_title(split)),
             tables: vec![table(rows.iter(), run, name)],

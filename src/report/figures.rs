@@ -1,7 +1,7 @@
 //! How numbers are written in tables.
 
 use crate::analysis::Finding;
-use crate::results::{Figure, HORIZON_SLOPE, Metric, Metrics, OUTPUT_TOKENS};
+use crate::results::{Figure, HORIZON_SLOPE, Metric, Metrics, OUTPUT_TOKENS, TaskRecord};
 
 /// Stands for a figure that is unknown or does not exist.
 pub const NONE: &str = "-";
@@ -47,31 +47,28 @@ impl Style {
             _ => 1.into(),
         }
     }
+}
 
-    fn factor_and_unit(self) -> (f64, &'static str) {
-        if self.is_percent {
-            (100.0, "%")
-        } else {
-            (1.0, "")
-        }
-    }
+/// The style of a finding's figures.
+pub fn style_of(finding: &Finding, task: Option<&TaskRecord>) -> Style {
+    Style::of(task.and_then(|task| task.metric(&finding.metric)))
 }
 
 pub fn number(value: Option<f64>, style: impl Into<Style>) -> String {
     let style = style.into();
-    let (decimals, (factor, unit)) = (style.decimals, style.factor_and_unit());
-    or_none(value, |value| {
-        format!("{:.decimals$}{unit}", value * factor)
-    })
+    let decimals = style.decimals;
+    match value {
+        None => NONE.to_owned(),
+        Some(value) if style.is_percent => format!("{:.decimals$}%", value * 100.0),
+        Some(value) => format!("{value:.decimals$}"),
+    }
 }
 
 pub fn signed(value: Option<f64>, style: impl Into<Style>) -> String {
-    let plus = if value.is_some_and(f64::is_sign_positive) {
-        "+"
-    } else {
-        ""
-    };
-    format!("{plus}{}", number(value, style))
+    match value {
+        Some(size) if size.is_sign_positive() => format!("+{}", number(value, style)),
+        _ => number(value, style),
+    }
 }
 
 /// An interval whose ends are written by [`number`] or [`signed`].
@@ -90,6 +87,20 @@ pub fn difference_interval(finding: &Finding, style: Style) -> String {
     match finding.interval {
         Some(_) if finding.changed == 0 => "no case changed".to_owned(),
         ends => range(ends, style, signed),
+    }
+}
+
+/// "fell from 61.0 to 48.5".
+pub fn movement(base: f64, new: f64, style: Style) -> String {
+    let verb = if new < base { "fell" } else { "rose" };
+    format!("{verb} from {}", range(Some([base, new]), style, number))
+}
+
+pub fn p_value(p: Option<f64>) -> String {
+    match p {
+        None => NONE.to_owned(),
+        Some(p) if p < 0.001 => format!("{p:.0e}"),
+        Some(p) => format!("{p:.3}"),
     }
 }
 

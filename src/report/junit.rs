@@ -6,15 +6,17 @@ use std::io::{self, Write};
 use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
 
 use super::figures::{number, range};
-use super::verdicts::{expectation, explanation, is_idle, outcome, remarks, unchecked};
-use crate::analysis::{Comparison, Verdict, label, left_out, short_label};
+use super::outcome::{expectation, is_idle, outcome, unchecked};
+use super::reasons::{explanation, remarks};
+use crate::analysis::{Comparison, Verdict, left_out, short_label};
 use crate::base::text::one_line;
 use crate::results::{GateOutcome, Run};
 
 /// One test for each verdict and bound, and a last one that says what the gate checked. With no
 /// baseline, each row is a test that it is whole.
 pub fn junit(comparison: &Comparison, run: &Run, out: &mut dyn Write) -> io::Result<()> {
-    let mut suite = TestSuite::new(xml(&run.suite.name));
+    let suite_name = &run.suite.name;
+    let mut suite = TestSuite::new(xml(suite_name));
     let mut uses = HashMap::<String, usize>::new();
     let mut add = |class: &str, name: &str, mut status: TestCaseStatus, message: &str| {
         // GitLab shows the body of a failure and not its message, and only one test of each name.
@@ -41,15 +43,10 @@ pub fn junit(comparison: &Comparison, run: &Run, out: &mut dyn Write) -> io::Res
 
     let is_gate = comparison.conclusions.is_empty() && run.shard.is_none() && !is_idle(comparison);
     if let Some(why) = &comparison.incomplete {
-        add(&run.suite.name, "the run is complete", error(), why);
+        add(suite_name, "the run is complete", error(), why);
     }
     for warning in &comparison.warnings {
-        add(
-            &run.suite.name,
-            "warning",
-            TestCaseStatus::skipped(),
-            warning,
-        );
+        add(suite_name, "warning", TestCaseStatus::skipped(), warning);
     }
     for row in &comparison.rows {
         let status = match row.finding.verdict {
@@ -68,21 +65,14 @@ pub fn junit(comparison: &Comparison, run: &Run, out: &mut dyn Write) -> io::Res
         add(&row.task, &name, status, &message.join("; "));
     }
     for bound in &comparison.expect {
-        let name = label(&bound.task, &bound.player, bound.prompt.as_deref());
+        let name = format!("{}: expect {}", bound.label(), bound.metric);
         let status = check(bound.passed, TestCaseStatus::success);
-        add(
-            &bound.task,
-            &format!("{name}: expect {}", bound.metric),
-            status,
-            &expectation(bound),
-        );
+        add(&bound.task, &name, status, &expectation(bound));
     }
     for row in run.rows.iter().filter(|_| comparison.rows.is_empty()) {
-        let is_whole = row.episodes_left() == 0;
-        let status = if is_whole {
-            TestCaseStatus::success()
-        } else {
-            TestCaseStatus::skipped()
+        let status = match row.episodes_left() {
+            0 => TestCaseStatus::success(),
+            _ => TestCaseStatus::skipped(),
         };
         let mut message = format!(
             "score {} ({}) from {} of {} episodes",
@@ -109,7 +99,7 @@ pub fn junit(comparison: &Comparison, run: &Run, out: &mut dyn Write) -> io::Res
         if let Some(cause) = comparison.unchecked {
             message += &format!(" Unchecked: {}.", unchecked(cause));
         }
-        add(&run.suite.name, "what the gate checked", status, &message);
+        add(suite_name, "what the gate checked", status, &message);
     }
 
     let mut report = Report::new("evalrun");

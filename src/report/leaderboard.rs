@@ -82,12 +82,8 @@ impl<'a> Columns<'a> {
 
     /// A metric's column, if any row has a value for it.
     pub fn metric(&mut self, name: &str) {
-        if self
-            .ranking
-            .rows
-            .iter()
-            .any(|row| row.value(name).is_some())
-        {
+        let rows = &self.ranking.rows;
+        if rows.iter().any(|row| row.value(name).is_some()) {
             self.add_metric(Kind::Optional, name);
         }
     }
@@ -101,11 +97,8 @@ impl<'a> Columns<'a> {
     /// The players with their scores and main metrics.
     pub fn scores(&mut self) {
         self.name("player", |row| &row.player);
-        let figure = self
-            .ranking
-            .ranked_by
-            .first()
-            .and_then(|name| Figure::named(name));
+        let ranked_by = self.ranking.ranked_by.first();
+        let figure = ranked_by.and_then(|name| Figure::named(name));
         if let Some(figure) = figure {
             self.add_metric(Kind::Figure, figure.name());
             self.add(Kind::Figure, "95% interval", |row| {
@@ -128,12 +121,8 @@ impl<'a> Columns<'a> {
     /// A column of what the models' replies took, if that is known of any.
     pub fn spending(&mut self, heading: &str, cell: impl Fn(&Standing) -> String) {
         let cell = |row: &Standing| figures::or_none((!row.control).then_some(row), &cell);
-        if self
-            .ranking
-            .rows
-            .iter()
-            .any(|row| cell(row) != figures::NONE)
-        {
+        let rows = &self.ranking.rows;
+        if rows.iter().any(|row| cell(row) != figures::NONE) {
             self.add(Kind::Figure, heading, cell);
         }
     }

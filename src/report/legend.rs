@@ -1,6 +1,7 @@
 //! What the columns of some tables mean, said once below them all.
 
 use super::section::Section;
+use crate::analysis::grouping::{distinct, in_groups};
 
 /// The meaning of one column of one task's table.
 #[derive(Debug, Clone)]
@@ -11,7 +12,7 @@ pub struct Explanation {
 }
 
 /// A line for each meaning. It names its tasks only where a heading means something else in others.
-pub fn legend(explained: &[&Explanation]) -> Option<Section> {
+pub fn legend(explained: Vec<&Explanation>) -> Option<Section> {
     let line = |meaning: &str| {
         let own = || explained.iter().filter(|it| it.meaning == meaning);
         let headings = distinct(own().map(|it| &*it.heading));
@@ -25,19 +26,12 @@ pub fn legend(explained: &[&Explanation]) -> Option<Section> {
         format!("{}{place}: {meaning}.", headings.join(", "))
     };
     // The meanings of one heading stand together.
-    let meanings = distinct(explained.iter().map(|it| &*it.heading))
-        .into_iter()
-        .flat_map(|heading| explained.iter().filter(move |it| it.heading == heading))
-        .map(|it| &*it.meaning);
+    let by_heading = in_groups(explained.iter().copied(), |it| &it.heading);
+    let meanings = by_heading.iter().flatten().map(|it| &*it.meaning);
     let notes: Vec<String> = distinct(meanings).into_iter().map(line).collect();
     (!notes.is_empty()).then(|| Section {
         title: "What the columns mean".to_owned(),
         tables: Vec::new(),
         notes,
     })
-}
-
-fn distinct<'a>(texts: impl Iterator<Item = &'a str>) -> Vec<&'a str> {
-    let mut seen = std::collections::HashSet::new();
-    texts.filter(|text| seen.insert(*text)).collect()
 }

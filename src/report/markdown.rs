@@ -1,6 +1,9 @@
 //! The gate's findings as a pull request's comment: a verdict, a few columns, and the rest folded.
 
-use super::figures::{Style, number, signed};
+use super::figures::{number, signed};
+use super::gate_text::WHAT_CHANGED;
+use super::outcome::{is_idle, outcome, problems};
+use super::reasons::{style, unasked_changes};
 use super::section::Section;
 use super::table::{Kind, Table, markdown};
 use super::{overall, summary, verdicts};
@@ -13,14 +16,14 @@ const MAX_BYTES: usize = 65_000;
 
 pub fn gate_markdown(comparison: &Comparison, run: &Run) -> String {
     let mut text = format!("## {}\n\n", markdown(&run.suite.name));
-    if !verdicts::is_idle(comparison) || comparison.incomplete.is_some() {
-        text += &format!("**{}**\n\n", markdown(&verdicts::outcome(comparison)));
-        text += &Section::list(&verdicts::problems(comparison, run));
+    if !is_idle(comparison) || comparison.incomplete.is_some() {
+        text += &format!("**{}**\n\n", markdown(&outcome(comparison)));
+        text += &Section::list(&problems(comparison, run));
     }
     text.extend(overall::of_run(run).as_ref().map(Section::markdown));
     text += &overview(comparison, run);
     if !comparison.what_changed.is_empty() {
-        text += &format!("**{}**\n\n", verdicts::WHAT_CHANGED);
+        text += &format!("**{}**\n\n", WHAT_CHANGED);
         text.extend(comparison.what_changed.iter().map(setup_change));
     }
 
@@ -50,43 +53,32 @@ fn overview(comparison: &Comparison, run: &Run) -> String {
     if rows.is_empty() {
         return String::new();
     }
-    let mut table = Table::default();
-    let mut column = |kind, heading: &str, cell: &dyn Fn(&RowVerdict, Style) -> String| {
-        let cells = rows.iter().map(|row| cell(row, verdicts::style(row, run)));
-        table.column(kind, heading, cells);
-    };
-    column(Kind::Name, "row", &|row, _| row.label());
-    column(Kind::Text, "metric", &|row, _| row.finding.metric.clone());
-    column(
-        Kind::Figure,
-        "base → new",
-        &|RowVerdict { finding, .. }, style| {
-            [finding.base, finding.new]
-                .map(|mean| number(mean, style))
-                .join(" → ")
-        },
-    );
-    column(Kind::Figure, "difference", &|row, style| {
-        signed(row.finding.difference, style)
-    });
-    column(
-        Kind::Text,
-        "verdict",
-        &|RowVerdict { finding, .. }, _| match finding.faults + finding.base_faults {
-            0 => finding.verdict.to_string(),
-            faults => format!("{} ({faults} left out)", finding.verdict),
-        },
-    );
-    let mut notes = Vec::new();
+    let columns = [
+        (Kind::Name, "row"),
+        (Kind::Text, "metric"),
+        (Kind::Figure, "base → new"),
+        (Kind::Figure, "difference"),
+        (Kind::Text, "verdict"),
+    ];
+    let (mut lines, mut notes) = (Vec::new(), Vec::new());
     for row in rows {
-        let effects = verdicts::unasked_changes(&row.finding, run.suite.task(&row.task));
-        notes.extend(
-            effects
-                .iter()
-                .map(|effect| format!("{}: {effect}.", row.label())),
-        );
+        let (finding, style) = (&row.finding, style(row, run));
+        let means = [finding.base, finding.new].map(|mean| number(mean, style));
+        lines.push([
+            row.label(),
+            finding.metric.clone(),
+            means.join(" → "),
+            signed(finding.difference, style),
+            match finding.faults + finding.base_faults {
+                0 => finding.verdict.to_string(),
+                faults => format!("{} ({faults} left out)", finding.verdict),
+            },
+        ]);
+        for effect in unasked_changes(finding, run.suite.task(&row.task)) {
+            notes.push(format!("{}: {effect}.", row.label()));
+        }
     }
-    table.markdown() + "\n" + &Section::list(&notes)
+    Table::of(columns, lines.into_iter()).markdown() + "\n" + &Section::list(&notes)
 }
 
 fn setup_change(change: &SetupChange) -> String {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::figures::number;
+use super::figures::{movement, number};
 use super::table::{GAP, Kind, NAME_WIDTH, Table, WIDTH};
 use crate::analysis::{Finding, Ranking, Standing};
 use crate::results::{CategoryScore, MistakeChange};
@@ -102,18 +102,13 @@ pub fn significant_changes(finding: &Finding) -> Option<String> {
 
 fn phrase<'a>(changes: impl Iterator<Item = &'a MistakeChange>) -> Option<String> {
     let told = |change: &MistakeChange| {
-        let verb = if change.new < change.base {
-            "fell"
-        } else {
-            "rose"
-        };
-        let [base, new] = [change.base, change.new].map(|it| number(Some(it), 1));
+        let moved = movement(change.base, change.new, 1.into());
         let doubt = if change.significant {
             ""
         } else {
             " (could be chance)"
         };
-        format!("to {} {verb} from {base} to {new}{doubt}", change.kind)
+        format!("to {} {moved}{doubt}", change.kind)
     };
     let parts: Vec<String> = changes.map(told).collect();
     (!parts.is_empty()).then(|| format!("the points lost {}", parts.join(", those ")))

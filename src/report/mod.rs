@@ -2,14 +2,17 @@
 
 mod experiment;
 pub mod figures;
+mod gate_text;
 mod junit;
 mod leaderboard;
 mod legend;
 mod markdown;
 mod mistakes;
 mod opponents;
+mod outcome;
 mod overall;
 pub mod page;
+mod reasons;
 pub mod search;
 mod section;
 mod spreadsheet;
@@ -18,6 +21,7 @@ pub mod table;
 mod verdicts;
 
 pub use experiment::{experiment_markdown, experiment_text};
+pub use gate_text::{changes, gate_text};
 pub use junit::junit;
 pub use leaderboard::{Columns, leaderboard};
 pub use markdown::gate_markdown;
@@ -25,4 +29,3 @@ pub use section::Section;
 pub use spreadsheet::{csv, csv_line};
 pub use summary::summary;
 pub use table::{Kind, Table};
-pub use verdicts::{changes, gate_text};

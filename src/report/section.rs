@@ -18,39 +18,35 @@ impl Section {
     }
 
     pub fn markdown(&self) -> String {
-        let tables: String = self
-            .tables
-            .iter()
-            .map(|table| table.markdown() + "\n")
-            .collect();
-        format!(
-            "### {}\n\n{tables}{}",
-            markdown(&self.title),
-            Self::list(&self.notes)
-        )
+        let tables: String = self.tables.iter().map(|it| it.markdown() + "\n").collect();
+        let (title, notes) = (markdown(&self.title), Self::list(&self.notes));
+        format!("### {title}\n\n{tables}{notes}")
     }
 
     /// Some sections and their legend, for a terminal.
     pub fn all_text(sections: &[Self]) -> String {
         let tables = sections.iter().flat_map(|section| &section.tables);
-        let shown =
-            tables.flat_map(|table| table.explanations().filter(|it| table.fits(&it.heading)));
-        let legend = legend(&Vec::from_iter(shown));
+        let legend = legend(tables.flat_map(Table::fitting_explanations).collect());
         Vec::from_iter(sections.iter().chain(&legend).map(Self::text)).join("\n")
     }
 
     /// Some sections and their legend, as Markdown.
     pub fn all_markdown(sections: &[Self]) -> String {
         let tables = sections.iter().flat_map(|section| &section.tables);
-        let legend = legend(&Vec::from_iter(tables.flat_map(Table::explanations)));
+        let legend = legend(tables.flat_map(Table::explanations).collect());
         sections.iter().chain(&legend).map(Self::markdown).collect()
     }
 
     /// A Markdown list and the empty line that ends it; nothing when there are no items.
     pub fn list(items: &[String]) -> String {
-        let lines = items.iter().map(|item| format!("- {}\n", markdown(item)));
-        lines
-            .chain(items.first().map(|_| "\n".to_owned()))
-            .collect()
+        let lines: String = items
+            .iter()
+            .map(|it| format!("- {}\n", markdown(it)))
+            .collect();
+        if items.is_empty() {
+            lines
+        } else {
+            lines + "\n"
+        }
     }
 }

@@ -1,10 +1,11 @@
 //! The tables that end a run.
 
-use super::figures::{self, Style, number, signed};
+use super::figures::{self, Style, number, signed, style_of};
 use super::leaderboard::{Columns, title};
+use super::reasons::unasked_changes;
 use super::section::Section;
 use super::table::{Kind, Table};
-use super::{mistakes, overall, verdicts};
+use super::{mistakes, overall};
 use crate::analysis::{self, Finding, Ranking, Standing, TaskPairs};
 use crate::base::text::counted;
 use crate::games::Registry;
@@ -25,7 +26,7 @@ pub fn summary(run: &Run, has_legend: bool) -> String {
 pub fn sections(run: &Run) -> Vec<Section> {
     let games = Registry::built_in();
     let section = |task: &TaskRecord| {
-        let rows = run.rows.iter().filter(|row| row.task == task.id);
+        let rows = run.rows_of(task);
         let (controls, models): (Vec<&Row>, Vec<&Row>) = rows.partition(|row| row.control);
         let rows = [models.as_slice(), &controls].concat();
         let standings = rows.iter().map(|row| Standing::of(run, row)).collect();
@@ -73,10 +74,8 @@ pub fn sections(run: &Run) -> Vec<Section> {
 /// The tables of mistakes and of weak categories stand in for the game's minor metrics and for the
 /// score of every category. A metric that the task gates or bounds is always shown.
 fn shown_metrics(task: &TaskRecord, games: &Registry) -> Vec<Metric> {
-    let rules = games.rules(task).ok();
-    let minor = rules
-        .as_ref()
-        .map_or(&[][..], |rules| rules.minor_metrics());
+    let rules = games.rules(task);
+    let minor = rules.as_ref().map_or(&[][..], |it| it.minor_metrics());
     let is_shown = |Metric { name, .. }: &&Metric| {
         let is_minor = minor.contains(&name.as_str()) || name.starts_with("category.");
         !is_minor || task.gate.metrics.contains(name) || task.expect.contains_key(name)
@@ -100,10 +99,8 @@ pub fn total(run: &Run) -> Option<String> {
 fn spending(usage: &Usage) -> String {
     let mut parts = vec![counted(usage.requests, "request")];
     if usage.failed > 0 {
-        parts.push(format!(
-            "{} more that failed and may be billed",
-            usage.failed
-        ));
+        let failed = usage.failed;
+        parts.push(format!("{failed} more that failed and may be billed"));
     }
     if usage.cached > 0 {
         parts.push(format!("{} from the cache", counted(usage.cached, "reply")));
@@ -152,32 +149,25 @@ fn replies(
     table.column(Kind::Name, heading, names);
     if is_paired {
         let mut column = |kind, heading: &str, cell: &dyn Fn(&Finding, Style) -> String| {
-            let cell = |finding: &Finding| cell(finding, Style::of(task.metric(&finding.metric)));
+            let cell = |finding: &Finding| cell(finding, style_of(finding, Some(task)));
+            let findings = lines.iter().map(|(_, finding)| finding);
             table.column(
                 kind,
                 heading,
-                lines
-                    .iter()
-                    .map(|line| line.1.map(cell).unwrap_or_default()),
+                findings.map(|it| it.map(cell).unwrap_or_default()),
             );
         };
-        column(Kind::Figure, "difference", &|finding, style| {
-            signed(finding.difference, style)
-        });
-        column(Kind::Figure, "95% interval", &|finding, style| {
-            figures::difference_interval(finding, style)
-        });
-        column(Kind::Text, "verdict", &|finding, _| {
-            finding.verdict.to_string()
-        });
+        let difference = |finding: &Finding, style| signed(finding.difference, style);
+        column(Kind::Figure, "difference", &difference);
+        column(Kind::Figure, "95% interval", &figures::difference_interval);
+        column(Kind::Text, "verdict", &|it, _| it.verdict.to_string());
         let meaning = "the result of a test that allows for the number of pairs, so in a close call \
                        it is stricter than the interval";
         table.explain(&task.id, meaning);
     }
     let mut column = |heading: &str, meaning: Option<&str>, cell: &dyn Fn(&Row) -> String| {
-        let cells = lines
-            .iter()
-            .map(|line| line.0.map(cell).unwrap_or_default());
+        let rows = lines.iter().map(|(row, _)| row);
+        let cells = rows.map(|row| row.map(cell).unwrap_or_default());
         table.column(Kind::Figure, heading, cells);
         if let Some(meaning) = meaning {
             table.explain(&task.id, meaning);
@@ -204,26 +194,21 @@ fn side_effect_notes(
 ) -> Vec<String> {
     let mut notes = Vec::new();
     for (row, findings) in findings {
-        let effects = findings
-            .iter()
-            .flat_map(|finding| verdicts::unasked_changes(finding, Some(task)));
         let name = row.name_in(task);
-        notes.extend(effects.map(|effect| format!("{name} against {base_name}: {effect}.")));
+        for effect in findings
+            .iter()
+            .flat_map(|it| unasked_changes(it, Some(task)))
+        {
+            notes.push(format!("{name} against {base_name}: {effect}."));
+        }
     }
     notes
 }
 
 fn rejection_rate(row: &Row) -> String {
-    let rejected: f64 = row
-        .rejections
-        .by_kind()
-        .map(|(_, count)| f64::from(count))
-        .sum();
-    match row
-        .usage
-        .replies()
-        .saturating_sub(row.unfinished_usage.replies())
-    {
+    let rejected: f64 = row.rejections.by_kind().map(|(_, it)| f64::from(it)).sum();
+    let unfinished = row.unfinished_usage.replies();
+    match row.usage.replies().saturating_sub(unfinished) {
         0 => figures::NONE.to_owned(),
         replies => number(Some(rejected / replies as f64), Style::RATE),
     }
@@ -233,11 +218,8 @@ fn note(task: &TaskRecord, row: &Row) -> Option<String> {
     let mut facts = Vec::new();
     facts.extend(row.early_stop());
     if row.episodes_left() > 0 {
-        facts.push(format!(
-            "{} of {} finished",
-            row.episodes,
-            counted(row.planned, "episode")
-        ));
+        let planned = counted(row.planned, "episode");
+        facts.push(format!("{} of {planned} finished", row.episodes));
     }
     facts.extend(analysis::left_out(task, row));
     let rejected: Vec<String> = (row.rejections.by_kind())
@@ -248,20 +230,16 @@ fn note(task: &TaskRecord, row: &Row) -> Option<String> {
         facts.push(format!("rejected {}", rejected.join(", ")));
     }
     if let Some(rate) = row.metrics.get("forfeit_rate").filter(|rate| *rate > 0.0) {
-        facts.push(format!(
-            "forfeited {} of its episodes",
-            number(Some(rate), Style::RATE)
-        ));
+        let share = number(Some(rate), Style::RATE);
+        facts.push(format!("forfeited {share} of its episodes"));
     }
     if row.usage.cached > 0 {
         let replies = counted(row.usage.replies(), "reply");
         facts.push(format!("{} of {replies} from the cache", row.usage.cached));
     }
     if row.opponent_usage.replies() > 0 {
-        facts.push(format!(
-            "its opponent took {}",
-            spending(&row.opponent_usage)
-        ));
+        let spent = spending(&row.opponent_usage);
+        facts.push(format!("its opponent took {spent}"));
     }
     (!facts.is_empty()).then(|| format!("{}: {}.", row.name_in(task), facts.join("; ")))
 }

@@ -29,13 +29,10 @@ struct Column {
     cells: Vec<String>,
     /// That of its widest cell, in a terminal.
     width: usize,
+    explanation: Option<Explanation>,
 }
 
 impl Column {
-    fn heading(&self) -> &str {
-        &self.cells[0]
-    }
-
     fn alignment(&self) -> Alignment {
         match self.kind {
             Kind::Name | Kind::Text => Alignment::Left,
@@ -47,7 +44,6 @@ impl Column {
 #[derive(Debug, Clone, Default)]
 pub struct Table {
     columns: Vec<Column>,
-    explanations: Vec<Explanation>,
 }
 
 impl Table {
@@ -69,27 +65,33 @@ impl Table {
         let cells: Vec<String> = cells.map(|cell| one_line(&cell).into_owned()).collect();
         let widths = cells.iter().map(|cell| measure_text_width(cell));
         let width = widths.max().unwrap_or(0);
-        self.columns.push(Column { kind, cells, width });
+        self.columns.push(Column {
+            kind,
+            cells,
+            width,
+            explanation: None,
+        });
     }
 
     /// Says what the last column means in `task`, for the legend.
     pub fn explain(&mut self, task: &str, meaning: &str) {
-        let explanation = self.columns.last().map(|column| Explanation {
-            heading: column.heading().to_owned(),
-            meaning: meaning.to_owned(),
-            task: task.to_owned(),
-        });
-        self.explanations.extend(explanation);
+        if let Some(column) = self.columns.last_mut() {
+            column.explanation = Some(Explanation {
+                heading: column.cells[0].clone(),
+                meaning: meaning.to_owned(),
+                task: task.to_owned(),
+            });
+        }
     }
 
     pub(super) fn explanations(&self) -> impl Iterator<Item = &Explanation> {
-        self.explanations.iter()
+        self.columns.iter().flat_map(|column| &column.explanation)
     }
 
-    /// Whether a terminal has room for the column.
-    pub(super) fn fits(&self, heading: &str) -> bool {
+    /// Those of the columns that a terminal has room for.
+    pub(super) fn fitting_explanations(&self) -> impl Iterator<Item = &Explanation> {
         let (columns, _) = self.fitted();
-        columns.iter().any(|column| column.heading() == heading)
+        columns.into_iter().flat_map(|column| &column.explanation)
     }
 
     /// Indented lines for a terminal.

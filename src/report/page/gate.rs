@@ -7,7 +7,8 @@ use serde_json::Value;
 
 use super::archive::Archive;
 use crate::analysis::{self, CaseChange, Comparison, RowVerdict};
-use crate::report::verdicts::{bound_value, caveats, coverage, reasons, unchecked};
+use crate::report::outcome::{bound_value, coverage, unchecked};
+use crate::report::reasons::{caveats, reasons};
 use crate::results::{Baseline, Change, Finding, GateOutcome, Run};
 
 /// The lists follow the order of the comparison's `rows`, or of its `expect`.

@@ -2,9 +2,9 @@
 
 use serde::Serialize;
 
-use crate::analysis::{Finding, RowVerdict, TaskPairs};
+use crate::analysis::{Finding, TaskPairs};
+use crate::report::reasons::reasons_of_finding;
 use crate::report::summary::paired_with;
-use crate::report::verdicts::reasons;
 use crate::results::{Row, Run};
 
 /// One metric of two rows, which are named by their places.
@@ -22,7 +22,7 @@ pub struct PairView {
 pub fn pairs(run: &Run) -> Vec<PairView> {
     let mut found = Vec::new();
     for task in &run.suite.tasks {
-        let rows: Vec<&Row> = run.rows.iter().filter(|row| row.task == task.id).collect();
+        let rows: Vec<&Row> = run.rows_of(task).collect();
         let pairs = TaskPairs::of(run, task);
         let base = paired_with(run, &rows);
         if let Some(base) = base {
@@ -44,19 +44,13 @@ fn views(run: &Run, pair: [&Row; 2], findings: Vec<Finding>, in_summary: bool) -
     let [Some(base_row), Some(row)] = pair.map(place) else {
         return Vec::new();
     };
-    let view = |finding| {
-        let verdict = RowVerdict {
-            task: pair[1].task.clone(),
-            finding,
-            ..RowVerdict::default()
-        };
-        PairView {
-            base_row,
-            row,
-            in_summary,
-            reasons: reasons(&verdict, run),
-            finding: verdict.finding,
-        }
+    let task = run.suite.task(&pair[1].task);
+    let view = |finding: Finding| PairView {
+        base_row,
+        row,
+        in_summary,
+        reasons: reasons_of_finding(&finding, task),
+        finding,
     };
     findings.into_iter().map(view).collect()
 }

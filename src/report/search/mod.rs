@@ -18,19 +18,11 @@ const HEADINGS: [&str; 3] = ["input tokens", "output tokens", "cost"];
 pub fn summary(search: &Search) -> String {
     let mut paragraphs = vec![format!("{}\n{}", headline(search), finding(search))];
     if let Some(rows) = test_rows(search) {
-        let on_test = format!(
-            "on {}",
-            counted(search.test.cases.unwrap_or(0), "test case")
-        );
+        let cases = counted(search.test.cases.unwrap_or(0), "test case");
+        let on_test = format!("on {cases}");
+        let metric = (Kind::Figure, search.metric.as_str());
         let [input, output, cost] = HEADINGS.map(|heading| (Kind::Figure, heading));
-        let name = (Kind::Name, on_test.as_str());
-        let columns = [
-            name,
-            (Kind::Figure, search.metric.as_str()),
-            input,
-            output,
-            cost,
-        ];
+        let columns = [(Kind::Name, on_test.as_str()), metric, input, output, cost];
         let table = Table::of(columns, rows.into_iter()).text();
         paragraphs.push(table + &cost_change(search).unwrap_or_default());
     }
@@ -86,11 +78,8 @@ fn style(search: &Search) -> Style {
 
 /// A gain that is given in percent of the score's scale.
 pub fn gain_in_words(task: &TaskRecord, percent: f64) -> String {
-    match task
-        .metric("score")
-        .filter(|it| it.bounded)
-        .and_then(|it| it.max)
-    {
+    let bounded = task.metric("score").filter(|score| score.bounded);
+    match bounded.and_then(|score| score.max) {
         _ if task.is_ladder() => format!("{:.0} Elo", percent * ELO_PER_POINT),
         Some(max) => format!("{:.0} points", percent * max / 100.0),
         None => format!("{percent:.0}% of the score"),
@@ -132,15 +121,11 @@ fn account(search: &Search) -> Vec<String> {
     if search.writer.is_some() {
         let written = search.candidates.iter().filter(|it| it.parent.is_some());
         let refused = written.clone().filter(|it| it.refused.is_some()).count();
-        let generations = search
-            .generations
-            .iter()
-            .filter(|it| it.replies > 0)
-            .count();
+        let generations = search.generations.iter().filter(|it| it.replies > 0);
         let mut line = format!(
             "The writer gave {} in {}",
             counted(written.count(), "candidate"),
-            counted(generations, "generation")
+            counted(generations.count(), "generation")
         );
         if refused > 0 {
             line += &format!(", with {refused} refused");
@@ -203,10 +188,8 @@ pub fn generation_line(search: &Search) -> Option<String> {
 
 /// The key of a task that gives it this one prompt.
 pub fn suite_line(prompt: &str) -> String {
-    if prompt
-        .chars()
-        .all(|c| c.is_alphanumeric() || "/._-".contains(c))
-    {
+    let is_plain = |c: char| c.is_alphanumeric() || "/._-".contains(c);
+    if prompt.chars().all(is_plain) {
         format!("prompts: [{prompt}]")
     } else {
         format!("prompts: [{}]", serde_json::Value::from(prompt))
