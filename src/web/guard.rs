@@ -34,12 +34,9 @@ impl Guard {
     }
 
     fn knows(&self, host: &str) -> bool {
-        let Some(authority) = host
-            .parse::<Authority>()
-            .ok()
-            .filter(|_| !host.contains('@'))
-        else {
-            return false;
+        let authority = match host.parse::<Authority>() {
+            Ok(authority) if !host.contains('@') => authority,
+            _ => return false,
         };
         let name = authority.host();
         let address = name.trim_matches(['[', ']']).parse::<IpAddr>();

@@ -16,7 +16,7 @@ pub(super) type Changes = Map<String, Value>;
 
 pub struct Lab {
     game: Box<dyn play::Lab>,
-    may_call_models: bool,
+    pub(super) may_call_models: bool,
     /// What a model's trial is run with, its signals above all.
     options: Options,
     /// The folder of the last trial. It is locked while a model is being asked.
@@ -40,10 +40,6 @@ impl Lab {
     /// Waits for the model that is being asked, and gives the folder of the last trial.
     pub async fn last_folder(&self) -> Option<PathBuf> {
         self.last_folder.lock().await.clone()
-    }
-
-    pub(super) fn may_call_models(&self) -> bool {
-        self.may_call_models
     }
 
     pub(super) fn describe(&self, changes: &Changes) -> Result<Value, InputError> {

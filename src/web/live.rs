@@ -71,15 +71,11 @@ impl Live {
             listed.map(|at| task.game.cases().outline(at)).collect()
         };
         let (keys, tasks): (Vec<_>, _) = plan.rows_of_run().into_iter().unzip();
+        let recorded = plan.tasks.iter().zip(&plan.record.tasks);
         *locked(&self.run_state) = RunState {
             rows: keys.into_iter().zip(0..).collect(),
             tasks,
-            cases: plan
-                .tasks
-                .iter()
-                .zip(&plan.record.tasks)
-                .map(cases)
-                .collect(),
+            cases: recorded.map(cases).collect(),
             games: plan.tasks.iter().map(|it| Arc::clone(&it.game)).collect(),
             ..RunState::default()
         };
@@ -158,9 +154,8 @@ impl Live {
 
     pub(super) fn unfinished(&self, row: usize, case: &str, round: u32) -> Option<PendingRound> {
         let run_state = locked(&self.run_state);
-        let is_it =
-            |it: &&PendingRound| (it.row, &*it.case.id, it.round.number) == (row, case, round);
-        if let Some(playing) = run_state.playing.values().find(is_it) {
+        let mut playing = run_state.playing.values();
+        if let Some(playing) = playing.find(|it| it.is(row, case, round)) {
             return Some(playing.clone());
         }
         let task = *run_state.tasks.get(row)?;
@@ -209,18 +204,15 @@ impl Listener for Live {
             } => run_state.advance(row, *case_index, referee),
             Event::Finished(episode) => {
                 if let Some(&row) = run_state.rows.get(&key_of_episode(episode)) {
-                    run_state
-                        .playing
-                        .remove(&(row, episode.case_index, episode.round));
+                    let place = (row, episode.case_index, episode.round);
+                    run_state.playing.remove(&place);
                 }
             }
             Event::Faulted {
                 row, case, round, ..
             } => {
                 if let Some(&row) = run_state.rows.get(row) {
-                    (run_state.playing).retain(|_, it| {
-                        (it.row, &*it.case.id, it.round.number) != (row, *case, *round)
-                    });
+                    run_state.playing.retain(|_, it| !it.is(row, case, *round));
                     run_state.faulted.insert((row, (*case).to_owned(), *round));
                 }
             }

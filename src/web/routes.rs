@@ -28,7 +28,7 @@ pub struct Viewer {
     home: String,
     saved_runs: Mutex<SavedRuns>,
     lab: Option<Arc<Lab>>,
-    live: Option<(Arc<Live>, Mutex<Option<OpenRun>>)>,
+    live: Option<Arc<Live>>,
 }
 
 type Shared = State<Arc<Viewer>>;
@@ -72,23 +72,18 @@ impl Viewer {
 
     /// The run that `live` listens to, and nothing else.
     pub fn of_live(live: Arc<Live>, games: Registry) -> Self {
+        let no_runs = SavedRuns::new(Vec::new(), games);
         Self {
-            live: Some((live, Mutex::default())),
-            ..Self::of_saved_runs(
-                SavedRuns::new(Vec::new(), games),
-                None,
-                &format!("run?run={LIVE}"),
-            )
+            live: Some(live),
+            ..Self::of_saved_runs(no_runs, None, &format!("run?run={LIVE}"))
         }
     }
 
     /// Answers on the socket until the process ends. `names` are more hosts to answer to.
     pub fn spawn(self, socket: Socket, names: Vec<String>) {
+        let home = async |State(viewer): Shared| page_on(&viewer.home);
         let router = Router::new()
-            .route(
-                "/",
-                get(async |State(viewer): Shared| page_on(&viewer.home)),
-            )
+            .route("/", get(home))
             .route("/benchmark", get(async || page_on("leaderboard")))
             .route("/api/features", get(features))
             .route("/api/site", get(site))
@@ -114,8 +109,8 @@ impl Viewer {
         key: &str,
         answer: impl FnOnce(&mut OpenRun, Option<&Live>) -> HttpResult,
     ) -> HttpResult {
-        let Some((live, kept)) = self.live.as_ref().filter(|_| key == LIVE) else {
-            let mut saved_runs = locked(&self.saved_runs);
+        let mut saved_runs = locked(&self.saved_runs);
+        let Some(live) = self.live.as_deref().filter(|_| key == LIVE) else {
             let opened = saved_runs.open(key)?;
             return answer(opened.ok_or_else(|| HttpError::missing("run"))?, None);
         };
@@ -123,17 +118,7 @@ impl Viewer {
             // No error: the run is about to begin, and the page asks again.
             return json_of(&Value::Null);
         };
-        let mut kept = locked(kept);
-        let opened = match kept.take().filter(|opened| opened.is_of(&file)) {
-            Some(opened) => kept.insert(opened),
-            None => kept.insert(OpenRun::read(
-                &file,
-                &locked(&self.saved_runs).games,
-                |_| Ok(()),
-            )?),
-        };
-        opened.catch_up()?;
-        answer(opened, Some(live))
+        answer(saved_runs.open_file(key, &file, true)?, Some(live))
     }
 }
 
@@ -159,7 +144,7 @@ async fn computing(work: impl FnOnce() -> HttpResult + Send + 'static) -> HttpRe
 }
 
 async fn features(State(viewer): Shared) -> Json<Value> {
-    let repeats = viewer.live.as_ref().is_some_and(|(live, _)| live.repeats);
+    let repeats = viewer.live.as_ref().is_some_and(|live| live.repeats);
     Json(json!({"site": viewer.live.is_none(), "lab": viewer.lab.is_some(), "repeats": repeats}))
 }
 
@@ -187,24 +172,18 @@ async fn run(State(viewer): Shared, Query(RunQuery { run: key }): Query<RunQuery
         is_final: bool,
     }
     blocking(move || {
-        let is_going = viewer.live.as_ref().is_some_and(|(it, _)| !it.has_ended());
+        let is_going = viewer.live.as_ref().is_some_and(|live| !live.has_ended());
         let answer = viewer.with_run(&key, |opened, live| {
-            let OpenRun {
-                run,
-                archive,
-                findings,
-                follower,
-                ..
-            } = opened;
+            let (run, archive) = (&opened.run, &opened.archive);
             let is_running = run.status == Status::Running;
             let live = live.filter(|_| is_running);
             let none = BTreeMap::new();
-            let stopped_models = follower.as_ref().map_or(&none, |it| &it.stopped);
+            let stopped_models = opened.follower.as_ref().map_or(&none, |it| &it.stopped);
             // A shard plays only some of the cases, so the others are not waiting.
             let pending =
                 live.map(|live| live.pending(archive, stopped_models, run.shard.is_none()));
             json_of(&WithPending {
-                view: RunView::of(&key, run, archive, findings),
+                view: RunView::of(&key, run, archive, &opened.findings),
                 pending: pending.unwrap_or_default(),
                 growing: live.map(|live| live.evidence()).unwrap_or_default(),
                 stopped_models,
@@ -215,7 +194,7 @@ async fn run(State(viewer): Shared, Query(RunQuery { run: key }): Query<RunQuery
                     && run.suite.narrowing.limit.is_none(),
             })
         });
-        if let Some((live, _)) = &viewer.live {
+        if let Some(live) = &viewer.live {
             live.note_answer(!is_going);
         }
         answer
@@ -235,23 +214,17 @@ struct EpisodeQuery {
 
 /// Null when the key no longer names the run that the page shows.
 async fn episode(State(viewer): Shared, Query(query): Query<EpisodeQuery>) -> HttpResult {
-    let EpisodeQuery {
-        run,
-        id,
-        row,
-        case,
-        round,
-    } = query;
     blocking(move || {
-        viewer.with_run(&run, |opened, live| {
-            if opened.run.id != id {
+        let (row, case, round) = (query.row, &query.case, query.round);
+        viewer.with_run(&query.run, |opened, live| {
+            if opened.run.id != query.id {
                 return json_of(&Value::Null);
             }
             // Asked first: a round that ends in between is then found in the archive.
-            let unfinished = live.and_then(|live| live.unfinished(row, &case, round));
+            let unfinished = live.and_then(|live| live.unfinished(row, case, round));
             opened.catch_up()?;
             let mut bundle = Bundle::default();
-            let added = match (opened.archive.find(row, &case, round), unfinished) {
+            let added = match (opened.archive.find(row, case, round), unfinished) {
                 (Some(place), _) => bundle.add(&mut opened.archive, place),
                 (None, Some(round)) => bundle.add_unfinished(&opened.archive, round),
                 (None, None) => return Err(HttpError::missing("episode")),
@@ -294,7 +267,7 @@ struct Asked {
 }
 
 async fn ask(State(viewer): Shared, Json(asked): Json<Asked>) -> HttpResult {
-    if !viewer.lab()?.may_call_models() {
+    if !viewer.lab()?.may_call_models {
         let why = "Off loopback the lab calls no model, unless the server has --allow-model-calls.";
         return Err(HttpError(StatusCode::FORBIDDEN, why.to_owned()));
     }

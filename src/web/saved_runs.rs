@@ -15,7 +15,7 @@ use crate::results::{EPISODES_FILE, RUN_FILE, Run, Status, run_folder};
 const MAX_OPENED: usize = 8;
 
 pub struct SavedRuns {
-    pub(super) games: Registry,
+    games: Registry,
     /// They need not exist yet.
     roots: Vec<PathBuf>,
     /// Where the last scan found each run, by its key.
@@ -45,15 +45,13 @@ impl SavedRuns {
     /// Looks for runs afresh, and gives those that may be shown, with notices of the rest.
     pub fn scan(&mut self) -> (Vec<Saved>, Vec<String>) {
         let (mut runs, mut notices) = (Vec::<Saved>::new(), Vec::new());
-        let mut damaged = Vec::new();
-        let mut roots = self.roots.clone();
-        roots.retain(|root| {
-            root.exists()
-                && self
-                    .check_root(root)
-                    .map_err(|error| damaged.push(error))
-                    .is_ok()
-        });
+        let (mut roots, mut damaged) = (Vec::new(), Vec::new());
+        for root in self.roots.iter().filter(|root| root.exists()) {
+            match self.check_root(root) {
+                Ok(()) => roots.push(root.clone()),
+                Err(error) => damaged.push(error),
+            }
+        }
         match import::find(&roots) {
             Ok(found) => {
                 runs = found.runs;
@@ -102,9 +100,19 @@ impl SavedRuns {
             self.scan();
         }
         let listed = self.files.get(key).map(|file| &file.path);
-        let Some(path) = self.unlisted.get(key).or(listed) else {
-            return Ok(None);
-        };
+        match self.unlisted.get(key).or(listed).cloned() {
+            Some(path) => self.open_file(key, &path, is_own).map(Some),
+            None => Ok(None),
+        }
+    }
+
+    /// The run in `path`, up to date. It must lie under a root, unless it is this process's own.
+    pub(super) fn open_file(
+        &mut self,
+        key: &str,
+        path: &Path,
+        is_own: bool,
+    ) -> Result<&mut OpenRun, InputError> {
         let place = self.opened.iter().position(|(other, _)| other == key);
         let kept = place.map(|place| self.opened.remove(place).1);
         let mut opened = match kept.filter(|opened| opened.is_of(path)) {
@@ -117,7 +125,7 @@ impl SavedRuns {
         if self.opened.len() == MAX_OPENED {
             self.opened.remove(0);
         }
-        Ok(Some(&mut self.opened.push_mut((key.to_owned(), opened)).1))
+        Ok(&mut self.opened.push_mut((key.to_owned(), opened)).1)
     }
 
     /// A search stops at a root that is itself a damaged run, so each is tried alone first.
@@ -149,12 +157,9 @@ impl SavedRuns {
             return false;
         };
         !self.roots.iter().any(|root| {
-            let beside = root
-                .is_file()
-                .then(|| run_folder(root).canonicalize().ok())
-                .flatten();
+            let is_beside = |folder: PathBuf| real == folder.join(EPISODES_FILE);
             root.canonicalize().is_ok_and(|root| real.starts_with(root))
-                || beside.is_some_and(|folder| real == folder.join(EPISODES_FILE))
+                || (root.is_file() && run_folder(root).canonicalize().is_ok_and(is_beside))
         })
     }
 }

@@ -1,7 +1,7 @@
 //! A run's episodes as the page needs them: a small entry for each, and the rest on demand.
 
 use std::borrow::Cow;
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Cursor, Read, Seek, SeekFrom};
 use std::path::Path;
@@ -11,10 +11,11 @@ use serde::de::{DeserializeOwned, IgnoredAny};
 use serde::{Deserialize, Serialize, Serializer};
 use serde_json::{Map, Value};
 
+use crate::analysis::grouping::by_key;
 use crate::base::text::counted;
 use crate::base::{InputError, files};
 pub use crate::games::RulesByTask;
-use crate::play::{self, JUDGE_VERSION, Rules};
+use crate::play::{self, JUDGE_VERSION, RowKey, Rules};
 use crate::results::{
     By, EPISODES_FILE, Episode, Metrics, Outcome, PromptOptions, RejectionKind, Row, Run,
     UNLIMITED_ATTEMPTS,
@@ -31,8 +32,7 @@ pub struct Archive {
     length: u64,
     /// Lines that are no episode.
     damaged: u64,
-    /// The task, player and prompt of each of the run's rows.
-    rows: Vec<(String, String, Option<String>)>,
+    rows: Vec<RowKey>,
     /// For each row, the options of the player's prompt and of the opponent's.
     pub(super) options: Vec<[PromptOptions; 2]>,
     /// A task is absent when this version cannot read its settings.
@@ -44,8 +44,10 @@ pub struct Archive {
 }
 
 /// Texts that many episodes share, each kept once and named by its place.
-#[derive(Default)]
+#[derive(Default, Serialize)]
+#[serde(transparent)]
 pub struct StringPool {
+    #[serde(skip)]
     places: HashMap<Arc<str>, u32>,
     list: Vec<Arc<str>>,
 }
@@ -77,12 +79,6 @@ impl StringPool {
     }
 }
 
-impl Serialize for StringPool {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        self.list.serialize(serializer)
-    }
-}
-
 /// What lists and grids show of an episode, and where its line is.
 #[derive(Clone, Copy)]
 pub struct EpisodeSummary {
@@ -109,13 +105,11 @@ pub struct EpisodeSummary {
 impl Serialize for EpisodeSummary {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let score = (self.score * 100.0).round() / 100.0;
-        let place = (self.row, self.case, self.case_index, self.round);
-        let (row, case, case_index, round) = place;
         (
-            row,
-            case,
-            case_index,
-            round,
+            self.row,
+            self.case,
+            self.case_index,
+            self.round,
             score,
             self.outcome,
             self.ending,
@@ -199,21 +193,19 @@ impl Archive {
     }
 
     fn new(run: &Run, store: Box<dyn Store>, rules: RulesByTask) -> io::Result<Self> {
-        let rows = run.rows.iter();
-        let options_of = |row: &Row| {
-            let task = run.suite.task(&row.task)?;
-            Some(
-                task.options_of_sides(row.prompt.as_deref())
-                    .map(Clone::clone),
-            )
+        let key_of = |row: &Row| RowKey::new(&row.task, &row.player, row.prompt.as_deref());
+        let options_of = |row: &Row| match run.suite.task(&row.task) {
+            Some(task) => task
+                .options_of_sides(row.prompt.as_deref())
+                .map(Clone::clone),
+            None => Default::default(),
         };
         let mut archive = Self {
             store,
             length: 0,
             damaged: 0,
-            options: (rows.clone().map(|row| options_of(row).unwrap_or_default())).collect(),
-            rows: (rows.map(|row| (row.task.clone(), row.player.clone(), row.prompt.clone())))
-                .collect(),
+            options: run.rows.iter().map(options_of).collect(),
+            rows: run.rows.iter().map(key_of).collect(),
             rules,
             is_from_arena: (run.suite.tasks.iter()).all(|it| it.attempts == UNLIMITED_ATTEMPTS),
             words: StringPool::default(),
@@ -228,7 +220,7 @@ impl Archive {
         self.store.seek(SeekFrom::Start(self.length))?;
         let mut reader = BufReader::with_capacity(1 << 16, &mut self.store);
         let rows: HashMap<_, u32> = (self.rows.iter())
-            .map(|(task, player, prompt)| (&**task, &**player, prompt.as_deref()))
+            .map(|row| (&*row.task, &*row.player, row.prompt.as_deref()))
             .zip(0..)
             .collect();
         let mut line = Vec::new();
@@ -279,7 +271,7 @@ impl Archive {
     }
 
     pub(super) fn rules_of_row(&self, row: usize) -> Option<&Arc<dyn Rules>> {
-        self.rules.get(&self.rows.get(row)?.0)
+        self.rules.get(&self.rows.get(row)?.task)
     }
 
     /// The place of an episode among the entries.
@@ -295,17 +287,11 @@ impl Archive {
     }
 
     /// The places of a row's episodes in the order of their rounds, by the case's place in `words`.
-    pub(super) fn episodes_by_case(&self, row: usize) -> HashMap<u32, Vec<usize>> {
-        let mut cases = HashMap::<u32, Vec<usize>>::new();
-        for (place, entry) in self.entries.iter().enumerate() {
-            if entry.row as usize == row {
-                cases.entry(entry.case).or_default().push(place);
-            }
-        }
-        for places in cases.values_mut() {
-            places.sort_by_key(|&place| self.entries[place].round);
-        }
-        cases
+    pub(super) fn episodes_by_case(&self, row: usize) -> BTreeMap<u32, Vec<usize>> {
+        let is_own = |&place: &usize| self.entries[place].row as usize == row;
+        let mut places: Vec<usize> = (0..self.entries.len()).filter(is_own).collect();
+        places.sort_by_key(|&place| self.entries[place].round);
+        by_key(places, |&place| self.entries[place].case)
     }
 
     /// An episode's `score`, or another metric.

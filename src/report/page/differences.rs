@@ -1,11 +1,11 @@
 //! Finds the episodes of the cases on which a task's models, or its prompts, differ.
 
 use std::cmp::Ordering;
-use std::collections::{BTreeMap, HashMap};
 
 use super::archive::Archive;
 use crate::analysis::compared_metrics;
-use crate::results::{CaseResult, Row, Run, TaskRecord};
+use crate::analysis::grouping::by_key;
+use crate::results::{Row, Run, TaskRecord};
 
 /// The last digits of a mean differ among machines, and are no difference.
 const LEAST_SPREAD: f64 = 1e-9;
@@ -35,34 +35,24 @@ pub fn largest_first(run: &Run, archive: &Archive) -> Vec<usize> {
 
 /// The largest difference comes first: in the score, and then in each gated metric.
 fn differing_cases<'a>(task: &TaskRecord, rows: impl Iterator<Item = &'a Row>) -> Vec<&'a str> {
-    let mut results = HashMap::<&str, Vec<&CaseResult>>::new();
-    for result in rows.flat_map(|row| &row.cases) {
-        results.entry(&result.case).or_default().push(result);
-    }
     let mut differing = Vec::new();
-    for (case, results) in results {
+    for (case, results) in by_key(rows.flat_map(|row| &row.cases), |it| it.case.as_str()) {
         let spread_in = |metric: &str| spread(results.iter().filter_map(|it| it.value(metric)));
         let spreads = Vec::from_iter(compared_metrics(task).map(|it| spread_in(&it.name)));
         if spreads.iter().any(|spread| *spread > LEAST_SPREAD) {
             differing.push((case, spreads));
         }
     }
-    differing.sort_by(|(case, spreads), (other_case, others)| {
+    differing.sort_by(|(_, spreads), (_, others)| {
         let orders = others.iter().zip(spreads).map(|(a, b)| a.total_cmp(b));
-        orders
-            .fold(Ordering::Equal, Ordering::then)
-            .then(case.cmp(other_case))
+        orders.fold(Ordering::Equal, Ordering::then)
     });
     differing.into_iter().map(|(case, _)| case).collect()
 }
 
 /// One case's episodes in a list for each round. The round whose scores differ most comes first.
 fn by_round(archive: &Archive, places: impl Iterator<Item = usize>) -> Vec<Vec<usize>> {
-    let mut rounds = BTreeMap::<u32, Vec<usize>>::new();
-    for place in places {
-        let round = archive.entries[place].round;
-        rounds.entry(round).or_default().push(place);
-    }
+    let rounds = by_key(places, |&place| archive.entries[place].round);
     let spread_of = |places: &[usize]| spread(places.iter().map(|&it| archive.entries[it].score));
     let mut rounds = Vec::from_iter(rounds.into_values());
     rounds.sort_by(|a, b| spread_of(b).total_cmp(&spread_of(a)));

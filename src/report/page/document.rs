@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
+use serde::Serialize;
 use serde_json::ser::{Formatter, Serializer};
 use sha2::{Digest, Sha256};
 
@@ -137,13 +138,9 @@ pub fn write(data: &Data<'_>, title: &str, out: &mut dyn Write) -> io::Result<()
     )?;
     // The serializer writes a few bytes at a time, which is slow through a `dyn Write`.
     let mut buffer = io::BufWriter::with_capacity(1 << 16, &mut *out);
-    serde::Serialize::serialize(
-        data,
-        &mut Serializer::with_formatter(&mut buffer, WithoutTags),
-    )?;
-    buffer
-        .into_inner()
-        .map_err(io::IntoInnerError::into_error)?;
+    data.serialize(&mut Serializer::with_formatter(&mut buffer, WithoutTags))?;
+    buffer.flush()?;
+    drop(buffer);
     write!(
         out,
         "</script>\n<script type=\"module\">{}</script>\n</body>\n</html>\n",

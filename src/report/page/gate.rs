@@ -42,10 +42,8 @@ pub struct ComparedRow {
 
 #[derive(Serialize)]
 pub struct ComparedCase {
-    case: String,
-    base: f64,
-    new: f64,
-    difference: f64,
+    #[serde(flatten)]
+    change: CaseChange,
     /// Of a changed case, the rounds that changed or may have, the largest change first.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub rounds: Vec<ComparedRound>,
@@ -116,15 +114,11 @@ fn compared_row(
     verdict: &RowVerdict,
     archive: &mut Archive,
 ) -> Option<ComparedRow> {
-    let base_key = (
-        &*verdict.task,
-        verdict.base_player.as_deref()?,
-        verdict.base_prompt.as_deref(),
-    );
+    let player = verdict.base_player.as_deref()?;
+    let base_key = (&*verdict.task, player, verdict.base_prompt.as_deref());
     let base = baseline.and_then(|baseline| baseline.rows.iter().find(|it| it.key() == base_key));
-    let (place, row) = run.rows.iter().enumerate().find(|(_, it)| {
-        (&it.task, &it.player, &it.prompt) == (&verdict.task, &verdict.player, &verdict.prompt)
-    })?;
+    let place = run.place_of(verdict.key())?;
+    let row = &run.rows[place];
     let task = run.suite.task(&row.task)?;
     let metric = task.metric(&verdict.finding.metric)?;
     let mut changes = match base.zip(verdict.finding.difference) {
@@ -145,21 +139,15 @@ fn compared_row(
             rounds: places.map_or(Vec::new(), |places| {
                 changed_rounds(&change, &metric.name, places, archive)
             }),
-            case: change.values.case,
-            base: change.values.base,
-            new: change.values.new,
-            difference: change.difference,
+            change,
         }
     };
-    let model = (run.suite.models.iter()).find(|it| !row.control && it.player == row.player);
-    let setup = base
-        .filter(|_| !partial)
-        .and_then(|base| base.setup.as_ref());
+    let setup = base.filter(|_| !partial).and_then(|it| it.setup.as_ref());
     Some(ComparedRow {
         row: place,
         base_model: setup.and_then(|setup| setup.model.get("model").cloned()),
         partial,
-        model: model.map(|model| model.model.clone()),
+        model: run.suite.model_of(row).map(|model| model.model.clone()),
         cases: changes.into_iter().map(case).collect(),
     })
 }

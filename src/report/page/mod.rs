@@ -19,7 +19,7 @@ use serde::Serialize;
 
 pub use self::archive::{Archive, RulesByTask};
 pub use self::document::THEME;
-use self::selection::Quota;
+
 pub use self::site::Site;
 pub use self::transcript::{Bundle, PendingRound};
 pub use self::view::{Findings, RunView};
@@ -101,7 +101,7 @@ fn write_opening_on(home: &str, shown: &mut PageRun<'_>, out: &mut dyn Write) ->
     let data = Data::File {
         home,
         site: None,
-        runs: vec![embed(&run.id, shown, Quota::share_of(1))],
+        runs: vec![embed(&run.id, shown, 1)],
     };
     document::write(&data, &run.suite.name, out)
 }
@@ -114,12 +114,12 @@ pub fn write_site(
 ) -> io::Result<()> {
     let runs: Vec<&Run> = shown.iter().map(|shown| shown.run).collect();
     let keys = Site::keys(&runs);
-    let quota = Quota::share_of(runs.len());
+
     let data = Data::File {
         home: "leaderboard",
         site: Some(Box::new(Site::of(&runs, notices))),
         runs: (keys.iter().zip(shown))
-            .map(|(key, shown)| embed(key, shown, quota))
+            .map(|(key, shown)| embed(key, shown, runs.len()))
             .collect(),
     };
     document::write(&data, "Leaderboard", out)
@@ -132,8 +132,8 @@ pub fn for_server(home: &str) -> io::Result<Vec<u8>> {
     Ok(page)
 }
 
-fn embed<'a>(key: &'a str, shown: &'a mut PageRun<'_>, quota: Quota) -> Embedded<'a> {
-    let bundle = selection::bundle(shown.run, &shown.findings, &mut shown.archive, quota);
+fn embed<'a>(key: &'a str, shown: &'a mut PageRun<'_>, runs: usize) -> Embedded<'a> {
+    let bundle = selection::bundle(shown.run, &shown.findings, &mut shown.archive, runs);
     Embedded {
         view: RunView::of(key, shown.run, &shown.archive, &shown.findings),
         bundle,

@@ -1,12 +1,13 @@
 //! Chooses the transcripts that a file holds. `docs/reference/viewer.md` states the rule.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{HashMap, HashSet};
 
 use super::archive::{Archive, EpisodeSummary};
 use super::differences;
 use super::transcript::Bundle;
 use super::trim::Limits;
 use super::view::Findings;
+use crate::analysis::grouping::by_key;
 use crate::results::Run;
 
 const MAX_TRANSCRIPTS: usize = 500;
@@ -16,57 +17,37 @@ const MAX_BYTES: usize = 16 << 20;
 /// After so many episodes in a row that do not fit, the rest are not read.
 const MAX_MISSES: usize = 20;
 
-/// How much of a file is one run's.
-#[derive(Clone, Copy)]
-pub struct Quota {
-    transcripts: usize,
-    differing: usize,
-    bytes: usize,
-}
-
-impl Quota {
-    pub fn share_of(runs: usize) -> Self {
-        Self {
-            transcripts: MAX_TRANSCRIPTS.div_ceil(runs.max(1)),
-            differing: MAX_DIFFERING.div_ceil(runs.max(1)),
-            bytes: MAX_BYTES / runs.max(1),
-        }
-    }
-}
-
 /// Takes as many episodes as fit with their texts at their shortest, and then gives the texts the
-/// room that is left.
-pub fn bundle(run: &Run, findings: &Findings, archive: &mut Archive, quota: Quota) -> Bundle {
+/// room that is left. The `runs` of one file, of which this is one, have even shares of it.
+pub fn bundle(run: &Run, findings: &Findings, archive: &mut Archive, runs: usize) -> Bundle {
+    let bytes = MAX_BYTES / runs;
     let mut seen = HashSet::new();
     let mut wanted = cited(findings, archive);
     wanted.retain(|place| seen.insert(*place));
     // Only the bytes limit the episodes that a verdict cites.
     let mut fill_up_to = |count: usize, places: Vec<usize>| {
-        let room = count.saturating_sub(wanted.len());
+        let room = count.div_ceil(runs).saturating_sub(wanted.len());
         let new = places.into_iter().filter(|place| seen.insert(*place));
         wanted.extend(new.take(room));
     };
-    fill_up_to(quota.differing, differences::largest_first(run, archive));
-    fill_up_to(
-        quota.transcripts,
-        in_order_of_interest(run, &archive.entries),
-    );
+    fill_up_to(MAX_DIFFERING, differences::largest_first(run, archive));
+    fill_up_to(MAX_TRANSCRIPTS, in_order_of_interest(run, &archive.entries));
 
     let lines = wanted.iter().map(|&place| archive.entries[place].bytes);
-    if lines.sum::<usize>() <= quota.bytes {
-        let whole = Filled::with(&wanted, archive, Limits::NONE, quota.bytes);
+    if lines.sum::<usize>() <= bytes {
+        let whole = Filled::with(&wanted, archive, Limits::NONE, bytes);
         if whole.places.len() == wanted.len() {
             return whole.bundle;
         }
     }
-    let least = Filled::with(&wanted, archive, Limits::LEAST, quota.bytes);
+    let least = Filled::with(&wanted, archive, Limits::LEAST, bytes);
     if !least.bundle.trimmer.has_trimmed() {
         return least.bundle;
     }
     // The growth is an estimate, so a little room is held back.
-    let room = least.room.saturating_sub(quota.bytes / 50);
+    let room = least.room.saturating_sub(bytes / 50);
     let limits = least.bundle.trimmer.widened(room);
-    let wider = Filled::with(&least.places, archive, limits, quota.bytes);
+    let wider = Filled::with(&least.places, archive, limits, bytes);
     if wider.places == least.places {
         wider.bundle
     } else {
@@ -133,46 +114,28 @@ fn cited(findings: &Findings, archive: &Archive) -> Vec<usize> {
 /// the case on which the models did worst, then the best, then the second worst, and so on.
 fn in_order_of_interest(run: &Run, entries: &[EpisodeSummary]) -> Vec<usize> {
     let row = |entry: &EpisodeSummary| &run.rows[entry.row as usize];
-    let has_models = run.rows.iter().any(|row| !row.control);
-    let mut tasks = HashMap::<&str, BTreeMap<u32, CaseScores>>::new();
-    for entry in entries
-        .iter()
-        .filter(|entry| row(entry).control != has_models)
-    {
-        let cases = tasks.entry(&row(entry).task).or_default();
-        let case = cases.entry(entry.case_index).or_default();
-        case.sum += entry.score;
-        case.episodes += 1;
-    }
-    for cases in tasks.values_mut() {
-        let mut rising: Vec<&mut CaseScores> = cases.values_mut().collect();
-        rising.sort_by(|a, b| a.mean().total_cmp(&b.mean()));
+    let has_models = run.has_model();
+    let rated = entries.iter().filter(|it| row(it).control != has_models);
+    let mean = |case: &[&EpisodeSummary]| {
+        case.iter().fold(0.0, |sum, entry| sum + entry.score) / case.len() as f64
+    };
+    // A case's place among those of its task: the worst is 0, the best 1, and so on.
+    let mut priorities = HashMap::new();
+    for (task, entries) in by_key(rated, |entry| &row(entry).task) {
+        let cases = by_key(entries, |entry| entry.case_index);
+        let mut rising = Vec::from_iter(cases.iter().map(|(index, case)| (*index, mean(case))));
+        rising.sort_by(|(_, a), (_, b)| a.total_cmp(b));
         let last = rising.len() - 1;
-        for (place, case) in rising.into_iter().enumerate() {
-            case.priority = (2 * place).min(2 * (last - place) + 1) as u32;
+        for (place, (index, _)) in rising.into_iter().enumerate() {
+            priorities.insert((task, index), (2 * place).min(2 * (last - place) + 1));
         }
     }
     let mut places: Vec<usize> = (0..entries.len()).collect();
     places.sort_by_cached_key(|&place| {
         let entry = &entries[place];
-        let case = (tasks.get(&*row(entry).task)).and_then(|cases| cases.get(&entry.case_index));
-        let priority = case.map_or(u32::MAX, |case| case.priority);
+        let priority = priorities.get(&(&row(entry).task, entry.case_index));
+        let priority = priority.copied().unwrap_or(usize::MAX);
         (row(entry).control, priority, entry.round, entry.row)
     });
     places
-}
-
-/// How the models did on one case.
-#[derive(Default)]
-struct CaseScores {
-    sum: f64,
-    episodes: u32,
-    /// Its place among its task's cases: the worst is 0, the best 1, and so on.
-    priority: u32,
-}
-
-impl CaseScores {
-    fn mean(&self) -> f64 {
-        self.sum / f64::from(self.episodes)
-    }
 }

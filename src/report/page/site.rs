@@ -1,12 +1,13 @@
 //! What the page shows across runs: their list, the leaderboard, and each row's history.
 
 use std::cmp::Reverse;
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 
 use serde::Serialize;
 use serde_json::Value;
 
 use super::view::heading;
+use crate::analysis::grouping::{by_key, in_groups};
 use crate::analysis::{self, Leaderboard, PastScore, Ranking};
 use crate::results::Run;
 
@@ -23,11 +24,8 @@ impl Site {
     pub fn of(runs: &[&Run], notices: Vec<String>) -> Self {
         let keys = Self::keys(runs);
         let mut leaderboard = analysis::leaderboard(runs.iter().copied());
-        let mut namesakes = HashMap::<&str, Vec<KeyedRun<'_>>>::new();
-        for (key, &run) in keys.iter().zip(runs) {
-            let list = namesakes.entry(&run.id).or_default();
-            list.push(KeyedRun { key, run });
-        }
+        let keyed = keys.iter().zip(runs.iter().copied());
+        let namesakes = by_key(keyed, |(_, run)| run.id.as_str());
         for table in &mut leaderboard.tables {
             link_by_key(table, &namesakes);
         }
@@ -48,39 +46,31 @@ impl Site {
         let mut keys = Vec::from_iter(runs.iter().map(|run| run.id.clone()));
         let mut places = Vec::from_iter(0..runs.len());
         places.sort_by_cached_key(|&place| Reverse(runs[place].episode_total(|row| row.planned)));
-        let mut seen = HashMap::<&str, usize>::new();
-        for place in places {
-            let count = seen.entry(&runs[place].id).or_default();
-            *count += 1;
-            if *count > 1 {
-                keys[place] += &format!("~{count}");
+        for namesakes in in_groups(places, |&place| &runs[place].id) {
+            for (number, &place) in (2..).zip(&namesakes[1..]) {
+                keys[place] += &format!("~{number}");
             }
         }
         keys
     }
 }
 
-struct KeyedRun<'a> {
-    key: &'a str,
-    run: &'a Run,
-}
-
 /// A leaderboard names a run by its id. This puts in its place the key of the very run that has
 /// the score.
-fn link_by_key(table: &mut Ranking, namesakes: &HashMap<&str, Vec<KeyedRun<'_>>>) {
+fn link_by_key(table: &mut Ranking, namesakes: &BTreeMap<&str, Vec<(&String, &Run)>>) {
     for standing in &mut table.rows {
         let name = (&standing.player, &standing.prompt);
         for past in &mut standing.history {
-            let has_it = |candidate: &&KeyedRun<'_>| {
-                candidate.run.rows_with_tasks().any(|(row, task)| {
+            let has_it = |run: &Run| {
+                run.rows_with_tasks().any(|(row, task)| {
                     task.cases == table.cases
                         && (&row.player, &row.prompt) == name
                         && (row.score, row.interval) == (past.score, past.interval)
                 })
             };
             let mut candidates = namesakes.get(&*past.run).into_iter().flatten();
-            if let Some(found) = candidates.find(has_it) {
-                found.key.clone_into(&mut past.run);
+            if let Some((key, _)) = candidates.find(|(_, run)| has_it(run)) {
+                past.run.clone_from(key);
             }
         }
         if let Some(latest) = standing.history.last() {

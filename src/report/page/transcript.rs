@@ -99,6 +99,10 @@ struct Scored {
 }
 
 impl PendingRound {
+    pub fn is(&self, row: usize, case: &str, round: u32) -> bool {
+        self.row == row && self.case.id == case && self.round.number == round
+    }
+
     /// A round that has not begun: its turns are its opening.
     pub fn waiting(row: usize, case: Case, round: Round) -> Self {
         let turn = |played: &String| Turn {

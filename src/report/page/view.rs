@@ -79,8 +79,7 @@ impl<'a> RunView<'a> {
 /// A fault, with `[row, case, case's place, round]` for each round that it left unfinished.
 fn faulted(run: &Run, fault: &FaultRecord) -> Value {
     let rounds = fault.rounds.iter().filter_map(|it| {
-        let key = (&it.task, &it.player, &it.prompt);
-        let row = (run.rows.iter()).position(|row| (&row.task, &row.player, &row.prompt) == key)?;
+        let row = run.place_of((&it.task, &it.player, it.prompt.as_deref()))?;
         Some((row, &it.case, it.case_index, it.round))
     });
     json!({"message": fault.message, "rounds": Vec::from_iter(rounds)})
