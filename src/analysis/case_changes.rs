@@ -4,7 +4,7 @@ use serde::Serialize;
 
 use super::comparison::compared_cases;
 use super::paired::{self, Valued};
-use crate::results::{BaselineRow, CaseResult, Change, Metric, Row, TaskRecord};
+use crate::results::{BaselineRow, CaseResult, Change, Metric, Row, SCORE, TaskRecord};
 
 #[derive(Serialize)]
 pub struct CaseChange {
@@ -55,6 +55,6 @@ fn rounds_of(
     if base.rounds == 1 || mean == 0.0 || Some(mean) == metric.max {
         return Some(vec![mean; rounds as usize]);
     }
-    let has_rounds = !task.is_match() && base.plays.contains_key("score");
+    let has_rounds = !task.is_match() && base.plays.contains_key(SCORE);
     (has_rounds.then(|| base.values(task, metric))).filter(|values| values.len() == rounds as usize)
 }

@@ -13,7 +13,7 @@ use super::verdict::{self, Purpose, Test};
 use crate::base::text::counted;
 use crate::results::{
     Baseline, BaselineRow, CaseResult, Comparison, Conditions, Finding, OUTPUT_TOKENS, Row,
-    RowName, RowVerdict, Run, Sequence, Status, TaskRecord, Verdict,
+    RowName, RowVerdict, Run, SCORE, Sequence, Status, TaskRecord, Verdict,
 };
 
 /// Compares two runs case by case, by the gates and bounds of the new run's suite. With `strict`,
@@ -75,7 +75,7 @@ impl Comparison {
             ));
         }
         for base in &pairing.missing {
-            let mut finding = Finding::untested("score", Verdict::Missing);
+            let mut finding = Finding::untested(SCORE, Verdict::Missing);
             finding.base = base.score;
             comparison
                 .rows

@@ -1,7 +1,7 @@
 //! The `expect` bounds.
 
 use super::faults::worst_value;
-use crate::results::{Bound, Expectation, Row, Run};
+use crate::results::{Bound, CATEGORY_PREFIX, Expectation, LOSSES, Row, Run, SURVIVAL};
 
 /// A mean such as 0.9 may come out a last digit short.
 const ROUNDING: f64 = 1e-9;
@@ -47,6 +47,6 @@ pub fn expectations(run: &Run) -> Vec<Expectation> {
 
 /// A player that never lost has no `survival`, and `--limit` may leave a category out.
 fn has_nothing_to_measure(run: &Run, row: &Row, metric: &str) -> bool {
-    (metric == "survival" && row.value("losses") == Some(0.0))
-        || (metric.starts_with("category.") && run.suite.narrowing.limit.is_some())
+    (metric == SURVIVAL && row.value(LOSSES) == Some(0.0))
+        || (metric.starts_with(CATEGORY_PREFIX) && run.suite.narrowing.limit.is_some())
 }

@@ -8,7 +8,7 @@ use std::collections::HashSet;
 use super::interval;
 use crate::base::text::counted;
 use crate::play::MAX_EPISODES;
-use crate::results::{BaselineRow, CaseResult, Estimate, Metric, Row, TaskRecord};
+use crate::results::{BaselineRow, CaseResult, Estimate, LOSSES, Metric, Row, SCORE, TaskRecord};
 
 /// One of two rows that are compared.
 #[derive(Clone, Copy)]
@@ -103,7 +103,7 @@ pub fn extremes<'a>(metric: &Metric, cases: impl Iterator<Item = &'a CaseResult>
 pub fn worst_value(task: &TaskRecord, row: &Row, metric: &str) -> Option<f64> {
     let metric = task.metric(metric).filter(|_| row.faults > 0)?;
     if !metric.per_case {
-        let losses = row.value("losses").filter(|_| metric.name == "losses");
+        let losses = row.value(LOSSES).filter(|_| metric.name == LOSSES);
         return losses.map(|losses| losses + row.faults as f64);
     }
     let [worst, _] = extremes(metric, row.cases.iter());
@@ -113,7 +113,7 @@ pub fn worst_value(task: &TaskRecord, row: &Row, metric: &str) -> Option<f64> {
 
 /// How many episodes faults left out of a row's score, and what that may hide.
 pub fn left_out(task: &TaskRecord, row: &Row) -> Option<String> {
-    let worst = worst_value(task, row, "score")?;
+    let worst = worst_value(task, row, SCORE)?;
     Some(format!(
         "{} failed and {} left out, so the score could be as low as {worst:.1}",
         counted(row.faults, "episode"),
@@ -134,7 +134,7 @@ fn add_rounds(case: &mut CaseResult, task: &TaskRecord, count: u32, metric: &Met
     case.rounds += count;
     let mean = before + (value - before) * f64::from(count) / f64::from(case.rounds);
     match metric.name.as_str() {
-        "score" => case.score = mean,
+        SCORE => case.score = mean,
         other => case.metrics.set(other.to_owned(), mean),
     }
 }

@@ -14,7 +14,7 @@ use super::levels::USUAL_SLOPE;
 use super::paired::{self, Paired};
 use super::sign_flip::Tails;
 use crate::play::ELO_SLOPE;
-use crate::results::{Estimate, Figure, TaskRecord};
+use crate::results::{Estimate, Figure, SCORE, TaskRecord};
 
 /// A fitted figure's interval is a little narrow for a player whose curve is flatter than usual.
 /// Without this factor, such a player raised 6.5% of false alarms in simulation.
@@ -50,7 +50,7 @@ impl Gap {
             return Self::of_adaptive_rows(task, base, new);
         }
         let shared = paired::shared(task, base.cases, new.cases);
-        let paired = Paired::of(task, &shared, task.metric("score")?)?;
+        let paired = Paired::of(task, &shared, task.metric(SCORE)?)?;
         let error = paired.spread.half_width(UPPER)? / Z;
         Some(Self {
             base: paired.base,

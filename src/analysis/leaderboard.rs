@@ -18,7 +18,8 @@ use super::row::short_label;
 use super::waves;
 use crate::base::text::counted;
 use crate::results::{
-    CategoryScore, Conditions, Metric, Metrics, Mistake, Row, Run, TaskRecord, Usage,
+    CategoryScore, Conditions, DISTINCT, Metric, Metrics, Mistake, Row, Run, SCORE, TaskRecord,
+    Usage,
 };
 
 /// The rows of many runs, ranked wherever they can be compared.
@@ -291,7 +292,7 @@ fn notes(&LatestRow { run, task, row, .. }: &LatestRow<'_>, name: &str) -> Vec<S
     if let Some(faults) = left_out(task, row) {
         notes.push(format!("{name}: {faults}."));
     }
-    if let Some(ways) = row.value("distinct").map(|ways| ways as usize)
+    if let Some(ways) = row.value(DISTINCT).map(|ways| ways as usize)
         && !row.control
         && ways < row.cases.len()
     {
@@ -336,7 +337,7 @@ impl Standing {
     /// The row's `score`, or another metric.
     pub fn value(&self, metric: &str) -> Option<f64> {
         match metric {
-            "score" => self.score,
+            SCORE => self.score,
             other => self.metrics.get(other),
         }
     }

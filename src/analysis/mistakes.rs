@@ -5,7 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::interval::{self, Spread, Weighted};
 use super::paired::{self, Pair};
 use crate::play::Tally;
-use crate::results::{CaseResult, CategoryScore, Metrics, Mistake, MistakeChange, TaskRecord};
+use crate::results::{
+    CaseResult, CategoryScore, Metrics, Mistake, MistakeChange, SCORE, TaskRecord,
+};
 
 const MAX_WEAK_CATEGORIES: usize = 3;
 /// An outside game may name any number of kinds. Only those that changed most are tested.
@@ -14,7 +16,7 @@ const MAX_CHANGES: usize = 10;
 const ROUNDING: f64 = 1e-6;
 
 fn full_score(task: &TaskRecord) -> f64 {
-    task.metric("score").and_then(|it| it.max).unwrap_or(0.0)
+    task.metric(SCORE).and_then(|it| it.max).unwrap_or(0.0)
 }
 
 /// Each round that has a mistake, as its kind and the points that it cost the case.

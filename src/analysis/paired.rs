@@ -6,7 +6,7 @@ use super::gap::Gap;
 use super::interval::{self, Spread, UPPER, Weighted};
 use super::permutation::{self, Plays, arrangements};
 use super::sign_flip::{self, Tails};
-use crate::results::{CaseResult, Change, Metric, TaskRecord};
+use crate::results::{CaseResult, Change, Metric, SCORE, TaskRecord};
 
 /// Smaller differences are the last digits of `exp` and `powf`, which differ among machines.
 const ROUNDING: f64 = 1e-9;
@@ -154,7 +154,7 @@ pub fn scale(metric: &Metric, base: f64) -> f64 {
 /// Whether a case has the same score and metrics on both sides.
 pub fn is_unchanged(pair: Pair<'_>) -> bool {
     let names = pair.0.metrics.iter().map(|(name, _)| name);
-    (names.chain(["score"]))
+    (names.chain([SCORE]))
         .all(|name| Valued::of(pair, name).is_some_and(|case| case.difference == 0.0))
 }
 

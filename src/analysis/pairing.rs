@@ -6,7 +6,7 @@ use super::changes::Changes;
 use super::grouping::by_key;
 use crate::base::Digest;
 use crate::base::text::{counted, excerpt};
-use crate::results::{Baseline, BaselineRow, CaseResult, Conditions, Row, Run, TaskRecord};
+use crate::results::{Baseline, BaselineRow, CaseResult, Conditions, Row, Run, SCORE, TaskRecord};
 
 /// A run's rows beside a baseline's. It needs no episode, so it can be known before the run.
 pub struct Pairing<'a> {
@@ -116,7 +116,7 @@ pub fn not_judged(baseline: &Baseline, run: &Run) -> Vec<String> {
             ));
         }
         let mut gated = task.gate.metrics.iter();
-        if let Some(other) = gated.find(|name| *name != "score" && *name != figure) {
+        if let Some(other) = gated.find(|name| *name != SCORE && *name != figure) {
             warnings.push(format!(
                 "the task {id} is judged by `{figure}` and not by `{other}`, since its rows meet \
                  different cases; `expect` can bound that"

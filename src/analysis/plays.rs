@@ -3,11 +3,11 @@
 
 use super::{interval, mistakes};
 use crate::base::Digest;
-use crate::results::{CaseResult, Metric, Metrics, TaskRecord};
+use crate::results::{CaseResult, Metric, Metrics, SCORE, TaskRecord};
 
 impl CaseResult {
     pub(crate) fn play_count(&self, task: &TaskRecord) -> usize {
-        match self.plays.get("score") {
+        match self.plays.get(SCORE) {
             Some(scores) => scores.len(),
             None if task.is_match() => 1,
             None => self.rounds.max(1) as usize,
@@ -39,14 +39,14 @@ impl CaseResult {
         for (name, values) in &self.plays {
             let mean = interval::plain_mean(values.iter().copied());
             match name.as_str() {
-                "score" => self.score = mean.unwrap_or_default(),
+                SCORE => self.score = mean.unwrap_or_default(),
                 _ => self.metrics.set(name.clone(), mean.unwrap_or(f64::NAN)),
             }
         }
-        let count = self.plays.get("score").map_or(0, Vec::len);
+        let count = self.plays.get(SCORE).map_or(0, Vec::len);
         self.plays.retain(|name, values| {
             let varies = values.len() != count || values.iter().any(|it| *it != values[0]);
-            count > 1 && !values.is_empty() && (name == "score" || varies)
+            count > 1 && !values.is_empty() && (name == SCORE || varies)
         });
         if count <= 1 {
             // An emptied map keeps its memory, and a run holds one for every case.
@@ -90,7 +90,7 @@ impl CaseResult {
     }
 
     fn has_each_play(&self, task: &TaskRecord) -> bool {
-        self.plays.contains_key("score") || self.play_count(task) == 1
+        self.plays.contains_key(SCORE) || self.play_count(task) == 1
     }
 }
 

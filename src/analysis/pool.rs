@@ -8,7 +8,7 @@ use super::pairing::{comparable, hashes_of};
 use super::row::label;
 use super::setup_change::between;
 use crate::results::{
-    Baseline, BaselineRow, CaseResult, Conditions, Estimate, Row, RowName, Run, TaskRecord,
+    Baseline, BaselineRow, CaseResult, Conditions, Estimate, Row, RowName, Run, SCORE, TaskRecord,
 };
 
 pub struct Pooled {
@@ -37,7 +37,7 @@ pub fn pool(runs: &[Run]) -> Result<Pooled, (usize, String)> {
         }
         if rows.len() > 1 {
             pooled.cases = pooled_cases(task, &rows, has_replays);
-            pooled.score = mean_of(&pooled.cases, "score");
+            pooled.score = mean_of(&pooled.cases, SCORE);
             pooled.estimate = pooled_estimate(task, &rows);
             for row in &rows {
                 pooled.served.join(&row.served);

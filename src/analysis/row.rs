@@ -9,7 +9,10 @@ use super::{head_to_head, ladder, levels, mistakes, waves};
 use crate::base::Digest;
 use crate::base::text::{counted, one_line};
 use crate::play::{RowKey, Rules, Tally};
-use crate::results::{CaseResult, Figure, Metrics, OUTPUT_TOKENS, Outcome, Row, Run, TaskRecord};
+use crate::results::{
+    CATEGORY_PREFIX, CaseResult, DISTINCT, DRAWS, Figure, LOSSES, MOVES_TO_WIN, Metrics,
+    OUTPUT_TOKENS, Outcome, Row, Run, SCORE, SURVIVAL, TaskRecord, WINS,
+};
 
 /// One row from its finished episodes, which come sorted by case, then round. The caller fills in
 /// `planned`, `faults` and the usage of unfinished episodes.
@@ -49,23 +52,24 @@ pub fn row(task: &TaskRecord, rules: &dyn Rules, key: &RowKey, tallies: &[Tally]
         (case.mistakes).share_names(row.cases.iter().rev().map(|it| &it.mistakes));
         for category in &rounds[0].categories {
             let scores = categories.entry(category).or_default();
-            scores.extend(Weighted::of(&case, "score"));
+            scores.extend(Weighted::of(&case, SCORE));
         }
         row.cases.push(case);
     }
     for (category, scores) in &categories {
         if let Some(score) = interval::mean(scores.iter().copied()) {
-            row.metrics.set(format!("category.{category}"), score);
+            row.metrics
+                .set(format!("{CATEGORY_PREFIX}{category}"), score);
         }
     }
     let mean_of = |name| interval::mean_of(&row.cases, name);
-    row.score = mean_of("score");
+    row.score = mean_of(SCORE);
     row.mistakes = Some(mistakes::of_row(task, tallies));
     // An adaptive task plays its categories too unevenly for them to be compared.
     if let Some(score) = row.score.filter(|_| task.levels.is_empty()) {
         row.weakest_categories = mistakes::weakest(&categories, score);
     }
-    for metric in task.metrics.iter().filter(|metric| metric.name != "score") {
+    for metric in task.metrics.iter().filter(|metric| metric.name != SCORE) {
         if let Some(mean) = mean_of(&metric.name) {
             row.metrics.set(metric.name.clone(), mean);
         }
@@ -74,10 +78,10 @@ pub fn row(task: &TaskRecord, rules: &dyn Rules, key: &RowKey, tallies: &[Tally]
     let mut plays = HashSet::new();
     let independent: Vec<Weighted> = (row.cases.iter())
         .filter(|case| plays.insert(case.play))
-        .filter_map(|case| Weighted::of(case, "score"))
+        .filter_map(|case| Weighted::of(case, SCORE))
         .collect();
-    row.metrics.set("distinct", independent.len() as f64);
-    row.interval = (row.score.zip(task.metric("score")))
+    row.metrics.set(DISTINCT, independent.len() as f64);
+    row.interval = (row.score.zip(task.metric(SCORE)))
         .and_then(|(score, metric)| interval::around(score, &independent, metric, task.intervals));
     if rules.is_match() {
         add_record(&mut row.metrics, tallies);
@@ -98,7 +102,7 @@ pub fn row(task: &TaskRecord, rules: &dyn Rules, key: &RowKey, tallies: &[Tally]
 /// What a reader of the models' scores should know.
 pub fn warnings(run: &Run) -> Vec<String> {
     let played_alike = |row: &Row| {
-        let distinct = row.metrics.get("distinct")? as usize;
+        let distinct = row.metrics.get(DISTINCT)? as usize;
         (distinct < row.cases.len()).then(|| {
             format!(
                 "{}: {} were played in only {}, which says little about skill; equal plays count once \
@@ -192,7 +196,7 @@ fn case_result(task: &TaskRecord, rounds: &[Tally]) -> CaseResult {
     if rounds.len() > 1 && !task.is_match() {
         case.set_plays(per_case(task).map(|metric| {
             let value = |round: &Tally| match metric.name.as_str() {
-                "score" => Some(round.score),
+                SCORE => Some(round.score),
                 OUTPUT_TOKENS => output_tokens(round),
                 other => round.metrics.get(other),
             };
@@ -211,21 +215,17 @@ fn output_tokens(round: &Tally) -> Option<f64> {
 
 /// Wins, draws and losses, and how many moves they took. A forfeit is a loss.
 fn add_record(metrics: &mut Metrics, games: &[Tally]) {
-    for (count, length, outcomes) in [
-        ("wins", Some("moves_to_win"), &[Outcome::Win][..]),
-        ("draws", None, &[Outcome::Draw]),
-        (
-            "losses",
-            Some("survival"),
-            &[Outcome::Loss, Outcome::Forfeit],
-        ),
-    ] {
+    let moves_in = |outcomes: &[Outcome]| -> Vec<f64> {
         let games = games.iter().filter(|game| outcomes.contains(&game.outcome));
-        metrics.set(count, games.clone().count() as f64);
-        let moves = plain_mean(games.map(|game| f64::from(game.own_moves)));
-        if let Some((length, moves)) = length.zip(moves) {
-            metrics.set(length, moves);
-        }
+        games.map(|game| f64::from(game.own_moves)).collect()
+    };
+    let won = moves_in(&[Outcome::Win]);
+    let lost = moves_in(&[Outcome::Loss, Outcome::Forfeit]);
+    metrics.set(WINS, won.len() as f64);
+    metrics.set(DRAWS, moves_in(&[Outcome::Draw]).len() as f64);
+    metrics.set(LOSSES, lost.len() as f64);
+    for (name, moves) in [(MOVES_TO_WIN, won), (SURVIVAL, lost)] {
+        metrics.set(name, plain_mean(moves.into_iter()).unwrap_or(f64::NAN));
     }
 }
 

@@ -3,9 +3,9 @@
 
 use super::mistakes;
 use super::paired::{self, Paired};
-use crate::results::{CaseResult, Finding, OUTPUT_TOKENS, SideEffect, TaskRecord};
+use crate::results::{CaseResult, Finding, LEGAL_RATE, OUTPUT_TOKENS, SideEffect, TaskRecord};
 
-const WATCHED: [&str; 2] = ["legal_rate", OUTPUT_TOKENS];
+const WATCHED: [&str; 2] = [LEGAL_RATE, OUTPUT_TOKENS];
 /// Each watched metric can move either way, and all of that shares one `alpha`.
 const TESTS: f64 = 2.0 * WATCHED.len() as f64;
 

@@ -1,7 +1,10 @@
 //! How numbers are written in tables.
 
 use crate::analysis::Finding;
-use crate::results::{Figure, HORIZON_SLOPE, Metric, Metrics, OUTPUT_TOKENS, TaskRecord};
+use crate::results::{
+    CATEGORY_PREFIX, DISTINCT, DRAWS, FORFEIT_RATE, Figure, HORIZON_SLOPE, LOSSES, MOVES_TO_WIN,
+    Metric, Metrics, OUTPUT_TOKENS, SCORE, TRUNCATED_RATE, TaskRecord, WINS,
+};
 
 /// Stands for a figure that is unknown or does not exist.
 pub const NONE: &str = "-";
@@ -121,7 +124,7 @@ pub fn cost(usd: Option<f64>) -> String {
 
 /// Wins, draws and losses.
 pub fn record(metrics: &Metrics) -> String {
-    ["wins", "draws", "losses"]
+    [WINS, DRAWS, LOSSES]
         .map(|name| number(metrics.get(name), 0))
         .join("-")
 }
@@ -131,21 +134,21 @@ pub fn record(metrics: &Metrics) -> String {
 /// adaptive task has its own columns, and its categories are too unevenly played to be compared.
 pub fn main_metrics(metrics: &[Metric], figure: Option<Figure>) -> impl Iterator<Item = &Metric> {
     const APART: [&str; 10] = [
-        "score",
-        "wins",
-        "draws",
-        "losses",
-        "moves_to_win",
-        "distinct",
-        "forfeit_rate",
-        "truncated_rate",
+        SCORE,
+        WINS,
+        DRAWS,
+        LOSSES,
+        MOVES_TO_WIN,
+        DISTINCT,
+        FORFEIT_RATE,
+        TRUNCATED_RATE,
         HORIZON_SLOPE,
         OUTPUT_TOKENS,
     ];
     metrics.iter().filter(move |metric| {
         let name = metric.name.as_str();
         let is_told_by =
-            |figure: Figure| figure.metrics().contains(&name) || name.starts_with("category.");
+            |figure: Figure| figure.metrics().contains(&name) || name.starts_with(CATEGORY_PREFIX);
         !APART.contains(&name) && !figure.is_some_and(is_told_by)
     })
 }

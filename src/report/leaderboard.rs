@@ -10,7 +10,7 @@ use super::table::{Kind, Table};
 use super::{mistakes, overall};
 use crate::analysis::{Leaderboard, Ranking, Ratings, Standing, short_label};
 use crate::base::text::{counted, excerpt};
-use crate::results::{Figure, split_in_title};
+use crate::results::{Figure, SCORE, split_in_title};
 
 /// The overall scores, and a section for each table and each group of ratings.
 /// `layout` may choose a table's columns.
@@ -106,7 +106,7 @@ impl<'a> Columns<'a> {
                 range(interval, figure.decimals(), number)
             });
         } else {
-            self.add_metric(Kind::Figure, "score");
+            self.add_metric(Kind::Figure, SCORE);
             self.interval(Kind::Figure);
         }
         if self.ranking.is_match {

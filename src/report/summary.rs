@@ -9,7 +9,7 @@ use super::{mistakes, overall};
 use crate::analysis::{self, Finding, Ranking, Standing, TaskPairs};
 use crate::base::text::counted;
 use crate::games::Registry;
-use crate::results::{Metric, Row, Run, TaskRecord, Usage};
+use crate::results::{CATEGORY_PREFIX, FORFEIT_RATE, Metric, Row, Run, TaskRecord, Usage};
 
 /// The overall scores and every task's rows, as plain text for a terminal of 100 columns.
 pub fn summary(run: &Run, has_legend: bool) -> String {
@@ -77,7 +77,7 @@ fn shown_metrics(task: &TaskRecord, games: &Registry) -> Vec<Metric> {
     let rules = games.rules(task);
     let minor = rules.as_ref().map_or(&[][..], |it| it.minor_metrics());
     let is_shown = |Metric { name, .. }: &&Metric| {
-        let is_minor = minor.contains(&name.as_str()) || name.starts_with("category.");
+        let is_minor = minor.contains(&name.as_str()) || name.starts_with(CATEGORY_PREFIX);
         !is_minor || task.gate.metrics.contains(name) || task.expect.contains_key(name)
     };
     task.metrics.iter().filter(is_shown).cloned().collect()
@@ -229,7 +229,7 @@ fn note(task: &TaskRecord, row: &Row) -> Option<String> {
     if !rejected.is_empty() {
         facts.push(format!("rejected {}", rejected.join(", ")));
     }
-    if let Some(rate) = row.metrics.get("forfeit_rate").filter(|rate| *rate > 0.0) {
+    if let Some(rate) = row.metrics.get(FORFEIT_RATE).filter(|rate| *rate > 0.0) {
         let share = number(Some(rate), Style::RATE);
         facts.push(format!("forfeited {share} of its episodes"));
     }

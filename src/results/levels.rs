@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Metric, Metrics, Row, Rung, TaskRecord};
+use super::{Metric, Metrics, Row, Rung, SCORE, TaskRecord};
 
 /// The metric that says how fast a row's odds of solving a puzzle fall with its depth.
 pub(crate) const HORIZON_SLOPE: &str = "horizon_slope";
@@ -177,7 +177,7 @@ impl TaskRecord {
 
     /// The metric that tells which row is better: `score`, or in an adaptive task its rating or horizon.
     pub fn ranking_metric(&self) -> &'static str {
-        self.figure().map_or("score", Figure::name)
+        self.figure().map_or(SCORE, Figure::name)
     }
 
     /// A row's rating or horizon, if the task is adaptive.

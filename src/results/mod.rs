@@ -8,6 +8,7 @@ mod finding;
 mod folder;
 mod heartbeat;
 mod levels;
+mod metric_names;
 mod metrics;
 mod mistakes;
 mod opponents;
@@ -41,6 +42,7 @@ pub(crate) use folder::{EPISODES_FILE, JOURNAL_FILE, Lines, RUN_FILE, Tail, run_
 pub(crate) use heartbeat::Heartbeat;
 pub use levels::{Difficulty, Estimate, Level, LevelResult};
 pub(crate) use levels::{Figure, HORIZON_SLOPE};
+pub(crate) use metric_names::*;
 pub use metrics::{IntervalMethod, Metric, Metrics};
 pub use mistakes::{CategoryScore, Feedback, Mistake, MistakeChange};
 pub use opponents::{HeadToHead, OpponentResult, Rung};
@@ -64,7 +66,7 @@ pub use suite::{
     Bound, Budget, Gate, ModelOpponent, ModelRecord, Narrowing, Price, PromptRecord, SuiteRecord,
     TaskRecord,
 };
-pub(crate) use usage::OUTPUT_TOKENS;
+
 pub use usage::Usage;
 pub use variation::Variation;
 

@@ -9,8 +9,8 @@ use serde_json::{Map, Value};
 
 use super::{
     CategoryScore, Comparison, Digest, HeadToHead, LevelResult, Metrics, Mistake, Overall,
-    RejectionKind, Sequence, ServedNames, Stop, SuiteRecord, TaskRecord, Usage, first_reader,
-    is_default,
+    RejectionKind, SCORE, Sequence, ServedNames, Stop, SuiteRecord, TaskRecord, Usage,
+    first_reader, is_default,
 };
 
 /// The format of the runs that this version writes.
@@ -330,7 +330,7 @@ impl Row {
     /// The row's `score`, or another metric.
     pub fn value(&self, metric: &str) -> Option<f64> {
         match metric {
-            "score" => self.score,
+            SCORE => self.score,
             other => self.metrics.get(other),
         }
     }
@@ -405,13 +405,13 @@ impl CaseResult {
     /// The case's `score`, or another metric.
     pub fn value(&self, metric: &str) -> Option<f64> {
         match metric {
-            "score" => Some(self.score),
+            SCORE => Some(self.score),
             other => self.metrics.get(other),
         }
     }
 
     /// Weights belong to the score. One forfeit in ten cases is a rate of 0.1, whichever it is.
     pub(crate) fn weight_in(&self, metric: &str) -> f64 {
-        if metric == "score" { self.weight } else { 1.0 }
+        if metric == SCORE { self.weight } else { 1.0 }
     }
 }

@@ -6,7 +6,7 @@ use std::fmt;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Bound, Gate, Metrics, is_default};
+use super::{Bound, Gate, Metrics, SCORE, is_default};
 
 /// Why a row stopped before its last episode.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -89,6 +89,6 @@ pub struct Play {
 impl Play {
     /// Weights belong to the score, as in [`super::CaseResult`].
     pub(crate) fn weight_in(&self, metric: &str) -> f64 {
-        if metric == "score" { self.weight } else { 1.0 }
+        if metric == SCORE { self.weight } else { 1.0 }
     }
 }

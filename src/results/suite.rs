@@ -7,7 +7,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::{
-    Digest, IntervalMethod, Level, Metric, PromptOptions, Row, Rung, Variation, is_default,
+    Digest, IntervalMethod, Level, Metric, PromptOptions, Row, Rung, SCORE, Variation, WINS,
+    is_default,
 };
 use crate::base::files;
 
@@ -135,7 +136,7 @@ impl Gate {
 impl Default for Gate {
     fn default() -> Self {
         Self {
-            metrics: vec!["score".to_owned()],
+            metrics: vec![SCORE.to_owned()],
             margin: 5.0,
             alpha: 0.05,
             detect: None,
@@ -252,8 +253,8 @@ impl TaskRecord {
             return self.ranking_metric();
         }
         match self.gate.metrics.as_slice() {
-            gated @ [first, ..] if gated.iter().all(|name| name != "score") => first,
-            _ => "score",
+            gated @ [first, ..] if gated.iter().all(|name| name != SCORE) => first,
+            _ => SCORE,
         }
     }
 
@@ -289,7 +290,7 @@ impl TaskRecord {
     /// Whether its episodes are won, drawn and lost.
     pub fn is_match(&self) -> bool {
         // In the first release, just the matches declared `wins`.
-        (self.is_match).unwrap_or_else(|| self.metric("wins").is_some())
+        (self.is_match).unwrap_or_else(|| self.metric(WINS).is_some())
     }
 }
 

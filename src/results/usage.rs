@@ -6,9 +6,6 @@ use std::ops::{Add, AddAssign};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-/// The metric that a case takes from the usage of its episodes. An episode does not repeat it.
-pub(crate) const OUTPUT_TOKENS: &str = "output_tokens";
-
 /// What some requests took. A figure is null when it is unknown for any reply.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[non_exhaustive]

@@ -7,7 +7,7 @@ use crate::analysis::interval::plain_mean;
 use crate::analysis::paired::{self, Paired};
 use crate::play::Tally;
 use crate::results::{
-    BaselineRow, Finding, Metric, Metrics, Play, Row, Sequence, Stop, TaskRecord, Verdict,
+    BaselineRow, Finding, Metric, Metrics, Play, Row, SCORE, Sequence, Stop, TaskRecord, Verdict,
 };
 
 /// The values that `value_of` has for `metrics`.
@@ -19,7 +19,7 @@ fn values_of(metrics: &[String], value_of: impl Fn(&str) -> Option<f64>) -> Metr
 /// An episode's values of these metrics.
 pub fn episode_values(metrics: &[String], episode: &Tally) -> Metrics {
     values_of(metrics, |name| match name {
-        "score" => Some(episode.score),
+        SCORE => Some(episode.score),
         other => episode.metrics.get(other),
     })
 }

@@ -17,7 +17,7 @@ use crate::base::{InputError, files};
 pub use crate::games::RulesByTask;
 use crate::play::{self, JUDGE_VERSION, RowKey, Rules};
 use crate::results::{
-    By, EPISODES_FILE, Episode, Metrics, Outcome, PromptOptions, RejectionKind, Row, Run,
+    By, EPISODES_FILE, Episode, Metrics, Outcome, PromptOptions, RejectionKind, Row, Run, SCORE,
     UNLIMITED_ATTEMPTS,
 };
 
@@ -301,7 +301,7 @@ impl Archive {
             metrics: Metrics,
         }
         match metric {
-            "score" => Some(self.entries[place].score),
+            SCORE => Some(self.entries[place].score),
             _ if self.entries[place].is_mirrored => self.episode(place).ok()?.metrics.get(metric),
             _ => self.read::<Measured>(place).ok()?.metrics.get(metric),
         }

@@ -11,7 +11,7 @@ use super::pairs::{PairView, pairs};
 use crate::analysis::levels::Curve;
 use crate::analysis::{self, OverallScores, Ranking, Standing};
 use crate::play;
-use crate::results::{FaultRecord, Metric, Row, Run, TaskRecord};
+use crate::results::{FaultRecord, Metric, Row, Run, SCORE, TaskRecord};
 
 /// A run's verdicts and overall scores. They take a while to work out, so a server keeps them.
 #[derive(Default, Serialize)]
@@ -154,8 +154,8 @@ fn row(run: &Run, row: &Row) -> Value {
 
 /// The metrics that are shown case by case: `score`, and the others that are compared so.
 fn case_metrics(task: &TaskRecord) -> impl Iterator<Item = &Metric> {
-    let others = analysis::compared_metrics(task).filter(|it| it.per_case && it.name != "score");
-    task.metric("score").into_iter().chain(others)
+    let others = analysis::compared_metrics(task).filter(|it| it.per_case && it.name != SCORE);
+    task.metric(SCORE).into_iter().chain(others)
 }
 
 fn case_values(run: &Run, row: &Row, archive: &Archive) -> CaseValues {

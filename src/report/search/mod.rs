@@ -8,7 +8,7 @@ pub use page::write_page;
 use super::figures::{self, Style};
 use super::table::{Kind, Table};
 use crate::base::text::{counted, one_line};
-use crate::results::{Ending, Search, TaskRecord, TestedPrompt, Usage, Verdict};
+use crate::results::{Ending, SCORE, Search, TaskRecord, TestedPrompt, Usage, Verdict};
 
 /// Between even players, a point of score is about so many of Elo.
 const ELO_PER_POINT: f64 = 7.0;
@@ -78,7 +78,7 @@ fn style(search: &Search) -> Style {
 
 /// A gain that is given in percent of the score's scale.
 pub fn gain_in_words(task: &TaskRecord, percent: f64) -> String {
-    let bounded = task.metric("score").filter(|score| score.bounded);
+    let bounded = task.metric(SCORE).filter(|score| score.bounded);
     match bounded.and_then(|score| score.max) {
         _ if task.is_ladder() => format!("{:.0} Elo", percent * ELO_PER_POINT),
         Some(max) => format!("{:.0} points", percent * max / 100.0),
