@@ -71,6 +71,9 @@ pub struct Ranking {
     pub rows: Vec<Standing>,
     /// What a reader of these scores should know.
     pub notes: Vec<String>,
+    /// Whether every row is from a run with `--limit`.
+    #[serde(skip)]
+    pub(crate) is_trial: bool,
 }
 
 /// The latest run of one row.
@@ -198,6 +201,7 @@ impl Ranking {
             ranked_by: vec![task.ranking_metric().to_owned()],
             metrics: task.metrics.clone(),
             notes: notes.into_iter().flatten().collect(),
+            is_trial: false,
             rows,
         }
     }
@@ -213,6 +217,8 @@ impl Ranking {
         };
         let labelled = || rows.iter().zip(&labels);
         let mut ranking = Self::unranked(run, task, labelled().map(standing).collect());
+        // A trial that shares a table with a whole run has played all the cases of that task.
+        ranking.is_trial = rows.iter().all(|it| it.run.suite.narrowing.limit.is_some());
         ranking.notes.extend(rows.iter().filter_map(version_note));
         for (row, label) in labelled() {
             ranking.notes.extend(notes(row, label));

@@ -36,7 +36,11 @@ pub fn title(task: &str, ranking: &Ranking) -> String {
     if !task.split([' ', ',', '-', '_']).any(|word| word == game) {
         title += &format!(" of {game}");
     }
-    title + &split_in_title(ranking.split.as_deref())
+    title += &split_in_title(ranking.split.as_deref());
+    if ranking.is_trial {
+        title += " (trial)";
+    }
+    title
 }
 
 /// A table of a ranking's rows, to which a caller adds its columns.
@@ -204,4 +208,32 @@ fn settings(settings: &Map<String, Value>) -> String {
         .iter()
         .filter_map(|(key, value)| Some(format!("{key} {}", shown(value)?)));
     facts.collect::<Vec<_>>().join(", ")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::analysis::{self, fixtures::run_of};
+    use crate::results::{Metric, Run};
+
+    #[test]
+    fn a_table_is_marked_as_a_trial_only_if_all_its_rows_are_from_trials() {
+        let whole = run_of(&Metric::bounded("score", 100.0), &[vec![50.0; 2]]);
+        let mut trial = whole.clone();
+        trial.id = "trial".to_owned();
+        trial.rows[0].player = "n".to_owned();
+        trial.suite.narrowing.limit = Some(2);
+        let title_of = |runs: &[&Run]| {
+            let board = analysis::leaderboard(runs.iter().copied());
+            assert_eq!(board.tables.len(), 1);
+            leaderboard(&board, |_| None).pop().unwrap().title
+        };
+        let plain = title_of(&[&whole]);
+        assert!(
+            plain.starts_with("task-0: 2 cases") && !plain.contains("trial"),
+            "{plain}"
+        );
+        assert_eq!(title_of(&[&trial]), format!("{plain} (trial)"));
+        assert_eq!(title_of(&[&whole, &trial]), plain);
+    }
 }
