@@ -22,12 +22,8 @@ fn full_score(task: &TaskRecord) -> f64 {
 /// Each round that has a mistake, as its kind and the points that it cost the case.
 fn losses(rounds: &[Tally], full_score: f64) -> impl Iterator<Item = (&str, f64)> {
     let count = rounds.len() as f64;
-    (rounds.iter()).filter_map(move |round| {
-        Some((
-            round.mistake.as_deref()?,
-            (full_score - round.score) / count,
-        ))
-    })
+    let lost = move |round: &Tally| (full_score - round.score) / count;
+    (rounds.iter()).filter_map(move |round| Some((round.mistake.as_deref()?, lost(round))))
 }
 
 fn add(points: &mut Metrics, kind: &str, more: f64) {
@@ -159,10 +155,8 @@ fn half_width(pairs: &[Pair<'_>], kind: &str, confidence: f64) -> Option<f64> {
     let differences: Vec<Weighted> = pairs.iter().map(difference).collect();
     let mut spread = Spread::of(&differences)?;
     // As for a score, the spread allows for one more change, as large as any seen.
-    let largest = differences
-        .iter()
-        .map(|it| it.value.abs())
-        .fold(0.0, f64::max);
+    let sizes = differences.iter().map(|it| it.value.abs());
+    let largest = sizes.fold(0.0, f64::max);
     spread.squares += largest * largest;
     spread.half_width(confidence)
 }

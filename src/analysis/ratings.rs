@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::bradley_terry::{self, Meeting};
+use super::grouping::in_groups;
 use super::latest::LatestRow;
 use crate::results::{Conditions, Digest};
 
@@ -48,41 +49,11 @@ type Plays = Vec<(Digest, f64)>;
 type Results = BTreeMap<RatedPlayer, BTreeMap<RatedPlayer, (f64, f64)>>;
 
 pub(super) fn of<'a>(rows: impl Iterator<Item = &'a LatestRow<'a>>) -> Vec<Ratings> {
-    let mut pools: Vec<((Conditions, &Option<String>), Results)> = Vec::new();
-    let mut seen = HashSet::new();
-    for latest @ &LatestRow { run, task, .. } in rows {
-        for (player, opponent, plays) in matches(latest) {
-            // Other openings are more evidence of the same strength; other rules are not.
-            let mut conditions = Conditions::of(&run.suite, task);
-            conditions.settings.shift_remove("opponent");
-            conditions.opponent.clear();
-            conditions.seed = 0;
-            let key = (conditions, &run.imported_from);
-            let pool = (pools.iter().position(|pool| pool.0 == key)).unwrap_or_else(|| {
-                pools.push((key, Results::new()));
-                pools.len() - 1
-            });
-            // Runs of different lengths begin with the same games, which must count once.
-            let (mut cases, mut points) = (0.0, 0.0);
-            for (play, score) in plays {
-                if seen.insert((pool, player.clone(), opponent.clone(), play)) {
-                    cases += 1.0;
-                    points += score / 100.0;
-                }
-            }
-            for (side, other, points) in [
-                (&player, &opponent, points),
-                (&opponent, &player, cases - points),
-            ] {
-                let against = pools[pool].1.entry(side.clone()).or_default();
-                let result = against.entry(other.clone()).or_default();
-                *result = (result.0 + cases, result.1 + points);
-            }
-        }
-    }
-
     let mut ratings = Vec::new();
-    for ((conditions, imported_from), mut results) in pools {
+    let rated = rows.filter(|latest| !matches(latest).is_empty());
+    for pool in in_groups(rated, |latest| rules_of(latest)) {
+        let (conditions, imported_from) = rules_of(pool[0]);
+        let mut results = results_of(&pool);
         while let Some(group) = take_linked(&mut results) {
             ratings.push(Ratings {
                 game: conditions.game.clone(),
@@ -93,6 +64,38 @@ pub(super) fn of<'a>(rows: impl Iterator<Item = &'a LatestRow<'a>>) -> Vec<Ratin
         }
     }
     ratings
+}
+
+/// Other openings are more evidence of the same strength; other rules, or another program, are not.
+fn rules_of(latest: &LatestRow<'_>) -> (Conditions, Option<String>) {
+    let mut conditions = Conditions::of(&latest.run.suite, latest.task);
+    conditions.settings.shift_remove("opponent");
+    conditions.opponent.clear();
+    conditions.seed = 0;
+    (conditions, latest.run.imported_from.clone())
+}
+
+fn results_of(pool: &[&LatestRow<'_>]) -> Results {
+    let (mut results, mut seen) = (Results::new(), HashSet::new());
+    for (player, opponent, plays) in pool.iter().flat_map(|latest| matches(latest)) {
+        // Runs of different lengths begin with the same games, which must count once.
+        let (mut cases, mut points) = (0.0, 0.0);
+        for (play, score) in plays {
+            if seen.insert((player.clone(), opponent.clone(), play)) {
+                cases += 1.0;
+                points += score / 100.0;
+            }
+        }
+        let mut add = |side: &RatedPlayer, other: &RatedPlayer, points: f64| {
+            let against = results.entry(side.clone()).or_default();
+            let (all_cases, all_points) = against.entry(other.clone()).or_default();
+            *all_cases += cases;
+            *all_points += points;
+        };
+        add(&player, &opponent, points);
+        add(&opponent, &player, cases - points);
+    }
+    results
 }
 
 /// A row's matches against other models: the two sides, and the plays.

@@ -139,13 +139,8 @@ pub fn replay_page(game: &Record) -> Result<Vec<u8>> {
     let mut totals = Totals::new(&run, &games)?;
     totals.add(&pairing.key(), &episode)?;
     totals.fill(&mut run);
-    page::of_episodes(
-        &run,
-        std::slice::from_ref(&episode),
-        Some(&episode),
-        games.known_rules(&run),
-    )
-    .map_err(|error| Error::Damaged(error.to_string()))
+    page::exhibit(&run, episode, games.known_rules(&run))
+        .map_err(|error| Error::Damaged(error.to_string()))
 }
 
 /// Writes the games of the arena in `data` as a run in `out`, and tells how many there were.

@@ -225,11 +225,8 @@ impl Search {
 
     /// Whether every number that names a candidate names one that could play.
     fn is_consistent(&self) -> bool {
-        let can_play = |id: &usize| {
-            self.candidates
-                .get(*id)
-                .is_some_and(|it| it.refused.is_none())
-        };
+        let is_playable = |it: &Candidate| it.refused.is_none();
+        let can_play = |id: &usize| self.candidates.get(*id).is_some_and(is_playable);
         let is_placed = |(place, candidate): (usize, &Candidate)| {
             candidate.id == place && candidate.parent.is_none_or(|parent| parent < place)
         };
@@ -238,12 +235,8 @@ impl Search {
                 && [0, stage.candidates.len()].contains(&stage.scores.len())
         };
         let is_sound = |generation: &Generation| {
-            generation
-                .entrants
-                .iter()
-                .chain(&generation.winner)
-                .all(can_play)
-                && generation.stages.iter().all(is_sound_stage)
+            let mut named = generation.entrants.iter().chain(&generation.winner);
+            named.all(can_play) && generation.stages.iter().all(is_sound_stage)
         };
         can_play(&0)
             && self.suite.tasks.len() == 1

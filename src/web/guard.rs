@@ -50,11 +50,9 @@ impl Guard {
         let Some(host) = text("host").filter(|host| self.knows(host)) else {
             return Some("this server does not answer to that Host");
         };
-        let is_own = |origin: &str| {
-            (origin
-                .strip_prefix("http://")
-                .or(origin.strip_prefix("https://")))
-            .is_some_and(|origin| origin.eq_ignore_ascii_case(host))
+        let is_own = |origin: &str| match origin.split_once("://") {
+            Some(("http" | "https", authority)) => authority.eq_ignore_ascii_case(host),
+            _ => false,
         };
         // A link from elsewhere may lead here, but no other page may load anything from here.
         let is_from_elsewhere = matches!(text("sec-fetch-site"), Some("cross-site" | "same-site"))

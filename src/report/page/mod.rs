@@ -74,20 +74,12 @@ pub fn write_report(run: &Run, folder: &Path, rules: RulesByTask) -> Result<(), 
         .map_err(|error| files::cannot_write(&path, &error))
 }
 
-/// The page of a run that is in memory. With `exhibit`, it shows that episode alone, as a page of
-/// the site that sends it, and leads back to that site's root.
-pub fn of_episodes(
-    run: &Run,
-    episodes: &[Episode],
-    exhibit: Option<&Episode>,
-    rules: RulesByTask,
-) -> io::Result<Vec<u8>> {
-    let (home, episodes) = exhibit.map_or(("run", episodes), |episode| {
-        ("exhibit", std::slice::from_ref(episode))
-    });
-    let archive = Archive::holding(run, episodes, rules).map_err(io::Error::other)?;
+/// A page that shows one episode alone, as a page of the site that sends it, and leads back to that
+/// site's root.
+pub fn exhibit(run: &Run, episode: Episode, rules: RulesByTask) -> io::Result<Vec<u8>> {
+    let archive = Archive::holding(run, &[episode], rules).map_err(io::Error::other)?;
     let mut page = Vec::new();
-    write_opening_on(home, &mut PageRun::new(run, archive), &mut page)?;
+    write_opening_on("exhibit", &mut PageRun::new(run, archive), &mut page)?;
     Ok(page)
 }
 

@@ -65,16 +65,11 @@ fn card(search: &Search, candidate: &Candidate) -> Value {
         0 => ("", String::new()),
         wins => ("", format!("won {}", counted(wins, "generation"))),
     };
-    json!({
-        "id": candidate.id,
-        "name": candidate.name,
-        "parent": candidate.parent,
-        "generation": candidate.generation,
-        "text": candidate.text,
-        "tone": tone,
-        "badge": badge,
-        "fate": fate(candidate),
-    })
+    let mut card = json!(candidate);
+    card["tone"] = json!(tone);
+    card["badge"] = json!(badge);
+    card["fate"] = json!(fate(candidate));
+    card
 }
 
 fn fate(candidate: &Candidate) -> String {
