@@ -129,8 +129,8 @@ impl Comparison {
                     .push(RowVerdict::untested(row, task, None, Verdict::New));
                 continue;
             };
-            let now = Conditions::of(&run.suite, task);
-            if let Err(cause) = comparable(base, &now, hashes_of(&row.cases)) {
+            let conditions = Conditions::of(&run.suite, task);
+            if let Err(cause) = comparable(base, &conditions, hashes_of(&row.cases)) {
                 self.rows.push(RowVerdict {
                     reason: Some(cause),
                     ..RowVerdict::untested(row, task, Some(base), Verdict::Incomparable)

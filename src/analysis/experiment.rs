@@ -96,9 +96,9 @@ pub fn last_line(run: &Run, task_pairs: &TaskPairs<'_>) -> Option<String> {
 
 /// `base` with each other row that `new` takes.
 fn against<'a>(base: &'a Row, rows: &[&'a Row], new: &Choice) -> Vec<RowPair<'a>> {
-    let is_other = |row: &&&Row| !std::ptr::eq(base, **row) && new.takes_row(row);
-    let others = rows.iter().filter(is_other);
-    others.map(|row| [base, *row]).collect()
+    let chosen = rows.iter().copied().filter(|row| new.takes_row(row));
+    let others = chosen.filter(|row| !std::ptr::eq(base, *row));
+    others.map(|row| [base, row]).collect()
 }
 
 /// Where neither side names a player, or a prompt, a pair's two rows have the same one.
