@@ -27,12 +27,21 @@ pub struct ShownLine {
 
 impl ShownLine {
     pub fn of(position: &Chess, line: &Line) -> Self {
+        let pv_san = line.san(position);
+        Self {
+            san: pv_san[0].clone(),
+            pv_san,
+            ..Self::without_san(line)
+        }
+    }
+
+    fn without_san(line: &Line) -> Self {
         Self {
             first: board::uci(line.first),
-            san: board::san(position, line.first),
+            san: String::new(),
             score: line.score,
             pv: line.moves().map(board::uci).collect(),
-            pv_san: line.san(position),
+            pv_san: Vec::new(),
         }
     }
 
@@ -64,7 +73,7 @@ impl Findings {
         Self { top, played }
     }
 
-    /// Reads what [`Self::write`] recorded, and refuses findings for another move or position.
+    /// Reads what [`Self::record`] or [`Self::write`] left, and refuses findings for another move or position.
     pub fn read(
         judgement: &Map<String, Value>,
         position: &Chess,
@@ -103,6 +112,15 @@ impl Findings {
             ),
         };
         Grade { loss, accuracy }
+    }
+
+    /// Leaves the bare lines for the judge, which reads them and writes the whole judgement.
+    pub fn record(&self, judgement: &mut Map<String, Value>) {
+        let show = |line| json!(ShownLine::without_san(line));
+        let lines = self.top.lines().iter().map(show).collect();
+        let played = self.played.as_ref().map_or(Value::Null, show);
+        judgement.insert("lines".to_owned(), lines);
+        judgement.insert("played".to_owned(), played);
     }
 
     pub fn write(&self, position: &Chess, judgement: &mut Map<String, Value>) {
@@ -146,8 +164,7 @@ pub async fn record_findings(engine: &Engine, episode: &mut Episode) -> Result<(
                 Some(played) => Some(engine.rate(&history, played).await?),
                 None => None,
             };
-            Findings::new(&analysis, engine.shown_lines(), line)
-                .write(history.position(), &mut turn.judgement);
+            Findings::new(&analysis, engine.shown_lines(), line).record(&mut turn.judgement);
         }
         if let Some(played) = played {
             history.push(played);

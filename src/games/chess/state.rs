@@ -1,7 +1,8 @@
 //! One play of a position, a puzzle or a whole game.
 
 use async_trait::async_trait;
-use serde_json::{Map, Value, json};
+use serde::Serialize;
+use serde_json::{Map, Value};
 use shakmaty::san::San;
 use shakmaty::uci::UciMove;
 use shakmaty::{Move, Position, Role};
@@ -17,6 +18,20 @@ use crate::results::Color;
 /// The ending of a puzzle whose line was played out, or cut short by another mate.
 pub const SOLVED: &str = "solved";
 const WRONG_MOVE: &str = "wrong_move";
+
+/// What a template is given.
+#[derive(Serialize)]
+struct Variables {
+    fen: String,
+    board: String,
+    side: Color,
+    history: Vec<String>,
+    movetext: String,
+    legal_uci: Vec<String>,
+    legal_san: Vec<String>,
+    white: Vec<String>,
+    black: Vec<String>,
+}
 
 /// What ends the play.
 #[derive(Debug, Clone)]
@@ -193,17 +208,17 @@ impl State for ChessState {
         let unmarked_san = |played: &Move| San::disambiguate(*played, &legal).to_string();
         let steps = self.history.steps().iter();
         let history = steps.map(|(before, played)| board::san(before, *played));
-        to_map(json!({
-            "fen": board::fen(position),
-            "board": board::diagram(position, None),
-            "side": board::side_to_move(position),
-            "history": history.collect::<Value>(),
-            "movetext": self.history.numbered_moves().join(" "),
-            "legal_uci": moves.iter().copied().map(board::uci).collect::<Value>(),
-            "legal_san": moves.iter().map(unmarked_san).collect::<Value>(),
-            "white": self.pieces(shakmaty::Color::White),
-            "black": self.pieces(shakmaty::Color::Black),
-        }))
+        to_map(Variables {
+            fen: board::fen(position),
+            board: board::diagram(position, None),
+            side: board::side_to_move(position),
+            history: history.collect(),
+            movetext: self.history.numbered_moves().join(" "),
+            legal_uci: moves.iter().copied().map(board::uci).collect(),
+            legal_san: moves.iter().map(unmarked_san).collect(),
+            white: self.pieces(shakmaty::Color::White),
+            black: self.pieces(shakmaty::Color::Black),
+        })
     }
 
     /// Keeps a long proof off the async threads.

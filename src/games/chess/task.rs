@@ -265,7 +265,7 @@ impl Game for Task {
             && let (Some(key), Some(turn)) = (&entry.key, episode.turns.first_mut())
         {
             let line = move_of(turn, &entry.position)?.and_then(|it| key.line_of(it).cloned());
-            Findings::new(key, SHOWN_LINES, line).write(&entry.position, &mut turn.judgement);
+            Findings::new(key, SHOWN_LINES, line).record(&mut turn.judgement);
         }
         Ok(())
     }
