@@ -77,22 +77,39 @@ impl Profiles {
     }
 
     #[inline(always)]
-    pub fn at(&self, [a, b, c, d]: [Shape; 4]) -> Profile {
-        self.0[((a as usize * SHAPES + b as usize) * SHAPES + c as usize) * SHAPES + d as usize]
+    pub fn at(&self, shapes: [Shape; 4]) -> Profile {
+        self.0[place_of(shapes)]
     }
 
+    /// The order of the lines does not matter, so shapes out of order take an earlier profile.
     fn build(has_fouls: bool) -> Self {
-        let shapes = |number: usize| {
-            [3, 2, 1, 0].map(|place| Shape::ALL[number / SHAPES.pow(place) % SHAPES])
-        };
-        let profiles = (0..SHAPES.pow(4)).map(|number| profile(shapes(number), has_fouls));
-        Self(profiles.collect())
+        let mut profiles = Vec::with_capacity(SHAPES.pow(4));
+        for place in 0..SHAPES.pow(4) {
+            let shape = |unit: usize| Shape::ALL[place / unit % SHAPES];
+            let [a, b] = [shape(SHAPES * SHAPES * SHAPES), shape(SHAPES * SHAPES)];
+            let [c, d] = [shape(SHAPES), shape(1)];
+            profiles.push(if a > b {
+                profiles[place_of([b, a, c, d])]
+            } else if b > c {
+                profiles[place_of([a, c, b, d])]
+            } else if c > d {
+                profiles[place_of([a, b, d, c])]
+            } else {
+                profile([a, b, c, d], has_fouls)
+            });
+        }
+        Self(profiles)
     }
 }
 
-/// A likely foul is worth nothing, but keeps its threat: only the board can say that it is one.
+#[inline(always)]
+fn place_of([a, b, c, d]: [Shape; 4]) -> usize {
+    ((a as usize * SHAPES + b as usize) * SHAPES + c as usize) * SHAPES + d as usize
+}
+
+/// The shapes are in rising order. A likely foul is worth nothing, but keeps its threat: only the
+/// board can say that it is one.
 fn profile(mut shapes: [Shape; 4], has_fouls: bool) -> Profile {
-    shapes.sort_unstable();
     let [_, third, second, first] = shapes;
     let threat = match (first, second) {
         (Shape::Five, _) => Threat::Five,
