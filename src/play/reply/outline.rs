@@ -70,7 +70,8 @@ impl Outline {
             .replace(theirs, "°")
             .replace(['○', '●'], "№");
         let places: Vec<usize> = text.match_indices('@').map(|(at, _)| at).collect();
-        debug_assert_eq!(places.len(), moves.len());
+        #[cfg(any(test, fuzzing))]
+        assert_eq!(places.len(), moves.len());
         Self {
             text,
             moves,
