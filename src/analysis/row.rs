@@ -105,7 +105,7 @@ pub fn warnings(run: &Run) -> Vec<String> {
         let distinct = row.metrics.get(DISTINCT)? as usize;
         (distinct < row.cases.len()).then(|| {
             format!(
-                "{}: {} were played in only {}, which says little about skill; equal plays count once \
+                "{}: {} were played in only {}; equal plays show no more skill, so they count once \
                  in the score's interval, and each counts in a test",
                 row.label(),
                 counted(row.cases.len(), "case"),
