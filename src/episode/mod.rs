@@ -10,5 +10,6 @@ mod question;
 pub mod retry;
 
 pub use built_in::{built_in_move, random_move};
+pub use conversation::assistant;
 pub use open::{Need, OpenEpisode, Setup, Side};
 pub use question::{Place, Pngs, Question, parts, reply_key, reply_schema, scene, tool};

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::conversation::{History, assistant};
+use super::conversation::History;
 use crate::model::echo;
 use crate::results::{Attempt, Message};
 
@@ -40,18 +40,6 @@ fn echo_of(attempt: &Attempt, has_gap: bool) -> Option<Value> {
     } else {
         Some(whole.clone())
     }
-}
-
-/// What the first release sent, and so what its saved replies answered: every reply, whole.
-pub fn uncut_conversation(last: &Attempt, retry: Message) -> Vec<Message> {
-    let exchange = [assistant(outside_think(&last.reply).trim()), retry];
-    last.messages.iter().cloned().chain(exchange).collect()
-}
-
-/// All that the first release took for a reply's text.
-pub fn outside_think(reply: &str) -> &str {
-    let after_thinking = reply.rsplit("</think>").next().unwrap_or_default();
-    after_thinking.split("<think>").next().unwrap_or_default()
 }
 
 /// Stands for a retry that the server refused as too long. The move's first request did fit, so

@@ -5,10 +5,11 @@ use std::collections::HashMap;
 
 use serde::{Deserialize, Serialize};
 
+use super::old_journal::uncut_question;
 use crate::base::Digest;
-use crate::episode::{Question, retry};
+use crate::episode::Question;
 use crate::play::Referee;
-use crate::results::{AnswerForm, Attempt, By, Conversation, Turn};
+use crate::results::{Attempt, By, Turn};
 
 /// One step of an episode. A reply's messages are left out, since they can be rendered again.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -35,19 +36,6 @@ pub fn move_key(start: &str, turns: &[Turn]) -> Digest {
 
 pub fn next_move_key(referee: &Referee) -> Digest {
     move_key(&referee.case().start, referee.turns())
-}
-
-/// A retry as the first release asked it. Its saved replies answered that.
-pub fn uncut_question(referee: &Referee, question: &Question) -> Option<Question> {
-    let options = &question.options;
-    let kind = (options.conversation, options.answer, options.votes);
-    if kind != (Conversation::Move, AnswerForm::Text, 1) {
-        return None;
-    }
-    let (rejected, retry) = (referee.rejected().last()?, question.messages.last()?);
-    let mut uncut = question.clone();
-    uncut.messages = retry::uncut_conversation(rejected, retry.clone());
-    Some(uncut)
 }
 
 #[derive(Default)]

@@ -4,6 +4,7 @@
 //! that the later lines record, the reply's line is given the reading that leads to them. The first
 //! release's lines also get their keys. A converted journal needs no further change.
 
+mod first_release;
 mod readings;
 mod replay;
 
@@ -11,6 +12,7 @@ use std::collections::{HashMap, HashSet};
 use std::io::{self, Write};
 use std::path::Path;
 
+pub(super) use self::first_release::uncut_question;
 use self::replay::Replay;
 use super::batch::open_requests;
 use super::events::{Event, Listeners};

@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use crate::episode::retry::outside_think;
+use super::first_release::outside_think;
 use crate::play::{Meaning, Referee, State, earlier_moves, reply};
 use crate::results::Attempt;
 

@@ -2,12 +2,12 @@
 
 use std::collections::HashMap;
 
-use super::Entry;
 use super::readings::{self, Readings};
+use super::{Entry, uncut_question};
 use crate::base::{Digest, Fault};
 use crate::episode::{Need, OpenEpisode, Question};
 use crate::results::Attempt;
-use crate::run::steps::{Step, next_move_key, uncut_question};
+use crate::run::steps::{Step, next_move_key};
 use crate::suite::{Job, Plan};
 
 pub struct Replay<'a> {
