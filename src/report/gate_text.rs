@@ -23,7 +23,7 @@ pub fn gate_text(comparison: &Comparison, run: &Run) -> String {
         let lines: String = problems.iter().map(|line| paragraph(line)).collect();
         parts.push(format!("What the gate found\n{lines}"));
     }
-    parts.push(format!("{}\n", outcome(comparison)));
+    parts.push(format!("{}\n", outcome(comparison, run)));
     parts.join("\n")
 }
 

@@ -95,7 +95,7 @@ pub fn junit(comparison: &Comparison, run: &Run, out: &mut dyn Write) -> io::Res
             _ if comparison.unchecked.is_some() => TestCaseStatus::skipped(),
             _ => TestCaseStatus::success(),
         };
-        let mut message = outcome(comparison);
+        let mut message = outcome(comparison, run);
         if let Some(cause) = comparison.unchecked {
             message += &format!(" Unchecked: {}.", unchecked(cause));
         }

@@ -17,7 +17,7 @@ const MAX_BYTES: usize = 65_000;
 pub fn gate_markdown(comparison: &Comparison, run: &Run) -> String {
     let mut text = format!("## {}\n\n", markdown(&run.suite.name));
     if !is_idle(comparison) || comparison.incomplete.is_some() {
-        text += &format!("**{}**\n\n", markdown(&outcome(comparison)));
+        text += &format!("**{}**\n\n", markdown(&outcome(comparison, run)));
         text += &Section::list(&problems(comparison, run));
     }
     text.extend(overall::of_run(run).as_ref().map(Section::markdown));

@@ -13,7 +13,7 @@ pub fn is_idle(comparison: &Comparison) -> bool {
 }
 
 /// The gate's last line: what it comes to, and what that rests on.
-pub fn outcome(comparison: &Comparison) -> String {
+pub fn outcome(comparison: &Comparison, run: &Run) -> String {
     use Verdict::*;
     let failing = [Regressed, Missing, Incomparable, Inconclusive];
     let mut counts = Vec::new();
@@ -37,14 +37,20 @@ pub fn outcome(comparison: &Comparison) -> String {
         GateOutcome::Failed => "FAILED",
         GateOutcome::Unchecked => "is unchecked",
     };
-    let (counts, coverage) = (counts.join(", "), coverage(comparison));
+    let (counts, coverage) = (counts.join(", "), coverage(comparison, run));
     format!("The gate {word}: {counts}. {coverage}")
 }
 
-/// How many models were compared, on how many fresh replies.
-pub fn coverage(comparison: &Comparison) -> String {
+/// How many models were compared, on how many replies. A merged or rescored run bought none.
+pub fn coverage(comparison: &Comparison, run: &Run) -> String {
     let models = counted(comparison.models, "model");
-    let replies = counted(comparison.fresh_replies, "fresh reply");
+    let has_sources = run.made_from.as_ref().is_some_and(|ids| !ids.is_empty());
+    let noun = if has_sources {
+        "saved reply"
+    } else {
+        "fresh reply"
+    };
+    let replies = counted(comparison.fresh_replies, noun);
     if comparison.models == 0 && !comparison.expect.is_empty() {
         format!("It compared {models}, and checked the bounds on {replies}.")
     } else {

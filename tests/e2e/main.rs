@@ -16,6 +16,7 @@ mod cache;
 mod chess;
 mod chess_mates;
 mod chess_stockfish;
+mod claims;
 mod command_line;
 mod command_models;
 mod connections;

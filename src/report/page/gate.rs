@@ -71,7 +71,7 @@ impl GateView {
         };
         let compared = |verdict| compared_row(run, baseline.as_ref(), verdict, archive);
         Self {
-            coverage: coverage(&verdicts),
+            coverage: coverage(&verdicts, run),
             unchecked: verdicts.unchecked.map(unchecked),
             compared: verdicts.rows.iter().map(compared).collect(),
             reasons: (verdicts.rows.iter())
