@@ -1,6 +1,7 @@
 //! The searches that are refused before any request, though their suite is sound.
 
 use super::costs::Costs;
+use super::forecast::Forecast;
 use super::rule::Rule;
 use super::sizing;
 use crate::base::InputError;
@@ -102,6 +103,24 @@ pub fn check_budget(
         "the least that could show even a huge gain is about {}; a useful search takes twenty times that",
         Vec::from_iter(parts.into_iter().flatten()).join(" and ")
     )))
+}
+
+/// Refuses a search whose final test would need a larger gain than a score can make.
+pub fn check_gain(forecast: &Forecast) -> Result<(), InputError> {
+    let task = &forecast.record;
+    // A ladder is tested by its rating, which has no top.
+    let has_top = task.metric("score").is_some_and(|score| score.bounded) && !task.is_ladder();
+    if !has_top || forecast.detectable <= 100.0 {
+        return Ok(());
+    }
+    let message = format!(
+        "with a `margin` of {}, a final test of {} could show no gain within the score's range",
+        task.gate.margin,
+        counted(forecast.test_cases, "case")
+    );
+    Err(InputError::new(message).help(
+        "lower `margin` in the gate, or give the test more cases with a larger budget or set",
+    ))
 }
 
 pub fn check_cases(dev: &Plan, test: &Plan) -> Result<(), InputError> {

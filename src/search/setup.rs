@@ -3,7 +3,9 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::checks::{FEWEST_DEV_CASES, check_budget, check_cases, chosen_task, refuse_batches};
+use super::checks::{
+    FEWEST_DEV_CASES, check_budget, check_cases, check_gain, chosen_task, refuse_batches,
+};
 use super::costs::Costs;
 use super::forecast::Forecast;
 use super::halves::Halves;
@@ -136,8 +138,12 @@ impl Setup {
             document.workspace.for_command_line()
         };
         let writer_model = writer.as_ref().map(|(_, model)| model);
+        let forecast = Forecast::of(&dev, &test, writer_model, &rule, limit, &costs);
+        if earlier.is_none() {
+            check_gain(&forecast)?;
+        }
         Ok(Self {
-            forecast: Forecast::of(&dev, &test, writer_model, &rule, limit, &costs),
+            forecast,
             notes: notes(&halves.task, &dev, &test, writer_model),
             dev,
             test,

@@ -28,3 +28,26 @@ fn merge_and_rescore_do_not_call_saved_replies_fresh() {
         }
     }
 }
+
+#[test]
+fn a_search_whose_margin_leaves_no_gain_to_show_is_refused() {
+    let endpoint = Endpoint::replying(|_| String::new());
+    let suite = |margin: u32| {
+        let task = "{game: chess, positions: {set: mates, categories: [mate-1], sample: 10}}";
+        format!("models: [m]\ncontrols: []\ngate: {{margin: {margin}}}\ntasks: [{task}]\n")
+    };
+    let project = Project::playing(&suite(90), &endpoint, "");
+    for command in ["check", "optimize"] {
+        project
+            .run(&format!("{command} suite.yaml --writer m --requests 120"))
+            .exits(2)
+            .says("with a `margin` of 90")
+            .says("could show no gain");
+    }
+    assert!(endpoint.requests().is_empty());
+    project.write("suite.yaml", suite(50));
+    project
+        .run("check suite.yaml --writer m --requests 120")
+        .exits(0)
+        .says("can show a gain");
+}
