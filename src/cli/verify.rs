@@ -37,11 +37,15 @@ pub async fn run(args: Args) -> Result<Exit, InputError> {
         output::say(conclusion(&verified, &args.run)?);
         say_notes(&verified);
     }
-    if verified.problem_count == 0 {
-        Ok(Exit::Passed)
-    } else {
-        Ok(Exit::Failed)
+    if verified.problem_count > 0 {
+        return Ok(Exit::Failed);
     }
+    if !verified.unchecked.is_empty() {
+        let error = InputError::new("not verified, since some moves could not be played again");
+        let help = "run it in a folder whose games/ has the run's games, in working order";
+        return Err(error.help(help));
+    }
+    Ok(Exit::Passed)
 }
 
 fn conclusion(verified: &Verified, run: &Path) -> Result<String, InputError> {
@@ -50,6 +54,8 @@ fn conclusion(verified: &Verified, run: &Path) -> Result<String, InputError> {
     Ok(if verified.problem_count > 0 {
         let problems = counted(verified.problem_count, "problem");
         format!("Not verified: {problems} in {checked}.")
+    } else if !verified.unchecked.is_empty() {
+        format!("Checked {checked} in part: every score and total follows from what was recorded.")
     } else if verified.rows == 0 {
         let state = if Run::read(run)?.was_killed {
             "was killed"
@@ -57,10 +63,8 @@ fn conclusion(verified: &Verified, run: &Path) -> Result<String, InputError> {
             "is still going"
         };
         format!("Verified {episodes}, and no total: the run {state}.")
-    } else if verified.unchecked.is_empty() {
-        format!("Verified {checked}: every move, score and total follows from the transcripts.")
     } else {
-        format!("Checked {checked} in part: every score and total follows from what was recorded.")
+        format!("Verified {checked}: every move, score and total follows from the transcripts.")
     })
 }
 

@@ -51,3 +51,35 @@ fn a_search_whose_margin_leaves_no_gain_to_show_is_refused() {
         .exits(0)
         .says("can show a gain");
 }
+
+#[test]
+fn verify_does_not_pass_moves_that_it_could_not_play_again() {
+    const GAME: &str = r#"
+while read -r line; do
+  case $line in
+    *'"op":"describe"'*) echo '{"protocol":1,"revision":"a","players":1,"rules":"Say it."}' ;;
+    *'"moves":[]'*) echo '{"view":"begun","to_move":0,"legal_moves":["yes"]}' ;;
+    *) echo '{"view":"said","scores":[25]}' ;;
+  esac
+done
+"#;
+    let project = Project::new();
+    project
+        .write("games/say.toml", "command = \"sh say.sh\"\n")
+        .write("games/say.sh", GAME)
+        .write(
+            "suite.yaml",
+            "controls: [random]\ntasks: [{game: say, rounds: 2}]",
+        );
+    project.run("suite.yaml --out out").exits(0);
+    project.run("verify out").exits(0);
+    project.write("games/say.sh", GAME.replace("[25]", "[5]"));
+    project.run("verify out").exits(1);
+
+    project.write("games/say.sh", "exit 1");
+    project.run("verify out").exits(2).says("not verified");
+    std::fs::remove_file(project.path("games/say.toml")).unwrap();
+    let found = project.run("verify out --json").exits(2).json();
+    assert_eq!(found["problem_count"], 0);
+    assert_eq!(found["unchecked"].as_array().unwrap().len(), 1);
+}

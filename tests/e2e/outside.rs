@@ -351,7 +351,7 @@ fn a_saved_run_is_shown_and_checked_without_its_program() {
     project.hide_games();
     project
         .run("verify out")
-        .exits(0)
+        .exits(2)
         .says("in part")
         .says("no games/nim.toml");
     project
@@ -397,7 +397,7 @@ fn nothing_runs_because_a_saved_run_names_it() {
     let run = project.path("out").display().to_string();
     elsewhere
         .run(&format!("verify '{run}'"))
-        .exits(0)
+        .exits(2)
         .says("in part");
     elsewhere
         .run(&format!("rescore '{run}' --out new"))
