@@ -137,7 +137,7 @@ pub fn replay_page(game: &Record) -> Result<Vec<u8>> {
     let mut run = run_of([&pairing]);
     let games = Registry::built_in();
     let mut totals = Totals::new(&run, &games)?;
-    totals.add(&pairing.key(), &episode)?;
+    totals.add(&episode)?;
     totals.fill(&mut run);
     page::exhibit(&run, episode, games.known_rules(&run))
         .map_err(|error| Error::Damaged(error.to_string()))
@@ -169,7 +169,7 @@ pub fn export(data: &Path, out: &Path) -> std::result::Result<usize, InputError>
             return Ok(None);
         };
         let episode = pairing.add(&game)?;
-        totals.add(&pairing.key(), &episode)?;
+        totals.add(&episode)?;
         Ok(Some(episode))
     };
     let cannot_write = |error| files::cannot_write(out, &error);

@@ -120,7 +120,7 @@ pub async fn run(args: Args) -> Result<Exit, InputError> {
         ..Options::default()
     };
     let folder = destination.folder.clone();
-    let optimizer = Optimizer::open(setup, destination, options)?;
+    let optimizer = Optimizer::open(setup, destination, options).await?;
     announcement
         .iter()
         .for_each(|text| output::note(format!("{text}\n")));

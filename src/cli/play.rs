@@ -104,7 +104,7 @@ pub async fn play(
         plan.models[model].spec.require_key()?;
     }
     let options = Options::default();
-    let models = Models::new(&plan, &options, &options.interrupt)?;
+    let models = Models::new(&plan, &options)?;
     if let Some(color) = color {
         output::say(format!("You are {color}{mark}, against {opponent}."));
     }

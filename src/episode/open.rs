@@ -195,14 +195,13 @@ impl OpenEpisode {
         let fault = |error: InputError| Fault(error.to_string());
         let prefill = prompt.prefill(&scene).map_err(fault)?;
         let history = self.history(by, prompt, scene).map_err(fault)?;
-        let question = Question {
+        Ok(Question {
             by,
-            is_retry: referee.attempts_made() > 0 || history.earlier > 0,
             round: self.own_round,
             place: Place {
                 turn: referee.turns().len(),
                 attempt: referee.attempts_made(),
-                vote: 0,
+                vote: referee.votes_cast(),
             },
             options: options.clone(),
             pngs: pngs.of(&history.messages, self.game.rules().as_ref())?,
@@ -212,8 +211,7 @@ impl OpenEpisode {
             reply_schema: reply_schema(self.game.as_ref(), options, referee.state()),
             tool: tool(options, referee.state()),
             ..Question::new(self.name.clone(), history.messages)
-        };
-        Ok(question.for_vote(referee.votes_cast()))
+        })
     }
 
     /// A conversation goes on from the side's replies in this move, or in the whole game.

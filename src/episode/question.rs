@@ -23,10 +23,6 @@ pub struct Question {
     pub by: By,
     /// The whole conversation.
     pub messages: Vec<Message>,
-    /// Whether the conversation holds a reply of the model's own, which may make it too long.
-    pub is_retry: bool,
-    /// Names the case, round, turn, attempt and vote, so that ten samples are not one sample ten times.
-    pub scope: String,
     /// Names the game, the case and the round.
     pub(super) round_name: String,
     /// The round's number, from 1.
@@ -50,8 +46,6 @@ impl Question {
         Self {
             by: By::Player,
             messages,
-            is_retry: false,
-            scope: name.clone(),
             round_name: name,
             round: 1,
             place: Place::default(),
@@ -75,22 +69,29 @@ impl Question {
     /// but the episode takes the replies in order.
     pub fn later_votes(&self) -> impl Iterator<Item = Self> {
         let votes = self.place.vote + 1..self.options.votes as usize;
-        votes.map(|vote| self.clone().for_vote(vote))
+        votes.map(|vote| Self {
+            place: Place { vote, ..self.place },
+            ..self.clone()
+        })
     }
 
-    /// The same question as that vote of its attempt, counted from 0.
-    pub(super) fn for_vote(mut self, vote: usize) -> Self {
-        let Place { turn, attempt, .. } = self.place;
-        self.place.vote = vote;
-        self.scope = format!("{} {turn} {attempt}", self.round_name);
+    /// Whether the conversation holds a reply of the model's own, which may make it too long.
+    pub fn is_retry(&self) -> bool {
+        self.place.attempt > 0 || self.earlier > 0
+    }
+
+    /// Names the case, round, turn, attempt and vote, so that ten samples are not one sample ten times.
+    pub fn scope(&self) -> String {
+        let place = self.place;
+        let mut scope = format!("{} {} {}", self.round_name, place.turn, place.attempt);
         if self.options.votes > 1 {
-            self.scope += &format!(" vote {vote}");
+            scope += &format!(" vote {}", place.vote);
         }
         // A reply that was cached for a single move lacks its echo.
         if self.options.conversation == Conversation::Game {
-            self.scope += " game";
+            scope += " game";
         }
-        self
+        scope
     }
 
     pub fn request(&self) -> Request<'_> {
@@ -148,13 +149,11 @@ pub fn reply_key(
     if kind != (0, Conversation::Move, AnswerForm::Text, None) {
         request += &json!(kind).to_string();
     }
-    for (index, message) in messages
-        .iter()
-        .enumerate()
-        .filter(|(_, it)| !it.is_only_text())
-    {
-        let more = (&message.images, &message.tool_calls, &message.tool_call_ids);
-        request += &json!([index, more]).to_string();
+    for (index, message) in messages.iter().enumerate() {
+        if !message.is_only_text() {
+            let more = (&message.images, &message.tool_calls, &message.tool_call_ids);
+            request += &json!([index, more]).to_string();
+        }
     }
     let roles: String = messages.iter().map(|it| it.role.to_string()).collect();
     let texts = messages.iter().map(|message| &message.content);

@@ -4,37 +4,39 @@ use std::collections::BTreeSet;
 
 use crate::analysis::Changes;
 use crate::model::PYTHON_FUNCTION;
-use crate::results::{Digest, ModelRecord, PromptRecord, Run, TaskRecord};
+use crate::results::{Digest, ModelRecord, PromptRecord, Run, SuiteRecord, TaskRecord};
 
 /// One phrase for each change. Budget, `max_fault_rate`, pacing, prices and checks are no change.
 pub fn between(old: &Run, new: &Run) -> Vec<String> {
+    let of_suites = between_suites(&old.suite, &new.suite);
+    if !of_suites.is_empty() {
+        return of_suites;
+    }
+    let players = |run: &Run| BTreeSet::from_iter(run.rows.iter().map(|row| row.player.clone()));
     let mut changes = Changes::default();
-    let (was, is) = (&old.suite, &new.suite);
-    changes.value("the seed", &was.seed, &is.seed);
-    for (was, is) in paired(&mut changes, "task", &was.tasks, &is.tasks, |task| &task.id) {
+    changes.value("the list of players", &players(old), &players(new));
+    changes.into_phrases()
+}
+
+pub fn between_suites(old: &SuiteRecord, new: &SuiteRecord) -> Vec<String> {
+    let mut changes = Changes::default();
+    changes.value("the seed", &old.seed, &new.seed);
+    for (was, is) in paired(&mut changes, "task", &old.tasks, &new.tasks, |it| &it.id) {
         of_task(&mut changes, was, is);
     }
-    for (was, is) in paired(&mut changes, "model", &was.models, &is.models, |model| {
-        &model.player
-    }) {
+    let models = paired(&mut changes, "model", &old.models, &new.models, |it| {
+        &it.player
+    });
+    for (was, is) in models {
         of_model(&mut changes, was, is);
     }
-    for (was, is) in paired(
-        &mut changes,
-        "prompt",
-        &was.prompts,
-        &is.prompts,
-        |prompt| &prompt.name,
-    ) {
+    let prompts = paired(&mut changes, "prompt", &old.prompts, &new.prompts, |it| {
+        &it.name
+    });
+    for (was, is) in prompts {
         if !sends_the_same(was, is) {
             changes.prompt_text(&is.name);
         }
-    }
-    if changes.is_empty() {
-        let players = |run: &Run| -> BTreeSet<String> {
-            run.rows.iter().map(|row| row.player.clone()).collect()
-        };
-        changes.value("the list of players", &players(old), &players(new));
     }
     changes.into_phrases()
 }

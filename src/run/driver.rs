@@ -1,20 +1,27 @@
 //! Drives one episode of a run: with the journal's steps where it has them, and else with new ones.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use futures_util::future::join_all;
 
 use super::batch::{Batches, Wave};
-use super::budget::Commitment;
+use super::budget::{Commitment, Purchase};
+use super::disk_reserve::DiskReserve;
 use super::error::EpisodeError;
 use super::events::Event;
-use super::journal::{EpisodeId, JournalLine};
-use super::models::Models;
+use super::journal::{EpisodeId, Journal, JournalLine};
+use super::log::Log;
+use super::models::{Answer, Models};
+use super::options::Options;
 use super::recorder::Recorder;
 use super::steps::{SavedSteps, Step, next_move_key};
+use super::totals::Totals;
+use super::{old_journal, resume};
+use crate::base::{InputError, files};
 use crate::episode::{Need, OpenEpisode, Question};
 use crate::play::Tally;
-use crate::results::Attempt;
+use crate::results::{Attempt, FaultRecord, Run};
 use crate::suite::{Job, ModelIndex, Plan};
 
 pub struct Driver {
@@ -42,14 +49,45 @@ pub enum Played {
     CutOff(Box<Started>, EpisodeError),
 }
 
-/// What came of asking a model.
-#[allow(clippy::large_enum_variant)]
-pub enum Asked {
-    Answered(Attempt),
-    QueuedForBatch,
-}
-
 impl Driver {
+    /// Opens the files of the folder that `episodes` lies in, and counts what they hold. It also
+    /// gives the episodes that are finished. `run` is the plan's, before its first episode.
+    pub async fn open(
+        plan: Arc<Plan>,
+        run: &Run,
+        models: Models,
+        episodes: Log,
+        options: &Options,
+    ) -> Result<(Self, HashSet<EpisodeId>), InputError> {
+        let folder = &files::folder_of(episodes.path()).to_owned();
+        let (ledger, listeners) = (&models.ledger, options.listeners.clone());
+        let reserve = DiskReserve::set_aside(&plan, &models.concurrency, folder)?;
+        let mut totals = Totals::with_rules(run, &plan.rules_by_task())?;
+        let finished = resume::read_finished(&episodes, &mut totals, ledger)?;
+        old_journal::convert(run, folder, &plan, &finished, &listeners).await?;
+        let carry_over = |purchase, reply: &_| ledger.count_reply(purchase, reply);
+        let journal = Journal::open(folder, |episode| finished.contains(episode), carry_over)?;
+        ledger.open_log(folder, options.resume)?;
+        if let Some(damage) = journal.damage() {
+            listeners.emit(&Event::Warned(&damage));
+        }
+        let halt = models.halt.clone();
+        let driver = Self {
+            batches: Batches::open(&plan, folder, options)?,
+            recorder: Recorder::new(journal, episodes, totals, listeners, halt, reserve),
+            plan,
+            models,
+        };
+        Ok((driver, finished))
+    }
+
+    /// Brings the run's rows and faults up to date. The rows must have their stops by now.
+    pub fn fill(&self, run: &mut Run) {
+        self.recorder.fill(run, &self.models.ledger);
+        let spent_budget = self.models.ledger.stop_cause();
+        run.faults.extend(spent_budget.map(FaultRecord::stop));
+    }
+
     /// `None` in a run without batches.
     pub fn wave(&self) -> Option<Wave<'_>> {
         Some(Wave {
@@ -114,11 +152,11 @@ impl Driver {
             match started.episode.need()? {
                 None => return Ok(true),
                 Some(Need::Reply(mut question)) => {
-                    let asked = match started.saved.take_reply(referee, &mut question) {
-                        Some(reply) => Asked::Answered(reply),
+                    let reply = match started.saved.take_reply(referee, &mut question) {
                         None => self.ask_votes(started, &question).await?,
+                        saved => saved,
                     };
-                    let Asked::Answered(reply) = asked else {
+                    let Some(reply) = reply else {
                         return Ok(false);
                     };
                     started.episode.take_reply(question, reply).await?;
@@ -134,7 +172,7 @@ impl Driver {
         &self,
         started: &mut Started,
         question: &Question,
-    ) -> Result<Asked, EpisodeError> {
+    ) -> Result<Option<Attempt>, EpisodeError> {
         let (id, saved) = (started.id, &mut started.saved);
         let model = self.plan.seat(started.job.row, question.by).model;
         let later = question.later_votes().filter(|it| !saved.has(it.key()));
@@ -147,50 +185,50 @@ impl Driver {
         let (by, mut shortfall) = (question.by, None);
         for (asked, vote) in join_all(requests).await.into_iter().zip(votes) {
             match asked {
-                Ok(Asked::Answered(attempt)) => {
-                    saved.add(vote.key(), Step::Reply { by, attempt });
-                }
+                Ok(Some(attempt)) => saved.add(vote.key(), Step::Reply { by, attempt }),
                 unanswered => shortfall = shortfall.or(Some(unanswered)),
             }
         }
         shortfall.unwrap_or_else(|| {
             let reply = saved.take_keyed_reply(question.key());
-            reply.map(Asked::Answered).ok_or(EpisodeError::NoSavedReply)
+            reply.map(Some).ok_or(EpisodeError::NoSavedReply)
         })
     }
 
     /// Asks a model within the budget, and returns once the reply is in the journal, under `id`.
     /// It needs no episode: any question can be asked under an id in one of the model's rows.
+    /// `None` if the request is queued for a batch.
     pub async fn ask(
         &self,
         id: EpisodeId,
         model: ModelIndex,
         question: &Question,
-    ) -> Result<Asked, EpisodeError> {
+    ) -> Result<Option<Attempt>, EpisodeError> {
         let key = question.key();
+        let (models, recorder) = (&self.models, &self.recorder);
         let answer = match self.batches.as_ref().filter(|it| it.serves(model)) {
-            Some(batches) => {
-                batches
-                    .ask((id, key), model, question, &self.models)
-                    .await?
-            }
-            None => Some(self.models.ask(id, model, question).await?),
+            Some(batches) => batches.ask((id, key), model, question, models).await?,
+            None => Some(models.ask(id, model, question).await?),
         };
-        let Some(answer) = answer else {
-            return Ok(Asked::QueuedForBatch);
+        let Some(Answer { attempt, uncached }) = answer else {
+            return Ok(None);
         };
-        let (by, attempt) = (question.by, &answer.attempt);
-        let line = JournalLine::of_reply(id, key, by, attempt, &question.messages);
-        let written = self.recorder.write_reply(&line);
+        let line = JournalLine::of_reply(Purchase::of(id, question), key, &attempt);
+        let written = recorder.write_step(&line);
         if written.is_err() && attempt.usage.requests > 0 {
-            self.recorder.count_lost_reply();
-            self.models.ledger.count_lost(id, by, attempt);
+            recorder.count_lost_reply();
+            models.ledger.count_lost(id, question.by, &attempt);
         }
-        let recorded = self.recorder.sync_journal(written).await;
-        self.models.cache(&answer);
+        let recorded = match written {
+            Ok(length) => recorder.sync(&recorder.journal.log, length).await,
+            Err(error) => Err(error),
+        };
+        if let Some(claim) = &uncached {
+            models.cache(claim, &attempt);
+        }
         recorded?;
-        self.recorder.listeners.emit(&Event::Replied(attempt));
-        Ok(Asked::Answered(answer.attempt))
+        recorder.listeners.emit(&Event::Replied(&attempt));
+        Ok(Some(attempt))
     }
 
     /// An engine's search is given up when the run halts. A control's moves cost nothing to make
@@ -207,11 +245,11 @@ impl Driver {
         let halt = &self.recorder.halt;
         let played = halt.run_until_cancelled(episode.play_built_in_move()).await;
         let played = played.ok_or(EpisodeError::RunStopped)??;
-        match key {
-            Some(key) => {
-                (self.recorder).built_in_move(&JournalLine::of_move(started.id, key, played))
-            }
-            None => Ok(()),
+        if let Some(key) = key {
+            // The sync of the next reply puts the move on disk too; until then nothing depends on it.
+            let line = JournalLine::of_move(started.id, key, played);
+            self.recorder.write_step(&line)?;
         }
+        Ok(())
     }
 }

@@ -30,7 +30,7 @@ pub fn is_file_of_a_run(path: &Path) -> bool {
 }
 
 /// `results/SUITE`, whatever the suite's name holds.
-fn suite_folder(suite: &str) -> PathBuf {
+pub fn suite_folder(suite: &str) -> PathBuf {
     let is_safe = |c: char| c.is_alphanumeric() || " -_.+".contains(c);
     let name: String = suite
         .chars()
@@ -41,35 +41,35 @@ fn suite_folder(suite: &str) -> PathBuf {
     Path::new("results").join(if name.is_empty() { "suite" } else { name })
 }
 
-/// The folder for a new run when none is given.
-pub fn fresh(run: &Run) -> PathBuf {
-    suite_folder(&run.suite.name).join(&run.id)
-}
-
 /// The newest run of the same suite and shard that has unfinished episodes, or is a trial of `like`.
 pub fn newest_unfinished(like: &Run) -> Result<PathBuf, InputError> {
-    let parent = suite_folder(&like.suite.name);
-    let folders = parent.read_dir().into_iter().flatten().flatten();
-    let unfinished = folders.filter_map(|entry| {
-        let folder = entry.path();
-        let started = match Run::read(&folder) {
-            Ok(run) if is_trial_of(&run, like) => run.started,
-            Ok(run) if run.status == Status::Complete && run.is_whole() => return None,
-            Ok(run) => (run.shard == like.shard).then_some(run.started)?,
-            // Its run.json is damaged, and the journal shows that it has not ended.
-            Err(_) => {
-                let written = folder.join(JOURNAL_FILE).metadata().ok()?.modified().ok()?;
-                DateTime::<Utc>::from(written).to_rfc3339()
-            }
-        };
-        Some((started, folder))
-    });
+    newest(&like.suite.name, "run", |folder| match Run::read(folder) {
+        Ok(run) if is_trial_of(&run, like) => Some(run.started),
+        Ok(run) if run.status == Status::Complete && run.is_whole() => None,
+        Ok(run) => (run.shard == like.shard).then_some(run.started),
+        // Its run.json is damaged, and the journal shows that it has not ended.
+        Err(_) => {
+            let written = folder.join(JOURNAL_FILE).metadata().ok()?.modified().ok()?;
+            Some(DateTime::<Utc>::from(written).to_rfc3339())
+        }
+    })
+}
+
+/// The folder of a suite's newest unfinished run or search. `started` gives the time at which the
+/// one in a folder began, if it can be resumed.
+pub fn newest(
+    suite: &str,
+    what: &str,
+    started: impl Fn(&Path) -> Option<String>,
+) -> Result<PathBuf, InputError> {
+    let parent = suite_folder(suite);
+    let entries = parent.read_dir().into_iter().flatten().flatten();
+    let unfinished = entries.filter_map(|entry| Some((started(&entry.path())?, entry.path())));
     unfinished.max().map(|(_, folder)| folder).ok_or_else(|| {
-        InputError::new(format!(
-            "{} holds no unfinished run to resume",
-            parent.display()
-        ))
-        .help("leave out --resume to start a new run, or name the folder with --out")
+        let message = format!("{} holds no unfinished {what} to resume", parent.display());
+        let help =
+            format!("leave out --resume to start a new {what}, or name the folder with --out");
+        InputError::new(message).help(help)
     })
 }
 
@@ -95,6 +95,11 @@ pub fn claim(folder: &Path) -> Result<Log, InputError> {
         return Err(in_use(folder));
     }
     Ok(episodes)
+}
+
+pub fn write_run(run: &mut Run, folder: &Path) -> Result<(), InputError> {
+    let written = run.write(folder);
+    written.map_err(|error| files::cannot_write(&folder.join(RUN_FILE), &error))
 }
 
 pub fn in_use(folder: &Path) -> InputError {

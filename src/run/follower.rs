@@ -3,10 +3,10 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
-use super::budget::{REQUESTS_FILE, RequestLine};
-use super::journal::{EpisodeId, JournalLine, Spent};
+use super::budget::{REQUESTS_FILE, RequestEvent, RequestLine};
+use super::journal::{EpisodeId, JournalLine, Spent, Unfinished};
 use super::steps::Step;
-use super::totals::{Totals, key_of_episode, set_unfinished_usage};
+use super::totals::{Totals, set_unfinished_usage};
 use crate::base::Digest;
 use crate::games::RulesByTask;
 use crate::results::{
@@ -24,7 +24,7 @@ pub struct Follower {
     requests: Tail<RequestLine>,
     totals: Totals,
     finished: HashSet<EpisodeId>,
-    unfinished: HashMap<EpisodeId, Spent>,
+    unfinished: Unfinished,
     /// What each row's failed requests took.
     failed: HashMap<Digest, Spent>,
     /// How many of the run's faults stand in its `run.json`.
@@ -36,15 +36,17 @@ pub struct Follower {
 impl Follower {
     /// `None` for a run that has ended, and for one with a task that `rules` lacks.
     pub fn of(run: &Run, folder: &Path, rules: &RulesByTask) -> Option<Self> {
-        let totals = (run.status == Status::Running).then(|| Totals::with_rules(run, rules));
+        if run.status != Status::Running {
+            return None;
+        }
         Some(Self {
-            totals: totals?.ok()?,
+            totals: Totals::with_rules(run, rules).ok()?,
             folder: folder.to_owned(),
             episodes: Tail::of(folder.join(EPISODES_FILE)),
             journal: Tail::of(folder.join(JOURNAL_FILE)),
             requests: Tail::of(folder.join(REQUESTS_FILE)),
             finished: HashSet::new(),
-            unfinished: HashMap::new(),
+            unfinished: Unfinished::default(),
             failed: HashMap::new(),
             recorded_faults: run.faults.len(),
             stopped: BTreeMap::new(),
@@ -54,7 +56,9 @@ impl Follower {
     /// Brings `run` up to date with what has been written since the last call.
     pub fn update(&mut self, run: &mut Run) {
         if self.read_records() {
-            self.fill_rows(run);
+            let failed = |row| self.failed.get(&row).copied().unwrap_or_default();
+            set_unfinished_usage(run, &self.unfinished, failed);
+            self.totals.fill(run);
         }
         run.was_killed = Heartbeat::has_ceased(&self.folder);
         for (row, message) in Heartbeat::stopped_rows(&self.folder) {
@@ -77,35 +81,24 @@ impl Follower {
     fn read_records(&mut self) -> bool {
         let has_episodes = self.episodes.read(|episode| {
             let id = EpisodeId::of(&episode);
-            self.unfinished.remove(&id);
+            self.unfinished.finish(id);
             if self.finished.insert(id) {
                 // A report on one game leaves the other games' rows out.
-                let _ = self.totals.add(&key_of_episode(&episode), &episode);
+                let _ = self.totals.add(&episode);
             }
         });
         let has_steps = self.journal.read(|line| {
             if let Step::Reply { by, attempt } = line.step
                 && !self.finished.contains(&line.episode)
             {
-                (self.unfinished.entry(line.episode).or_default()).add(by, attempt.usage);
+                self.unfinished.add(line.episode, by, attempt.usage);
             }
         });
         let has_requests = self.requests.read(|line| {
-            if let Some(usage) = line.failure() {
+            if let RequestEvent::Failed(usage) = line.event {
                 (self.failed.entry(line.row).or_default()).add(line.by, usage);
             }
         });
         has_episodes || has_steps || has_requests
-    }
-
-    fn fill_rows(&mut self, run: &mut Run) {
-        let mut by_row = self.failed.clone();
-        for (episode, spent) in &self.unfinished {
-            let row = by_row.entry(episode.row).or_default();
-            row.player += spent.player;
-            row.opponent += spent.opponent;
-        }
-        set_unfinished_usage(run, |id| by_row.get(&id).copied().unwrap_or_default());
-        self.totals.fill(run);
     }
 }

@@ -3,6 +3,7 @@
 use super::batch::BatchJournal;
 use super::budget::RequestLog;
 use super::journal::Journal;
+use crate::base::locked;
 
 /// Opens a run's folder that holds only `file`, and tells whether that file had sound lines.
 pub fn journal(file: &str, bytes: &[u8]) -> Option<bool> {
@@ -13,8 +14,8 @@ pub fn journal(file: &str, bytes: &[u8]) -> Option<bool> {
     let (folder, name) = (folder.path(), format!("{file}.jsonl"));
     std::fs::write(folder.join(&name), bytes).expect("the folder can be written");
     Some(match file {
-        "journal" => Journal::open(folder, |_| false, |_, _, _, _| {})
-            .is_ok_and(|it| !it.unfinished_by_row().is_empty()),
+        "journal" => Journal::open(folder, |_| false, |_, _| {})
+            .is_ok_and(|it| !locked(&it.unfinished).by_row().is_empty()),
         "batches" => {
             BatchJournal::open(&folder.join(name)).is_ok_and(|it| !it.open_batches().is_empty())
         }

@@ -10,15 +10,15 @@ use std::sync::Mutex;
 
 use serde::{Deserialize, Serialize};
 
-use super::budget::prompt_bytes;
-use super::log::Log;
+use super::budget::Purchase;
+use super::log::{Log, sound_lines};
 use super::steps::{SavedSteps, Step};
 use super::totals::key_of_episode;
 use crate::base::text::counted;
 use crate::base::{Digest, InputError, locked};
 use crate::play::{Meaning, RowKey};
 pub(super) use crate::results::JOURNAL_FILE;
-use crate::results::{Attempt, By, Episode, Lines, Message, Usage};
+use crate::results::{Attempt, By, Episode, Lines, Usage};
 use crate::suite::{Job, Plan, PlannedRow};
 
 /// Names an episode within its run.
@@ -72,28 +72,13 @@ pub struct JournalLine<A = Attempt> {
 }
 
 impl<A> JournalLine<A> {
-    pub fn of_reply(
-        episode: EpisodeId,
-        key: Digest,
-        by: By,
-        attempt: A,
-        messages: &[Message],
-    ) -> Self {
-        Self::of_sized_reply(episode, key, by, attempt, prompt_bytes(messages))
-    }
-
-    pub fn of_sized_reply(
-        episode: EpisodeId,
-        key: Digest,
-        by: By,
-        attempt: A,
-        prompt_bytes: u64,
-    ) -> Self {
+    pub fn of_reply(purchase: Purchase, key: Digest, attempt: A) -> Self {
+        let by = purchase.by;
         Self {
-            episode,
+            episode: purchase.episode,
             step: Step::Reply { by, attempt },
             key: Some(key),
-            prompt_bytes,
+            prompt_bytes: purchase.prompt_bytes,
             read_as: None,
         }
     }
@@ -111,8 +96,7 @@ impl<A> JournalLine<A> {
 
 /// The sound lines of a folder's journal; none if it has no journal.
 pub fn lines_in(folder: &Path) -> impl Iterator<Item = JournalLine> + use<> {
-    let lines = Lines::open(&folder.join(JOURNAL_FILE));
-    lines.into_iter().flatten().flatten()
+    sound_lines(&folder.join(JOURNAL_FILE))
 }
 
 /// Whether a line shows that an earlier release wrote it.
@@ -126,7 +110,7 @@ pub fn episode_of_damaged(line: &[u8]) -> Option<EpisodeId> {
     EpisodeId::deserialize(&mut serde_json::Deserializer::from_slice(rest)).ok()
 }
 
-/// What an unfinished episode has used so far.
+/// What the two sides of some episodes have used.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Spent {
     pub player: Usage,
@@ -142,26 +126,52 @@ impl Spent {
     }
 }
 
+/// What the replies of each unfinished episode have used.
+#[derive(Default)]
+pub struct Unfinished(HashMap<EpisodeId, Spent>);
+
+impl Unfinished {
+    pub fn add(&mut self, episode: EpisodeId, by: By, usage: Usage) {
+        self.0.entry(episode).or_default().add(by, usage);
+    }
+
+    /// Notes that the episode's line now holds its replies.
+    pub fn finish(&mut self, episode: EpisodeId) {
+        self.0.remove(&episode);
+    }
+
+    /// The sum for each row that has such an episode.
+    pub fn by_row(&self) -> HashMap<Digest, Spent> {
+        let mut rows = HashMap::<_, Spent>::new();
+        for (episode, spent) in &self.0 {
+            let row = rows.entry(episode.row).or_default();
+            row.player += spent.player;
+            row.opponent += spent.opponent;
+        }
+        rows
+    }
+}
+
 pub struct Journal {
-    log: Log,
+    pub log: Log,
     /// The steps that no episode has taken up yet: from before the run was resumed, or from a batch.
     saved: Mutex<HashMap<EpisodeId, SavedSteps>>,
-    unfinished: Mutex<HashMap<EpisodeId, Spent>>,
+    pub unfinished: Mutex<Unfinished>,
     /// The numbers of the lines that could not be read.
     damaged: Vec<usize>,
 }
 
 impl Journal {
     /// Opens the folder's journal, and reads the steps of the episodes that are not finished.
-    /// `on_reply` gets each of their replies, with the size of its prompt.
+    /// `on_reply` gets each of their replies.
     pub fn open(
         folder: &Path,
         is_finished: impl Fn(&EpisodeId) -> bool,
-        mut on_reply: impl FnMut(EpisodeId, By, &Attempt, u64),
+        mut on_reply: impl FnMut(Purchase, &Attempt),
     ) -> Result<Self, InputError> {
         let log = Log::open(&folder.join(JOURNAL_FILE))?;
         let mut saved = HashMap::<_, SavedSteps>::new();
-        let mut unfinished = HashMap::<_, Spent>::new();
+        let mut unfinished = Unfinished::default();
         let mut lines = Lines::<JournalLine>::open(log.path())?;
         let mut damaged = Vec::new();
         for line in &mut lines {
@@ -169,9 +179,13 @@ impl Journal {
                 Ok(line) if is_finished(&line.episode) => {}
                 Ok(mut line) => {
                     if let Step::Reply { by, attempt } = &mut line.step {
-                        let spent = unfinished.entry(line.episode).or_default();
-                        spent.add(*by, attempt.usage);
-                        on_reply(line.episode, *by, attempt, line.prompt_bytes);
+                        unfinished.add(line.episode, *by, attempt.usage);
+                        let purchase = Purchase {
+                            episode: line.episode,
+                            by: *by,
+                            prompt_bytes: line.prompt_bytes,
+                        };
+                        on_reply(purchase, attempt);
                         attempt.read_as = line.read_as;
                     }
                     if let Some(key) = line.key {
@@ -188,10 +202,6 @@ impl Journal {
             unfinished: Mutex::new(unfinished),
             damaged,
         })
-    }
-
-    pub fn log(&self) -> &Log {
-        &self.log
     }
 
     /// A warning, if lines were damaged.
@@ -221,29 +231,9 @@ impl Journal {
     pub fn append(&self, line: &JournalLine<&Attempt>) -> io::Result<u64> {
         let length = self.log.append(line)?;
         if let Step::Reply { by, attempt } = line.step {
-            let mut unfinished = locked(&self.unfinished);
-            unfinished
-                .entry(line.episode)
-                .or_default()
-                .add(by, attempt.usage);
+            locked(&self.unfinished).add(line.episode, by, attempt.usage);
         }
         Ok(length)
-    }
-
-    /// Notes that the episode's line now holds its replies.
-    pub fn finish(&self, episode: EpisodeId) {
-        locked(&self.unfinished).remove(&episode);
-    }
-
-    /// What the unfinished episodes have used, for each row that has any with a reply.
-    pub fn unfinished_by_row(&self) -> HashMap<Digest, Spent> {
-        let mut rows = HashMap::<_, Spent>::new();
-        for (episode, spent) in locked(&self.unfinished).iter() {
-            let row = rows.entry(episode.row).or_default();
-            row.player += spent.player;
-            row.opponent += spent.opponent;
-        }
-        rows
     }
 }
 
@@ -253,7 +243,7 @@ mod tests {
     use crate::base::Seed;
 
     fn open(folder: &Path) -> Journal {
-        Journal::open(folder, |_| false, |_, _, _, _| {}).unwrap()
+        Journal::open(folder, |_| false, |_, _| {}).unwrap()
     }
 
     fn append(journal: &Journal, text: &str) {
@@ -262,7 +252,12 @@ mod tests {
             ..Attempt::default()
         };
         let (episode, key) = (EpisodeId::new(Digest::default(), 0, 1), Digest::of([text]));
-        let line = JournalLine::of_reply(episode, key, By::Player, &attempt, &[]);
+        let purchase = Purchase {
+            episode,
+            by: By::Player,
+            prompt_bytes: 0,
+        };
+        let line = JournalLine::of_reply(purchase, key, &attempt);
         journal.append(&line).unwrap();
     }
 
@@ -271,7 +266,7 @@ mod tests {
         Journal::open(
             folder,
             |_| false,
-            |_, _, attempt, _| texts.push(attempt.reply.clone()),
+            |_, attempt| texts.push(attempt.reply.clone()),
         )
         .unwrap();
         texts

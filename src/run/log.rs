@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
 use serde::Serialize;
+use serde::de::DeserializeOwned;
 
 use crate::base::{InputError, files, locked};
 use crate::results::Lines;
@@ -76,22 +77,15 @@ impl Log {
 
     /// Drops a torn last line: all that follows the records which `lines` has read from this file.
     pub fn keep<T>(&self, lines: &Lines<T>) -> Result<(), InputError> {
-        let (mut kept, length) = (locked(&self.length), lines.length());
-        let cut = if *kept == length {
-            Ok(())
-        } else {
-            self.truncate(length)
-        };
-        *kept = length;
-        drop(kept);
-        let ended = cut.and_then(|()| {
-            if lines.ends_line() {
-                Ok(())
-            } else {
-                self.append_line(b"\n").map(drop)
-            }
-        });
-        ended.map_err(|error| files::cannot_write(&self.path, &error))
+        let cannot_write = |error| files::cannot_write(&self.path, &error);
+        let length = lines.length();
+        if std::mem::replace(&mut *locked(&self.length), length) != length {
+            self.truncate(length).map_err(cannot_write)?;
+        }
+        if !lines.ends_line() {
+            self.append_line(b"\n").map_err(cannot_write)?;
+        }
+        Ok(())
     }
 
     /// Adds a record, or nothing at all. Returns the length to pass to [`Self::sync_to`].
@@ -135,6 +129,27 @@ impl Log {
         }
         self.file.set_len(length)
     }
+}
+
+/// The records of a file that can be read; none if there is no such file.
+pub fn sound_lines<T: DeserializeOwned>(path: &Path) -> impl Iterator<Item = T> + use<T> {
+    Lines::open(path).into_iter().flatten().flatten()
+}
+
+/// Writes a whole file of records, unless there are none.
+pub fn write_lines(path: &Path, records: impl Iterator<Item: Serialize>) -> Result<(), InputError> {
+    let mut records = records.peekable();
+    if records.peek().is_none() {
+        return Ok(());
+    }
+    let written = files::write_whole(path, |file| {
+        for record in records {
+            serde_json::to_writer(&mut *file, &record)?;
+            writeln!(file)?;
+        }
+        Ok(())
+    });
+    written.map_err(|error| files::cannot_write(path, &error))
 }
 
 fn open_to_append(path: &Path) -> io::Result<File> {

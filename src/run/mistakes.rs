@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::totals::{Totals, key_of_episode};
+use super::totals::Totals;
 use crate::games::Registry;
 use crate::results::{EPISODES_FILE, Row, Run, read_episodes, run_folder};
 
@@ -20,7 +20,7 @@ pub fn add_mistakes(run: &mut Run, path: &Path, games: &Registry) {
     };
     for episode in read_episodes(path).into_iter().flatten().flatten() {
         // A report on one game leaves the other games' rows out.
-        let _ = totals.add(&key_of_episode(&episode), &episode);
+        let _ = totals.add(&episode);
     }
     let mut worked_out = run.clone();
     totals.fill(&mut worked_out);

@@ -37,7 +37,7 @@ pub mod steps;
 mod totals;
 
 pub use batch::open_requests;
-pub use budget::{Amount, copy_failures, note_on_caps};
+pub use budget::{Amount, Purchase, copy_failures, note_on_caps, prompt_bytes};
 pub use calibration::MeasuredRung;
 pub use error::EpisodeError;
 pub use estimate::{Estimate, estimate, waves};
@@ -46,7 +46,7 @@ pub use folder::is_file_of_a_run;
 pub use follower::Follower;
 pub use forecast::{Forecast, Range, RowForecast, TRIAL_CASES, forecast};
 pub use gate::store_verdict;
-pub use log::Log;
+pub use log::{Log, write_lines};
 pub use mistakes::add_mistakes;
 pub use models::Models;
 pub use options::Options;

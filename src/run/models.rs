@@ -6,11 +6,11 @@ use std::sync::{Arc, Mutex};
 
 use tokio_util::sync::CancellationToken;
 
-use super::budget::{Ledger, Purchase, Reservation, prompt_bytes};
+use super::budget::{Ledger, Purchase, Reservation};
 use super::error::EpisodeError;
 use super::events::Event;
-use super::gate::FreshRows;
-use super::journal::{EpisodeId, planned_row_id};
+use super::gate::fresh_rows;
+use super::journal::EpisodeId;
 use super::open_files;
 use super::options::Options;
 use crate::base::{Digest, Fault, InputError, locked};
@@ -20,7 +20,6 @@ use crate::results::{Attempt, By};
 use crate::suite::{ModelIndex, Plan};
 
 struct Model {
-    name: String,
     client: Client,
     is_stopped: AtomicBool,
 }
@@ -39,6 +38,8 @@ pub struct Models {
     fresh_rows: HashSet<Digest>,
     cache_has_failed: AtomicBool,
     pub ledger: Arc<Ledger>,
+    /// Once it is cancelled, no request starts.
+    pub halt: CancellationToken,
 }
 
 /// A reply, with the claim under which it still has to be cached.
@@ -48,11 +49,8 @@ pub struct Answer<'a> {
 }
 
 impl Models {
-    pub fn new(
-        plan: &Plan,
-        options: &Options,
-        halt: &CancellationToken,
-    ) -> Result<Self, InputError> {
+    pub fn new(plan: &Plan, options: &Options) -> Result<Self, InputError> {
+        let halt = options.interrupt.child_token();
         let (shard, debug_http) = (options.shard, options.debug_http);
         let (mut models, mut pools) = (Vec::new(), Pools::default());
         let (mut concurrency, warning) = open_files::fitted_concurrency(plan);
@@ -69,15 +67,12 @@ impl Models {
                 notify: options.listeners.notifier(&model.spec.record.player),
             };
             models.push(Model {
-                name: model.spec.record.player.clone(),
                 client: Client::new(&model.spec, options, &mut pools)?,
                 is_stopped: AtomicBool::new(false),
             });
         }
-        let fresh = FreshRows::of(plan, &options.gate)?;
-        let fresh_rows = plan.rows.iter().filter(|row| fresh.contains(row));
         Ok(Self {
-            fresh_rows: fresh_rows.map(planned_row_id).collect(),
+            fresh_rows: fresh_rows(plan, &options.gate)?,
             cache: (plan.record.cache && !models.is_empty())
                 .then(Cache::open)
                 .transpose()?,
@@ -86,7 +81,8 @@ impl Models {
             in_flight: AtomicUsize::new(0),
             failed_tries: Mutex::default(),
             cache_has_failed: AtomicBool::new(false),
-            ledger: Arc::new(Ledger::new(plan, options, halt)),
+            ledger: Arc::new(Ledger::new(plan, options, &halt)),
+            halt,
         })
     }
 
@@ -110,12 +106,7 @@ impl Models {
         if let Some(answer) = self.cached(episode, claim.as_ref()) {
             return Ok(answer);
         }
-        let purchase = Purchase {
-            episode,
-            by: question.by,
-            prompt_bytes: prompt_bytes(&question.messages),
-        };
-        let mut reservation = Reservation::new(&self.ledger, purchase);
+        let mut reservation = Reservation::new(&self.ledger, Purchase::of(episode, question));
         let key = (episode, request.sample.vote);
         let mut tries = locked(&self.failed_tries).remove(&key).unwrap_or(0);
         self.in_flight.fetch_add(1, Ordering::Relaxed);
@@ -155,11 +146,8 @@ impl Models {
         request: &Request<'_>,
     ) -> Option<Claim<'_>> {
         let (cache, model) = (self.cache.as_ref()?, self.models.get(model.0)?);
-        Some(
-            cache
-                .claim(model.client.spec().cache_key(request, &question.scope))
-                .await,
-        )
+        let key = model.client.spec().cache_key(request, &question.scope());
+        Some(cache.claim(key).await)
     }
 
     /// What a request that got no reply means for its episode.
@@ -170,8 +158,9 @@ impl Models {
         error: RequestError,
     ) -> Result<Answer<'_>, EpisodeError> {
         let model = &self.models[model];
+        let name = &model.client.spec().record.player;
         let blame = |message| match question.by {
-            By::Opponent => format!("the opponent {}: {message}", model.name),
+            By::Opponent => format!("the opponent {name}: {message}"),
             _ => message,
         };
         Err(match error {
@@ -180,7 +169,7 @@ impl Models {
                 model.is_stopped.store(true, Ordering::Relaxed);
                 EpisodeError::ModelStopped(blame(message))
             }
-            RequestError::ContextWindow(_) if question.is_retry => {
+            RequestError::ContextWindow(_) if question.is_retry() => {
                 let (attempt, uncached) = (retry::window_exceeded(), None);
                 return Ok(Answer { attempt, uncached });
             }
@@ -193,15 +182,13 @@ impl Models {
 
     /// Caches a reply whose claim has ended, as that of a batched request has.
     pub async fn cache_under(&self, key: CacheKey, attempt: &Attempt) {
-        if let Some(cache) = &self.cache
-            && cache.claim(key).await.put(attempt).is_err()
-        {
-            self.cache_has_failed.store(true, Ordering::Relaxed);
+        if let Some(cache) = &self.cache {
+            self.cache(&cache.claim(key).await, attempt);
         }
     }
 
-    pub fn cache(&self, answer: &Answer<'_>) {
-        if (answer.uncached.as_ref()).is_some_and(|claim| claim.put(&answer.attempt).is_err()) {
+    pub fn cache(&self, claim: &Claim<'_>, attempt: &Attempt) {
+        if claim.put(attempt).is_err() {
             self.cache_has_failed.store(true, Ordering::Relaxed);
         }
     }

@@ -6,16 +6,15 @@ use std::path::Path;
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
-use serde::Serialize;
 use tokio_util::sync::CancellationToken;
 
 use super::budget::Ledger;
 use super::disk_reserve::DiskReserve;
 use super::error::EpisodeError;
 use super::events::{Event, Listeners};
-use super::journal::{EpisodeId, Journal, JournalLine, Spent};
+use super::journal::{EpisodeId, Journal, JournalLine};
 use super::log::Log;
-use super::totals::{Totals, key_of, key_of_episode, set_unfinished_usage};
+use super::totals::{Totals, key_of, set_unfinished_usage};
 use crate::base::text::counted;
 use crate::base::{Fault, files, locked};
 use crate::play::{RowKey, Tally};
@@ -28,12 +27,11 @@ const MAX_FAULT_RECORDS: usize = 20;
 pub struct Recorder {
     pub journal: Journal,
     pub episodes: Log,
-    totals: Mutex<Totals>,
+    pub totals: Mutex<Totals>,
     pub listeners: Listeners,
     /// Cancelled when the run must end: no episode and no request starts after it.
     pub halt: CancellationToken,
     faults: Mutex<Vec<FaultRecord>>,
-    faults_by_row: Mutex<HashMap<RowKey, u64>>,
     finished_count: AtomicU64,
     has_lost_replies: AtomicBool,
     /// The replies that were paid for, and could not be written.
@@ -58,7 +56,6 @@ impl Recorder {
             listeners,
             halt,
             faults: Mutex::default(),
-            faults_by_row: Mutex::default(),
             finished_count: AtomicU64::new(0),
             has_lost_replies: AtomicBool::new(false),
             unsaved_replies: AtomicU64::new(0),
@@ -67,40 +64,20 @@ impl Recorder {
         }
     }
 
-    /// Gives the length to pass to [`Self::sync_journal`].
-    pub fn write_reply(&self, line: &JournalLine<&Attempt>) -> Result<u64, EpisodeError> {
-        self.write(self.journal.log(), || self.journal.append(line))
+    /// Gives the length to pass to [`Self::sync`].
+    pub fn write_step(&self, line: &JournalLine<&Attempt>) -> Result<u64, EpisodeError> {
+        self.write(&self.journal.log, || self.journal.append(line))
     }
 
-    /// Returns once what was written is on disk.
-    pub async fn sync_journal(
-        &self,
-        written: Result<u64, EpisodeError>,
-    ) -> Result<(), EpisodeError> {
-        let log = self.journal.log();
-        let synced = log.sync_to(written?).await;
+    /// Returns once the first `length` bytes of one of the run's files are on disk.
+    pub async fn sync(&self, log: &Log, length: u64) -> Result<(), EpisodeError> {
+        let synced = log.sync_to(length).await;
         synced.map_err(|error| self.disk_failed(log.path(), &error))
     }
 
     pub fn count_lost_reply(&self) {
         self.unsaved_replies.fetch_add(1, Relaxed);
         self.has_lost_replies.store(true, Relaxed);
-    }
-
-    /// Adds a record to another file of the run, and returns once it is on disk.
-    pub async fn write_synced(
-        &self,
-        log: &Log,
-        record: &(impl Serialize + Sync),
-    ) -> Result<(), EpisodeError> {
-        let synced = log.sync_to(self.write(log, || log.append(record))?).await;
-        synced.map_err(|error| self.disk_failed(log.path(), &error))
-    }
-
-    /// The sync of the next reply puts the move on disk too; until then nothing depends on it.
-    pub fn built_in_move(&self, line: &JournalLine<&Attempt>) -> Result<(), EpisodeError> {
-        self.write(self.journal.log(), || self.journal.append(line))
-            .map(drop)
     }
 
     /// Once a write has failed, the room that is left goes to replies, from which a resumed run
@@ -114,10 +91,8 @@ impl Recorder {
             return Err(self.disk_failed(self.episodes.path(), &error));
         }
         self.finished_count.fetch_add(1, Relaxed);
-        self.journal.finish(id);
-        let added = locked(&self.totals)
-            .add(&key_of_episode(episode), episode)
-            .cloned();
+        locked(&self.journal.unfinished).finish(id);
+        let added = locked(&self.totals).add(episode).cloned();
         self.listeners.emit(&Event::Finished(episode));
         Ok(added.map_err(|error| Fault(format!("internal error: {error}")))?)
     }
@@ -127,7 +102,6 @@ impl Recorder {
         let round = job.round.number;
         let mut rounds = Vec::new();
         for key in row.keys() {
-            *locked(&self.faults_by_row).entry(key.clone()).or_default() += 1;
             rounds.push(FaultedRound {
                 task: key.task.clone(),
                 player: key.player.clone(),
@@ -156,28 +130,23 @@ impl Recorder {
     /// Works the rows out from the finished episodes, the journal, the failed requests and the faults.
     /// They must have their stops by now.
     pub fn fill(&self, run: &mut Run, ledger: &Ledger) {
-        let in_journal = self.journal.unfinished_by_row();
-        set_unfinished_usage(run, |id| {
-            let (saved, failed) = (
-                in_journal.get(&id).copied().unwrap_or_default(),
-                ledger.failed(id),
-            );
-            Spent {
-                player: saved.player + failed.player,
-                opponent: saved.opponent + failed.opponent,
-            }
+        set_unfinished_usage(run, &locked(&self.journal.unfinished), |row| {
+            ledger.failed(row)
         });
+        let mut faults = locked(&self.faults).clone();
+        faults.iter_mut().for_each(|fault| fault.rounds.sort());
+        let mut by_row = HashMap::<_, u64>::new();
+        for it in faults.iter().flat_map(|fault| &fault.rounds) {
+            let row = RowKey::new(&it.task, &it.player, it.prompt.as_deref());
+            *by_row.entry(row).or_default() += 1;
+        }
         for row in &mut run.rows {
-            row.faults = locked(&self.faults_by_row)
-                .get(&key_of(row))
-                .copied()
-                .unwrap_or(0);
+            row.faults = by_row.get(&key_of(row)).copied().unwrap_or(0);
         }
         let mut totals = locked(&self.totals);
         totals.note_uncounted(run);
         totals.fill(run);
-        run.faults = locked(&self.faults).clone();
-        run.faults.iter_mut().for_each(|fault| fault.rounds.sort());
+        run.faults = faults;
         let unsaved = self.unsaved_replies.load(Relaxed);
         if unsaved > 0 {
             run.faults.push(FaultRecord::stop(format!(
@@ -222,9 +191,7 @@ impl Recorder {
 
     /// Whether the run's files are still where they were opened. If not, the run ends.
     pub fn check_folder(&self) -> bool {
-        [&self.episodes, self.journal.log()]
-            .into_iter()
-            .all(|log| self.check_place(log))
+        self.check_place(&self.episodes) && self.check_place(&self.journal.log)
     }
 
     fn check_place(&self, log: &Log) -> bool {
@@ -242,7 +209,11 @@ impl Recorder {
     }
 
     /// After a failed write the run ends, but the write gets one more try in the reserved space.
-    fn write(&self, log: &Log, append: impl Fn() -> io::Result<u64>) -> Result<u64, EpisodeError> {
+    pub fn write(
+        &self,
+        log: &Log,
+        append: impl Fn() -> io::Result<u64>,
+    ) -> Result<u64, EpisodeError> {
         self.check_place(log);
         append().or_else(|error| {
             let stopped = self.disk_failed(log.path(), &error);

@@ -7,31 +7,28 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use chrono::{SecondsFormat, Utc};
-use tokio_util::sync::CancellationToken;
+use tokio::time::timeout;
 
 use super::batch::Batches;
 use super::budget::Amount;
-use super::disk_reserve::DiskReserve;
 use super::driver::Driver;
 use super::events::Event;
-use super::gate;
-use super::journal::Journal;
 use super::log::Log;
 use super::models::Models;
 use super::options::Options;
-use super::recorder::{Recorder, unwritable_message};
+use super::recorder::unwritable_message;
 use super::resume_state::ResumeState;
 use super::schedule::open_schedule;
 use super::scheduler::Scheduler;
-use super::shard::Share;
-use super::totals::{Totals, final_status};
-use super::{folder, old_journal, resume};
+use super::shard::shares;
+use super::totals::final_status;
+use super::{folder, gate, resume};
 use crate::analysis;
 use crate::base::text::counted;
-use crate::base::{InputError, files};
+use crate::base::{InputError, locked};
 use crate::report::page::{self, RulesByTask};
 use crate::results::{FORMAT, FaultRecord, Heartbeat, RUN_FILE, Row, Run, Shard, Status};
-use crate::suite::{self, Plan, PolicyKind, RowIndex};
+use crate::suite::{self, Plan};
 
 /// How often an interrupted run saves the episodes that its last replies have finished.
 const SAVE_INTERVAL: Duration = Duration::from_millis(300);
@@ -67,11 +64,10 @@ pub struct Runner {
 
 /// The run of a plan before any episode: it has the suite, and rows with nothing in them.
 pub fn planned_run(plan: &Plan, shard: Option<Shard>) -> Run {
-    let share = Share::new(plan, shard);
     let mut planned = HashMap::<_, u64>::new();
-    for (place, row) in RowIndex::enumerate(&plan.rows) {
+    for (row, share) in plan.rows.iter().zip(shares(plan, shard)) {
         for key in row.keys() {
-            *planned.entry(key).or_default() += share.episodes_of(place);
+            *planned.entry(key).or_default() += share.episodes;
         }
     }
     let rows = plan.rows_of_run().into_iter().map(|(key, task)| Row {
@@ -96,16 +92,12 @@ impl Run {
     pub(crate) fn starting_now() -> Self {
         let now = Utc::now();
         let tag = getrandom::u32().unwrap_or(now.timestamp_subsec_nanos()) & 0xff_ffff;
-        let started = now.to_rfc3339_opts(SecondsFormat::Millis, true);
-        let compact = now
-            .to_rfc3339_opts(SecondsFormat::Secs, true)
-            .replace(['-', ':'], "");
         Self {
             format: FORMAT,
             version: env!("CARGO_PKG_VERSION").to_owned(),
             reader: crate::play::reply::VERSION,
-            id: format!("{compact}-{tag:06x}"),
-            started,
+            id: format!("{}-{tag:06x}", now.format("%Y%m%dT%H%M%SZ")),
+            started: now.to_rfc3339_opts(SecondsFormat::Millis, true),
             made_from: Some(Vec::new()),
             ..Self::default()
         }
@@ -118,18 +110,17 @@ impl Runner {
         run.gate_overrides = options.gate.clone();
         run.order_seed = options.order_seed;
         let policies = suite::policies(&run)?;
-        let halt = options.interrupt.child_token();
-        let models = Models::new(&plan, &options, &halt)?;
+        let models = Models::new(&plan, &options)?;
         let folder = match &options.out {
             Some(folder) => folder.clone(),
             None if options.resume => folder::newest_unfinished(&run)?,
-            None => folder::fresh(&run),
+            None => folder::suite_folder(&run.suite.name).join(&run.id),
         };
         let episodes = folder::claim(&folder)?;
         let mut runner = Self {
             run,
             folder,
-            rules: rules_by_task(&plan),
+            rules: plan.rules_by_task(),
             scheduler: None,
             resumed: ResumeState::default(),
             earlier_requests: None,
@@ -137,7 +128,8 @@ impl Runner {
             options,
         };
         let earlier = runner.read_earlier_run(&plan, &episodes)?;
-        let is_resumed = earlier.is_some();
+        // In a folder that holds no run, `--resume` begins a new one.
+        runner.options.resume = earlier.is_some();
         if let Some(earlier) = earlier {
             if resume::stops_still_hold(&earlier, &runner.run)? {
                 runner.earlier_requests = gate::requests_if_complete(&earlier);
@@ -148,9 +140,16 @@ impl Runner {
             }
             runner.go_on_from(earlier);
         }
-        let opened = runner.open_scheduler(plan, &policies, models, episodes, halt, is_resumed);
-        runner.scheduler = Some(opened.await?);
-        runner.write_start()?;
+        let (driver, _) =
+            Driver::open(plan, &runner.run, models, episodes, &runner.options).await?;
+        let schedule = open_schedule(&driver, &policies, &mut runner.run, &runner.resumed)?;
+        let scheduler = Scheduler {
+            heartbeat: Heartbeat::start(&runner.folder),
+            driver: Arc::new(driver),
+            schedule: schedule.into(),
+        };
+        runner.write_start(&scheduler)?;
+        runner.scheduler = Some(scheduler);
         Ok(runner)
     }
 
@@ -168,52 +167,13 @@ impl Runner {
         Ok(Some(earlier))
     }
 
-    /// Opens the folder's files, and counts what they hold.
-    async fn open_scheduler(
-        &mut self,
-        plan: Arc<Plan>,
-        policies: &[PolicyKind],
-        models: Models,
-        episodes: Log,
-        halt: CancellationToken,
-        is_resumed: bool,
-    ) -> Result<Scheduler, InputError> {
-        let (run, folder, listeners) = (&mut self.run, &self.folder, &self.options.listeners);
-        let reserve = DiskReserve::set_aside(&plan, &models.concurrency, folder)?;
-        let mut totals = Totals::with_rules(run, &self.rules)?;
-        let finished = resume::read_finished(&episodes, &mut totals, &models.ledger)?;
-        old_journal::convert(run, folder, &plan, &finished, listeners).await?;
-        let carry_over = |id, by, reply: &_, bytes| models.ledger.count_reply(id, by, reply, bytes);
-        let journal = Journal::open(folder, |episode| finished.contains(episode), carry_over)?;
-        models.ledger.open_log(folder, is_resumed)?;
-        if let Some(damage) = journal.damage() {
-            listeners.emit(&Event::Warned(&damage));
-        }
-        let schedule = open_schedule(&plan, policies, run, &self.resumed, &totals, &models)?;
-        let driver = Driver {
-            batches: Batches::open(&plan, folder, &self.options)?,
-            recorder: Recorder::new(journal, episodes, totals, listeners.clone(), halt, reserve),
-            plan,
-            models,
-        };
-        Ok(Scheduler {
-            heartbeat: Heartbeat::start(folder),
-            driver: Arc::new(driver),
-            schedule: schedule.into(),
-        })
-    }
-
-    fn write_start(&mut self) -> Result<(), InputError> {
-        let (Some(scheduler), folder) = (&self.scheduler, &self.folder) else {
-            return Ok(());
-        };
+    fn write_start(&mut self, scheduler: &Scheduler) -> Result<(), InputError> {
         scheduler.fill(&mut self.run);
         self.resumed.keep_faults(&mut self.run);
-        let written = self.run.write(folder);
-        written.map_err(|error| files::cannot_write(&folder.join(RUN_FILE), &error))?;
+        folder::write_run(&mut self.run, &self.folder)?;
         if !scheduler.driver.plan.models.is_empty() {
             // A synced journal is of no use if a power cut takes its name out of the folder.
-            let _ = std::fs::File::open(folder).and_then(|folder| folder.sync_all());
+            let _ = std::fs::File::open(&self.folder).and_then(|folder| folder.sync_all());
         }
         Ok(())
     }
@@ -222,10 +182,9 @@ impl Runner {
     fn judge_again(&mut self, whole: Run) {
         let planned = std::mem::replace(&mut self.run, whole);
         if resume::adopt_checks(&mut self.run, &planned)
-            && let Err(error) = self.run.write(&self.folder)
+            && let Err(error) = folder::write_run(&mut self.run, &self.folder)
         {
-            let unwritable = files::cannot_write(&self.folder.join(RUN_FILE), &error);
-            self.run.warnings.push(unwritable.to_string());
+            self.run.warnings.push(error.to_string());
         }
     }
 
@@ -248,17 +207,14 @@ impl Runner {
         let mut spent = self.options.spent_before;
         // The scheduler is dropped before the report is made, which can then use its memory.
         if let Some(scheduler) = self.scheduler.take() {
-            self.run
-                .rows
-                .iter_mut()
-                .for_each(|row| row.cases = Vec::new());
+            for row in &mut self.run.rows {
+                row.cases = Vec::new();
+            }
             let began = Instant::now();
             self.play(&scheduler).await;
             let seconds = self.run.seconds + began.elapsed().as_secs_f64();
             self.run.seconds = (seconds * 1000.0).round() / 1000.0;
-            let Driver {
-                models, recorder, ..
-            } = &*scheduler.driver;
+            let (models, recorder) = (&scheduler.driver.models, &scheduler.driver.recorder);
             if models.in_flight() > 0 {
                 recorder.stopped(format!(
                     "{} in flight will have to be bought again, since the wait was cut short",
@@ -269,24 +225,20 @@ impl Runner {
             spent = models.ledger.spent();
             has_folder = self.save(&scheduler);
             has_lost_replies = recorder.has_lost_replies() || models.in_flight() > 0;
-            if self.run.status == Status::Complete
-                && recorder.journal.unfinished_by_row().is_empty()
-            {
+            let unfinished = locked(&recorder.journal.unfinished).by_row();
+            if self.run.status == Status::Complete && unfinished.is_empty() {
                 // Every reply now stands in its episode. A journal that stays does no harm.
-                let _ = std::fs::remove_file(recorder.journal.log().path());
+                let _ = std::fs::remove_file(recorder.journal.log.path());
             }
         }
-        let Self {
-            mut run, folder, ..
-        } = self;
         if has_folder {
-            gate::store_verdict(&mut run, &folder, self.earlier_requests);
-            write_report(&mut run, &folder, self.rules);
+            gate::store_verdict(&mut self.run, &self.folder, self.earlier_requests);
+            write_report(&mut self.run, &self.folder, self.rules);
         }
         self.options.listeners.emit(&Event::Ended);
         Finished {
-            run,
-            folder,
+            run: self.run,
+            folder: self.folder,
             has_lost_replies,
             spent,
         }
@@ -295,33 +247,24 @@ impl Runner {
     /// After an interruption the status is saved before the wait for the replies in flight, since
     /// a job scheduler may kill the process meanwhile.
     async fn play(&mut self, scheduler: &Scheduler) {
-        let Options {
-            interrupt,
-            abandon,
-            listeners,
-            ..
-        } = self.options.clone();
-        let mut playing = pin!(scheduler.run(&abandon));
-        if interrupt.run_until_cancelled(&mut playing).await.is_some() {
+        let (options, driver) = (self.options.clone(), &scheduler.driver);
+        let mut playing = pin!(scheduler.run(&options.abandon));
+        let ended = options.interrupt.run_until_cancelled(&mut playing).await;
+        if ended.is_some() {
             return;
         }
-        let Driver {
-            models, recorder, ..
-        } = &*scheduler.driver;
         let (mut saved, mut has_told) = (None, false);
         loop {
-            let finished = Some(recorder.finished_count());
+            let finished = Some(driver.recorder.finished_count());
             if std::mem::replace(&mut saved, finished) != finished {
                 self.save(scheduler);
             }
-            if tokio::time::timeout(SAVE_INTERVAL, &mut playing)
-                .await
-                .is_ok()
-            {
+            if timeout(SAVE_INTERVAL, &mut playing).await.is_ok() {
                 return;
             }
             if !std::mem::replace(&mut has_told, true) {
-                listeners.emit(&Event::Draining(models.in_flight()));
+                let in_flight = driver.models.in_flight();
+                options.listeners.emit(&Event::Draining(in_flight));
             }
         }
     }
@@ -329,18 +272,11 @@ impl Runner {
     /// Writes the result, and tells whether the folder is still there. If the write fails, the
     /// folder still says `running`, and a resume ends the run.
     fn save(&mut self, scheduler: &Scheduler) -> bool {
-        let Driver {
-            models,
-            batches,
-            recorder,
-            ..
-        } = &*scheduler.driver;
-        let (run, has_folder) = (&mut self.run, recorder.check_folder());
+        let driver = &scheduler.driver;
+        let (run, has_folder) = (&mut self.run, driver.recorder.check_folder());
         scheduler.fill(run);
-        run.faults
-            .extend(models.ledger.stop_cause().map(FaultRecord::stop));
         run.warnings.extend(self.warning.clone());
-        if models.cache_has_failed() {
+        if driver.models.cache_has_failed() {
             (run.warnings).push("some replies could not be written to the cache".to_owned());
         }
         if !has_folder {
@@ -354,15 +290,12 @@ impl Runner {
             // Such as a budget that the last reply used up.
             run.faults.clear();
         }
-        for open in batches.iter().flat_map(Batches::describe_open) {
+        for open in driver.batches.iter().flat_map(Batches::describe_open) {
             run.status = Status::Incomplete;
             run.faults.push(FaultRecord::stop(open));
         }
-        if let Err(error) = recorder
-            .episodes
-            .sync()
-            .and_then(|()| run.write(&self.folder))
-        {
+        let synced = driver.recorder.episodes.sync();
+        if let Err(error) = synced.and_then(|()| run.write(&self.folder)) {
             let message = unwritable_message(&self.folder.join(RUN_FILE), &error);
             run.status = Status::Incomplete;
             if run.faults.iter().all(|fault| fault.message != message) {
@@ -371,12 +304,6 @@ impl Runner {
         }
         true
     }
-}
-
-pub(super) fn rules_by_task(plan: &Plan) -> RulesByTask {
-    let ids = plan.record.tasks.iter().map(|task| task.id.clone());
-    ids.zip(plan.tasks.iter().map(|task| Arc::clone(&task.rules)))
-        .collect()
 }
 
 /// The run is on disk by now, so a failure here is only a warning.

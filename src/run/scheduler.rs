@@ -237,7 +237,7 @@ impl Scheduler {
     /// Brings the run's rows up to date.
     pub fn fill(&self, run: &mut Run) {
         self.schedule().record(run);
-        self.driver.recorder.fill(run, &self.driver.models.ledger);
+        self.driver.fill(run);
     }
 
     fn schedule(&self) -> MutexGuard<'_, Schedule<Box<Started>>> {

@@ -9,23 +9,20 @@ use std::sync::Arc;
 use tokio_util::sync::CancellationToken;
 
 use super::budget::Amount;
-use super::disk_reserve::DiskReserve;
-use super::driver::{Asked, Driver};
+use super::driver::Driver;
 use super::error::EpisodeError;
 use super::events::Event;
-use super::journal::{EpisodeId, Journal, planned_row_id};
+use super::folder;
+use super::journal::{EpisodeId, planned_row_id};
 use super::models::Models;
 use super::options::Options;
-use super::recorder::Recorder;
-use super::runner::{planned_run, rules_by_task};
+use super::runner::planned_run;
 use super::schedule::listed_schedule;
 use super::scheduler::Scheduler;
-use super::totals::Totals;
-use super::{folder, resume};
 use crate::base::InputError;
 use crate::episode::Question;
 use crate::prompt::Prompt;
-use crate::results::{Attempt, By, FaultRecord, PromptOptions, Run};
+use crate::results::{Attempt, By, PromptOptions, Run};
 use crate::suite::{Job, ModelIndex, Plan, RowIndex};
 
 pub struct Session {
@@ -39,34 +36,20 @@ pub struct Session {
 impl Session {
     /// Claims the folder, and counts what it holds against the plan's budget. No model of the plan
     /// may be asked in batches.
-    pub fn open(plan: Plan, folder: &Path, options: &Options) -> Result<Self, InputError> {
-        let halt = options.interrupt.child_token();
-        let models = Models::new(&plan, options, &halt)?;
+    pub async fn open(plan: Plan, folder: &Path, options: &Options) -> Result<Self, InputError> {
+        let models = Models::new(&plan, options)?;
         let episodes = folder::claim(folder)?;
         if !options.resume {
             folder::require_empty(folder, &episodes, "choose another --out")?;
         }
-        let reserve = DiskReserve::set_aside(&plan, &models.concurrency, folder)?;
-        let mut totals = Totals::with_rules(&planned_run(&plan, None), &rules_by_task(&plan))?;
-        let finished = resume::read_finished(&episodes, &mut totals, &models.ledger)?;
-        let carry_over = |id, by, reply: &_, bytes| models.ledger.count_reply(id, by, reply, bytes);
-        let journal = Journal::open(folder, |episode| finished.contains(episode), carry_over)?;
-        models.ledger.open_log(folder, options.resume)?;
-        if let Some(damage) = journal.damage() {
-            options.listeners.emit(&Event::Warned(&damage));
-        }
+        let run = planned_run(&plan, None);
+        let (driver, finished_before) =
+            Driver::open(plan.into(), &run, models, episodes, options).await?;
         // A synced journal is of no use if a power cut takes its name out of the folder.
         let _ = std::fs::File::open(folder).and_then(|folder| folder.sync_all());
-        let listeners = options.listeners.clone();
-        let driver = Driver {
-            recorder: Recorder::new(journal, episodes, totals, listeners, halt, reserve),
-            batches: None,
-            plan: Arc::new(plan),
-            models,
-        };
         Ok(Self {
             driver: Arc::new(driver),
-            finished_before: finished,
+            finished_before,
             interrupt: options.interrupt.clone(),
             abandon: options.abandon.clone(),
         })
@@ -93,23 +76,16 @@ impl Session {
     /// The listeners hear of those that it finishes.
     pub async fn play(&mut self, mut jobs: Vec<Job>) {
         let Driver { plan, models, .. } = &*self.driver;
-        jobs.retain(|job| {
-            !self
-                .finished_before
-                .contains(&EpisodeId::of_job(plan, *job))
-        });
+        let id = |job: &Job| EpisodeId::of_job(plan, *job);
+        jobs.retain(|job| !self.finished_before.contains(&id(job)));
         let scheduler = Scheduler {
             heartbeat: None,
             schedule: listed_schedule(plan, jobs, models).into(),
             driver: Arc::clone(&self.driver),
         };
         let mut playing = pin!(scheduler.run(&self.abandon));
-        if self
-            .interrupt
-            .run_until_cancelled(&mut playing)
-            .await
-            .is_none()
-        {
+        let ended = self.interrupt.run_until_cancelled(&mut playing).await;
+        if ended.is_none() {
             let listeners = &self.driver.recorder.listeners;
             listeners.emit(&Event::Draining(models.in_flight()));
             playing.await;
@@ -132,10 +108,8 @@ impl Session {
         let model = self.plan().seat(row, By::Player).model;
         let asking = self.driver.ask(id, model, question);
         let asked = self.abandon.run_until_cancelled(asking).await;
-        match asked.ok_or(EpisodeError::RunStopped)?? {
-            Asked::Answered(reply) => Ok(reply),
-            Asked::QueuedForBatch => Err(EpisodeError::NoSavedReply),
-        }
+        let reply = asked.ok_or(EpisodeError::RunStopped)??;
+        reply.ok_or(EpisodeError::NoSavedReply)
     }
 
     /// Whether it was interrupted, or has lost its budget, its folder or one of its models.
@@ -156,16 +130,8 @@ impl Session {
 
     /// The rows so far, with their usage, and the faults that this process has met.
     pub fn totals(&self) -> Run {
-        let Driver {
-            plan,
-            models,
-            recorder,
-            ..
-        } = &*self.driver;
-        let mut run = planned_run(plan, None);
-        recorder.fill(&mut run, &models.ledger);
-        let spent_budget = models.ledger.stop_cause().map(FaultRecord::stop);
-        run.faults.extend(spent_budget);
+        let mut run = planned_run(self.plan(), None);
+        self.driver.fill(&mut run);
         run
     }
 

@@ -19,18 +19,11 @@ impl FromStr for Shard {
     }
 }
 
-/// The episodes that one process plays.
-pub struct Share {
-    /// Counted from 0.
-    index: u64,
-    count: u64,
-    /// For each row of the plan, the numbers of its episodes among all the suite's.
-    rows: Vec<std::ops::Range<u64>>,
-}
-
 /// Picks a shard's episodes from those of one row, in their order. The default takes all.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct RowShare {
+    /// How many it takes.
+    pub episodes: u64,
     to_skip: u64,
     /// The episodes of other shards between two of its own.
     gap: u64,
@@ -44,34 +37,23 @@ impl RowShare {
     }
 }
 
-impl Share {
-    pub fn new(plan: &Plan, shard: Option<Shard>) -> Self {
-        // By name, so that the order of models and tasks does not move an episode to another shard.
-        let mut by_name: Vec<RowIndex> = (0..plan.rows.len()).map(RowIndex).collect();
-        by_name.sort_by_key(|row| (&plan.rows[*row].key, plan.rows[*row].rival_name()));
-        let mut rows = vec![0..0; plan.rows.len()];
-        let mut next = 0;
-        for row in by_name {
-            rows[row] = next..next + plan.tasks[plan.rows[row].task].episodes;
-            next = rows[row].end;
-        }
-        Self {
-            index: shard.map_or(0, |shard| u64::from(shard.index) - 1),
-            count: shard.map_or(1, |shard| u64::from(shard.count)),
-            rows,
-        }
+/// What one process plays of each row of the plan.
+pub fn shares(plan: &Plan, shard: Option<Shard>) -> Vec<RowShare> {
+    let shard = shard.unwrap_or(Shard { index: 1, count: 1 });
+    // By name, so that the order of models and tasks does not move an episode to another shard.
+    let mut by_name = Vec::from_iter(RowIndex::enumerate(&plan.rows));
+    by_name.sort_by_key(|(_, row)| (&row.key, row.rival_name()));
+    let (count, mut to_skip) = (u64::from(shard.count), u64::from(shard.index) - 1);
+    let mut shares = vec![RowShare::default(); plan.rows.len()];
+    for (place, row) in by_name {
+        let all = plan.tasks[row.task].episodes;
+        let episodes = all.saturating_sub(to_skip).div_ceil(count);
+        shares[place] = RowShare {
+            episodes,
+            to_skip,
+            gap: count - 1,
+        };
+        to_skip = to_skip + episodes * count - all;
     }
-
-    pub fn of_row(&self, row: RowIndex) -> RowShare {
-        let ahead = self.rows[row].start % self.count;
-        RowShare {
-            to_skip: (self.index + self.count - ahead) % self.count,
-            gap: self.count - 1,
-        }
-    }
-
-    pub fn episodes_of(&self, row: RowIndex) -> u64 {
-        let before = |number: u64| (number + self.count - 1 - self.index) / self.count;
-        before(self.rows[row].end) - before(self.rows[row].start)
-    }
+    shares
 }

@@ -4,11 +4,11 @@ use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use super::anomalies::Anomalies;
-use super::journal::{EpisodeId, Spent, row_id};
+use super::journal::{EpisodeId, Spent, Unfinished, row_id};
 use crate::analysis;
 use crate::base::text::counted;
 use crate::base::{Digest, InputError};
-use crate::games::Registry;
+use crate::games::{Registry, RulesByTask};
 use crate::play::{RowKey, Rules, Tally};
 use crate::results::{By, Episode, Row, Run, ServedNames, Status};
 
@@ -45,28 +45,22 @@ impl Totals {
     }
 
     /// Like [`Self::new`], with rules that are already open, by task id.
-    pub fn with_rules(
-        run: &Run,
-        by_task: &HashMap<String, Arc<dyn Rules>>,
-    ) -> Result<Self, InputError> {
-        let total = |row: &Row| {
-            let rules = by_task.get(&row.task).cloned().ok_or_else(|| {
+    pub fn with_rules(run: &Run, by_task: &RulesByTask) -> Result<Self, InputError> {
+        let mut rows = HashMap::new();
+        for row in &run.rows {
+            let rules = by_task.get(&row.task).ok_or_else(|| {
                 InputError::new(format!("a row belongs to the unknown task `{}`", row.task))
             })?;
             let total = RowTotal {
-                rules,
+                rules: Arc::clone(rules),
                 tallies: Vec::new(),
                 player: Anomalies::default(),
                 opponent: Anomalies::default(),
                 served: ServedNames::default(),
             };
-            Ok((key_of(row), total))
-        };
-        run.rows
-            .iter()
-            .map(total)
-            .collect::<Result<_, _>>()
-            .map(Self)
+            rows.insert(key_of(row), total);
+        }
+        Ok(Self(rows))
     }
 
     pub fn rules(&self, row: &RowKey) -> Option<Arc<dyn Rules>> {
@@ -78,14 +72,15 @@ impl Totals {
     }
 
     /// A game of a round robin is added to its opponent's row too.
-    pub fn add(&mut self, row: &RowKey, episode: &Episode) -> Result<&Tally, InputError> {
+    pub fn add(&mut self, episode: &Episode) -> Result<&Tally, InputError> {
         if let Some(mirrored) = episode.mirrored() {
-            self.add_to_row(&key_of_episode(&mirrored), &mirrored)?;
+            self.add_to_row(&mirrored)?;
         }
-        self.add_to_row(row, episode)
+        self.add_to_row(episode)
     }
 
-    fn add_to_row(&mut self, row: &RowKey, episode: &Episode) -> Result<&Tally, InputError> {
+    fn add_to_row(&mut self, episode: &Episode) -> Result<&Tally, InputError> {
+        let row = &key_of_episode(episode);
         let total = self
             .0
             .get_mut(row)
@@ -110,7 +105,7 @@ impl Totals {
         seen: &mut HashSet<EpisodeId>,
     ) -> Result<(), InputError> {
         if seen.insert(EpisodeId::of(episode)) {
-            self.add(&key_of_episode(episode), episode).map(drop)
+            self.add(episode).map(drop)
         } else {
             Err(InputError::new("this episode is recorded twice"))
         }
@@ -194,9 +189,21 @@ fn counted_episodes(row: &Row, all: &[Tally]) -> Option<Vec<Tally>> {
     Some(all.iter().filter(is_counted).cloned().collect())
 }
 
-/// Gives each row the usage that no finished episode holds. `spent` has it by [`row_id`], which in
-/// a round robin names a pair.
-pub fn set_unfinished_usage(run: &mut Run, spent: impl Fn(Digest) -> Spent) {
+/// Gives each row the usage that no finished episode holds. `failed` has that of failed requests by
+/// [`row_id`], which in a round robin names a pair.
+pub fn set_unfinished_usage(
+    run: &mut Run,
+    unfinished: &Unfinished,
+    failed: impl Fn(Digest) -> Spent,
+) {
+    let in_journal = unfinished.by_row();
+    let spent = |id: Digest| {
+        let (saved, failed) = (in_journal.get(&id).copied().unwrap_or_default(), failed(id));
+        Spent {
+            player: saved.player + failed.player,
+            opponent: saved.opponent + failed.opponent,
+        }
+    };
     for row in &mut run.rows {
         let key = key_of(row);
         let mut own = spent(row_id(&key, None));
@@ -225,7 +232,7 @@ pub fn row_label(row: &RowKey) -> String {
 }
 
 fn row_warnings(row: &Row, total: &RowTotal) -> Vec<String> {
-    let label = row_label(&key_of(row));
+    let label = row.label();
     let truncated = row.rejections.truncated;
     // A retry that exceeded the window is truncated, and is no request.
     let replies = row.usage.replies().max(truncated.into());

@@ -14,7 +14,7 @@ use crate::results::{
 use crate::run::journal::{self, EpisodeId};
 use crate::run::{
     Finished, Log, Totals, changes, copy_failures, final_status, key_of, store_verdict,
-    write_report,
+    write_lines, write_report,
 };
 
 const MAX_NAMED_SHARDS: usize = 20;
@@ -79,8 +79,12 @@ fn copy_records(parts: &[Part], out: &Path, mut totals: Totals) -> Result<Totals
     episodes
         .sync()
         .map_err(|error| files::cannot_write(episodes.path(), &error))?;
-    copy_journals(parts, out, &finished)?;
-    copy_failures(parts.iter().map(|part| part.folder.as_path()), out)?;
+    let folders = || parts.iter().map(|part| part.folder.as_path());
+    // A `--resume` of the merged run needs the replies of the episodes that faults left unfinished.
+    let lines = folders().flat_map(journal::lines_in);
+    let unfinished = lines.filter(|line| !finished.contains(&line.episode));
+    write_lines(&out.join(JOURNAL_FILE), unfinished)?;
+    copy_failures(folders(), out)?;
     Ok(totals)
 }
 
@@ -183,29 +187,6 @@ fn joined(parts: &[Part]) -> Run {
         rows,
         ..Run::starting_now()
     }
-}
-
-/// Keeps the replies of the episodes that faults left unfinished, for a `--resume` of the merged run.
-fn copy_journals(
-    parts: &[Part],
-    out: &Path,
-    finished: &HashSet<EpisodeId>,
-) -> Result<(), InputError> {
-    let lines = parts
-        .iter()
-        .flat_map(|part| journal::lines_in(&part.folder));
-    let mut lines = lines
-        .filter(|line| !finished.contains(&line.episode))
-        .peekable();
-    if lines.peek().is_none() {
-        return Ok(());
-    }
-    let log = Log::open(&out.join(JOURNAL_FILE))?;
-    let cannot_write = |error| files::cannot_write(log.path(), &error);
-    for line in lines {
-        log.append(&line).map_err(cannot_write)?;
-    }
-    log.sync().map_err(cannot_write)
 }
 
 fn copy_episodes(

@@ -14,7 +14,10 @@ use crate::results::{
 };
 use crate::run::journal::{self, EpisodeId, JournalLine, planned_row_id, row_id};
 use crate::run::steps::{Step, move_key};
-use crate::run::{Log, changes, copy_failures, key_of, old_journal, open_requests, planned_run};
+use crate::run::{
+    Log, Purchase, changes, copy_failures, key_of, old_journal, open_requests, planned_run,
+    prompt_bytes,
+};
 use crate::suite::Plan;
 
 /// Fills the empty folder `out` from the run `source`, which lies in `folder`. May give a warning.
@@ -160,15 +163,17 @@ impl Copier {
                 let key = reply_key(place, options, messages, attempt.prefill.as_deref());
                 let mut reply = attempt.clone();
                 (reply.messages, reply.rejection, reply.vote) = (Vec::new(), None, None);
-                self.append(JournalLine::of_reply(id, key, turn.by, reply, messages))?;
+                let purchase = Purchase {
+                    episode: id,
+                    by: turn.by,
+                    prompt_bytes: prompt_bytes(messages),
+                };
+                self.append(JournalLine::of_reply(purchase, key, reply))?;
             }
             let is_built_in = turn.by == By::Opponent && turn.attempts.is_empty();
             if let Some(played) = turn.played.clone().filter(|_| is_built_in) {
-                self.append(JournalLine::of_move(
-                    id,
-                    move_key(start, &turns[..number]),
-                    played,
-                ))?;
+                let key = move_key(start, &turns[..number]);
+                self.append(JournalLine::of_move(id, key, played))?;
             }
         }
         Ok(())

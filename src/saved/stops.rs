@@ -31,19 +31,17 @@ pub fn sequence_problems(run: &Run, totals: &Totals) -> Vec<String> {
             if let Some(stopped) = row.stopped.filter(|stop| !is_proved(*stop)) {
                 add(row, format!("its plays do not prove `stopped: {stopped}`"));
             }
-            if let Some(sequence) = &row.sequence {
-                let proved = place.and_then(|place| monitor.race_result(place));
-                if let Some(result) = sequence.race_result.filter(|it| Some(*it) != proved) {
-                    add(
-                        row,
-                        format!("its plays do not prove `race_result: {result}`"),
-                    );
-                }
-                let tallies = totals.tallies(&key_of(row));
-                let problem = (wrong_play(sequence, tallies))
-                    .or_else(|| play_out_of_order(run, task, &sequence.plays));
-                problem.into_iter().for_each(|problem| add(row, problem));
+            let Some(sequence) = &row.sequence else {
+                continue;
+            };
+            let proved = place.and_then(|place| monitor.race_result(place));
+            if let Some(result) = sequence.race_result.filter(|it| Some(*it) != proved) {
+                let problem = format!("its plays do not prove `race_result: {result}`");
+                add(row, problem);
             }
+            let problem = wrong_play(sequence, totals.tallies(&key_of(row)))
+                .or_else(|| play_out_of_order(run, task, &sequence.plays));
+            problem.into_iter().for_each(|problem| add(row, problem));
         }
     }
     problems

@@ -65,10 +65,8 @@ pub async fn verify(path: &Path, games: &Registry) -> Result<Verified, InputErro
     let run = match Run::read(path) {
         Ok(run) => run,
         Err(error) => {
-            verified.add(format!(
-                "{RUN_FILE}: {}",
-                schema_problem(path).ok_or(error)?
-            ));
+            let problem = schema_problem(path).ok_or(error)?;
+            verified.add(format!("{RUN_FILE}: {problem}"));
             return Ok(verified);
         }
     };
@@ -120,11 +118,10 @@ fn schema_problem(path: &Path) -> Option<String> {
 }
 
 fn check_revisions(run: &Run, games: &Registry) -> Result<(), InputError> {
+    let help = format!("verify it with evalrun {}", run.version);
     if !(FIRST_READER..=reply::VERSION).contains(&run.reader) {
         let message = format!("its replies were read by the unknown reader {}", run.reader);
-        return Err(
-            InputError::new(message).help(format!("verify it with evalrun {}", run.version))
-        );
+        return Err(InputError::new(message).help(help));
     }
     for task in &run.suite.tasks {
         let revision = games.revision(task)?;
@@ -133,7 +130,7 @@ fn check_revisions(run: &Run, games: &Registry) -> Result<(), InputError> {
                 "the task {} was played by revision {} of {}, and this evalrun has revision {revision}",
                 task.id, task.revision, task.game
             ))
-            .help(format!("verify it with evalrun {}", run.version)));
+            .help(help));
         }
     }
     Ok(())
@@ -157,7 +154,7 @@ async fn check_line(
     if !seen.insert(EpisodeId::of(&episode)) {
         return Err(named("the episode stands in the file twice".to_owned()));
     }
-    totals.add(&row, &episode).map_err(|error| error.message)?;
+    totals.add(&episode).map_err(|error| error.message)?;
     let (task, rules) = (run.suite.task(&episode.task).zip(totals.rules(&row)))
         .ok_or_else(|| named("the run has no such task".to_owned()))?;
     check_opponent(task, &episode).map_err(named)?;
@@ -174,10 +171,8 @@ async fn check_line(
 
 /// Only ladders and round robins name an episode's opponent, and a round tells its pair.
 fn check_opponent(task: &TaskRecord, episode: &Episode) -> Result<(), String> {
-    let fits = match task
-        .pairs()
-        .nth(task.pair_and_round(episode.round).0 as usize)
-    {
+    let (pair, _) = task.pair_and_round(episode.round);
+    let fits = match task.pairs().nth(pair as usize) {
         Some([first, second]) => episode.player == first && episode.rival() == Some(second),
         None => episode.opponent.is_some() == task.is_ladder() && episode.opponent_result.is_none(),
     };
@@ -242,8 +237,7 @@ async fn check_episode(
     replayed.opponent = episode.opponent.clone();
     replayed.opponent_result = episode.opponent_result.clone();
     play::judge(rules, &mut replayed).map_err(|fault| fault.0)?;
-    let difference = (replayed != *episode).then(|| first_difference(episode, &replayed));
-    difference.flatten().map_or(Ok(notes), Err)
+    first_difference(episode, &replayed).map_or(Ok(notes), Err)
 }
 
 /// No reply shows a resignation or a wall clock, so the record is believed as far as it can be
@@ -300,21 +294,14 @@ fn check_totals(recorded: Run, mut totals: Totals, verified: &mut Verified) {
         }
     }
     for (recorded_row, row) in recorded.rows.iter().zip(&run.rows) {
-        let problem = (recorded_row != row)
-            .then(|| first_difference(recorded_row, row))
-            .flatten();
-        let task = run.suite.task(&row.task);
-        let tallies = totals.tallies(&key_of(row));
+        let (task, tallies) = (run.suite.task(&row.task), totals.tallies(&key_of(row)));
         let problem = task
             .and_then(|task| wrong_case(task, run.suite.seed, tallies))
-            .or(problem);
-        if let Some(problem) =
-            (problem.or_else(|| missing_cases(&run, row))).or_else(|| surplus(row))
-        {
-            verified.add(format!(
-                "{RUN_FILE}, the row of {}: {problem}",
-                row_label(&key_of(row))
-            ));
+            .or_else(|| first_difference(recorded_row, row))
+            .or_else(|| missing_cases(&run, row))
+            .or_else(|| surplus(row));
+        if let Some(problem) = problem {
+            verified.add(format!("{RUN_FILE}, the row of {}: {problem}", row.label()));
         }
     }
     for problem in sequence_problems(&run, &totals) {
@@ -350,12 +337,8 @@ fn missing_cases(run: &Run, row: &Row) -> Option<String> {
     }
     let is_whole = run.shard.is_none() && row.episodes >= row.planned;
     let add = |hash, case: &CaseResult| {
-        with_case(
-            hash,
-            &case.case,
-            case.hash,
-            case.rounds / task.opponents_per_case(),
-        )
+        let rounds = case.rounds / task.opponents_per_case();
+        with_case(hash, &case.case, case.hash, rounds)
     };
     let has_its_cases = match PuzzleList::recorded(task, run.suite.seed) {
         Some(list) => list.is_exactly(row.cases.iter().map(|case| &*case.case)),
@@ -365,12 +348,7 @@ fn missing_cases(run: &Run, row: &Row) -> Option<String> {
 }
 
 fn surplus(row: &Row) -> Option<String> {
-    let Row {
-        episodes,
-        faults,
-        planned,
-        ..
-    } = *row;
+    let (episodes, faults, planned) = (row.episodes, row.faults, row.planned);
     (episodes.saturating_add(faults) > planned).then(|| {
         format!(
             "`episodes` ({episodes}) and `faults` ({faults}) are more than `planned` ({planned})"
@@ -378,7 +356,10 @@ fn surplus(row: &Row) -> Option<String> {
     })
 }
 
-fn first_difference<T: Serialize>(recorded: &T, worked_out: &T) -> Option<String> {
+fn first_difference<T: Serialize + PartialEq>(recorded: &T, worked_out: &T) -> Option<String> {
+    if recorded == worked_out {
+        return None;
+    }
     let (recorded, worked_out) = (json!(recorded), json!(worked_out));
     let is_near = |(a, b): (f64, f64)| (a - b).abs() <= TOLERANCE * a.abs().max(1.0);
     let show = |value: &Value| match value {

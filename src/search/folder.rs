@@ -25,10 +25,11 @@ impl Destination {
         out: Option<&Path>,
         resume: bool,
     ) -> Result<Self, InputError> {
+        let suite = document.value["name"].as_str().unwrap_or(&document.stem);
         let folder = match out {
             Some(folder) => folder.to_owned(),
-            None if resume => newest_unfinished(files::folder_of(&fresh(document)))?,
-            None => fresh(document),
+            None if resume => folder::newest(suite, "search", start_of_unfinished)?,
+            None => folder::suite_folder(suite).join(format!("search-{}", Run::starting_now().id)),
         };
         let refusal = |message: &str, help: &str| {
             InputError::new(message)
@@ -55,9 +56,9 @@ impl Destination {
         let Some(earlier) = &self.earlier else {
             return Ok(());
         };
-        let mut found = changes::between(&as_run(&earlier.suite), &as_run(&planned.suite));
-        let [was, is] = [earlier, planned].map(|search| as_run(&writer_as_suite(search)));
-        found.extend(changes::between(&was, &is));
+        let mut found = changes::between_suites(&earlier.suite, &planned.suite);
+        let [was, is] = [earlier, planned].map(writer_as_suite);
+        found.extend(changes::between_suites(&was, &is));
         let [was, is] =
             [earlier, planned].map(|it| it.writer.as_ref().map(|it| (&it.block, it.max_words)));
         if was.zip(is).is_some_and(|(was, is)| was != is) {
@@ -77,13 +78,6 @@ impl Destination {
     }
 }
 
-fn as_run(suite: &SuiteRecord) -> Run {
-    Run {
-        suite: suite.clone(),
-        ..Run::default()
-    }
-}
-
 /// Its template is left out. That only proposes candidates, and may need mending half-way.
 fn writer_as_suite(search: &Search) -> SuiteRecord {
     SuiteRecord {
@@ -92,31 +86,9 @@ fn writer_as_suite(search: &Search) -> SuiteRecord {
     }
 }
 
-/// Beside the suite's runs.
-fn fresh(document: &Document) -> PathBuf {
-    let mut run = Run::starting_now();
-    run.id.insert_str(0, "search-");
-    run.suite.name = document.value["name"]
-        .as_str()
-        .unwrap_or(&document.stem)
-        .to_owned();
-    folder::fresh(&run)
-}
-
-fn newest_unfinished(parent: &Path) -> Result<PathBuf, InputError> {
-    let entries = parent.read_dir().into_iter().flatten().flatten();
-    let unfinished = entries.filter_map(|entry| {
-        let search = Search::read(&entry.path()).ok()??;
-        (search.status != Status::Complete).then(|| (search.started, entry.path()))
-    });
-    let newest = unfinished.max().map(|(_, folder)| folder);
-    newest.ok_or_else(|| {
-        InputError::new(format!(
-            "{} holds no unfinished search to resume",
-            parent.display()
-        ))
-        .help("leave out --resume to start a new search, or name the folder with --out")
-    })
+fn start_of_unfinished(folder: &Path) -> Option<String> {
+    let search = Search::read(folder).ok()??;
+    (search.status != Status::Complete).then_some(search.started)
 }
 
 /// The path that leads from `folder` to `file`, as a suite or a template would write it.

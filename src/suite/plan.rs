@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::{ModelIndex, RowIndex, TaskIndex};
 use crate::base::{Digest, Seed};
+use crate::games::RulesByTask;
 use crate::model::ModelSpec;
 use crate::play::{Case, Game, MoveEstimate, RowKey, Rules};
 use crate::prompt::Prompt;
@@ -68,6 +69,12 @@ impl Plan {
         let has_it = |row: &&PlannedRow| self.seats_of(row).any(|seat| seat.model == model);
         let rows = self.rows.iter().filter(has_it);
         rows.map(|row| self.tasks[row.task].episodes).sum()
+    }
+
+    pub fn rules_by_task(&self) -> RulesByTask {
+        let ids = self.record.tasks.iter().map(|task| task.id.clone());
+        let rules = self.tasks.iter().map(|task| Arc::clone(&task.rules));
+        ids.zip(rules).collect()
     }
 
     /// The id and hash of each case of a task.

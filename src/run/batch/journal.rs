@@ -152,7 +152,8 @@ impl BatchJournal {
 
     /// Returns once the entry is on disk.
     pub async fn write(&self, entry: Entry, recorder: &Recorder) -> Result<(), EpisodeError> {
-        recorder.write_synced(&self.log, &entry).await?;
+        let length = recorder.write(&self.log, || self.log.append(&entry))?;
+        recorder.sync(&self.log, length).await?;
         locked(&self.state).add(entry);
         Ok(())
     }

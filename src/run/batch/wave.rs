@@ -85,13 +85,15 @@ impl Wave<'_> {
                 .iter()
                 .filter_map(move |(_, requests)| requests.get(place))
         });
-        let (ids, purchases): (Vec<_>, Vec<_>) = in_turn
-            .map(|(request, _)| (request.id, request.purchase()))
-            .unzip();
-        let admitted = self.models.ledger.admit_to_wave(&purchases);
-        let admitted: HashSet<RequestId> = (ids.into_iter().zip(admitted))
-            .filter_map(|(id, is_admitted)| is_admitted.then_some(id))
-            .collect();
+        let requests: Vec<&BatchedRequest> = in_turn.map(|(request, _)| request).collect();
+        let purchases: Vec<_> = requests.iter().map(|request| request.purchase()).collect();
+        let verdicts = self.models.ledger.admit_to_wave(&purchases);
+        let mut admitted = HashSet::new();
+        for (request, is_admitted) in requests.iter().zip(verdicts) {
+            if is_admitted {
+                admitted.insert(request.id);
+            }
+        }
         for (_, requests) in batches {
             requests.retain(|(request, _)| admitted.contains(&request.id));
         }
@@ -263,24 +265,21 @@ impl Wave<'_> {
         request: &BatchedRequest,
         attempt: Attempt,
     ) -> Result<(), EpisodeError> {
-        let (&BatchedRequest { by, id, .. }, journal) = (request, &self.recorder.journal);
-        let (episode, key) = id;
+        let ((episode, key), journal) = (request.id, &self.recorder.journal);
         // A process that was killed while it collected this batch may have recorded the reply.
         let is_new = !journal.has_step(episode, key);
         if is_new {
-            self.models
-                .ledger
-                .count_reply(episode, by, &attempt, request.prompt_bytes);
-            let line =
-                JournalLine::of_sized_reply(episode, key, by, &attempt, request.prompt_bytes);
-            let written = self.recorder.write_reply(&line);
-            self.recorder.sync_journal(written).await?;
+            self.models.ledger.count_reply(request.purchase(), &attempt);
+            let line = JournalLine::of_reply(request.purchase(), key, &attempt);
+            let length = self.recorder.write_step(&line)?;
+            self.recorder.sync(&journal.log, length).await?;
             self.recorder.listeners.emit(&Event::Replied(&attempt));
         }
         if let Some(key) = &request.cache_key {
             self.models.cache_under(key.clone(), &attempt).await;
         }
         if is_new {
+            let by = request.by;
             journal.save_step(episode, key, Step::Reply { by, attempt });
         }
         Ok(())

@@ -74,10 +74,6 @@ impl Account {
         needed
     }
 
-    pub fn has_cap(&self) -> bool {
-        self.token_cap.is_some()
-    }
-
     pub fn note_prompt(&mut self, tokens: u64) {
         self.longest_prompt = self.longest_prompt.max(tokens);
     }

@@ -3,14 +3,13 @@
 //! Under a budget it also notes each request before it is sent, so that those in flight when the
 //! process is killed still count.
 
-use std::io;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use crate::base::{Digest, InputError, files};
+use crate::base::{Digest, InputError};
 use crate::results::{By, Lines, Usage};
-use crate::run::log::Log;
+use crate::run::log::{Log, sound_lines, write_lines};
 
 pub const REQUESTS_FILE: &str = "requests.jsonl";
 
@@ -19,16 +18,6 @@ pub struct RequestLine {
     pub row: Digest,
     pub by: By,
     pub event: RequestEvent,
-}
-
-impl RequestLine {
-    /// What the request took, if the line is that of a failed one.
-    pub fn failure(&self) -> Option<Usage> {
-        match self.event {
-            RequestEvent::Failed(usage) => Some(usage),
-            RequestEvent::Sent(_) => None,
-        }
-    }
 }
 
 #[derive(Serialize, Deserialize)]
@@ -52,14 +41,16 @@ impl RequestLog {
         let (mut log, mut sound) = (None, Vec::new());
         if path.exists() {
             let mut lines = Lines::<RequestLine>::open(&path)?;
-            while let Some(line) = is_resumed.then(|| lines.next()).flatten() {
-                match line {
-                    Ok(line) => sound.push(line),
-                    Err(error) if error.line.is_none() => return Err(error),
-                    Err(_) => {}
+            if is_resumed {
+                for line in &mut lines {
+                    match line {
+                        Ok(line) => sound.push(line),
+                        Err(error) if error.line.is_none() => return Err(error),
+                        Err(_) => {}
+                    }
                 }
             }
-            (log.insert(Log::open(&path)?)).keep(&lines)?;
+            log.insert(Log::open(&path)?).keep(&lines)?;
         }
         Ok((Self { path, log }, sound))
     }
@@ -78,19 +69,7 @@ pub fn copy_failures<'a>(
     sources: impl Iterator<Item = &'a Path>,
     out: &Path,
 ) -> Result<(), InputError> {
-    let mut text = Vec::new();
-    for lines in sources.flat_map(|run| Lines::<RequestLine>::open(&run.join(REQUESTS_FILE))) {
-        for line in lines.flatten() {
-            if let (RequestEvent::Failed(_), Ok(json)) = (&line.event, serde_json::to_vec(&line)) {
-                text.extend(json.into_iter().chain(*b"\n"));
-            }
-        }
-    }
-    let path = out.join(REQUESTS_FILE);
-    let write = |file: &mut dyn io::Write| file.write_all(&text);
-    if text.is_empty() {
-        Ok(())
-    } else {
-        files::write_whole(&path, write).map_err(|it| files::cannot_write(&path, &it))
-    }
+    let lines = sources.flat_map(|run| sound_lines::<RequestLine>(&run.join(REQUESTS_FILE)));
+    let failures = lines.filter(|line| matches!(line.event, RequestEvent::Failed(_)));
+    write_lines(&out.join(REQUESTS_FILE), failures)
 }

@@ -16,7 +16,7 @@ use tokio_util::sync::CancellationToken;
 pub use self::amount::Amount;
 use self::books::Books;
 pub(super) use self::log::RequestLog;
-pub use self::log::{REQUESTS_FILE, RequestLine, copy_failures};
+pub use self::log::{REQUESTS_FILE, RequestEvent, RequestLine, copy_failures};
 pub use self::outlook::{note_on_caps, requests_covered};
 pub use self::reservation::{Purchase, Reservation};
 use super::journal::{EpisodeId, Spent};
@@ -82,12 +82,7 @@ impl Ledger {
     }
 
     /// Counts a reply that had no reservation, such as one from before the run was resumed.
-    pub fn count_reply(&self, episode: EpisodeId, by: By, attempt: &Attempt, prompt_bytes: u64) {
-        let purchase = Purchase {
-            episode,
-            by,
-            prompt_bytes,
-        };
+    pub fn count_reply(&self, purchase: Purchase, attempt: &Attempt) {
         self.books().count_reply(purchase, attempt);
     }
 
@@ -103,7 +98,12 @@ impl Ledger {
             let mut conversation = Vec::new();
             for attempt in episode.attempts_by(by) {
                 attempt.extend_conversation(&mut conversation);
-                self.count_reply(id, by, attempt, prompt_bytes(&conversation));
+                let purchase = Purchase {
+                    episode: id,
+                    by,
+                    prompt_bytes: prompt_bytes(&conversation),
+                };
+                self.count_reply(purchase, attempt);
             }
         }
         self.books().close(id);
@@ -146,12 +146,12 @@ impl Ledger {
     /// For each of some requests, whether it may go into the next wave of batches. Nothing else is
     /// sent until that wave is counted, so nothing stays reserved.
     pub fn admit_to_wave(&self, purchases: &[Purchase]) -> Vec<bool> {
-        let reservation = |purchase: &Purchase| Reservation::new(self, *purchase);
-        let mut reservations: Vec<_> = purchases.iter().map(reservation).collect();
-        reservations
-            .iter_mut()
-            .map(Reservation::try_reserve)
-            .collect()
+        let (mut admitted, mut reservations) = (Vec::new(), Vec::new());
+        for purchase in purchases {
+            let reservation = reservations.push_mut(Reservation::new(self, *purchase));
+            admitted.push(reservation.try_reserve());
+        }
+        admitted
     }
 
     fn stop(&self, cause: String) {
@@ -166,12 +166,11 @@ impl Ledger {
 
 /// A shard gets its even share of the budget. A plan that can buy nothing needs none.
 fn budget_of(plan: &Plan, shard: Option<Shard>) -> Budget {
-    if plan.models.is_empty() {
-        return Budget::default();
+    match shard {
+        _ if plan.models.is_empty() => Budget::default(),
+        Some(shard) => share_of(plan.record.budget, shard),
+        None => plan.record.budget,
     }
-    shard.map_or(plan.record.budget, |shard| {
-        share_of(plan.record.budget, shard)
-    })
 }
 
 fn share_of(mut budget: Budget, shard: Shard) -> Budget {

@@ -16,7 +16,7 @@ pub fn requests_covered(plan: &Plan, model: ModelIndex, prompt_bytes: u64) -> Op
         ..plan.record.budget
     };
     let times = Amount::limit_of(budget).times(account.reserve());
-    let whole = if account.has_cap() {
+    let whole = if plan.models[model].spec.token_cap().is_some() {
         times.floor()
     } else {
         times.ceil()

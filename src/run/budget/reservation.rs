@@ -1,8 +1,9 @@
 //! The part of the budget that one request holds while it is in flight.
 
-use super::Ledger;
 use super::amount::Amount;
 use super::books::Books;
+use super::{Ledger, prompt_bytes};
+use crate::episode::Question;
 use crate::model::Meter;
 use crate::results::{Attempt, By, Usage};
 use crate::run::journal::EpisodeId;
@@ -13,6 +14,16 @@ pub struct Purchase {
     pub episode: EpisodeId,
     pub by: By,
     pub prompt_bytes: u64,
+}
+
+impl Purchase {
+    pub fn of(episode: EpisodeId, question: &Question) -> Self {
+        Self {
+            episode,
+            by: question.by,
+            prompt_bytes: prompt_bytes(&question.messages),
+        }
+    }
 }
 
 /// Holds budget for the current try of a request. Dropping it gives that back.

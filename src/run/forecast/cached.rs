@@ -1,7 +1,5 @@
 //! Finds what the reply cache holds of a row, by playing its episodes up to their first miss.
 
-use std::sync::Arc;
-
 use crate::base::Fault;
 use crate::episode::Need;
 use crate::model::Cache;
@@ -16,17 +14,16 @@ pub struct Cached {
     pub partial_replies: u64,
 }
 
-pub async fn of_row(plan: &Arc<Plan>, row: usize, cache: &Cache) -> Result<Cached, Fault> {
+pub async fn of_row(plan: &Plan, row: RowIndex, cache: &Cache) -> Result<Cached, Fault> {
     let mut cached = Cached::default();
-    let task = &plan.tasks[plan.rows[row].task];
     // An adaptive task's cases depend on results that are not worked out here, and to make every
     // puzzle of a generated set would take too long.
     let record = &plan.record.tasks[plan.rows[row].task];
     if record.is_adaptive() || record.generated {
         return Ok(cached);
     }
-    for case_index in 0..task.case_count as u32 {
-        for job in plan.jobs_of_case(RowIndex(row), case_index) {
+    for case_index in 0..plan.tasks[plan.rows[row].task].case_count as u32 {
+        for job in plan.jobs_of_case(row, case_index) {
             let (replies, is_whole) = play(plan, job, cache).await?;
             cached.replies += replies;
             if is_whole {
@@ -47,10 +44,8 @@ async fn play(plan: &Plan, job: Job, cache: &Cache) -> Result<(u64, bool), Fault
         match need {
             Need::Move(_) => drop(episode.play_built_in_move().await?),
             Need::Reply(question) => {
-                let seat = plan.seat(job.row, question.by);
-                let key = plan.models[seat.model]
-                    .spec
-                    .cache_key(&question.request(), &question.scope);
+                let spec = &plan.models[plan.seat(job.row, question.by).model].spec;
+                let key = spec.cache_key(&question.request(), &question.scope());
                 let Some(reply) = cache.claim(key).await.get() else {
                     return Ok((replies, false));
                 };

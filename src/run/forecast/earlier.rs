@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use super::prompt_change::PromptChange;
 use crate::base::InputError;
 use crate::results::{
-    By, CaseResult, Conversation, ModelRecord, Price, PromptRecord, RUN_FILE, Row, Run, Status,
-    SuiteRecord, Usage, read_episodes, run_folder,
+    By, CaseResult, Conversation, Episode, ModelRecord, Price, PromptRecord, RUN_FILE, Row, Run,
+    Status, SuiteRecord, Usage, read_episodes, run_folder,
 };
 use crate::run::estimate::{Estimate, tokens_in};
 use crate::run::journal::{EpisodeId, row_id};
@@ -27,7 +27,7 @@ pub enum Kinship {
 /// What an earlier row tells about a planned one.
 #[derive(Clone)]
 pub struct EarlierRow {
-    pub folder: PathBuf,
+    pub folder: String,
     pub kinship: Kinship,
     pub cases: Vec<CaseResult>,
     /// For each case, the mean cost of an episode at today's prices. `None` if any is unknown.
@@ -50,13 +50,10 @@ pub fn find(
         add_rows(&mut found, plan, estimates, from, Kinship::Any)?;
         return Ok(found);
     }
+    let is_settled = |(row, found): (&PlannedRow, &Option<EarlierRow>)| {
+        row.player.is_none() || found.as_ref().map(|it| it.kinship) == Some(Kinship::Alike)
+    };
     for folder in saved_runs() {
-        let is_settled = |(row, found): (&PlannedRow, &Option<EarlierRow>)| {
-            row.player.is_none()
-                || found
-                    .as_ref()
-                    .is_some_and(|it| it.kinship == Kinship::Alike)
-        };
         if plan.rows.iter().zip(&found).all(is_settled) {
             break;
         }
@@ -93,45 +90,37 @@ fn add_rows(
     least: Kinship,
 ) -> Result<(), InputError> {
     let run = Run::read(path)?;
-    let best = |planned: &PlannedRow| {
-        let played = (run.rows.iter().rev()).filter(|row| !row.control && row.episodes > 0);
+    let mut matches = Vec::new();
+    for (place, planned) in plan.rows.iter().enumerate() {
+        let played = run
+            .rows
+            .iter()
+            .filter(|row| !row.control && row.episodes > 0);
         let rated = played.filter_map(|row| Some((likeness(plan, planned, &run, row)?, row)));
-        let ((kinship, _), row) = rated.max_by_key(|(likeness, _)| *likeness)?;
-        (kinship >= least).then_some((row, kinship))
-    };
-    let matches: Vec<_> = (plan.rows.iter().enumerate())
-        .filter_map(|(place, planned)| Some((place, best(planned)?)))
-        .filter(|(place, (_, kinship))| {
-            found[*place]
-                .as_ref()
-                .is_none_or(|it| it.kinship < *kinship)
-        })
-        .collect();
+        if let Some(((kinship, _), row)) = rated.rev().max_by_key(|(likeness, _)| *likeness)
+            && kinship >= least
+            && found[place].as_ref().is_none_or(|it| it.kinship < kinship)
+        {
+            let id = row_id(&key_of(row), planned.rival_name());
+            matches.push((place, id, row, kinship));
+        }
+    }
     if matches.is_empty() {
         return Ok(());
     }
-    let id_of = |place: usize, row: &Row| row_id(&key_of(row), plan.rows[place].rival_name());
-    let mut rows: HashMap<_, Vec<Took>> = (matches.iter())
-        .map(|(place, (row, _))| (id_of(*place, row), Vec::new()))
+    let mut took: HashMap<_, _> = matches
+        .iter()
+        .map(|(_, id, ..)| (*id, Vec::new()))
         .collect();
     for episode in read_episodes(path)? {
         let episode = episode?;
-        let attempts = || episode.turns.iter().flat_map(|turn| &turn.attempts);
-        let usage = |by| episode.attempts_by(by).map(|attempt| attempt.usage).sum();
-        if let Some(row) = rows.get_mut(&EpisodeId::of(&episode).row) {
-            row.push(Took {
-                case: episode.case_index,
-                prompt_tokens: (episode.attempts_by(By::Player).next())
-                    .map(|first| first.messages.iter().map(tokens_in).sum()),
-                usage: [By::Player, By::Opponent].map(usage),
-                seconds: attempts().map(|attempt| attempt.ms as f64 / 1000.0).sum(),
-            });
+        if let Some(of_row) = took.get_mut(&EpisodeId::of(&episode).row) {
+            of_row.push(Took::of(&episode));
         }
     }
-    for (place, (row, kinship)) in matches {
-        let episodes = &rows[&id_of(place, row)];
+    for (place, id, row, kinship) in matches {
+        let (planned, episodes) = (&plan.rows[place], &took[&id]);
         let count = episodes.len() as f64;
-        let planned = &plan.rows[place];
         let change = match kinship {
             Kinship::Alike => None,
             _ => prompt_change(plan, planned, &estimates[place], &run, row, episodes),
@@ -142,25 +131,19 @@ fn add_rows(
             episodes.iter().map(of).sum::<f64>() / count
         };
         let seconds = || episodes.iter().map(|episode| episode.seconds);
-        let models = models_of(
-            &run.suite,
-            &row.task,
-            &row.player,
-            plan.rows[place].rival_name(),
+        let (mean, longest) = (
+            seconds().sum::<f64>() / count,
+            seconds().fold(0.0, f64::max),
         );
+        let models = models_of(&run.suite, &row.task, &row.player, planned.rival_name());
         let was_timed = models.iter().flatten().all(|model| !model.batch);
         found[place] = (count > 0.0).then(|| EarlierRow {
-            folder: run_folder(path).to_owned(),
+            folder: run_folder(path).display().to_string(),
             kinship,
             cases: row.cases.clone(),
             usd: case_costs(plan, planned, &run, row, episodes, change),
             requests: [change.votes * requests(0), requests(1)],
-            seconds: was_timed.then(|| {
-                [
-                    seconds().sum::<f64>() / count,
-                    seconds().fold(0.0, f64::max),
-                ]
-            }),
+            seconds: was_timed.then_some([mean, longest]),
         });
     }
     Ok(())
@@ -173,6 +156,20 @@ struct Took {
     prompt_tokens: Option<u64>,
     usage: [Usage; 2],
     seconds: f64,
+}
+
+impl Took {
+    fn of(episode: &Episode) -> Self {
+        let attempts = episode.turns.iter().flat_map(|turn| &turn.attempts);
+        let first = episode.attempts_by(By::Player).next();
+        let usage = |by| episode.attempts_by(by).map(|attempt| attempt.usage).sum();
+        Self {
+            case: episode.case_index,
+            prompt_tokens: first.map(|first| first.messages.iter().map(tokens_in).sum()),
+            usage: [By::Player, By::Opponent].map(usage),
+            seconds: attempts.map(|attempt| attempt.ms as f64 / 1000.0).sum(),
+        }
+    }
 }
 
 /// The player's model and the opponent's, which in a round robin is the `rival`.
@@ -207,10 +204,8 @@ fn likeness(
     let has_task = was.id == is.id;
     let has_model = is_same_model(run.suite.model(&row.player)?, model);
     let wording = |suite: &SuiteRecord| {
-        let mut prompts = suite.prompts.iter();
-        prompts
-            .find(|it| Some(&*it.name) == prompt)
-            .map(PromptRecord::digest)
+        let recorded = suite.prompts.iter().find(|it| Some(&*it.name) == prompt);
+        recorded.map(PromptRecord::digest)
     };
     let has_prompt = (row.prompt == planned.key.prompt && was.vars == is.vars)
         && wording(&run.suite) == wording(&plan.record)
@@ -224,10 +219,8 @@ fn likeness(
         Kinship::OtherPrompt
     };
     let has_player = row.player == planned.key.player;
-    Some((
-        kinship,
-        [has_task, has_model, has_prompt, has_settings, has_player],
-    ))
+    let agreements = [has_task, has_model, has_prompt, has_settings, has_player];
+    Some((kinship, agreements))
 }
 
 fn prompt_change(

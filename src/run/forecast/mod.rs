@@ -5,7 +5,7 @@ mod earlier;
 mod prompt_change;
 mod range;
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
 use std::sync::Arc;
 
@@ -16,14 +16,15 @@ use self::earlier::{EarlierRow, Kinship};
 use self::range::Sample;
 pub use self::range::{Range, TRIAL_CASES};
 use super::estimate::estimate;
-use super::gate::FreshRows;
+use super::gate::fresh_rows;
+use super::journal::planned_row_id;
 use super::totals::row_label;
 use crate::analysis::{self, Sensitivity};
 use crate::base::InputError;
 use crate::model::Cache;
 use crate::play::RowKey;
 use crate::results::Run;
-use crate::suite::{Plan, PlannedRow};
+use crate::suite::{Plan, PlannedRow, RowIndex};
 
 /// Each figure is null if it is unknown for any row.
 #[derive(Debug, Serialize)]
@@ -75,25 +76,25 @@ pub async fn forecast(
     let mut sensitivities = analysis::sensitivities(planned, &cases)?;
     let has_cache = plan.record.cache && !plan.models.is_empty();
     let cache = has_cache.then(Cache::open).transpose()?;
-    let fresh_rows = FreshRows::of(plan, &planned.gate_overrides)?;
+    let fresh_rows = fresh_rows(plan, &planned.gate_overrides)?;
     let (mut rows, mut warnings) = (Vec::new(), Vec::new());
-    for (row, PlannedRow { key, player, .. }) in plan.rows.iter().enumerate() {
-        let sensitivity = sensitivities.remove(key).unwrap_or_default();
-        let is_fresh = fresh_rows.contains(&plan.rows[row]);
-        let cached = match cache.as_ref().filter(|_| player.is_some() && !is_fresh) {
-            Some(cache) => cached::of_row(plan, row, cache).await?,
-            None => Cached::default(),
+    for (place, row) in RowIndex::enumerate(&plan.rows) {
+        let sensitivity = sensitivities.remove(&row.key).unwrap_or_default();
+        let reads_cache = row.player.is_some() && !fresh_rows.contains(&planned_row_id(row));
+        let cached = match &cache {
+            Some(cache) if reads_cache => cached::of_row(plan, place, cache).await?,
+            _ => Cached::default(),
         };
-        let earlier = earlier[row].as_ref();
+        let earlier = earlier[place].as_ref();
         rows.push(of_row(plan, row, earlier, &cached, sensitivity));
-        warnings.extend(earlier.and_then(|earlier| warning(plan, row, earlier)));
+        warnings.extend(earlier.and_then(|earlier| warning(&row.key, earlier)));
     }
 
-    let mut folders: Vec<_> = (earlier.iter().flatten())
-        .map(|it| it.folder.display().to_string())
+    let folders: BTreeSet<_> = earlier
+        .iter()
+        .flatten()
+        .map(|it| it.folder.clone())
         .collect();
-    folders.sort();
-    folders.dedup();
     if let Some(from) = from.filter(|_| folders.is_empty() && !plan.models.is_empty()) {
         let error = InputError::new("no model has finished an episode of these games in this run");
         let help = "give a run of this suite, such as a trial with --limit";
@@ -110,7 +111,7 @@ pub async fn forecast(
     Ok(Forecast {
         usd: (rows.iter()).try_fold(Range::default(), |sum, row| Some(sum + row.usd?)),
         seconds: seconds(plan, &rows, &earlier),
-        from: (!folders.is_empty()).then_some(folders),
+        from: (!folders.is_empty()).then(|| Vec::from_iter(folders)),
         requests: requests.sum::<Option<f64>>().map(|it| it.round() as u64),
         all_episodes_usd: rows.iter().map(|row| row.all_episodes_usd).sum(),
         quiet_night_usd: (rows.iter().map(on_quiet_night).sum::<Option<f64>>())
@@ -122,12 +123,11 @@ pub async fn forecast(
 
 fn of_row(
     plan: &Plan,
-    row: usize,
+    row: &PlannedRow,
     earlier: Option<&EarlierRow>,
     cached: &Cached,
     sensitivity: Sensitivity,
 ) -> RowForecast {
-    let row = &plan.rows[row];
     let (task, record) = (&plan.tasks[row.task], &plan.record.tasks[row.task]);
     let open = match row.player {
         Some(_) => task.episodes.saturating_sub(cached.whole_episodes) as f64,
@@ -160,7 +160,7 @@ fn of_row(
     }
 }
 
-fn warning(plan: &Plan, row: usize, earlier: &EarlierRow) -> Option<String> {
+fn warning(row: &RowKey, earlier: &EarlierRow) -> Option<String> {
     let is_rough = (earlier.usd.as_deref()).is_some_and(|it| Sample::of(it).is_too_small());
     let cause = match earlier.kinship {
         Kinship::Any => "it rests on a row with another model, prompt or task",
@@ -172,7 +172,7 @@ fn warning(plan: &Plan, row: usize, earlier: &EarlierRow) -> Option<String> {
         }
         Kinship::Alike => return None,
     };
-    let label = row_label(&plan.rows[row].key);
+    let label = row_label(row);
     Some(format!("the forecast for {label} may miss: {cause}"))
 }
 

@@ -1,27 +1,24 @@
 //! The schedule of a plan, with what an earlier process has finished.
 
-use std::sync::Arc;
-
 use super::{Schedule, ScheduledRow};
-use crate::base::{InputError, cores};
+use crate::base::{InputError, cores, locked};
 use crate::results::Run;
+use crate::run::driver::Driver;
 use crate::run::events::Listeners;
 use crate::run::models::Models;
 use crate::run::policy::{self, Listed, PolicyContext};
 use crate::run::resume_state::ResumeState;
-use crate::run::shard::Share;
-use crate::run::totals::Totals;
+use crate::run::shard::shares;
 use crate::suite::{Job, Plan, PlannedRow, PolicyKind, RowIndex, TaskIndex};
 
 /// `kinds` has the policy of each task. The run gets an order seed if it needs one and has none.
 pub fn open_schedule<E>(
-    plan: &Arc<Plan>,
+    driver: &Driver,
     kinds: &[PolicyKind],
     run: &mut Run,
     resumed: &ResumeState,
-    totals: &Totals,
-    models: &Models,
 ) -> Result<Schedule<E>, InputError> {
+    let (plan, totals) = (&driver.plan, locked(&driver.recorder.totals));
     let draw_seed = || getrandom::u32().unwrap_or(0).into();
     let order_seed = run.order_seed.unwrap_or_else(draw_seed);
     let mut policies = Vec::new();
@@ -39,21 +36,19 @@ pub fn open_schedule<E>(
         policies.push(policy::open(kind, context)?);
     }
 
-    let mut lanes = models.concurrency.clone();
+    let mut lanes = driver.models.concurrency.clone();
     let lane_of_controls = lanes.len();
     // The controls only compute, and more of them would queue ahead of the models' judges.
     lanes.push(plan.concurrency.min(cores()));
-    let share = Share::new(plan, run.shard);
     let mut rows = Vec::new();
-    for (index, row) in RowIndex::enumerate(&plan.rows) {
-        let lane = row
-            .player
-            .as_ref()
-            .map_or(lane_of_controls, |seat| seat.model.0);
+    for (row, share) in plan.rows.iter().zip(shares(plan, run.shard)) {
+        let model = row.player.as_ref().map(|seat| seat.model.0);
+        let lane = model.unwrap_or(lane_of_controls);
+        let scheduled = ScheduledRow::new(row.task, lane, share.episodes);
         rows.push(ScheduledRow {
             key: row.key.clone(),
-            share: share.of_row(index),
-            ..ScheduledRow::new(row.task, lane, share.episodes_of(index))
+            share,
+            ..scheduled
         });
     }
 
@@ -78,11 +73,7 @@ pub fn open_schedule<E>(
 /// The schedule of just these episodes. Each row of the plan must be a model's.
 pub fn listed_schedule<E>(plan: &Plan, jobs: Vec<Job>, models: &Models) -> Schedule<E> {
     let lane = |row: &PlannedRow| row.player.as_ref().map_or(0, |seat| seat.model.0);
-    let mut rows: Vec<_> = (plan.rows.iter())
-        .map(|row| ScheduledRow::new(TaskIndex(0), lane(row), 0))
-        .collect();
-    for job in &jobs {
-        rows[job.row].planned += 1;
-    }
+    let scheduled = |row| ScheduledRow::new(TaskIndex(0), lane(row), 0);
+    let rows = plan.rows.iter().map(scheduled).collect();
     Schedule::new(vec![Box::new(Listed::new(jobs))], rows, &models.concurrency)
 }

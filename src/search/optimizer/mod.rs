@@ -54,7 +54,7 @@ pub struct Optimizer {
 
 impl Optimizer {
     /// Nothing is sent yet. Of the options, the listeners, the signals and `debug_http` are used.
-    pub fn open(
+    pub async fn open(
         setup: Setup,
         destination: Destination,
         options: Options,
@@ -77,7 +77,7 @@ impl Optimizer {
         let mut session_options = options.clone();
         session_options.resume = earlier.is_some();
         session_options.listeners.0.push(episodes.clone());
-        let session = Session::open(dev, &folder.join(DEV_FOLDER), &session_options)?;
+        let session = Session::open(dev, &folder.join(DEV_FOLDER), &session_options).await?;
         // Another process may have gone on with it until the folder was claimed just now.
         if Search::read(&folder)? != earlier {
             return Err(folder::in_use(&folder));
