@@ -7,8 +7,8 @@ use serde::Serialize;
 
 use crate::analysis::{ELO, Z};
 use crate::base::{Fault, cores};
-use crate::episode::{OpenEpisode, Setup, Side};
-use crate::play::{Case, Round};
+use crate::episode::{OpenEpisode, Side};
+use crate::play::Case;
 use crate::suite::{Plan, TaskIndex};
 
 #[derive(Debug, Serialize)]
@@ -65,13 +65,7 @@ async fn play_match(
 ) -> Result<Vec<f64>, Fault> {
     let start = |case: Case| {
         let (plan, rungs) = (Arc::clone(plan), rungs.map(str::to_owned));
-        tokio::spawn(async move {
-            let mut points = Vec::new();
-            for &round in &case.rounds {
-                points.push(play_game(&plan, task, case.clone(), round, &rungs).await?);
-            }
-            Ok::<_, Fault>(points)
-        })
+        tokio::spawn(async move { play_case(&plan, task, case, rungs).await })
     };
     let cases = stream::iter(plan.tasks[task].cases().take(cases)).map(start);
     (cases.buffer_unordered(cores()))
@@ -80,22 +74,23 @@ async fn play_match(
         .await
 }
 
-async fn play_game(
+async fn play_case(
     plan: &Plan,
     task: TaskIndex,
     case: Case,
-    round: Round,
-    rungs: &[String; 2],
-) -> Result<f64, Fault> {
-    let [player, opponent] = rungs.clone().map(Side::Rung);
-    let setup = Setup {
-        opponent,
-        ..plan.setup(task, player)
-    };
-    let mut episode = OpenEpisode::new(setup, case, round).await?;
-    while episode.referee().turn().is_some() {
-        episode.play_built_in_move().await?;
+    rungs: [String; 2],
+) -> Result<Vec<f64>, Fault> {
+    let mut points = Vec::new();
+    for &round in &case.rounds {
+        let [player, opponent] = rungs.clone().map(Side::Rung);
+        let mut setup = plan.setup(task, player);
+        setup.opponent = opponent;
+        let mut episode = OpenEpisode::new(setup, case.clone(), round).await?;
+        while episode.referee().turn().is_some() {
+            episode.play_built_in_move().await?;
+        }
+        let winner = episode.referee().end().and_then(|end| end.winner);
+        points.push(winner.map_or(0.5, |winner| f64::from(Some(winner) == round.color)));
     }
-    let winner = episode.referee().end().and_then(|end| end.winner);
-    Ok(winner.map_or(0.5, |winner| f64::from(Some(winner) == round.color)))
+    Ok(points)
 }

@@ -35,25 +35,18 @@ impl DiskReserve {
             let reply = BYTES_PER_LINE + SAVED_BYTES_PER_TOKEN * tokens.min(MAX_REPLY_TOKENS);
             bytes += reply * most_requests(plan, place).min(concurrency[place.0] as u64);
         }
-        match allocate(folder, bytes) {
-            Err(error)
-                if matches!(
-                    error.kind(),
-                    ErrorKind::StorageFull | ErrorKind::QuotaExceeded
-                ) =>
-            {
-                let message = format!(
-                    "the disk lacks the {} MB that are set aside for the replies in flight",
-                    bytes.div_ceil(1_000_000)
-                );
-                let help = "free some space, choose another --out, or lower the concurrency";
-                Err(InputError::new(message)
-                    .help(help)
-                    .in_file(folder.display()))
-            }
-            // Not every file system can set space aside.
-            allocated => Ok(Self(Mutex::new(allocated.ok()))),
+        let allocated = allocate(folder, bytes);
+        let failure = allocated.as_ref().err().map(io::Error::kind);
+        if let Some(ErrorKind::StorageFull | ErrorKind::QuotaExceeded) = failure {
+            let error = InputError::new(format!(
+                "the disk lacks the {} MB that are set aside for the replies in flight",
+                bytes.div_ceil(1_000_000)
+            ));
+            let help = "free some space, choose another --out, or lower the concurrency";
+            return Err(error.help(help).in_file(folder.display()));
         }
+        // Not every file system can set space aside.
+        Ok(Self(Mutex::new(allocated.ok())))
     }
 
     pub fn release(&self) {
@@ -63,11 +56,8 @@ impl DiskReserve {
 
 /// The requests that a model could have in flight, if all of its episodes were played at once.
 fn most_requests(plan: &Plan, model: ModelIndex) -> u64 {
-    let options = plan
-        .record
-        .tasks
-        .iter()
-        .flat_map(|task| task.prompt_options.values());
+    let tasks = plan.record.tasks.iter();
+    let options = tasks.flat_map(|task| task.prompt_options.values());
     let votes = options.map(|options| options.votes).max().unwrap_or(1);
     plan.episodes_of_model(model) * u64::from(votes)
 }

@@ -80,7 +80,8 @@ impl Scheduler {
                 (NextStep::Retry(count), _) => self.pause_before_retry(count).await,
                 (NextStep::GiveUp(faults), _) => self.record_faults(faults),
                 (NextStep::SendWave(jobs), Some(wave)) => {
-                    let waiting = jobs.into_iter().map(|job| self.id_of(job)).collect();
+                    let id = |job| EpisodeId::of_job(&self.driver.plan, job);
+                    let waiting = jobs.into_iter().map(id).collect();
                     if !wave.send(&waiting).await {
                         return;
                     }
@@ -127,19 +128,15 @@ impl Scheduler {
     }
 
     fn hear(&self, report: Result<Report, JoinError>) {
-        let Report {
-            job,
-            earlier_wait,
-            played,
-        } = match report {
+        let report = match report {
             Ok(report) => report,
             Err(error) => {
                 self.driver.recorder.halt.cancel();
                 return (self.driver.recorder).stopped(format!("internal error: {error}"));
             }
         };
-        let mut schedule = self.schedule();
-        let (episode, wait) = match (played, earlier_wait) {
+        let (job, mut schedule) = (report.job, self.schedule());
+        let (episode, wait) = match (report.played, report.earlier_wait) {
             (Ok(Played::Finished(tally)), _) => {
                 return schedule.end(job, Some(Ending::Finished(&tally)));
             }
@@ -149,13 +146,11 @@ impl Scheduler {
                     Some(Wait::Fault { retried_at, .. }) => retried_at,
                     _ => None,
                 };
-                (
-                    episode,
-                    Wait::Fault {
-                        message,
-                        retried_at,
-                    },
-                )
+                let wait = Wait::Fault {
+                    message,
+                    retried_at,
+                };
+                (episode, wait)
             }
             // A pass over failing episodes alone can look like a dead endpoint, and stop the model.
             // That, like the end of the run, leaves the episode with the fault that it had.
@@ -228,10 +223,6 @@ impl Scheduler {
         if let Some(heartbeat) = &self.heartbeat {
             heartbeat.note_stopped(places.collect(), message);
         }
-    }
-
-    fn id_of(&self, job: Job) -> EpisodeId {
-        EpisodeId::of_job(&self.driver.plan, job)
     }
 
     /// Brings the run's rows up to date.

@@ -19,15 +19,6 @@ pub enum Step<A = Attempt> {
     Move(String),
 }
 
-impl Step {
-    fn into_reply(self) -> Option<Attempt> {
-        match self {
-            Self::Reply { attempt, .. } => Some(attempt),
-            Self::Move(_) => None,
-        }
-    }
-}
-
 /// The key of the built-in move that follows `turns`.
 pub fn move_key(start: &str, turns: &[Turn]) -> Digest {
     let moves = turns.iter().filter_map(|turn| turn.played.as_deref());
@@ -63,7 +54,10 @@ impl SavedSteps {
     }
 
     pub fn take_keyed_reply(&mut self, key: Digest) -> Option<Attempt> {
-        self.0.remove(&key)?.into_reply()
+        match self.0.remove(&key)? {
+            Step::Reply { attempt, .. } => Some(attempt),
+            Step::Move(_) => None,
+        }
     }
 
     pub fn has(&self, key: Digest) -> bool {

@@ -90,13 +90,10 @@ pub fn check_budget(
         return Err(error);
     };
     let least = least + costs.headroom;
+    let whole = |amount: f64, noun| counted(amount.ceil() as u64, noun);
     let parts = [
-        budget
-            .requests
-            .map(|_| counted(least.requests.ceil() as u64, "request")),
-        budget
-            .tokens
-            .map(|_| counted(least.tokens.ceil() as u64, "token")),
+        budget.requests.map(|_| whole(least.requests, "request")),
+        budget.tokens.map(|_| whole(least.tokens, "token")),
         budget.usd.map(|_| figures::cost(Some(least.usd))),
     ];
     Err(error.help(format!(

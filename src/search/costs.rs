@@ -1,13 +1,11 @@
 //! What a search expects its requests to cost, before it has made any.
 
 use std::path::Path;
-use std::sync::Arc;
 
 use super::sizing::Prices;
 use crate::base::InputError;
 use crate::episode::random_move;
 use crate::model::ModelSpec;
-use crate::play::{Limits, Referee};
 use crate::results::By;
 use crate::run::{self, Amount};
 use crate::suite::{Plan, Task};
@@ -39,20 +37,19 @@ pub struct Costs {
 impl Costs {
     /// `sample` is a plan of a few of the task's cases, with one model.
     pub async fn expected(
-        sample: Plan,
-        player: &ModelSpec,
+        sample: &Plan,
         writer: Option<&ModelSpec>,
         from: Option<&Path>,
     ) -> Result<Self, InputError> {
-        let sample = Arc::new(sample);
+        let player = &sample.models[0].spec;
         let plays = (sample.tasks[0].case_count * sample.tasks[0].prompts.len()) as f64;
-        let estimates = run::estimate(&sample).await?;
+        let estimates = run::estimate(sample).await?;
         let requests = estimates.iter().map(|it| it.requests).sum::<u64>() as f64;
         let input =
             estimates.iter().map(|it| it.input_tokens).sum::<u64>() as f64 / requests.max(1.0);
         let length = length_of_random_play(&sample.tasks[0]).await.unwrap_or(1.0);
         let mut play = usual_request(player, input) * (length * requests / plays).max(1.0);
-        let forecast = run::forecast(&sample, &run::planned_run(&sample, None), from).await?;
+        let forecast = run::forecast(sample, &run::planned_run(sample, None), from).await?;
         if let Some(usd) = forecast.usd {
             play.usd = usd.likely / plays;
         }
@@ -89,10 +86,8 @@ async fn length_of_random_play(task: &Task) -> Option<f64> {
         if likely <= 1 || task.rules.is_puzzle(&case.details) {
             return None;
         }
-        let (round, limits) = (*case.rounds.first()?, Limits::of(&*task.rules, None));
-        let mut referee = Referee::open(&*task.rules, case, round, limits)
-            .await
-            .ok()?;
+        let round = *case.rounds.first()?;
+        let mut referee = task.referee(case, round).await.ok()?;
         estimated += likely;
         while let Some(by) = referee.turn().filter(|_| played < estimated) {
             let chosen = random_move(task.seed, &referee).ok()?;

@@ -29,6 +29,8 @@ pub struct Excerpt {
     pub score: f64,
     pub feedback: Option<Feedback>,
     #[serde(skip)]
+    pub scored: Scored,
+    #[serde(skip)]
     pub case_index: u32,
     #[serde(skip)]
     pub start: String,
@@ -36,13 +38,8 @@ pub struct Excerpt {
     pub has_lost_points: bool,
 }
 
-struct Played {
-    scored: Scored,
-    excerpt: Excerpt,
-}
-
 /// A candidate's episodes, by the case's index and the round.
-type Episodes = BTreeMap<(u32, u32), Played>;
+type Episodes = BTreeMap<(u32, u32), Excerpt>;
 
 pub struct DevEpisodes {
     best_score: Option<f64>,
@@ -58,27 +55,18 @@ impl DevEpisodes {
     }
 
     pub fn add(&self, episode: &Episode) {
-        let played = Played {
-            scored: Scored {
-                score: episode.score,
-                weight: episode.weight,
-            },
-            excerpt: self.excerpt(episode),
-        };
+        let excerpt = self.excerpt(episode);
         let mut by_prompt = locked(&self.by_prompt);
         let own = by_prompt.entry(episode.prompt.clone().unwrap_or_default());
         own.or_default()
-            .insert((episode.case_index, episode.round), played);
+            .insert((episode.case_index, episode.round), excerpt);
     }
 
     /// The mean over the rounds of one case, if they are all finished.
     pub fn result(&self, prompt: &str, rounds: &[Job]) -> Option<Scored> {
         let by_prompt = locked(&self.by_prompt);
         let own = by_prompt.get(prompt)?;
-        let mut mean = Scored {
-            score: 0.0,
-            weight: 0.0,
-        };
+        let mut mean = Scored::default();
         for job in rounds {
             let Scored { score, weight } = own.get(&(job.case_index, job.round.number))?.scored;
             mean.score += score / rounds.len() as f64;
@@ -90,14 +78,14 @@ impl DevEpisodes {
     pub fn has_failures(&self, prompt: &str) -> bool {
         let by_prompt = locked(&self.by_prompt);
         let mut own = by_prompt.get(prompt).into_iter().flat_map(Episodes::values);
-        own.any(|played| played.excerpt.has_lost_points)
+        own.any(|excerpt| excerpt.has_lost_points)
     }
 
     /// In the order of the cases, whatever order they were finished in.
     pub fn excerpts(&self, prompt: &str) -> Vec<Excerpt> {
         let by_prompt = locked(&self.by_prompt);
         let own = by_prompt.get(prompt).into_iter().flat_map(Episodes::values);
-        own.map(|played| played.excerpt.clone()).collect()
+        own.cloned().collect()
     }
 
     pub fn forget(&self, prompt: &str) {
@@ -125,6 +113,10 @@ impl DevEpisodes {
             moves,
             score: (episode.score * 10.0).round() / 10.0,
             feedback: episode.feedback.clone(),
+            scored: Scored {
+                score: episode.score,
+                weight: episode.weight,
+            },
             case_index: episode.case_index,
             start: episode.start.clone(),
             has_lost_points: is_below_best && !attempts.is_empty(),
@@ -141,11 +133,8 @@ impl Listener for DevEpisodes {
 }
 
 fn said(attempt: &Attempt) -> String {
-    let calls = attempt
-        .tool_calls
-        .iter()
-        .map(|call| call.arguments.as_str());
-    let parts = Vec::from_iter([attempt.reply.as_str()].into_iter().chain(calls));
+    let mut parts = vec![attempt.reply.as_str()];
+    parts.extend(attempt.tool_calls.iter().map(|it| it.arguments.as_str()));
     parts.join("\n").trim().to_owned()
 }
 

@@ -75,10 +75,8 @@ pub async fn diff(dev: &Plan, finalists: [Finalist<'_>; 2]) -> Result<String, In
 async fn request_text(dev: &Plan, finalist: Finalist<'_>) -> Result<String, InputError> {
     let case = dev.tasks[0].game.cases().fetch(0).await?;
     let round = case.rounds[0];
-    let Some(preview) = dev
-        .preview(TaskIndex(0), finalist.prompt, case, round)
-        .await?
-    else {
+    let preview = dev.preview(TaskIndex(0), finalist.prompt, case, round);
+    let Some(preview) = preview.await? else {
         return Ok(String::new());
     };
     let mut text = String::new();

@@ -79,12 +79,7 @@ impl Halves<'_> {
         // These could name the horizon that the task no longer has.
         written["expect"] = json!({});
         written["gate"]["metrics"] = json!(["score"]);
-        if let Some(gate) = self
-            .document
-            .value
-            .get_mut("gate")
-            .filter(|it| it.is_object())
-        {
+        if let Some(gate @ Value::Object(_)) = self.document.value.get_mut("gate") {
             gate["metrics"] = json!(["score"]);
         }
     }

@@ -28,12 +28,8 @@ fn pieces(line: &str) -> Vec<String> {
     let mut pieces = vec![words.join(" ")];
     pieces.extend(words.split_inclusive(ends_clause).map(|it| it.join(" ")));
     for piece in &mut pieces {
-        piece.truncate(
-            piece
-                .trim_end_matches(['.', '?', '!', ':'])
-                .trim_end()
-                .len(),
-        );
+        let bare = piece.trim_end_matches(['.', '?', '!', ':']).trim_end();
+        piece.truncate(bare.len());
     }
     pieces.retain(|piece| is_telling(piece));
     let long_words = words.iter().filter(|word| word.len() >= LONG_WORD);
@@ -60,14 +56,10 @@ impl KnownStarts {
         let mut counts = HashMap::<String, usize>::new();
         for plan in plans.iter().filter(|plan| !plan.record.tasks[0].generated) {
             for case in plan.tasks[0].cases() {
-                let board = case
-                    .start
-                    .split(' ')
-                    .next()
-                    .filter(|it| it.len() >= LONG_WORD);
-                *counts
-                    .entry(squeezed(board.unwrap_or(&case.start)))
-                    .or_default() += 1;
+                let first_word = case.start.split(' ').next();
+                let board = first_word.filter(|it| it.len() >= LONG_WORD);
+                let start = squeezed(board.unwrap_or(&case.start));
+                *counts.entry(start).or_default() += 1;
             }
         }
         // A start that most cases share, such as an empty board, gives none of them away.

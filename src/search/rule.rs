@@ -324,7 +324,7 @@ pub fn dropped(generations: &[Generation], id: usize) -> Option<Dropped> {
 }
 
 /// A candidate's result on one case.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, Default)]
 pub struct Scored {
     pub score: f64,
     pub weight: f64,

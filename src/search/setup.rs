@@ -91,12 +91,9 @@ impl Setup {
         };
         let sample = halves.load(Split::Dev, SAMPLED_CASES).await?;
         refuse_batches(sample.models.iter().chain(&writer_model))?;
-        let (task, player) = (
-            sample.record.tasks[0].clone(),
-            sample.models[0].spec.clone(),
-        );
+        let task = &sample.record.tasks[0];
         let writer_spec = writer_model.as_ref().map(|it| &it.spec);
-        let costs = Costs::expected(sample, &player, writer_spec, request.from.as_deref()).await?;
+        let costs = Costs::expected(&sample, writer_spec, request.from.as_deref()).await?;
         let (prices, limit) = (costs.prices, Amount::limit_of(budget) - costs.headroom);
         let mut rule = Rule {
             own_prompts: task.prompts.len(),
@@ -107,17 +104,14 @@ impl Setup {
         let (test_cases, dev_cases) = if let Some(earlier) = earlier {
             (earlier.test.drawn_cases, earlier.suite.tasks[0].cases)
         } else {
-            check_budget(budget, &costs, &rule, &task)?;
+            check_budget(budget, &costs, &rule, task)?;
             let without_test = Outline::of(&rule, limit, costs.cheapest, 0);
-            (
-                sizing::test_cases(limit, costs.cheapest.play),
-                without_test.cases,
-            )
+            let test_cases = sizing::test_cases(limit, costs.cheapest.play);
+            (test_cases, without_test.cases)
         };
         let test = halves.load(Split::Test, test_cases.max(1)).await?;
-        let dev = halves
-            .load(Split::Dev, dev_cases.clamp(FEWEST_DEV_CASES, MAX_DEV_CASES))
-            .await?;
+        let dev_cases = dev_cases.clamp(FEWEST_DEV_CASES, MAX_DEV_CASES);
+        let dev = halves.load(Split::Dev, dev_cases).await?;
         check_cases(&dev, &test)?;
         rule.dev_cases = dev.tasks[0].case_count;
 
@@ -193,13 +187,10 @@ fn load_writer_prompt(
     let name = settings.prompt.as_deref().unwrap_or(DEFAULT_WRITER_PROMPT);
     let prompt = Prompt::load(name, "optimize", &document.workspace)
         .map_err(|error| document.locate(error.under("prompt").under("optimize")))?;
+    let block = settings.block.as_deref().unwrap_or(DEFAULT_BLOCK);
     let writer = Writer {
         prompt: Arc::new(prompt),
-        block: settings
-            .block
-            .as_deref()
-            .unwrap_or(DEFAULT_BLOCK)
-            .to_owned(),
+        block: block.to_owned(),
         max_words: settings.max_words.unwrap_or(DEFAULT_MAX_WORDS),
         known_starts: KnownStarts::of([dev, test]),
         game: task.game.clone(),

@@ -69,17 +69,12 @@ impl Origin {
         for index in 0..plan.tasks[0].case_count.min(PROBED_CASES) {
             let case = plan.tasks[0].game.cases().fetch(index).await?;
             for &round in case.rounds.iter().take(2) {
-                let preview = plan
-                    .preview(TaskIndex(0), &probe, case.clone(), round)
-                    .await;
-                if let Some(preview) = preview.map_err(|_| no_block())? {
-                    let prefill = preview.prefill.map(|it| Message::new(Role::Assistant, it));
-                    let mut sent = preview
-                        .messages
-                        .iter()
-                        .chain([&preview.retry])
-                        .chain(&prefill);
-                    texts.push(sent.find_map(marked_text));
+                let preview = plan.preview(TaskIndex(0), &probe, case.clone(), round);
+                if let Some(preview) = preview.await.map_err(|_| no_block())? {
+                    let mut sent = preview.messages;
+                    sent.push(preview.retry);
+                    sent.extend(preview.prefill.map(|it| Message::new(Role::Assistant, it)));
+                    texts.push(sent.iter().find_map(marked_text));
                 }
             }
         }

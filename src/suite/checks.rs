@@ -82,23 +82,15 @@ pub fn gated_metrics(names: &[String], metrics: &[Metric]) -> Result<Vec<String>
 }
 
 fn gated_metric(name: &str, metrics: &[Metric]) -> Result<String, InputError> {
-    match find(name, metrics) {
-        Some(metric) if metric.per_case || Figure::is_declared_as(metric) => {
-            Ok(metric.name.clone())
-        }
-        Some(_) => Err(
-            InputError::new(format!("`{name}` has no value for each case"))
-                .help("bound it with `expect` instead"),
-        ),
-        None => {
-            let per_case = metrics.iter().filter(|metric| metric.per_case);
-            Err(names::unknown(
-                "metric",
-                name,
-                per_case.map(|metric| &metric.name),
-            ))
-        }
+    let Some(metric) = find(name, metrics) else {
+        let per_case = metrics.iter().filter(|metric| metric.per_case);
+        return Err(names::unknown("metric", name, per_case.map(|it| &it.name)));
+    };
+    if !metric.per_case && !Figure::is_declared_as(metric) {
+        let error = InputError::new(format!("`{name}` has no value for each case"));
+        return Err(error.help("bound it with `expect` instead"));
     }
+    Ok(metric.name.clone())
 }
 
 /// A task's bounds, under the metrics' declared names. Errors are placed under `expect`.

@@ -39,13 +39,10 @@ impl Document {
         };
         let text = found.read(SMALL_FILE)?;
         let (value, lines) = yaml::parse(&text).map_err(|error| error.in_file(&found))?;
+        let stem = path.file_stem().unwrap_or_default().to_string_lossy();
         Ok(Self {
             value,
-            stem: path
-                .file_stem()
-                .unwrap_or_default()
-                .to_string_lossy()
-                .into_owned(),
+            stem: stem.into_owned(),
             path: on_disk,
             games: Registry::of(&workspace),
             workspace,
@@ -108,14 +105,14 @@ fn find(path: &Path) -> Result<Found, InputError> {
     let folder = files::absolute(files::folder_of(path));
     let is_in_suites = folder == files::absolute(Path::new("suites"));
     let is_bare_name = path.as_os_str() == stem.as_ref();
-    let found = workspace.find("suites", &stem, &EXTENSIONS);
-    found
-        .filter(|_| is_in_suites || is_bare_name)
-        .ok_or_else(|| {
-            let suites = workspace.names("suites", &EXTENSIONS);
-            let suites = suites.iter().map(|name| format!("suites/{name}.yaml"));
-            let mut error = names::unknown("suite", &path.to_string_lossy(), suites);
-            error.message = format!("there is no suite file {}", path.display());
-            error
-        })
+    if let Some(found) = workspace.find("suites", &stem, &EXTENSIONS)
+        && (is_in_suites || is_bare_name)
+    {
+        return Ok(found);
+    }
+    let suites = workspace.names("suites", &EXTENSIONS);
+    let suites = suites.iter().map(|name| format!("suites/{name}.yaml"));
+    let mut error = names::unknown("suite", &path.to_string_lossy(), suites);
+    error.message = format!("there is no suite file {}", path.display());
+    Err(error)
 }

@@ -8,7 +8,7 @@ use super::Task;
 use crate::base::InputError;
 use crate::base::text::{squeezed, stands_in};
 use crate::episode::scene;
-use crate::play::{Case, Limits, Referee, State};
+use crate::play::{Case, Referee, State};
 use crate::prompt::Prompt;
 use crate::results::{Message, Role, TaskRecord};
 
@@ -48,8 +48,7 @@ pub async fn check(record: &TaskRecord, task: &Task) -> Result<(), InputError> {
 async fn open(task: &Task, case: Option<Case>) -> Option<Referee> {
     let case = case?;
     let round = *case.rounds.first()?;
-    let limits = Limits::of(&*task.rules, None);
-    Referee::open(&*task.rules, case, round, limits).await.ok()
+    task.referee(case, round).await.ok()
 }
 
 /// Whether a request has example turns, or a board other than that of its own position.

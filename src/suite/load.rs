@@ -16,7 +16,7 @@ use crate::base::{InputError, files, names, settings};
 use crate::games::Registry;
 use crate::play::{MAX_EPISODES, OpponentKind, Plugin, RowKey};
 use crate::prompt;
-use crate::results::{Budget, Narrowing, PromptRecord, SuiteRecord, TaskRecord};
+use crate::results::{Narrowing, PromptRecord, SuiteRecord, TaskRecord};
 
 const DEFAULT_ATTEMPTS: u32 = 3;
 const DEFAULT_CONTROLS: [&str; 2] = ["random", "engine"];
@@ -50,14 +50,13 @@ async fn build(
         return Err(no_tasks());
     }
     let file: SuiteFile = settings::read(&document.value)?;
-    check_overrides(overrides)?;
+    check_overrides(overrides).map_err(|error| error.in_file("the overrides"))?;
     let mut record = empty_record(document, &file, overrides)?;
     let concurrency = overrides.concurrency.or(file.concurrency);
     let registry = &document.games;
     let controls = controls(&file, registry)?;
     let written = chosen_tasks(&file, registry, overrides)?;
-    let needs_keys = purpose == Purpose::Running;
-    let mut roster = Roster::new(document, concurrency, record.budget, needs_keys);
+    let mut roster = Roster::new(document, concurrency, record.budget, purpose);
     let players = roster.add_players(file.models.as_deref().unwrap_or_default(), overrides)?;
     let with_name = |&place: &ModelIndex| (place, roster.models[place].spec.record.player.clone());
     let named_players: Vec<_> = players.iter().map(with_name).collect();
@@ -121,11 +120,9 @@ async fn build(
         }));
         if purpose != Purpose::Reading {
             examples::check(&task_record, &task).await.map_err(place)?;
-            let rivals = new_rows
-                .iter()
-                .flat_map(|row| &row.rival)
-                .map(|rival| &rival.seat);
-            let seats = new_rows.iter().flat_map(|row| &row.player).chain(rivals);
+            let rivals = new_rows.iter().flat_map(|row| &row.rival);
+            let seats = new_rows.iter().flat_map(|row| &row.player);
+            let seats = seats.chain(rivals.map(|rival| &rival.seat));
             (needs.check(seats.chain(&task.opponent), &roster.models)).map_err(place)?;
         }
         rows.extend(new_rows);
@@ -135,15 +132,10 @@ async fn build(
     if episodes > MAX_EPISODES.into() {
         return Err(too_many_episodes(episodes));
     }
-    if let Some(unused) = overrides
-        .prompts
-        .iter()
-        .find(|it| !used_prompts.contains(it))
-    {
-        return Err(
-            InputError::new(format!("`{unused}` is for a game that no task here plays"))
-                .in_file("--prompt"),
-        );
+    let is_unused = |prompt: &&String| !used_prompts.contains(prompt);
+    if let Some(unused) = overrides.prompts.iter().find(is_unused) {
+        let message = format!("`{unused}` is for a game that no task here plays");
+        return Err(InputError::new(message).in_file("--prompt"));
     }
     match check_suite_gate(&gate, &record.tasks) {
         // The metric may be one of a task that `--task` leaves out.
@@ -163,17 +155,14 @@ async fn build(
     record.narrowing.prompts_of.sort();
     record.narrowing.prompts_of.dedup();
     notes.extend(roster.warnings());
-    record.models = roster
-        .models
-        .iter()
-        .map(|it| it.spec.record.clone())
-        .collect();
+    let models = roster.into_models();
+    record.models = models.iter().map(|it| it.spec.record.clone()).collect();
     record.prompts = prompt_records(&tasks)?;
     Ok(Plan {
         record,
         concurrency: concurrency.unwrap_or(DEFAULT_CONCURRENCY),
         tasks,
-        models: roster.into_models(),
+        models,
         rows,
         notes,
     })
@@ -186,14 +175,9 @@ fn no_tasks() -> InputError {
 
 /// The command line checks its flags itself; the library's callers meet these errors.
 fn check_overrides(overrides: &Overrides) -> Result<(), InputError> {
-    (settings::if_given("rounds", overrides.rounds, 1..=MAX_EPISODES))
-        .and(settings::if_given("limit", overrides.limit, 1..=usize::MAX))
-        .and(settings::if_given(
-            "concurrency",
-            overrides.concurrency,
-            1..=MAX_CONCURRENCY,
-        ))
-        .map_err(|error| error.in_file("the overrides"))
+    settings::if_given("rounds", overrides.rounds, 1..=MAX_EPISODES)?;
+    settings::if_given("limit", overrides.limit, 1..=usize::MAX)?;
+    settings::if_given("concurrency", overrides.concurrency, 1..=MAX_CONCURRENCY)
 }
 
 /// The record with the suite's own keys, before its models and tasks.
@@ -204,27 +188,26 @@ fn empty_record(
 ) -> Result<SuiteRecord, InputError> {
     settings::if_given("concurrency", file.concurrency, 1..=MAX_CONCURRENCY)?;
     settings::if_given("attempts", file.attempts, 1..=MAX_ATTEMPTS)?;
-    file.gate.as_ref().map(checks::check_gate).transpose()?;
-    file.optimize
-        .as_ref()
-        .map(OptimizeFile::check)
-        .transpose()?;
+    file.gate.iter().try_for_each(checks::check_gate)?;
+    file.optimize.iter().try_for_each(OptimizeFile::check)?;
     let name = file.name.clone().unwrap_or_else(|| document.stem.clone());
     if name.trim().is_empty() {
         return Err(InputError::new("the name is empty").under("name"));
+    }
+    let budget = file.budget.unwrap_or_default();
+    if budget.usd.is_some_and(|usd| usd < 0.0) {
+        let error = InputError::new("a budget cannot be negative");
+        return Err(error.under("usd").under("budget"));
     }
     let written_baseline = file.baseline.as_ref().map(|it| document.workspace.path(it));
     let baseline = written_baseline.or(overrides.baseline.clone());
     let max_fault_rate = file.max_fault_rate.unwrap_or(0.0);
     Ok(SuiteRecord {
         name,
-        path: document
-            .path
-            .as_ref()
-            .map(|path| path.display().to_string()),
+        path: document.path.as_ref().map(|it| it.display().to_string()),
         seed: overrides.seed.or(file.seed).unwrap_or(0),
         cache: overrides.cache.or(file.cache).unwrap_or(false),
-        budget: checked_budget(file.budget.unwrap_or_default())?,
+        budget,
         max_fault_rate: settings::within("max_fault_rate", max_fault_rate, 0.0..=1.0)?,
         race: overrides.race.or(file.race).unwrap_or(false),
         baseline: baseline.map(|path| files::absolute(&path).display().to_string()),
@@ -236,15 +219,6 @@ fn empty_record(
         },
         ..SuiteRecord::default()
     })
-}
-
-fn checked_budget(budget: Budget) -> Result<Budget, InputError> {
-    match budget.usd {
-        Some(usd) if usd < 0.0 => Err(InputError::new("a budget cannot be negative")
-            .under("usd")
-            .under("budget")),
-        _ => Ok(budget),
-    }
 }
 
 fn controls<'r>(file: &SuiteFile, registry: &'r Registry) -> Result<Vec<&'r str>, InputError> {

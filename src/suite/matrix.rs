@@ -121,14 +121,11 @@ fn with_texts(values: Value, lines: Option<&Lines>) -> Vec<(Value, Value)> {
         Some(spelling) => (value, spelling.into()),
         None => (value.clone(), value),
     };
+    let item = |(index, value): (usize, Value)| {
+        with_text(value, lines.and_then(|it| it.under(&index.to_string())))
+    };
     match values {
-        Value::Array(values) => {
-            let lines_of = |index: usize| lines?.under(&index.to_string());
-            let indexed = values.into_iter().enumerate();
-            indexed
-                .map(|(index, value)| with_text(value, lines_of(index)))
-                .collect()
-        }
+        Value::Array(values) => values.into_iter().enumerate().map(item).collect(),
         Value::Null => Vec::new(),
         lone => vec![with_text(lone, lines)],
     }

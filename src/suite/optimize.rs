@@ -54,13 +54,7 @@ pub fn load_writer(
     purpose: Purpose,
 ) -> Result<PlannedModel, InputError> {
     let file = read(document)?;
-    let needs_keys = purpose == Purpose::Running;
-    let mut roster = Roster::new(
-        document,
-        concurrency.or(file.concurrency),
-        budget,
-        needs_keys,
-    );
+    let mut roster = Roster::new(document, concurrency.or(file.concurrency), budget, purpose);
     roster.define_all(file.models.as_deref().unwrap_or_default())?;
     let place = roster.add_opponent(name, workspace)?;
     Ok(roster.into_models().swap_remove(place.0))

@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use super::{ModelIndex, RowIndex, TaskIndex};
-use crate::base::{Digest, Seed};
+use crate::base::{Digest, Fault, Seed};
 use crate::games::RulesByTask;
 use crate::model::ModelSpec;
-use crate::play::{Case, Game, MoveEstimate, RowKey, Rules};
+use crate::play::{Case, Game, Limits, MoveEstimate, Referee, Round, RowKey, Rules};
 use crate::prompt::Prompt;
 use crate::results::{By, SuiteRecord};
 
@@ -26,15 +26,10 @@ pub struct Plan {
 impl Plan {
     /// The place of the first model that shares a pool with this one, or else its own.
     pub fn first_of_pool(&self, model: ModelIndex) -> ModelIndex {
-        let pool = self
-            .models
-            .get(model.0)
-            .and_then(|it| it.spec.pool.as_ref());
+        let pool = self.models[model].spec.pool.as_ref();
         let shares = |it: &PlannedModel| pool.is_some() && it.spec.pool.as_ref() == pool;
-        self.models
-            .iter()
-            .position(shares)
-            .map_or(model, ModelIndex)
+        let first = self.models.iter().position(shares);
+        first.map_or(model, ModelIndex)
     }
 
     /// The model on the other side of a row's games, if it is one.
@@ -111,6 +106,11 @@ impl Task {
     pub(super) fn all_prompts(&self) -> impl Iterator<Item = &Arc<Prompt>> {
         let opponent = self.opponent.iter().map(|seat| &seat.prompt);
         self.prompts.iter().chain(opponent)
+    }
+
+    /// A round with no limit on attempts, for a look at its positions.
+    pub async fn referee(&self, case: Case, round: Round) -> Result<Referee, Fault> {
+        Referee::open(&*self.rules, case, round, Limits::of(&*self.rules, None)).await
     }
 
     pub fn first_move_estimate(&self) -> MoveEstimate {

@@ -8,7 +8,7 @@ use super::{ModelSeat, Plan, PlannedModel, Task, TaskIndex, prompt_options};
 use crate::base::InputError;
 use crate::episode::{built_in_move, random_move, reply_schema, scene, tool};
 use crate::model::{Features, Tool};
-use crate::play::{Case, Limits, OpponentKind, Referee, Round, Seat, reply};
+use crate::play::{Case, OpponentKind, Referee, Round, Seat, reply};
 use crate::prompt::{Prompt, Scene};
 use crate::results::{By, Conversation, Message, PromptOptions, Role, TaskRecord};
 
@@ -74,13 +74,8 @@ impl Needs {
             .map(|(name, _)| name.as_str())
     }
 
-    fn add(
-        &mut self,
-        prompt: &Prompt,
-        options: &PromptOptions,
-        preview: &Preview,
-        position: String,
-    ) {
+    fn add(&mut self, prompt: &Prompt, record: &TaskRecord, preview: &Preview, position: String) {
+        let options = record.options_of(prompt.name());
         let requests = self.0.entry(prompt.name().to_owned()).or_default();
         requests.positions.insert(position);
         if !requests.conversations.contains(&preview.messages) {
@@ -106,8 +101,7 @@ impl Plan {
         round: Round,
     ) -> Result<Option<Preview>, InputError> {
         let (record, task) = (&self.record.tasks[task], &self.tasks[task]);
-        let limits = Limits::of(&*task.rules, None);
-        let mut referee = Referee::open(&*task.rules, case, round, limits).await?;
+        let mut referee = task.referee(case, round).await?;
         while referee.turn() == Some(By::Opponent) {
             // What a model or a rung would play is not known yet, so a random move stands in.
             let chosen = match task.game.opponent() {
@@ -116,13 +110,11 @@ impl Plan {
                 }
                 _ => random_move(task.seed, &referee),
             };
-            (referee.rule_on_move(&chosen?).await?)
-                .map_err(|illegal| InputError::new(illegal.0))?;
+            let ruling = referee.rule_on_move(&chosen?).await?;
+            ruling.map_err(|illegal| InputError::new(illegal.0))?;
         }
-        (referee
-            .turn()
-            .map(|_| render(prompt, record, task, &referee)))
-        .transpose()
+        let preview = |_| render(prompt, record, task, &referee);
+        referee.turn().map(preview).transpose()
     }
 }
 
@@ -135,8 +127,7 @@ pub async fn check_prompts(record: &mut TaskRecord, task: &Task) -> Result<Needs
         let Some(&round) = case.rounds.first() else {
             continue;
         };
-        let limits = Limits::of(&*task.rules, None);
-        let mut referee = Referee::open(&*task.rules, case, round, limits).await?;
+        let mut referee = task.referee(case, round).await?;
         for _ in 0..CHECKED_MOVES {
             if referee.turn().is_none() {
                 break;
@@ -148,8 +139,7 @@ pub async fn check_prompts(record: &mut TaskRecord, task: &Task) -> Result<Needs
                 }
                 record_options(prompt, record, &referee, !variables_are_checked)?;
                 let preview = render(prompt, record, task, &referee)?;
-                let options = record.options_of(prompt.name());
-                needs.add(prompt, options, &preview, referee.state().position());
+                needs.add(prompt, record, &preview, referee.state().position());
             }
             variables_are_checked = true;
             let Ok(chosen) = random_move(task.seed, &referee) else {

@@ -124,14 +124,10 @@ async fn reopen(
 ) -> Result<Task, InputError> {
     let plugin = registry.plugin(&record.game)?;
     let known = schema::game_keys(plugin);
-    if let Some((_, command)) = record
-        .selection
-        .iter()
-        .find(|(key, _)| !known.contains(key))
-    {
-        return Err(InputError::new(format!(
-            "it would start the program {command}"
-        )));
+    let is_command = |(key, _): &(&String, &Value)| !known.contains(key);
+    if let Some((_, command)) = record.selection.iter().find(is_command) {
+        let message = format!("it would start the program {command}");
+        return Err(InputError::new(message));
     }
     // Any other object among the settings describes an engine, and is no key of a task.
     let is_key = |(key, value): &(String, Value)| {
@@ -169,17 +165,14 @@ fn task_of(
         Prompt::recorded(recorded.ok_or_else(missing)?, &record.game).map(Arc::new)
     };
     let opponent = record.opponent_prompt().as_ref().map(prompt).transpose()?;
+    let prompts: Result<_, _> = record.prompts.iter().map(prompt).collect();
     let mut task = Task {
         rules: game.rules(),
         case_count: (game.cases().len()).min(suite.narrowing.limit.unwrap_or(usize::MAX).max(1)),
         game,
         seed: Seed::new(suite.seed).with(&record.game),
         episodes: 0,
-        prompts: record
-            .prompts
-            .iter()
-            .map(prompt)
-            .collect::<Result<_, _>>()?,
+        prompts: prompts?,
         opponent: opponent.map(|prompt| ModelSeat {
             model: ModelIndex(0),
             prompt,

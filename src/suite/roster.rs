@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde_json::{Map, Value};
 
 use super::task::listed_twice;
-use super::{Document, ModelIndex, Overrides, PlannedModel, matrix, yaml};
+use super::{Document, ModelIndex, Overrides, PlannedModel, Purpose, matrix, yaml};
 use crate::base::{InputError, Workspace, settings};
 use crate::model::{Definition, Environment, Locate, Scope};
 use crate::results::Budget;
@@ -25,7 +25,7 @@ pub struct Roster<'a> {
     /// The suite's or the command line's, if either gives one.
     concurrency: Option<usize>,
     budget: Budget,
-    needs_keys: bool,
+    purpose: Purpose,
     /// Whether every model is asked in batches.
     batches_all: bool,
 }
@@ -35,7 +35,7 @@ impl<'a> Roster<'a> {
         document: &'a Document,
         concurrency: Option<usize>,
         budget: Budget,
-        needs_keys: bool,
+        purpose: Purpose,
     ) -> Self {
         Self {
             models: Vec::new(),
@@ -46,7 +46,7 @@ impl<'a> Roster<'a> {
             environment: None,
             concurrency,
             budget,
-            needs_keys,
+            purpose,
             batches_all: false,
         }
     }
@@ -93,11 +93,12 @@ impl<'a> Roster<'a> {
         name: &str,
         workspace: &Workspace,
     ) -> Result<ModelIndex, InputError> {
+        self.add(self.find(name, workspace)?, workspace)
+    }
+
+    fn find(&self, name: &str, workspace: &Workspace) -> Result<Definition<'a>, InputError> {
         let inline = &self.inline;
-        self.add(
-            Definition::find(name, Scope { workspace, inline })?,
-            workspace,
-        )
+        Definition::find(name, Scope { workspace, inline })
     }
 
     pub fn warnings(&self) -> impl Iterator<Item = String> {
@@ -146,10 +147,8 @@ impl<'a> Roster<'a> {
             }
             self.inline.push(model);
         }
-        Ok(self.inline[known..]
-            .iter()
-            .map(|it| it.player.clone())
-            .collect())
+        let defined = self.inline[known..].iter();
+        Ok(defined.map(|it| it.player.clone()).collect())
     }
 
     fn add_each_player(
@@ -157,17 +156,17 @@ impl<'a> Roster<'a> {
         names: &[String],
         workspace: &Workspace,
     ) -> Result<Vec<ModelIndex>, InputError> {
-        let add = |name: &String| {
-            let inline = &self.inline;
-            let definition = Definition::find(name, Scope { workspace, inline })?;
+        let mut places = Vec::new();
+        for name in names {
+            let definition = self.find(name, workspace)?;
             let is_repeated = self.players.contains(&definition.player);
             self.players.push(definition.player.clone());
-            let place = self.add(definition, workspace)?;
-            (!is_repeated)
-                .then_some(place)
-                .ok_or_else(|| listed_twice("model", name))
-        };
-        names.iter().map(add).collect()
+            places.push(self.add(definition, workspace)?);
+            if is_repeated {
+                return Err(listed_twice("model", name));
+            }
+        }
+        Ok(places)
     }
 
     fn add(
@@ -196,7 +195,7 @@ impl<'a> Roster<'a> {
             }
             return Ok(ModelIndex(place));
         }
-        if self.needs_keys {
+        if self.purpose == Purpose::Running {
             spec.require_key()?;
         }
         let breaks_budget = self.budget.usd.is_some() && !spec.knows_cost();

@@ -55,10 +55,7 @@ impl<'r> WrittenTask<'r> {
         if let Some(key) = of_game.keys().find(|key| !game_keys.contains(key)) {
             return Err(names::unknown("key", key, game_keys.iter().chain(&task_keys)).under(key));
         }
-        let id = common
-            .id
-            .clone()
-            .unwrap_or_else(|| plugin.name().to_owned());
+        let id = common.id.as_deref().unwrap_or(plugin.name()).to_owned();
         if id.trim().is_empty() {
             return Err(InputError::new("the id is empty").under("id"));
         }
@@ -165,15 +162,11 @@ impl<'r> WrittenTask<'r> {
             return Ok(None);
         };
         let game = self.plugin.name();
-        let prompt = opponent
-            .prompt
-            .clone()
-            .unwrap_or_else(|| format!("{game}/default"));
-        let prompt =
-            Prompt::load(&prompt, game, workspace).map_err(|error| error.under("prompt"))?;
+        let name = opponent.prompt.clone().unwrap_or(format!("{game}/default"));
+        let prompt = Prompt::load(&name, game, workspace).map_err(|error| error.under("prompt"))?;
+        let model = roster.add_opponent(&opponent.model, workspace);
         Ok(Some(ModelSeat {
-            model: (roster.add_opponent(&opponent.model, workspace))
-                .map_err(|error| error.under("model"))?,
+            model: model.map_err(|error| error.under("model"))?,
             prompt: Arc::new(prompt),
         }))
     }

@@ -125,13 +125,11 @@ fn placed(node: Spanned<Node>) -> Node {
 }
 
 fn branch<E>(value: impl Into<Value>, inner: Vec<(String, usize, Lines)>) -> Result<Node, E> {
-    Ok(Node(
-        value.into(),
-        Lines {
-            inner,
-            ..Lines::default()
-        },
-    ))
+    let lines = Lines {
+        inner,
+        ..Lines::default()
+    };
+    Ok(Node(value.into(), lines))
 }
 
 fn leaf<E>(value: impl Into<Value>) -> Result<Node, E> {

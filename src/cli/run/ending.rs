@@ -119,19 +119,16 @@ pub fn causes(faults: &[FaultRecord]) -> impl Iterator<Item = String> {
 
 fn explain_unfinished(ended: &Finished, was_interrupted: bool, command: Vec<String>) {
     let Finished { run, folder, .. } = ended;
-    let Progress {
-        planned,
-        episodes: finished,
-        ..
-    } = Progress::of(run);
+    let progress = Progress::of(run);
     let state = if was_interrupted {
         "was interrupted"
     } else {
         "is incomplete"
     };
     let mut message = format!(
-        "the run {state}, with {finished} of {} finished",
-        counted(planned, "episode")
+        "the run {state}, with {} of {} finished",
+        progress.episodes,
+        counted(progress.planned, "episode")
     );
     for cause in causes(&run.faults) {
         message += &format!("\n  {cause}");

@@ -9,6 +9,8 @@ use crate::play::{MAX_EPISODES, Split};
 use crate::results::Shard;
 use crate::suite::{MAX_CONCURRENCY, Overrides};
 
+const OVERRIDES: &str = "In place of the suite's values";
+
 /// A suite file, with the flags that choose its players and tasks.
 #[derive(clap::Args, Clone)]
 pub struct SuiteChoice {
@@ -18,7 +20,7 @@ pub struct SuiteChoice {
     #[arg(
         long = "model",
         value_name = "MODEL",
-        help_heading = "In place of the suite's values"
+        help_heading = OVERRIDES
     )]
     pub models: Vec<String>,
     /// Change a setting of every scored model, as in extra_body.temperature=0. Can be repeated
@@ -26,21 +28,21 @@ pub struct SuiteChoice {
     #[arg(
         long,
         value_name = "KEY=VALUE",
-        help_heading = "In place of the suite's values"
+        help_heading = OVERRIDES
     )]
     pub set: Vec<String>,
     /// Only this task. Can be repeated
     #[arg(
         long = "task",
         value_name = "ID",
-        help_heading = "In place of the suite's values"
+        help_heading = OVERRIDES
     )]
     pub tasks: Vec<String>,
     /// Games in each match, and trials in Life
     #[arg(
         long,
         value_name = "N",
-        help_heading = "In place of the suite's values"
+        help_heading = OVERRIDES
     )]
     #[arg(value_parser = clap::value_parser!(u32).range(1..=i64::from(MAX_EPISODES)))]
     pub rounds: Option<u32>,
@@ -60,7 +62,7 @@ impl SuiteChoice {
 
 /// The flags that choose prompts and cases.
 #[derive(clap::Args, Clone, Default)]
-#[command(next_help_heading = "In place of the suite's values")]
+#[command(next_help_heading = OVERRIDES)]
 pub struct CaseFlags {
     /// A prompt for the tasks of its game, such as chess/blind or a .j2 file. Can be repeated
     #[arg(long = "prompt", value_name = "PROMPT")]

@@ -184,26 +184,19 @@ fn narrate(row: &RowKey, referee: &Referee) -> String {
     let said = last_attempt.map_or(String::new(), |attempt| {
         format!("\n  reply: {}", excerpt(&attempt.reply, MAX_REPLY_CHARS))
     });
-    let rejection = last_attempt.and_then(|attempt| attempt.rejection.as_ref());
-    match (rejection, turn) {
-        (Some(rejection), _) => {
-            format!(
-                "{place}: rejected as {}: {}{said}\n",
-                rejection.kind,
-                one_line(&rejection.message)
-            )
-        }
-        (None, Some(turn)) => {
-            let who = if turn.by == By::Player {
-                "the player"
-            } else {
-                "the opponent"
-            };
-            match &turn.played {
-                Some(played) => format!("{place}: {who} plays {played}{said}\n{board}\n"),
-                None => format!("{place}: {who} is out of time{said}\n"),
-            }
-        }
-        (None, None) => format!("{place}: begins\n{board}\n"),
+    if let Some(rejection) = last_attempt.and_then(|attempt| attempt.rejection.as_ref()) {
+        let (kind, message) = (rejection.kind, one_line(&rejection.message));
+        return format!("{place}: rejected as {kind}: {message}{said}\n");
+    }
+    let Some(turn) = turn else {
+        return format!("{place}: begins\n{board}\n");
+    };
+    let who = match turn.by {
+        By::Player => "the player",
+        _ => "the opponent",
+    };
+    match &turn.played {
+        Some(played) => format!("{place}: {who} plays {played}{said}\n{board}\n"),
+        None => format!("{place}: {who} is out of time{said}\n"),
     }
 }

@@ -95,11 +95,8 @@ pub async fn watch(
                 "\nWatching the suite, its templates and its models. Ctrl-C ends the watch.",
             );
         }
-        match interrupts
-            .interrupt
-            .run_until_cancelled(stamps.changed())
-            .await
-        {
+        let changed = interrupts.interrupt.run_until_cancelled(stamps.changed());
+        match changed.await {
             Some(changed) => stamps = changed,
             None => break,
         }

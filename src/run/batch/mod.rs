@@ -134,11 +134,8 @@ impl Batches {
                 Some(id) => format!("the batch {id} of {requests} is with the provider"),
                 None => format!("a batch of {requests} may be with the provider"),
             };
-            one_line(&format!(
-                "{}: {state}; --resume collects it",
-                planned.player
-            ))
-            .into_owned()
+            let sentence = format!("{}: {state}; --resume collects it", planned.player);
+            one_line(&sentence).into_owned()
         };
         let open = self.journal.open_batches();
         open.into_iter().map(describe).collect()

@@ -129,10 +129,8 @@ impl Books {
             |job: &Job| EpisodeId::new(self.rows[job.row].id, job.case_index, job.round.number);
         let requests = |job: &Job| {
             let made = self.requests_made.get(&id(job)).copied().unwrap_or(0);
-            self.rows[job.row]
-                .episode_length
-                .saturating_sub(made)
-                .max(1)
+            let length = self.rows[job.row].episode_length;
+            length.saturating_sub(made).max(1)
         };
         let (mut promised, mut reserves) = (Amount::default(), Amount::default());
         for row in self.rows.iter().filter(|row| row.open > 0) {

@@ -7,7 +7,6 @@ mod range;
 
 use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
-use std::sync::Arc;
 
 use serde::Serialize;
 
@@ -64,7 +63,7 @@ pub struct RowForecast {
 
 /// `planned` is the plan's run, with the flags of its gate. Without `from`, saved runs are searched.
 pub async fn forecast(
-    plan: &Arc<Plan>,
+    plan: &Plan,
     planned: &Run,
     from: Option<&Path>,
 ) -> Result<Forecast, InputError> {

@@ -176,11 +176,11 @@ impl<E> Schedule<E> {
     /// wave is sent, since a policy may then give more episodes for it.
     pub fn next_step(&mut self) -> NextStep {
         self.drop_unneeded();
-        let is_worth_a_retry = |begun: &&Begun<E>| match begun.wait {
+        let is_worth_a_retry = |begun: &Begun<E>| match begun.wait {
             Wait::Fault { retried_at, .. } => retried_at != Some(self.finished),
             Wait::Batch => false,
         };
-        if self.waiting.iter().any(|begun| is_worth_a_retry(&begun)) {
+        if self.waiting.iter().any(is_worth_a_retry) {
             let faults = self.waiting.iter().filter(|begun| begun.has_fault());
             return NextStep::Retry(faults.count());
         }
@@ -197,16 +197,13 @@ impl<E> Schedule<E> {
     /// Wakes the episodes that met a fault or, if there are none, those that wait for a batch.
     pub fn wake(&mut self) {
         let has_faults = self.waiting.iter().any(Begun::has_fault);
-        for mut begun in self
-            .waiting
-            .extract_if(.., |it| it.has_fault() == has_faults)
-        {
+        let is_woken = |begun: &mut Begun<E>| begun.has_fault() == has_faults;
+        for mut begun in self.waiting.extract_if(.., is_woken) {
             if let Wait::Fault { retried_at, .. } = &mut begun.wait {
                 *retried_at = Some(self.finished);
             }
-            self.lanes[self.rows[begun.job.row].lane]
-                .woken
-                .push_back(begun);
+            let lane = self.rows[begun.job.row].lane;
+            self.lanes[lane].woken.push_back(begun);
         }
     }
 

@@ -69,17 +69,10 @@ impl Optimizer {
         };
         let text = candidate.parent.and(candidate.text.as_deref());
         let path = self.folder.join(PROMPT_FILE);
-        files::write_bytes(
-            &path,
-            origin.source(&origin_from(&self.folder), text).as_bytes(),
-        )?;
-        let suite = Path::new(
-            self.search
-                .suite
-                .path
-                .as_deref()
-                .unwrap_or("suites/built-in"),
-        );
+        let source = origin.source(&origin_from(&self.folder), text);
+        files::write_bytes(&path, source.as_bytes())?;
+        let suite_file = self.search.suite.path.as_deref();
+        let suite = Path::new(suite_file.unwrap_or("suites/built-in"));
         let name = match text {
             Some(_) => relative_path(files::folder_of(suite), &path),
             None => origin_from(files::folder_of(suite)),
@@ -90,12 +83,9 @@ impl Optimizer {
 }
 
 fn budget_left(mut budget: Budget, spent: Amount) -> Budget {
-    budget.requests = budget
-        .requests
-        .map(|it| it.saturating_sub(spent.requests.ceil() as u64));
-    budget.tokens = budget
-        .tokens
-        .map(|it| it.saturating_sub(spent.tokens.ceil() as u64));
+    let less = |limit: u64, spent: f64| limit.saturating_sub(spent.ceil() as u64);
+    budget.requests = budget.requests.map(|it| less(it, spent.requests));
+    budget.tokens = budget.tokens.map(|it| less(it, spent.tokens));
     budget.usd = budget.usd.map(|it| (it - spent.usd).max(0.0));
     budget
 }

@@ -10,7 +10,7 @@ use crate::results::{Attempt, Candidate, Stage};
 use crate::run::{EpisodeError, Event};
 use crate::search::dev_episodes::shortened;
 use crate::search::reply::Refusal;
-use crate::search::rule::{self, Step};
+use crate::search::rule::{self, Scored, Step};
 use crate::search::writer::{Parent, Writer};
 use crate::suite::{Job, RowIndex};
 
@@ -31,14 +31,18 @@ impl Optimizer {
                     self.count_usage();
                     self.save()?;
                     self.write_children(parent, replies).await?;
-                    self.report_winner();
                 }
                 Step::Play(stage) => {
                     self.save()?;
                     self.play(&stage).await?;
-                    self.report_winner();
                 }
-                Step::End(ending) => self.search.ending = Some(ending),
+                Step::End(ending) => {
+                    self.search.ending = Some(ending);
+                    break;
+                }
+            }
+            if let Some(news) = report::search::generation_line(&self.search) {
+                self.options.listeners.emit(&Event::Noted(&news));
             }
         }
         Ok(())
@@ -95,12 +99,8 @@ impl Optimizer {
         for id in ids {
             questions.push((id as u32, writer.question(parent, id)?));
         }
-        let at_once = self
-            .session
-            .plan()
-            .models
-            .last()
-            .map_or(1, |it| it.concurrency);
+        let models = &self.session.plan().models;
+        let at_once = models.last().map_or(1, |writer| writer.concurrency);
         let mut requests = Vec::new();
         for (id, question) in &questions {
             requests.push(self.session.ask(self.writer_row(), *id, question));
@@ -121,13 +121,12 @@ impl Optimizer {
 
     async fn play(&mut self, stage: &Stage) -> Result<(), Stopped> {
         let played = self.play_in_parts(stage).await;
-        let cases = stage.first_case..stage.first_case + played;
         let results_of = |&id: &usize| {
-            let name = &self.search.candidates[id].name;
-            let result = |case| self.episodes.result(name, &self.jobs(id, case, stage.rung));
-            Vec::from_iter(cases.clone().map(result))
+            (0..played)
+                .map(|place| self.result(id, stage, place))
+                .collect()
         };
-        let results = Vec::from_iter(stage.candidates.iter().map(results_of));
+        let results: Vec<Vec<_>> = stage.candidates.iter().map(results_of).collect();
         if self.session.has_stopped() && results.iter().flatten().any(Option::is_none) {
             return Err(Stopped(None));
         }
@@ -153,7 +152,10 @@ impl Optimizer {
             if end == played {
                 break;
             }
-            let jobs = self.jobs_of_part(stage, played..end);
+            let mut jobs = Vec::new();
+            for &id in &stage.candidates {
+                jobs.extend((played..end).flat_map(|place| self.jobs(id, stage, place)));
+            }
             self.session.play(jobs).await;
             if self.session.has_stopped() {
                 return stage.cases;
@@ -166,43 +168,29 @@ impl Optimizer {
     /// The stage's cases up to the last one that a candidate has finished.
     fn begun_cases(&self, stage: &Stage) -> usize {
         let is_begun = |place: usize| {
-            stage.candidates.iter().any(|&id| {
-                let name = &self.search.candidates[id].name;
-                let jobs = self.jobs(id, stage.first_case + place, stage.rung);
-                self.episodes.result(name, &jobs).is_some()
-            })
+            let mut candidates = stage.candidates.iter();
+            candidates.any(|&id| self.result(id, stage, place).is_some())
         };
         let last = (0..stage.cases).rfind(|&place| is_begun(place));
         last.map_or(0, |place| place + 1)
     }
 
-    fn jobs_of_part(&self, stage: &Stage, places: Range<usize>) -> Vec<Job> {
-        let mut jobs = Vec::new();
-        for &id in &stage.candidates {
-            for place in places.clone() {
-                jobs.extend(self.jobs(id, stage.first_case + place, stage.rung));
-            }
-        }
-        jobs
+    fn result(&self, id: usize, stage: &Stage, place: usize) -> Option<Scored> {
+        let name = &self.search.candidates[id].name;
+        self.episodes.result(name, &self.jobs(id, stage, place))
     }
 
-    /// A candidate's episodes of the search's `case`-th case. Once the `dev` half is used up it
-    /// begins again, with higher rounds, so that each play is an episode of its own.
-    fn jobs(&self, id: usize, case: usize, rung: Option<usize>) -> Vec<Job> {
+    /// A candidate's episodes of the case at this place in the stage. Once the `dev` half is used up
+    /// it begins again, with higher rounds, so that each play is an episode of its own.
+    fn jobs(&self, id: usize, stage: &Stage, place: usize) -> Vec<Job> {
+        let case = stage.first_case + place;
         let (pass, index) = (case / self.rule.dev_cases, case % self.rule.dev_cases);
         let mut jobs = Vec::from_iter(self.session.plan().jobs_of_case(RowIndex(id), index as u32));
         let last_round = jobs.iter().map(|job| job.round.number).max().unwrap_or(0);
         for job in &mut jobs {
             job.round.number += pass as u32 * last_round;
-            job.rung = rung;
+            job.rung = stage.rung;
         }
         jobs
-    }
-
-    /// Tells of the newest generation, if it has just ended.
-    fn report_winner(&self) {
-        if let Some(news) = report::search::generation_line(&self.search) {
-            self.options.listeners.emit(&Event::Noted(&news));
-        }
     }
 }

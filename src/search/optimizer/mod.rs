@@ -64,16 +64,14 @@ impl Optimizer {
         let Destination { folder, earlier } = destination;
         let mut dev = setup.dev;
         let (writer, writer_model) = setup.writer.unzip();
-        dev.record
-            .models
-            .extend(writer_model.iter().map(|it| it.spec.record.clone()));
-        dev.models.extend(writer_model);
+        if let Some(model) = writer_model {
+            dev.record.models.push(model.spec.record.clone());
+            dev.models.push(model);
+        }
         dev.rows = session_rows(&dev, &setup.origins, writer.as_ref());
 
-        let best_score = dev.record.tasks[0]
-            .metric("score")
-            .and_then(|score| score.max);
-        let episodes = Arc::new(DevEpisodes::new(best_score));
+        let score = dev.record.tasks[0].metric("score");
+        let episodes = Arc::new(DevEpisodes::new(score.and_then(|score| score.max)));
         let mut session_options = options.clone();
         session_options.resume = earlier.is_some();
         session_options.listeners.0.push(episodes.clone());
@@ -111,20 +109,12 @@ impl Optimizer {
             let error = InputError::new("has more candidates than a search can have");
             return Err(error.in_file(self.folder.display()));
         }
-        let is_ahead = |it: &&Candidate| it.refused.is_none() && it.dropped.is_none();
-        let ahead: Vec<Candidate> = self
-            .search
-            .candidates
-            .iter()
-            .filter(is_ahead)
-            .cloned()
-            .collect();
+        let mut ahead = self.search.candidates.clone();
+        ahead.retain(|it| it.refused.is_none() && it.dropped.is_none());
         for episode in read_episodes(self.folder.join(DEV_FOLDER))? {
             let episode = episode?;
-            if ahead
-                .iter()
-                .any(|it| episode.prompt.as_ref() == Some(&it.name))
-            {
+            let played_it = |it: &Candidate| episode.prompt.as_ref() == Some(&it.name);
+            if ahead.iter().any(played_it) {
                 self.episodes.add(&episode);
             }
         }
@@ -161,15 +151,16 @@ impl Optimizer {
             }
         };
         if let Err(Stopped(cause)) = outcome {
-            self.search.status = Status::Incomplete;
-            self.search.faults.extend(cause.map(FaultRecord::stop));
+            self.leave_incomplete(cause);
         }
         if let Err(error) = self.save() {
-            self.search.status = Status::Incomplete;
-            self.search
-                .faults
-                .push(FaultRecord::stop(error.to_string()));
+            self.leave_incomplete(Some(error.to_string()));
         }
+    }
+
+    fn leave_incomplete(&mut self, cause: Option<String>) {
+        self.search.status = Status::Incomplete;
+        self.search.faults.extend(cause.map(FaultRecord::stop));
     }
 
     fn announce(&mut self) {
@@ -215,9 +206,8 @@ impl Optimizer {
     /// Brings the usage of `dev` and of the writer up to date, and gives the totals that it is from.
     fn count_usage(&mut self) -> Run {
         let totals = self.session.totals();
-        let (played, written) = totals
-            .rows
-            .split_at(totals.rows.len().min(self.writer_row().0));
+        let first_of_writer = totals.rows.len().min(self.writer_row().0);
+        let (played, written) = totals.rows.split_at(first_of_writer);
         let usage = |rows: &[Row]| rows.iter().map(|row| row.usage + row.opponent_usage).sum();
         (self.search.dev_usage, self.search.writer_usage) = (usage(played), usage(written));
         totals
@@ -225,11 +215,8 @@ impl Optimizer {
 
     fn save(&mut self) -> Result<(), InputError> {
         let search = &mut self.search;
-        for candidate in search
-            .candidates
-            .iter_mut()
-            .filter(|it| it.dropped.is_none())
-        {
+        let candidates = search.candidates.iter_mut();
+        for candidate in candidates.filter(|it| it.dropped.is_none()) {
             candidate.dropped = rule::dropped(&search.generations, candidate.id);
             if candidate.dropped.is_some() {
                 self.episodes.forget(&candidate.name);
@@ -280,12 +267,8 @@ fn session_rows(dev: &Plan, origins: &[Origin], writer: Option<&Writer>) -> Vec<
     if let Some(Writer { prompt, .. }) = writer {
         let written = origins.len()..origins.len() + MAX_WRITTEN;
         rows.extend(written.map(|id| player_row(dev, &candidate_name(id), &origins[0].prompt)));
-        rows.push(model_row(
-            dev,
-            ModelIndex(dev.models.len() - 1),
-            prompt.name(),
-            prompt,
-        ));
+        let model = ModelIndex(dev.models.len() - 1);
+        rows.push(model_row(dev, model, prompt.name(), prompt));
     }
     rows
 }
