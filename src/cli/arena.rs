@@ -3,13 +3,13 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
+use super::listen::ListenFlags;
 use super::signals::Interrupts;
 use super::{Exit, output};
 use crate::arena::{self, Config, GameSettings, Handle, PublicUrl};
 use crate::base::InputError;
 use crate::base::settings::within;
 use crate::base::text::counted;
-use crate::web::Socket;
 
 const DAY: f64 = 86_400.0;
 /// `--absent-seconds`, as a multiple of `--move-seconds`.
@@ -21,6 +21,7 @@ const LAST_ANSWERS: Duration = Duration::from_secs(1);
 #[derive(clap::Args)]
 #[command(
     args_conflicts_with_subcommands = true,
+    mut_arg("port", |arg| arg.default_value("8787").help("The port; 0 takes any free one")),
     after_help = "\
 Examples:
   evalrun arena
@@ -32,18 +33,11 @@ pub struct Args {
     command: Option<Command>,
     #[command(flatten)]
     data: Data,
-    /// The address to listen on
-    #[arg(long, default_value = "127.0.0.1")]
-    host: String,
-    /// The port; 0 takes any free one
-    #[arg(long, value_name = "N", default_value_t = 8787)]
-    port: u16,
+    #[command(flatten)]
+    listen: ListenFlags,
     /// The address that players use, when a proxy stands in front
     #[arg(long, value_name = "URL")]
     public_url: Option<PublicUrl>,
-    /// Also answer requests for this host name. Can be repeated
-    #[arg(long = "allow-host", value_name = "NAME")]
-    allowed_hosts: Vec<String>,
     /// renju, freestyle or exact
     #[arg(long, default_value = "renju")]
     rules: String,
@@ -94,14 +88,10 @@ pub async fn run(args: Args) -> Result<Exit, InputError> {
 
 fn config(args: &Args) -> Result<Config, InputError> {
     let move_seconds = within("--move-seconds", args.move_seconds, 0.01..=DAY)?;
-    let absence = args
-        .absent_seconds
-        .unwrap_or(DEFAULT_ABSENCE * move_seconds);
-    within(
-        "--absent-seconds",
-        absence,
-        move_seconds..=DEFAULT_ABSENCE * DAY,
-    )?;
+    let usual_absence = DEFAULT_ABSENCE * move_seconds;
+    let absence = args.absent_seconds.unwrap_or(usual_absence);
+    let longest = DEFAULT_ABSENCE * DAY;
+    within("--absent-seconds", absence, move_seconds..=longest)?;
     Ok(Config {
         settings: GameSettings::new(&args.rules, args.size).map_err(InputError::of_flags)?,
         move_time: Duration::from_secs_f64(move_seconds),
@@ -113,7 +103,7 @@ fn config(args: &Args) -> Result<Config, InputError> {
 
 async fn serve(args: Args) -> Result<Exit, InputError> {
     let config = config(&args)?;
-    let socket = Socket::bind(&args.host, args.port).await?;
+    let socket = args.listen.bind().await?;
     let (handle, mut task) = Handle::open(&args.data.folder, config)?;
     let interrupts = Interrupts::listen();
     let url = socket.url();
@@ -121,7 +111,7 @@ async fn serve(args: Args) -> Result<Exit, InputError> {
     output::note(format!(
         "Guests connect to {url}mcp, and {url}join makes an account. Ctrl-C stops it; games go on at the next start."
     ));
-    let names = [args.allowed_hosts, vec![args.host]].concat();
+    let names = args.listen.names();
     let server = tokio::spawn(arena::serve(handle, socket, names, args.public_url));
     let failure = tokio::select! {
         () = interrupts.interrupt.cancelled() => None,

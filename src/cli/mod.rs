@@ -21,6 +21,7 @@ mod help;
 mod init;
 mod life;
 mod limits;
+mod listen;
 mod merge;
 mod optimize;
 mod output;

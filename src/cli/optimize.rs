@@ -102,10 +102,8 @@ pub async fn run(args: Args) -> Result<Exit, InputError> {
         ..Overrides::default()
     };
     let destination = Destination::choose(&document, args.out.as_deref(), args.resume)?;
-    let (request, earlier) = (
-        args.search.request(overrides, None),
-        destination.earlier.as_ref(),
-    );
+    let request = args.search.request(overrides, None);
+    let earlier = destination.earlier.as_ref();
     let setup = Setup::new(&mut document, &request, Purpose::Running, earlier).await?;
     setup.notes.iter().for_each(output::warning);
     let announcement = earlier.is_none().then(|| sentences(&setup.forecast));
@@ -115,15 +113,13 @@ pub async fn run(args: Args) -> Result<Exit, InputError> {
     let options = Options {
         debug_http: args.debug_http,
         listeners: progress(),
-        interrupt: interrupts.interrupt.clone(),
-        abandon: interrupts.abandon.clone(),
-        ..Options::default()
+        ..interrupts.options()
     };
     let folder = destination.folder.clone();
     let optimizer = Optimizer::open(setup, destination, options).await?;
-    announcement
-        .iter()
-        .for_each(|text| output::note(format!("{text}\n")));
+    if let Some(text) = announcement {
+        output::note(format!("{text}\n"));
+    }
     let search = optimizer.run(progress()).await;
     Ok(conclude(&search, &folder, args.json, interrupts.happened()))
 }

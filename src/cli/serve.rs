@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use super::game_report::USUAL_PATHS;
+use super::listen::ListenFlags;
 use super::signals::Interrupts;
 use super::{Exit, output};
 use crate::base::text::counted;
@@ -11,14 +12,12 @@ use crate::base::{InputError, files};
 use crate::games::Registry;
 use crate::games::life::{LifeLab, Settings};
 use crate::import;
-use crate::run::Options;
 use crate::web::{Lab, SavedRuns, Socket, Viewer};
-
-const USUAL_PORT: u16 = 8000;
 
 /// Show saved runs in a browser: the leaderboard, every episode, and a lab for Life boards
 #[derive(clap::Args)]
 #[group(id = "Serve")]
+#[command(mut_arg("host", |arg| arg.help("The address to listen on. Anyone who can reach it can read the runs")))]
 #[command(after_help = "\
 Examples:
   evalrun serve
@@ -27,15 +26,8 @@ pub struct Args {
     /// Runs, folders of runs, or result files of GomokuBench, LLMCheesBench and game-of-life-bench [default: results and benchmarks]
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
-    /// The address to listen on. Anyone who can reach it can read the runs
-    #[arg(long, default_value = "127.0.0.1")]
-    host: String,
-    /// The port; 0 takes any free one [default: 8000, or a free one if that is taken]
-    #[arg(long, value_name = "N")]
-    port: Option<u16>,
-    /// Also answer requests for this host name. Can be repeated
-    #[arg(long = "allow-host", value_name = "NAME")]
-    allowed_hosts: Vec<String>,
+    #[command(flatten)]
+    listen: ListenFlags,
     /// Let the lab call models, at your cost, though others can reach the server
     #[arg(long)]
     allow_model_calls: bool,
@@ -60,24 +52,16 @@ pub async fn serve(args: Args, lab: Settings, home: &str) -> Result<Exit, InputE
     let (runs, notices) = saved_runs.scan();
     let runs = counted(runs.len(), "run");
     notices.iter().for_each(output::warning);
-    let socket = Socket::bind_or(&args.host, args.port, USUAL_PORT).await?;
+    let socket = args.listen.bind().await?;
     // Another name for a loopback server means a proxy, which lets others in as well.
-    let is_private = socket.address.ip().is_loopback() && args.allowed_hosts.is_empty();
+    let is_private = socket.address.ip().is_loopback() && args.listen.allowed_hosts.is_empty();
     let interrupts = Interrupts::listen();
-    let options = Options {
-        interrupt: interrupts.interrupt.clone(),
-        abandon: interrupts.abandon.clone(),
-        ..Options::default()
-    };
     let may_call_models = is_private || args.allow_model_calls;
-    let lab = Arc::new(Lab::new(
-        Box::new(LifeLab::new(lab)?),
-        may_call_models,
-        options,
-    ));
+    let lab = Box::new(LifeLab::new(lab)?);
+    let lab = Arc::new(Lab::new(lab, may_call_models, interrupts.options()));
     let viewer = Viewer::of_saved_runs(saved_runs, Some(Arc::clone(&lab)), home);
     announce(&runs, &socket);
-    viewer.spawn(socket, [args.allowed_hosts, vec![args.host]].concat());
+    viewer.spawn(socket, args.listen.names());
     interrupts.interrupt.cancelled().await;
     if lab.is_asking() {
         output::note(

@@ -5,6 +5,8 @@ use std::time::Duration;
 use futures_util::stream::{self, BoxStream, StreamExt};
 use tokio_util::sync::CancellationToken;
 
+use crate::run::Options;
+
 /// Signals that come this close together are one request to stop: `timeout`, systemd and a
 /// closing terminal each send two.
 const SAME_REQUEST: Duration = Duration::from_millis(100);
@@ -35,6 +37,15 @@ impl Interrupts {
         #[cfg(unix)]
         tokio::spawn(interrupt_when_caller_ends(interrupt.clone()));
         Self { interrupt, abandon }
+    }
+
+    /// The options of a run that these signals stop.
+    pub fn options(&self) -> Options {
+        Options {
+            interrupt: self.interrupt.clone(),
+            abandon: self.abandon.clone(),
+            ..Options::default()
+        }
     }
 
     pub fn happened(&self) -> bool {

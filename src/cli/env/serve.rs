@@ -9,16 +9,16 @@ use axum::serve::ListenerExt;
 use super::lines::{Lines, write_lines};
 use super::{CaseChoice, TaskChoice};
 use crate::base::InputError;
+use crate::cli::listen::ListenFlags;
 use crate::cli::signals::Interrupts;
 use crate::cli::{Exit, output};
 use crate::training::{self, Environment, NumberedSessions, ServerLimits};
-use crate::web::{Guard, Socket};
-
-const USUAL_PORT: u16 = 8000;
+use crate::web::Guard;
 
 /// Serve whole episodes, matches too, over OpenEnv's WebSocket protocol
 #[derive(clap::Args)]
 #[group(id = "EnvServe")]
+#[command(mut_arg("host", |arg| arg.help("The address to listen on. Anyone who can reach it can play")))]
 #[command(after_help = "\
 Example:
   evalrun env serve suites/mine.yaml --task gomoku --port 8000")]
@@ -27,15 +27,8 @@ pub struct Args {
     tasks: TaskChoice,
     #[command(flatten)]
     cases: CaseChoice,
-    /// The address to listen on. Anyone who can reach it can play
-    #[arg(long, default_value = "127.0.0.1")]
-    host: String,
-    /// The port; 0 takes any free one [default: 8000, or a free one if that is taken]
-    #[arg(long, value_name = "N")]
-    port: Option<u16>,
-    /// Also answer requests for this host name. Can be repeated
-    #[arg(long = "allow-host", value_name = "NAME")]
-    allowed_hosts: Vec<String>,
+    #[command(flatten)]
+    listen: ListenFlags,
     /// The most sessions at once
     #[arg(long, value_name = "N", default_value_t = 1024)]
     #[arg(value_parser = clap::value_parser!(u32).range(1..=60_000))]
@@ -56,15 +49,12 @@ pub async fn run(args: Args) -> Result<Exit, InputError> {
     }
     let notes = environment.prepare_episodes().await?;
     notes.iter().for_each(output::warning);
-    let socket = Socket::bind_or(&args.host, args.port, USUAL_PORT).await?;
+    let socket = args.listen.bind().await?;
     let limits = ServerLimits {
         sessions: args.max_sessions as usize,
         idle: Duration::from_secs(args.idle_seconds),
     };
-    let guard = Guard::new(
-        socket.address,
-        [args.allowed_hosts, vec![args.host]].concat(),
-    );
+    let guard = Guard::new(socket.address, args.listen.names());
     let router = training::router(environment, limits, guard);
     let interrupts = Interrupts::listen();
     output::say(format!("Serving episodes at {}", socket.url()));
