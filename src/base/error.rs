@@ -116,6 +116,13 @@ impl Display for InputError {
 
 impl std::error::Error for InputError {}
 
+/// Bad input that is met while a file is written ends the writing, and is then reported as it is.
+impl From<InputError> for std::io::Error {
+    fn from(error: InputError) -> Self {
+        Self::other(error)
+    }
+}
+
 /// A failure that is not the player's: network, provider or engine. It is never scored.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 #[error("{0}")]

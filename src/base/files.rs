@@ -126,9 +126,18 @@ pub fn write_whole(
     Ok(())
 }
 
-/// [`write_whole`], for content that is already at hand.
+/// [`write_whole`], with an error for the user.
+pub fn write_with(
+    path: &Path,
+    write: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+) -> Result<(), InputError> {
+    let explained = |error| cannot_write(path, &error);
+    write_whole(path, write).map_err(|error| error.downcast().unwrap_or_else(explained))
+}
+
+/// [`write_with`], for content that is already at hand.
 pub fn write_bytes(path: &Path, bytes: &[u8]) -> Result<(), InputError> {
-    write_whole(path, |file| file.write_all(bytes)).map_err(|error| cannot_write(path, &error))
+    write_with(path, |file| file.write_all(bytes))
 }
 
 /// Where replies and engine analyses are cached: `EVALRUN_CACHE_DIR`, or the user's cache folder.

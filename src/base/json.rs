@@ -1,6 +1,14 @@
-//! Where two JSON values differ.
+//! JSON lines, and where two JSON values differ.
 
+use std::io::{self, Write};
+
+use serde::Serialize;
 use serde_json::Value;
+
+pub fn write_line(value: &impl Serialize, mut out: impl Write) -> io::Result<()> {
+    serde_json::to_writer(&mut out, value)?;
+    writeln!(out)
+}
 
 /// One place at which two values differ. A side is `None` where it lacks the key.
 pub struct Difference<'v> {

@@ -196,27 +196,19 @@ fn existing(path: &Path, replace: bool) -> Result<Option<Baseline>, InputError> 
 }
 
 fn default_path(run: &Run) -> PathBuf {
-    let stem = run
-        .suite
-        .name
-        .replace(|c: char| !c.is_alphanumeric() && c != '_', "-");
+    let is_unfit = |c: char| !c.is_alphanumeric() && c != '_';
+    let stem = run.suite.name.replace(is_unfit, "-");
     Path::new("results/baselines").join(stem + ".json")
 }
 
 /// A path under the current folder, as the suite file must write it.
 fn seen_from_suite(path: &Path, run: &Run) -> PathBuf {
     let here = std::env::current_dir().unwrap_or_default();
-    let folder = run
-        .suite
-        .path
-        .as_deref()
-        .map(|suite| files::folder_of(Path::new(suite)));
-    match folder.and_then(|folder| folder.strip_prefix(&here).ok()) {
-        Some(below) => below
-            .iter()
-            .map(|_| Path::new(".."))
-            .chain([path])
-            .collect(),
-        None => here.join(path),
+    if let Some(suite) = &run.suite.path
+        && let Ok(below) = files::folder_of(Path::new(suite)).strip_prefix(&here)
+    {
+        let up: PathBuf = below.iter().map(|_| "..").collect();
+        return up.join(path);
     }
+    here.join(path)
 }

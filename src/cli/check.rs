@@ -10,8 +10,8 @@ use super::optimize::{self, SearchFlags};
 use super::run::{RunFlags, SuiteChoice, announce_built_in};
 use super::{Exit, forecast, gate, output};
 use crate::analysis;
-use crate::base::InputError;
 use crate::base::text::counted;
+use crate::base::{InputError, to_map};
 use crate::report::figures::{self, NONE};
 use crate::report::table::{Kind, Table};
 use crate::results::Budget;
@@ -77,14 +77,8 @@ impl Counts {
     }
 }
 
-pub async fn run(
-    Args {
-        choice,
-        from,
-        search,
-        mut flags,
-    }: Args,
-) -> Result<Exit, InputError> {
+pub async fn run(args: Args) -> Result<Exit, InputError> {
+    let (choice, mut flags) = (args.choice, args.flags);
     if flags.watch || flags.resume || flags.shard.is_some() || flags.show_web {
         return Err(InputError::new("`check` counts a whole new run")
             .help("leave out --watch, --resume, --shard and --show-web"));
@@ -92,8 +86,8 @@ pub async fn run(
     let mut document = Document::read(&choice.suite)?;
     announce_built_in(&document, flags.json);
     let overrides = choice.overrides(flags.overrides());
-    let request = search.request(overrides.clone(), from.clone());
-    if search.are_given() {
+    let request = args.search.request(overrides.clone(), args.from.clone());
+    if args.search.are_given() {
         return check_search(&mut document, &request, flags.json).await;
     }
     let plan = Arc::new(suite::load(&document, &overrides, Purpose::Forecasting).await?);
@@ -103,12 +97,16 @@ pub async fn run(
     let absent_baseline = gate::absent_baseline(&planned);
     flags.gate.no_baseline |= absent_baseline.is_some();
     let search = search_of_suite(&choice.suite, &request).await?;
-    report(&plan, &flags, from, absent_baseline, search).await?;
+    report(&plan, &flags, args.from, absent_baseline, search).await?;
     // The bill is worth knowing before there is a key, so keys are checked last.
-    if plan.models.iter().any(|it| it.spec.require_key().is_err()) {
+    if lacks_key(&plan) {
         suite::load(&document, &overrides, Purpose::Running).await?;
     }
     Ok(Exit::Passed)
+}
+
+fn lacks_key(plan: &Plan) -> bool {
+    plan.models.iter().any(|it| it.spec.require_key().is_err())
 }
 
 async fn check_search(
@@ -158,9 +156,8 @@ async fn report(
     planned.gate_overrides = flags.gate.overrides();
     suite::policies(&planned)?;
     let mut notes = plan.notes.clone();
-    notes.extend(gate::check(&planned, &flags.gate, &|task| {
-        plan.case_hashes(task)
-    })?);
+    let cases = |task: &str| plan.case_hashes(task);
+    notes.extend(gate::check(&planned, &flags.gate, &cases)?);
     if plan.record.baseline.is_none() {
         notes.extend(analysis::too_small(&planned));
     }
@@ -187,10 +184,10 @@ async fn report(
     notes.extend(short_budget(plan.record.budget, &counts, &forecast));
     notes.iter().for_each(output::warning);
     if flags.json {
-        let mut fields = crate::base::to_map(json!({"suite": plan.record.name}));
-        fields.extend(crate::base::to_map(json!(counts)));
+        let mut fields = to_map(json!({"suite": plan.record.name}));
+        fields.extend(to_map(counts));
         let rest = json!({"forecast": forecast, "rows": rows, "warnings": notes});
-        fields.extend(crate::base::to_map(rest));
+        fields.extend(to_map(rest));
         fields.extend(search.map(|search| ("search".to_owned(), json!(search))));
         return output::json(&fields);
     }
@@ -198,14 +195,10 @@ async fn report(
     if rows.iter().any(|row| row.forecast.sensitivity.is_known) {
         output::say(SENSITIVITY_LEGEND);
     }
-    let lacks_key = plan.models.iter().any(|it| it.spec.require_key().is_err());
+    let reservation = lacks_key(plan).then_some(", but for a missing key");
     output::say(format!(
         "\nThe suite is sound{}: {}, {}, {}.",
-        if lacks_key {
-            ", but for a missing key"
-        } else {
-            ""
-        },
+        reservation.unwrap_or_default(),
         counted(plan.tasks.len(), "task"),
         counted(planned.rows.len(), "row"),
         counted(counts.episodes, "episode"),

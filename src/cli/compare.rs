@@ -81,11 +81,10 @@ fn read_run(path: &Path) -> Result<Run, InputError> {
 fn within_run(args: &Args, run: &Run, [base, new]: [Choice; 2]) -> Result<Exit, InputError> {
     gate::check_reference(run, args.reference.as_deref())?;
     let comparison = analysis::experiment(run, args.reference.as_deref(), &base, &new);
-    if comparison.rows.is_empty() && [&base, &new] != [&Choice::default(); 2] {
-        return Err(no_pair(format!(
-            "the run has {}",
-            row_names(&Baseline::of(run))
-        )));
+    let is_narrowed = base != Choice::default() || new != Choice::default();
+    if comparison.rows.is_empty() && is_narrowed {
+        let rows = row_names(&Baseline::of(run));
+        return Err(no_pair(format!("the run has {rows}")));
     }
     if args.strict {
         output::warning("the rows of one run are no gate, so --strict changes nothing");
@@ -99,8 +98,7 @@ fn within_run(args: &Args, run: &Run, [base, new]: [Choice; 2]) -> Result<Exit, 
             "No task has two rows of models. To compare two runs, give both: evalrun compare BASE NEW",
         );
     } else {
-        let is_chosen = args.reference.is_some() || [base, new] != <[Choice; 2]>::default();
-        let lists_all = args.reports.details || is_chosen;
+        let lists_all = args.reports.details || args.reference.is_some() || is_narrowed;
         output::say(report::experiment_text(&comparison, run, lists_all));
     }
     Ok(Exit::Passed)

@@ -3,16 +3,16 @@
 use std::io::{self, Write};
 use std::path::PathBuf;
 
-use serde::Serialize;
 use serde_json::{Map, Value};
 
 use super::report::{either, emit};
 use super::{Exit, output, overwrite};
+use crate::base::json::write_line;
 use crate::base::text::counted;
 use crate::base::{InputError, files};
 use crate::games::{Registry, RulesByTask};
 use crate::import::{self, Saved};
-use crate::results::{Episode, TaskRecord};
+use crate::results::{Episode, Run, TaskRecord};
 use crate::saved::{FlatColumns, conversations};
 use crate::{analysis, report};
 
@@ -62,29 +62,15 @@ pub fn run(args: Args) -> Result<Exit, InputError> {
         overwrite::check("--out", out, &runs)?;
     }
     let format = args.format();
-    let export = Export {
-        runs: &runs,
-        min_score: args.min_score.unwrap_or(f64::NEG_INFINITY),
-        dev_only: format == Format::Chat && !args.all_cases,
-    };
-    if export.dev_only {
+    if args.is_dev_only() {
         check_splits(&runs)?;
     }
-    // `emit` knows only the errors of writing, so that of a damaged run is kept here.
-    let mut lines = Ok(None);
-    let written = emit(args.out.as_deref(), |out| match export.write(format, out) {
-        Ok(count) => {
-            lines = Ok(Some(count));
-            Ok(())
-        }
-        Err(Failure::Output(error)) => Err(error),
-        Err(Failure::Input(error)) => {
-            lines = Err(error);
-            Err(io::ErrorKind::InvalidData.into())
-        }
-    });
-    let count = lines?;
-    let exit = written?;
+    // It stays unknown if the reader of standard output goes away.
+    let mut count = None;
+    emit(args.out.as_deref(), |out| {
+        count = Some(args.write(&runs, out)?);
+        Ok(())
+    })?;
     match count {
         Some(0) => output::warning(format!("nothing was exported: {}", format.why_empty())),
         Some(count) if args.out.is_some() => {
@@ -92,7 +78,7 @@ pub fn run(args: Args) -> Result<Exit, InputError> {
         }
         _ => {}
     }
-    Ok(exit)
+    Ok(Exit::Passed)
 }
 
 impl Args {
@@ -102,6 +88,52 @@ impl Args {
             (None, Some(out)) if files::has_extension(out, &["jsonl"]) => Format::Jsonl,
             (None, _) => Format::Csv,
         }
+    }
+
+    /// Whether to take only the tasks that played the `dev` half.
+    fn is_dev_only(&self) -> bool {
+        self.format() == Format::Chat && !self.all_cases
+    }
+
+    fn takes(&self, episode: &Episode, run: &Run) -> bool {
+        let is_of_dev = run.suite.task(&episode.task).is_some_and(is_dev);
+        let scores_enough = self.min_score.is_none_or(|min| episode.score >= min);
+        scores_enough && (is_of_dev || !self.is_dev_only())
+    }
+
+    /// Returns the number of lines, without that of the headings.
+    fn write(&self, runs: &[Saved], out: &mut dyn Write) -> io::Result<u64> {
+        let columns = FlatColumns::of(runs.iter().map(|saved| &saved.run));
+        let (names, format) = (columns.names(), self.format());
+        if format == Format::Csv {
+            let headings: Vec<Value> = names.iter().map(|name| name.as_str().into()).collect();
+            report::csv_line(&headings, out)?;
+        }
+        let mut count = 0;
+        for saved in runs {
+            let rules = Registry::built_in().known_rules(&saved.run);
+            for episode in saved.episodes()? {
+                let episode = episode?;
+                // A game of a round robin is stored once, and counts for both of its models.
+                let mirrored = episode.mirrored();
+                let sides = std::iter::once(&episode).chain(&mirrored);
+                for side in sides.filter(|side| self.takes(side, &saved.run)) {
+                    if format == Format::Chat {
+                        count += write_conversations(saved, side, &rules, out)?;
+                        continue;
+                    }
+                    let values = columns.values(&saved.run, side);
+                    if format == Format::Csv {
+                        report::csv_line(&values, out)?;
+                    } else {
+                        let fields = Map::from_iter(names.iter().cloned().zip(values));
+                        write_line(&fields, &mut *out)?;
+                    }
+                    count += 1;
+                }
+            }
+        }
+        Ok(count)
     }
 }
 
@@ -172,89 +204,12 @@ fn find_runs(paths: &[PathBuf]) -> Result<Vec<Saved>, InputError> {
     Ok(runs)
 }
 
-enum Failure {
-    Input(InputError),
-    Output(io::Error),
-}
-
-impl From<InputError> for Failure {
-    fn from(error: InputError) -> Self {
-        Self::Input(error)
-    }
-}
-
-impl From<io::Error> for Failure {
-    fn from(error: io::Error) -> Self {
-        Self::Output(error)
-    }
-}
-
-struct Export<'a> {
-    runs: &'a [Saved],
-    min_score: f64,
-    /// Whether to take only the tasks that played the `dev` half.
-    dev_only: bool,
-}
-
-impl Export<'_> {
-    /// Returns the number of lines, without that of the headings.
-    fn write(&self, format: Format, out: &mut dyn Write) -> Result<u64, Failure> {
-        let columns = FlatColumns::of(self.runs.iter().map(|saved| &saved.run));
-        let names = columns.names();
-        if format == Format::Csv {
-            let headings: Vec<Value> = names.iter().map(|name| name.as_str().into()).collect();
-            report::csv_line(&headings, out)?;
-        }
-        let mut count = 0;
-        for saved in self.runs {
-            let rules = Registry::built_in().known_rules(&saved.run);
-            for episode in self.chosen(saved)? {
-                let episode = episode?;
-                let values = || columns.values(&saved.run, &episode);
-                match format {
-                    Format::Csv => report::csv_line(&values(), out)?,
-                    Format::Jsonl => {
-                        json_line(&Map::from_iter(names.iter().cloned().zip(values())), out)?
-                    }
-                    Format::Chat => {
-                        count += write_conversations(saved, &episode, &rules, out)?;
-                        continue;
-                    }
-                }
-                count += 1;
-            }
-        }
-        Ok(count)
-    }
-
-    fn chosen<'a>(
-        &self,
-        saved: &'a Saved,
-    ) -> Result<impl Iterator<Item = Result<Episode, InputError>> + use<'a>, InputError> {
-        let Self {
-            min_score,
-            dev_only,
-            ..
-        } = *self;
-        let is_left_out = move |episode: &Episode| {
-            let is_of_dev = saved.run.suite.task(&episode.task).is_some_and(is_dev);
-            episode.score < min_score || (dev_only && !is_of_dev)
-        };
-        // A game of a round robin is stored once, and counts for both of its models.
-        let both_sides = saved.episodes()?.flat_map(|episode| {
-            let mirrored = episode.as_ref().ok().and_then(Episode::mirrored);
-            std::iter::once(episode).chain(mirrored.map(Ok))
-        });
-        Ok(both_sides.filter(move |it| !it.as_ref().is_ok_and(is_left_out)))
-    }
-}
-
 fn write_conversations(
     saved: &Saved,
     episode: &Episode,
     rules: &RulesByTask,
     out: &mut dyn Write,
-) -> Result<u64, Failure> {
+) -> io::Result<u64> {
     let id = &episode.task;
     let unusable = |cause: String| {
         InputError::new(format!("the task {id} cannot be exported: {cause}"))
@@ -266,13 +221,8 @@ fn write_conversations(
     };
     let mut count = 0;
     for conversation in conversations(episode, task, rules.as_ref()) {
-        json_line(&conversation.map_err(|fault| unusable(fault.0))?, out)?;
+        write_line(&conversation.map_err(|fault| unusable(fault.0))?, &mut *out)?;
         count += 1;
     }
     Ok(count)
-}
-
-fn json_line(value: &impl Serialize, out: &mut dyn Write) -> io::Result<()> {
-    serde_json::to_writer(&mut *out, value)?;
-    writeln!(out)
 }

@@ -22,11 +22,8 @@ pub fn sentences(forecast: &Forecast) -> Vec<String> {
     let mut lines = Vec::new();
     if let Some(usd) = forecast.usd {
         lines.push(if usd.high > 0.0 {
-            format!(
-                "It is likely to cost {} ({}).",
-                cost(usd.likely),
-                range(usd)
-            )
+            let (likely, range) = (cost(usd.likely), range(usd));
+            format!("It is likely to cost {likely} ({range}).")
         } else {
             "It will cost nothing.".to_owned()
         });
@@ -99,12 +96,9 @@ pub async fn after_trial(
         counted(whole, "episode")
     )];
     lines.extend(sentences(&forecast));
-    lines.extend(
-        forecast
-            .warnings
-            .iter()
-            .map(|it| format!("Note that {it}.")),
-    );
+    for warning in &forecast.warnings {
+        lines.push(format!("Note that {warning}."));
+    }
     lines.push(format!(
         "To extend this run and keep its replies, leave out --limit and add: --out {folder} --resume"
     ));

@@ -1,6 +1,6 @@
 //! `evalrun game`
 
-use std::path::PathBuf;
+use std::path::Path;
 
 use serde_json::{Map, Value, json};
 
@@ -11,19 +11,13 @@ use crate::games::outside::{DEFAULT_MAX_MOVES, EXAMPLE, Exam, FOLDER, Findings};
 use crate::suite::{self, Document, Overrides, Purpose};
 
 /// Start a game of your own, or check one
-#[derive(clap::Args)]
+#[derive(clap::Subcommand)]
 #[command(after_help = "\
 Examples:
   evalrun game new my-game
   evalrun game check my-game
   evalrun game check openspiel --settings '{game: othello}'")]
-pub struct Args {
-    #[command(subcommand)]
-    action: Action,
-}
-
-#[derive(clap::Subcommand)]
-enum Action {
+pub enum Action {
     New(NewArgs),
     Check(CheckArgs),
 }
@@ -33,7 +27,7 @@ enum Action {
 #[command(after_help = "\
 Example:
   evalrun game new my-game && evalrun suites/my-game.yaml")]
-struct NewArgs {
+pub struct NewArgs {
     /// What suites will call the game
     name: String,
 }
@@ -44,7 +38,7 @@ struct NewArgs {
 Examples:
   evalrun game check my-game
   evalrun game check reasoning-gym --settings '{game: countdown, max_numbers: 4}'")]
-struct CheckArgs {
+pub struct CheckArgs {
     /// The game in games/NAME.toml, or `openspiel` or `reasoning-gym`
     name: String,
     /// The game's settings, as a task would write them, in YAML or JSON. Repeat it to check several
@@ -63,8 +57,8 @@ struct CheckArgs {
     json: bool,
 }
 
-pub async fn run(args: Args) -> Result<Exit, InputError> {
-    match args.action {
+pub async fn run(action: Action) -> Result<Exit, InputError> {
+    match action {
         Action::New(args) => new(&args.name),
         Action::Check(args) => check(args).await,
     }
@@ -81,24 +75,21 @@ fn new(name: &str) -> Result<Exit, InputError> {
         return Err(InputError::new(message).help("choose another name"));
     }
     let suite = format!("suites/{name}.yaml");
+    let definition = format!("command = \"python3 {name}.py\"\n");
+    let tasks = format!("tasks:\n  - game: \"{name}\"\n    rounds: 20\n");
     let written = [
-        (
-            format!("{FOLDER}/{name}.toml"),
-            format!("command = \"python3 {name}.py\"\n"),
-        ),
-        (format!("{FOLDER}/{name}.py"), EXAMPLE.to_owned()),
-        (
-            suite.clone(),
-            format!("tasks:\n  - game: \"{name}\"\n    rounds: 20\n"),
-        ),
+        (format!("{FOLDER}/{name}.toml"), definition.as_str()),
+        (format!("{FOLDER}/{name}.py"), EXAMPLE),
+        (suite.clone(), &tasks),
     ];
-    let paths = written.each_ref().map(|(path, _)| PathBuf::from(path));
-    if let Some(taken) = paths.iter().find(|path| path.symlink_metadata().is_ok()) {
-        let message = format!("{} exists already", taken.display());
-        return Err(InputError::new(message).help("choose another name, or move that file away"));
+    for (path, _) in &written {
+        if Path::new(path).symlink_metadata().is_ok() {
+            let error = InputError::new(format!("{path} exists already"));
+            return Err(error.help("choose another name, or move that file away"));
+        }
     }
-    for (path, (_, content)) in paths.iter().zip(&written) {
-        files::write_bytes(path, content.as_bytes())?;
+    for (path, content) in &written {
+        files::write_bytes(Path::new(path), content.as_bytes())?;
     }
     output::say(format!(
         "Wrote {FOLDER}/{name}.toml, {FOLDER}/{name}.py and {suite}. The game is Connect Four until \
@@ -113,11 +104,8 @@ async fn check(args: CheckArgs) -> Result<Exit, InputError> {
     let all_settings: Result<Vec<_>, _> = all_settings.collect();
     let all_settings = all_settings.map_err(|error| error.in_file("--settings"))?;
     let mut document = Document::built(Value::Null);
-    let exam = Exam::new(
-        document.games.outside(&args.name)?,
-        args.rounds,
-        args.max_moves,
-    )?;
+    let game = document.games.outside(&args.name)?;
+    let exam = Exam::new(game, args.rounds, args.max_moves)?;
     let (mut exit, mut exams) = (Exit::Passed, Vec::new());
     for settings in &all_settings {
         let examined = examine(&exam, &mut document, &args.name, settings).await;
@@ -160,12 +148,12 @@ async fn examine(
         // This draws cases with their openings, and renders the game's prompt.
         document.value = json!({"tasks": [task]});
         match suite::load(document, &Overrides::default(), Purpose::Reading).await {
-            Ok(plan) => (findings.warnings).extend(
-                plan.tasks[0]
-                    .game
-                    .warning()
-                    .map(|it| format!("the game {it}")),
-            ),
+            Ok(plan) => {
+                let warning = plan.tasks[0].game.warning();
+                findings
+                    .warnings
+                    .extend(warning.map(|it| format!("the game {it}")));
+            }
             Err(error) => findings.failure = Some(error.to_string()),
         }
     }

@@ -62,8 +62,7 @@ impl ReportFlags {
             overwrite::check(flag, path, &[])?;
         }
         if let Some(path) = &self.junit {
-            files::write_whole(path, |out| report::junit(comparison, run, out))
-                .map_err(|error| files::cannot_write(path, &error))?;
+            files::write_with(path, |out| report::junit(comparison, run, out))?;
         }
         if let Some(path) = &self.markdown {
             files::write_bytes(path, markdown(comparison, run).as_bytes())?;
@@ -124,11 +123,12 @@ pub fn check(
         if is_first_run(planned) {
             return Ok(analysis::too_small(planned));
         }
-        let note =
-            "--strict has no baseline to be strict about: set `baseline:` or give --baseline";
-        return Ok(Vec::from_iter(
-            (flags.strict && !flags.no_baseline).then(|| note.to_owned()),
-        ));
+        if flags.strict && !flags.no_baseline {
+            let note =
+                "--strict has no baseline to be strict about: set `baseline:` or give --baseline";
+            return Ok(vec![note.to_owned()]);
+        }
+        return Ok(Vec::new());
     };
     let help = how_to_accept(planned, "RUN");
     let baseline = analysis::baseline_of(planned);
@@ -137,9 +137,8 @@ pub fn check(
             return Err(no_baseline(planned).in_file(path));
         }
         // Without --strict this is no mistake, and the run's ending says so.
-        return Ok(Vec::from_iter(
-            absent_baseline(planned).filter(|_| flags.strict),
-        ));
+        let note = absent_baseline(planned).filter(|_| flags.strict);
+        return Ok(Vec::from_iter(note));
     };
     let pairing = Pairing::of(&baseline, planned);
     if pairing.baseline_has_model && pairing.paired_models().next().is_none() {

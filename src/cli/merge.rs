@@ -35,12 +35,8 @@ pub fn run(args: Args) -> Result<Exit, InputError> {
     let baseline = args.gate.baseline.as_deref();
     // A mistyped path must not cost the user the folder that --out names.
     baseline.map(Baseline::read).transpose()?;
-    match saved::merge(
-        &args.shards,
-        &args.out,
-        args.gate.overrides(),
-        &Registry::built_in(),
-    )? {
+    let games = Registry::built_in();
+    match saved::merge(&args.shards, &args.out, args.gate.overrides(), &games)? {
         Merged::Whole(finished) => Ok(conclude(&finished, args.json, &args.gate, false)),
         Merged::Unfinished(shards) => {
             for (shard, folder) in shards {

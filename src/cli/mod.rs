@@ -47,7 +47,7 @@ use crate::base::{InputError, Workspace, names};
 /// exact judge.
 #[derive(Parser)]
 #[command(name = "evalrun", version, max_term_width = 100)]
-#[command(help_template = help::template())]
+#[command(help_template = help::TEMPLATE)]
 #[command(override_usage = "evalrun <SUITE> [OPTIONS]\n       evalrun <COMMAND>")]
 #[command(after_help = "\
 Examples:
@@ -73,15 +73,18 @@ enum Command {
     Rescore(rescore::Args),
     Merge(merge::Args),
     Play(play::Args),
-    Env(env::Args),
+    #[command(subcommand)]
+    Env(env::Action),
     Init(init::Args),
-    Game(game::Args),
+    #[command(subcommand)]
+    Game(game::Action),
     Calibrate(calibrate::Args),
     Report(report::Args),
     Export(export::Args),
     Serve(serve::Args),
     Arena(arena::Args),
-    Cache(cache::Args),
+    #[command(subcommand)]
+    Cache(cache::Action),
     Gomoku(gomoku::Args),
     Chess(chess::Args),
     Life(life::Args),
@@ -101,15 +104,15 @@ impl Command {
             Self::Rescore(args) => rescore::run(args).await,
             Self::Merge(args) => merge::run(args),
             Self::Play(args) => play::run(args).await,
-            Self::Env(args) => env::run(args).await,
+            Self::Env(action) => env::run(action).await,
             Self::Init(args) => init::run(args),
-            Self::Game(args) => game::run(args).await,
+            Self::Game(action) => game::run(action).await,
             Self::Calibrate(args) => calibrate::run(args).await,
             Self::Report(args) => report::run(args),
             Self::Export(args) => export::run(args),
             Self::Serve(args) => serve::run(args).await,
             Self::Arena(args) => arena::run(args).await,
-            Self::Cache(args) => cache::run(args),
+            Self::Cache(action) => cache::run(action),
             Self::Gomoku(args) => gomoku::run(args).await,
             Self::Chess(args) => chess::run(args).await,
             Self::Life(args) => life::run(args).await,

@@ -29,27 +29,25 @@ pub fn write_json(value: &impl Serialize, out: &mut dyn Write) -> io::Result<()>
 /// Prints results in a format that does its own escaping.
 pub fn raw(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<(), InputError> {
     let mut out = BufWriter::new(io::stdout().lock());
-    check_written(write(&mut out).and_then(|()| out.flush()))
+    is_delivered(write(&mut out).and_then(|()| out.flush())).map(drop)
 }
 
-/// Turns the result of writing to standard output into that of the command.
-pub fn check_written(written: io::Result<()>) -> Result<(), InputError> {
+/// Whether a write to standard output reached a reader. It is no error if the reader has gone.
+pub fn is_delivered(written: io::Result<()>) -> Result<bool, InputError> {
     match written {
-        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(InputError::new(format!(
-            "standard output cannot be written: {error}"
-        ))),
-        _ => Ok(()),
+        Ok(()) => Ok(true),
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(false),
+        Err(error) => Err(error.downcast().unwrap_or_else(|error| {
+            InputError::new(format!("standard output cannot be written: {error}"))
+        })),
     }
 }
 
 /// Prints progress, to standard error.
 pub fn note(message: impl Display) {
+    let message = message.to_string();
     // With standard error gone there is nobody to tell.
-    let _ = writeln!(
-        io::stderr().lock(),
-        "{}",
-        text::printable(&message.to_string())
-    );
+    let _ = writeln!(io::stderr().lock(), "{}", text::printable(&message));
 }
 
 pub fn warning(message: impl Display) {

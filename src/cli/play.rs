@@ -51,9 +51,9 @@ pub async fn run(args: Args) -> Result<Exit, InputError> {
         (None, opponent) => {
             let mut document = Document::built(Value::Null);
             let keys = suite::game_keys(document.games.plugin(&args.game)?);
-            keys.iter()
-                .find(|key| *key == "opponent")
-                .ok_or_else(no_match)?;
+            if !keys.iter().any(|key| key == "opponent") {
+                return Err(no_match());
+            }
             // An outside game may have one player, and else has that opponent by default.
             let is_built_in = document.games.outside(&args.game).is_err();
             let opponent = opponent.as_deref().or(is_built_in.then_some("random"));

@@ -164,14 +164,10 @@ fn nothing_chosen(tasks: &[Task], args: &Args) -> InputError {
 }
 
 fn text(shown: &Shown) -> String {
-    let Shown {
-        task,
-        prompt,
-        case,
-        round,
-        ..
-    } = shown;
-    let title = format!("task {task}, prompt {prompt}, case {case}, round {round}");
+    let title = format!(
+        "task {}, prompt {}, case {}, round {}",
+        shown.task, shown.prompt, shown.case, shown.round
+    );
     let mut text = format!("=== {}\n", one_line(&title));
     let mut add = |heading: &str, part: &str| text += &format!("--- {heading}\n{part}\n");
     if shown.options != PromptOptions::default() {

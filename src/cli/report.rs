@@ -96,10 +96,8 @@ impl Args {
             });
         }
         let board = analysis::leaderboard(runs.iter().map(|saved| &saved.run));
-        damaged
-            .iter()
-            .chain(&board.warnings)
-            .for_each(output::warning);
+        damaged.iter().for_each(output::warning);
+        board.warnings.iter().for_each(output::warning);
         let has_stopped_row = |saved: &Saved| saved.run.rows.iter().any(|it| it.stopped.is_some());
         if board.tables.is_empty() && !runs.iter().any(has_stopped_row) {
             let what = game.map_or("run".to_owned(), |game| format!("{game} result"));
@@ -181,7 +179,7 @@ pub fn emit(
 ) -> Result<Exit, InputError> {
     match file {
         Some(file) => {
-            files::write_whole(file, write).map_err(|error| files::cannot_write(file, &error))?;
+            files::write_with(file, write)?;
             output::note(format!("Wrote {}.", file.display()));
         }
         None => output::raw(write)?,

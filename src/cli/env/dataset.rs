@@ -2,9 +2,9 @@
 
 use std::io::{self, BufWriter, Write};
 
-use super::lines::write_line;
 use super::{CaseChoice, TaskChoice};
 use crate::base::InputError;
+use crate::base::json::write_line;
 use crate::base::text::counted;
 use crate::cli::{Exit, output};
 use crate::play::MAX_EPISODES;
@@ -56,12 +56,13 @@ pub async fn run(args: Args) -> Result<Exit, InputError> {
             break;
         };
         let written = match args.format {
-            Format::Trl => write_line(&mut out, &row),
-            Format::Verl => write_line(&mut out, &row.for_verl(index)),
+            Format::Trl => write_line(&row, &mut out),
+            Format::Verl => write_line(&row.for_verl(index), &mut out),
         };
-        if written.is_err() {
-            return output::check_written(written).map(|()| Exit::Passed);
+        if !output::is_delivered(written)? {
+            break;
         }
     }
-    output::check_written(out.flush()).map(|()| Exit::Passed)
+    output::is_delivered(out.flush())?;
+    Ok(Exit::Passed)
 }

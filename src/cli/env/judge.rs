@@ -10,7 +10,7 @@ use super::lines::{Line, Lines, write_lines};
 use super::{CaseChoice, TaskChoice};
 use crate::base::text::counted;
 use crate::base::{InputError, cores};
-use crate::cli::{Exit, output};
+use crate::cli::Exit;
 use crate::training::Environment;
 
 /// Answer each line {"case", "reply"} on standard input with {"reward", "legal", "move", "feedback"}
@@ -29,13 +29,9 @@ pub async fn run(args: Args) -> Result<Exit, InputError> {
     let mut errors = 0;
     while let Some(lines) = input.next_lines()? {
         let answers = answer_on_all_cores(&environment, lines).await?;
-        errors += answers
-            .iter()
-            .filter(|it| it.get("error").is_some())
-            .count();
-        let written = write_lines(&answers);
-        if written.is_err() {
-            output::check_written(written)?;
+        let refusals = answers.iter().filter(|it| it.get("error").is_some());
+        errors += refusals.count();
+        if !write_lines(&answers)? {
             break;
         }
     }

@@ -2,9 +2,11 @@
 
 use std::io::{self, BufRead, BufReader, BufWriter, Read, Write};
 
-use serde::Serialize;
+use serde_json::Value;
 
+use crate::base::json::write_line;
 use crate::base::{InputError, files};
+use crate::cli::output;
 use crate::training::MAX_REQUEST_BYTES;
 
 const BUFFER_BYTES: usize = 1 << 16;
@@ -53,18 +55,11 @@ impl Lines {
     }
 }
 
-pub fn write_line(out: &mut impl Write, value: &impl Serialize) -> io::Result<()> {
-    serde_json::to_writer(&mut *out, value)?;
-    writeln!(out)
-}
-
-/// Writes them to standard output at once.
-pub fn write_lines(values: &[impl Serialize]) -> io::Result<()> {
+/// Writes them to standard output at once, and tells whether its reader is still there.
+pub fn write_lines(values: &[Value]) -> Result<bool, InputError> {
     let mut out = BufWriter::with_capacity(BUFFER_BYTES, io::stdout().lock());
-    for value in values {
-        write_line(&mut out, value)?;
-    }
-    out.flush()
+    let written = values.iter().try_for_each(|it| write_line(it, &mut out));
+    output::is_delivered(written.and_then(|()| out.flush()))
 }
 
 #[cfg(test)]

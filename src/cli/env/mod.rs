@@ -13,26 +13,20 @@ use crate::suite::Document;
 use crate::training::{Choice, Environment};
 
 /// Train on a suite's judge: write rows, reward replies, or serve whole episodes
-#[derive(clap::Args)]
+#[derive(clap::Subcommand)]
 #[command(after_help = "\
 Examples:
   evalrun env dataset suites/mine.yaml --task mates --count 50000 > rows.jsonl
   evalrun env judge suites/mine.yaml < replies.jsonl
   evalrun env serve suites/mine.yaml --task gomoku --port 8000")]
-pub struct Args {
-    #[command(subcommand)]
-    action: Action,
-}
-
-#[derive(clap::Subcommand)]
-enum Action {
+pub enum Action {
     Dataset(dataset::Args),
     Judge(judge::Args),
     Serve(serve::Args),
 }
 
-pub async fn run(args: Args) -> Result<Exit, InputError> {
-    match args.action {
+pub async fn run(action: Action) -> Result<Exit, InputError> {
+    match action {
         Action::Dataset(args) => dataset::run(args).await,
         Action::Judge(args) => judge::run(args).await,
         Action::Serve(args) => serve::run(args).await,

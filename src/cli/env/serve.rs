@@ -74,9 +74,7 @@ async fn serve_standard_input(environment: Arc<Environment>) -> Result<Exit, Inp
         for line in lines {
             answers.push(sessions.answer(line.as_deref().map_err(Clone::clone)).await);
         }
-        let written = write_lines(&answers);
-        if written.is_err() {
-            output::check_written(written)?;
+        if !write_lines(&answers)? {
             break;
         }
     }
