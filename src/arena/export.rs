@@ -12,12 +12,13 @@ use std::sync::Arc;
 use serde_json::{Map, json};
 
 use super::error::{Error, Result};
+use super::player::Entrant;
 use super::record::{COLORS, GAME, Record};
 use super::store::Store;
+use crate::base::json::write_line;
 use crate::base::{InputError, files};
 use crate::games::Registry;
-use crate::play::with_case;
-use crate::play::{self, RowKey, Rules};
+use crate::play::{self, Rules, with_case};
 use crate::report::page;
 use crate::results::{
     Color, EPISODES_FILE, Episode, ModelOpponent, RUN_FILE, Row, Run, Status, TaskRecord,
@@ -39,13 +40,8 @@ struct Pairing {
 
 fn scored_side(game: &Record) -> Color {
     let order = |color: &Color| {
-        let entrant = game.entrant(*color);
-        let player = &entrant.player;
-        (
-            player.level().is_some(),
-            player.account().is_none(),
-            &entrant.name,
-        )
+        let Entrant { player, name, .. } = game.entrant(*color);
+        (player.level().is_some(), player.account().is_none(), name)
     };
     COLORS.into_iter().min_by_key(order).unwrap_or(Color::Black)
 }
@@ -103,17 +99,13 @@ impl Pairing {
         if !game.is_read_as_today(self.rules.as_ref()) {
             self.reader = crate::results::FIRST_READER;
         }
-        let mut episode = (referee.finish(self.key(), self.task.cases as u32))
+        let mut episode = (referee.finish(key_of(&self.row), self.task.cases as u32))
             .ok_or_else(|| Error::Damaged(format!("game {} has no end", game.id)))?;
         play::judge(self.rules.as_ref(), &mut episode)?;
         self.task.cases += 1;
         self.task.cases_hash = with_case(self.task.cases_hash, &episode.case, episode.case_hash, 1);
         self.row.planned += 1;
         Ok(episode)
-    }
-
-    fn key(&self) -> RowKey {
-        key_of(&self.row)
     }
 }
 
@@ -145,10 +137,7 @@ pub fn replay_page(game: &Record) -> Result<Vec<u8>> {
 
 /// Writes the games of the arena in `data` as a run in `out`, and tells how many there were.
 pub fn export(data: &Path, out: &Path) -> std::result::Result<usize, InputError> {
-    if [RUN_FILE, EPISODES_FILE]
-        .iter()
-        .any(|file| out.join(file).exists())
-    {
+    if out.join(RUN_FILE).exists() || out.join(EPISODES_FILE).exists() {
         return Err(InputError::new("this folder already holds a run")
             .help("choose another --out")
             .in_file(out.display()));
@@ -161,24 +150,20 @@ pub fn export(data: &Path, out: &Path) -> std::result::Result<usize, InputError>
     }
     let games = Registry::built_in();
     let mut totals = Totals::new(&run_of(pairings.values()), &games)?;
-    let mut next_episode = |id| -> Result<Option<Episode>> {
-        let Some(game) = store.game(id)? else {
-            return Ok(None);
-        };
-        let Some(pairing) = pairings.get_mut(&pairing_key(&game)) else {
-            return Ok(None);
-        };
+    let mut next_episode = |id| -> Result<Episode> {
+        let game = store.game(id)?;
+        let pairing = pairings.get_mut(&pairing_key(&game));
+        let pairing = pairing.expect("every counted game has a pairing");
         let episode = pairing.add(&game)?;
         totals.add(&episode)?;
-        Ok(Some(episode))
+        Ok(episode)
     };
     let cannot_write = |error| files::cannot_write(out, &error);
     files::write_whole(&out.join(EPISODES_FILE), |file| {
-        for episode in ids.iter().filter_map(|id| next_episode(*id).transpose()) {
-            let episode = episode.map_err(io::Error::other)?;
+        for &id in &ids {
+            let episode = next_episode(id).map_err(io::Error::other)?;
             (schema::EPISODE.check_written(&episode)).map_err(io::Error::other)?;
-            serde_json::to_writer(&mut *file, &episode)?;
-            file.write_all(b"\n")?;
+            write_line(&episode, &mut *file)?;
         }
         Ok(())
     })
@@ -195,9 +180,8 @@ fn pairings(store: &Store) -> Result<(Vec<i64>, BTreeMap<String, Pairing>)> {
     let ids = store.counted_game_ids()?;
     let mut pairings = BTreeMap::new();
     for &id in &ids {
-        if let Some(game) = store.game_without_moves(id)?
-            && let Entry::Vacant(place) = pairings.entry(pairing_key(&game))
-        {
+        let game = store.game_without_moves(id)?;
+        if let Entry::Vacant(place) = pairings.entry(pairing_key(&game)) {
             place.insert(Pairing::new(&game)?);
         }
     }

@@ -31,7 +31,7 @@ pub fn account_name(written: &str) -> Result<String> {
 
 /// The name that an account's token is made from, so it must never change.
 pub fn name_key(name: &str) -> String {
-    with_single_spaces(&name.replace(JOINERS, "")).to_lowercase()
+    text::squeezed(&name.replace(JOINERS, "")).to_lowercase()
 }
 
 /// Equal for names that differ only in letter case, in Unicode form or in what is not drawn, so
@@ -39,11 +39,7 @@ pub fn name_key(name: &str) -> String {
 pub fn look_of(name: &str) -> String {
     let drawn = UNDRAWN.replace_all(name, "").replace(BLANK_BRAILLE, " ");
     let lower = drawn.nfkc().collect::<String>().to_lowercase();
-    with_single_spaces(&lower.nfkc().collect::<String>())
-}
-
-fn with_single_spaces(text: &str) -> String {
-    text.split_whitespace().collect::<Vec<_>>().join(" ")
+    text::squeezed(&lower.nfkc().collect::<String>())
 }
 
 pub fn plain_text(what: &str, written: &str, limit: usize) -> Result<String> {
@@ -58,7 +54,7 @@ pub fn plain_text(what: &str, written: &str, limit: usize) -> Result<String> {
         let message = format!("{what} must be one line, with no control or invisible characters");
         return Err(Error::Invalid(message));
     }
-    let tidy = with_single_spaces(written);
+    let tidy = text::squeezed(written);
     if look_of(&tidy).is_empty() || tidy.chars().count() > limit {
         let message = format!("{what} must have 1 to {limit} characters that can be seen");
         return Err(Error::Invalid(message));

@@ -11,17 +11,6 @@ use super::record::{COLORS, MoveAttempt, Record, Verdict, place_of};
 use crate::play::{ABANDONED, CLOCK, Referee};
 use crate::results::{Attempt, Color};
 
-#[derive(Debug, Clone, Copy)]
-enum Clock {
-    /// The player to move has not read the position, which has stood since then.
-    Unread(Instant),
-    Running {
-        since: Instant,
-        /// When the turn's latest refused move came, or the same as `since`.
-        last_attempt: Instant,
-    },
-}
-
 /// What became of an agent's move.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Ruling {
@@ -34,7 +23,12 @@ pub enum Ruling {
 pub struct OpenGame {
     pub record: Record,
     referee: Referee,
-    clock: Clock,
+    /// Whether the player to move has read the position, which starts its clock.
+    pub is_read: bool,
+    /// When the position was first read or, until then, when it arose.
+    since: Instant,
+    /// When the turn's latest refused move came, or else when the position was first read.
+    last_attempt: Instant,
     /// For each colour, whether its player has been told of this game.
     is_known_to: [bool; 2],
     /// Wakes those who wait, at a move and when the game is dropped.
@@ -49,7 +43,9 @@ impl OpenGame {
             is_known_to: COLORS.map(has_played),
             referee: record.replay()?,
             record,
-            clock: Clock::Unread(now),
+            is_read: false,
+            since: now,
+            last_attempt: now,
             changes: watch::Sender::new(()),
         })
     }
@@ -78,43 +74,35 @@ impl OpenGame {
         self.is_known_to[place_of(color)] = true;
     }
 
-    pub fn is_read(&self) -> bool {
-        matches!(self.clock, Clock::Running { .. })
-    }
-
     /// The player to move reads the position. Gives the time that it has left.
     pub fn read(&mut self, now: Instant) -> Duration {
-        let since = match self.clock {
-            Clock::Running { since, .. } => since,
-            Clock::Unread(_) => {
-                let (since, last_attempt) = (now, now);
-                self.clock = Clock::Running {
-                    since,
-                    last_attempt,
-                };
-                since
-            }
-        };
-        self.move_time().saturating_sub(now - since)
+        if !self.is_read {
+            self.is_read = true;
+            self.since = now;
+            self.last_attempt = now;
+        }
+        self.move_time().saturating_sub(now - self.since)
     }
 
     /// When the player to move runs out of time. A built-in level never does.
     pub fn deadline(&self, absence: Duration) -> Option<Instant> {
         let is_agent = self.record.entrant(self.mover()).player.level().is_none();
-        is_agent.then(|| match self.clock {
-            Clock::Unread(since) => since + absence,
-            Clock::Running { since, .. } => since + self.move_time(),
-        })
+        let allowed = if self.is_read {
+            self.move_time()
+        } else {
+            absence
+        };
+        is_agent.then(|| self.since + allowed)
     }
 
     /// The verdict once the deadline has passed. `None` if the player to move never came.
     pub fn verdict_on_time(&self) -> Option<Verdict> {
         let winner = Some(self.mover().other());
-        let has_moved = self.ply() >= COLORS.len();
-        match self.clock {
-            Clock::Running { .. } => Some(Verdict::new(winner, CLOCK)),
-            Clock::Unread(_) => has_moved.then(|| Verdict::new(winner, ABANDONED)),
+        if self.is_read {
+            return Some(Verdict::new(winner, CLOCK));
         }
+        let has_moved = self.ply() >= COLORS.len();
+        has_moved.then(|| Verdict::new(winner, ABANDONED))
     }
 
     /// The verdict that the board shows.
@@ -130,13 +118,7 @@ impl OpenGame {
         let refusals = self.record.attempts.iter().filter(is_own_refusal).count();
         // A refusal tells something about the position, so it starts the clock as a reading does.
         self.read(now);
-        let mut ms = 0;
-        if let Clock::Running { last_attempt, .. } = &mut self.clock {
-            ms = (now - *last_attempt).as_millis() as u32;
-            if refusals < MAX_RECORDED_REFUSALS {
-                *last_attempt = now;
-            }
-        }
+        let ms = (now - self.last_attempt).as_millis() as u32;
         match self.referee.submit(Attempt::unmetered(text, ms)) {
             Ok(()) => {
                 self.note_move(color, ms, now);
@@ -147,6 +129,7 @@ impl OpenGame {
                 Ruling::Dropped(rejection.message)
             }
             Err(rejection) => {
+                self.last_attempt = now;
                 self.record.attempts.push(MoveAttempt {
                     color,
                     text: text.to_owned(),
@@ -176,7 +159,8 @@ impl OpenGame {
             refusal: None,
             ms,
         });
-        self.clock = Clock::Unread(now);
+        self.is_read = false;
+        self.since = now;
         self.changes.send_replace(());
     }
 

@@ -62,7 +62,7 @@ pub struct Seat {
 }
 
 /// A move that was played, or one that was refused.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, serde::Serialize)]
 pub struct MoveAttempt {
     pub color: Color,
     /// A played move as records write it; a refused one as it was sent.
@@ -120,10 +120,7 @@ impl Record {
 
     /// The moves that were played.
     pub fn moves(&self) -> impl Iterator<Item = &str> {
-        let played = self
-            .attempts
-            .iter()
-            .filter(|attempt| attempt.refusal.is_none());
+        let played = self.attempts.iter().filter(|it| it.refusal.is_none());
         played.map(|attempt| attempt.text.as_str())
     }
 
@@ -151,10 +148,7 @@ impl Record {
         color: Color,
         keeps_refusals: bool,
     ) -> Result<Referee> {
-        let round = Round {
-            number: 1,
-            color: Some(color),
-        };
+        let round = Round::first(color);
         let mut case = Case::new(format!("game-{}", self.id), String::new(), vec![round]);
         case.start = rules.start(&case)?.position();
         case.details.insert("started".into(), json!(self.started));

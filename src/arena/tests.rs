@@ -108,7 +108,7 @@ impl TestArena {
     /// Game 1 as it is on disk. This goes past the handle, so it is no call that could end a game.
     fn stored(&self) -> Record {
         let store = super::store::Store::snapshot(self.folder.path()).unwrap();
-        store.game(1).unwrap().unwrap()
+        store.game(1).unwrap()
     }
 
     fn ending(&self) -> Option<(Option<Color>, String)> {

@@ -161,11 +161,9 @@ fn rated(player: &Rated) -> String {
         ("self-reported model", &player.agent.model),
         ("self-reported effort", &player.agent.effort),
     ] {
-        line.extend(
-            value
-                .as_ref()
-                .map(|value| format!("; {label} {}", quoted(value))),
-        );
+        if let Some(value) = value {
+            line += &format!("; {label} {}", quoted(value));
+        }
     }
     line
 }

@@ -94,10 +94,7 @@ struct WithText<T> {
 }
 
 fn opponents() -> Vec<&'static str> {
-    [AGENT]
-        .into_iter()
-        .chain(Level::ALL.map(Level::name))
-        .collect()
+    [&[AGENT][..], &Level::ALL.map(Level::name)].concat()
 }
 
 fn tool<In: JsonSchema + 'static, Out: JsonSchema + 'static>(
@@ -111,11 +108,8 @@ fn tool<In: JsonSchema + 'static, Out: JsonSchema + 'static>(
         .with_input_schema::<In>()
         .with_output_schema::<WithText<Out>>()
         .with_annotations(annotations);
-    for schema in tool
-        .output_schema
-        .iter_mut()
-        .chain([&mut tool.input_schema])
-    {
+    remove_formats(Arc::make_mut(&mut tool.input_schema));
+    if let Some(schema) = &mut tool.output_schema {
         remove_formats(Arc::make_mut(schema));
     }
     tool
@@ -243,11 +237,9 @@ impl Tools {
     async fn get_state(&self, caller: &Caller, arguments: &Value) -> Result<CallToolResult> {
         let asked: GetState = settings::read(arguments)?;
         let seconds = (asked.wait_seconds.unwrap_or(0.0)).clamp(0.0, MAX_WAIT.as_secs_f64());
+        let wait = Duration::from_secs_f64(seconds);
         let player = player(caller, asked.seat)?;
-        let state = self
-            .0
-            .state(&player, Duration::from_secs_f64(seconds))
-            .await?;
+        let state = self.0.state(&player, wait).await?;
         Ok(answer(state, text::state))
     }
 

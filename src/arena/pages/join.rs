@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use axum::extract::{FromRequest, Request, State};
-use axum::http::{HeaderMap, StatusCode, header};
+use axum::http::{HeaderMap, HeaderName, StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use axum::{Form, Json};
 use serde::Deserialize;
@@ -29,30 +29,25 @@ struct JoinRequest {
 impl Site {
     /// The guests' address. The guard has already checked the Host that it is made from.
     fn mcp_url(&self, headers: &HeaderMap) -> String {
-        let host = headers
-            .get(header::HOST)
-            .and_then(|host| host.to_str().ok());
+        let host = header_text(headers, header::HOST);
         match &self.public_url {
             Some(url) => format!("{}/mcp", url.origin),
-            None => format!("http://{}/mcp", host.unwrap_or_default()),
+            None => format!("http://{host}/mcp"),
         }
     }
 
     fn token_cookie(&self, token: &str) -> String {
-        let origin = self.public_url.as_ref().map_or("", |url| &url.origin);
-        let secure = if origin.starts_with("https:") {
-            "; Secure"
-        } else {
-            ""
-        };
-        format!("{TOKEN_COOKIE}={token}; Path=/join; HttpOnly; SameSite=Strict{secure}")
+        let cookie = format!("{TOKEN_COOKIE}={token}; Path=/join; HttpOnly; SameSite=Strict");
+        match &self.public_url {
+            Some(url) if url.origin.starts_with("https:") => cookie + "; Secure",
+            _ => cookie,
+        }
     }
 
     /// The token of the account that this browser last made here.
     async fn remembered_token(&self, headers: &HeaderMap) -> Result<Option<String>> {
-        let cookies = headers.get(header::COOKIE).and_then(|it| it.to_str().ok());
-        let mut pairs =
-            (cookies.unwrap_or_default().split(';')).filter_map(|it| it.split_once('='));
+        let cookies = header_text(headers, header::COOKIE).split(';');
+        let mut pairs = cookies.filter_map(|cookie| cookie.split_once('='));
         let Some((_, token)) = pairs.find(|(name, _)| name.trim() == TOKEN_COOKIE) else {
             return Ok(None);
         };
@@ -73,6 +68,11 @@ impl Site {
     }
 }
 
+fn header_text(headers: &HeaderMap, name: HeaderName) -> &str {
+    let text = headers.get(name).and_then(|value| value.to_str().ok());
+    text.unwrap_or_default()
+}
+
 fn join_page(status: StatusCode, guest_url: &str, mut context: Value) -> PageResult {
     context["key"] = json!(new_secret()?);
     context["guest_url"] = json!(guest_url);
@@ -89,8 +89,8 @@ pub async fn form(State(site): State<Arc<Site>>, headers: HeaderMap) -> PageResu
 
 pub async fn submit(State(site): State<Arc<Site>>, request: Request) -> Response {
     let guest_url = site.mcp_url(request.headers());
-    let kind = request.headers().get(header::CONTENT_TYPE);
-    let is_form = kind.is_some_and(|kind| kind.as_bytes().starts_with(b"application/x-www-form"));
+    let kind = header_text(request.headers(), header::CONTENT_TYPE);
+    let is_form = kind.starts_with("application/x-www-form");
     let asked = if is_form {
         (Form::<JoinRequest>::from_request(request, &()).await)
             .map(|form| form.0)

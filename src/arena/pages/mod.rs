@@ -12,6 +12,7 @@ use axum::response::{Html, IntoResponse, Response};
 use axum::routing::get;
 use minijinja::value::Serde;
 use minijinja::{AutoEscape, Environment};
+use rusqlite::OptionalExtension;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -19,7 +20,7 @@ use super::error::Error;
 use super::export::replay_page;
 use super::limits::MAX_BODY_BYTES;
 use super::player::Player;
-use super::record::{MoveAttempt, Record, Seat, VOID};
+use super::record::{Record, Seat, VOID};
 use super::store::{GameList, Store};
 use super::view::{Rated, to_tenths};
 use super::{Handle, PublicUrl};
@@ -108,12 +109,10 @@ pub fn routes(handle: Handle, public_url: Option<PublicUrl>) -> Router {
 fn page(status: StatusCode, template: &str, context: &Value) -> Response {
     let template = TEMPLATES.get_template(template);
     match template.and_then(|template| template.render(Serde(context))) {
-        Ok(html) => (
-            status,
-            [(header::CONTENT_SECURITY_POLICY, POLICY)],
-            Html(html),
-        )
-            .into_response(),
+        Ok(html) => {
+            let headers = [(header::CONTENT_SECURITY_POLICY, POLICY)];
+            (status, headers, Html(html)).into_response()
+        }
         Err(error) => (StatusCode::INTERNAL_SERVER_ERROR, error.to_string()).into_response(),
     }
 }
@@ -198,18 +197,15 @@ async fn player(State(site): State<Arc<Site>>, id: AskedId, paging: AskedPaging)
 async fn game(State(site): State<Arc<Site>>, id: AskedId) -> PageResult {
     let Path(id) = id?;
     let found = site.handle.call(move |arena| {
-        let store = &arena.store;
-        Ok((store.game(id)?, arena.turn_in(id), store.void_reason(id)?))
+        let game = arena.store.game(id).optional()?;
+        Ok((game, arena.turn_in(id), arena.store.void_reason(id)?))
     });
     let (game, turn, void_reason) = found.await?;
     let game = game.ok_or(Failure::Missing)?;
     if (game.verdict.as_ref()).is_some_and(|verdict| verdict.ending != VOID) {
-        let replay = compute(move || replay_page(&game))
-            .await
-            .map_err(Error::from)?;
-        return Ok(Html(replay?).into_response());
+        let replay = compute(move || replay_page(&game)).await;
+        return Ok(Html(replay.map_err(Error::from)??).into_response());
     }
-    let attempt = |attempt: &MoveAttempt| json!({"color": attempt.color, "text": attempt.text, "refusal": attempt.refusal});
     let referee = game.replay()?;
     let state = (referee.state().downcast::<GomokuState>()).map_err(Error::from)?;
     let context = json!({
@@ -218,7 +214,7 @@ async fn game(State(site): State<Arc<Site>>, id: AskedId) -> PageResult {
         "void_reason": void_reason,
         "diagram": referee.state().diagram(),
         "picture": state.numbered_picture().svg(),
-        "attempts": game.attempts.iter().map(attempt).collect::<Vec<_>>(),
+        "attempts": game.attempts,
     });
     Ok(page(StatusCode::OK, "game", &context))
 }

@@ -76,7 +76,7 @@ impl Arena {
             }
             (None, _) => {
                 self.check_room()?;
-                self.store.set_queued(Some(&entrant))?;
+                self.store.set_queued(&entrant)?;
                 self.queued = Some(Queued::new(entrant, self.now));
             }
         }

@@ -69,13 +69,13 @@ impl Arena {
             level_turns: Vec::new(),
         };
         for id in arena.store.open_game_ids()? {
-            let Some(record) = arena.store.game(id)? else {
-                continue;
-            };
+            let record = arena.store.game(id)?;
             match arena.add_open_game(record.clone()) {
                 // Rules that have changed since cannot go on with it.
                 Err(Error::Damaged(_)) => {
-                    (arena.store).finish_game(&record, &Verdict::new(None, VOID))?;
+                    arena
+                        .store
+                        .finish_game(&record, &Verdict::new(None, VOID))?;
                     let reason = "the arena's rules changed while it was being played";
                     arena.store.add_void_reason(id, reason)?;
                 }
@@ -126,7 +126,7 @@ impl Arena {
         let deadline = game.deadline(self.config.absence);
         Some(TurnClock {
             color: game.mover(),
-            is_running: game.is_read(),
+            is_running: game.is_read,
             seconds_left: deadline.map(|deadline| (deadline - self.now).as_secs()),
         })
     }
@@ -149,7 +149,7 @@ impl Arena {
 
     fn clear_queue(&mut self) -> Result<()> {
         self.queued = None;
-        Ok(self.store.set_queued(None)?)
+        Ok(self.store.clear_queue()?)
     }
 
     fn add_open_game(&mut self, record: Record) -> Result<()> {

@@ -139,18 +139,15 @@ impl Arena {
         })
     }
 
-    /// The game that the player's latest `join_game` led to.
     fn latest_game(&self, player: &Player) -> Result<Record> {
-        let left_after = self.store.left_queue_after(player)?;
-        let id = (self.store.latest_game_id(player)?).filter(|id| Some(*id) != left_after);
-        let game = id.map(|id| self.store.game(id)).transpose()?;
-        game.flatten().ok_or_else(|| {
-            let cause = match player {
-                Player::Guest(_) => "this seat is unknown, or has left the queue",
-                _ => "you are in no game and not in the queue",
-            };
-            Error::Invalid(format!("{cause}; call join_game"))
-        })
+        if let Some(id) = self.store.joined_game_id(player)? {
+            return Ok(self.store.game(id)?);
+        }
+        let cause = match player {
+            Player::Guest(_) => "this seat is unknown, or has left the queue",
+            _ => "you are in no game and not in the queue",
+        };
+        Err(Error::Invalid(format!("{cause}; call join_game")))
     }
 
     /// The inner error is the reason why the move is not on the board.
@@ -188,7 +185,7 @@ impl Arena {
         }
         // A level answers so fast that the second of two moves sent at once could be in turn.
         let faces_level = game.record.entrant(color.other()).player.level().is_some();
-        if faces_level && ply.is_none() && game.ply() >= COLORS.len() && !game.is_read() {
+        if faces_level && ply.is_none() && game.ply() >= COLORS.len() && !game.is_read {
             return refuse("your opponent has moved since you last called get_state");
         }
         let (id, ruling) = (game.record.id, game.submit(text, self.now));

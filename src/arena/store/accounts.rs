@@ -1,6 +1,6 @@
 //! Accounts and their ratings.
 
-use rusqlite::{Result, Row};
+use rusqlite::{OptionalExtension, Result, Row};
 
 use super::{Store, agent};
 use crate::arena::limits::PAGE_ROWS;
@@ -24,8 +24,8 @@ fn account(row: &Row<'_>) -> Result<Rated> {
 
 impl Store {
     pub fn has_name(&self, name: &str) -> Result<bool> {
-        let sql = "SELECT 1 FROM name_looks WHERE look = ?";
-        Ok(self.one(sql, [look_of(name)], |_| Ok(()))?.is_some())
+        let sql = "SELECT EXISTS (SELECT 1 FROM name_looks WHERE look = ?)";
+        self.one(sql, [look_of(name)], |row| row.get(0))
     }
 
     /// Notes how the names look that are newer than the last one noted.
@@ -48,26 +48,24 @@ impl Store {
     }
 
     pub fn account(&self, id: i64) -> Result<Option<Rated>> {
-        self.one("SELECT * FROM accounts WHERE id = ?", [id], account)
+        let sql = "SELECT * FROM accounts WHERE id = ?";
+        self.one(sql, [id], account).optional()
     }
 
     pub fn account_of_token(&self, token: &str) -> Result<Option<i64>> {
         let sql = "SELECT id FROM accounts WHERE token_hash = ?";
-        self.one(sql, [hash_of(token)], |row| row.get(0))
+        self.value(sql, [hash_of(token)])
     }
 
     pub fn account_count(&self) -> Result<u32> {
-        let count = self.one("SELECT count(*) FROM accounts", [], |row| row.get(0))?;
-        Ok(count.unwrap_or_default())
+        self.one("SELECT count(*) FROM accounts", [], |row| row.get(0))
     }
 
     /// The accounts that have a rated game, and at least this rating.
     pub fn accounts_at_or_above(&self, rating: f64) -> Result<u32> {
         let sql =
             "SELECT count(*) FROM accounts WHERE (wins + draws + losses = 0) = 0 AND rating >= ?";
-        Ok(self
-            .one(sql, [rating], |row| row.get(0))?
-            .unwrap_or_default())
+        self.one(sql, [rating], |row| row.get(0))
     }
 
     /// One page of the accounts, counted from 1. The best come first, and those with no rated game last.

@@ -1,7 +1,6 @@
 //! Games, their moves, and the queue.
 
-use rusqlite::types::Value;
-use rusqlite::{Error, Result, Row, params_from_iter};
+use rusqlite::{Error, OptionalExtension, Result, Row};
 
 use super::{Store, agent};
 use crate::arena::limits::PAGE_ROWS;
@@ -25,23 +24,6 @@ fn entrant(row: &Row<'_>) -> Result<Entrant> {
     })
 }
 
-/// The columns `player`, `name`, `client`, `model` and `effort`, which [`entrant`] reads.
-fn entrant_columns(entrant: &Entrant) -> impl Iterator<Item = Value> {
-    let (key, name, agent) = (
-        entrant.player.key(),
-        entrant.name.clone(),
-        entrant.agent.clone(),
-    );
-    let texts = [
-        Some(key),
-        Some(name),
-        agent.client,
-        agent.model,
-        agent.effort,
-    ];
-    texts.into_iter().map(Value::from)
-}
-
 fn seat(row: &Row<'_>) -> Result<Seat> {
     let before: Option<f64> = row.get("rating_before")?;
     Ok(Seat {
@@ -62,7 +44,7 @@ fn attempt(row: &Row<'_>) -> Result<MoveAttempt> {
 impl Store {
     pub fn next_game_id(&self) -> Result<i64> {
         let sql = "SELECT id + 1 FROM games ORDER BY id DESC LIMIT 1";
-        Ok(self.one(sql, [], |row| row.get(0))?.unwrap_or(1))
+        Ok(self.value(sql, [])?.unwrap_or(1))
     }
 
     /// Adds a game that has no move yet.
@@ -73,15 +55,19 @@ impl Store {
             (id, rules, size, game.move_seconds, game.seed, &game.started),
         )?;
         for color in COLORS {
-            let entrant = game.entrant(color);
-            let place = [Value::from(id), stored(color).into()].into_iter();
+            let Entrant {
+                player,
+                name,
+                agent,
+            } = game.entrant(color);
+            let (client, model, effort) = (&agent.client, &agent.model, &agent.effort);
             self.execute(
                 "INSERT INTO seats (game, color, player, name, client, model, effort)
                  VALUES (?, ?, ?, ?, ?, ?, ?)",
-                params_from_iter(place.chain(entrant_columns(entrant))),
+                (id, stored(color), player.key(), name, client, model, effort),
             )?;
-            if let Some(account) = entrant.player.account() {
-                self.update_agent(account, &entrant.agent)?;
+            if let Some(account) = player.account() {
+                self.update_agent(account, agent)?;
             }
         }
         Ok(())
@@ -129,25 +115,20 @@ impl Store {
     /// Earlier releases stored none.
     pub fn void_reason(&self, game: i64) -> Result<Option<String>> {
         let sql = "SELECT reason FROM void_reasons WHERE game = ?";
-        self.one(sql, [game], |row| row.get(0))
+        self.value(sql, [game])
     }
 
-    pub fn game(&self, id: i64) -> Result<Option<Record>> {
-        let Some(mut game) = self.game_without_moves(id)? else {
-            return Ok(None);
-        };
+    pub fn game(&self, id: i64) -> Result<Record> {
+        let mut game = self.game_without_moves(id)?;
         let sql = "SELECT * FROM entries WHERE game = ? ORDER BY number";
         game.attempts = self.all(sql, [id], attempt)?;
-        Ok(Some(game))
+        Ok(game)
     }
 
-    pub fn game_without_moves(&self, id: i64) -> Result<Option<Record>> {
+    pub fn game_without_moves(&self, id: i64) -> Result<Record> {
         self.one("SELECT * FROM games WHERE id = ?", [id], |row| {
-            let seats = self.all(
-                "SELECT * FROM seats WHERE game = ? ORDER BY color",
-                [id],
-                seat,
-            )?;
+            let sql = "SELECT * FROM seats WHERE game = ? ORDER BY color";
+            let seats = self.all(sql, [id], seat)?;
             let winner = row.get::<_, Option<bool>>("winner")?.map(color);
             let ending: Option<String> = row.get("ending")?;
             Ok(Record {
@@ -179,7 +160,7 @@ impl Store {
 
     pub fn latest_game_id(&self, player: &Player) -> Result<Option<i64>> {
         let sql = "SELECT game FROM seats WHERE player = ? ORDER BY game DESC LIMIT 1";
-        self.one(sql, [player.key()], |row| row.get(0))
+        self.value(sql, [player.key()])
     }
 
     /// A player's colours in its latest games that counted, newest first.
@@ -192,25 +173,34 @@ impl Store {
     }
 
     pub fn note_left_queue(&self, player: &Player) -> Result<()> {
-        let sql = "INSERT OR REPLACE INTO left_queue (player, after_game) VALUES (?, ?)";
-        (self.latest_game_id(player)?).map_or(Ok(()), |id| self.execute(sql, (player.key(), id)))
+        let sql = "INSERT OR REPLACE INTO left_queue (player, after_game)
+                   SELECT player, game FROM seats WHERE player = ? ORDER BY game DESC LIMIT 1";
+        self.execute(sql, [player.key()])
     }
 
-    /// The game that was the player's latest when it last left the queue.
-    pub fn left_queue_after(&self, player: &Player) -> Result<Option<i64>> {
+    /// The game that the player's latest `join_game` led to.
+    pub fn joined_game_id(&self, player: &Player) -> Result<Option<i64>> {
         let sql = "SELECT after_game FROM left_queue WHERE player = ?";
-        self.one(sql, [player.key()], |row| row.get(0))
+        let left_after = self.value(sql, [player.key()])?;
+        Ok(self
+            .latest_game_id(player)?
+            .filter(|id| Some(*id) != left_after))
     }
 
     pub fn queued(&self) -> Result<Option<Entrant>> {
-        self.one("SELECT * FROM queue", [], entrant)
+        self.one("SELECT * FROM queue", [], entrant).optional()
     }
 
-    pub fn set_queued(&self, entrant: Option<&Entrant>) -> Result<()> {
-        self.execute("DELETE FROM queue", [])?;
-        let sql = "INSERT INTO queue (player, name, client, model, effort) VALUES (?, ?, ?, ?, ?)";
-        entrant.map_or(Ok(()), |it| {
-            self.execute(sql, params_from_iter(entrant_columns(it)))
-        })
+    pub fn clear_queue(&self) -> Result<()> {
+        self.execute("DELETE FROM queue", [])
+    }
+
+    pub fn set_queued(&self, entrant: &Entrant) -> Result<()> {
+        self.clear_queue()?;
+        let (player, name, agent) = (entrant.player.key(), &entrant.name, &entrant.agent);
+        self.execute(
+            "INSERT INTO queue (player, name, client, model, effort) VALUES (?, ?, ?, ?, ?)",
+            (player, name, &agent.client, &agent.model, &agent.effort),
+        )
     }
 }

@@ -43,7 +43,7 @@ impl Store {
         };
         let has_older = ids.len() > PAGE_ROWS as usize;
         ids.truncate(PAGE_ROWS as usize);
-        let games = (ids.iter()).filter_map(|id| self.game_without_moves(*id).transpose());
+        let games = ids.iter().map(|id| self.game_without_moves(*id));
         Ok(GamePage {
             games: games.collect::<Result<_>>()?,
             older: ids.last().copied().filter(|_| has_older),
@@ -57,9 +57,8 @@ impl Store {
                           count(*) FILTER (WHERE winner != color)
                    FROM seats JOIN games ON id = game
                    WHERE player = ? AND ending != ? AND rating_after IS NULL";
-        let counts = self.one(sql, (player.key(), VOID), |row| {
+        self.one(sql, (player.key(), VOID), |row| {
             Ok([row.get(0)?, row.get(1)?, row.get(2)?])
-        });
-        Ok(counts?.unwrap_or_default())
+        })
     }
 }

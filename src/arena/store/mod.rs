@@ -7,6 +7,7 @@ mod lists;
 use std::fs::File;
 use std::path::Path;
 
+use rusqlite::types::FromSql;
 use rusqlite::{Connection, OpenFlags, OptionalExtension, Params, Result, Row};
 
 pub use self::lists::GameList;
@@ -45,15 +46,18 @@ impl Store {
             set_up += &format!("BEGIN; {schema} PRAGMA user_version = {FORMAT}; COMMIT;");
         }
         set_up += include_str!("additions.sql");
-        (connection.execute_batch(&set_up)).map_err(|error| unusable(&path, &error))?;
         connection.set_prepared_statement_cache_capacity(64);
         let store = Self {
             connection,
             _lock: Some(lock),
         };
-        let noted =
-            (store.begin().and_then(|()| store.note_new_names())).and_then(|()| store.commit());
-        noted.map_err(|error| unusable(&path, &error))?;
+        let prepare = || {
+            store.connection.execute_batch(&set_up)?;
+            store.begin()?;
+            store.note_new_names()?;
+            store.commit()
+        };
+        prepare().map_err(|error| unusable(&path, &error))?;
         Ok(store)
     }
 
@@ -91,7 +95,7 @@ impl Store {
 
     pub fn session(&self, id: &str) -> Result<Option<String>> {
         let sql = "SELECT state FROM sessions WHERE id_hash = ?";
-        self.one(sql, [hash_of(id)], |row| row.get(0))
+        self.value(sql, [hash_of(id)])
     }
 
     /// Only the newest sessions are kept.
@@ -111,14 +115,19 @@ impl Store {
         statement.execute(values).map(drop)
     }
 
+    /// The first row. Without one, the error is that which `optional` turns into `None`.
     fn one<T>(
         &self,
         sql: &str,
         values: impl Params,
         read: impl FnOnce(&Row<'_>) -> Result<T>,
-    ) -> Result<Option<T>> {
-        let mut statement = self.connection.prepare_cached(sql)?;
-        statement.query_row(values, read).optional()
+    ) -> Result<T> {
+        self.connection.prepare_cached(sql)?.query_row(values, read)
+    }
+
+    /// The first column of the first row, if there is one.
+    fn value<T: FromSql>(&self, sql: &str, values: impl Params) -> Result<Option<T>> {
+        self.one(sql, values, |row| row.get(0)).optional()
     }
 
     fn all<T>(
