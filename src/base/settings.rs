@@ -83,19 +83,20 @@ impl de::Error for InputError {
             Unexpected::Unsigned(found) => format!("`{found}`"),
             other => other.to_string(),
         };
-        let expected = match expected.to_string().as_str() {
-            "u8" => "a whole number from 0 to 255".to_owned(),
-            "u16" => "a whole number from 0 to 65535".to_owned(),
-            "u32" => "a whole number from 0 to 4294967295".to_owned(),
-            "u64" | "usize" => "a whole number from 0 up".to_owned(),
-            "i32" | "i64" => "a whole number".to_owned(),
-            "f64" => "a number".to_owned(),
-            "a boolean" => "`true` or `false`".to_owned(),
-            "a string" => "text".to_owned(),
-            "a sequence" => "a list".to_owned(),
-            "a map" => "keys with values".to_owned(),
-            other if other.starts_with("struct ") => "keys with values".to_owned(),
-            other => other.to_owned(),
+        let expected = expected.to_string();
+        let expected = match expected.as_str() {
+            "u8" => "a whole number from 0 to 255",
+            "u16" => "a whole number from 0 to 65535",
+            "u32" => "a whole number from 0 to 4294967295",
+            "u64" | "usize" => "a whole number from 0 up",
+            "i32" | "i64" => "a whole number",
+            "f64" => "a number",
+            "a boolean" => "`true` or `false`",
+            "a string" => "text",
+            "a sequence" => "a list",
+            "a map" => "keys with values",
+            other if other.starts_with("struct ") => "keys with values",
+            other => other,
         };
         Self::new(format!("expected {expected}, found {found}"))
     }

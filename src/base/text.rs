@@ -60,10 +60,8 @@ pub fn stands_in(part: &str, text: &str) -> bool {
 
 /// "1 case", "2 cases".
 pub fn counted(count: impl TryInto<u64>, noun: &str) -> String {
-    match (
-        count.try_into().unwrap_or(u64::MAX),
-        noun.strip_suffix("ly"),
-    ) {
+    let count = count.try_into().unwrap_or(u64::MAX);
+    match (count, noun.strip_suffix("ly")) {
         (1, _) => format!("1 {noun}"),
         (count, Some(stem)) => format!("{count} {stem}lies"),
         (count, None) => format!("{count} {noun}s"),

@@ -90,8 +90,7 @@ impl Workspace {
         Self {
             base: folder.to_owned(),
             roots: vec![folder.to_owned(), parent, PathBuf::new()],
-            allows_programs: true,
-            consulted: Arc::default(),
+            ..Self::current()
         }
     }
 
@@ -135,22 +134,17 @@ impl Workspace {
 
     /// Finds `FOLDER/NAME.EXTENSION`, with any of the extensions.
     pub fn find(&self, folder: &str, name: &str, extensions: &[&str]) -> Option<Found> {
-        let paths = || {
-            extensions
-                .iter()
-                .map(|extension| format!("{folder}/{name}.{extension}"))
-        };
-        let on_disk = self
-            .roots
-            .iter()
-            .flat_map(|root| paths().map(|path| self.consult(root.join(path))))
-            .find(|path| path.is_file());
-        on_disk.map(Found::File).or_else(|| {
-            built_in_files()
-                .into_iter()
-                .find(|(built_in, _)| paths().any(|path| path == *built_in))
-                .map(|(path, bytes)| Found::BuiltIn { path, bytes })
-        })
+        let path_with = |extension| format!("{folder}/{name}.{extension}");
+        let paths: Vec<String> = extensions.iter().map(path_with).collect();
+        for root in &self.roots {
+            let mut candidates = paths.iter().map(|path| self.consult(root.join(path)));
+            if let Some(file) = candidates.find(|path| path.is_file()) {
+                return Some(Found::File(file));
+            }
+        }
+        let mut built_in = built_in_files().into_iter();
+        let (path, bytes) = built_in.find(|(path, _)| paths.contains(path))?;
+        Some(Found::BuiltIn { path, bytes })
     }
 
     /// The names that [`Self::find`] would find in `folder`, sorted.

@@ -1,5 +1,6 @@
 //! What the importers share: making a run of one task from episodes that were played elsewhere.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use serde_json::Value;
@@ -100,11 +101,8 @@ impl Builder {
     /// Starts a model's row, which the following episodes belong to.
     pub fn add_row(&mut self, name: &str, id: &str) {
         self.add_model(name, id);
-        let key = RowKey {
-            task: self.task.id.clone(),
-            player: name.to_owned(),
-            prompt: self.task.prompts.first().cloned(),
-        };
+        let prompt = self.task.prompts.first().map(String::as_str);
+        let key = RowKey::new(&self.task.id, name, prompt);
         self.rows.push((key, Vec::new()));
     }
 
@@ -159,11 +157,8 @@ impl Builder {
     /// `cases` stands for the task's cases: files that agree in it share a table.
     pub fn finish(mut self, count: usize, cases: Digest) -> (Run, Vec<Episode>) {
         let episodes = self.rows.iter().flat_map(|(_, episodes)| episodes);
-        let mut categories: Vec<String> = episodes
-            .flat_map(|episode| episode.categories.clone())
-            .collect();
-        categories.sort();
-        categories.dedup();
+        let categories: BTreeSet<_> = episodes.flat_map(|it| it.categories.clone()).collect();
+        let categories = Vec::from_iter(categories);
         self.task.metrics = play::declared_metrics(self.rules.as_ref(), &categories);
         self.task
             .metrics
@@ -172,10 +167,7 @@ impl Builder {
 
         let rules = self.rules.as_ref();
         for (key, episodes) in &self.rows {
-            let tallies: Vec<Tally> = episodes
-                .iter()
-                .map(|episode| Tally::of(rules, episode))
-                .collect();
+            let tallies: Vec<Tally> = episodes.iter().map(|it| Tally::of(rules, it)).collect();
             let mut row = analysis::row(&self.task, rules, key, &tallies);
             row.forget_mistakes();
             row.planned = row.episodes.max(count as u64);
@@ -186,12 +178,7 @@ impl Builder {
             self.run.rows.push(row);
         }
         self.run.suite.tasks.push(self.task);
-        (
-            self.run,
-            self.rows
-                .into_iter()
-                .flat_map(|(_, episodes)| episodes)
-                .collect(),
-        )
+        let episodes = self.rows.into_iter().flat_map(|(_, episodes)| episodes);
+        (self.run, episodes.collect())
     }
 }

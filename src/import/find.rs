@@ -63,11 +63,8 @@ impl Found {
         let is_json = files::has_extension(path, &["json"]);
         let is_wanted = path.is_dir() || (is_json && path.is_file());
         // By its real name, so that links make no loop and no second copy.
-        if !is_wanted
-            || !path
-                .canonicalize()
-                .is_ok_and(|real| self.visited.insert(real))
-        {
+        let is_new = |real| self.visited.insert(real);
+        if !is_wanted || !path.canonicalize().is_ok_and(is_new) {
             return;
         }
         let read = if path.is_dir() {

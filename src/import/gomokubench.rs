@@ -101,11 +101,8 @@ pub fn import(text: &str) -> Imported {
 
 fn add_game(builder: &mut Builder, number: u32, game: &Game) -> Result<(), String> {
     let own = game.llm_color.unwrap_or(Color::Black);
-    let first = game
-        .moves
-        .first()
-        .map(|stone| stone.color)
-        .or(game.first_player);
+    let first_stone = game.moves.first().map(|stone| stone.color);
+    let first = first_stone.or(game.first_player);
     let moves_first = first.map_or(game.ai_first != Some(true), |first| first == own);
     // GomokuBench lets White start. In evalrun, the side that starts is Black.
     let color = Some(if moves_first {
@@ -113,21 +110,15 @@ fn add_game(builder: &mut Builder, number: u32, game: &Game) -> Result<(), Strin
     } else {
         Color::White
     });
-    let case = Case::new(
-        format!("game-{number}"),
-        String::new(),
-        vec![Round { number, color }],
-    );
+    let rounds = vec![Round { number, color }];
+    let case = Case::new(format!("game-{number}"), String::new(), rounds);
 
-    let mut moves: Vec<Move> = (game.moves.iter())
-        .map(|stone| Move {
-            played: Some(stone.played.clone()),
-            reply: stone
-                .response
-                .as_deref()
-                .map(|text| Attempt::unmetered(text, 0)),
-        })
-        .collect();
+    let mut moves = Vec::new();
+    for stone in &game.moves {
+        let played = Some(stone.played.clone());
+        let reply = stone.response.as_ref().map(|it| Attempt::unmetered(it, 0));
+        moves.push(Move { played, reply });
+    }
     if game.termination_reason.ends_with("forfeit") {
         moves.push(Move::forfeit(game.error.as_deref()));
     }

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use super::builder::{Builder, Imported, Move};
 use super::layout::{Layout, add_metrics};
 use crate::base::{Digest, InputError};
-use crate::play::{Case, Round};
+use crate::play::Case;
 use crate::report::{Columns, Kind, figures};
 use crate::results::Attempt;
 
@@ -68,14 +68,7 @@ pub fn import(text: &str) -> Imported {
         builder.add_row(&model.model, &model.model);
         for trial in &model.trial_results {
             let number = trial.seed.saturating_add(1);
-            let case = Case::new(
-                format!("trial-{number}"),
-                empty.clone(),
-                vec![Round {
-                    number,
-                    color: None,
-                }],
-            );
+            let case = Case::trial(number, empty.clone());
             (builder.replay(case, vec![trial.answer()]))
                 .and_then(|episode| builder.add(episode).map(drop))
                 .map_err(|why| {

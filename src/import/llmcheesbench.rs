@@ -7,7 +7,7 @@ use super::builder::{Builder, Imported, Move};
 use super::layout::{Layout, add_metrics};
 use crate::analysis::Standing;
 use crate::base::text::{counted, excerpt};
-use crate::base::{Digest, InputError};
+use crate::base::{Digest, InputError, to_map};
 use crate::play::{Case, Round};
 use crate::report::figures::number;
 use crate::report::{Columns, Kind};
@@ -97,10 +97,8 @@ pub fn import(text: &str) -> Imported {
         let case = position.case();
         hashes.push(case.hash().to_bytes());
         position.add(case, &mut builder).map_err(|why| {
-            InputError::new(format!(
-                "position {}: {why}",
-                excerpt(&position.position_id, 60)
-            ))
+            let id = excerpt(&position.position_id, 60);
+            InputError::new(format!("position {id}: {why}"))
         })?;
     }
     hashes.sort_unstable();
@@ -161,13 +159,8 @@ impl Position {
             };
             json!({"move": line.first, "score": line.score_cp, "pv": pv})
         };
-        Map::from_iter([
-            (
-                "lines".to_owned(),
-                self.engine_lines.iter().map(shown).collect(),
-            ),
-            ("played".to_owned(), chosen.map_or(Value::Null, shown)),
-        ])
+        let lines: Vec<Value> = self.engine_lines.iter().map(shown).collect();
+        to_map(json!({"lines": lines, "played": chosen.map(shown)}))
     }
 }
 
@@ -179,10 +172,8 @@ fn add_columns(columns: &mut Columns<'_>) {
     };
     columns.add(Kind::Figure, "Positions", |row| row.episodes.to_string());
     columns.add(Kind::Figure, "Legal", |row| {
-        number(
-            share(row, "forfeit_rate").map(|lost| row.episodes as f64 - lost),
-            0,
-        )
+        let forfeits = share(row, "forfeit_rate");
+        number(forfeits.map(|lost| row.episodes as f64 - lost), 0)
     });
     columns.add(Kind::Figure, "Forfeits", |row| {
         number(share(row, "forfeit_rate"), 0)

@@ -52,12 +52,10 @@ impl Saved {
         let text = files::read_text(path, MAX_FILE_BYTES)?;
         let file: Value = parse(&text, "JSON").map_err(|error| error.in_file(path.display()))?;
         let has = |keys: &[&str]| keys.iter().all(|key| file.get(key).is_some());
+        let is_of_chess = |name: &&str| file["benchmark"] == *name;
         let imported = if has(&["format", "status", "rows"]) {
             return Ok(saved(Run::read(path)?, None));
-        } else if llmcheesbench::NAMES
-            .iter()
-            .any(|name| file["benchmark"] == *name)
-        {
+        } else if llmcheesbench::NAMES.iter().any(is_of_chess) {
             llmcheesbench::import(&text)
         } else if has(&["games", "summary"]) {
             gomokubench::import(&text)

@@ -73,6 +73,16 @@ impl Case {
         }
     }
 
+    /// The trial with this number, in a game for one player.
+    pub fn trial(number: u32, start: String) -> Self {
+        let color = None;
+        Self::new(Self::trial_id(number), start, vec![Round { number, color }])
+    }
+
+    pub fn trial_id(number: u32) -> String {
+        format!("trial-{number}")
+    }
+
     /// The case as `episode` played it, with that one round.
     pub fn of(episode: &Episode) -> Self {
         Self {

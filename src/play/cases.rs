@@ -71,9 +71,10 @@ impl Cases {
         let half = |mut all: Vec<Opening>| {
             let Some(split) = split else { return Ok(all) };
             all.retain(|it| split.holds(openings.content(it).as_ref().unwrap_or(&it.id)));
-            (!all.is_empty())
-                .then_some(all)
-                .ok_or_else(|| split.too_few())
+            if all.is_empty() {
+                return Err(split.too_few());
+            }
+            Ok(all)
         };
         let drawn = |wanted| split.map_or(wanted, |_| Split::candidates(wanted));
         let written = keys.openings.clone().unwrap_or_else(|| json!("random"));
@@ -233,31 +234,20 @@ impl Cases {
     ) -> Result<Self, InputError> {
         settings::if_given("rounds", rounds, 1..=MAX_EPISODES)?;
         let rounds = context.rounds.or(rounds).unwrap_or(DEFAULT_ROUNDS) as usize;
-        let id = |number: u32| format!("trial-{number}");
         let mut numbers = Vec::new();
         if let Some(split) = context.split {
             let wanted = context.wanted(rounds);
             let content = |id: String| if starts_differ { start(&id) } else { id };
             let candidates = 1..=Split::candidates(wanted) as u32;
-            numbers.extend(
-                candidates
-                    .filter(|&it| split.holds(&content(id(it))))
-                    .take(wanted),
-            );
+            let in_half = candidates.filter(|&it| split.holds(&content(Case::trial_id(it))));
+            numbers.extend(in_half.take(wanted));
             if numbers.len() < wanted {
                 return Err(split.too_few());
             }
         }
         let cases = Self::new(rounds, json!({"rounds": rounds}), move |index| {
             let number = numbers.get(index).copied().unwrap_or(index as u32 + 1);
-            Case::new(
-                id(number),
-                start(&id(number)),
-                vec![Round {
-                    number,
-                    color: None,
-                }],
-            )
+            Case::trial(number, start(&Case::trial_id(number)))
         });
         Ok(cases.in_half(context.split, starts_differ))
     }
@@ -390,10 +380,8 @@ impl Cases {
             most = most.max(moves.most);
         }
         let likely = likely_moves.div_ceil(all as u64) as u32;
-        Box::new(std::iter::once((
-            MoveEstimate { likely, most },
-            count as u64,
-        )))
+        let moves = MoveEstimate { likely, most };
+        Box::new(std::iter::once((moves, count as u64)))
     }
 
     fn moves_in_first<'c>(

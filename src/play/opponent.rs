@@ -120,11 +120,8 @@ impl Opponents<'_> {
 
     fn unknown_form(&self, written: &Value) -> InputError {
         let known = Vec::from_iter(["model"].into_iter().chain(self.engine_key));
-        let keys: Vec<&String> = written
-            .as_object()
-            .into_iter()
-            .flat_map(|it| it.keys())
-            .collect();
+        let entries = written.as_object().into_iter().flatten();
+        let keys: Vec<&String> = entries.map(|(key, _)| key).collect();
         match known.iter().find_map(|key| names::nearest(key, &keys)) {
             Some(mistyped) => names::unknown("key", mistyped, known).under(mistyped),
             None => InputError::new("this names no opponent")

@@ -46,21 +46,16 @@ pub fn blocks(library: &Library, main: &str) -> Result<Vec<Block>, InputError> {
         }
     }
     let mut inherited: Vec<&str> = root.outline.blocks.iter().map(String::as_str).collect();
-    inherited.extend(
-        added
-            .iter()
-            .filter(|it| root.outline.outer_block(it).is_none()),
-    );
+    let is_new = |name: &&&str| root.outline.outer_block(name).is_none();
+    inherited.extend(added.iter().filter(is_new));
     for (_, variant) in variants.iter().rev() {
         check_sent(variant, &inherited)?;
         inherited.extend(variant.outline.blocks.iter().map(String::as_str));
     }
     let last_written = |name| {
         lineage.iter().find_map(|(_, template)| {
-            let (file, line) = (
-                template.found.to_string(),
-                template.outline.outer_block(name)?.line,
-            );
+            let line = template.outline.outer_block(name)?.line;
+            let file = template.found.to_string();
             Some(Block { name, file, line })
         })
     };
@@ -109,12 +104,8 @@ impl Prompt {
             let used = compiled
                 .map_err(|error| self.explain(&error))?
                 .undeclared_variables(true);
-            for mention in template
-                .outline
-                .mentions
-                .iter()
-                .filter(|m| used.contains(&m.name))
-            {
+            let mentions = template.outline.mentions.iter();
+            for mention in mentions.filter(|it| used.contains(&it.name)) {
                 let root = mention.root();
                 match check_variable(mention.variable(), scene) {
                     // `round` is a variable of ours, whatever else has that name.

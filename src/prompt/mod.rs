@@ -62,9 +62,8 @@ struct Context {
 
 /// A compiled prompt.
 pub struct Prompt {
+    /// The full name of its main template.
     name: String,
-    /// The template that the prompt's name leads to.
-    main: String,
     /// The blocks that it has; no `user` when the whole file is the user message.
     blocks: Vec<Block>,
     environment: Environment<'static>,
@@ -84,11 +83,10 @@ impl Prompt {
         Self::new(library.open(&record.name)?, library)
     }
 
-    fn new(main: String, library: Library) -> Result<Self, InputError> {
+    fn new(name: String, library: Library) -> Result<Self, InputError> {
         let library = Arc::new(library);
         let mut prompt = Self {
-            name: main.clone(),
-            main,
+            name,
             blocks: Vec::new(),
             environment: environment(&library),
             library,
@@ -162,7 +160,7 @@ impl Prompt {
     pub fn in_block(&self, name: &str, error: InputError) -> InputError {
         match self.block(name) {
             Some(block) => error.in_file(&block.file).at_line(block.line),
-            None => error.in_file(self.library.file_of(&self.main)),
+            None => error.in_file(self.library.file_of(&self.name)),
         }
     }
 
@@ -183,7 +181,7 @@ impl Prompt {
         (message.filter(|it| !it.pieces().is_empty())).ok_or_else(|| {
             InputError::new(format!("the `{block}` message is empty"))
                 .help("write what the model is to be asked")
-                .in_file(self.library.file_of(&self.main))
+                .in_file(self.library.file_of(&self.name))
         })
     }
 
@@ -202,13 +200,13 @@ impl Prompt {
         for name in self.library.templates().keys() {
             (self.environment.get_template(name)).map_err(|error| self.explain(&error))?;
         }
-        self.blocks = check::blocks(&self.library, &self.main)?;
+        self.blocks = check::blocks(&self.library, &self.name)?;
         // One block is rendered as a child that blanks the others, so that `extends`, `super()`
         // and what a file sets outside its blocks all work as they do in Jinja.
         let names: Vec<&str> = self.blocks.iter().map(|block| block.name).collect();
         let added = names.iter().filter(|name| ADDED_BLOCKS.contains(name));
         for block in &names {
-            let mut child = format!("{{% extends {} %}}", Value::from(self.main.as_str()));
+            let mut child = format!("{{% extends {} %}}", Value::from(self.name.as_str()));
             for other in (BLOCKS.iter().chain(added.clone())).filter(|other| *other != block) {
                 child += &format!("{{% block {other} %}}{{% endblock %}}");
             }
@@ -222,7 +220,7 @@ impl Prompt {
     fn render(&self, block: &str, context: &Context) -> Result<Option<String>, InputError> {
         let template = match self.block(block) {
             Some(_) => only(block),
-            None if block == "user" => self.main.clone(),
+            None if block == "user" => self.name.clone(),
             None => return Ok(None),
         };
         let mut text = Bounded(Vec::new());
@@ -278,7 +276,7 @@ impl Prompt {
                     _ => located,
                 }
             }
-            _ => explained.in_file(self.library.file_of(&self.main)),
+            _ => explained.in_file(self.library.file_of(&self.name)),
         }
     }
 }

@@ -75,10 +75,8 @@ impl Environment {
         let plan = Arc::new(suite::load(&document, &overrides, Purpose::Reading).await?);
         let mut tasks = Vec::new();
         for (place, record) in TaskIndex::enumerate(&plan.record.tasks) {
-            if let Some(own) = written
-                .iter()
-                .find(|it| it.id == record.id && is_chosen(&it.id))
-            {
+            let own = written.iter().find(|it| it.id == record.id);
+            if let Some(own) = own.filter(|it| is_chosen(&it.id)) {
                 let task = TrainingTask::new(&document, &plan, place, &own.of_game, choice.seed)?;
                 tasks.push(Arc::new(task));
             }

@@ -10,7 +10,7 @@ use crate::base::text::excerpt;
 use crate::base::{Fault, InputError};
 use crate::episode::OpenEpisode;
 use crate::model::join_prefill;
-use crate::play::{Game, Reading};
+use crate::play::{Game, Reading, Referee};
 use crate::results::{Attempt, By, Feedback, PromptOptions, Rejection};
 
 /// A line for the judge. Other keys are allowed, so that a whole row can be sent.
@@ -34,6 +34,15 @@ pub struct Verdict {
 }
 
 impl Verdict {
+    /// On the move that the referee has just accepted, with no reward yet.
+    pub fn accepted(referee: &Referee) -> Self {
+        Self {
+            legal: true,
+            played: referee.turns().last().and_then(|turn| turn.played.clone()),
+            ..Self::default()
+        }
+    }
+
     pub fn rejected(rejection: Rejection) -> Self {
         Self {
             feedback: Some(Feedback {
@@ -63,11 +72,8 @@ impl Environment {
         })?;
         let decision = Decision::read(&request.case)?;
         let task = self.task_of(&decision)?;
-        let attempt = attempt(
-            decision.prefill.as_deref(),
-            &request.reply,
-            request.truncated,
-        );
+        let prefill = decision.prefill.as_deref();
+        let attempt = attempt(prefill, &request.reply, request.truncated);
         let game = task.judging_game().await?;
         let wants_feedback = request.feedback.unwrap_or(true);
         task.judge(game, &decision, &attempt, wants_feedback).await
@@ -115,11 +121,7 @@ impl TrainingTask {
             return Ok(Verdict::rejected(rejection));
         }
         let referee = episode.referee();
-        let mut verdict = Verdict {
-            legal: true,
-            played: referee.turns().last().and_then(|turn| turn.played.clone()),
-            ..Verdict::default()
-        };
+        let mut verdict = Verdict::accepted(referee);
         match self.rules.keeps_win(referee.case(), referee.state())? {
             Some(true) => verdict.reward = 1.0,
             Some(false) if wants_feedback => {

@@ -222,15 +222,12 @@ impl RowWriter {
                 continue;
             };
             let decision = self.decision(&episode, &question);
-            let reply = self.completion(played, &question, &episode)?;
+            let state = episode.referee().state();
+            let reply = completion::write(played, &question, state, self.form.as_deref())?;
             let attempt = attempt(None, &reply, false);
+            let verdict = task.judge(&pool.game, &decision, &attempt, false).await?;
             // A search that was cut short may have missed the win.
-            if task
-                .judge(&pool.game, &decision, &attempt, false)
-                .await?
-                .reward
-                < 1.0
-            {
+            if verdict.reward < 1.0 {
                 return Ok(Vec::new());
             }
             rows.push(self.row(episode.referee().case(), &question, decision, Some(reply)));
@@ -253,7 +250,7 @@ impl RowWriter {
         let seed = task.seed.with(&case.id);
         let (played, reply) = if pool.game.admits(ENGINE) {
             let right = pool.game.right_move(case, state, seed).await?;
-            let reply = self.completion(&right, &question, &episode)?;
+            let reply = completion::write(&right, &question, state, self.form.as_deref())?;
             (Some(right), Some(reply))
         } else {
             (state.random_move(&mut seed.rng()), None)
@@ -266,16 +263,6 @@ impl RowWriter {
             }
         }
         Ok(Some(row))
-    }
-
-    fn completion(
-        &self,
-        played: &str,
-        question: &Question,
-        episode: &OpenEpisode,
-    ) -> Result<String, InputError> {
-        let state = episode.referee().state();
-        completion::write(played, question, state, self.form.as_deref())
     }
 
     fn decision(&self, episode: &OpenEpisode, question: &Question) -> Decision {

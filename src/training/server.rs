@@ -112,11 +112,8 @@ async fn answer_requests(
         // A client that is turned away before it has asked would see only a closed socket.
         let _ = timeout(CLOSING_TIME, requests.recv()).await;
         let message = format!("all {sessions} sessions are taken; raise --max-sessions");
-        let _ = timeout(
-            CLOSING_TIME,
-            sink.send(text(refusal("CAPACITY_REACHED", message))),
-        )
-        .await;
+        let answer = text(refusal("CAPACITY_REACHED", message));
+        let _ = timeout(CLOSING_TIME, sink.send(answer)).await;
         return;
     };
     let mut session = Session::new(Arc::clone(&server.environment));

@@ -93,10 +93,8 @@ impl Environment {
         if let Some(rung) = rng.pick(&task.record.rungs) {
             setup.opponent = Side::Rung(rung.name.clone());
         }
-        Ok((
-            Arc::clone(task),
-            OpenEpisode::new(setup, case, round).await?,
-        ))
+        let episode = OpenEpisode::new(setup, case, round).await?;
+        Ok((Arc::clone(task), episode))
     }
 }
 
@@ -243,11 +241,7 @@ fn last_ruling(referee: &Referee) -> Verdict {
     let last_reply = (referee.rejected().last()).or_else(|| last_turn?.attempts.last());
     match last_reply.and_then(|reply| reply.rejection.clone()) {
         Some(rejection) => Verdict::rejected(rejection),
-        None => Verdict {
-            legal: true,
-            played: last_turn.and_then(|turn| turn.played.clone()),
-            ..Verdict::default()
-        },
+        None => Verdict::accepted(referee),
     }
 }
 

@@ -38,11 +38,7 @@ impl PuzzleId {
     }
 
     fn name(self, category: &str) -> String {
-        let Self {
-            depth,
-            stream,
-            number,
-        } = self;
+        let (depth, stream, number) = (self.depth, self.stream, self.number);
         format!("{category}-{depth}-{stream:08x}-{number}")
     }
 
