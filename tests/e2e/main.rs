@@ -66,6 +66,7 @@ mod providers;
 mod puzzle_power;
 mod real_servers;
 mod release_2;
+mod release_3;
 mod replies;
 mod report;
 mod report_names;

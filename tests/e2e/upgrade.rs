@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 
 use crate::support::{Endpoint, Project, Response, repository};
 
-const RECORDED_ADDRESS: &str = "http://127.0.0.1:8080/v1";
+pub const RECORDED_ADDRESS: &str = "http://127.0.0.1:8080/v1";
 
 /// A copy of a folder of `tests/fixtures/`, in which the model lives at `endpoint`.
 pub fn fixture(name: &str, endpoint: &Endpoint) -> Project {
