@@ -101,7 +101,8 @@ test("a game shows its numbered board, and once it is over its story, its time a
     await page.keyboard.press("ArrowRight");
     await sees(page, "output", "Move 1 of");
     await sees(page, "main", name);
-    await sees(page, ".mover", "(Black)");
+    await sees(page, ".caption", "(Black)");
+    assert.equal(await page.locator(".mover").first().innerText(), "Black");
     await sees(page, "main header", /\d\d:\d\d GMT\+9/);
     await page.getByRole("link", { name: "Back to the arena" }).click();
     await sees(page, "h1", "Leaderboard");

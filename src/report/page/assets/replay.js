@@ -58,8 +58,29 @@ function moverOf(run, transcript, place) {
   const { by } = transcript.turns[place];
   if (by === "opening") return worded(by);
   const name = by === "player" ? run.rows[transcript.row].player : opponentOf(run, transcript) || worded(by);
-  const seat = transcript.seats?.find(([color]) => (color === transcript.color) === (by === "player"));
-  return seat ? `${name} (${worded(seat[0])})` : name;
+  const color = seatColorOf(transcript, place);
+  return color ? `${name} (${color})` : name;
+}
+
+/**
+ * The colour that made a move of an arena game.
+ * @param {Transcript} transcript
+ * @param {number} place
+ */
+function seatColorOf({ seats, turns, color }, place) {
+  const seat = seats?.find(([own]) => (own === color) === (turns[place].by === "player"));
+  return seat && worded(seat[0]);
+}
+
+/**
+ * How a move's line begins. It has no room for both a name and a colour, and the seats give the names.
+ * @param {Run} run
+ * @param {Transcript} transcript
+ * @param {number} place
+ */
+function lineStart(run, transcript, place) {
+  const mover = seatColorOf(transcript, place) ?? moverOf(run, transcript, place);
+  return [html("span.number", {}, place + 1), html("span.mover", {}, mover)];
 }
 
 /**
@@ -148,8 +169,8 @@ function transcriptPanel(run, transcript, followsBoard) {
 function refusalsPanel(run, transcript, go) {
   const lines = transcript.turns.flatMap(({ attempts }, place) => {
     return attempts.map(({ reply, rejection }) => {
-      const parts = [html("span.number", {}, place + 1), html("span.mover", {}, moverOf(run, transcript, place))];
-      const refusal = rejection && html("span.told", {}, html("b", {}, html("bdi", {}, reply)), " ", html("span.why", {}, rejection.message));
+      const parts = lineStart(run, transcript, place);
+      const refusal = rejection && html("span.told", {}, html("b", {}, html("bdi", {}, reply)), ": ", html("span.why", {}, rejection.message));
       return refusal && html("li", {}, html("button", { type: "button", click: () => go(place) }, parts, refusal));
     });
   });
@@ -165,7 +186,7 @@ function refusalsPanel(run, transcript, go) {
  */
 function storyPanel(run, transcript, go) {
   const lines = transcript.turns.map(({ by }, place) => {
-    const parts = [html("span.number", {}, place + 1), html("span.mover", {}, moverOf(run, transcript, place))];
+    const parts = lineStart(run, transcript, place);
     const attributes = { type: "button", tabindex: -1, click: () => go(place + 1) };
     return html(`button.${by}`, attributes, parts, told(transcript, place));
   });
