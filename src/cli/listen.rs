@@ -28,3 +28,27 @@ impl ListenFlags {
         [self.allowed_hosts, vec![self.host]].concat()
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use clap::CommandFactory;
+
+    use crate::cli::Cli;
+
+    #[test]
+    fn only_the_arena_insists_on_its_usual_port() {
+        let port_of = |line: &str| {
+            let matches = Cli::command().get_matches_from(line.split(' '));
+            let mut innermost = &matches;
+            while let Some((_, inner)) = innermost.subcommand() {
+                innermost = inner;
+            }
+            innermost.get_one::<u16>("port").copied()
+        };
+        assert_eq!(port_of("evalrun arena"), Some(8787));
+        assert_eq!(port_of("evalrun arena --port 0"), Some(0));
+        assert_eq!(port_of("evalrun serve"), None);
+        assert_eq!(port_of("evalrun life serve"), None);
+        assert_eq!(port_of("evalrun env serve suite.yaml"), None);
+    }
+}
