@@ -67,7 +67,7 @@ def score(stage: str, earlier: evalrun.Run | None = None) -> evalrun.Run:
     return run
 
 
-env = evalrun.Environment(SUITE, eos_token_id=tokenizer.eos_token_id)
+env = evalrun.Environment(SUITE)
 common: dict[str, Any] = {
     "output_dir": str(options.out / "trainer"),
     "use_cpu": not torch.cuda.is_available(),

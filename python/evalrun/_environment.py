@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import inspect
 import itertools
 import json
 import operator
@@ -54,8 +55,8 @@ class Environment:
         task: The id of a task, or several. The default is all of them.
         prompt: A prompt in place of the task's first.
         categories: Only cases of these categories, such as `["mate-1", "mate-2"]`.
-        eos_token_id: The token that ends a reply, or several. With it, `reward` rejects a
-            completion that the trainer cut off, as a run would.
+        eos_token_id: The token that ends a reply, or several, by which `reward` knows a
+            completion that was cut off. The default is that of the trainer which calls it.
 
     Raises:
         InputError: The suite, the task or the prompt is wrong.
@@ -74,9 +75,7 @@ class Environment:
         self._folder = os.getcwd()
         self._suite = [*flags(task=task, prompt=prompt), "--", os.fspath(suite)]
         self._categories = categories
-        self._eos_token_ids = (
-            [eos_token_id] if isinstance(eos_token_id, int) else eos_token_id
-        )
+        self._eos_token_id = eos_token_id
         judge = ["env", "judge", *self._suite]
         serve = ["env", "serve", "--stdio", *flags(category=categories), *self._suite]
         # With no input, the judge only checks the suite.
@@ -133,7 +132,10 @@ class Environment:
         case: Sequence[str],
         **other_columns: object,
     ) -> list[float]:
-        """TRL's reward function: from 0 to 1 for each completion, which is text or messages."""
+        """TRL's reward function: from 0 to 1 for each completion, which is text or messages.
+
+        A completion whose `completion_ids` lack an end token was cut off, and earns 0.
+        """
         if len(case) != len(completions):
             raise InputError(
                 f"there are {len(completions)} completions for {len(case)} cases"
@@ -142,9 +144,13 @@ class Environment:
             {"case": own_case, "reply": _text_of(completion), "feedback": False}
             for own_case, completion in zip(case, completions)
         ]
-        if self._eos_token_ids is not None and completion_ids is not None:
+        if completion_ids is not None:
+            eos = self._eos_token_id
+            if eos is None:
+                eos = _eos_of_calling_trainer()
+            end_tokens = [eos] if isinstance(eos, int) else eos
             for request, ids in zip(requests, completion_ids):
-                is_ended = len(ids) > 0 and ids[-1] in self._eos_token_ids
+                is_ended = len(ids) > 0 and ids[-1] in end_tokens
                 request["truncated"] = not is_ended
         return [answer["reward"] for answer in self._verdicts(requests)]
 
@@ -245,6 +251,23 @@ class Episode:
         self.outcome: str | None = answer["observation"]["outcome"]
         self.reward: float = answer["reward"]
         self.done: bool = answer["done"]
+
+
+def _eos_of_calling_trainer() -> int | Sequence[int]:
+    """TRL passes a reward function neither its end tokens nor itself, so its frame is sought."""
+    frame = inspect.currentframe()
+    while frame:
+        caller = frame.f_locals.get("self")
+        if hasattr(caller, "reward_funcs"):
+            for name in ("eos_token_ids", "eos_token_id"):
+                eos: int | Sequence[int] | None = getattr(caller, name, None)
+                if eos is not None:
+                    return eos
+        frame = frame.f_back
+    raise InputError(
+        "a completion that was cut off must earn 0, and the token that ends one is unknown: "
+        "give the Environment your tokenizer's eos_token_id"
+    )
 
 
 def _text_of(completion: str | Sequence[Mapping[str, Any]]) -> str:

@@ -80,6 +80,26 @@ def test_a_completion_without_its_last_token_is_cut_off():
     ]
 
 
+def test_the_end_token_comes_from_the_trainer_or_is_asked_for(env):
+    [row] = env.dataset(1)
+    batch = {
+        "completions": [row["completion"]] * 3,
+        "completion_ids": [[7, 2], [7, 9], [7, 8]],
+        "case": [row["case"]] * 3,
+    }
+
+    class Trainer:
+        reward_funcs = (env.reward,)
+        eos_token_ids = (2, 9)
+
+        def rewards(self):
+            return self.reward_funcs[0](**batch)
+
+    assert Trainer().rewards() == [1, 1, 0]
+    with pytest.raises(evalrun.InputError, match="eos_token_id"):
+        env.reward(**batch)
+
+
 def test_bad_input_has_the_message_of_the_command_line(env):
     with pytest.raises(evalrun.InputError, match="--task: unknown task `win`"):
         evalrun.Environment("suite.yaml", task="win")
