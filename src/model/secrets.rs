@@ -7,10 +7,16 @@ use crate::base::text;
 
 pub const REDACTED: &str = "[redacted]";
 
-/// A shorter key is a placeholder such as `ollama` or `none`. It could be part of an answer, and
-/// removing it would change a score.
+/// A shorter key may be a placeholder such as `ollama` or `none`. It could be part of an answer, and
+/// removing it wherever it stands would change a score.
 const MIN_LENGTH_IN_REPLY: usize = 8;
 const MIN_LENGTH_IN_MESSAGE: usize = 4;
+/// From this length on, letters mixed with digits are no word, number or usual move.
+const MIN_MIXED_LENGTH: usize = 6;
+/// After one of these, a key of any length is removed.
+const LABELS: [&str; 6] = [
+    "bearer", "apikey", "api key", "api_key", "api-key", "password",
+];
 /// Providers also echo the start of a key. This many characters of it are enough to be removed.
 const MIN_PREFIX_LENGTH: usize = 16;
 const MAX_QUOTE_LENGTH: usize = 400;
@@ -38,7 +44,7 @@ impl Secrets {
             utf8_percent_encode(secret, RESERVED).to_string(),
         ];
         for form in forms {
-            if form.len() >= MIN_LENGTH_IN_MESSAGE && !self.0.contains(&form) {
+            if !form.is_empty() && !self.0.contains(&form) {
                 self.0.push(form);
             }
         }
@@ -93,11 +99,15 @@ impl Secrets {
 
     fn remove(&self, text: String, min_length: usize) -> String {
         let mut spans = Vec::new();
-        for secret in self.0.iter().filter(|secret| secret.len() >= min_length) {
+        for secret in &self.0 {
+            let is_unmistakable = secret.len() >= min_length || is_mixed(secret);
             let start = &secret[..secret.floor_char_boundary(MIN_PREFIX_LENGTH)];
             for (at, _) in text.match_indices(start) {
                 let same = (text[at..].chars().zip(secret.chars())).take_while(|(a, b)| a == b);
-                spans.push((at, at + same.map(|(c, _)| c.len_utf8()).sum::<usize>()));
+                let end = at + same.map(|(c, _)| c.len_utf8()).sum::<usize>();
+                if is_unmistakable || is_labelled(&text[..at], &text[end..]) {
+                    spans.push((at, end));
+                }
             }
         }
         if spans.is_empty() {
@@ -114,6 +124,24 @@ impl Secrets {
         }
         clean + &text[done..]
     }
+}
+
+fn is_mixed(secret: &str) -> bool {
+    secret.len() >= MIN_MIXED_LENGTH
+        && secret.contains(char::is_alphabetic)
+        && secret.contains(char::is_numeric)
+}
+
+/// Whether what stands between `before` and `after` is a whole word that follows a key's label.
+fn is_labelled(before: &str, after: &str) -> bool {
+    let named = before.trim_end_matches([' ', ':', '=', '"', '\'', '\\']);
+    let ends_with = |label: &&str| {
+        let end = named.get(named.len().saturating_sub(label.len())..);
+        end.is_some_and(|end| end.eq_ignore_ascii_case(label))
+    };
+    named.len() < before.len()
+        && !after.starts_with(char::is_alphanumeric)
+        && LABELS.iter().any(ends_with)
 }
 
 /// Whether a field of this name holds a key. `max_tokens` and `prompt_cache_key` do not.
@@ -185,6 +213,28 @@ mod tests {
             secrets_with("e2e4").quote("bad key e2e4"),
             "bad key [redacted]"
         );
+    }
+
+    #[test]
+    fn a_short_key_is_removed_where_it_can_be_no_answer() {
+        for (key, said, cleaned) in [
+            ("sk-1234", "I got sk-1234.", "I got [redacted]."),
+            (
+                "none",
+                "Bearer none\nMove: none",
+                "Bearer [redacted]\nMove: none",
+            ),
+            (
+                "e4",
+                r#"{"X-Api-Key": "e4"} e4"#,
+                r#"{"X-Api-Key": "[redacted]"} e4"#,
+            ),
+            ("x", "MY_API_KEY=x Nxe5", "MY_API_KEY=[redacted] Nxe5"),
+            ("i", "the API key is fine", "the API key is fine"),
+            ("123456", "Answer: 123456", "Answer: 123456"),
+        ] {
+            assert_eq!(secrets_with(key).clean(said.into()), cleaned);
+        }
     }
 
     #[test]
