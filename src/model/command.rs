@@ -1,10 +1,11 @@
 //! A program as a model. Each try starts it, writes the conversation to it, and reads the reply.
 
+use std::fs::Metadata;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::pin::pin;
 use std::process::{ExitStatus, Stdio};
-use std::time::Duration;
+use std::time::{Duration, UNIX_EPOCH};
 
 use serde_json::Value;
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
@@ -33,6 +34,8 @@ pub struct Command {
     program: Program,
     /// Where it runs.
     pub folder: PathBuf,
+    /// Changes with the program, and with any file that the command line names.
+    pub version: String,
 }
 
 impl Command {
@@ -74,7 +77,12 @@ impl Command {
         if !program.arguments.is_empty() {
             program.arguments = words[1..].to_vec();
         }
-        Ok(Self { program, folder })
+        let version = version_of(&program, &folder);
+        Ok(Self {
+            program,
+            folder,
+            version,
+        })
     }
 
     /// `log` gets what `--debug-http` shows.
@@ -104,6 +112,9 @@ impl Command {
         }
         let mut reply = Reply::default();
         spec.backend.decode(&Value::from(output?), &mut reply);
+        if is_unfinished_thinking(spec.whereabouts(), &reply.text) {
+            reply.reasoning = std::mem::take(&mut reply.text);
+        }
         Ok(spec.attempt(request, reply, ms))
     }
 
@@ -155,6 +166,31 @@ impl Command {
         let cause = format!("the command failed with {status}");
         Err(billed(ProviderError::new(ErrorKind::Transient, cause, end)))
     }
+}
+
+/// The size and time of each named file. Its content is not read, since it may be a model's weights.
+fn version_of(program: &Program, folder: &Path) -> String {
+    let mut paths = vec![program.path.clone()];
+    for argument in &program.arguments {
+        paths.push(folder.join(argument));
+        // A name may also stand inside an argument, as in `--config=FILE` or after `sh -c`.
+        let words = argument.split(|c: char| c.is_whitespace() || "=;|&<>'\"".contains(c));
+        paths.extend(words.map(|word| folder.join(word)));
+    }
+    let stamp = |path: &PathBuf| {
+        let file = path.metadata().ok().filter(Metadata::is_file)?;
+        let changed = file.modified().ok()?.duration_since(UNIX_EPOCH).ok()?;
+        Some(format!("{} {}\n", file.len(), changed.as_nanos()))
+    };
+    paths.iter().filter_map(stamp).collect()
+}
+
+/// `ollama run` closes its reasoning only when an answer follows. From another program, the same
+/// first line may be ordinary text.
+fn is_unfinished_thinking(command_line: &str, output: &str) -> bool {
+    command_line.contains("ollama")
+        && output.trim_start().starts_with("Thinking...\n")
+        && !output.contains("...done thinking.")
 }
 
 /// Serves the program's pipes until it exits, and then reads what it left in them.
@@ -230,5 +266,25 @@ fn billed(error: ProviderError) -> ProviderError {
     ProviderError {
         billed: Some(Box::new(billing::unreported_failure())),
         ..error
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_edit_to_a_named_file_gives_a_new_version() {
+        let folder = tempfile::tempdir().unwrap();
+        let write = |name, text| std::fs::write(folder.path().join(name), text).unwrap();
+        for line in ["sh a.sh", "sh -c 'cat|sh a.sh'", "env --file=a.sh"] {
+            let find = || Command::find(line, folder.path(), &mut Secrets::default());
+            write("a.sh", "echo e4");
+            let first = find().unwrap().version;
+            write("other.sh", line);
+            assert_eq!(find().unwrap().version, first, "{line}");
+            write("a.sh", "echo Nf3");
+            assert_ne!(find().unwrap().version, first, "{line}");
+        }
     }
 }

@@ -112,7 +112,8 @@ impl ModelSpec {
                 format!("{place}\n{}", Value::from(self.record.headers.clone()))
             }
             Destination::Command(command) => {
-                format!("{}\n{place}\n{model}", command.folder.display())
+                let (folder, version) = (command.folder.display(), &command.version);
+                format!("{folder}\n{place}\n{model}\n{version}")
             }
         }
     }
