@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use super::backend::{Api, Fields};
+use super::ending::Ending;
 use super::prefill::Prefill;
 use super::reply::Reply;
 use super::{Features, ModelSpec, Request, echo, json};
@@ -26,6 +27,12 @@ impl ModelSpec {
             && let Some(cause) = self.prefill_refusal()
         {
             return Err(cannot(&format!("a prefill, as {cause}")).help(choose));
+        }
+        if features.prefill && self.has_unpinned_host() {
+            return Err(cannot("a prefill, as its router may pick a host that starts a new turn").help(
+                "pin a host that continues a prefill: at OpenRouter with `provider = { only = [\"HOST\"] }` \
+                 in `extra_body`, and at Hugging Face with `:HOST` after the model's id",
+            ));
         }
         if features.tool && self.needs_responses_for_tools() {
             return Err(cannot("a tool together with `reasoning_effort` on the chat API").help(
@@ -72,6 +79,13 @@ impl ModelSpec {
         }
         if let Value::Object(body) = &mut body {
             self.mark_for_prompt_cache(body, request);
+            // In a stream Ollama hides why a reply failed, so a garbled call would pass for an outage.
+            if request.tool.is_some() && self.is_at("ollama") {
+                body.retain(|key, _| key != "stream" && key != "stream_options");
+            }
+            if self.is_at("openrouter") {
+                turn_off_compression(body);
+            }
         }
         body
     }
@@ -112,14 +126,20 @@ impl ModelSpec {
         if let Some(prefill) = request.prefill {
             self.add_prefill(prefill, &mut reply);
         }
+        // Some servers and gateways report a normal end for a reply that the cap has cut off.
+        let cap = self.token_cap();
+        let at_token_cap =
+            cap.is_some() && reply.reported.output == cap && reply.ending() == Ending::Normal;
+        if at_token_cap {
+            reply.finish(&"length".into());
+        }
         if request.needs_echo() {
             reply.keep_echo(self.backend);
         }
-        let mut attempt = reply.into_attempt(self.record.price, &self.secrets, ms);
-        let cap = self.token_cap();
-        attempt.at_token_cap =
-            !attempt.truncated && cap.is_some() && attempt.usage.output_tokens == cap;
-        attempt
+        Attempt {
+            at_token_cap,
+            ..reply.into_attempt(self.record.price, &self.secrets, ms)
+        }
     }
 
     fn encode(&self, mut fields: Fields, request: &Request<'_>) -> Value {
@@ -136,7 +156,7 @@ impl ModelSpec {
         body
     }
 
-    fn is_at(&self, provider: &str) -> bool {
+    pub(super) fn is_at(&self, provider: &str) -> bool {
         self.provider.is_some_and(|it| it.name == provider)
     }
 
@@ -146,5 +166,17 @@ impl ModelSpec {
             .and_then(|rest| rest.split('-').next()?.parse::<f64>().ok());
         let reasons = (self.fields.get("reasoning_effort")).is_some_and(|effort| effort != "none");
         self.is_at("openai") && self.api() == Api::Chat && reasons && version >= Some(5.4)
+    }
+}
+
+/// OpenRouter would cut the middle out of a prompt that is too long for a small window, and not
+/// say so. The user's own choice stands.
+fn turn_off_compression(body: &mut Fields) {
+    const PLUGIN: &str = "context-compression";
+    if !body.contains_key("transforms")
+        && let Value::Array(plugins) = body.entry("plugins").or_insert(json!([]))
+        && !plugins.iter().any(|plugin| plugin["id"] == PLUGIN)
+    {
+        plugins.push(json!({"id": PLUGIN, "enabled": false}));
     }
 }

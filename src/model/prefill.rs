@@ -21,10 +21,10 @@ pub enum Prefill {
     MarkedAtBeta,
     /// It is continued if the request has the flags of vLLM and SGLang.
     Flagged,
-    /// It depends on the model, or on the host that a router picks.
+    /// It depends on the model.
     Varies,
-    /// It depends on the model's template, which Ollama shows on request.
-    ByOllamaTemplate,
+    /// It depends on the host, which a router picks anew for each request.
+    ByHost,
     /// No preset describes the server. It gets the flags, which most other servers ignore.
     Unknown,
     /// It is taken for an earlier turn.
@@ -69,9 +69,7 @@ impl ModelSpec {
     /// Why the model is known not to continue a prefill.
     pub(super) fn prefill_refusal(&self) -> Option<&'static str> {
         let model = &self.record.model;
-        let is_ollama = self
-            .provider
-            .is_some_and(|it| it.prefill == Prefill::ByOllamaTemplate);
+        let is_ollama = self.is_at("ollama");
         let is_own_server = self.provider.is_some_and(|it| !it.needs_key);
         let may_be_hosted = !is_own_server && matches!(self.api(), Api::Chat | Api::Anthropic);
         if self.prefill() == Prefill::Unsupported {
@@ -83,6 +81,22 @@ impl ModelSpec {
         } else {
             None
         }
+    }
+
+    /// Whether a router may give a prefill to a host that opens a new turn, which no reply need show.
+    /// Claude's hosts all continue one or refuse it.
+    pub(super) fn has_unpinned_host(&self) -> bool {
+        let model = &self.record.model;
+        if self.prefill() != Prefill::ByHost || model.contains("anthropic/") {
+            return false;
+        }
+        if self.is_at("huggingface") {
+            let suffix = model.split_once(':').map(|(_, suffix)| suffix);
+            return matches!(suffix, None | Some("fastest" | "cheapest" | "preferred"));
+        }
+        let routing = self.fields.get("provider").unwrap_or(&Value::Null);
+        let keeps_to_order = routing["order"].is_array() && routing["allow_fallbacks"] == false;
+        !routing["only"].is_array() && !keeps_to_order
     }
 
     /// Fails if the reply shows that the server may have opened a new turn. A model reasons at the

@@ -45,6 +45,7 @@ const fn local(name: &'static str, base_url: &'static str, key: &'static str) ->
 static PROVIDERS: [Provider; 16] = [
     Provider {
         reports_cost: true,
+        prefill: Prefill::ByHost,
         ..chat(
             "openrouter",
             "https://openrouter.ai/api/v1",
@@ -77,11 +78,14 @@ static PROVIDERS: [Provider; 16] = [
         "https://integrate.api.nvidia.com/v1",
         "NVIDIA_API_KEY",
     ),
-    chat(
-        "huggingface",
-        "https://router.huggingface.co/v1",
-        "HF_TOKEN",
-    ),
+    Provider {
+        prefill: Prefill::ByHost,
+        ..chat(
+            "huggingface",
+            "https://router.huggingface.co/v1",
+            "HF_TOKEN",
+        )
+    },
     chat("groq", "https://api.groq.com/openai/v1", "GROQ_API_KEY"),
     Provider {
         takes_stream_options: false,
@@ -94,7 +98,6 @@ static PROVIDERS: [Provider; 16] = [
     },
     Provider {
         key_variable: None,
-        prefill: Prefill::ByOllamaTemplate,
         ..local("ollama", "http://localhost:11434/v1", "")
     },
     Provider {

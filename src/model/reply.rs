@@ -235,7 +235,7 @@ impl Reply {
         }
     }
 
-    fn ending(&self) -> Ending {
+    pub fn ending(&self) -> Ending {
         Ending::of(self.finish_reason.as_deref())
     }
 }

@@ -50,6 +50,7 @@ mod life_pins;
 mod life_tools;
 mod llama_cpp;
 mod mistakes;
+mod ollama;
 mod optimize;
 mod other_apis;
 mod outside;

@@ -176,27 +176,24 @@ fn geminis_bad_key_stops_the_model() {
 }
 
 #[test]
-fn a_stop_at_exactly_the_cap_is_played_with_one_warning() {
+fn a_stop_at_exactly_the_cap_is_truncated() {
     let endpoint = Endpoint::replying(|request| board(request.index));
-    for (fields, warnings) in [
-        (format!("max_tokens = {OUTPUT_TOKENS}"), 1),
+    for (fields, kind) in [
+        (format!("max_tokens = {OUTPUT_TOKENS}"), Some("truncated")),
         (
             format!("max_completion_tokens = {OUTPUT_TOKENS}\nstream = true"),
-            1,
+            Some("truncated"),
         ),
-        (format!("max_tokens = {}", OUTPUT_TOKENS + 1), 0),
+        (format!("max_tokens = {}", OUTPUT_TOKENS + 1), None),
     ] {
         let settings = format!("[extra_body]\n{fields}");
-        let project = Project::playing(&life_suite(3, ""), &endpoint, &settings);
+        let project = Project::playing(&life_suite(1, ""), &endpoint, &settings);
         let ran = project.run(RUN).exits(0);
-        assert_warned(
-            &project,
-            &ran,
-            "3 of 3 replies used exactly the token cap",
-            warnings,
+        assert_warned(&project, &ran, "raise the token cap", kind.iter().len());
+        assert_eq!(
+            project.attempts("out")[0]["rejection"]["kind"].as_str(),
+            kind
         );
-        let episodes = project.episodes("out");
-        assert!(episodes.iter().all(|it| it["outcome"] == "answered"));
     }
 }
 

@@ -3,6 +3,7 @@
 use serde_json::Value;
 
 use super::{Api, ApiInfo, Backend, Chat, Fields, plain_text};
+use crate::base::InputError;
 use crate::model::reply::Reply;
 use crate::model::request::{Features, Request};
 use crate::results::Role;
@@ -23,18 +24,22 @@ impl Backend for Completions {
         Chat.add_defaults(fields);
     }
 
+    fn check_field(&self, key: &str, value: &Value) -> Result<(), InputError> {
+        if key == "echo" && value == true {
+            return Err(
+                InputError::new("would have the prompt read as the reply").help("remove it")
+            );
+        }
+        Ok(())
+    }
+
     fn warnings(&self, fields: &Fields) -> Vec<String> {
-        let mut warnings = Vec::new();
-        if !fields.contains_key("max_tokens") {
-            let uncapped = "without `max_tokens` in `extra_body`, some servers end a completion \
-                            after 16 tokens, and others only when the context window is full";
-            warnings.push(uncapped.to_owned());
+        if fields.contains_key("max_tokens") {
+            return Vec::new();
         }
-        if fields.get("echo").is_some_and(|echo| echo == true) {
-            let echoed = "with `echo` in `extra_body`, the prompt is read as part of the reply";
-            warnings.push(echoed.to_owned());
-        }
-        warnings
+        let uncapped = "without `max_tokens` in `extra_body`, some servers end a completion \
+                        after 16 tokens, and others only when the context window is full";
+        vec![uncapped.to_owned()]
     }
 
     fn refuses(&self, features: Features, _: &Fields) -> Option<&'static str> {

@@ -10,7 +10,6 @@ use std::time::Duration;
 use reqwest::header::{AUTHORIZATION, CONTENT_TYPE, HeaderMap, HeaderValue};
 use reqwest::{Method, RequestBuilder, Response, Url};
 use serde_json::Value;
-use tokio::sync::OnceCell;
 
 pub(super) use self::body::Decoder;
 use self::body::Progress;
@@ -37,8 +36,7 @@ pub struct Transport {
     pub address: Address,
     http: reqwest::Client,
     headers: HeaderMap,
-    /// What Ollama said when it was asked whether this model continues a prefill.
-    ollama_continues: OnceCell<bool>,
+    ollama: ollama::Answers,
 }
 
 impl Transport {
@@ -65,7 +63,7 @@ impl Transport {
             address: address.clone(),
             http,
             headers,
-            ollama_continues: OnceCell::new(),
+            ollama: ollama::Answers::default(),
         })
     }
 
@@ -82,8 +80,11 @@ impl Transport {
     ) -> Result<Attempt, ProviderError> {
         let spec = &self.spec;
         let (began, mut trace) = (Instant::now(), Trace::default());
-        let outcome = self.exchange(request, &mut trace, log.is_some()).await;
+        let mut outcome = self.exchange(request, &mut trace, log.is_some()).await;
         let ms = began.elapsed().as_millis() as u64;
+        if let Ok(reply) = outcome {
+            outcome = self.check_with_ollama(request, reply).await;
+        }
         if let Some(log) = log {
             log(debug::describe(self, request, &trace, &outcome, ms));
         }
@@ -127,7 +128,6 @@ impl Transport {
             .check(|error| ProviderError::of_response(status.as_u16(), headers, error, &sent))?;
         if let Some(prefill) = request.prefill {
             self.spec.check_continued(prefill, &reply)?;
-            self.check_ollama_continued(request, &reply).await?;
         }
         Ok(reply)
     }

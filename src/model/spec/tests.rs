@@ -133,6 +133,52 @@ fn a_prefill_is_marked_for_a_provider_that_needs_it() {
 }
 
 #[test]
+fn a_router_takes_a_prefill_only_for_a_pinned_host() {
+    let prefill = Features {
+        prefill: true,
+        ..Features::default()
+    };
+    for (provider, model, routing, is_taken) in [
+        ("openrouter", "qwen/qwen3", "{}", false),
+        ("openrouter", "qwen/qwen3", "{ order = ['a'] }", false),
+        (
+            "openrouter",
+            "qwen/qwen3",
+            "{ order = ['a'], allow_fallbacks = false }",
+            true,
+        ),
+        ("openrouter", "qwen/qwen3", "{ only = ['a'] }", true),
+        ("openrouter", "anthropic/claude-haiku-4.5", "{}", true),
+        ("huggingface", "qwen/qwen3", "{}", false),
+        ("huggingface", "qwen/qwen3:cheapest", "{}", false),
+        ("huggingface", "qwen/qwen3:groq", "{}", true),
+    ] {
+        let file =
+            format!("provider = '{provider}'\nmodel = '{model}'\nextra_body.provider = {routing}");
+        let checked = in_file("a.toml", &file).unwrap().check_features(prefill);
+        assert_eq!(checked.is_ok(), is_taken, "{file}");
+    }
+}
+
+#[test]
+fn openrouter_cuts_no_prompt_unless_the_user_asks_for_that() {
+    let off = json!({"id": "context-compression", "enabled": false});
+    for (extra_body, plugins) in [
+        ("", json!([off])),
+        ("plugins = [{ id = 'web' }]", json!([{"id": "web"}, off])),
+        (
+            "plugins = [{ id = 'context-compression' }]",
+            json!([{"id": "context-compression"}]),
+        ),
+        ("transforms = ['middle-out']", Value::Null),
+    ] {
+        let file = format!("provider = 'openrouter'\nmodel = 'm'\n[extra_body]\n{extra_body}");
+        let body = in_file("a.toml", &file).unwrap().body(&Request::default());
+        assert_eq!(body["plugins"], plugins);
+    }
+}
+
+#[test]
 fn a_provider_and_an_id_need_no_file() {
     let spec = named("OpenRouter:openai/gpt-oss-120b:free").unwrap();
     assert_eq!(spec.record.player, "OpenRouter:openai/gpt-oss-120b:free");
@@ -231,6 +277,11 @@ fn a_mistake_is_named_with_its_line_and_no_key() {
             "did you mean `openai`?",
         ),
         ("model = \"again\"".to_owned(), 3, "duplicate key"),
+        (
+            "api = 'completions'\n[extra_body]\necho = true".to_owned(),
+            5,
+            "read as the reply",
+        ),
         ("api_key_env = \"UNSET\"".to_owned(), 3, "UNSET=... to .env"),
         (format!("api_key = \"{KEY}\""), 3, "`api_key_env`"),
         (
