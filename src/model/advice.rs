@@ -2,9 +2,10 @@
 
 use super::ModelSpec;
 use super::backend::Api;
-use super::connection::tls_advice;
+use super::connection::{proxy_variable, tls_advice};
 use super::error::{ErrorKind::*, ProviderError};
 use super::prefill::Prefill;
+use super::spec::Destination;
 use crate::base::text::printable;
 
 impl ProviderError {
@@ -30,10 +31,8 @@ impl ProviderError {
             BadParameter | WrongAddress | Refused if self.quote.contains("v1/responses") && spec.api() == Api::Chat => "Set `api = \"responses\"` in the model file".into(),
             Transient => format!("Check {address}, or raise `retries` in the model file"),
             TimedOut => "If the model needs longer, raise `timeout_seconds` in the model file".into(),
-            Unreachable => match spec.proxy_variable() {
-                Some(variable) => format!("Check the proxy in {variable}, and that a server is running at {address}"),
-                None => format!("Check that a server is running at {address}"),
-            },
+            Unreachable if let Destination::Http(url) = &spec.destination && let Some(variable) = proxy_variable(url) => format!("Check the proxy in {variable}, and that a server is running at {address}"),
+            Unreachable => format!("Check that a server is running at {address}"),
             RateLimited => "Resume later, or lower `rate_limit_rpm` or `concurrency` in the model file".into(),
             ContextWindow | RequestTooLarge => "The request is too long for this model: shorten the prompt or the token cap, or allow such faults with `max_fault_rate`".into(),
             Filtered => "Reword the prompt, or allow such faults with `max_fault_rate`".into(),

@@ -26,7 +26,7 @@ struct Layer<'a> {
 }
 
 /// It has no `Debug`, since it may hold keys.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct Definition<'a> {
     /// What the results call the model.
     pub player: String,
@@ -217,16 +217,8 @@ impl<'a> Definition<'a> {
             Self::find_from(&name, scope, Some(folder), depth + 1)
         };
         let base = keys.shift_remove("extends").map(extend).transpose();
-        let mut model = match base.map_err(|error| locate(error.under("extends")))? {
-            Some(base) => base,
-            None => Self {
-                player: String::new(),
-                layers: Vec::new(),
-                changes: Fields::new(),
-                folder: PathBuf::new(),
-                literal_key: None,
-            },
-        };
+        let base = base.map_err(|error| locate(error.under("extends")))?;
+        let mut model = base.unwrap_or_default();
         player.clone_into(&mut model.player);
         if keys.contains_key("command") {
             folder.clone_into(&mut model.folder);

@@ -117,20 +117,14 @@ impl Settings {
             };
         }
         let of_an_address = [
-            ("provider", &self.provider),
-            ("base_url", &self.base_url),
-            ("api", &self.api),
-            ("api_key_header", &self.api_key_header),
+            ("provider", self.provider.is_some()),
+            ("base_url", self.base_url.is_some()),
+            ("api", self.api.is_some()),
+            ("api_key_header", self.api_key_header.is_some()),
+            ("headers", !self.headers.is_empty()),
         ];
-        if let Some((key, _)) = of_an_address.iter().find(|(_, value)| value.is_some()) {
+        if let Some((key, _)) = of_an_address.iter().find(|(_, is_set)| *is_set) {
             return refuse(key, "does not go with `command`", "remove one of the two");
-        }
-        if !self.headers.is_empty() {
-            return refuse(
-                "headers",
-                "does not go with `command`",
-                "remove one of the two",
-            );
         }
         if self.input != Some(StandardInput::Json) && !self.extra_body.is_empty() {
             let help = "set `input = \"json\"`, or pass the values as arguments";

@@ -14,7 +14,7 @@ use super::headers::Headers;
 use super::providers::{PYTHON_FUNCTION, Provider};
 use super::secrets::Secrets;
 use super::settings::Settings;
-use super::{Environment, billing, connection};
+use super::{Environment, billing};
 use crate::base::InputError;
 use crate::results::ModelRecord;
 
@@ -92,14 +92,6 @@ impl ModelSpec {
             .command
             .as_ref()
             .unwrap_or(&self.record.base_url)
-    }
-
-    /// The variable that names a proxy for its requests.
-    pub(super) fn proxy_variable(&self) -> Option<&'static str> {
-        match &self.destination {
-            Destination::Http(address) => connection::proxy_variable(address),
-            Destination::Command(_) => None,
-        }
     }
 
     /// What tells the model from others in the cache, beside the body of a request.
