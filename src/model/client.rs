@@ -7,10 +7,11 @@ use std::time::Duration;
 use tokio::time::sleep;
 use tokio_util::sync::CancellationToken;
 
+use super::command::Command;
 use super::error::{ErrorKind, ProviderError, RequestError};
 use super::pace::{Pacer, Permit, Pools, backoff};
-use super::transport::Transport;
-use super::{ModelSpec, Request};
+use super::spec::Destination;
+use super::{ModelSpec, Request, http};
 use crate::base::InputError;
 use crate::base::text::counted;
 use crate::results::{Attempt, Usage};
@@ -67,6 +68,11 @@ pub struct Client {
     halted: CancellationToken,
 }
 
+enum Transport {
+    Http(Box<http::Transport>),
+    Command(Command),
+}
+
 /// The failed tries of one request.
 struct Tries {
     failures: u32,
@@ -81,7 +87,10 @@ impl Client {
         pools: &mut Pools,
     ) -> Result<Self, InputError> {
         Ok(Self {
-            transport: Transport::new(spec)?,
+            transport: match &spec.destination {
+                Destination::Http(url) => Transport::Http(http::Transport::new(spec, url)?.into()),
+                Destination::Command(command) => Transport::Command(command.clone()),
+            },
             pacer: pools.pacer(spec, options.concurrency, options.share),
             replies: AtomicU64::new(0),
             given_up: AtomicUsize::new(0),
@@ -116,7 +125,11 @@ impl Client {
             *sent += 1;
             let log = |text| (self.options.notify)(Notice::Http(text));
             let log = self.options.debug_http.then_some(log);
-            match self.transport.send(request, log).await {
+            let tried = match &self.transport {
+                Transport::Http(http) => http.send(request, log).await,
+                Transport::Command(command) => command.send(&self.spec, request, log).await,
+            };
+            match tried {
                 Ok(attempt) => {
                     permit.answered();
                     self.replies.fetch_add(1, Relaxed);

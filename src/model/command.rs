@@ -14,7 +14,7 @@ use tokio::process::Child;
 use super::error::{ErrorKind, ProviderError};
 use super::reply::{MAX_REPLY_BYTES, Reply};
 use super::secrets::{Secrets, names_a_secret};
-use super::{ModelSpec, Request, billing};
+use super::{ModelSpec, Reading, Request, billing};
 use crate::base::clock::{Instant, timeout_at};
 use crate::base::process::Program;
 use crate::base::process_group::ProcessGroup;
@@ -98,7 +98,7 @@ impl Command {
         };
         let (input, began) = (line(spec.body(request)), Instant::now());
         let output = timeout_at(began + spec.timeout, self.run(spec, &input)).await;
-        let output = output.unwrap_or_else(|| Err(billed(ProviderError::timed_out(spec.timeout))));
+        let output = output.unwrap_or_else(|| Err(ProviderError::timed_out(spec.timeout)));
         let ms = began.elapsed().as_millis() as u64;
         if let Some(log) = log {
             let said = output
@@ -110,12 +110,18 @@ impl Command {
             );
             log(printable(&spec.secrets.clean_message(exchange)).into_owned());
         }
+        let text = output.map_err(|mut error| {
+            // A command that started may have called a paid model before it failed.
+            let has_started = error.kind != ErrorKind::Unreachable;
+            error.billed = has_started.then(|| billing::unreported_failure().into());
+            error
+        })?;
         let mut reply = Reply::default();
-        spec.backend.decode(&Value::from(output?), &mut reply);
+        spec.backend.decode(&text.into(), &mut reply);
         if is_unfinished_thinking(spec.whereabouts(), &reply.text) {
             reply.reasoning = std::mem::take(&mut reply.text);
         }
-        Ok(spec.attempt(request, reply, ms))
+        Ok(spec.attempt(&Reading::of(request), reply, ms))
     }
 
     async fn run(&self, spec: &ModelSpec, input: &str) -> Result<String, ProviderError> {
@@ -164,7 +170,7 @@ impl Command {
         let start = said.char_indices().nth_back(QUOTED_ERROR_CHARACTERS);
         let end = &said[start.map_or(0, |(place, _)| place)..];
         let cause = format!("the command failed with {status}");
-        Err(billed(ProviderError::new(ErrorKind::Transient, cause, end)))
+        Err(ProviderError::new(ErrorKind::Transient, cause, end))
     }
 }
 
@@ -223,11 +229,7 @@ async fn read_reply(
         if reply.len() > MAX_REPLY_BYTES {
             let megabytes = MAX_REPLY_BYTES >> 20;
             let cause = format!("the reply is larger than the size limit of {megabytes} MB");
-            return Err(billed(ProviderError::new(
-                ErrorKind::ReplyTooLarge,
-                cause,
-                "",
-            )));
+            return Err(ProviderError::new(ErrorKind::ReplyTooLarge, cause, ""));
         }
     }
     Ok(())
@@ -245,28 +247,13 @@ async fn read_end(
 }
 
 fn not_started(error: io::Error) -> ProviderError {
-    ProviderError::new(
-        ErrorKind::Unreachable,
-        "the command did not start",
-        &error.to_string(),
-    )
+    let cause = "the command did not start";
+    ProviderError::new(ErrorKind::Unreachable, cause, &error.to_string())
 }
 
 fn broken(error: io::Error) -> ProviderError {
     let cause = "the command's output could not be read";
-    billed(ProviderError::new(
-        ErrorKind::Transient,
-        cause,
-        &error.to_string(),
-    ))
-}
-
-/// A command may have called a paid model before it failed.
-fn billed(error: ProviderError) -> ProviderError {
-    ProviderError {
-        billed: Some(Box::new(billing::unreported_failure())),
-        ..error
-    }
+    ProviderError::new(ErrorKind::Transient, cause, &error.to_string())
 }
 
 #[cfg(test)]

@@ -1,12 +1,15 @@
 //! What one model is sent for a request, and the attempt that its reply becomes, however they travel.
 
+use reqwest::header::HeaderMap;
 use serde_json::{Value, json};
 
 use super::backend::{Api, Fields};
 use super::ending::Ending;
+use super::error::ProviderError;
+use super::error::classify::Sent;
 use super::prefill::Prefill;
 use super::reply::Reply;
-use super::{Features, ModelSpec, Request, echo, json};
+use super::{Features, ModelSpec, Reading, Request, echo, json};
 use crate::base::InputError;
 use crate::results::Attempt;
 
@@ -70,7 +73,11 @@ impl ModelSpec {
     }
 
     fn body_with(&self, fields: Fields, request: &Request<'_>) -> Value {
-        let mut body = self.encode(fields, &self.adapted(request));
+        let mut adapted = request.clone();
+        if let Some(schema) = &mut adapted.reply_schema {
+            self.backend.adapt_schema(schema);
+        }
+        let mut body = self.encode(fields, &adapted);
         if request.prefill.is_some() && self.prefill() == Prefill::Unknown {
             Prefill::Flagged.mark(&mut body);
         }
@@ -112,18 +119,36 @@ impl ModelSpec {
         }
     }
 
-    /// The request with a reply schema that the API takes.
-    fn adapted<'a>(&self, request: &Request<'a>) -> Request<'a> {
-        let mut request = request.clone();
-        if let Some(schema) = &mut request.reply_schema {
-            self.backend.adapt_schema(schema);
+    /// Reads an error in the response to one of this model's requests.
+    pub(super) fn classify(
+        &self,
+        status: u16,
+        headers: &HeaderMap,
+        body: &Value,
+        schema: bool,
+    ) -> ProviderError {
+        let fields = &self.fields;
+        ProviderError::of_response(status, headers, body, &Sent { fields, schema })
+    }
+
+    /// Fails if the reply must not be scored.
+    pub(super) fn checked(
+        &self,
+        reading: &Reading,
+        status: u16,
+        headers: &HeaderMap,
+        reply: Reply,
+    ) -> Result<Reply, ProviderError> {
+        let reply = reply.check(|body| self.classify(status, headers, body, reading.schema))?;
+        if let Some(prefill) = &reading.prefill {
+            self.check_continued(prefill, &reply)?;
         }
-        request
+        Ok(reply)
     }
 
     /// Makes the record of a checked reply. It has no `messages` and no `rejection`.
-    pub(super) fn attempt(&self, request: &Request<'_>, mut reply: Reply, ms: u64) -> Attempt {
-        if let Some(prefill) = request.prefill {
+    pub(super) fn attempt(&self, reading: &Reading, mut reply: Reply, ms: u64) -> Attempt {
+        if let Some(prefill) = &reading.prefill {
             self.add_prefill(prefill, &mut reply);
         }
         // Some servers and gateways report a normal end for a reply that the cap has cut off.
@@ -133,7 +158,7 @@ impl ModelSpec {
         if at_token_cap {
             reply.finish(&"length".into());
         }
-        if request.needs_echo() {
+        if reading.echo {
             reply.keep_echo(self.backend);
         }
         Attempt {

@@ -8,9 +8,8 @@ use serde_json::{Value, json};
 
 use super::backend::{self, Fields};
 use super::error::ProviderError;
-use super::error::classify::Sent;
 use super::http::Decoder;
-use super::{Definition, Environment, ModelSpec, Request, Scope, json_file};
+use super::{Definition, Environment, ModelSpec, Reading, Request, Scope, json_file};
 use crate::base::{InputError, Workspace, to_map, toml_file};
 
 fn resolve(keys: Fields) -> Result<ModelSpec, InputError> {
@@ -27,13 +26,6 @@ fn model(api: &str) -> Option<ModelSpec> {
     Some(resolve(to_map(keys)).expect("the model is valid"))
 }
 
-fn classify(spec: &ModelSpec, status: u16, headers: &HeaderMap, body: &Value) -> ProviderError {
-    let (fields, schema) = (&spec.fields, true);
-    let error = ProviderError::of_response(status, headers, body, &Sent { fields, schema });
-    error.explain(spec, "");
-    error
-}
-
 /// A response's body, which arrives in pieces.
 pub fn response(api: &str, body: &[u8]) -> Option<bool> {
     let spec = model(api)?;
@@ -42,14 +34,20 @@ pub fn response(api: &str, body: &[u8]) -> Option<bool> {
         let _ = decoder.push(piece);
     }
     decoder.reported().failed_usage(spec.record.price);
-    let reply = (decoder.finish())
-        .and_then(|reply| reply.check(|body| classify(&spec, 200, &HeaderMap::new(), body)));
-    let request = Request {
-        prefill: Some("Move: "),
-        continues: true,
-        ..Request::default()
+    let reading = Reading {
+        prefill: Some("Move: ".to_owned()),
+        echo: true,
+        schema: true,
     };
-    Some(reply.map(|it| spec.attempt(&request, it, 0)).is_ok())
+    let classify = |body: &Value| explained(&spec, 200, &HeaderMap::new(), body);
+    let reply = decoder.finish().and_then(|reply| reply.check(classify));
+    Some(reply.map(|it| spec.attempt(&reading, it, 0)).is_ok())
+}
+
+fn explained(spec: &ModelSpec, status: u16, headers: &HeaderMap, body: &Value) -> ProviderError {
+    let error = spec.classify(status, headers, body, true);
+    error.explain(spec, "");
+    error
 }
 
 /// A batch's description on the first line, and its results on the others.
@@ -72,7 +70,7 @@ pub fn http_error(text: &str) -> bool {
     let headers = head.lines().filter_map(header).collect();
     let body = super::json::parse(body.as_bytes()).unwrap_or_else(|| body.into());
     let spec = model("chat").expect("the API exists");
-    let error = classify(&spec, status.unwrap_or(400), &headers, &body);
+    let error = explained(&spec, status.unwrap_or(400), &headers, &body);
     !error.quote.is_empty()
 }
 

@@ -32,11 +32,10 @@ mod request;
 mod secrets;
 mod settings;
 mod spec;
-mod transport;
 
 pub use backend::chat_form;
 pub use batch::{
-    Batch, BatchClient, Collected, MAX_BATCH_BYTES, MAX_BATCH_REQUESTS, Outcome, Reading, Search,
+    Batch, BatchClient, Collected, MAX_BATCH_BYTES, MAX_BATCH_REQUESTS, Outcome, Search,
 };
 pub use cache::{Cache, CacheKey, Claim};
 pub use client::{Client, ClientOptions, Meter, Notice};
@@ -46,7 +45,7 @@ pub use error::RequestError;
 pub use pace::Pools;
 pub use prefill::join as join_prefill;
 pub use providers::PYTHON_FUNCTION;
-pub use request::{Features, Message, Part, Request, Sample, Tool};
+pub use request::{Features, Message, Part, Reading, Request, Sample, Tool};
 #[cfg(test)]
 pub use settings::Settings;
 pub use spec::ModelSpec;

@@ -1,5 +1,6 @@
 //! What a model is asked. These types are neither an API's wire form nor a run's records.
 
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::base::Seed;
@@ -95,10 +96,26 @@ impl Features {
     }
 }
 
-impl Request<'_> {
+/// What reading a response needs to know of its request, which another process may have sent.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Reading {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(super) prefill: Option<String>,
     /// Whether the reply may be sent back whole, and so needs its `echo`.
-    pub(super) fn needs_echo(&self) -> bool {
-        self.continues || self.tool.is_some()
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub(super) echo: bool,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub(super) schema: bool,
+}
+
+impl Reading {
+    pub fn of(request: &Request<'_>) -> Self {
+        Self {
+            prefill: request.prefill.map(str::to_owned),
+            echo: request.continues || request.tool.is_some(),
+            schema: request.reply_schema.is_some(),
+        }
     }
 }
 

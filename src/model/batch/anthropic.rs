@@ -4,7 +4,7 @@ use async_trait::async_trait;
 use chrono::DateTime;
 use serde_json::Value;
 
-use super::{Batch, BatchApi, BatchResult, Draft, Ending, Http};
+use super::{Batch, BatchApi, BatchResult, Draft, Ending, Http, Listing};
 use crate::model::error::ProviderError;
 use crate::model::json;
 
@@ -14,16 +14,12 @@ pub struct MessageBatches;
 
 #[async_trait]
 impl BatchApi for MessageBatches {
-    fn path(&self) -> &'static [&'static str] {
-        &PATH
-    }
-
-    fn cursor(&self) -> &'static str {
-        "after_id"
-    }
-
-    fn lists_tags(&self) -> bool {
-        false
+    fn listing(&self) -> Listing {
+        Listing {
+            path: &PATH,
+            cursor: "after_id",
+            shows_tags: false,
+        }
     }
 
     async fn creation(&self, _: &Http, draft: &Draft<'_>) -> Result<String, ProviderError> {

@@ -10,13 +10,13 @@ use serde_json::Value;
 use tokio::time::sleep;
 
 use super::http::Http;
-use super::outcome::{Collected, Outcome, Reading, outcome_of};
-use super::{Batch, BatchApi, Draft, Ending, place_of};
+use super::outcome::{Collected, Outcome, outcome_of};
+use super::{Batch, BatchApi, Draft, Ending, Listing, place_of};
 use crate::base::InputError;
 use crate::model::client::Notify;
 use crate::model::error::{ErrorKind, ProviderError};
 use crate::model::pace::backoff;
-use crate::model::{ModelSpec, Notice, Request, json};
+use crate::model::{ModelSpec, Notice, Reading, Request, json};
 
 /// How far our clock and the provider's may differ, when a batch is looked for by its time.
 const MAX_CLOCK_SKEW_SECONDS: i64 = 24 * 60 * 60;
@@ -65,17 +65,15 @@ impl BatchClient {
     pub async fn prepare(&self, tag: &str, bodies: &[String]) -> Result<String, String> {
         let path = self.spec.backend.info().path;
         let draft = Draft { tag, path, bodies };
-        let prepared = self.retried(ErrorKind::may_pass, || {
-            self.api.creation(&self.http, &draft)
-        });
-        prepared.await.map_err(|error| self.explain(&error))
+        self.repeated(|| self.api.creation(&self.http, &draft))
+            .await
     }
 
     /// Gives the batch's id, or `None` if it is unknown whether the batch exists. No provider
     /// recognises a repeated call, so the call is repeated only if it surely did nothing.
     pub async fn create(&self, creation: &str) -> Result<Option<String>, String> {
         let did_nothing = |kind| matches!(kind, ErrorKind::Unreachable | ErrorKind::RateLimited);
-        let create = || self.http.post(self.api.path(), creation.to_owned());
+        let create = || self.http.post(self.api.listing().path, creation.to_owned());
         match self.retried(did_nothing, create).await {
             Ok(batch) => Ok(json::text(&batch["id"]).map(str::to_owned)),
             Err(error) if error.kind.may_pass() && !did_nothing(error.kind) => {
@@ -101,7 +99,7 @@ impl BatchClient {
         if let Some(tagged) = batches.iter().find(|it| it.tag.as_deref() == Some(tag)) {
             return Ok(Search::Found(tagged.id.clone()));
         }
-        if self.api.lists_tags() {
+        if self.api.listing().shows_tags {
             return Ok(Search::Absent);
         }
         let mut search = Search::Absent;
@@ -116,11 +114,8 @@ impl BatchClient {
     }
 
     pub async fn poll(&self, id: &str) -> Result<Batch, String> {
-        let path = [self.api.path(), &[id]].concat();
-        let polled = self
-            .retried(ErrorKind::may_pass, || self.get(&path, &[], "id"))
-            .await;
-        let batch = polled.map_err(|error| self.explain(&error))?;
+        let path = [self.api.listing().path, &[id]].concat();
+        let batch = self.repeated(|| self.get(&path, &[], "id")).await?;
         Ok(self.api.read_batch(&batch))
     }
 
@@ -135,9 +130,9 @@ impl BatchClient {
         let expected = (batch.results).max(matches!(ending, Ending::Completed).into());
         let mut short_downloads = 0;
         loop {
-            let download =
-                self.retried(ErrorKind::may_pass, || self.download(batch, tag, readings));
-            let results = download.await.map_err(|error| self.explain(&error))?;
+            let results = self
+                .repeated(|| self.download(batch, tag, readings))
+                .await?;
             let count = results.iter().flatten().count() as u64;
             // A download may be cut off without an error. What it lacks is paid for all the same.
             let shortfall = (count < expected)
@@ -178,15 +173,13 @@ impl BatchClient {
 
     /// The account's batches, from the newest back to the Unix time `oldest`.
     async fn list_since(&self, oldest: i64) -> Result<Vec<Batch>, String> {
+        let Listing { path, cursor, .. } = self.api.listing();
         let mut batches: Vec<Batch> = Vec::new();
         loop {
             let last = batches.last().map(|batch| batch.id.clone());
             let mut query = vec![("limit", PAGE_SIZE)];
-            query.extend(last.as_deref().map(|id| (self.api.cursor(), id)));
-            let page = self.retried(ErrorKind::may_pass, || {
-                self.get(self.api.path(), &query, "data")
-            });
-            let page = page.await.map_err(|error| self.explain(&error))?;
+            query.extend(last.as_deref().map(|id| (cursor, id)));
+            let page = self.repeated(|| self.get(path, &query, "data")).await?;
             for batch in json::items(&page["data"]) {
                 let batch = self.api.read_batch(batch);
                 if batch.created.is_some_and(|created| created < oldest) {
@@ -234,6 +227,15 @@ impl BatchClient {
             return Err(ProviderError::new(ErrorKind::Transient, cause, &said));
         }
         Ok(document)
+    }
+
+    /// Makes a call that costs nothing, again after any failure that may pass.
+    async fn repeated<T, F: Future<Output = Result<T, ProviderError>>>(
+        &self,
+        call: impl Fn() -> F,
+    ) -> Result<T, String> {
+        let result = self.retried(ErrorKind::may_pass, call).await;
+        result.map_err(|error| self.explain(&error))
     }
 
     async fn retried<T, F: Future<Output = Result<T, ProviderError>>>(

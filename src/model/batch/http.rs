@@ -145,7 +145,7 @@ impl Http {
             return Ok(response);
         }
         let headers = response.headers().clone();
-        let body = read_short_body(response, Instant::now() + self.transport.spec.timeout).await;
+        let body = read_short_body(response, Instant::now() + self.timeout()).await;
         let sent = Sent {
             fields: &Fields::new(),
             schema: false,

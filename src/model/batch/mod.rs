@@ -12,7 +12,7 @@ use serde_json::Value;
 
 pub use self::client::{BatchClient, Search};
 use self::http::Http;
-pub use self::outcome::{Collected, Outcome, Reading};
+pub use self::outcome::{Collected, Outcome};
 use super::ModelSpec;
 use super::address::Address;
 use super::backend::Api;
@@ -30,14 +30,7 @@ const PRICE_SHARE: f64 = 0.5;
 /// What differs between the batch APIs. Paths are relative to the model's base address.
 #[async_trait]
 trait BatchApi: Sync {
-    /// Where batches are created and listed. A batch's own path adds its id.
-    fn path(&self) -> &'static [&'static str];
-
-    /// The query parameter that names the last batch of the previous page.
-    fn cursor(&self) -> &'static str;
-
-    /// Whether the list of batches shows their tags.
-    fn lists_tags(&self) -> bool;
+    fn listing(&self) -> Listing;
 
     /// The body that creates a batch. Nothing that this sends is billed.
     async fn creation(&self, http: &Http, draft: &Draft<'_>) -> Result<String, ProviderError>;
@@ -45,6 +38,15 @@ trait BatchApi: Sync {
     fn read_batch(&self, batch: &Value) -> Batch;
 
     fn read_result(&self, line: Value) -> BatchResult;
+}
+
+/// Where an API keeps its batches.
+struct Listing {
+    /// Batches are created and listed here. A batch's own path adds its id.
+    path: &'static [&'static str],
+    /// The query parameter that names the last batch of the previous page.
+    cursor: &'static str,
+    shows_tags: bool,
 }
 
 /// A batch that is not created yet.
@@ -158,11 +160,8 @@ pub(super) fn fuzz_results(
     let batch = api.read_batch(&lines.next().unwrap_or_default());
     let read = |line: Value| {
         place_of(&line, "tag")?;
-        Some(outcome::outcome_of(
-            spec,
-            api.read_result(line),
-            &Reading::default(),
-        ))
+        let reading = super::Reading::default();
+        Some(outcome::outcome_of(spec, api.read_result(line), &reading))
     };
     let ending = batch.ending.unwrap_or(Ending::Completed);
     let outcomes = Collected::new(spec, &ending, lines.map(read).collect()).outcomes;

@@ -4,7 +4,7 @@ use async_trait::async_trait;
 use serde_json::{Value, json};
 use tokio::time::sleep;
 
-use super::{Batch, BatchApi, BatchResult, Draft, Ending, Http};
+use super::{Batch, BatchApi, BatchResult, Draft, Ending, Http, Listing};
 use crate::base::clock::Instant;
 use crate::model::error::{ErrorKind, ProviderError};
 use crate::model::json;
@@ -17,16 +17,12 @@ pub struct FileBatches;
 
 #[async_trait]
 impl BatchApi for FileBatches {
-    fn path(&self) -> &'static [&'static str] {
-        &["batches"]
-    }
-
-    fn cursor(&self) -> &'static str {
-        "after"
-    }
-
-    fn lists_tags(&self) -> bool {
-        true
+    fn listing(&self) -> Listing {
+        Listing {
+            path: &["batches"],
+            cursor: "after",
+            shows_tags: true,
+        }
     }
 
     async fn creation(&self, http: &Http, draft: &Draft<'_>) -> Result<String, ProviderError> {

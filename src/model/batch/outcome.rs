@@ -1,37 +1,12 @@
 //! From the results of an ended batch to attempts, and to the causes of those that are missing.
 
 use reqwest::header::HeaderMap;
-use serde::{Deserialize, Serialize};
-use serde_json::Value;
 
 use super::{BatchResult, Ending};
-use crate::model::error::classify::Sent;
 use crate::model::error::{ErrorKind, ProviderError};
 use crate::model::reply::Reply;
-use crate::model::{ModelSpec, Request, RequestError, billing, json};
+use crate::model::{ModelSpec, Reading, RequestError, billing, json};
 use crate::results::{Attempt, Usage};
-
-/// What reading a response needs to know of its request, which another process may have sent.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub struct Reading {
-    #[serde(skip_serializing_if = "Option::is_none")]
-    prefill: Option<String>,
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
-    echo: bool,
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
-    schema: bool,
-}
-
-impl Reading {
-    pub fn of(request: &Request<'_>) -> Self {
-        Self {
-            prefill: request.prefill.map(str::to_owned),
-            echo: request.needs_echo(),
-            schema: request.reply_schema.is_some(),
-        }
-    }
-}
 
 /// What became of one request of a batch.
 pub enum Outcome {
@@ -70,7 +45,7 @@ impl Collected {
             Ending::Expired => outcome_of(spec, BatchResult::Expired, &Reading::default()),
             Ending::Cancelled => outcome_of(spec, BatchResult::Cancelled, &Reading::default()),
             Ending::Failed(body) => {
-                let mut error = classify(spec, 200, body, false);
+                let mut error = spec.classify(200, &HeaderMap::new(), body, false);
                 error.cause = "the batch failed".to_owned();
                 let error = match request_error(spec, &error) {
                     passing @ RequestError::Transient(_) if !is_over_limit => passing,
@@ -116,23 +91,9 @@ pub(super) fn outcome_of(spec: &ModelSpec, result: BatchResult, reading: &Readin
         }
     };
     let billed = is_billed.then(|| reply.reported.failed_usage(spec.record.price));
-    let checked = reply.check(|body| classify(spec, status, body, reading.schema));
-    let checked = checked.and_then(|reply| {
-        if let Some(prefill) = &reading.prefill {
-            spec.check_continued(prefill, &reply)?;
-        }
-        Ok(reply)
-    });
-    match checked {
-        Ok(reply) => {
-            let request = Request {
-                prefill: reading.prefill.as_deref(),
-                continues: reading.echo,
-                ..Request::default()
-            };
-            // The time in a batch is the queue's, and says nothing about the model.
-            Outcome::Answered(Box::new(spec.attempt(&request, reply, 0)))
-        }
+    match spec.checked(reading, status, &HeaderMap::new(), reply) {
+        // The time in a batch is the queue's, and says nothing about the model.
+        Ok(reply) => Outcome::Answered(Box::new(spec.attempt(reading, reply, 0))),
         Err(error) => Outcome::Failed {
             error: request_error(spec, &error),
             billed,
@@ -143,11 +104,6 @@ pub(super) fn outcome_of(spec: &ModelSpec, result: BatchResult, reading: &Readin
 fn unbilled(error: RequestError) -> Outcome {
     let billed = None;
     Outcome::Failed { error, billed }
-}
-
-fn classify(spec: &ModelSpec, status: u16, body: &Value, schema: bool) -> ProviderError {
-    let fields = &spec.fields;
-    ProviderError::of_response(status, &HeaderMap::new(), body, &Sent { fields, schema })
 }
 
 fn request_error(spec: &ModelSpec, error: &ProviderError) -> RequestError {

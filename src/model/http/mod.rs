@@ -16,11 +16,10 @@ use self::body::Progress;
 use self::debug::Trace;
 use super::address::Address;
 use super::connection::{self, CONNECT_TIMEOUT, connection_error};
-use super::error::classify::Sent;
 use super::error::{ErrorKind, ProviderError};
 use super::prefill::Prefill;
 use super::reply::Reply;
-use super::{ModelSpec, Request, billing, json};
+use super::{ModelSpec, Reading, Request, billing, json};
 use crate::base::InputError;
 use crate::base::clock::{Instant, timeout_at};
 use crate::results::Attempt;
@@ -93,7 +92,7 @@ impl Transport {
             error.billed = may_be_billed(&error, &trace).then(usage);
             error
         })?;
-        Ok(spec.attempt(request, reply, ms))
+        Ok(spec.attempt(&Reading::of(request), reply, ms))
     }
 
     async fn exchange(
@@ -120,16 +119,8 @@ impl Transport {
             reply.error = Some(read_short_body(response, deadline).await);
             trace.document.clone_from(&reply.error);
         }
-        let sent = Sent {
-            fields: &self.spec.fields,
-            schema: request.reply_schema.is_some(),
-        };
-        let reply = reply
-            .check(|error| ProviderError::of_response(status.as_u16(), headers, error, &sent))?;
-        if let Some(prefill) = request.prefill {
-            self.spec.check_continued(prefill, &reply)?;
-        }
-        Ok(reply)
+        self.spec
+            .checked(&Reading::of(request), status.as_u16(), headers, reply)
     }
 
     fn address_of(&self, request: &Request<'_>) -> Cow<'_, Address> {
