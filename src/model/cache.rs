@@ -74,7 +74,7 @@ impl Claim<'_> {
         };
         // The entry may come from a release that knew fewer finish reasons.
         match Ending::of(attempt.finish_reason.as_deref()) {
-            Ending::Normal => attempt.truncated |= attempt.at_token_cap,
+            Ending::Normal => {}
             Ending::Truncated => attempt.truncated = true,
             Ending::Malformed => attempt.malformed = true,
             Ending::Aborted | Ending::Filtered => return None,

@@ -4,7 +4,6 @@ use reqwest::header::HeaderMap;
 use serde_json::{Value, json};
 
 use super::backend::{Api, Fields};
-use super::ending::Ending;
 use super::error::ProviderError;
 use super::error::classify::Sent;
 use super::prefill::Prefill;
@@ -151,20 +150,14 @@ impl ModelSpec {
         if let Some(prefill) = &reading.prefill {
             self.add_prefill(prefill, &mut reply);
         }
-        // Some servers and gateways report a normal end for a reply that the cap has cut off.
-        let cap = self.token_cap();
-        let at_token_cap =
-            cap.is_some() && reply.reported.output == cap && reply.ending() == Ending::Normal;
-        if at_token_cap {
-            reply.finish(&"length".into());
-        }
         if reading.echo {
             reply.keep_echo(self.backend);
         }
-        Attempt {
-            at_token_cap,
-            ..reply.into_attempt(self.record.price, &self.secrets, ms)
-        }
+        let mut attempt = reply.into_attempt(self.record.price, &self.secrets, ms);
+        let cap = self.token_cap();
+        attempt.at_token_cap =
+            !attempt.truncated && cap.is_some() && attempt.usage.output_tokens == cap;
+        attempt
     }
 
     fn encode(&self, mut fields: Fields, request: &Request<'_>) -> Value {

@@ -235,7 +235,7 @@ impl Reply {
         }
     }
 
-    pub fn ending(&self) -> Ending {
+    fn ending(&self) -> Ending {
         Ending::of(self.finish_reason.as_deref())
     }
 }

@@ -32,8 +32,7 @@ impl Anomalies {
         self.sent_characters.truncate(attempt.earlier_messages);
         (self.sent_characters).extend(attempt.messages.iter().map(characters_in));
         self.cut_prompts += u64::from(prompt_seems_cut(attempt, self.sent_characters.iter().sum()));
-        // Only a reply that an earlier release saved can be at the cap and not truncated.
-        self.at_token_cap += u64::from(attempt.at_token_cap && !attempt.truncated);
+        self.at_token_cap += u64::from(attempt.at_token_cap);
         self.only_reasoning += u64::from(has_no_answer && attempt.reasoning.is_some());
     }
 

@@ -176,24 +176,27 @@ fn geminis_bad_key_stops_the_model() {
 }
 
 #[test]
-fn a_stop_at_exactly_the_cap_is_truncated() {
+fn a_stop_at_exactly_the_cap_is_played_with_one_warning() {
     let endpoint = Endpoint::replying(|request| board(request.index));
-    for (fields, kind) in [
-        (format!("max_tokens = {OUTPUT_TOKENS}"), Some("truncated")),
+    for (fields, warnings) in [
+        (format!("max_tokens = {OUTPUT_TOKENS}"), 1),
         (
             format!("max_completion_tokens = {OUTPUT_TOKENS}\nstream = true"),
-            Some("truncated"),
+            1,
         ),
-        (format!("max_tokens = {}", OUTPUT_TOKENS + 1), None),
+        (format!("max_tokens = {}", OUTPUT_TOKENS + 1), 0),
     ] {
         let settings = format!("[extra_body]\n{fields}");
-        let project = Project::playing(&life_suite(1, ""), &endpoint, &settings);
+        let project = Project::playing(&life_suite(3, ""), &endpoint, &settings);
         let ran = project.run(RUN).exits(0);
-        assert_warned(&project, &ran, "raise the token cap", kind.iter().len());
-        assert_eq!(
-            project.attempts("out")[0]["rejection"]["kind"].as_str(),
-            kind
+        assert_warned(
+            &project,
+            &ran,
+            "3 of 3 replies used exactly the token cap",
+            warnings,
         );
+        let episodes = project.episodes("out");
+        assert!(episodes.iter().all(|it| it["outcome"] == "answered"));
     }
 }
 
