@@ -144,10 +144,10 @@ class Environment:
             {"case": own_case, "reply": _text_of(completion), "feedback": False}
             for own_case, completion in zip(case, completions)
         ]
-        if completion_ids is not None:
-            eos = self._eos_token_id
-            if eos is None:
-                eos = _eos_of_calling_trainer()
+        eos = self._eos_token_id
+        if eos is None and completion_ids is not None:
+            eos = _eos_of_calling_trainer()
+        if eos is not None and completion_ids is not None:
             end_tokens = [eos] if isinstance(eos, int) else eos
             for request, ids in zip(requests, completion_ids):
                 is_ended = len(ids) > 0 and ids[-1] in end_tokens
@@ -253,17 +253,26 @@ class Episode:
         self.done: bool = answer["done"]
 
 
-def _eos_of_calling_trainer() -> int | Sequence[int]:
+def _calling_trainer() -> object | None:
     """TRL passes a reward function neither its end tokens nor itself, so its frame is sought."""
     frame = inspect.currentframe()
     while frame:
-        caller = frame.f_locals.get("self")
+        caller: object = frame.f_locals.get("self")
         if hasattr(caller, "reward_funcs"):
-            for name in ("eos_token_ids", "eos_token_id"):
-                eos: int | Sequence[int] | None = getattr(caller, name, None)
-                if eos is not None:
-                    return eos
+            return caller
         frame = frame.f_back
+    return None
+
+
+def _eos_of_calling_trainer() -> int | Sequence[int] | None:
+    """`None` if no trainer calls, as when a reward is tried by hand."""
+    trainer = _calling_trainer()
+    if trainer is None:
+        return None
+    for name in ("eos_token_ids", "eos_token_id"):
+        eos: int | Sequence[int] | None = getattr(trainer, name, None)
+        if eos is not None:
+            return eos
     raise InputError(
         "a completion that was cut off must earn 0, and the token that ends one is unknown: "
         "give the Environment your tokenizer's eos_token_id"

@@ -96,8 +96,10 @@ def test_the_end_token_comes_from_the_trainer_or_is_asked_for(env):
             return self.reward_funcs[0](**batch)
 
     assert Trainer().rewards() == [1, 1, 0]
+    assert env.reward(**batch) == [1, 1, 1]
+    del Trainer.eos_token_ids
     with pytest.raises(evalrun.InputError, match="eos_token_id"):
-        env.reward(**batch)
+        Trainer().rewards()
 
 
 def test_bad_input_has_the_message_of_the_command_line(env):
