@@ -93,7 +93,10 @@ fn a_model_that_gives_up_does_not_pass_a_gate_on_its_mistakes() {
 
     let _silent = scripted(&project, &["I resign."]);
     let gated = project.run("suite.yaml --baseline run --out silent");
-    gated.exits(1).says("the player made no move");
+    gated.exits(1);
+    let verdict = &project.json("silent/run.json")["gate"]["rows"][0];
+    assert_eq!(verdict["verdict"], "regressed");
+    assert_eq!(verdict["reason"], "the player made no move");
     let metrics = &project.rows("silent")[0]["metrics"];
     for count in [
         "missed_fives",

@@ -16,7 +16,8 @@ pub const RECORDED_ADDRESS: &str = "http://127.0.0.1:8080/v1";
 pub fn fixture(name: &str, endpoint: &Endpoint) -> Project {
     let project = Project::new();
     let root = repository("tests/fixtures").join(name);
-    for folder in ["", "run", "stopped"] {
+    let folders = ["", "run", "stopped"].into_iter();
+    for folder in folders.filter(|folder| root.join(folder).is_dir()) {
         for file in std::fs::read_dir(root.join(folder)).unwrap().flatten() {
             if let Ok(text) = std::fs::read_to_string(file.path()) {
                 let path = Path::new(folder).join(file.file_name());
