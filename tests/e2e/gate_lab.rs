@@ -5,6 +5,8 @@ use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 
 use crate::support::{Endpoint, Project, Ran, Response};
 
+const POSITIONS: usize = 60;
+
 /// A model's name that would act in a spreadsheet, Markdown, XML and a terminal.
 pub const HOSTILE: &str = "=cmd()|<b>\n\x1b[2J";
 /// The skill at which the endpoint refuses every request.
@@ -32,12 +34,17 @@ fn positions() -> Vec<String> {
             board.replace(&"1".repeat(run), &run.to_string())
         })
     };
-    (0..60).map(position).collect()
+    (0..POSITIONS).map(position).collect()
 }
 
 impl Lab {
     /// A suite of the task `tactics`, with more keys for the suite and for the task.
     pub fn new(suite: &str, task: &str) -> Self {
+        Self::with_positions(POSITIONS, suite, task)
+    }
+
+    /// The same with only the first `count` positions.
+    pub fn with_positions(count: usize, suite: &str, task: &str) -> Self {
         let skill = Arc::new([AtomicUsize::new(9), AtomicUsize::new(0)]);
         let (shared, boards) = (skill.clone(), positions());
         let endpoint = Endpoint::scripted(move |request| {
@@ -66,7 +73,12 @@ impl Lab {
         project
             .write(
                 "set.epd",
-                positions().iter().enumerate().map(line).collect::<String>(),
+                positions()
+                    .iter()
+                    .take(count)
+                    .enumerate()
+                    .map(line)
+                    .collect::<String>(),
             )
             .write("prompts/chess/plain.j2", "{{ fen }}")
             .write("prompts/chess/careless.j2", "careless {{ fen }}");
@@ -115,7 +127,11 @@ impl Lab {
 
     /// A lab whose suite has a baseline, accepted from the run in `base`.
     pub fn accepted(suite: &str, task: &str) -> Self {
-        let lab = Self::new(&format!("baseline: base.json\n{suite}"), task);
+        Self::accepted_with_positions(POSITIONS, suite, task)
+    }
+
+    pub fn accepted_with_positions(count: usize, suite: &str, task: &str) -> Self {
+        let lab = Self::with_positions(count, &format!("baseline: base.json\n{suite}"), task);
         lab.run("lab.yaml --no-baseline --out base").exits(0);
         lab.run("accept base").exits(0);
         lab

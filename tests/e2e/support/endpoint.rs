@@ -307,6 +307,11 @@ impl Endpoint {
     pub fn requests(&self) -> Vec<Received> {
         self.shared.requests.lock().unwrap().clone()
     }
+
+    /// How many requests have come. It copies none, so a loop may ask it again and again.
+    pub fn count(&self) -> usize {
+        self.shared.requests.lock().unwrap().len()
+    }
 }
 
 impl Drop for Endpoint {

@@ -8,6 +8,16 @@ use serde_json::{Value, json};
 
 use super::{Endpoint, Project, Received};
 
+/// All three games in a few moves, with an engine as an opponent and as a control.
+pub const SHORT_GAMES: &str = "\
+seed: 5
+controls: [random, standard]
+tasks:
+  - {game: gomoku, opponent: easy, size: 9, rounds: 3, max_moves: 4}
+  - {game: chess, positions: {set: classic, sample: 2}, repeats: 2}
+  - {game: life, rounds: 3}
+";
+
 /// A number that looks random, and is the same on every run.
 pub fn scrambled(from: impl Hash) -> u64 {
     let mut hasher = DefaultHasher::new();
@@ -97,12 +107,15 @@ pub fn start(command: &mut Command) -> Child {
 
 #[track_caller]
 pub fn wait_until(mut is_so: impl FnMut() -> bool) {
-    let deadline = Instant::now() + Duration::from_secs(60);
+    let start = Instant::now();
     while !is_so() {
+        let waited = start.elapsed();
         assert!(
-            Instant::now() < deadline,
+            waited < Duration::from_secs(60),
             "it did not happen within a minute"
         );
-        std::thread::sleep(Duration::from_millis(1));
+        // A long wait means a busy machine, so it looks less often.
+        let pause = (waited / 50).clamp(Duration::from_millis(1), Duration::from_millis(10));
+        std::thread::sleep(pause);
     }
 }
