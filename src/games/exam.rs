@@ -1,5 +1,6 @@
 //! The exam that every registered game sits.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use serde_json::{Value, json};
@@ -7,7 +8,7 @@ use serde_json::{Value, json};
 use super::Registry;
 use crate::base::{Seed, Workspace};
 use crate::play::{self, Case, Context, Game, Limits, Plugin, Referee, Round};
-use crate::play::{RowKey, Rules, Seat, Tally};
+use crate::play::{RowKey, Rules, Seat, Split, Tally};
 use crate::prompt::{Prompt, Scene};
 use crate::results::{Attempt, By, Episode, Role, schema};
 
@@ -227,4 +228,95 @@ fn check_record(episode: &Episode, rules: &dyn Rules) {
             .or((metric.name == "score").then_some(episode.score));
         assert!(value.is_none_or(|it| (0.0..=metric.max.unwrap_or(f64::MAX)).contains(&it)));
     }
+}
+
+/// The cases of a task, or of one half of it.
+async fn cases_of(game: &str, settings: &Value, seed: u64, split: Option<Split>) -> Vec<Case> {
+    let context = Context {
+        seed: Seed::new(seed),
+        workspace: &Workspace::current(),
+        rounds: None,
+        limit: None,
+        split,
+    };
+    let registry = Registry::built_in();
+    let plugin = registry.plugins().find(|it| it.name() == game).unwrap();
+    let opened = plugin.open(settings, context).await.unwrap();
+    let cases = opened.cases();
+    (0..cases.len()).map(|it| cases.get(it)).collect()
+}
+
+/// What a case shows the player.
+fn content(case: &Case) -> String {
+    format!("{} {:?}", case.start, case.opening)
+}
+
+#[tokio::test]
+async fn the_halves_of_every_kind_of_task_share_no_case_under_any_seed() {
+    let puzzles = json!({"categories": ["win-1", "block"], "sample": 12});
+    for (game, settings, count) in [
+        (
+            "chess",
+            json!({"positions": {"set": "core", "sample": 40}}),
+            40,
+        ),
+        ("chess", json!({"opponent": "random", "rounds": 30}), 15),
+        ("gomoku", json!({"size": 11, "positions": puzzles}), 12),
+        (
+            "gomoku",
+            json!({"size": 7, "opponent": "random", "rounds": 60}),
+            30,
+        ),
+        (
+            "life",
+            json!({"rows": 3, "cols": 3, "pinned_cells": 2, "rounds": 30}),
+            30,
+        ),
+    ] {
+        let (mut dev, mut test) = (BTreeSet::new(), BTreeSet::new());
+        for (half, contents) in [(Split::Dev, &mut dev), (Split::Test, &mut test)] {
+            for seed in [1, 2] {
+                let cases = cases_of(game, &settings, seed, Some(half)).await;
+                assert_eq!(cases.len(), count, "{settings}");
+                contents.extend(cases.iter().map(content));
+            }
+        }
+        assert!(dev.is_disjoint(&test), "{settings}");
+    }
+}
+
+#[tokio::test]
+async fn a_half_of_the_gomoku_puzzles_has_as_many_of_each_category() {
+    let puzzles = json!({"categories": ["win-1", "block"], "sample": 12});
+    let settings = json!({"size": 11, "positions": puzzles});
+    let cases = cases_of("gomoku", &settings, 1, Some(Split::Dev)).await;
+    let blocks = cases.iter().filter(|case| case.categories[0] == "block");
+    assert_eq!(blocks.count(), 6);
+}
+
+#[tokio::test]
+async fn a_fixed_set_or_list_is_halved_with_nothing_left_over() {
+    let core = json!({"positions": "core"});
+    let openings = ["a3", "a4", "b3", "b4", "c3", "c4", "d3", "d4", "e3", "e4"];
+    let ids = Vec::from_iter((1..=7).map(|number| format!("block-00{number}")));
+    for (game, settings) in [
+        ("chess", &core),
+        (
+            "chess",
+            &json!({"opponent": "random", "openings": openings}),
+        ),
+        ("gomoku", &json!({"size": 11, "positions": {"ids": ids}})),
+    ] {
+        let whole = cases_of(game, settings, 0, None).await;
+        let dev = cases_of(game, settings, 0, Some(Split::Dev)).await;
+        let test = cases_of(game, settings, 0, Some(Split::Test)).await;
+        let mut whole = Vec::from_iter(whole.iter().map(content));
+        let mut both = Vec::from_iter(dev.iter().chain(&test).map(content));
+        whole.sort();
+        both.sort();
+        assert_eq!(both, whole, "{settings}");
+    }
+    // A release that moved a case to the other half would spoil every user's holdout.
+    let dev = cases_of("chess", &core, 0, Some(Split::Dev)).await;
+    assert_eq!(dev.len(), 131);
 }
