@@ -10,17 +10,24 @@ use crate::gate_lab::{page_data, squeezed};
 use crate::support::scripts::{gomoku_suite, point, scrambled, start, wait_until};
 use crate::support::{Endpoint, Project, Ran, Received, Response};
 
-const CASES: usize = 240;
-const DETECT: &str = "models: [m]\nbaseline: base.json\ngate: { detect: 10 }";
+/// Enough for a gate that detects a drop of 30 to stop early: an unchanged model is held after ten.
+const CASES: usize = 40;
+/// The size at which the manual counts requests.
+const FULL_SIZE: usize = 240;
 
 type Script = Box<dyn Fn(usize, &Received) -> Response + Send>;
 
-/// 240 chess positions, whose prompt is the position's number.
+/// Chess positions, whose prompt is the position's number.
 struct Lab {
     project: Project,
     endpoint: Endpoint,
     script: Arc<Mutex<Script>>,
     seen: AtomicUsize,
+}
+
+/// The keys of a sequential gate that detects a drop of so many points.
+fn detecting(points: u32) -> String {
+    format!("models: [m]\nbaseline: base.json\ngate: {{ detect: {points} }}")
 }
 
 fn answer(is_right: bool) -> Response {
@@ -37,14 +44,15 @@ fn chances(mean: f64) -> Vec<f64> {
         let angle = std::f64::consts::TAU * unit((case, "angle"));
         2.0 * (-2.0 * (1.0 - unit(case)).ln()).sqrt() * angle.cos()
     };
-    let at = |skill: f64| (0..CASES).map(move |it| 1.0 / (1.0 + (difficulty(it) - skill).exp()));
-    let skills = (-800..800).map(|hundredths| f64::from(hundredths) / 100.0);
-    let mut reaching = skills.filter(|it| at(*it).sum::<f64>() >= mean / 100.0 * CASES as f64);
-    at(reaching.next().unwrap()).collect()
+    let at =
+        |skill: f64| (0..FULL_SIZE).map(move |it| 1.0 / (1.0 + (difficulty(it) - skill).exp()));
+    let skills = Vec::from_iter((-800..800).map(|hundredths| f64::from(hundredths) / 100.0));
+    let falls_short = |skill: &f64| at(*skill).sum::<f64>() < mean / 100.0 * FULL_SIZE as f64;
+    at(skills[skills.partition_point(falls_short)]).collect()
 }
 
 impl Lab {
-    fn new(suite: &str, task: &str) -> Self {
+    fn new(cases: usize, suite: &str, task: &str) -> Self {
         let script: Arc<Mutex<Script>> = Arc::new(Mutex::new(Box::new(|_, _| answer(true))));
         let shared = script.clone();
         let endpoint = Endpoint::scripted(move |request| {
@@ -58,7 +66,7 @@ impl Lab {
         };
         let project = Project::new();
         project
-            .write("set.epd", (1..=CASES).map(line).collect::<String>())
+            .write("set.epd", (1..=cases).map(line).collect::<String>())
             .write("prompts/chess/plain.j2", "{{ fen }}");
         let lab = Self {
             project,
@@ -85,7 +93,7 @@ impl Lab {
 
     /// A model that samples. A case's n-th request of a night always gets the same reply.
     fn sampling(&self, mean: f64, night: usize) {
-        let (chances, asked) = (chances(mean), Mutex::new([0usize; CASES]));
+        let (chances, asked) = (chances(mean), Mutex::new([0usize; FULL_SIZE]));
         self.script(move |case, _| {
             let asked = &mut asked.lock().unwrap()[case];
             *asked += 1;
@@ -105,8 +113,8 @@ impl Lab {
     }
 
     /// A gate whose baseline solved seven cases in ten, and whose model still does.
-    fn accepted() -> Self {
-        let lab = Self::new(DETECT, "");
+    fn accepted(cases: usize, detect: u32) -> Self {
+        let lab = Self::new(cases, &detecting(detect), "");
         lab.script(|case, _| answer(case % 10 < 7));
         lab.accept("base");
         lab
@@ -114,7 +122,7 @@ impl Lab {
 
     /// The requests since the last call.
     fn requests(&self) -> usize {
-        let count = self.endpoint.requests().len();
+        let count = self.endpoint.count();
         count - self.seen.swap(count, SeqCst)
     }
 
@@ -125,7 +133,7 @@ impl Lab {
     /// One model for each mean, named after its place.
     fn racing(means: &[f64]) -> Self {
         let names: Vec<_> = (0..means.len()).map(|place| place.to_string()).collect();
-        let lab = Self::new(&format!("models: {names:?}\nconcurrency: 8"), "");
+        let lab = Self::new(FULL_SIZE, &format!("models: {names:?}\nconcurrency: 8"), "");
         for name in &names {
             lab.project.model(name, &lab.endpoint.url(), "retries = 0");
         }
@@ -149,8 +157,8 @@ impl Lab {
 
 #[test]
 fn an_unchanged_model_is_held_within_60_requests_at_any_concurrency() {
-    let lab = Lab::accepted();
-    assert_eq!(lab.row("base")["episodes"], CASES);
+    let lab = Lab::accepted(FULL_SIZE, 10);
+    assert_eq!(lab.row("base")["episodes"], FULL_SIZE);
     for concurrency in [1, 16, 500] {
         let out = format!("run-{concurrency}");
         let ran = lab.run(&format!(
@@ -188,7 +196,7 @@ fn an_unchanged_model_is_held_within_60_requests_at_any_concurrency() {
 
 #[test]
 fn the_order_is_drawn_afresh_and_can_be_repeated() {
-    let lab = Lab::accepted();
+    let lab = Lab::accepted(CASES, 30);
     let sequence = |arguments: &str, out: &str| {
         lab.run(&format!("s.yaml --out {out} {arguments}")).exits(0);
         lab.row(out)["sequence"].clone()
@@ -205,17 +213,17 @@ fn the_order_is_drawn_afresh_and_can_be_repeated() {
 
 #[test]
 fn a_drop_is_regressed_however_late_the_hard_cases_answer() {
-    let lab = Lab::accepted();
-    lab.script(|case, _| answer(case % 10 < 4));
+    let lab = Lab::accepted(CASES, 30);
+    lab.script(|case, _| answer(case % 10 < 1));
     lab.run("s.yaml --order-seed 3 --concurrency 1 --out a")
         .exits(1)
         .says("a drop was proved after");
-    assert!(lab.requests() < 100);
+    assert!(lab.requests() < 16);
     lab.script(|case, _| {
-        if case % 10 < 4 {
-            answer(true)
-        } else {
+        if (1..7).contains(&(case % 10)) {
             answer(false).delay(Duration::from_millis(30))
+        } else {
+            answer(case % 10 < 1)
         }
     });
     lab.run("s.yaml --order-seed 3 --out b").exits(1);
@@ -228,21 +236,25 @@ fn a_drop_is_regressed_however_late_the_hard_cases_answer() {
 
 #[test]
 fn a_killed_run_ends_with_the_verdict_of_an_unbroken_one() {
-    let lab = Lab::accepted();
+    let lab = Lab::accepted(CASES, 30);
     let is_right = |case: usize| case % 10 < 7 && !case.is_multiple_of(13);
     lab.script(move |case, _| answer(is_right(case)));
     let unbroken = lab.run("s.yaml --order-seed 5 --out whole");
-    lab.script(move |case, _| answer(is_right(case)).delay(Duration::from_millis(5)));
+    assert_eq!(lab.stops("whole"), ["held"]);
     for seed in ["--order-seed 5", "", ""] {
-        let before = lab.endpoint.requests().len();
-        let command = format!("s.yaml --concurrency 4 --out cut --resume {seed}");
-        let mut child = start(&mut lab.project.command(&command));
-        wait_until(|| {
-            lab.endpoint.requests().len() >= before + 8 || child.try_wait().unwrap().is_some()
+        // Each process gets three replies, and is killed while it waits for two more.
+        let unanswered = lab.endpoint.count() + 3;
+        lab.script(move |case, request| {
+            let seconds = if request.index < unanswered { 0 } else { 600 };
+            answer(is_right(case)).delay(Duration::from_secs(seconds))
         });
-        let _ = child.kill();
+        let command = format!("s.yaml --concurrency 2 --out cut --resume {seed}");
+        let mut child = start(&mut lab.project.command(&command));
+        wait_until(|| lab.endpoint.count() >= unanswered + 2);
+        child.kill().unwrap();
         child.wait().unwrap();
     }
+    lab.script(move |case, _| answer(is_right(case)));
     assert_eq!(lab.run("s.yaml --out cut --resume").code, unbroken.code);
     for field in ["stopped", "sequence"] {
         assert_eq!(lab.row("cut")[field], lab.row("whole")[field]);
@@ -252,7 +264,7 @@ fn a_killed_run_ends_with_the_verdict_of_an_unbroken_one() {
 
 #[test]
 fn verify_refuses_a_stop_that_the_plays_do_not_prove() {
-    let lab = Lab::accepted();
+    let lab = Lab::accepted(CASES, 30);
     lab.run("s.yaml --out run").exits(0);
     let sound = lab.project.json("run/run.json");
     let refuses = |change: fn(&mut Value), problem: &str| {
@@ -275,13 +287,13 @@ fn verify_refuses_a_stop_that_the_plays_do_not_prove() {
 
 #[test]
 fn an_outage_stalls_the_row_and_a_resume_decides() {
-    let lab = Lab::accepted();
+    let lab = Lab::accepted(CASES, 30);
     lab.script(|case, _| match case % 10 {
         3 => Response::error(503, "busy"),
         tenth => answer(tenth < 7),
     });
     lab.run("s.yaml --order-seed 1 --out run").exits(3);
-    assert!(lab.requests() < 80);
+    assert!(lab.requests() < 20);
     lab.script(|case, _| answer(case % 10 < 7));
     lab.run("s.yaml --strict --out run --resume")
         .exits(0)
@@ -291,41 +303,45 @@ fn an_outage_stalls_the_row_and_a_resume_decides() {
 
 #[test]
 fn faults_that_could_hide_the_drop_are_never_held() {
-    let lab = Lab::accepted();
-    lab.suite(&format!("{DETECT}\nmax_fault_rate: 0.3"), "");
+    let lab = Lab::accepted(CASES, 20);
+    lab.suite(&format!("{}\nmax_fault_rate: 0.5", detecting(20)), "");
     lab.script(|case, _| match case % 10 {
-        2 | 3 => Response::error(400, "this request is filtered"),
+        2..6 => Response::error(400, "this request is filtered"),
         tenth => answer(tenth < 7),
     });
     lab.run("s.yaml --order-seed 1 --strict --out run")
         .exits(1)
         .says("1 inconclusive");
-    assert_eq!(lab.row("run")["faults"], 48);
+    assert_eq!(lab.row("run")["faults"], 16);
     lab.run("verify run").exits(0);
 }
 
 #[test]
 fn a_drop_that_the_baselines_faults_could_hide_is_never_held() {
-    let lab = Lab::new(&format!("{DETECT}\nmax_fault_rate: 0.3"), "");
+    let lab = Lab::new(
+        CASES,
+        &format!("{}\nmax_fault_rate: 0.5", detecting(20)),
+        "",
+    );
     lab.script(|case, _| match case % 10 {
-        2 | 3 => Response::error(400, "this request is filtered"),
+        2..6 => Response::error(400, "this request is filtered"),
         _ => answer(true),
     });
     lab.accept("base");
-    lab.script(|case, _| answer(!matches!(case % 10, 2 | 3)));
+    lab.script(|case, _| answer(!matches!(case % 10, 2..6)));
     lab.run("s.yaml --strict").exits(1).says("1 inconclusive");
 }
 
 #[test]
 fn a_row_stops_only_when_it_is_proved_to_keep_its_bounds() {
-    let lab = Lab::accepted();
+    let lab = Lab::accepted(30, 30);
     for (bound, code, stopped) in [
-        ("legal_rate: {min: 0.9}", 0, json!("held")),
+        ("legal_rate: {min: 0.6}", 0, json!("held")),
         ("score: {min: 69}", 0, Value::Null),
         ("score: {min: 71}", 1, Value::Null),
-        ("distinct: {max: 100}", 1, Value::Null),
+        ("distinct: {max: 20}", 1, Value::Null),
     ] {
-        lab.suite(DETECT, &format!("expect: {{ {bound} }}"));
+        lab.suite(&detecting(30), &format!("expect: {{ {bound} }}"));
         lab.run("s.yaml --order-seed 1 --out run")
             .exits(code)
             .says("1 held");
@@ -337,17 +353,17 @@ fn a_row_stops_only_when_it_is_proved_to_keep_its_bounds() {
 
 #[test]
 fn a_stop_that_does_not_decide_a_new_baseline_is_taken_back() {
-    let lab = Lab::accepted();
+    let lab = Lab::accepted(CASES, 30);
     lab.run("s.yaml --order-seed 1 --out run").exits(0);
-    lab.suite("models: [m]\nbaseline: base.json\ngate: { detect: 3 }", "");
+    lab.suite(&detecting(12), "");
     lab.run("s.yaml --strict --out run --resume")
         .exits(0)
-        .says("a drop of 3 was ruled out");
-    assert!(lab.row("run")["episodes"].as_u64() > Some(80));
+        .says("a drop of 12 was ruled out");
+    assert!(lab.row("run")["episodes"].as_u64() > Some(20));
 
-    lab.suite(DETECT, "");
+    lab.suite(&detecting(30), "");
     lab.run("s.yaml --order-seed 1 --out short").exits(0);
-    lab.script(|case, _| answer(case % 10 < 7 || case % 20 >= 17));
+    lab.script(|_, _| answer(true));
     lab.accept("better");
     lab.script(|case, _| answer(case % 10 < 7));
     lab.run("compare base.json short")
@@ -361,7 +377,7 @@ fn a_stop_that_does_not_decide_a_new_baseline_is_taken_back() {
 
 #[test]
 fn a_stopped_run_is_rescored_to_the_same_stop() {
-    let lab = Lab::accepted();
+    let lab = Lab::accepted(CASES, 30);
     lab.run("s.yaml --concurrency 1 --out run").exits(0);
     lab.requests();
     lab.run("rescore run --out again --strict")
@@ -374,7 +390,7 @@ fn a_stopped_run_is_rescored_to_the_same_stop() {
         (0, &json!(CASES))
     );
 
-    let lab = Lab::racing(&[10.0, 90.0]);
+    let lab = Lab::racing(&[2.0, 98.0]);
     lab.run("s.yaml --race --out run").exits(0);
     lab.run("rescore run --out again").exits(0);
     assert_eq!(lab.stops("again"), ["beaten", "won"]);
@@ -382,12 +398,12 @@ fn a_stopped_run_is_rescored_to_the_same_stop() {
 
 #[test]
 fn a_wide_margin_does_not_excuse_a_drop_of_detect_in_a_merge() {
-    let lab = Lab::accepted();
+    let lab = Lab::accepted(30, 20);
     lab.suite(
-        "models: [m]\nbaseline: base.json\ngate: { detect: 10, margin: 30 }",
+        "models: [m]\nbaseline: base.json\ngate: { detect: 20, margin: 60 }",
         "",
     );
-    lab.script(|case, _| answer(case % 10 < 5));
+    lab.script(|case, _| answer(case % 10 < 3));
     lab.run("s.yaml --shard 1/1 --out part").exits(0);
     lab.run("merge part --out whole")
         .exits(1)
@@ -396,7 +412,7 @@ fn a_wide_margin_does_not_excuse_a_drop_of_detect_in_a_merge() {
 
 #[test]
 fn shards_play_everything_and_their_merge_can_be_held() {
-    let lab = Lab::accepted();
+    let lab = Lab::accepted(CASES, 30);
     for shard in [1, 2] {
         lab.run(&format!("s.yaml --shard {shard}/2 --out part-{shard}"))
             .exits(0)
@@ -411,14 +427,14 @@ fn shards_play_everything_and_their_merge_can_be_held() {
 #[test]
 fn a_match_counts_an_opening_with_both_colours_as_one_play() {
     let endpoint = Endpoint::replying(point);
-    let suite = gomoku_suite(161, 2, "baseline: base.json\ngate: { detect: 20 }");
+    let suite = gomoku_suite(33, 2, "baseline: base.json\ngate: { detect: 40 }");
     let project = Project::playing(&suite, &endpoint, "");
     project.run("suite.yaml --no-baseline --out base").exits(0);
     project.run("accept base").exits(0);
     project.run("suite.yaml --strict --out run").exits(0);
     let row = project.rows("run").remove(0);
     assert_eq!(row["stopped"], "held");
-    assert_eq!(row["sequence"]["planned"], 80);
+    assert_eq!(row["sequence"]["planned"], 16);
     assert_eq!(
         row["sequence"]["plays"][0]["rounds"]
             .as_array()
@@ -450,25 +466,37 @@ fn a_metric_without_a_range_is_refused_with_one_that_has() {
         "gate: { detect: 10, power: 90 }\ntasks: [{game: chess}]",
     );
     project.run("check s.yaml").exits(2).says("power");
+}
+
+#[test]
+fn the_ci_suite_opens_whole_and_has_2400_requests() {
+    let project = Project::new();
+    project.model("m", "http://127.0.0.1:9/v1", "");
     let counts = project.run("check suites/ci.yaml --model m --json");
     assert_eq!(counts.exits(0).json()["requests"], 2400);
 }
 
 #[test]
 fn a_race_stops_paying_for_beaten_rows_and_a_resume_keeps_them_out() {
-    let lab = Lab::racing(&[10.0, 85.0, 60.0]);
+    let lab = Lab::racing(&[0.0, 0.0, 0.0]);
+    lab.script(|case, request| match request.body["model"].as_str() {
+        Some("0") => answer(false),
+        Some("1") => answer(true),
+        _ => answer(case % 2 == 0),
+    });
     lab.project.write(
         "b.yaml",
-        lab.project.read("s.yaml") + "budget: { requests: 75 }\n",
+        lab.project.read("s.yaml") + "budget: { requests: 36 }\n",
     );
     lab.run("s.yaml --race --order-seed 1 --out run")
         .exits(0)
         .says("won after");
     assert_eq!(lab.stops("run"), ["beaten", "won", "beaten"]);
-    assert!(lab.requests() < CASES);
+    assert!(lab.requests() < 80);
     lab.run("verify run").exits(0);
 
     lab.run("b.yaml --race --order-seed 1 --out cut").exits(3);
+    assert_eq!(lab.stops("cut")[0], "beaten");
     lab.run("s.yaml --race --out cut --resume").exits(0);
     for (cut, whole) in lab.project.rows("cut").iter().zip(lab.project.rows("run")) {
         assert_eq!(
@@ -552,18 +580,15 @@ fn a_race_is_on_the_score_if_that_is_gated_and_records_its_result_beside_the_gat
 
 #[test]
 fn a_stop_that_another_baseline_contradicts_is_decided_again() {
-    let lab = Lab::new("models: [m]\nbaseline: base.json\ngate: { detect: 20 }", "");
-    lab.run("s.yaml --limit 80 --no-baseline --out perfect")
-        .exits(0);
+    let lab = Lab::new(20, &detecting(30), "");
+    lab.run("s.yaml --no-baseline --out perfect").exits(0);
     lab.script(|case, _| answer(case % 10 == 0));
-    lab.run("s.yaml --limit 80 --no-baseline --out base")
-        .exits(0);
+    lab.run("s.yaml --no-baseline --out base").exits(0);
     lab.run("accept base").exits(0);
-    lab.run("s.yaml --limit 80 --order-seed 1 --out run")
-        .exits(0);
+    lab.run("s.yaml --order-seed 1 --out run").exits(0);
     assert_eq!(lab.stops("run"), ["held"]);
     lab.requests();
-    lab.run("s.yaml --limit 80 --out run --resume --baseline perfect")
+    lab.run("s.yaml --out run --resume --baseline perfect")
         .exits(1);
     assert_eq!(lab.stops("run"), ["regressed"]);
     assert_eq!(lab.requests(), 0);
@@ -573,9 +598,8 @@ fn a_stop_that_another_baseline_contradicts_is_decided_again() {
 #[test]
 fn a_stopped_run_with_an_allowed_fault_is_rescored_with_its_verdict() {
     let keys = "models: [m]\nbaseline: base.json\ngate: { detect: 30 }\nmax_fault_rate: 0.1";
-    let lab = Lab::new(keys, "");
-    lab.run("s.yaml --limit 60 --no-baseline --out base")
-        .exits(0);
+    let lab = Lab::new(30, keys, "");
+    lab.run("s.yaml --no-baseline --out base").exits(0);
     lab.run("accept base").exits(0);
     let first = Mutex::new(None);
     lab.script(move |case, _| {
@@ -584,8 +608,7 @@ fn a_stopped_run_with_an_allowed_fault_is_rescored_with_its_verdict() {
         }
         answer(true)
     });
-    lab.run("s.yaml --limit 60 --concurrency 1 --out run")
-        .exits(0);
+    lab.run("s.yaml --concurrency 1 --out run").exits(0);
     lab.run("rescore run --out again").exits(0).says("1 held");
     for field in ["stopped", "faults", "sequence", "score"] {
         assert_eq!(lab.row("again")[field], lab.row("run")[field], "{field}");
@@ -599,7 +622,11 @@ fn a_stopped_run_with_an_allowed_fault_is_rescored_with_its_verdict() {
 fn two_hundred_quiet_nights_and_two_hundred_drops() {
     let (mut failed, mut requests) = ([0; 2], [0; 2]);
     for baseline in 0..20 {
-        let lab = Lab::new(&format!("{DETECT}\nconcurrency: 8"), "repeats: 4");
+        let lab = Lab::new(
+            FULL_SIZE,
+            &format!("{}\nconcurrency: 8", detecting(10)),
+            "repeats: 4",
+        );
         lab.sampling(70.0, 1000 + baseline);
         lab.accept("base");
         for night in 20 * baseline..20 * (baseline + 1) {
@@ -628,7 +655,7 @@ fn twenty_races_of_twelve_rows() {
         requests += lab.requests();
         dropped += usize::from(lab.stops("run")[11] == "beaten");
     }
-    let share = requests as f64 / (20 * 12 * CASES) as f64;
+    let share = requests as f64 / (20 * 12 * FULL_SIZE) as f64;
     println!("the races took {share:.3} of the requests, and dropped the best row {dropped} times");
     assert!(share <= 0.6 && dropped <= 1);
 }

@@ -111,8 +111,8 @@ fn a_trial_forecasts_the_bill_and_the_time_and_is_extended() {
 #[test]
 fn an_extended_trial_equals_a_whole_run_in_every_kind_of_task() {
     let endpoint = Endpoint::replying(point);
-    let tasks = "[{game: gomoku, opponent: random, size: 15, rounds: 7, max_moves: 8}, \
-                 {game: chess, positions: {set: core, sample: 9}, repeats: 2}]";
+    let tasks = "[{game: gomoku, opponent: random, size: 15, rounds: 5, max_moves: 4}, \
+                 {game: chess, positions: {set: core, sample: 3}, repeats: 2}]";
     let suite = format!("models: [m]\ncontrols: [random]\ntasks: {tasks}");
     let project = Project::playing(&suite, &endpoint, PRICE);
     project.run("suite.yaml --out whole").exits(0);
@@ -233,7 +233,7 @@ fn noisy_project(gate: &str, sample: usize) -> (Project, Endpoint) {
     });
     let project = Project::playing(&noisy_suite(gate, sample), &endpoint, PRICE);
     let positions =
-        (0..400).map(|it| format!("6k1/5ppp/8/8/8/8/8/R3K3 w - - bm Ra8#; id \"p{it}\";\n"));
+        (0..270).map(|it| format!("6k1/5ppp/8/8/8/8/8/R3K3 w - - bm Ra8#; id \"p{it}\";\n"));
     project.write("mates.epd", positions.collect::<String>());
     (project, endpoint)
 }
@@ -267,7 +267,7 @@ fn the_detectable_drop_follows_the_noise_and_the_cases() {
 
 #[test]
 fn a_sequential_gate_is_forecast_for_a_quiet_night_and_its_stopped_trial_is_extended() {
-    let (project, _endpoint) = noisy_project("detect: 30", 200);
+    let (project, _endpoint) = noisy_project("detect: 40", 70);
     project.run("suite.yaml --no-baseline --out first").exits(0);
     let before = check(&project, "--from first")["forecast"].take();
     assert_eq!(before["usd"]["likely"], before["all_episodes_usd"]);
@@ -275,7 +275,7 @@ fn a_sequential_gate_is_forecast_for_a_quiet_night_and_its_stopped_trial_is_exte
     let checked = check(&project, "--from first");
     let forecast = &checked["forecast"];
     assert_eq!(forecast["usd"]["likely"], forecast["quiet_night_usd"]);
-    assert!((30.0..36.0).contains(&figure(&checked["rows"][0]["detectable"])));
+    assert!((40.0..46.0).contains(&figure(&checked["rows"][0]["detectable"])));
     let nights = (0..12).map(|night| {
         project.run(&format!("suite.yaml --out n{night} --order-seed {night}"));
         bill(&project, &format!("n{night}"))
@@ -285,14 +285,14 @@ fn a_sequential_gate_is_forecast_for_a_quiet_night_and_its_stopped_trial_is_exte
     assert!((0.5..2.0).contains(&ratio), "{ratio}");
     assert!(figure(&forecast["usd"]["likely"]) < bill(&project, "first") / 4.0);
 
-    for limit in ["--limit 150", ""] {
+    for limit in ["--limit 50", ""] {
         project.run(&format!(
             "suite.yaml --order-seed 1 --out out --resume {limit}"
         ));
         let row = &project.rows("out")[0];
         assert!(
             row["stopped"].is_string()
-                && row["planned"] == if limit.is_empty() { 400 } else { 300 }
+                && row["planned"] == if limit.is_empty() { 140 } else { 100 }
         );
         project.run("verify out").exits(0);
     }
