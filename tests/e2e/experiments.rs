@@ -8,7 +8,7 @@ const BOTH: &str = "prompts: [chess/careless, chess/plain]";
 
 /// A lab with the run `run`, in which `chess/plain` scores 90 and `chess/careless` 30.
 fn played(suite: &str) -> Lab {
-    let lab = Lab::new(suite, BOTH);
+    let lab = Lab::with_positions(20, suite, BOTH);
     lab.run("lab.yaml --out run").exits(0);
     lab
 }
@@ -35,7 +35,7 @@ fn last_line(lab: &Lab, arguments: &str) -> String {
 
 #[test]
 fn every_view_ends_with_the_winner() {
-    let lab = Lab::new("controls: [random]", BOTH);
+    let lab = Lab::with_positions(20, "controls: [random]", BOTH);
     let winner = "the winner is m chess/plain, which beat the other row.";
     lab.run("lab.yaml --out run").exits(0).says(winner);
     assert_eq!(
@@ -108,7 +108,9 @@ fn many_pairs_and_the_legend_are_printed_only_with_details() {
 
 #[test]
 fn flags_choose_a_pair_within_a_run() {
-    let lab = played("models: [m, n]\ncontrols: [engine]");
+    let lab = Lab::with_positions(30, "models: [m, n]\ncontrols: [engine]", BOTH);
+    lab.skill(8, 0);
+    lab.run("lab.yaml --out run").exits(0);
     let one = "run --base-player n --base-prompt chess/plain --player m --prompt careless";
     assert_eq!(pairs(&lab, one, 0), ["n plain m careless regressed"]);
     assert_eq!(
@@ -144,7 +146,7 @@ fn flags_choose_a_pair_between_two_runs() {
 
 #[test]
 fn a_summary_compares_with_the_reference() {
-    let lab = Lab::new("", BOTH);
+    let lab = Lab::with_positions(10, "", BOTH);
     lab.run("lab.yaml --reference typo")
         .exits(2)
         .says("m chess/plain");

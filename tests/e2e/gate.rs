@@ -75,7 +75,7 @@ fn unchanged_skill_passes_and_a_drop_fails_naming_its_row() {
 
 #[test]
 fn a_first_run_says_how_to_accept_it_and_a_bad_baseline_is_refused() {
-    let lab = Lab::new("baseline: base.json", "");
+    let lab = Lab::with_positions(8, "baseline: base.json", "");
     lab.run("lab.yaml --no-baseline --limit 6 --out first")
         .exits(0)
         .says("a run without --limit");
@@ -99,7 +99,7 @@ fn a_first_run_says_how_to_accept_it_and_a_bad_baseline_is_refused() {
 
 #[test]
 fn a_changed_condition_or_case_is_refused_before_any_request() {
-    let lab = Lab::accepted("", "");
+    let lab = Lab::accepted_with_positions(6, "", "");
     lab.run("lab.yaml --seed 4")
         .exits(2)
         .says("`seed` was 0 and is 4")
@@ -117,7 +117,7 @@ fn a_changed_condition_or_case_is_refused_before_any_request() {
         .exits(2)
         .says("incomparable")
         .says("`p0`");
-    assert_eq!(lab.endpoint.requests().len(), 60);
+    assert_eq!(lab.endpoint.requests().len(), 6);
 
     lab.run("lab.yaml --no-baseline --out new").exits(0);
     assert_eq!(
@@ -130,7 +130,7 @@ fn a_changed_condition_or_case_is_refused_before_any_request() {
 
 #[test]
 fn a_single_model_or_prompt_pairs_under_another_name() {
-    let lab = Lab::accepted("", "");
+    let lab = Lab::accepted_with_positions(10, "", "");
     let ran = lab
         .run("lab.yaml --model n --prompt chess/careless")
         .exits(1);
@@ -140,7 +140,7 @@ fn a_single_model_or_prompt_pairs_under_another_name() {
 
 #[test]
 fn a_row_is_missing_only_when_the_suite_dropped_it() {
-    let lab = Lab::accepted("models: [m, n]", "");
+    let lab = Lab::accepted_with_positions(10, "models: [m, n]", "");
     lab.run("lab.yaml --limit 8 --model n --strict")
         .exits(0)
         .says("1 same");
@@ -156,7 +156,7 @@ fn a_row_is_missing_only_when_the_suite_dropped_it() {
 
 #[test]
 fn a_run_from_another_machine_is_accepted_only_into_a_named_file() {
-    let lab = Lab::new("baseline: base.json", "");
+    let lab = Lab::with_positions(8, "baseline: base.json", "");
     lab.run("lab.yaml --no-baseline --limit 6 --out run")
         .exits(0);
     lab.edit("run", |run| {
@@ -172,7 +172,7 @@ fn a_run_from_another_machine_is_accepted_only_into_a_named_file() {
 
 #[test]
 fn a_merge_that_is_incomparable_says_so_as_a_run_does() {
-    let lab = Lab::accepted("", "");
+    let lab = Lab::accepted_with_positions(2, "", "");
     lab.run("lab.yaml --seed 1 --no-baseline --shard 1/1 --out one")
         .exits(0);
     lab.run("merge one --out whole")
@@ -183,7 +183,7 @@ fn a_merge_that_is_incomparable_says_so_as_a_run_does() {
 
 #[test]
 fn accept_replaces_only_its_own_rows_and_writes_a_case_a_line() {
-    let lab = Lab::accepted("models: [m, n]", "");
+    let lab = Lab::accepted_with_positions(20, "models: [m, n]", "");
     let before = lab.project.read("base.json");
     lab.skill(8, 0);
     lab.run("lab.yaml --model m --no-baseline --out new")
@@ -191,14 +191,14 @@ fn accept_replaces_only_its_own_rows_and_writes_a_case_a_line() {
     lab.run("accept new").exits(0).says("kept 1 other");
     let after = lab.project.read("base.json");
     assert_eq!(before.lines().count(), after.lines().count());
-    // Six cases and the row's score.
+    // Two cases and the row's score.
     assert_eq!(
         before
             .lines()
             .zip(after.lines())
             .filter(|(a, b)| a != b)
             .count(),
-        7
+        3
     );
     lab.run("accept new --replace").exits(0);
     assert_eq!(
@@ -231,7 +231,7 @@ fn accept_finds_a_place_when_the_suite_names_none() {
 
 #[test]
 fn an_incomplete_run_or_a_shard_is_never_accepted_and_never_passes() {
-    let lab = Lab::accepted("", "");
+    let lab = Lab::accepted_with_positions(8, "", "");
     lab.skill(0, 0);
     lab.run("lab.yaml --shard 1/2 --out one")
         .exits(0)
@@ -269,7 +269,7 @@ fn a_bound_holds_for_models_only() {
 
 #[test]
 fn a_task_chooses_its_metrics_and_margin() {
-    let lab = Lab::accepted("", "gate: { metrics: [legal_rate] }");
+    let lab = Lab::accepted_with_positions(20, "", "gate: { metrics: [legal_rate] }");
     lab.skill(5, 0);
     lab.run("lab.yaml --strict").exits(0).says("legal_rate");
     lab.suite("baseline: base.json\ngate: { margin: 45 }", "");
@@ -295,7 +295,7 @@ fn check_names_the_rows_that_are_too_small() {
 
 #[test]
 fn check_counts_only_the_tests_that_the_baseline_allows() {
-    let lab = Lab::accepted("", "");
+    let lab = Lab::accepted_with_positions(8, "", "");
     let ran = lab
         .run("check lab.yaml --limit 5 --model m --model n")
         .exits(0);
@@ -332,8 +332,8 @@ fn a_summary_sets_each_prompt_against_the_first_within_100_columns() {
 
 #[test]
 fn a_hostile_name_stays_text_in_the_verdicts() {
-    let lab = Lab::accepted("", "");
-    lab.skill(5, 0);
+    let lab = Lab::accepted_with_positions(10, "", "");
+    lab.skill(0, 0);
     lab.run("lab.yaml --out new").exits(1);
     lab.edit("new", |run| run["rows"][0]["player"] = HOSTILE.into());
     let ran = lab
@@ -405,34 +405,34 @@ fn time_outs_on_the_hardest_cases_are_never_same_and_every_view_counts_them() {
 
 #[test]
 fn faults_on_cases_that_the_baseline_failed_hide_nothing() {
-    let lab = Lab::accepted("max_fault_rate: 0.2", "");
+    let lab = Lab::accepted_with_positions(20, "max_fault_rate: 0.2", "");
     lab.skill(PATCHY, 0);
     let ran = lab.run("lab.yaml --strict").exits(0);
-    ran.says("1 same").says("6 episodes left out");
+    ran.says("1 same").says("2 episodes left out");
 }
 
 #[test]
 fn a_baseline_with_faults_hides_no_drop() {
-    let lab = Lab::new(TOLERANT, "");
+    let lab = Lab::with_positions(20, TOLERANT, "");
     lab.skill(PATCHY, 0);
     lab.run("lab.yaml --no-baseline --out base --junit gate.xml")
         .exits(0);
-    assert!(lab.project.read("gate.xml").contains("6 episodes failed"));
-    lab.run("accept base").exits(0).says("6 episodes left out");
+    assert!(lab.project.read("gate.xml").contains("2 episodes failed"));
+    lab.run("accept base").exits(0).says("2 episodes left out");
     lab.run("lab.yaml --strict").exits(1).says("1 inconclusive");
     lab.skill(9, 0);
     let ran = lab.run("lab.yaml --strict").exits(1);
-    assert!(squeezed(&ran.stdout).contains("6 episodes of the base left out"));
+    assert!(squeezed(&ran.stdout).contains("2 episodes of the base left out"));
     lab.skill(10, 0);
     lab.run("lab.yaml --strict").exits(0).says("1 same");
 }
 
 #[test]
 fn a_bound_must_hold_as_if_the_faults_had_the_worst_score() {
-    let lab = Lab::new("max_fault_rate: 0.2", "expect: { score: { min: 95 } }");
+    let lab = Lab::with_positions(20, "max_fault_rate: 0.2", "expect: { score: { min: 95 } }");
     lab.skill(PATCHY, 0);
     let said = squeezed(&lab.run("lab.yaml").exits(1).stdout);
-    let line = "score is 100 with 6 episodes left out by faults, or 90 at worst";
+    let line = "score is 100 with 2 episodes left out by faults, or 90 at worst";
     assert!(said.contains(line), "{said}");
     lab.suite("max_fault_rate: 0.2", "expect: { score: { min: 90 } }");
     lab.run("lab.yaml").exits(0).says("1 bound kept");
@@ -464,12 +464,12 @@ fn the_nightly_gomoku_task_fails_when_ten_wins_become_losses() {
         "nightly.yaml",
         nightly.replace("[random, greedy, engine]", "[]"),
     );
-    let run = "nightly.yaml --model m --task gomoku --baseline base.json";
+    let compare = "compare base.json first";
     project
         .run("nightly.yaml --model m --task gomoku --no-baseline --out first")
         .exits(0);
     project.run("accept first --baseline base.json").exits(0);
-    project.run(run).exits(0);
+    project.run(compare).exits(0);
     // The same `accuracy`, and one win of each opening's two games.
     let mut baseline = project.json("base.json");
     for case in baseline["rows"][0]["cases"].as_array_mut().unwrap() {
@@ -477,14 +477,14 @@ fn the_nightly_gomoku_task_fails_when_ten_wins_become_losses() {
     }
     project.write("base.json", baseline.to_string());
     project
-        .run(run)
+        .run(compare)
         .exits(1)
         .says("score went from 50.0 to 0.0");
 }
 
 #[test]
 fn a_baseline_of_another_reply_reader_warns_and_passes_strictly() {
-    let lab = Lab::accepted("", "");
+    let lab = Lab::accepted_with_positions(6, "", "");
     assert!(!lab.run("lab.yaml").all().contains("reply reader"));
     let mut baseline = lab.project.json("base.json");
     baseline["rows"][0]

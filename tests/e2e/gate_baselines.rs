@@ -10,7 +10,7 @@ fn first_case(lab: &Lab, row: usize) -> Value {
 
 #[test]
 fn accept_pools_the_plays_of_several_runs() {
-    let lab = Lab::new("baseline: base.json\ncontrols: [random]", "");
+    let lab = Lab::with_positions(10, "baseline: base.json\ncontrols: [random]", "");
     for luck in 6..10 {
         lab.skill(9, luck);
         lab.run(&format!("lab.yaml --no-baseline --out n{luck}"))
@@ -26,24 +26,22 @@ fn accept_pools_the_plays_of_several_runs() {
     assert_eq!(first_case(&lab, 1)["rounds"], 1);
 
     lab.run("lab.yaml").exits(0).says("The gate passed");
-    lab.skill(6, 0);
+    lab.skill(3, 0);
     lab.run("lab.yaml")
         .exits(1)
-        .says("score went from 90.0 to 60.0");
+        .says("score went from 90.0 to 30.0");
 }
 
 #[test]
 fn repeats_make_a_pooled_baseline_and_its_controls_still_repeat() {
-    let lab = Lab::accepted("controls: [random]", "repeats: 4");
+    let lab = Lab::accepted_with_positions(20, "controls: [random]", "repeats: 4");
     assert_eq!(first_case(&lab, 0)["plays"]["score"], json!(vec![100.0; 4]));
     lab.run("verify base").exits(0);
     lab.suite("baseline: base.json\ncontrols: [random]", "");
     lab.run("lab.yaml --strict").exits(0).says("2 same");
     // Two changed cases, which a baseline of one play could not tell from chance.
     lab.skill(8, 0);
-    lab.run("lab.yaml --limit 20 --out drop")
-        .exits(1)
-        .says("1 regressed");
+    lab.run("lab.yaml --out drop").exits(1).says("1 regressed");
     lab.run("compare drop base").exits(0).says("1 improved");
 }
 
@@ -91,7 +89,7 @@ fn a_reply_from_the_cache_is_no_new_play() {
 
 #[test]
 fn every_view_names_the_model_its_settings_and_the_change_to_the_prompt() {
-    let lab = Lab::accepted("", "");
+    let lab = Lab::accepted_with_positions(10, "", "");
     assert!(!lab.run("lab.yaml").stdout.contains("What changed"));
     let url = lab.endpoint.url();
     let model = format!("model = 'ckpt-400'\nbase_url = '{url}'\nextra_body.temperature = 0.7");

@@ -59,7 +59,8 @@ fn a_changed_case_names_the_round_in_which_the_gated_metric_changed() {
 
 #[test]
 fn the_page_has_the_terminals_verdict_on_each_pair() {
-    let lab = Lab::new(
+    let lab = Lab::with_positions(
+        20,
         "models: [m, n]\ngate: {metrics: [score, legal_rate]}",
         "prompts: [chess/plain, chess/careless]",
     );
