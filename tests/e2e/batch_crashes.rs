@@ -8,17 +8,30 @@ use serde_json::json;
 
 use crate::batches::{APIS, RUN, project};
 use crate::support::batch_service::{BatchService, Call};
-use crate::support::scripts::{gomoku_suite, point, start, wait_until};
-use crate::support::{Project, Ran, Response};
+use crate::support::scripts::{gomoku_suite, point, scrambled, start, wait_until};
+use crate::support::{Project, Ran, Received, Response};
 
 /// This also shortens the wait for a batch that may not have been created.
 const SHORT_TIMEOUT: &str = "timeout_seconds = 2";
 
 /// Three games of two moves by the model.
+const SUITE: &str = "\
+models: [m]
+controls: []
+tasks: [{game: chess, opponent: random, rounds: 3, max_moves: 4, prompts: [moves.j2]}]
+";
+
+fn any_legal_move(request: &Received) -> String {
+    let prompt = request.prompt();
+    let legal: Vec<&str> = prompt.split_whitespace().collect();
+    format!("Move: {}", legal[scrambled(&prompt) as usize % legal.len()])
+}
+
 fn lab(api: &str) -> (Project, BatchService) {
-    let service = BatchService::replying(point);
-    let suite = gomoku_suite(3, 4, "");
-    (project(&suite, &service, api, SHORT_TIMEOUT), service)
+    let service = BatchService::replying(any_legal_move);
+    let project = project(SUITE, &service, api, SHORT_TIMEOUT);
+    project.write("moves.j2", "{{ legal_uci | join(' ') }}");
+    (project, service)
 }
 
 fn undisturbed(api: &str) -> (Project, BatchService) {
@@ -42,7 +55,7 @@ fn kill_at(project: &Project, service: &BatchService, index: usize, is_served: b
         Response::reset()
     });
     let mut child: Child = start(&mut project.command(RUN));
-    wait_until(|| service.calls().len() > index);
+    wait_until(|| service.endpoint.count() > index);
     barrier.wait();
     child.kill().unwrap();
     child.wait().unwrap();
@@ -58,6 +71,10 @@ fn a_kill_at_any_call_creates_no_second_batch() {
             for (index, call) in calls.into_iter().enumerate() {
                 scope.spawn(move || {
                     for is_served in [false, true] {
+                        // A download leaves no trace at the service, so both kills are the same.
+                        if is_served && call == Call::Download {
+                            continue;
+                        }
                         let (project, service) = lab(api);
                         kill_at(&project, &service, index, is_served);
                         project.run(RUN).exits(0);

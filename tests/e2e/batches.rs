@@ -56,14 +56,14 @@ fn usage(project: &Project, run: &str) -> Value {
 fn a_batched_run_has_the_games_and_scores_of_a_direct_one_at_half_the_cost() {
     for api in ["chat", "responses", "anthropic"] {
         let service = BatchService::replying(flawed_point);
-        let suite = gomoku_suite(6, 8, "concurrency: 2");
+        let suite = gomoku_suite(4, 6, "concurrency: 2");
         let project = project(&suite, &service, api, "extra_body = { stream = true }");
         project.run("suite.yaml --out direct").exits(0);
         let requests = service.state().direct_requests;
         project
             .run(RUN)
             .exits(0)
-            .says("sent 6 requests as the batch batch_0");
+            .says("sent 4 requests as the batch batch_0");
 
         assert_eq!(games(&project, "out"), games(&project, "direct"));
         let [batched, direct] = ["out", "direct"].map(|run| project.rows(run).remove(0));
@@ -341,8 +341,8 @@ fn a_short_budget_is_spent_on_finishing_games() {
     assert!(project.attempts("out").len() >= 32, "{:?}", service.sizes());
 }
 
-/// 240 positions with a baseline in which the model solved seven in ten, as it still does.
-fn gated() -> (Project, BatchService) {
+/// Positions with a baseline in which the model solved seven in ten, as it still does.
+fn gated(positions: usize, detect: u32) -> (Project, BatchService) {
     let service = BatchService::replying(|request| {
         let case: usize = request
             .prompt()
@@ -353,13 +353,15 @@ fn gated() -> (Project, BatchService) {
             .unwrap();
         format!("Move: a2a{}", if case % 10 < 7 { 4 } else { 3 })
     });
-    let suite = "models: [m]\ncontrols: []\nbaseline: base.json\ngate: { detect: 10 }\n\
-                 tasks: [{game: chess, positions: {file: set.epd}, prompts: [chess/plain]}]\n";
+    let suite = format!(
+        "models: [m]\ncontrols: []\nbaseline: base.json\ngate: {{ detect: {detect} }}\n\
+                 tasks: [{{game: chess, positions: {{file: set.epd}}, prompts: [chess/plain]}}]\n"
+    );
     let line =
         |case| format!("k7/8/8/8/8/8/P7/7K w - - bm a4; hmvc 0; fmvn {case}; id \"p{case}\";\n");
-    let project = project(suite, &service, "chat", "");
+    let project = project(&suite, &service, "chat", "");
     project
-        .write("set.epd", (1..=240).map(line).collect::<String>())
+        .write("set.epd", (1..=positions).map(line).collect::<String>())
         .write("prompts/chess/plain.j2", "{{ fen }}");
     project.run("suite.yaml --no-baseline --out base").exits(0);
     project.run("accept base").exits(0);
@@ -368,7 +370,7 @@ fn gated() -> (Project, BatchService) {
 
 #[test]
 fn a_sequential_gate_decides_in_waves_as_it_does_directly() {
-    let (project, service) = gated();
+    let (project, service) = gated(80, 10);
     project
         .run("suite.yaml --order-seed 5 --out direct")
         .exits(0);
@@ -389,7 +391,7 @@ fn a_sequential_gate_decides_in_waves_as_it_does_directly() {
 
 #[test]
 fn an_open_batch_is_collected_even_if_its_row_has_stopped() {
-    let (project, service) = gated();
+    let (project, service) = gated(30, 40);
     project
         .run("suite.yaml --order-seed 5 --out direct")
         .exits(0);

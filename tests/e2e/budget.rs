@@ -50,7 +50,7 @@ fn spend(seed: usize, concurrency: usize, spread: f64, budget: f64) {
     let limits = format!("concurrency: {concurrency}\nbudget: {{usd: {budget}}}");
     let project = Project::playing(&life_suite(2000, &limits), &endpoint, PRICE);
     project.run(RUN).exits(3).says("budget");
-    let bills = || (0..endpoint.requests().len()).map(|index| dollars(tokens(index)));
+    let bills = || (0..endpoint.count()).map(|index| dollars(tokens(index)));
     let (billed, dearest) = (bills().sum::<f64>(), bills().fold(0.0, f64::max));
     println!("concurrency {concurrency}, spread {spread}: ${billed:.2} of ${budget}");
     assert!(
@@ -76,9 +76,9 @@ fn the_limit_on_requests_is_never_passed_whatever_fails() {
         let project = Project::playing(&life_suite(200, &limits), &endpoint, "timeout_seconds = 1");
         for _ in 0..2 {
             project.run(RUN).exits(3).says("budget of 20 requests");
-            wait_until(|| endpoint.requests().len() >= 20);
+            wait_until(|| endpoint.count() >= 20);
             let failed = count(&project.json("out/run.json")["usage"], "failed");
-            assert_eq!((endpoint.requests().len(), failed), (20, 20), "{failure:?}");
+            assert_eq!((endpoint.count(), failed), (20, 20), "{failure:?}");
         }
     };
     std::thread::scope(|scope| {
@@ -99,7 +99,7 @@ fn requests_in_flight_at_a_kill_count_after_the_resume() {
     let suite = life_suite(20, "concurrency: 4\nbudget: {requests: 10}");
     let project = Project::playing(&suite, &endpoint, "");
     let mut child = start(&mut project.command(RUN));
-    wait_until(|| endpoint.requests().len() == 6);
+    wait_until(|| endpoint.count() == 6);
     child.kill().unwrap();
     child.wait().unwrap();
     is_killed.store(true, SeqCst);
@@ -108,7 +108,7 @@ fn requests_in_flight_at_a_kill_count_after_the_resume() {
         let usage = &project.json("out/run.json")["usage"];
         assert_eq!(["requests", "failed"].map(|key| count(usage, key)), [6, 4]);
     }
-    assert_eq!(endpoint.requests().len(), 10);
+    assert_eq!(endpoint.count(), 10);
 }
 
 #[test]
@@ -144,7 +144,7 @@ fn a_budget_that_covers_every_reserve_holds_no_request_back() {
     let settings = format!("{PRICE}\n[extra_body]\nmax_tokens = 2000");
     let project = Project::playing(&life_suite(16, "budget: {usd: 2}"), &endpoint, &settings);
     assert!(!project.run(RUN).exits(0).all().contains("token cap"));
-    assert_eq!(endpoint.requests().len(), 16);
+    assert_eq!(endpoint.count(), 16);
 }
 
 #[test]
@@ -166,7 +166,7 @@ fn a_token_cap_makes_the_limit_exact_and_its_lack_gets_advice() {
         &format!("{PRICE}\n[extra_body]\nmax_tokens = 4000"),
     );
     project.run(RUN).exits(3).says("as long as the token cap");
-    let billed: f64 = (0..endpoint.requests().len())
+    let billed: f64 = (0..endpoint.count())
         .map(|index| dollars(tokens(index)))
         .sum();
     assert!(
@@ -199,7 +199,7 @@ fn the_passes_of_a_watch_share_one_budget() {
     wait_until(|| passes() == 2);
     child.kill().unwrap();
     child.wait().unwrap();
-    assert_eq!(endpoint.requests().len(), 5);
+    assert_eq!(endpoint.count(), 5);
     assert!(
         project
             .read("log")
@@ -241,10 +241,10 @@ fn a_short_budget_finishes_episodes_in_every_task() {
 #[test]
 fn a_budget_that_is_just_enough_finishes_the_run() {
     let endpoint = Endpoint::replying(point);
-    let project = Project::playing(&gomoku_suite(6, 30, ""), &endpoint, "");
+    let project = Project::playing(&gomoku_suite(4, 16, ""), &endpoint, "");
     project.run("suite.yaml").exits(0);
-    let limits = format!("budget: {{requests: {}}}", endpoint.requests().len());
-    project.write("suite.yaml", gomoku_suite(6, 30, &limits));
+    let limits = format!("budget: {{requests: {}}}", endpoint.count());
+    project.write("suite.yaml", gomoku_suite(4, 16, &limits));
     project.run(RUN).exits(0);
 }
 

@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
 
 use serde_json::{Value, json};
 
-use crate::support::scripts::{board, point, scrambled, start, wait_until};
+use crate::support::scripts::{board, scrambled, start, wait_until};
 use crate::support::{Endpoint, Project, Received, Response, repository};
 use pawns::{SEARCH, boards, helped_by_twice, is_to_writer, push, system};
 
@@ -253,7 +253,7 @@ fn a_killed_search_goes_on_and_buys_no_reply_twice() {
     let project = pawns::project(&endpoint, 120, "");
     for index in KILLED_AT {
         let mut child = start(&mut project.command(&command));
-        wait_until(|| endpoint.requests().len() > index);
+        wait_until(|| endpoint.count() > index);
         child.kill().unwrap();
         child.wait().unwrap();
         is_killed.store(true, SeqCst);
@@ -365,10 +365,16 @@ fn searches_to_the_end(task: &str, requests: u32, play: fn(&Received) -> String)
     project
 }
 
+fn first_legal_move(request: &Received) -> String {
+    let prompt = request.prompt();
+    let (_, legal_moves) = prompt.split_once("alphabetical order:\n").unwrap();
+    format!("Move: {}", legal_moves.split(' ').next().unwrap())
+}
+
 #[test]
 fn it_searches_in_a_match_and_adds_to_a_block_that_shows_the_position() {
-    let task = "optimize: {block: user}\ntasks: [{game: gomoku, opponent: random, openings: empty, max_moves: 2}]";
-    let project = searches_to_the_end(task, 140, point);
+    let task = "optimize: {block: user}\ntasks: [{game: chess, opponent: random, max_moves: 2}]";
+    let project = searches_to_the_end(task, 140, first_legal_move);
     assert!(
         project
             .read("out/prompt.j2")
@@ -390,8 +396,8 @@ fn it_searches_in_an_outside_game_and_sees_how_short_that_is() {
 
 #[test]
 fn it_searches_on_a_ladder_and_gives_the_gain_as_a_rating() {
-    let task = "tasks: [{game: gomoku, opponent: ladder, openings: empty, max_moves: 2}]";
-    let project = searches_to_the_end(task, 140, point);
+    let task = "tasks: [{game: gomoku, opponent: ladder, size: 5, openings: empty, max_moves: 2}]";
+    let project = searches_to_the_end(task, 140, |_| "Move: 1,1".to_owned());
     assert_eq!(project.json("out/search.json")["metric"], "rating");
 }
 

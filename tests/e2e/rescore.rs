@@ -2,8 +2,8 @@
 
 use serde_json::{Value, json};
 
-use crate::running::{THREE_GAMES, steady_model};
-use crate::support::scripts::{board, gomoku_suite, life_suite, point};
+use crate::running::steady_model;
+use crate::support::scripts::{SHORT_GAMES, board, gomoku_suite, life_suite, point};
 use crate::support::{Endpoint, Project, Ran, Response};
 use crate::upgrade::fixture;
 
@@ -84,10 +84,10 @@ fn a_game_that_goes_another_way_is_paid_for_only_from_that_move_on() {
 fn a_run_of_today_is_rescored_to_itself() {
     let endpoint = steady_model();
     let project = Project::new();
-    let more = "  - {id: duel, game: gomoku, size: 9, rounds: 2, opponent: {model: rival}}\n  \
+    let more = "  - {id: duel, game: gomoku, size: 9, rounds: 2, max_moves: 4, opponent: {model: rival}}\n  \
         - {id: puzzles, game: gomoku, size: 9, positions: {set: tactics, sample: 1}}\n";
     project
-        .write("s.yaml", format!("{THREE_GAMES}{more}"))
+        .write("s.yaml", format!("{SHORT_GAMES}{more}"))
         .model("m", &endpoint.url(), "")
         .model("rival", &endpoint.url(), "");
     project

@@ -10,6 +10,9 @@ use crate::support::{Endpoint, Project, Received, Response, repository};
 
 const TASK: &str =
     "{id: all, game: gomoku, opponent: round-robin, size: 6, rounds: 4, attempts: 2}";
+/// Short games of chess, whose judge needs no search to explain a forfeit.
+const SHORT_TASK: &str =
+    "{id: all, game: chess, opponent: round-robin, rounds: 4, attempts: 2, max_moves: 4}";
 
 /// `sure` never errs, `shaky` now and then names a point that is taken, and `mute` names none.
 fn reply(request: &Received) -> String {
@@ -124,7 +127,7 @@ fn each_pair_plays_once_with_both_colours_and_each_model_has_a_row() {
 #[test]
 fn shards_a_budget_and_a_rescore_give_the_same_games_and_buy_no_reply_twice() {
     let endpoint = Endpoint::replying(reply);
-    let task = TASK.replace("rounds: 4", "rounds: 2");
+    let task = SHORT_TASK.replace("rounds: 4", "rounds: 2");
     let project = project(&endpoint, &format!("{task}, {{game: life, rounds: 1}}"));
     project.run("s.yaml --out whole").exits(0);
     let requests = endpoint.requests().len();
@@ -137,7 +140,7 @@ fn shards_a_budget_and_a_rescore_give_the_same_games_and_buy_no_reply_twice() {
     let suite = project.read("s.yaml");
     project.write(
         "short.yaml",
-        format!("name: s\nbudget: {{requests: 25}}\n{suite}"),
+        format!("name: s\nbudget: {{requests: 14}}\n{suite}"),
     );
     project.run("short.yaml --out resumed").exits(3);
     project.run("verify resumed").exits(0);
@@ -167,7 +170,7 @@ fn shards_a_budget_and_a_rescore_give_the_same_games_and_buy_no_reply_twice() {
 #[test]
 fn a_trial_forecasts_both_sides_and_is_extended() {
     let endpoint = Endpoint::replying(reply);
-    let project = project(&endpoint, TASK);
+    let project = project(&endpoint, SHORT_TASK);
     project.run("s.yaml --limit 1 --out out").exits(0);
     project.run("s.yaml --out out --resume").exits(0);
     assert_eq!(project.attempts("out").len(), endpoint.requests().len());
@@ -191,7 +194,7 @@ fn a_fault_counts_in_both_rows_of_its_pair() {
             Response::reply(&reply(request))
         }
     });
-    let project = project(&endpoint, TASK);
+    let project = project(&endpoint, SHORT_TASK);
     project.run("s.yaml --out out").exits(3);
     project.run("verify out").exits(0);
     let count = |key| {
@@ -213,7 +216,7 @@ fn a_fault_counts_in_both_rows_of_its_pair() {
 #[test]
 fn verify_finds_a_changed_result_or_opponent() {
     let endpoint = Endpoint::replying(reply);
-    let project = project(&endpoint, TASK);
+    let project = project(&endpoint, SHORT_TASK);
     project.run("s.yaml --out out").exits(0);
     let lines = project.read("out/episodes.jsonl");
     for (from, to, problem) in [

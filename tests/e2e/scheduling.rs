@@ -10,7 +10,7 @@ use crate::support::batch_service::{BatchService, Fate};
 use crate::support::scripts::{scrambled, start, wait_until};
 use crate::support::{Project, Ran, Received};
 
-const POSITIONS: usize = 30;
+const POSITIONS: usize = 20;
 const MAX_RESUMES: usize = 60;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -24,7 +24,7 @@ enum Policy {
 #[derive(Debug, Clone, Copy, PartialEq)]
 enum Faults {
     None,
-    /// One request in twelve fails with this status at its first try.
+    /// One request in eight fails with this status at its first try.
     Once(u16),
     /// One position is always refused, and `max_fault_rate` allows for that.
     Lasting,
@@ -116,7 +116,7 @@ impl Provider {
         }
         if let Faults::Once(status) = draw.faults
             && !self.is_reliable
-            && scrambled((draw.seed, &name)).is_multiple_of(12)
+            && scrambled((draw.seed, &name)).is_multiple_of(8)
             && self.has_failed.insert(name.clone())
         {
             return Fate::Error(status, "failed");
@@ -177,12 +177,12 @@ fn play_broken(draw: &Draw, project: &Project, service: &BatchService) -> Option
     for process in 1..=MAX_RESUMES {
         let budget = draw.budget_step.map(|step| step * process);
         project.write("suite.yaml", draw.suite(budget));
-        let calls_before = service.calls().len();
+        let calls_before = service.endpoint.count();
         let mut child = start(&mut project.command(&command));
         let mut interrupt_after = draw.interrupt_after.filter(|_| process <= 2);
         wait_until(|| {
             let has_ended = child.try_wait().unwrap().is_some();
-            let is_due = |calls: &mut usize| service.calls().len() >= calls_before + *calls;
+            let is_due = |calls: &mut usize| service.endpoint.count() >= calls_before + *calls;
             if !has_ended && interrupt_after.take_if(is_due).is_some() {
                 // SAFETY: the child has not been waited for, so the id is still its own.
                 unsafe { libc::kill(child.id() as i32, libc::SIGINT) };

@@ -4,6 +4,7 @@ use std::process::Command;
 use std::time::{Duration, Instant};
 
 use crate::running::{THREE_GAMES, slow_steady_model, steady_model, timeless_rows};
+use crate::support::scripts::SHORT_GAMES;
 use crate::support::{Endpoint, Project, Ran, Response, repository};
 
 const LIFE: &str = "controls: [random]\ntasks: [{game: life, rounds: 6}]";
@@ -13,7 +14,7 @@ fn merged_shards_equal_one_run_and_are_even() {
     let endpoint = steady_model();
     let project = Project::new();
     project
-        .write("s.yaml", THREE_GAMES)
+        .write("s.yaml", SHORT_GAMES)
         .model("m", &endpoint.url(), "");
     project.run("s.yaml --model m --out whole").exits(0);
     let requests = endpoint.requests().len();
@@ -23,7 +24,7 @@ fn merged_shards_equal_one_run_and_are_even() {
             .exits(0);
         project.episodes(&index.to_string()).len()
     });
-    assert_eq!(sizes, [16, 16, 16, 15]);
+    assert_eq!(sizes, [6, 6, 6, 5]);
     assert_eq!(endpoint.requests().len(), 2 * requests);
     project
         .run("merge 3 1/run.json 4 2 --out merged --baseline whole --strict")
