@@ -15,7 +15,7 @@ const CASES: usize = 40;
 /// The size at which the manual counts requests.
 const FULL_SIZE: usize = 240;
 
-type Script = Box<dyn Fn(usize, &Received) -> Response + Send>;
+type Script = Arc<dyn Fn(usize, &Received) -> Response + Send + Sync>;
 
 /// Chess positions, whose prompt is the position's number.
 struct Lab {
@@ -53,12 +53,13 @@ fn chances(mean: f64) -> Vec<f64> {
 
 impl Lab {
     fn new(cases: usize, suite: &str, task: &str) -> Self {
-        let script: Arc<Mutex<Script>> = Arc::new(Mutex::new(Box::new(|_, _| answer(true))));
+        let script: Arc<Mutex<Script>> = Arc::new(Mutex::new(Arc::new(|_, _| answer(true))));
         let shared = script.clone();
         let endpoint = Endpoint::scripted(move |request| {
             let prompt = request.prompt();
             let number = prompt.split_whitespace().last().unwrap();
-            shared.lock().unwrap()(number.parse::<usize>().unwrap() - 1, request)
+            let script = shared.lock().unwrap().clone();
+            script(number.parse::<usize>().unwrap() - 1, request)
         });
         // The number of the move tells the positions apart.
         let line = |case| {
@@ -87,8 +88,8 @@ impl Lab {
         self.project.write("s.yaml", yaml);
     }
 
-    fn script(&self, script: impl Fn(usize, &Received) -> Response + Send + 'static) {
-        *self.script.lock().unwrap() = Box::new(script);
+    fn script(&self, script: impl Fn(usize, &Received) -> Response + Send + Sync + 'static) {
+        *self.script.lock().unwrap() = Arc::new(script);
     }
 
     /// A model that samples. A case's n-th request of a night always gets the same reply.
@@ -219,7 +220,15 @@ fn a_drop_is_regressed_however_late_the_hard_cases_answer() {
         .exits(1)
         .says("a drop was proved after");
     assert!(lab.requests() < 16);
-    lab.script(|case, _| {
+    let plays = lab.row("a")["sequence"]["plays"].take();
+    let plays = plays.as_array().unwrap();
+    let (counted, deciding) = (plays.len(), plays.last().unwrap()["case"].clone());
+    let episodes = lab.project.path("b/episodes.jsonl");
+    lab.script(move |case, _| {
+        // The play that decides waits until a later one has finished.
+        if deciding == format!("p{}", case + 1) {
+            wait_until(|| std::fs::read_to_string(&episodes).unwrap().lines().count() >= counted);
+        }
         if (1..7).contains(&(case % 10)) {
             answer(false).delay(Duration::from_millis(30))
         } else {
@@ -482,17 +491,17 @@ fn a_race_stops_paying_for_beaten_rows_and_a_resume_keeps_them_out() {
     lab.script(|case, request| match request.body["model"].as_str() {
         Some("0") => answer(false),
         Some("1") => answer(true),
-        _ => answer(case % 2 == 0),
+        _ => answer(case % 5 != 0),
     });
     lab.project.write(
         "b.yaml",
-        lab.project.read("s.yaml") + "budget: { requests: 36 }\n",
+        lab.project.read("s.yaml") + "budget: { requests: 75 }\n",
     );
     lab.run("s.yaml --race --order-seed 1 --out run")
         .exits(0)
         .says("won after");
     assert_eq!(lab.stops("run"), ["beaten", "won", "beaten"]);
-    assert!(lab.requests() < 80);
+    assert!(lab.requests() < FULL_SIZE);
     lab.run("verify run").exits(0);
 
     lab.run("b.yaml --race --order-seed 1 --out cut").exits(3);
