@@ -24,6 +24,10 @@ tasks: [{game: chess, opponent: random, rounds: 3, max_moves: 4, prompts: [moves
 fn any_legal_move(request: &Received) -> String {
     let prompt = request.prompt();
     let legal: Vec<&str> = prompt.split_whitespace().collect();
+    // The requests of another user's batch show no moves.
+    if legal.is_empty() {
+        return String::new();
+    }
     format!("Move: {}", legal[scrambled(&prompt) as usize % legal.len()])
 }
 
