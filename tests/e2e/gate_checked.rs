@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 use serde_json::{Value, json};
 
 use crate::gate_lab::{Lab, page_data, squeezed};
-use crate::support::scripts::{board, life_suite};
+use crate::support::scripts::{board, life_suite, scrambled};
 use crate::support::{Endpoint, Project, Response, repository};
 
 /// A lab whose baseline has the first ten positions, and whose model has since collapsed.
@@ -316,7 +316,7 @@ fn the_ci_suite_fails_a_model_whose_retries_make_up_for_unreadable_replies() {
     let flag = Arc::clone(&rambles);
     let endpoint = Endpoint::replying(move |request| {
         let prompt = request.prompt();
-        if flag.load(SeqCst) && !prompt.contains("Hmm") {
+        if flag.load(SeqCst) && !prompt.contains("Hmm") && scrambled(&prompt) % 100 < 28 {
             return "Hmm.".to_owned();
         }
         let (_, legal_moves) = prompt.split_once("alphabetical order:\n").unwrap();
@@ -326,7 +326,7 @@ fn the_ci_suite_fails_a_model_whose_retries_make_up_for_unreadable_replies() {
     project.model("m", &endpoint.url(), "");
     let suite = std::fs::read_to_string(repository("suites/ci.yaml")).unwrap();
     project.write("suites/ci.yaml", suite + "controls: []\n");
-    let run = "suites/ci.yaml --model m --task chess --limit 10 --order-seed 1";
+    let run = "suites/ci.yaml --model m --task chess --limit 40 --order-seed 1";
     project
         .run(&format!("{run} --no-baseline --out base"))
         .exits(0);
