@@ -1,18 +1,27 @@
 //! The moves that Renju forbids to Black.
 
+use std::fmt;
+
 use super::board::{Board, run_through};
 use super::point::{Bits, Point};
 use crate::results::Color::Black;
 
 /// A move that is several fouls at once is named by the first of these.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Foul {
-    #[error("overline")]
     Overline,
-    #[error("double-four")]
     DoubleFour,
-    #[error("double-three")]
     DoubleThree,
+}
+
+impl fmt::Display for Foul {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Overline => "overline",
+            Self::DoubleFour => "double-four",
+            Self::DoubleThree => "double-three",
+        })
+    }
 }
 
 /// The foul that a black stone on an empty point would be.
