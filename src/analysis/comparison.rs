@@ -162,6 +162,7 @@ impl Comparison {
                     sequential_tests += 1;
                 } else if metric.counts_moves && stopped_moving(task, base, row) {
                     verdict.finding = Finding::untested(&metric.name, Verdict::Regressed);
+                    verdict.finding.base = super::interval::mean_of(&base.cases, &metric.name);
                     verdict.reason = Some("the player made no move".to_owned());
                 } else {
                     fixed_tests.push(Test::new(task, metric, sides, purpose));

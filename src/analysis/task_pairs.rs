@@ -3,7 +3,7 @@
 
 use super::faults::Side;
 use super::verdict::{Purpose, Test, decide};
-use crate::results::{Finding, Metric, Row, Run, TaskRecord, Verdict};
+use crate::results::{FORFEIT_RATE, Finding, Metric, Row, Run, TaskRecord, Verdict};
 
 /// Pairs times cases. Past this, a pair is tested only when it is asked for.
 const MAX_PAIRED_CASES: usize = 100_000;
@@ -106,7 +106,9 @@ impl<'a> TaskPairs<'a> {
         let others = family.saturating_sub(pairs.len()) * metrics.len();
         let findings = decide(&tests, others);
         let by_pair = findings.chunks(metrics.len().max(1));
-        by_pair.map(<[Finding]>::to_vec).collect()
+        by_pair
+            .map(|findings| without_gains_by_forfeit(findings, &metrics))
+            .collect()
     }
 
     fn pair_count(&self) -> usize {
@@ -124,6 +126,23 @@ pub fn compared_metrics(task: &TaskRecord) -> impl Iterator<Item = &Metric> {
     let ranking = task.ranking_metric();
     let others = task.gated_metrics().filter(move |it| it.name != ranking);
     task.metric(ranking).into_iter().chain(others)
+}
+
+/// A row that forfeits more has fewer moves to get wrong, so its lower count proves nothing.
+fn without_gains_by_forfeit(findings: &[Finding], metrics: &[&Metric]) -> Vec<Finding> {
+    let forfeits = findings.iter().find(|it| it.metric == FORFEIT_RATE);
+    let suspect = match forfeits.map(|it| it.verdict) {
+        Some(Verdict::Regressed) => Verdict::Improved,
+        Some(Verdict::Improved) => Verdict::Regressed,
+        _ => return findings.to_vec(),
+    };
+    let mut findings = findings.to_vec();
+    for (finding, metric) in findings.iter_mut().zip(metrics) {
+        if metric.counts_moves && finding.verdict == suspect {
+            finding.verdict = Verdict::Inconclusive;
+        }
+    }
+    findings
 }
 
 /// The same finding, with the other row as its base.
@@ -186,6 +205,35 @@ mod tests {
             player: Some(name.to_owned()),
             prompt: None,
         }
+    }
+
+    #[test]
+    fn fewer_mistakes_are_no_gain_for_the_row_that_forfeits_more() {
+        let verdicts = |forfeits: [f64; 2]| {
+            let mut run = sweep(&[0, 0], 40);
+            let task = &mut run.suite.tasks[0];
+            task.metrics.push(Metric::of_mistakes("missed"));
+            task.metrics
+                .push(Metric::bounded(FORFEIT_RATE, 1.0).lower_is_better());
+            task.gate.metrics = vec!["missed".to_owned(), FORFEIT_RATE.to_owned()];
+            for (place, row) in run.rows.iter_mut().enumerate() {
+                for case in &mut row.cases {
+                    case.metrics.set("missed", [3.0, 0.0][place]);
+                    case.metrics.set(FORFEIT_RATE, forfeits[place]);
+                }
+            }
+            let pairs = TaskPairs::of(&run, &run.suite.tasks[0]);
+            let (first, second) = (&run.rows[0], &run.rows[1]);
+            [[first, second], [second, first]].map(|pair| {
+                let findings = pairs.between(pair);
+                let missed = findings.iter().find(|it| it.metric == "missed");
+                missed.unwrap().verdict
+            })
+        };
+        let proved = [Verdict::Improved, Verdict::Regressed];
+        assert_eq!(verdicts([0.0, 0.0]), proved);
+        assert_eq!(verdicts([1.0, 0.0]), proved);
+        assert_eq!(verdicts([0.0, 1.0]), [Verdict::Inconclusive; 2]);
     }
 
     #[test]

@@ -11,7 +11,7 @@ use crate::base::{Digest, InputError, to_map};
 use crate::play::{Case, Round};
 use crate::report::figures::number;
 use crate::report::{Columns, Kind};
-use crate::results::{Attempt, Color, Status, Variation};
+use crate::results::{Attempt, Color, FORFEIT_RATE, Status, Variation};
 
 /// What its files say under `benchmark`, now and in its first versions.
 pub const NAMES: [&str; 2] = ["LLMCheesBench", "ChessBench"];
@@ -172,11 +172,11 @@ fn add_columns(columns: &mut Columns<'_>) {
     };
     columns.add(Kind::Figure, "Positions", |row| row.episodes.to_string());
     columns.add(Kind::Figure, "Legal", |row| {
-        let forfeits = share(row, "forfeit_rate");
+        let forfeits = share(row, FORFEIT_RATE);
         number(forfeits.map(|lost| row.episodes as f64 - lost), 0)
     });
     columns.add(Kind::Figure, "Forfeits", |row| {
-        number(share(row, "forfeit_rate"), 0)
+        number(share(row, FORFEIT_RATE), 0)
     });
     columns.add(Kind::Figure, "Engine Matches", |row| {
         number(share(row, "top_move_rate"), 0)

@@ -3,8 +3,8 @@
 use super::{CLOCK, Plugin, Rules, feedback};
 use crate::base::{Digest, Fault};
 use crate::results::{
-    By, Episode, IntervalMethod, Metric, Metrics, OUTPUT_TOKENS, OpponentResult, Outcome,
-    RejectionKind, Rejections, TaskRecord, Usage,
+    By, Episode, FORFEIT_RATE, IntervalMethod, LEGAL_RATE, Metric, Metrics, OUTPUT_TOKENS,
+    OpponentResult, Outcome, RejectionKind, Rejections, TaskRecord, Usage,
 };
 
 /// Rises when judging gains a mark or corrects a metric, and no score moves. An episode is judged
@@ -35,9 +35,9 @@ pub fn match_score(outcome: Outcome) -> f64 {
 pub fn declared_metrics(rules: &dyn Rules, categories: &[String]) -> Vec<Metric> {
     let mut metrics = rules.metrics();
     metrics.extend([
-        Metric::bounded("legal_rate", 1.0)
+        Metric::bounded(LEGAL_RATE, 1.0)
             .means("the share of moves that were playable at the first attempt"),
-        Metric::bounded("forfeit_rate", 1.0).lower_is_better(),
+        Metric::bounded(FORFEIT_RATE, 1.0).lower_is_better(),
         Metric::bounded("truncated_rate", 1.0).lower_is_better(),
         Metric::unbounded(OUTPUT_TOKENS, None)
             .lower_is_better()
@@ -110,8 +110,8 @@ fn judge_player(rules: &dyn Rules, episode: &mut Episode) -> Result<(), Fault> {
         .count();
     let forfeited = episode.outcome == Outcome::Forfeit;
     let metrics = &mut episode.metrics;
-    metrics.set("legal_rate", share(playable_at_first, turns));
-    metrics.set("forfeit_rate", f64::from(forfeited));
+    metrics.set(LEGAL_RATE, share(playable_at_first, turns));
+    metrics.set(FORFEIT_RATE, f64::from(forfeited));
     metrics.set("truncated_rate", share(truncated, replies.max(1)));
     Ok(())
 }

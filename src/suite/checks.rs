@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::file::GateFile;
 use crate::base::{InputError, names, settings};
-use crate::results::{Bound, Figure, Gate, Metric};
+use crate::results::{Bound, FORFEIT_RATE, Figure, Gate, Metric};
 
 /// Checks what needs no task. Errors are placed under `gate`.
 pub fn check_gate(gate: &GateFile) -> Result<(), InputError> {
@@ -36,11 +36,7 @@ pub fn gate(own: &GateFile, suite: &GateFile, metrics: &[Metric]) -> Result<Gate
         error.message = format!("the suite's gate does not fit this task: {}", error.message);
         return Err(error);
     }
-    // A forfeit cuts an episode's mistakes short, so their count alone would call it a gain.
-    let counts_moves = |name: &String| find(name, metrics).is_some_and(|it| it.counts_moves);
-    if gated.iter().any(counts_moves) {
-        gated.push("forfeit_rate".to_owned());
-    }
+    gate_forfeits_with_counts(&mut gated, metrics);
     let mut seen = BTreeSet::new();
     gated.retain(|name| seen.insert(name.clone()));
     let gate = Gate {
@@ -60,6 +56,14 @@ pub fn gate(own: &GateFile, suite: &GateFile, metrics: &[Metric]) -> Result<Gate
             .under("gate"));
     }
     Ok(gate)
+}
+
+/// A forfeit cuts an episode's mistakes short, so their count alone would call it a gain.
+pub fn gate_forfeits_with_counts(gated: &mut Vec<String>, metrics: &[Metric]) {
+    let counts_moves = |name: &String| find(name, metrics).is_some_and(|it| it.counts_moves);
+    if gated.iter().any(counts_moves) && !gated.iter().any(|name| name == FORFEIT_RATE) {
+        gated.push(FORFEIT_RATE.to_owned());
+    }
 }
 
 /// Early stopping bets on each play, and must know how much one play can lose.

@@ -147,6 +147,7 @@ async fn reopen(
     let today = play::task_record(plugin, game.rules().as_ref(), game.cases().categories());
     (record.revision, record.is_match) = (today.revision, today.is_match);
     (record.settings, record.metrics) = (today.settings, today.metrics);
+    super::checks::gate_forfeits_with_counts(&mut record.gate.metrics, &record.metrics);
     record.set_rungs(game.opponent().rungs());
     record.set_levels(game.cases().levels());
     record.intervals = today.intervals;

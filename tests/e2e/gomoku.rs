@@ -97,6 +97,8 @@ fn a_model_that_gives_up_does_not_pass_a_gate_on_its_mistakes() {
     let verdict = &project.json("silent/run.json")["gate"]["rows"][0];
     assert_eq!(verdict["verdict"], "regressed");
     assert_eq!(verdict["reason"], "the player made no move");
+    let before = &row(&project, "m")["metrics"]["missed_blocks"];
+    assert_eq!(&verdict["base"], before);
     let metrics = &project.rows("silent")[0]["metrics"];
     for count in [
         "missed_fives",
@@ -113,6 +115,13 @@ fn a_model_that_gives_up_does_not_pass_a_gate_on_its_mistakes() {
     let gated = project.run("suite.yaml --baseline run --out brief");
     gated.exits(1).says("regressed: forfeit_rate");
     assert_eq!(project.rows("brief")[0]["metrics"]["missed_blocks"], 0.0);
+
+    // An earlier release recorded the gate as it was written.
+    let mut earlier = project.json("brief/run.json");
+    earlier["suite"]["tasks"][0]["gate"]["metrics"] = json!(["missed_blocks"]);
+    project.write("brief/run.json", earlier.to_string());
+    let rescored = project.run("rescore brief --baseline run --out rescored");
+    rescored.exits(1).says("regressed: forfeit_rate");
 }
 
 #[test]
