@@ -1,5 +1,7 @@
 //! Ollama answers as if all were well when it has cut a prompt, and hides errors in a stream.
 
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
 use serde_json::{Value, json};
 
 use crate::support::{Endpoint, Project, Received, Response};
@@ -25,7 +27,16 @@ fn kept_tokens(request: &Received, window: usize) -> usize {
 
 /// Plays a prompt of 100 tokens a move, with replies of 10.
 fn project_with_window(window: usize, options: &str, max_moves: u32) -> (Project, Endpoint) {
+    busy_project(window, options, max_moves, 0)
+}
+
+/// Its server turns away so many of the requests that check a prompt.
+fn busy_project(window: usize, options: &str, max_moves: u32, busy: usize) -> (Project, Endpoint) {
+    let checks = AtomicUsize::new(0);
     let endpoint = Endpoint::scripted(move |request| {
+        if request.body["max_tokens"] == 1 && checks.fetch_add(1, Relaxed) < busy {
+            return Response::error(503, "server busy");
+        }
         if request.path == "/api/ps" {
             let details = json!({"format": "gguf"});
             let loaded = json!({"name": "m:latest", "context_length": window, "details": details});
@@ -54,6 +65,17 @@ fn a_reply_to_a_cut_prompt_is_not_scored() {
     let (project, _endpoint) = project_with_window(80, "", 2);
     project.run(RUN).exits(3).says("OLLAMA_CONTEXT_LENGTH");
     assert_eq!(project.rows("out")[0]["episodes"], 0);
+}
+
+#[test]
+fn a_busy_server_neither_hides_a_cut_nor_costs_a_reply() {
+    let (project, _endpoint) = busy_project(80, "", 2, 2);
+    project.run(RUN).exits(3).says("OLLAMA_CONTEXT_LENGTH");
+
+    let (project, endpoint) = busy_project(110, "", 2, 2);
+    project.run(RUN).exits(0);
+    let is_play = |it: &&Received| it.path != "/api/ps" && it.body["max_tokens"] != 1;
+    assert_eq!(endpoint.requests().iter().filter(is_play).count(), 1);
 }
 
 #[test]

@@ -2,9 +2,10 @@
 //! its template continues a prefill.
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::time::Duration;
 
 use reqwest::header::CONTENT_TYPE;
-use reqwest::{Method, RequestBuilder};
+use reqwest::{Method, RequestBuilder, StatusCode};
 use serde_json::{Value, json};
 use tokio::sync::OnceCell;
 
@@ -19,6 +20,8 @@ use crate::model::{Request, json};
 const FINGERPRINT: &str = "fp_ollama";
 /// Makes a prompt a few tokens longer.
 const PADDING: &str = " 1 2 3";
+const TRIES: usize = 3;
+const PAUSE: Duration = Duration::from_millis(200);
 
 /// What Ollama has said of one model.
 #[derive(Default)]
@@ -68,7 +71,7 @@ impl Transport {
     /// Ollama lists only the models that are loaded, and a gateway lists none.
     async fn window(&self) -> Option<u64> {
         let url = self.address.url.join("../../api/ps").ok()?;
-        let listed = self.ask(self.request(Method::GET, url)).await;
+        let listed = self.ask(|| self.request(Method::GET, url.clone())).await;
         if let Some(window) = window_in(&listed.unwrap_or_default(), &self.spec.record.model) {
             self.ollama.window.store(window, Relaxed);
         }
@@ -99,7 +102,8 @@ impl Transport {
             _ => return Ok(false),
         }
         let answer = self.ask_for_one_token(body).await?;
-        Ok(answer["usage"]["prompt_tokens"] == input_tokens)
+        let padded_tokens = json::count(&answer["usage"]["prompt_tokens"]);
+        Ok(padded_tokens.ok_or_else(|| unanswered(&answer))? == input_tokens)
     }
 
     /// With `_debug_render_only`, Ollama answers with the prompt, and does not run the model.
@@ -116,17 +120,42 @@ impl Transport {
     async fn ask_for_one_token(&self, mut body: Value) -> Result<Value, ProviderError> {
         body["stream"] = false.into();
         body["max_tokens"] = 1.into();
-        let post = self.request(Method::POST, self.address.url.clone());
-        let post = post.header(CONTENT_TYPE, "application/json");
-        self.ask(post.body(body.to_string())).await
+        let post = || {
+            self.request(Method::POST, self.address.url.clone())
+                .header(CONTENT_TYPE, "application/json")
+                .body(body.to_string())
+        };
+        self.ask(post).await
     }
 
-    async fn ask(&self, call: RequestBuilder) -> Result<Value, ProviderError> {
+    /// A question that stays unanswered costs the reply that it is about, so it is repeated.
+    async fn ask(&self, call: impl Fn() -> RequestBuilder) -> Result<Value, ProviderError> {
+        for _ in 1..TRIES {
+            if let Ok(answer) = self.ask_once(call()).await {
+                return Ok(answer);
+            }
+            tokio::time::sleep(PAUSE).await;
+        }
+        self.ask_once(call()).await
+    }
+
+    async fn ask_once(&self, call: RequestBuilder) -> Result<Value, ProviderError> {
         let deadline = Instant::now() + self.spec.timeout;
         let sent = timeout_at(deadline, call.send()).await;
-        let response = sent.ok_or_else(|| self.timed_out())?;
-        Ok(read_short_body(response.map_err(connection_error)?, deadline).await)
+        let sent = sent.ok_or_else(|| self.timed_out())?;
+        let response = sent.map_err(connection_error)?;
+        let status = response.status();
+        let answer = read_short_body(response, deadline).await;
+        if status.is_server_error() || status == StatusCode::TOO_MANY_REQUESTS {
+            return Err(unanswered(&answer));
+        }
+        Ok(answer)
     }
+}
+
+fn unanswered(answer: &Value) -> ProviderError {
+    let cause = "Ollama did not say whether the model saw the prompt as it was sent";
+    ProviderError::new(ErrorKind::Transient, cause, &answer.to_string())
 }
 
 /// The window of `model` in a list of loaded models. Only that of a GGUF model is a hard limit.
