@@ -5,8 +5,10 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::pin::pin;
 use std::process::{ExitStatus, Stdio};
+use std::sync::LazyLock;
 use std::time::{Duration, UNIX_EPOCH};
 
+use regex::Regex;
 use serde_json::Value;
 use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
 use tokio::process::Child;
@@ -19,7 +21,7 @@ use crate::base::clock::{Instant, timeout_at};
 use crate::base::process::Program;
 use crate::base::process_group::ProcessGroup;
 use crate::base::text::printable;
-use crate::base::{InputError, Workspace, files};
+use crate::base::{Digest, InputError, Workspace, files};
 use crate::results::Attempt;
 
 /// How much of the end of standard error is kept, and how much of that a message quotes.
@@ -27,6 +29,8 @@ const KEPT_ERROR_BYTES: usize = 1 << 14;
 const QUOTED_ERROR_CHARACTERS: usize = 300;
 /// How long the pipes are read after the program's exit. By then they hold all that it wrote.
 const DRAIN_TIME: Duration = Duration::from_millis(250);
+/// A larger file on the command line may be a model's weights, and is not read.
+const MAX_READ_BYTES: u64 = 1 << 20;
 const SHELL_OPERATORS: [&str; 8] = ["|", "||", "&&", ";", "<", ">", "2>&1", "2>/dev/null"];
 
 #[derive(Clone)]
@@ -174,21 +178,30 @@ impl Command {
     }
 }
 
-/// The size and time of each named file. Its content is not read, since it may be a model's weights.
+/// A line for each file that the command line names, apart from those that the program writes.
 fn version_of(program: &Program, folder: &Path) -> String {
+    static REDIRECTION: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r">+\s*[^\s;|&]+").expect("the pattern is valid"));
     let mut paths = vec![program.path.clone()];
     for argument in &program.arguments {
         paths.push(folder.join(argument));
         // A name may also stand inside an argument, as in `--config=FILE` or after `sh -c`.
-        let words = argument.split(|c: char| c.is_whitespace() || "=;|&<>'\"".contains(c));
+        let argument = REDIRECTION.replace_all(argument, "");
+        let words = argument.split(|c: char| c.is_whitespace() || "=;|&<'\"".contains(c));
         paths.extend(words.map(|word| folder.join(word)));
     }
-    let stamp = |path: &PathBuf| {
-        let file = path.metadata().ok().filter(Metadata::is_file)?;
-        let changed = file.modified().ok()?.duration_since(UNIX_EPOCH).ok()?;
-        Some(format!("{} {}\n", file.len(), changed.as_nanos()))
-    };
-    paths.iter().filter_map(stamp).collect()
+    paths.retain(|path| path.extension().is_none_or(|extension| extension != "log"));
+    paths.iter().filter_map(|path| file_version(path)).collect()
+}
+
+/// A small file is known by its content, since a fresh checkout changes its time.
+fn file_version(path: &Path) -> Option<String> {
+    let file = path.metadata().ok().filter(Metadata::is_file)?;
+    if file.len() <= MAX_READ_BYTES {
+        return Some(format!("{}\n", Digest::of([std::fs::read(path).ok()?])));
+    }
+    let changed = file.modified().ok()?.duration_since(UNIX_EPOCH).ok()?;
+    Some(format!("{} {}\n", file.len(), changed.as_nanos()))
 }
 
 /// `ollama run` closes its reasoning only when an answer follows. From another program, the same
@@ -269,9 +282,22 @@ mod tests {
             write("a.sh", "echo e4");
             let first = find().unwrap().version;
             write("other.sh", line);
+            write("a.sh", "echo e4");
             assert_eq!(find().unwrap().version, first, "{line}");
             write("a.sh", "echo Nf3");
             assert_ne!(find().unwrap().version, first, "{line}");
         }
+    }
+
+    #[test]
+    fn what_the_program_writes_leaves_its_version_as_it_is() {
+        let folder = tempfile::tempdir().unwrap();
+        let line = "sh -c 'agent --trace=a.log 2>> errors >out'";
+        let find = || Command::find(line, folder.path(), &mut Secrets::default());
+        let first = find().unwrap().version;
+        for name in ["a.log", "errors", "out"] {
+            std::fs::write(folder.path().join(name), "e4").unwrap();
+        }
+        assert_eq!(find().unwrap().version, first);
     }
 }
