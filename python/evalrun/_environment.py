@@ -7,6 +7,7 @@ import itertools
 import json
 import operator
 import os
+import threading
 import weakref
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -267,7 +268,8 @@ def _calling_trainer() -> object | None:
 def _eos_of_calling_trainer() -> int | Sequence[int] | None:
     """`None` if no trainer calls, as when a reward is tried by hand."""
     trainer = _calling_trainer()
-    if trainer is None:
+    # A trainer may run its reward functions on other threads, which hide its frame.
+    if trainer is None and threading.current_thread() is threading.main_thread():
         return None
     for name in ("eos_token_ids", "eos_token_id"):
         eos: int | Sequence[int] | None = getattr(trainer, name, None)

@@ -97,6 +97,8 @@ def test_the_end_token_comes_from_the_trainer_or_is_asked_for(env):
 
     assert Trainer().rewards() == [1, 1, 0]
     assert env.reward(**batch) == [1, 1, 1]
+    with ThreadPoolExecutor() as pool, pytest.raises(evalrun.InputError, match="eos"):
+        pool.submit(env.reward, **batch).result()
     del Trainer.eos_token_ids
     with pytest.raises(evalrun.InputError, match="eos_token_id"):
         Trainer().rewards()
