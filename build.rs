@@ -3,7 +3,9 @@
 fn main() {
     // `fuzz/instrument` sets it.
     println!("cargo::rustc-check-cfg=cfg(fuzzing)");
-    for folder in ["suites", "prompts", "models", "games", "schemas"] {
+    for folder in [
+        "suites", "prompts", "models", "games", "schemas", "examples",
+    ] {
         println!("cargo::rerun-if-changed={folder}");
     }
 }

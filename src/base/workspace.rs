@@ -9,12 +9,13 @@ use include_dir::{Dir, DirEntry, include_dir};
 
 use super::{InputError, files, locked};
 
-static BUILT_IN: [(&str, Dir<'_>); 5] = [
+static BUILT_IN: [(&str, Dir<'_>); 6] = [
     ("suites", include_dir!("$CARGO_MANIFEST_DIR/suites")),
     ("prompts", include_dir!("$CARGO_MANIFEST_DIR/prompts")),
     ("models", include_dir!("$CARGO_MANIFEST_DIR/models")),
     ("games", include_dir!("$CARGO_MANIFEST_DIR/games")),
     ("schemas", include_dir!("$CARGO_MANIFEST_DIR/schemas")),
+    ("examples", include_dir!("$CARGO_MANIFEST_DIR/examples")),
 ];
 
 /// The baseline of `suites/nightly.yaml`. The rest of `results/` holds runs, and is not built in.

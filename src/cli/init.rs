@@ -6,7 +6,7 @@ use super::{Exit, command_line, output};
 use crate::base::text::counted;
 use crate::base::{InputError, built_in_files, files};
 
-/// Write the built-in suites, baseline, prompts, models, games and schemas, to edit. No file is overwritten
+/// Write the built-in suites, baseline, prompts, models, games, schemas and examples, to edit. No file is overwritten
 #[derive(clap::Args)]
 #[command(after_help = "\
 Examples:

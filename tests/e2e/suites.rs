@@ -299,6 +299,7 @@ fn init_writes_files_that_run_and_overwrites_none() {
     project
         .run("evals/suites/nightly.yaml --task chess --limit 1")
         .exits(0);
+    assert!(project.path("evals/examples/train/train.py").is_file());
     project.run("init evals").exits(0).says("Wrote 0 files");
 }
 
