@@ -83,6 +83,7 @@ TARGETS: dict[str, dict[str, list[str]]] = {
         "run": ["tests/fixtures/**/run.json"],
         "baseline": ["tests/fixtures/**/baseline.json"],
     },
+    "searches": {"search": ["tests/fixtures/**/search.json"]},
     "journals": {
         **{
             f"journal {name}": [f"tests/fixtures/**/{name}.jsonl"]

@@ -43,6 +43,7 @@ pub fn feed(input: &[u8]) -> Option<bool> {
         "rung" => WeakenedLevel::read(text).is_ok(),
         "run" => records::run(text),
         "baseline" => records::baseline(bytes),
+        "search" => records::search(bytes),
         "import" => records::import(bytes),
         "journal" => run::fuzz::journal(variant, bytes)?,
         "training-case" => block_on(training::fuzz::case(text)),

@@ -1,4 +1,4 @@
-//! Saved runs, baselines and the predecessors' result files, with what is worked out from them.
+//! Saved runs, baselines, searches and the predecessors' result files, with what is worked out from them.
 
 use std::path::Path;
 use std::sync::LazyLock;
@@ -8,7 +8,7 @@ use crate::analysis::{self, Comparison};
 use crate::games::{Registry, chess};
 use crate::import::Saved;
 use crate::report::{self, page::Bundle};
-use crate::results::{Baseline, EPISODES_FILE, RUN_FILE, Run};
+use crate::results::{Baseline, EPISODES_FILE, RUN_FILE, Run, SEARCH_FILE, Search};
 
 /// What a baseline is compared with.
 static RUN: LazyLock<Run> = LazyLock::new(|| {
@@ -34,6 +34,15 @@ pub fn baseline(bytes: &[u8]) -> bool {
     };
     report::gate_text(&Comparison::against(&baseline, &RUN, true), &RUN);
     true
+}
+
+pub fn search(bytes: &[u8]) -> bool {
+    let folder = folder_with(&[(SEARCH_FILE, bytes)]);
+    let Ok(Some(search)) = Search::read(folder.path()) else {
+        return false;
+    };
+    report::search::summary(&search);
+    report::search::write_page(&search, folder.path()).is_ok()
 }
 
 pub fn import(bytes: &[u8]) -> bool {
