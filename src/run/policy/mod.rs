@@ -23,8 +23,9 @@ use crate::suite::{Job, Plan, PolicyKind, RowIndex, TaskIndex};
 
 /// It serves all the rows of one task, the controls' too.
 ///
-/// A policy need not know that a run was resumed or is a shard. It first hears of the episodes that
-/// were finished earlier, in any order. The schedule passes over those, and over other shards' ones.
+/// A policy need not know that a run was resumed. It first hears of the episodes that were finished
+/// earlier, in any order, and the schedule passes over those. It also passes over other shards'
+/// episodes, of which a policy never hears, so one that waits for results cannot be sharded.
 pub trait Policy: Send {
     /// The row's next episode, if one may start now. It is asked whenever there is room for one, so
     /// the episodes that it gave before may still be under way.
