@@ -117,8 +117,20 @@ pub fn warnings(run: &Run) -> Vec<String> {
     for (row, task) in run.rows_with_tasks().filter(|(row, _)| !row.control) {
         warnings.extend(played_alike(row));
         warnings.extend(waves::one_sided(task, row));
+        warnings.extend(served_by_several(row));
     }
     warnings
+}
+
+fn served_by_several(row: &Row) -> Option<String> {
+    let names: Vec<&str> = row.served.model.iter().map(String::as_str).collect();
+    (names.len() > 1).then(|| {
+        format!(
+            "{}: the server named more than one model ({}), so the score may mix their play",
+            row.label(),
+            one_line(&names.join(", "))
+        )
+    })
 }
 
 /// A row's name in a message.
@@ -346,5 +358,10 @@ mod tests {
             ..task
         });
         assert!(warnings(&run)[0].starts_with("t / m / p: 4 cases were played in only 3 ways"));
+
+        run.rows[0].served.model.insert("q8".to_owned());
+        assert_eq!(warnings(&run).len(), 1);
+        run.rows[0].served.model.insert("q4".to_owned());
+        assert!(warnings(&run)[1].contains("more than one model (q4, q8)"));
     }
 }

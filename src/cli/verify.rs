@@ -55,7 +55,12 @@ fn conclusion(verified: &Verified, run: &Path) -> Result<String, InputError> {
         let problems = counted(verified.problem_count, "problem");
         format!("Not verified: {problems} in {checked}.")
     } else if !verified.unchecked.is_empty() {
-        format!("Checked {checked} in part: every score and total follows from what was recorded.")
+        let figures = if verified.rows == 0 {
+            "score"
+        } else {
+            "score and total"
+        };
+        format!("Checked {checked} in part: every {figures} follows from what was recorded.")
     } else if verified.rows == 0 {
         let state = if Run::read(run)?.was_killed {
             "was killed"

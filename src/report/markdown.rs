@@ -7,9 +7,9 @@ use super::reasons::{style, unasked_changes};
 use super::section::Section;
 use super::table::{Kind, Table, markdown};
 use super::{overall, summary, verdicts};
-use crate::analysis::{Comparison, RowVerdict, SetupChange, Verdict};
+use crate::analysis::{Comparison, RowVerdict, SetupChange, Verdict, too_small};
 use crate::base::text::printable;
-use crate::results::Run;
+use crate::results::{GateOutcome, Run};
 
 /// GitHub refuses a comment of more than 65,536 characters.
 const MAX_BYTES: usize = 65_000;
@@ -19,11 +19,15 @@ pub fn gate_markdown(comparison: &Comparison, run: &Run) -> String {
     if !is_idle(comparison) || comparison.incomplete.is_some() {
         text += &format!("**{}**\n\n", markdown(&outcome(comparison, run)));
         text += &Section::list(&problems(comparison, run));
+        // The reader of a comment has not seen the notes that were printed before the run.
+        if comparison.outcome == GateOutcome::Passed && comparison.models > 0 {
+            text += &Section::list(&too_small(run));
+        }
     }
     text.extend(overall::of_run(run).as_ref().map(Section::markdown));
     text += &overview(comparison, run);
     if !comparison.what_changed.is_empty() {
-        text += &format!("**{}**\n\n", WHAT_CHANGED);
+        text += &format!("**{WHAT_CHANGED}**\n\n");
         text.extend(comparison.what_changed.iter().map(setup_change));
     }
 

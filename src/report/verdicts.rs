@@ -4,10 +4,9 @@ use std::collections::HashSet;
 
 use super::figures::{self, number, p_value, signed};
 use super::reasons::{reasons, remarks, style};
-use crate::analysis::grouping::in_groups;
-
 use super::section::Section;
 use super::table::{Kind, Table};
+use crate::analysis::grouping::in_groups;
 use crate::analysis::{Comparison, RowVerdict, short_label};
 use crate::base::text::one_line;
 use crate::results::Run;

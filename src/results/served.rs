@@ -57,10 +57,13 @@ impl ServedNames {
         &'a self,
         other: &'a Self,
     ) -> [(&'static str, &'a BTreeSet<String>, &'a BTreeSet<String>); 3] {
-        let (own, others) = (&self.system_fingerprint, &other.system_fingerprint);
         [
             ("model", &self.model, &other.model),
-            ("system_fingerprint", own, others),
+            (
+                "system_fingerprint",
+                &self.system_fingerprint,
+                &other.system_fingerprint,
+            ),
             ("provider", &self.provider, &other.provider),
         ]
     }

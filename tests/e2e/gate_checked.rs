@@ -192,6 +192,16 @@ fn a_run_that_was_begun_from_the_cache_does_not_pass() {
 }
 
 #[test]
+fn a_comment_says_when_a_gate_that_passed_could_not_have_failed() {
+    let lab = collapsed("");
+    lab.run("lab.yaml --limit 3 --out run --markdown gate.md")
+        .exits(0);
+    let comment = lab.project.read("gate.md");
+    let (unfolded, _) = comment.split_once("<details>").unwrap();
+    assert!(unfolded.contains("too small ever to fail"), "{comment}");
+}
+
+#[test]
 fn every_report_says_what_was_compared_and_junit_suits_gitlab() {
     let lab = collapsed("models: [m, n]");
     let ran = lab.run("lab.yaml --limit 10 --out run --junit gate.xml --markdown gate.md");

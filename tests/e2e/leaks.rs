@@ -50,7 +50,7 @@ fn every_table_names_its_split() {
         .says("overall: lab, split test");
     lab.run("report run")
         .says(title)
-        .says("overall: lab, 4 cases, split test");
+        .says("overall: lab, 4 cases, split test, seed 0 (trial)");
     lab.run("report run --format markdown").says("split test");
     lab.run("report run --format csv")
         .says(",split\n")

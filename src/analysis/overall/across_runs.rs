@@ -142,6 +142,9 @@ fn rank_suite<'a>(
         greedy: None,
         notes: Vec::new(),
     };
+    if runs.iter().all(|run| run.suite.narrowing.limit.is_some()) {
+        group.title += " (trial)";
+    }
     let rows = SuiteRows::of(last, latest);
     if rows.models.is_empty() {
         return (group, Vec::new());

@@ -19,7 +19,6 @@ use serde::Serialize;
 
 pub use self::archive::{Archive, RulesByTask};
 pub use self::document::THEME;
-
 pub use self::site::Site;
 pub use self::transcript::{Bundle, PendingRound};
 pub use self::view::{Findings, RunView};

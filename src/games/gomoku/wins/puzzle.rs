@@ -65,7 +65,10 @@ fn solve(prover: &mut Prover, stones: usize, wanted: Wanted) -> Option<(Vec<Poin
         && half_of(stones, depth) == wanted.half
         && looks_right(prover, color, depth) == Ok(true)
         && is_puzzle(prover.position.board(), color, depth);
-    fits.then(|| winning_line(prover.position.board(), color, depth))?
+    if !fits {
+        return None;
+    }
+    winning_line(prover.position.board(), color, depth)
 }
 
 /// Whether a narrow search finds a win in `depth` moves, and no quicker one.
