@@ -128,7 +128,9 @@ impl Task {
         let entries: Vec<Arc<TestPosition>> = entries.into_iter().map(Arc::new).collect();
         let by_id = entries.iter().map(|it| (it.id.clone(), Arc::clone(it)));
         let positions = by_id.collect();
-        let (count, case) = (entries.len(), move |index: usize| entries[index].case());
+        let count = entries.len();
+        let key_digests: Vec<_> = entries.iter().map(|entry| entry.key_digest()).collect();
+        let case = move |index: usize| entries[index].case(key_digests[index]);
         let cases = if wanted.adaptive {
             Cases::of_levels(keys, &wanted, loaded.levels, case)?
         } else {

@@ -92,7 +92,17 @@ impl TestPosition {
         }
     }
 
-    pub fn case(&self) -> Case {
+    pub fn key_digest(&self) -> Option<Digest> {
+        let lines = self.key.as_ref()?.lines().iter();
+        let mut scores: Vec<_> = lines
+            .map(|line| format!("{} {}", board::uci(line.first), line.score))
+            .collect();
+        scores.sort();
+        Some(Digest::of(scores))
+    }
+
+    /// Every episode makes its case anew, so the caller works out [`Self::key_digest`] once.
+    pub fn case(&self, key_digest: Option<Digest>) -> Case {
         let ucis = |moves: &[Move]| moves.iter().copied().map(board::uci).collect();
         let color = board::side_to_move(self.history().position());
         let rounds = vec![Round::first(color)];
@@ -108,14 +118,7 @@ impl TestPosition {
             }
             None => {}
         }
-        details.key = self.key.as_ref().map(|key| {
-            let lines = key.lines().iter();
-            let mut scores: Vec<_> = lines
-                .map(|line| format!("{} {}", board::uci(line.first), line.score))
-                .collect();
-            scores.sort();
-            Digest::of(scores)
-        });
+        details.key = key_digest;
         case.details = to_map(details);
         case.categories.clone_from(&self.categories);
         case.weight = self.weight;

@@ -131,7 +131,7 @@ fn an_epd_line_is_read_as_collections_write_it() {
 fn pgn_gives_the_last_position_of_each_game() {
     let fens = |text: &[u8]| -> Vec<String> {
         let entries = load(text).unwrap();
-        entries.iter().map(|entry| entry.case().start).collect()
+        entries.iter().map(|entry| entry.case(None).start).collect()
     };
     let expected = [
         "r1bqkbnr/pppp1ppp/2n5/4p3/4P3/5N2/PPPP1PPP/RNBQKB1R w KQkq - 2 3",
@@ -304,7 +304,7 @@ proptest! {
         let start = place.index(text.len());
         text.replace_range(start..text.len().min(start + removed), &inserted);
         match load(text) {
-            Ok(entries) => prop_assert!(entries.iter().all(|entry| !entry.case().rounds.is_empty())),
+            Ok(entries) => prop_assert!(entries.iter().all(|entry| !entry.case(None).rounds.is_empty())),
             Err(error) => prop_assert!(error.contains("mine"), "{}", error),
         }
     }
