@@ -90,7 +90,9 @@ test("a game shows its numbered board, and once it is over its story, its time a
     const rowsWithText = await page.locator(".board svg").evaluate((board) => {
       const edge = board.querySelectorAll("rect")[1].getBoundingClientRect().left;
       const shapes = [...board.querySelectorAll("path[fill=none]")].map((path) => path.getBoundingClientRect());
-      return new Set(shapes.filter((box) => box.right < edge - 10).map((box) => Math.round(box.top))).size;
+      const tops = shapes.filter((box) => box.right < edge - 10).map((box) => box.top).sort((a, b) => a - b);
+      // The digits of one number differ in height by a fraction of a pixel.
+      return tops.filter((top, place) => place === 0 || top - tops[place - 1] > 3).length;
     });
     assert.equal(rowsWithText, 15);
 
