@@ -190,6 +190,8 @@ fn version_of(program: &Program, folder: &Path) -> String {
         let words = argument.split(|c: char| c.is_whitespace() || "=;|&<'\"".contains(c));
         paths.extend(words.map(|word| folder.join(word)));
     }
+    // An argument of one word was listed twice.
+    paths.dedup();
     paths.retain(|path| path.extension().is_none_or(|extension| extension != "log"));
     paths.iter().filter_map(|path| file_version(path)).collect()
 }
