@@ -11,11 +11,12 @@ use crate::base::{Digest, InputError, to_map};
 use crate::games::Registry;
 use crate::play::{self, Case, Limits, Referee, RowKey, Rules, Tally};
 use crate::results::{
-    Attempt, Episode, FORMAT, LEGAL_RATE, ModelRecord, Run, Status, SuiteRecord, TaskRecord,
+    Attempt, Episode, FORMAT, LEGAL_RATE, ModelRecord, Run, Status, SuiteRecord, TRUNCATED_RATE,
+    TaskRecord,
 };
 
 /// No predecessor records its rejected replies, so these would read as perfect.
-const UNRECORDED: [&str; 2] = [LEGAL_RATE, "truncated_rate"];
+const UNRECORDED: [&str; 2] = [LEGAL_RATE, TRUNCATED_RATE];
 
 pub type Imported = Result<(Run, Vec<Episode>), InputError>;
 

@@ -4,7 +4,7 @@ use super::{CLOCK, Plugin, Rules, feedback};
 use crate::base::{Digest, Fault};
 use crate::results::{
     By, Episode, FORFEIT_RATE, IntervalMethod, LEGAL_RATE, Metric, Metrics, OUTPUT_TOKENS,
-    OpponentResult, Outcome, RejectionKind, Rejections, TaskRecord, Usage,
+    OpponentResult, Outcome, RejectionKind, Rejections, TRUNCATED_RATE, TaskRecord, Usage,
 };
 
 /// Rises when judging gains a mark or corrects a metric, and no score moves. An episode is judged
@@ -38,7 +38,7 @@ pub fn declared_metrics(rules: &dyn Rules, categories: &[String]) -> Vec<Metric>
         Metric::bounded(LEGAL_RATE, 1.0)
             .means("the share of moves that were playable at the first attempt"),
         Metric::bounded(FORFEIT_RATE, 1.0).lower_is_better(),
-        Metric::bounded("truncated_rate", 1.0).lower_is_better(),
+        Metric::bounded(TRUNCATED_RATE, 1.0).lower_is_better(),
         Metric::unbounded(OUTPUT_TOKENS, None)
             .lower_is_better()
             .means("the tokens that the player wrote in an episode"),
@@ -112,7 +112,7 @@ fn judge_player(rules: &dyn Rules, episode: &mut Episode) -> Result<(), Fault> {
     let metrics = &mut episode.metrics;
     metrics.set(LEGAL_RATE, share(playable_at_first, turns));
     metrics.set(FORFEIT_RATE, f64::from(forfeited));
-    metrics.set("truncated_rate", share(truncated, replies.max(1)));
+    metrics.set(TRUNCATED_RATE, share(truncated, replies.max(1)));
     Ok(())
 }
 
