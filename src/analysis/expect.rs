@@ -48,5 +48,5 @@ pub fn expectations(run: &Run) -> Vec<Expectation> {
 /// A player that never lost has no `survival`, and `--limit` may leave a category out.
 fn has_nothing_to_measure(run: &Run, row: &Row, metric: &str) -> bool {
     (metric == SURVIVAL && row.value(LOSSES) == Some(0.0))
-        || (metric.starts_with(CATEGORY_PREFIX) && run.suite.narrowing.limit.is_some())
+        || (metric.starts_with(CATEGORY_PREFIX) && run.is_trial())
 }

@@ -218,7 +218,7 @@ impl Ranking {
         let labelled = || rows.iter().zip(&labels);
         let mut ranking = Self::unranked(run, task, labelled().map(standing).collect());
         // A trial that shares a table with a whole run has played all the cases of that task.
-        ranking.is_trial = rows.iter().all(|it| it.run.suite.narrowing.limit.is_some());
+        ranking.is_trial = rows.iter().all(|it| it.run.is_trial());
         ranking.notes.extend(rows.iter().filter_map(version_note));
         for (row, label) in labelled() {
             ranking.notes.extend(notes(row, label));

@@ -94,6 +94,11 @@ impl Run {
         self.rows.iter().position(|row| row.key() == key)
     }
 
+    /// Whether it was started with `--limit`.
+    pub(crate) fn is_trial(&self) -> bool {
+        self.suite.narrowing.limit.is_some()
+    }
+
     /// Whether every episode is finished.
     pub(crate) fn is_whole(&self) -> bool {
         self.rows.iter().all(|row| row.episodes_left() == 0)

@@ -75,11 +75,10 @@ pub fn newest(
 
 /// Whether `--limit` left `run` with the rows of `whole`, and fewer episodes.
 fn is_trial_of(run: &Run, whole: &Run) -> bool {
-    let is_limited = run.suite.narrowing.limit.is_some();
     let is_sharded = run.shard.is_some() || whole.shard.is_some();
     let keys = |run: &Run| Vec::from_iter(run.rows.iter().map(key_of));
     let episodes = |run: &Run| run.rows.iter().map(|row| row.planned).sum::<u64>();
-    is_limited && !is_sharded && keys(run) == keys(whole) && episodes(run) < episodes(whole)
+    run.is_trial() && !is_sharded && keys(run) == keys(whole) && episodes(run) < episodes(whole)
 }
 
 /// Makes the folder if need be, and returns its file of episodes, whose lock is the folder's.

@@ -61,7 +61,7 @@ pub fn earlier_run(
 /// own. Tells whether it gained any.
 fn extend(trial: &mut Run, plan: &Plan, planned: &Run) -> bool {
     let mut is_extended = false;
-    let is_trial = trial.suite.narrowing.limit.is_some();
+    let is_trial = trial.is_trial();
     for (now, task) in plan.record.tasks.iter().zip(&plan.tasks) {
         let is_shorter = |it: &&mut TaskRecord| is_trial && it.id == now.id && it.cases < now.cases;
         let Some(was) = trial.suite.tasks.iter_mut().find(is_shorter) else {

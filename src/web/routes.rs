@@ -191,7 +191,7 @@ async fn run(State(viewer): Shared, Query(RunQuery { run: key }): Query<RunQuery
                 is_final: !is_going
                     && run.status == Status::Complete
                     && run.is_whole()
-                    && run.suite.narrowing.limit.is_none(),
+                    && !run.is_trial(),
             })
         });
         if let Some(live) = &viewer.live {

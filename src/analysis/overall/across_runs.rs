@@ -142,7 +142,7 @@ fn rank_suite<'a>(
         greedy: None,
         notes: Vec::new(),
     };
-    if runs.iter().all(|run| run.suite.narrowing.limit.is_some()) {
+    if runs.iter().all(|run| run.is_trial()) {
         group.title += " (trial)";
     }
     let rows = SuiteRows::of(last, latest);
